@@ -1,0 +1,34 @@
+//! Every bound on untrusted input. Past one, the answer is `limit-exceeded`.
+
+const MIB: u64 = 1024 * 1024;
+
+/// A bound, with the words that a refusal uses for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limit {
+    pub max: u64,
+    pub name: &'static str,
+}
+
+impl Limit {
+    const fn new(max: u64, name: &'static str) -> Self {
+        Self { max, name }
+    }
+
+    pub fn check(self, amount: impl TryInto<u64>) -> Result<(), Self> {
+        match amount.try_into() {
+            Ok(amount) if amount <= self.max => Ok(()),
+            _ => Err(self),
+        }
+    }
+}
+
+impl std::fmt::Display for Limit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "exceeds the limit of {}", self.name)
+    }
+}
+
+pub const PARSED_BYTES: Limit = Limit::new(512 * MIB, "512 MiB for a file that is parsed");
+pub const ENTRIES: Limit = Limit::new(2_000_000, "2,000,000 entries, files or archive members");
+pub const NESTING: Limit = Limit::new(128, "128 levels of nesting");
+pub const PATH_BYTES: Limit = Limit::new(4096, "4,096 bytes for a path");

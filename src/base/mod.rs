@@ -1,0 +1,8 @@
+//! Small tools that know nothing of bundles.
+
+pub mod digest;
+pub mod limits;
+pub mod parallel;
+pub mod secrets;
+pub mod text;
+pub mod time;

@@ -1,0 +1,113 @@
+//! Finds credentials and private locations. The secret rule and the sanitizer share it,
+//! so that whatever is reported is also masked.
+//!
+//! One pass looks for the fixed text that every secret of a kind holds. Only there does
+//! that kind's matcher run, on a bounded window, which keeps the time linear.
+
+mod credentials;
+mod locations;
+mod placeholder;
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
+
+use super::text::{from, upto};
+
+/// How far a matcher may look on either side of its anchor.
+const BEHIND: usize = 512;
+const AHEAD: usize = 16 * 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Credential,
+    Location,
+}
+
+pub struct Rule {
+    pub name: &'static str,
+    pub class: Class,
+    anchors: &'static [&'static str],
+    /// Given the text before and from an anchor, how much of each belongs to the secret.
+    extent: fn(&[u8], &[u8]) -> Option<Extent>,
+}
+
+struct Extent {
+    back: usize,
+    forward: usize,
+}
+
+pub struct Hit {
+    pub rule: &'static Rule,
+    pub range: Range<usize>,
+    anchor: usize,
+}
+
+struct Anchors {
+    searcher: Option<AhoCorasick>,
+    rules: Vec<&'static Rule>,
+}
+
+static ANCHORS: LazyLock<Anchors> = LazyLock::new(|| {
+    let rules = credentials::RULES.iter().chain(locations::RULES);
+    let (anchors, rules): (Vec<&str>, _) =
+        rules.flat_map(|rule| rule.anchors.iter().map(move |anchor| (*anchor, rule))).unzip();
+    let mut builder = AhoCorasick::builder();
+    builder.match_kind(MatchKind::LeftmostFirst).kind(Some(AhoCorasickKind::DFA));
+    Anchors { searcher: builder.build(anchors).ok(), rules }
+});
+
+/// Every secret in `text`, in order.
+pub fn find(text: &[u8]) -> impl Iterator<Item = Hit> {
+    find_from(text, 0)
+}
+
+pub fn holds_secret(text: &str) -> bool {
+    find(text.as_bytes()).next().is_some()
+}
+
+fn find_from(text: &[u8], mut at: usize) -> impl Iterator<Item = Hit> {
+    let Anchors { searcher, rules } = &*ANCHORS;
+    std::iter::from_fn(move || {
+        while at < text.len() {
+            let found = searcher.as_ref()?.find(Input::new(text).range(at..))?;
+            let (anchor, rule) = (found.start(), *rules.get(found.pattern().as_usize())?);
+            at = anchor + 1;
+            let before = from(upto(text, anchor), anchor.saturating_sub(BEHIND));
+            if let Some(Extent { back, forward }) = (rule.extent)(before, upto(from(text, anchor), AHEAD)) {
+                // A location may have a credential inside it, which must still be found.
+                if rule.class == Class::Credential {
+                    at = anchor + forward.max(1);
+                }
+                return Some(Hit { rule, range: anchor - back..anchor + forward, anchor });
+            }
+        }
+        None
+    })
+}
+
+fn run(bytes: &[u8], belongs: impl Fn(u8) -> bool) -> &[u8] {
+    upto(bytes, bytes.iter().take_while(|byte| belongs(**byte)).count())
+}
+
+fn run_back(bytes: &[u8], belongs: impl Fn(u8) -> bool) -> &[u8] {
+    from(bytes, bytes.len() - bytes.iter().rev().take_while(|byte| belongs(**byte)).count())
+}
+
+/// Whether a word may begin here: also after `\n`, `%20` or a colour code, which end in a letter or digit.
+fn starts_word(before: &[u8]) -> bool {
+    match before {
+        [.., b'\\', b'n' | b'r' | b't'] => true,
+        [.., b'%', high, low] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => true,
+        [head @ .., b'm' | b'K'] => {
+            let parameters = run_back(head, |byte| byte.is_ascii_digit() || byte == b';');
+            upto(head, head.len() - parameters.len()).ends_with(b"[")
+        }
+        [.., last] => !last.is_ascii_alphanumeric(),
+        [] => true,
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,166 @@
+use super::*;
+
+fn rules_in(text: &str) -> Vec<&'static str> {
+    find(text.as_bytes()).map(|hit| hit.rule.name).collect()
+}
+
+/// `@N` stands for N characters of a token, so that this file holds none.
+fn expand(sample: &str) -> String {
+    match sample.rsplit_once('@').and_then(|(head, n)| Some((head, n.parse().ok()?))) {
+        Some((head, n)) => head.chars().chain("Zq7Xw2Lk9Rb4".chars().cycle().take(n)).collect(),
+        None => sample.to_owned(),
+    }
+}
+
+#[test]
+fn finds_each_kind() {
+    let samples: &[(&str, &[&str])] = &[
+        (
+            "private-key",
+            &[
+                "-----BEGIN PRIVATE KEY-----",
+                "-----BEGIN OPENSSH PRIVATE KEY-----",
+                "-----BEGIN PGP PRIVATE KEY BLOCK-----",
+            ],
+        ),
+        (
+            "bearer-token",
+            &["Authorization: Bearer abc", "\"authorization\":\"bearer s3\"", "Bearer @12", "AUTHORIZATION: BEARER x1"],
+        ),
+        ("github-token", &["ghp_@16", "\\nghs_@36", "releasegho_@36", "github_pat_@40", "ghr_aaaaaaaa_aaaaaaaa"]),
+        ("json-web-token", &["eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.@20", "xeyJhbGciOiJIUzI1NiJ9.e30.@20"]),
+        ("url-password", &["https://ci:pw1@example.org/", "redis://:pw@db:6379", "ftp://u:p?w#1@h", "a://u:123@h"]),
+        (
+            "secret-assignment",
+            &[
+                "NPM_TOKEN=abc",
+                "DB_PASSWORD='a b'",
+                "API_KEY = \"k\"",
+                "DATABASE_URL=postgres://db/x",
+                "SECRET=$2b$1",
+                "TOKEN=redacted9x",
+                "PRIVATE_KEY=a",
+            ],
+        ),
+        ("aws-access-key", &["AKIAABCDEFGH23456789", "\x1b[32mASIAABCDEFGH23456789", "keyAKIAABCDEFGH23456789"]),
+        ("aws-secret-key", &["aws_secret_access_key = @40", "AWS_SECRET_ACCESS_KEY=@40"]),
+        ("gitlab-token", &["glpat-@20"]),
+        ("slack-token", &["xoxb-@10"]),
+        ("slack-webhook", &["https://hooks.slack.com/services/T0123456/B0123456/@24"]),
+        ("google-api-key", &["AIza@35", "keyAIzaSy@33"]),
+        ("google-oauth-secret", &["GOCSPX-@28"]),
+        ("stripe-key", &["sk_live_@16", "rk_test_@24"]),
+        ("npm-token", &["npm_@36"]),
+        ("pypi-token", &["pypi-AgEIcHlwaS5vcmc@50"]),
+        ("anthropic-key", &["sk-ant-api03-@40"]),
+        ("openai-key", &["sk-@48", "sk-proj-@60", "ask-@48"]),
+        (
+            "home-path",
+            &[
+                "/home/kim/x",
+                "at /Users/kim/",
+                r"C:\Users\Kim Lee\x",
+                r"c:\\users\\kim\\x",
+                "C:/Users/kim/x",
+                "file:///home/kim/x",
+                "-I/home/kim/x",
+                "PATH=/bin:/home/kim/bin",
+                "/mnt/c/Users/kim/x",
+                "a//home/kim/x",
+            ],
+        ),
+        (
+            "private-host",
+            &[
+                "db.internal",
+                "http://nas.local:80/",
+                "on a.b.internal.",
+                "*.corp.internal",
+                "ci@BOX.LOCAL",
+                r"\\nas.local\share",
+            ],
+        ),
+    ];
+    for (rule, texts) in samples {
+        for text in *texts {
+            assert_eq!(rules_in(&expand(text)), [*rule], "{text}");
+        }
+    }
+    let covered = |rule: &Rule| samples.iter().any(|(name, _)| *name == rule.name);
+    assert!(credentials::RULES.iter().chain(locations::RULES).all(covered));
+}
+
+#[test]
+fn leaves_ordinary_text_alone() {
+    for text in [
+        "settings.local.json",
+        "jdk.internal.misc.Unsafe",
+        "package com.acme.internal;",
+        ".env.local",
+        "~/.local/bin",
+        "threading.local()",
+        "conf/Makefile.local",
+        "a.localhost",
+        "https://example.org/home/docs/x",
+        "src/home/page/x",
+        "https://example.org/#/home/a/b",
+        "/home/$USER/x",
+        "/home/<user>/x",
+        "GET /api/Users/7/",
+        "./home/a/b",
+        "Users/a/b",
+        "TOKEN=***",
+        "TOKEN=$TOKEN",
+        "TOKEN=${TOKEN}",
+        "TOKEN=\"${{ secrets.X }}\"",
+        "TOKEN=<token>",
+        "TOKEN=REDACTED.",
+        "TOKEN=[MASKED]",
+        "TOKEN=",
+        "TOKEN= next",
+        "TOKEN=\"\"",
+        "[\"TOKEN=\",1]",
+        "TOKEN=%TOKEN%",
+        "TOKEN=xxxx",
+        "TOKEN=\\\"***\\\"",
+        "TOKEN=&lt;token&gt;",
+        "TOKEN=***</out>",
+        "TOKEN=your-token-here",
+        "TOKEN=gho_****",
+        "TOKEN = load()",
+        "TOKEN==x",
+        "TOKENS=5",
+        "token=abc",
+        "DATABASE_URL=postgres://u:***@db/x",
+        "https://u:${PW}@h/",
+        "https://u@h/",
+        "http://h:80?m=a@b",
+        "ssh://git@h:22/x",
+        "http://[::1]:80/a@b",
+        "Authorization: Bearer $TOKEN",
+        "Authorization: Bearer <token>",
+        "Authorization: Bearer ***",
+        "uses bearer authentication",
+        "an Authorization: Bearer header.",
+        "ghp_@15",
+        "highs_solver_options_table",
+        "npm_config_registry_that_is_a_long_name",
+        "task-0123456789abcdef0123456789abcdef01234567",
+        "sk-learn-is-a-library-for-machine-learning-in-python",
+        "pk_live_@24",
+        "ask_test_configurationvalue",
+        "sha512-xAIza@60",
+        "AKIAABCDEFGH234567890",
+        "EURASIAABCDEFGH23456789",
+        "-----BEGIN PUBLIC KEY-----",
+        "BEGIN PRIVATE KEY",
+        "eyJ2ZXJzaW9uIjozfQ==",
+    ] {
+        assert_eq!(rules_in(&expand(text)), [""; 0], "{text}");
+    }
+}
+
+#[test]
+fn finds_a_credential_inside_a_location() {
+    assert_eq!(rules_in(&expand("/home/kim/ghp_@36")), ["home-path", "github-token"]);
+}

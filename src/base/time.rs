@@ -1,0 +1,36 @@
+//! Times as files and people write them.
+
+use chrono::{DateTime, NaiveDate, SecondsFormat, Timelike, Utc};
+
+pub type Time = DateTime<Utc>;
+
+/// Strict RFC 3339. chrono alone would also take a space for the `T`, and a leap second at noon.
+pub fn parse(text: &str) -> Option<Time> {
+    let time = DateTime::parse_from_rfc3339(text).ok()?.to_utc();
+    let leap_second = time.nanosecond() >= 1_000_000_000;
+    let well_formed = text.is_ascii() && !text.contains(' ');
+    (well_formed && (!leap_second || (time.hour(), time.minute()) == (23, 59))).then_some(time)
+}
+
+/// A time on the command line: RFC 3339, or a date. Without an offset it is UTC.
+pub fn parse_typed(text: &str) -> Result<Time, String> {
+    let text = text.trim().replacen(' ', "T", 1).replace(' ', "");
+    let midnight = || Some(NaiveDate::parse_from_str(&text, "%Y-%m-%d").ok()?.and_hms_opt(0, 0, 0)?.and_utc());
+    let year_first = text.find('-') == Some(4);
+    ["", "Z", ":00Z"]
+        .into_iter()
+        .find_map(|ending| parse(&format!("{text}{ending}")))
+        .or_else(|| midnight().filter(|_| year_first))
+        .ok_or_else(|| "expected a date that exists, as 2027-01-31 or 2027-01-31T09:30:00Z".into())
+}
+
+pub fn format(time: Time) -> String {
+    time.to_rfc3339_opts(SecondsFormat::AutoSi, true)
+}
+
+/// Whole days from `from` to `to`, rounded down.
+pub fn days_between(from: Time, to: Time) -> i64 {
+    let span = to - from;
+    let days = span.num_days();
+    days - i64::from(span < chrono::TimeDelta::days(days))
+}

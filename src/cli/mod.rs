@@ -1,0 +1,71 @@
+//! The command line. Only this module prints, or reads the clock and the environment.
+
+mod flags;
+mod output;
+mod reference;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use output::{Exit, Stop};
+
+/// Checks release evidence, offline and without writing anything
+#[derive(Parser)]
+#[command(name = "evidence", version, arg_required_else_help = true)]
+enum Evidence {
+    /// Verify evidence
+    Verify(verify::Verify),
+    /// Verify evidence, and summarise it for a reviewer or an archive
+    Report(verify::Verify),
+    /// Say what a code means and what to do about it, or list all codes
+    Explain(reference::Explain),
+    /// Print a JSON Schema, or list their names
+    Schema(reference::Schema),
+}
+
+/// Verifies release evidence, offline and without writing anything
+#[derive(Parser)]
+#[command(name = "verify-evidence-bundle", version)]
+struct VerifyEvidenceBundle {
+    #[command(flatten)]
+    arguments: verify::Verify,
+}
+
+/// Verifies release evidence, and summarises it for a reviewer or an archive
+#[derive(Parser)]
+#[command(name = "archive-report", version)]
+struct ArchiveReport {
+    #[command(flatten)]
+    arguments: verify::Verify,
+}
+
+/// The `evidence` program.
+pub fn evidence() -> ExitCode {
+    main(|command: Evidence| command)
+}
+
+/// The `verify-evidence-bundle` program.
+pub fn verify_evidence_bundle() -> ExitCode {
+    main(|program: VerifyEvidenceBundle| Evidence::Verify(program.arguments))
+}
+
+/// The `archive-report` program.
+pub fn archive_report() -> ExitCode {
+    main(|program: ArchiveReport| Evidence::Report(program.arguments))
+}
+
+fn main<P: Parser>(command: impl FnOnce(P) -> Evidence) -> ExitCode {
+    let result = P::try_parse().map_err(Stop::Arguments).and_then(|parsed| run(command(parsed)));
+    result.unwrap_or_else(Stop::print).into()
+}
+
+fn run(command: Evidence) -> Result<Exit, Stop> {
+    match command {
+        Evidence::Verify(arguments) => arguments.run(false),
+        Evidence::Report(arguments) => arguments.run(true),
+        Evidence::Explain(arguments) => arguments.run(),
+        Evidence::Schema(arguments) => arguments.run(),
+    }
+}

@@ -1,0 +1,26 @@
+//! The table of codes, for `evidence explain` and `docs/codes.md`.
+
+use std::io::{self, Write};
+
+use crate::report::Code;
+
+pub fn explain(out: &mut dyn Write, code: Code) -> io::Result<()> {
+    writeln!(out, "{} ({})\n\n{}\n\nWhat to do: {}", code.name(), code.severity().name(), code.meaning(), code.fix())
+}
+
+pub fn markdown(out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "# Codes\n")?;
+    writeln!(
+        out,
+        "An error rejects the target; a warning does so only under `--strict`. `evidence explain CODE` prints one row."
+    )?;
+    writeln!(out, "This page is the output of `evidence explain`, and a test keeps it current.")?;
+    for codes in Code::ALL.chunk_by(|a, b| a.area() == b.area()) {
+        let title = codes.first().map(|code| code.area().title()).unwrap_or_default();
+        writeln!(out, "\n## {title}\n\n| code | severity | meaning | what to do |\n|---|---|---|---|")?;
+        for code in codes {
+            writeln!(out, "| `{}` | {} | {} | {} |", code.name(), code.severity().name(), code.meaning(), code.fix())?;
+        }
+    }
+    Ok(())
+}

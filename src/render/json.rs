@@ -1,0 +1,126 @@
+//! The JSON report. Its keys are a contract, so they have types of their own.
+
+use std::io::{self, Write};
+
+use serde::{Serialize, Serializer};
+use serde_json::{Map, Value, json};
+
+use crate::base::digest::Digest;
+use crate::report::{Code, Entry, Finding, Place, Replay, Report};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Verification<'a> {
+    ok: bool,
+    status: &'static str,
+    format: &'static str,
+    entry_count: usize,
+    codes: Vec<String>,
+    warnings: Vec<String>,
+    #[serde(serialize_with = "findings")]
+    findings: &'a [Finding],
+    #[serde(flatten)]
+    details: &'a Map<String, Value>,
+    #[serde(serialize_with = "entries")]
+    verified_entries: &'a [Entry],
+    replay: Value,
+    signature_check: Value,
+    checked: &'a [String],
+    not_checked: &'a [String],
+    inputs: &'a Map<String, Value>,
+    failures: Vec<&'a str>,
+    changed_state: Value,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    id: &'a str,
+    kind: &'a str,
+    status: &'static str,
+    hash: &'a Option<Digest>,
+    codes: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Item<'a> {
+    code: &'static str,
+    severity: &'static str,
+    message: &'a str,
+    #[serde(flatten)]
+    place: Location<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    entry: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    related: Option<Location<'a>>,
+    help: &'a str,
+}
+
+#[derive(Serialize)]
+struct Location<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    path: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pointer: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    column: Option<usize>,
+}
+
+fn location(place: &Place) -> Location<'_> {
+    Location { path: place.path.as_deref(), pointer: place.pointer.as_deref(), line: place.line, column: place.column }
+}
+
+fn findings<S: Serializer>(findings: &[Finding], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(findings.iter().map(|finding| Item {
+        code: finding.code.name(),
+        severity: finding.severity.name(),
+        message: &finding.message,
+        place: location(&finding.place),
+        entry: finding.entry.as_deref(),
+        related: finding.claim.as_deref().map(location),
+        help: finding.advice(),
+    }))
+}
+
+fn entries<S: Serializer>(entries: &[Entry], serializer: S) -> Result<S::Ok, S::Error> {
+    let rows = entries.iter().map(|Entry { id, kind, status, sha256, codes, .. }| Row {
+        id,
+        kind,
+        status: status.name(),
+        hash: sha256,
+        codes,
+    });
+    serializer.collect_seq(rows)
+}
+
+pub fn verification(report: &Report) -> Verification<'_> {
+    let deterministic = match report.replay {
+        Replay::Skipped => None,
+        replay => Some(replay == Replay::Same),
+    };
+    let schema_errors = report.findings.iter().filter(|finding| finding.code == Code::BundleSchemaInvalid);
+    Verification {
+        ok: report.ok(),
+        status: report.status(),
+        format: report.format_name(),
+        entry_count: report.entries.len(),
+        codes: report.codes(),
+        warnings: report.warnings(),
+        findings: &report.findings,
+        details: &report.details,
+        verified_entries: &report.entries,
+        replay: json!({"deterministic": deterministic, "reportHash": report.replay_hash}),
+        signature_check: report.signature.to_json(),
+        checked: &report.checked,
+        not_checked: &report.not_checked,
+        inputs: &report.inputs,
+        failures: schema_errors.map(|finding| finding.message.as_str()).collect(),
+        changed_state: json!({"changed": false, "summary": "Files were only read."}),
+    }
+}
+
+pub fn pretty(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, value)?;
+    writeln!(out)
+}

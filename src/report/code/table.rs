@@ -1,0 +1,405 @@
+//! Every code: its name, its usual severity, what it means, and what to do. The names are a contract.
+
+use super::{Row, Severity};
+
+macro_rules! codes {
+    ($($area:ident $title:literal { $($code:ident $name:literal $severity:ident $meaning:literal $fix:literal)* })*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Code { $($($code,)*)* }
+
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Area { $($area,)* }
+
+        impl Code {
+            pub const ALL: &[Self] = &[$($(Self::$code,)*)*];
+
+            pub(super) fn row(self) -> &'static Row {
+                match self {
+                    $($(Self::$code => &Row {
+                        name: $name, area: Area::$area, severity: Severity::$severity, meaning: $meaning, fix: $fix,
+                    },)*)*
+                }
+            }
+        }
+
+        impl Area {
+            pub fn title(self) -> &'static str {
+                match self { $(Self::$area => $title,)* }
+            }
+        }
+    };
+}
+
+codes! {
+    Target "Targets and limits" {
+        BundleNotFound "bundle-not-found" Error
+            "The target does not exist, or its folder holds no manifest."
+            "Name the manifest, or the folder that holds it."
+        BundleSymlinkEscape "bundle-symlink-escape" Error
+            "The manifest is a symbolic link."
+            "Name the file that the link points to."
+        BundleNotFile "bundle-not-file" Error
+            "The manifest is a folder, a pipe or a device."
+            "Save the manifest as a regular file beside its entries."
+        BundleUnreadable "bundle-unreadable" Error
+            "The manifest or its folder cannot be read."
+            "Check its permissions and the disk."
+        FormatUnknown "format-unknown" Error
+            "The target is of no format that the verifier knows."
+            "Name a manifest, a folder that holds one, or an archive of such a folder."
+        TargetAmbiguous "target-ambiguous" Error
+            "The folder holds several manifests of equal rank."
+            "Name the one to verify."
+        LimitExceeded "limit-exceeded" Error
+            "The input is past a stated limit."
+            "Split the evidence, or list a large file under the kind `file`, which has no size limit."
+    }
+    Manifest "The manifest" {
+        BundleJsonInvalid "bundle-json-invalid" Error
+            "The manifest is not JSON, is not UTF-8, or repeats a key."
+            "Correct the JSON at the place shown."
+        BundleSchemaInvalid "bundle-schema-invalid" Error
+            "The manifest does not have the shape of its version."
+            "Correct the value. `evidence schema manifest` prints the schema for your editor."
+        ChangedStateDetected "changed-state-detected" Error
+            "The manifest or an entry says that producing it changed something."
+            "Produce the evidence again with a run that changes nothing."
+        CurrentVersionMismatch "current-version-mismatch" Error
+            "The evidence is not for the version that `--expect-version` names."
+            "Verify the bundle of the release that you mean."
+        SourceCommitMismatch "source-commit-mismatch" Error
+            "The evidence, or an attestation in it, is not for the expected commit."
+            "Verify the evidence that was built from that commit."
+        PreviousVersionMismatch "previous-version-mismatch" Error
+            "`previousVersion` is not below `currentVersion`."
+            "Set `core.previousVersion` to the release before this one."
+        ReplayNondeterministic "replay-nondeterministic" Error
+            "A second pass, from fresh reads, gave another result."
+            "Let whatever writes to the bundle finish, then verify again."
+    }
+    Retention "Retention" {
+        RetentionMinimumDaysInvalid "retention-minimum-days-invalid" Error
+            "`minimumDays` is not a whole number."
+            "Write the days as a number, without quotes."
+        RetentionWindowTooShort "retention-window-too-short" Error
+            "`minimumDays` is under 30 for test data, or under 90 for a release."
+            "Raise `retention.minimumDays`."
+        RetentionWindowTooLong "retention-window-too-long" Error
+            "`minimumDays`, or the time up to `retainUntil`, is over 3650 days."
+            "Keep the evidence for ten years at most, then review it."
+        RetentionDateInvalid "retention-date-invalid" Error
+            "`generatedAt` or `retainUntil` cannot be read."
+            "Write it as in 2027-01-31T09:30:00Z."
+        RetentionExpired "retention-expired" Error
+            "`retainUntil` is not after `generatedAt`."
+            "Move `retention.retainUntil` later."
+        RetentionRetainUntilTooSoon "retention-retain-until-too-soon" Error
+            "`retainUntil` is less than `minimumDays` after `generatedAt`."
+            "Move `retention.retainUntil` later."
+        RetentionRedactionWeakened "retention-redaction-weakened" Error
+            "The redaction rule would allow secrets."
+            "Set `retention.redaction` to `secret-values-prohibited`."
+        RetentionAdvisoryModeInvalid "retention-advisory-mode-invalid" Error
+            "The expiry advisory has another mode."
+            "Set `mode` to `retention-expiry-review`."
+        RetentionAdvisoryActionInvalid "retention-advisory-action-invalid" Error
+            "The expiry advisory asks for more than a review."
+            "Set `action` to `manual-review-only`."
+        RetentionAdvisoryNotAdvisory "retention-advisory-not-advisory" Error
+            "The expiry advisory claims to be binding."
+            "Set `advisoryOnly` to true."
+        RetentionAdvisoryDeleteEnabled "retention-advisory-delete-enabled" Error
+            "The expiry advisory would delete evidence."
+            "Set `deleteAutomatically` to false."
+        RetentionAdvisoryThresholdInvalid "retention-advisory-threshold-invalid" Error
+            "`reviewThresholdDays` is not a whole number."
+            "Write the days as a number, without quotes."
+        RetentionAdvisoryThresholdTooSmall "retention-advisory-threshold-too-small" Error
+            "`reviewThresholdDays` is under 1."
+            "Choose from 1 to 365 days."
+        RetentionAdvisoryThresholdTooLarge "retention-advisory-threshold-too-large" Error
+            "`reviewThresholdDays` is over 365."
+            "Choose from 1 to 365 days."
+        RetentionReviewDue "retention-review-due" Warning
+            "As of `--now`, the retention has ended or soon will."
+            "Decide whether to keep the evidence. Nothing is deleted."
+    }
+    Provenance "Provenance and the signature plan" {
+        ProvenanceTagMismatch "provenance-tag-mismatch" Error
+            "`sourceTag` does not name `currentVersion`."
+            "Correct `provenance.sourceTag`, or the version."
+        ProvenanceSecretLikeContent "provenance-secret-like-content" Error
+            "The provenance section holds a secret."
+            "Remove it, and revoke it if it is a credential."
+        ProvenanceSignatureModeInvalid "provenance-signature-mode-invalid" Error
+            "The signature has another mode."
+            "Set `mode` to `detached-signature-design`."
+        ProvenanceCanonicalizationInvalid "provenance-canonicalization-invalid" Error
+            "The signature names another canonical form."
+            "Set `canonicalization` to `canonical-json-v1`."
+        ProvenanceDigestInvalid "provenance-digest-invalid" Error
+            "The signature names another digest."
+            "Set `digestAlgorithm` to `sha256`."
+        ProvenanceUnsignedNonfixture "provenance-unsigned-nonfixture" Error
+            "Evidence that is not a synthetic test fixture is declared unsigned."
+            "Sign the bundle, and set the signature's status to `detached-signature-present`."
+        ProvenanceDetachedSignatureMissing "provenance-detached-signature-missing" Error
+            "A signature is declared, but its path, its digest or its file is not there. A missing file only warns under `--allow-unsigned`."
+            "Declare `signaturePath` and `signatureSha256`, and put the file there."
+        ProvenanceUnexpectedSignatureArtifact "provenance-unexpected-signature-artifact" Error
+            "A signature's path or digest is declared, but its status says there is none."
+            "Remove them, or set the status to `detached-signature-present`."
+        ProvenanceSignatureVerificationDeferred "provenance-signature-verification-deferred" Error
+            "The manifest puts off its signature."
+            "Sign the bundle before it is released."
+        ProvenanceVerificationPlanModeInvalid "provenance-verification-plan-mode-invalid" Error
+            "The verification plan has another mode."
+            "Set `mode` to `detached-signature-verification-plan`."
+        ProvenanceVerificationPlanRunsSignatureCheck "provenance-verification-plan-runs-signature-check" Error
+            "The manifest asks for its own signature to be trusted."
+            "Set `validatesSignatureNow` to false. The caller decides whom to trust."
+        ProvenanceVerificationPlanNotFailClosed "provenance-verification-plan-not-fail-closed" Error
+            "The plan would pass without a valid signature."
+            "Set `failClosedWithoutValidSignature` to true."
+        ProvenanceVerificationPlanMissing "provenance-verification-plan-missing" Error
+            "The plan lacks the artifact that the suffix names."
+            "Add it to `requiredArtifacts`."
+        ProvenanceVerificationPlanStatusInvalid "provenance-verification-plan-status-invalid" Error
+            "The plan's status does not pair with the signature's."
+            "Set the plan's status to the one shown."
+        SignatureHashMismatch "signature-hash-mismatch" Error
+            "The signature file is not the one that the manifest pins."
+            "Restore the file, or update `signatureSha256`."
+        SignaturePathTraversal "signature-path-traversal" Error
+            "The signature's path leaves the bundle."
+            "Use a path inside the manifest's folder, relative to it."
+        SignatureSecretPath "signature-secret-path" Error
+            "The signature's path has a `.env` part."
+            "Keep `.env` files out of evidence, or rename the file if it holds no secret."
+        SignatureSymlinkEscape "signature-symlink-escape" Error
+            "The signature is, or lies behind, a symbolic link."
+            "Put the real file in place of the link."
+        SignatureNotFile "signature-not-file" Error
+            "The signature is not a regular file that ends in `.sig` or `.jsonl`."
+            "Point `signaturePath` at such a file."
+        SignatureUnreadable "signature-unreadable" Error
+            "The signature file cannot be read."
+            "Check its permissions and the disk."
+    }
+    Signature "Signatures" {
+        SignatureNotChecked "signature-not-checked" Warning
+            "There is a signature, but no key was given to check it."
+            "Give the signer's public key with `--trust FILE`."
+    }
+    Archive "Archive policy" {
+        ArchiveRawEvidenceEnabled "archive-raw-evidence-enabled" Error
+            "The archive report would hold evidence bodies."
+            "Set `archive.includeRawEvidence` to false."
+        ArchiveSecretValuesEnabled "archive-secret-values-enabled" Error
+            "The archive report would hold secrets."
+            "Set `archive.includeSecretValues` to false."
+        ArchiveWritePolicyWeakened "archive-write-policy-weakened" Error
+            "The archive could be written without approval."
+            "Set `archive.writePolicy` to `no-write-without-approval`."
+        ArchiveRetentionUnlinked "archive-retention-unlinked" Error
+            "The archive report would not be kept with the evidence."
+            "Set `archive.retentionLinked` to true."
+        ArchiveMaxBytesInvalid "archive-max-bytes-invalid" Error
+            "`maxReportBytes` is not a whole number."
+            "Write the size as a number, without quotes."
+        ArchiveMaxBytesTooSmall "archive-max-bytes-too-small" Error
+            "`maxReportBytes` is under 512."
+            "Choose from 512 to 250000."
+        ArchiveMaxBytesTooLarge "archive-max-bytes-too-large" Error
+            "`maxReportBytes` is over 250000."
+            "Choose from 512 to 250000."
+        MissingArchivePath "missing-archive-path" Error
+            "`reportPath` is empty or not a string."
+            "Give a path such as `archive/report.json`."
+        ArchivePathTraversal "archive-path-traversal" Error
+            "`reportPath` leaves the bundle."
+            "Use a path inside the manifest's folder, relative to it."
+        ArchiveSecretPath "archive-secret-path" Error
+            "`reportPath` has a `.env` part."
+            "Keep `.env` files out of evidence, or rename the file if it holds no secret."
+        ArchiveSymlinkEscape "archive-symlink-escape" Error
+            "`reportPath` is, or lies behind, a symbolic link."
+            "Remove the link."
+        ArchiveNotFile "archive-not-file" Error
+            "`reportPath` does not end in `.json`, or something other than a file is there."
+            "Give a path such as `archive/report.json`."
+    }
+    Index "The archive index" {
+        ArchiveIndexRawEvidenceEnabled "archive-index-raw-evidence-enabled" Error
+            "The index would hold evidence bodies."
+            "Set `archive.index.includeRawEvidence` to false."
+        ArchiveIndexSecretValuesEnabled "archive-index-secret-values-enabled" Error
+            "The index would hold secrets."
+            "Set `archive.index.includeSecretValues` to false."
+        ArchiveIndexWritePolicyWeakened "archive-index-write-policy-weakened" Error
+            "The index could be written without approval."
+            "Set `archive.index.writePolicy` to `no-write-without-approval`."
+        ArchiveIndexRetentionUnlinked "archive-index-retention-unlinked" Error
+            "The index would not be kept with the evidence."
+            "Set `archive.index.retentionLinked` to true."
+        ArchiveIndexFormatInvalid "archive-index-format-invalid" Error
+            "The index is declared in another format."
+            "Set `archive.index.format` to `sanitized-json-index`."
+        MissingArchiveIndexPath "missing-archive-index-path" Error
+            "The index's path is empty or not a string."
+            "Give a path such as `archive/index.json`."
+        ArchiveIndexPathTraversal "archive-index-path-traversal" Error
+            "The index's path leaves the bundle."
+            "Use a path inside the manifest's folder, relative to it."
+        ArchiveIndexSecretPath "archive-index-secret-path" Error
+            "The index's path has a `.env` part."
+            "Keep `.env` files out of evidence, or rename the file if it holds no secret."
+        ArchiveIndexNotFile "archive-index-not-file" Error
+            "The index is not a regular file that ends in `.json`."
+            "Point `archive.index.path` at such a file."
+        ArchiveIndexMissing "archive-index-missing" Error
+            "The index is not there."
+            "Write the index again from `evidence index TARGET`."
+        ArchiveIndexSymlinkEscape "archive-index-symlink-escape" Error
+            "The index is, or lies behind, a symbolic link."
+            "Put the real file in place of the link."
+        ArchiveIndexUnreadable "archive-index-unreadable" Error
+            "The index cannot be read."
+            "Check its permissions and the disk."
+        ArchiveIndexJsonInvalid "archive-index-json-invalid" Error
+            "The index is not JSON, is not UTF-8, or repeats a key."
+            "Write the index again from `evidence index TARGET`."
+        ArchiveIndexSchema "archive-index-schema" Error
+            "The index does not have the right shape at the place that the suffix names."
+            "Write the index again from `evidence index TARGET`."
+        ArchiveIndexSecretLikeContent "archive-index-secret-like-content" Error
+            "The index holds a secret."
+            "Remove it, and revoke it if it is a credential."
+        ArchiveIndexChangedStateDetected "archive-index-changed-state-detected" Error
+            "The index says that producing it changed something."
+            "Write the index again from `evidence index TARGET`."
+        ArchiveIndexBundleMismatch "archive-index-bundle-mismatch" Error
+            "The index has another `bundleId` than the manifest."
+            "Write the index again from `evidence index TARGET`."
+        ArchiveIndexGeneratedAtMismatch "archive-index-generated-at-mismatch" Error
+            "The index has another `generatedAt` than the manifest."
+            "Write the index again from `evidence index TARGET`."
+        ArchiveIndexCurrentVersionMismatch "archive-index-current-version-mismatch" Error
+            "The index has another `currentVersion` than the manifest."
+            "Write the index again from `evidence index TARGET`."
+        ArchiveIndexPreviousVersionMismatch "archive-index-previous-version-mismatch" Error
+            "The index has another `previousVersion` than the manifest."
+            "Write the index again from `evidence index TARGET`."
+        ArchiveIndexRetentionMismatch "archive-index-retention-mismatch" Error
+            "The index has another `retainUntil` than the manifest."
+            "Write the index again from `evidence index TARGET`."
+        ArchiveIndexAdvisoryMismatch "archive-index-advisory-mismatch" Error
+            "The index's advisory is not the one that the manifest's dates give."
+            "Write the index again from `evidence index TARGET`."
+        ArchiveIndexProvenanceMismatch "archive-index-provenance-mismatch" Error
+            "The index has another tag, signature status or plan status than the manifest."
+            "Write the index again from `evidence index TARGET`."
+        ArchiveIndexEntryMismatch "archive-index-entry-mismatch" Error
+            "The index lists other entries than the manifest."
+            "Write the index again from `evidence index TARGET`."
+        ArchiveIndexEntryMetadataMismatch "archive-index-entry-metadata-mismatch" Error
+            "The index has another kind, digest or expected status for the entry that the suffix names."
+            "Write the index again from `evidence index TARGET`."
+    }
+    Entries "Entries and files" {
+        MissingEntryPath "missing-entry-path" Error
+            "An entry's path is empty or not a string."
+            "Give the file's path from the manifest's folder."
+        EntryPathTraversal "entry-path-traversal" Error
+            "A listed path is absolute or has a `..` part."
+            "Use a path inside the manifest's folder, relative to it."
+        EntrySecretPath "entry-secret-path" Error
+            "A listed path has a `.env` or `.env.*` part. Such a file is never opened."
+            "Keep `.env` files out of evidence, or rename the file if it holds no secret."
+        EntryNotFile "entry-not-file" Error
+            "A listed path is a folder, a pipe or a device, or lacks the `.json` ending that its version needs."
+            "List a regular file."
+        EntryMissing "entry-missing" Error
+            "A listed file is not there."
+            "Restore the file, or correct its path."
+        EntrySymlinkEscape "entry-symlink-escape" Error
+            "A file is, or lies behind, a symbolic link."
+            "Put the real file in place of the link."
+        EntryUnreadable "entry-unreadable" Error
+            "A file or folder cannot be read, or changed while it was read."
+            "Check its permissions and the disk, and that nothing writes to it."
+        DuplicateEntryId "duplicate-entry-id" Error
+            "Two entries have one id."
+            "Give each entry an id of its own."
+        DuplicateEntryPath "duplicate-entry-path" Error
+            "One file is listed twice."
+            "List each file once."
+        UnsupportedEntryKind "unsupported-entry-kind" Error
+            "The bundle's version does not have this kind, or the policy does not define this `x-` kind."
+            "Use a known kind, or define it under `[[kind]]` in the policy."
+        HashMismatch "hash-mismatch" Error
+            "A file's bytes do not have the listed digest."
+            "Restore the file. If the change was meant, have its producer list it anew."
+        SizeMismatch "size-mismatch" Error
+            "A file does not have the listed size."
+            "Restore the file. If the change was meant, have its producer list it anew."
+        UnlistedFile "unlisted-file" Error
+            "A file is there that nothing pins. It only warns in bundles up to version 1.2.0."
+            "Remove the file, or have the producer list it."
+        NameNormalization "name-normalization" Warning
+            "A listed name differs from the one on disk only in its Unicode normal form."
+            "Nothing is needed. Some file systems and archivers rewrite accents in names."
+        EntryJsonInvalid "entry-json-invalid" Error
+            "An entry is not JSON, is not UTF-8, or repeats a key."
+            "Produce the file again."
+        Schema "schema" Error
+            "An entry does not have the shape of its kind at the place that the suffix names."
+            "Correct what produces the file. `evidence schema KIND` prints the shape."
+        Completion "completion" Error
+            "An entry's content contradicts its own status, in the way that the suffix names."
+            "Finish the work, or give the entry the status that is true."
+        SecretLikeContent "secret-like-content" Error
+            "A file holds a credential, a home path or a private host name."
+            "Remove it where the file is produced. If it is a credential, revoke it."
+        StatusMismatch "status-mismatch" Error
+            "An entry's content does not have the status that the manifest expects."
+            "Find out why the result differs before you change `expectedStatus`."
+        EntryNotPassing "entry-not-passing" Error
+            "An entry is failed or blocked. It only warns in synthetic fixtures, in bundles up to version 1.2.0, and under `--accept`."
+            "Fix what failed, or accept it knowingly with `--accept ID`."
+        CommandExitNonzero "command-exit-nonzero" Warning
+            "A command is recorded as a success, but its exit status is not 0."
+            "Check that this exit status means success for that command."
+        UpgradeEvidenceValidatorVersionMismatch "upgrade-evidence-validator-version-mismatch" Error
+            "The upgrade was checked by another version than this release."
+            "Run the upgrade check again with this release."
+        UpgradeEvidenceTargetVersionMismatch "upgrade-evidence-target-version-mismatch" Error
+            "The upgrade leads to another version than this release."
+            "Run the upgrade check again for this release."
+    }
+    Regression "Regression" {
+        BaselineVersionMismatch "baseline-version-mismatch" Error
+            "The baseline is not this project's `previousVersion`."
+            "Compare against the release that `core.previousVersion` names."
+        TargetVersionMismatch "target-version-mismatch" Error
+            "`regression.targetVersion` is not `currentVersion`."
+            "Make the two agree."
+        MissingBaselineEntry "missing-baseline-entry" Error
+            "The previous release had the entry that the suffix names, and this one does not."
+            "Produce that evidence again, or waive its removal in the policy."
+        StatusRegression "status-regression" Error
+            "The entry that the suffix names has a worse status than in the previous release."
+            "Fix what got worse, or waive it in the policy."
+    }
+    Report "The archive report" {
+        ArchiveReportTooLarge "archive-report-too-large" Error
+            "The archive report is larger than `maxReportBytes`."
+            "Raise `archive.maxReportBytes`, or move to bundle version 1.3.0, whose report cuts its lists."
+        ArchiveReportSecretLikeContent "archive-report-secret-like-content" Error
+            "A value that the archive report copies holds a secret, and was masked."
+            "Remove it, and revoke it if it is a credential."
+        ArchiveReportNondeterministic "archive-report-nondeterministic" Error
+            "A second pass would give another archive report."
+            "Let whatever writes to the bundle finish, then run it again."
+    }
+}

@@ -1,0 +1,14 @@
+//! What a run found, and the sanitizer that stands between it and any output.
+
+mod code;
+mod finding;
+mod outcome;
+mod sanitize;
+
+pub use code::{Area, Code, Severity};
+pub use finding::{Finding, Place, Snippet};
+pub use outcome::{Claims, Counts, Entry, Outcome, Pinned, Replay, SignatureCheck, Status, Table};
+pub use sanitize::{Clean, MASK, mask_value, quote};
+
+/// An outcome that is fit to show.
+pub type Report = Clean<Outcome>;

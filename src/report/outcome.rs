@@ -1,0 +1,198 @@
+//! Everything that one run learned about one target, before it is sanitized.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use serde_json::{Map, Value, json};
+
+use super::{Area, Finding, Severity};
+use crate::base::digest::Digest;
+use crate::base::time::Time;
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// The `--kind` of the target; empty if none was recognised.
+    pub format: &'static str,
+    /// What the target calls itself.
+    pub name: Option<String>,
+    pub findings: Vec<Finding>,
+    pub entries: Vec<Entry>,
+    /// The files that describe the entries, manifest first.
+    pub control_files: Vec<Pinned>,
+    pub claims: Claims,
+    /// The format's own keys of the JSON report.
+    pub details: Map<String, Value>,
+    pub replay_hash: Option<Digest>,
+    pub replay: Replay,
+    pub signature: SignatureCheck,
+    pub checked: Vec<String>,
+    pub not_checked: Vec<String>,
+    /// What a reviewer reads beside the verdict, as label and text.
+    pub facts: Vec<(&'static str, String)>,
+    pub tables: Vec<Table>,
+    /// The audit record: what the verdict was computed from.
+    pub inputs: Map<String, Value>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub id: String,
+    pub path: String,
+    pub kind: Cow<'static, str>,
+    pub status: Status,
+    /// Of the bytes that were read, not of those that were promised.
+    pub sha256: Option<Digest>,
+    pub bytes: Option<u64>,
+    pub counts: Counts,
+    pub codes: Vec<String>,
+}
+
+pub type Counts = Vec<(&'static str, u64)>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pinned {
+    pub path: String,
+    pub sha256: Digest,
+    pub bytes: u64,
+}
+
+/// What a target says of itself that a caller can ask about. A format leaves out what it lacks.
+#[derive(Clone, Debug, Default)]
+pub struct Claims {
+    pub format_version: Option<String>,
+    pub project: Option<String>,
+    pub version: Option<String>,
+    pub commit: Option<String>,
+    pub created: Option<Time>,
+    pub retain_until: Option<Time>,
+    pub review_days: Option<i64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Replay {
+    #[default]
+    Skipped,
+    Same,
+    Differed,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum SignatureCheck {
+    #[default]
+    NotChecked,
+    Failed,
+    Verified {
+        key_id: String,
+    },
+}
+
+impl SignatureCheck {
+    pub fn to_json(&self) -> Value {
+        match self {
+            Self::NotChecked => json!({"status": "not-checked"}),
+            Self::Failed => json!({"status": "failed"}),
+            Self::Verified { key_id } => json!({"status": "verified", "keyId": key_id}),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Table {
+    pub title: &'static str,
+    pub header: &'static [&'static str],
+    pub rows: Vec<Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Complete,
+    Pass,
+    Partial,
+    Warn,
+    Blocked,
+    Failed,
+    Fail,
+}
+
+impl Status {
+    pub fn parse(name: &str) -> Option<Self> {
+        use Status::*;
+        [Complete, Pass, Partial, Warn, Blocked, Failed, Fail].into_iter().find(|status| status.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Complete => "complete",
+            Self::Pass => "pass",
+            Self::Partial => "partial",
+            Self::Warn => "warn",
+            Self::Blocked => "blocked",
+            Self::Failed => "failed",
+            Self::Fail => "fail",
+        }
+    }
+
+    pub fn rank(self) -> u8 {
+        match self {
+            Self::Complete | Self::Pass => 3,
+            Self::Partial | Self::Warn => 2,
+            Self::Blocked => 1,
+            Self::Failed | Self::Fail => 0,
+        }
+    }
+
+    pub fn is_passing(self) -> bool {
+        self.rank() >= 2
+    }
+}
+
+impl std::fmt::Display for Status {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl Outcome {
+    pub fn of(findings: Vec<Finding>) -> Self {
+        Self { findings, ..Self::default() }
+    }
+
+    /// The verdict is derived, so nothing can set it.
+    pub fn ok(&self) -> bool {
+        !self.findings.iter().any(Finding::is_error)
+    }
+
+    pub fn format_name(&self) -> &'static str {
+        if self.format.is_empty() { "unknown" } else { self.format }
+    }
+
+    pub fn status(&self) -> &'static str {
+        if self.ok() { "complete" } else { "failed" }
+    }
+
+    pub fn codes(&self) -> Vec<String> {
+        self.codes_of(Severity::Error)
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        self.codes_of(Severity::Warning)
+    }
+
+    fn codes_of(&self, severity: Severity) -> Vec<String> {
+        let shown = |finding: &Finding| match finding.code.area() {
+            Area::Entries | Area::Regression => finding.code.name().to_owned(),
+            _ => finding.full_code(),
+        };
+        let codes: BTreeSet<_> =
+            self.findings.iter().filter(|finding| finding.severity == severity).map(shown).collect();
+        codes.into_iter().collect()
+    }
+
+    pub fn manifest_path(&self) -> Option<&str> {
+        self.control_files.first().map(|file| file.path.as_str())
+    }
+
+    pub fn detail(&mut self, key: &str, value: impl Into<Value>) {
+        self.details.insert(key.to_owned(), value.into());
+    }
+}

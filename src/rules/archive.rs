@@ -1,0 +1,49 @@
+//! What the manifest allows an archive of the bundle to hold.
+
+use super::Constant::{Flag, Text};
+use super::{bounded, constants};
+use crate::format::bundle::Manifest;
+use crate::options::Options;
+use crate::report::{Code, Finding};
+use crate::schema::Node;
+
+pub const LARGEST_REPORT: i64 = 250_000;
+
+pub fn check(manifest: &Manifest<'_>, _: &Options) -> Vec<Finding> {
+    use Code::*;
+    let mut findings = Vec::new();
+    if let Some(archive) = manifest.archive {
+        let codes = [
+            ArchiveRawEvidenceEnabled,
+            ArchiveSecretValuesEnabled,
+            ArchiveWritePolicyWeakened,
+            ArchiveRetentionUnlinked,
+        ];
+        findings.extend(safeguards(archive, codes));
+        let codes = [ArchiveMaxBytesInvalid, ArchiveMaxBytesTooSmall, ArchiveMaxBytesTooLarge];
+        findings.extend(bounded(archive.get("maxReportBytes"), 512..=LARGEST_REPORT, codes));
+    }
+    if let Some(index) = manifest.index {
+        let codes = [
+            ArchiveIndexRawEvidenceEnabled,
+            ArchiveIndexSecretValuesEnabled,
+            ArchiveIndexWritePolicyWeakened,
+            ArchiveIndexRetentionUnlinked,
+        ];
+        findings.extend(safeguards(index, codes));
+        findings.extend(constants(index, &[("format", Text("sanitized-json-index"), ArchiveIndexFormatInvalid)]));
+    }
+    findings
+}
+
+fn safeguards(section: Node<'_>, [raw, secrets, writes, unlinked]: [Code; 4]) -> Vec<Finding> {
+    constants(
+        section,
+        &[
+            ("includeRawEvidence", Flag(false), raw),
+            ("includeSecretValues", Flag(false), secrets),
+            ("writePolicy", Text("no-write-without-approval"), writes),
+            ("retentionLinked", Flag(true), unlinked),
+        ],
+    )
+}

@@ -1,0 +1,35 @@
+//! What the caller expects a target to be about.
+
+use crate::options::Options;
+use crate::report::{Claims, Code, Finding, quote};
+use crate::schema::Node;
+
+pub fn version(claim: Node<'_>, options: &Options) -> Option<Finding> {
+    let expected = options.expect_version.as_deref()?;
+    let differs = !claim.is(expected.strip_prefix(['v', 'V']).unwrap_or(expected));
+    differs.then(|| claim.expected(Code::CurrentVersionMismatch, format!("{} (--expect-version)", quote(expected))))
+}
+
+pub fn commit(claim: Node<'_>, options: &Options) -> Option<Finding> {
+    let expected = options.expect_commit.as_deref()?;
+    let differs = !same_commit(claim.str()?, expected);
+    differs.then(|| claim.expected(Code::SourceCommitMismatch, format!("{} (--expect-commit)", quote(expected))))
+}
+
+/// Either id may be abbreviated, as git does, to seven digits or more.
+pub fn same_commit(a: &str, b: &str) -> bool {
+    a.len().min(b.len()) >= 7 && a.bytes().zip(b.bytes()).all(|(a, b)| a.eq_ignore_ascii_case(&b))
+}
+
+/// An expectation that a target has no answer to is not met.
+pub fn unanswered(claims: &Claims, options: &Options) -> Vec<Finding> {
+    let questions = [
+        (&options.expect_version, &claims.version, Code::CurrentVersionMismatch, "version"),
+        (&options.expect_commit, &claims.commit, Code::SourceCommitMismatch, "commit"),
+    ];
+    let unanswered = questions.into_iter().filter_map(|(expected, claim, code, what)| {
+        let expected = quote(expected.as_deref().filter(|_| claim.is_none())?);
+        Some(Finding::new(code, format!("expected the {what} {expected}, but the target records no {what}")))
+    });
+    unanswered.collect()
+}

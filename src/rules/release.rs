@@ -1,0 +1,22 @@
+//! The release that a manifest is about.
+
+use super::{Constant, constants, expectations};
+use crate::format::bundle::{Manifest, parse_version};
+use crate::options::Options;
+use crate::report::{Code, Finding};
+
+pub fn check(manifest: &Manifest<'_>, options: &Options) -> Vec<Finding> {
+    let unchanged = [("changed", Constant::Flag(false), Code::ChangedStateDetected)];
+    let mut findings = constants(manifest.root.get("changedState"), &unchanged);
+    let (previous, current) = (manifest.previous_version, manifest.current_version);
+    if let Some((before, now)) = previous.str().zip(current.str()) {
+        let ordered = parse_version(before).zip(parse_version(now)).is_some_and(|(a, b)| a.cmp_precedence(&b).is_lt());
+        if !ordered {
+            let expected = format!("a version below {}", current.found());
+            findings.push(previous.expected(Code::PreviousVersionMismatch, expected).against(current.place()));
+        }
+    }
+    findings.extend(current.str().and_then(|_| expectations::version(current, options)));
+    findings.extend(manifest.provenance.and_then(|section| expectations::commit(section.get("sourceCommit"), options)));
+    findings
+}

@@ -1,0 +1,15 @@
+//! JSON with positions, and the schemas that give each document its shape.
+
+mod adapter;
+mod document;
+mod embedded;
+mod node;
+mod parse;
+mod position;
+mod validator;
+mod wording;
+
+pub use document::{Document, Quoting};
+pub use embedded::*;
+pub use node::Node;
+pub use validator::Validator;

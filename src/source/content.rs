@@ -1,0 +1,94 @@
+//! A file's bytes, hashed as they are handed out: what is parsed is what was hashed.
+
+use std::cell::Cell;
+use std::io::ErrorKind;
+
+use super::{Fault, File};
+use crate::base::digest::{Digest, Hasher};
+use crate::base::limits;
+use crate::base::text::upto;
+
+/// Large enough to make system calls cheap, small enough to stay in a core's cache.
+const CHUNK: usize = 128 * 1024;
+
+thread_local! {
+    static SPARE_BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
+
+pub struct Content<'a> {
+    file: File<'a>,
+    hasher: Hasher,
+    buffer: Vec<u8>,
+    read: u64,
+    ended: bool,
+    /// Kept so that a reader which drops an error cannot turn it into a pass.
+    fault: Option<Fault>,
+}
+
+impl<'a> Content<'a> {
+    pub fn new(file: File<'a>, hasher: Hasher) -> Self {
+        let mut buffer = SPARE_BUFFER.take();
+        buffer.resize(CHUNK, 0);
+        Self { file, hasher, buffer, read: 0, ended: false, fault: None }
+    }
+
+    pub fn size(&self) -> u64 {
+        self.file.size
+    }
+
+    pub fn hard_linked(&self) -> bool {
+        self.file.hard_linked
+    }
+
+    /// The next bytes, or `None` at the end or after a fault. Every chunk but the last is full,
+    /// so where chunks end does not depend on the source.
+    pub fn next_chunk(&mut self) -> Option<&[u8]> {
+        let mut filled = 0;
+        while !self.ended && filled < CHUNK {
+            match self.file.reader.read(self.buffer.get_mut(filled..)?) {
+                Ok(0) => self.ended = true,
+                Ok(length) => filled += length,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => return self.fail(Fault::Unreadable(error.to_string())),
+            }
+        }
+        self.read += filled as u64;
+        if self.fault.is_none() && (self.read > self.size() || (self.ended && self.read < self.size())) {
+            return self.fail(Fault::Unreadable("its size changed while it was read".into()));
+        }
+        let chunk = upto(&self.buffer, filled);
+        self.hasher.update(chunk);
+        (filled > 0).then_some(chunk)
+    }
+
+    fn fail<T>(&mut self, fault: Fault) -> Option<T> {
+        self.ended = true;
+        self.fault = Some(fault);
+        None
+    }
+
+    /// All the remaining bytes, for a file that is to be parsed.
+    pub fn whole(&mut self) -> Result<Vec<u8>, Fault> {
+        if let Err(limit) = limits::PARSED_BYTES.check(self.size()) {
+            self.fail::<()>(limit.into());
+        }
+        let mut bytes = Vec::with_capacity(if self.ended { 0 } else { self.size() as usize });
+        while let Some(chunk) = self.next_chunk() {
+            bytes.extend_from_slice(chunk);
+        }
+        self.fault.clone().map_or(Ok(bytes), Err)
+    }
+
+    /// Reads what is left, and gives the digests of the whole file.
+    pub fn finish(mut self) -> Result<Vec<Digest>, Fault> {
+        while self.next_chunk().is_some() {}
+        let digests = std::mem::replace(&mut self.hasher, Hasher::new([])).finish();
+        self.fault.take().map_or(Ok(digests), Err)
+    }
+}
+
+impl Drop for Content<'_> {
+    fn drop(&mut self) {
+        SPARE_BUFFER.set(std::mem::take(&mut self.buffer));
+    }
+}

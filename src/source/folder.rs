@@ -1,0 +1,143 @@
+//! A folder on disk. Each part of a path is opened from the handle of the part before it,
+//! without following links, so nothing can swap a link in between a check and a read.
+
+use std::io::Read;
+use std::path::Path;
+
+use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::fs::{Dir, FileType, OpenOptions};
+
+use super::{Fault, File, Kind, Member, SafePath, Source, Visit};
+use crate::base::{limits, parallel};
+
+pub struct Folder {
+    root: Dir,
+}
+
+/// The folder that a thread used last; `None` inside stands for the root.
+type LastFolder = Option<(String, Option<Dir>)>;
+
+impl Folder {
+    pub fn open(path: &Path) -> Result<Self, Fault> {
+        Ok(Self { root: Dir::open_ambient_dir(path, cap_std::ambient_authority())? })
+    }
+
+    fn descend(&self, folder: &str) -> Result<Option<Dir>, Fault> {
+        let mut current = None;
+        for part in folder.split('/').filter(|part| !part.is_empty()) {
+            let parent: &Dir = current.as_ref().unwrap_or(&self.root);
+            let opened = parent.open_dir_nofollow(portable(part)?).map_err(|error| match kind_in(parent, part) {
+                Ok(Kind::Symlink) => Fault::Symlink,
+                Ok(Kind::File | Kind::Special) => Fault::Missing,
+                _ => error.into(),
+            })?;
+            current = Some(opened);
+        }
+        Ok(current)
+    }
+
+    fn open_file(&self, path: &SafePath, last: &mut LastFolder) -> Result<Opened, Fault> {
+        let (folder, name) = path.split();
+        if path.is_root() {
+            return Err(Kind::Folder.fault());
+        }
+        let (_, handle) = match last.take().filter(|(known, _)| known == folder) {
+            Some(same) => last.insert(same),
+            None => last.insert((folder.to_owned(), self.descend(folder)?)),
+        };
+        let parent = handle.as_ref().unwrap_or(&self.root);
+        // Without `nonblock`, opening a pipe would wait for a writer.
+        let mut options = OpenOptions::new();
+        options.read(true).follow(FollowSymlinks::No).nonblock(true);
+        let file = parent.open_with(portable(name)?, &options).map_err(|error| match kind_in(parent, name) {
+            Ok(Kind::File) | Err(_) => error.into(),
+            Ok(other) => other.fault(),
+        })?;
+        let metadata = file.metadata()?;
+        match kind_of(metadata.file_type()) {
+            Kind::File => Ok(Opened { file, size: metadata.len(), read: 0, ended: false, links: metadata.nlink() }),
+            other => Err(other.fault()),
+        }
+    }
+}
+
+impl Source for Folder {
+    fn read_each(&self, paths: &[&SafePath], jobs: usize, visit: &Visit<'_>) {
+        parallel::for_each(paths.len(), jobs, LastFolder::default, |last, index| {
+            match paths.get(index).ok_or(Fault::Missing).and_then(|path| self.open_file(path, last)) {
+                Ok(mut file) => {
+                    let (size, hard_linked) = (file.size, file.links > 1);
+                    visit(index, Ok(File { reader: &mut file, size, hard_linked }));
+                }
+                Err(fault) => visit(index, Err(fault)),
+            }
+        });
+    }
+
+    fn list(&self, folder: &SafePath) -> Result<Vec<Member>, Fault> {
+        let handle = self.descend(folder.as_str())?;
+        let mut members = Vec::new();
+        for entry in handle.as_ref().unwrap_or(&self.root).entries()? {
+            let entry = entry?;
+            let kind = match kind_of(entry.file_type()?) {
+                // Some file systems do not give the type with the name.
+                Kind::Special => kind_of(entry.metadata()?.file_type()),
+                known => known,
+            };
+            members.push(match entry.file_name().into_string() {
+                Ok(name) => Member { name, kind, exact: true },
+                Err(name) => Member { name: name.to_string_lossy().into_owned(), kind, exact: false },
+            });
+            limits::ENTRIES.check(members.len())?;
+        }
+        Ok(members)
+    }
+
+    fn kind(&self, path: &SafePath) -> Result<Kind, Fault> {
+        let (folder, name) = path.split();
+        if path.is_root() {
+            return Ok(Kind::Folder);
+        }
+        kind_in(self.descend(folder)?.as_ref().unwrap_or(&self.root), name)
+    }
+}
+
+struct Opened {
+    file: cap_std::fs::File,
+    size: u64,
+    read: u64,
+    ended: bool,
+    links: u64,
+}
+
+impl Read for Opened {
+    /// A short read that reaches the announced size is the end, which saves a system call for each file.
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        if self.ended {
+            return Ok(0);
+        }
+        let length = self.file.read(buffer)?;
+        self.read += length as u64;
+        self.ended = length < buffer.len() && self.read == self.size;
+        Ok(length)
+    }
+}
+
+/// No name holds a NUL, and Windows would read a backslash as a folder and a colon as a stream.
+fn portable(part: &str) -> Result<&str, Fault> {
+    let impossible = part.contains('\0') || (cfg!(windows) && part.contains(['\\', ':']));
+    if impossible { Err(Fault::Missing) } else { Ok(part) }
+}
+
+fn kind_in(folder: &Dir, name: &str) -> Result<Kind, Fault> {
+    Ok(kind_of(folder.symlink_metadata(portable(name)?)?.file_type()))
+}
+
+fn kind_of(file_type: FileType) -> Kind {
+    match file_type {
+        _ if file_type.is_symlink() => Kind::Symlink,
+        _ if file_type.is_dir() => Kind::Folder,
+        _ if file_type.is_file() => Kind::File,
+        _ => Kind::Special,
+    }
+}

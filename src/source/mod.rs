@@ -1,0 +1,103 @@
+//! The only code that opens files: one trait to list and read, whatever holds the files.
+
+mod content;
+mod folder;
+mod path;
+mod root;
+mod target;
+
+use std::io::Read;
+
+pub use content::Content;
+#[cfg(test)]
+pub use folder::Folder;
+pub use path::{PathFault, SafePath};
+pub use root::{Found, Root};
+pub use target::Target;
+
+use crate::base::limits::Limit;
+
+pub trait Source: Send + Sync {
+    /// Calls `visit` once for each path, by its index, in any order and on up to `jobs` threads.
+    /// Reading in batches is what lets a source that cannot seek be read front to back.
+    fn read_each(&self, paths: &[&SafePath], jobs: usize, visit: &Visit<'_>);
+
+    /// What lies directly in a folder, in any order.
+    fn list(&self, folder: &SafePath) -> Result<Vec<Member>, Fault>;
+
+    /// What lies at a path, without opening it.
+    fn kind(&self, path: &SafePath) -> Result<Kind, Fault>;
+}
+
+pub type Visit<'a> = dyn Fn(usize, Result<File<'_>, Fault>) + Sync + 'a;
+
+/// An open regular file.
+pub struct File<'a> {
+    pub reader: &'a mut dyn Read,
+    /// What the source announces. [`Content`] holds the bytes really read against it.
+    pub size: u64,
+    pub hard_linked: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub name: String,
+    pub kind: Kind,
+    /// False if the name is not UTF-8, so that `name` only resembles it.
+    pub exact: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    File,
+    Folder,
+    Symlink,
+    /// A pipe, a socket or a device.
+    Special,
+}
+
+/// Why a file gave no content.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fault {
+    Missing,
+    Symlink,
+    NotFile(Kind),
+    Unreadable(String),
+    Limit(Limit),
+}
+
+impl Kind {
+    /// The fault of reading this as a file.
+    pub fn fault(self) -> Fault {
+        if self == Self::Symlink { Fault::Symlink } else { Fault::NotFile(self) }
+    }
+}
+
+impl From<std::io::Error> for Fault {
+    fn from(error: std::io::Error) -> Self {
+        use std::io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
+        match error.kind() {
+            NotFound | NotADirectory | InvalidFilename => Self::Missing,
+            _ => Self::Unreadable(error.to_string()),
+        }
+    }
+}
+
+impl From<Limit> for Fault {
+    fn from(limit: Limit) -> Self {
+        Self::Limit(limit)
+    }
+}
+
+impl std::fmt::Display for Fault {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Missing => f.write_str("does not exist"),
+            Self::Symlink => f.write_str("is a symbolic link, or lies behind one"),
+            Self::NotFile(Kind::Folder) => f.write_str("is a folder, not a file"),
+            Self::NotFile(_) => f.write_str("is not a regular file"),
+            Self::Unreadable(cause) => write!(f, "cannot be read: {cause}"),
+            Self::Limit(limit) => limit.fmt(f),
+        }
+    }
+}

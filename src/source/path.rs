@@ -1,0 +1,89 @@
+//! The path rule. A source opens nothing but a [`SafePath`], and only this file makes one.
+
+use crate::base::limits::{self, Limit};
+
+/// A path beneath a root, with `/` between its parts and without empty or `.` parts.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SafePath(Box<str>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PathFault {
+    Empty,
+    Traversal,
+    Secret,
+    TooLong(Limit),
+}
+
+impl SafePath {
+    /// The root itself.
+    pub fn root() -> Self {
+        Self::default()
+    }
+
+    pub fn new(path: &str) -> Result<Self, PathFault> {
+        if path.is_empty() {
+            return Err(PathFault::Empty);
+        }
+        if leaves_root(path) {
+            return Err(PathFault::Traversal);
+        }
+        if path.split(['/', '\\']).any(is_env_name) {
+            return Err(PathFault::Secret);
+        }
+        limits::PATH_BYTES.check(path.len()).map_err(PathFault::TooLong)?;
+        Ok(Self(normalize(path).into()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn join(&self, below: &Self) -> Self {
+        match (self.is_root(), below.is_root()) {
+            (true, _) => below.clone(),
+            (_, true) => self.clone(),
+            _ => Self(format!("{}/{}", self.0, below.0).into()),
+        }
+    }
+
+    /// The folder and the last part.
+    pub fn split(&self) -> (&str, &str) {
+        self.0.rsplit_once('/').unwrap_or(("", &self.0))
+    }
+
+    pub fn parent(&self) -> Self {
+        Self(self.split().0.into())
+    }
+
+    pub fn name(&self) -> &str {
+        self.split().1
+    }
+}
+
+impl std::fmt::Display for SafePath {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(if self.is_root() { "." } else { &self.0 })
+    }
+}
+
+/// Absolute on any system, or with a `..` part.
+pub fn leaves_root(path: &str) -> bool {
+    let drive = matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic());
+    drive || path.starts_with(['/', '\\']) || path.split(['/', '\\']).any(|part| part == "..")
+}
+
+pub fn normalize(path: &str) -> std::borrow::Cow<'_, str> {
+    let kept = |part: &&str| !matches!(*part, "" | ".");
+    if path.split('/').all(|part| kept(&part)) {
+        return path.into();
+    }
+    path.split('/').filter(kept).collect::<Vec<_>>().join("/").into()
+}
+
+fn is_env_name(part: &str) -> bool {
+    matches!(part.as_bytes().split_at_checked(4), Some((head, [] | [b'.', ..])) if head.eq_ignore_ascii_case(b".env"))
+}

@@ -1,0 +1,100 @@
+//! A folder within a source: the view that a format has of its bundle.
+
+use std::sync::Arc;
+
+use super::{Content, Fault, Kind, Member, SafePath, Source};
+use crate::base::digest::Hasher;
+use crate::base::limits;
+use crate::base::parallel::Slots;
+
+#[derive(Clone)]
+pub struct Root {
+    source: Arc<dyn Source>,
+    prefix: SafePath,
+}
+
+/// Something that a walk met.
+pub struct Found {
+    pub path: String,
+    pub kind: Kind,
+    /// Absent if the name is not UTF-8 or the path rule refuses it. Such a folder is not entered.
+    pub safe: Option<SafePath>,
+    /// Why a folder could not be listed.
+    pub fault: Option<Fault>,
+}
+
+impl Root {
+    pub fn new(source: Arc<dyn Source>) -> Self {
+        Self { source, prefix: SafePath::root() }
+    }
+
+    pub fn enter(&self, folder: &SafePath) -> Self {
+        Self { source: self.source.clone(), prefix: self.prefix.join(folder) }
+    }
+
+    pub fn kind(&self, path: &SafePath) -> Result<Kind, Fault> {
+        self.source.kind(&self.prefix.join(path))
+    }
+
+    /// The members of a folder, sorted by name.
+    pub fn list(&self, folder: &SafePath) -> Result<Vec<Member>, Fault> {
+        let mut members = self.source.list(&self.prefix.join(folder))?;
+        members.sort_unstable_by(|a, b| (&a.name, a.exact).cmp(&(&b.name, b.exact)));
+        Ok(members)
+    }
+
+    /// Hands each file to `read`, through the hasher made for it. The results are in the order of `paths`.
+    pub fn read_each<T: Send + Sync>(
+        &self,
+        paths: &[&SafePath],
+        jobs: usize,
+        hasher: impl Fn(usize) -> Hasher + Sync,
+        read: impl Fn(usize, Content<'_>) -> Result<T, Fault> + Sync,
+    ) -> Vec<Result<T, Fault>> {
+        let results = Slots::new(paths.len());
+        let visit = |index, file: Result<super::File<'_>, Fault>| {
+            results.set(index, file.and_then(|file| read(index, Content::new(file, hasher(index)))));
+        };
+        if self.prefix.is_root() {
+            self.source.read_each(paths, jobs, &visit);
+        } else {
+            let joined: Vec<_> = paths.iter().map(|path| self.prefix.join(path)).collect();
+            self.source.read_each(&joined.iter().collect::<Vec<_>>(), jobs, &visit);
+        }
+        let skipped = || Err(Fault::Unreadable("it was never reached".into()));
+        results.into_values().map(|result| result.unwrap_or_else(skipped)).collect()
+    }
+
+    /// The bytes of one file that is to be parsed.
+    pub fn read(&self, path: &SafePath) -> Result<Vec<u8>, Fault> {
+        let mut results = self.read_each(&[path], 1, |_| Hasher::new([]), |_, mut content| content.whole());
+        results.pop().unwrap_or(Err(Fault::Missing))
+    }
+
+    /// Everything beneath the root, sorted by path. No link is followed.
+    pub fn walk(&self) -> Result<Vec<Found>, Fault> {
+        let mut found = self.found_in(&SafePath::root())?;
+        let mut next = 0;
+        while let Some(item) = found.get_mut(next) {
+            next += 1;
+            let Some(folder) = item.safe.as_ref().filter(|_| item.kind == Kind::Folder) else { continue };
+            limits::NESTING.check(folder.as_str().split('/').count())?;
+            match self.found_in(folder) {
+                Ok(inside) => found.extend(inside),
+                Err(fault) => item.fault = Some(fault),
+            }
+            limits::ENTRIES.check(found.len())?;
+        }
+        found.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        Ok(found)
+    }
+
+    /// What lies directly in a folder, by its path from the root.
+    pub fn found_in(&self, folder: &SafePath) -> Result<Vec<Found>, Fault> {
+        let found = |Member { name, kind, exact }| {
+            let path = if folder.is_root() { name } else { format!("{folder}/{name}") };
+            Found { safe: SafePath::new(&path).ok().filter(|_| exact), path, kind, fault: None }
+        };
+        Ok(self.list(folder)?.into_iter().map(found).collect())
+    }
+}

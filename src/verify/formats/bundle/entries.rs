@@ -1,0 +1,102 @@
+//! A bundle's entries: admitted, read by their kind, and held against the manifest.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use crate::base::digest::{Algorithm, Digest};
+use crate::format::bundle::{Listing, Manifest, Version};
+use crate::options::Options;
+use crate::report::{Code, Entry, Finding, Outcome, Status};
+use crate::rules::kinds::{self, Context, Reading};
+use crate::rules::{entries, paths};
+use crate::source::{Root, SafePath};
+use crate::verify::inventory::{self, Listed, Origin, Seen};
+
+/// Findings by the number of their entry.
+type Early = BTreeMap<usize, Vec<Finding>>;
+
+/// Adds a row for each entry, and gives the paths that are listed.
+pub fn check(outcome: &mut Outcome, root: &Root, manifest: &Manifest<'_>, options: &Options) -> Vec<SafePath> {
+    let mut early = Early::new();
+    let (numbers, mut listed) = admit(manifest, &mut early);
+    let listings = manifest.root.get("entries");
+    let seen = inventory::check(root, &mut listed, options, |index, path, content| {
+        let entry = Listing(listings.item(numbers.get(index).copied().unwrap_or_default()));
+        let context = Context { path: path.as_str(), version: manifest.current_version.str() };
+        let Some(kind) = kinds::named(entry.kind().str().unwrap_or_default(), manifest.version) else {
+            let finding = entry.kind().expected(Code::UnsupportedEntryKind, "a kind that this bundle version has");
+            return Ok(Reading { findings: vec![finding], ..Reading::default() });
+        };
+        let mut reading = (kind.read)(content, &context)?;
+        reading.findings.extend(
+            reading.status.into_iter().flat_map(|status| entries::status(manifest, entry, path.as_str(), status)),
+        );
+        Ok(reading)
+    });
+    let mut seen = numbers.into_iter().zip(seen.into_iter().zip(&listed)).peekable();
+    outcome.entries.reserve_exact(manifest.entries().len());
+    for (number, entry) in manifest.entries().enumerate() {
+        let read = seen.next_if(|(next, _)| *next == number).map(|(_, (seen, file))| (seen, &file.path));
+        add_row(outcome, entry, read, early.remove(&number).unwrap_or_default());
+    }
+    listed.into_iter().map(|file| file.path).collect()
+}
+
+/// The files that may be opened, each once, with the numbers of their entries.
+fn admit<'a>(manifest: &Manifest<'a>, early: &mut Early) -> (Vec<usize>, Vec<Listed<'a>>) {
+    let mut refuse = |number, finding| early.entry(number).or_default().push(finding);
+    entries::repeated_ids(manifest).into_iter().for_each(|(number, finding)| refuse(number, finding));
+    let endings: &[&str] = if manifest.version < Version::V1_3 { &[".json"] } else { &[] };
+    let (mut numbers, mut listed) = (Vec::new(), Vec::with_capacity(manifest.entries().len()));
+    for (number, entry) in manifest.entries().enumerate() {
+        match paths::ENTRY.admit_node(entry.path(), endings) {
+            Ok(path) => {
+                let digest = entry.sha256().str().and_then(|hex| Digest::parse(Algorithm::Sha256, hex));
+                let size = entry.bytes().int().and_then(|size| size.try_into().ok());
+                listed.push(Listed { path, digests: Vec::from_iter(digest), size, origin: Origin::Json(entry.0) });
+                numbers.push(number);
+            }
+            Err(finding) => refuse(number, *finding),
+        }
+    }
+    let mut repeated = inventory::repeated(&listed).into_iter().peekable();
+    if repeated.peek().is_none() {
+        return (numbers, listed);
+    }
+    let first_mentions = numbers.into_iter().zip(listed).enumerate().filter(|(index, (number, _))| {
+        repeated.next_if(|(again, _)| again == index).map(|(_, finding)| refuse(*number, finding)).is_none()
+    });
+    first_mentions.map(|(_, kept)| kept).unzip()
+}
+
+fn add_row(
+    outcome: &mut Outcome,
+    entry: Listing<'_>,
+    read: Option<(Seen<Reading>, &SafePath)>,
+    mut findings: Vec<Finding>,
+) {
+    let kind = entry.kind().str().unwrap_or_default();
+    let mut row = Entry {
+        id: entry.id().to_owned(),
+        path: read.as_ref().map_or(entry.path().str().unwrap_or_default(), |(_, path)| path.as_str()).to_owned(),
+        kind: kinds::named(kind, Version::V1_3)
+            .map_or_else(|| Cow::Owned(kind.to_owned()), |known| Cow::Borrowed(known.name)),
+        status: Status::Fail,
+        sha256: None,
+        bytes: None,
+        counts: Vec::new(),
+        codes: Vec::new(),
+    };
+    if let Some((seen, _)) = read {
+        findings.extend(seen.findings);
+        if let Some(file) = seen.file {
+            (row.sha256, row.bytes, row.counts) = (file.sha256, Some(file.size), file.value.counts);
+            row.status = file.value.status.unwrap_or(Status::Fail);
+            findings.extend(file.value.findings);
+        }
+    }
+    // Whether a failed entry is acceptable is for the caller to say, so it stays out of the replay hash.
+    row.codes = Finding::error_codes(findings.iter().filter(|finding| finding.code != Code::EntryNotPassing));
+    outcome.findings.extend(findings.into_iter().map(|finding| finding.for_entry(entry.id())));
+    outcome.entries.push(row);
+}

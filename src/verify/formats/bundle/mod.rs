@@ -1,0 +1,83 @@
+//! One pass over a bundle of our own.
+
+mod entries;
+mod files;
+mod sections;
+
+use super::Format;
+use crate::base::limits;
+use crate::format::bundle::{MANIFEST_NAME, Manifest};
+use crate::options::Options;
+use crate::report::{Claims, Code, Finding, Outcome};
+use crate::rules::{MANIFEST_RULES, paths, regression, retention, secrets};
+use crate::schema;
+use crate::source::{Root, SafePath};
+use crate::verify::replay;
+
+pub const FORMAT: Format = Format {
+    name: "bundle",
+    looks_for: "an evidence bundle (evidence-bundle.json, or JSON with a bundleVersion)",
+    rank: 1,
+    replays: true,
+    suggested_by: |_| false,
+    claims: |file| (file.outline.has("bundleVersion") || file.name == MANIFEST_NAME).then_some(file.name),
+    verify,
+};
+
+/// What keeps a JSON file of no known format from being a manifest.
+pub fn why_not(root: &Root, file: &SafePath) -> Vec<Finding> {
+    let mut outcome = Outcome::default();
+    if let Some(document) = outcome.read_json(root, file, &paths::MANIFEST, Code::BundleJsonInvalid) {
+        let finding =
+            Finding::new(Code::BundleSchemaInvalid, "expected a JSON object with the key `bundleVersion`, found none");
+        outcome.findings.push(finding.in_file(document.path()));
+    }
+    outcome.findings
+}
+
+fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
+    let mut outcome = Outcome::default();
+    let Some(document) = outcome.read_json(root, path, &paths::MANIFEST, Code::BundleJsonInvalid) else {
+        return outcome;
+    };
+    let manifest = Manifest::new(document.root());
+    if let Err(limit) = limits::ENTRIES.check(manifest.entries().len()) {
+        outcome
+            .findings
+            .push(manifest.root.get("entries").finding(Code::LimitExceeded, format!("the manifest {limit}")));
+        return outcome;
+    }
+    outcome.findings.extend(schema::MANIFEST.check(manifest.root, Code::BundleSchemaInvalid));
+    outcome.findings.extend(secrets::in_manifest(&document));
+    if !manifest.root.is_object() {
+        return outcome;
+    }
+    outcome.findings.extend(MANIFEST_RULES.iter().flat_map(|rule| rule(&manifest, options)));
+    outcome.claims = claims(&manifest);
+    outcome.name = manifest.root.get("bundleId").str().map(str::to_owned);
+
+    let index = files::index(&mut outcome, root, &manifest);
+    files::signature(&mut outcome, root, &manifest, options);
+    let stored_report = files::stored_report(&mut outcome, root, &manifest);
+    let listed = entries::check(&mut outcome, root, &manifest, options);
+    outcome.findings.extend(regression::check_entries(&manifest, &outcome.entries));
+    files::unlisted(&mut outcome, root, &manifest, &listed, stored_report);
+
+    outcome.details = sections::hashed(&manifest, index.as_ref(), &outcome.findings);
+    outcome.replay_hash = replay::hash(&outcome.details, &outcome.entries);
+    sections::describe(&mut outcome, &manifest);
+    outcome
+}
+
+fn claims(manifest: &Manifest<'_>) -> Claims {
+    let text = |keys| manifest.root.at(keys).str().map(str::to_owned);
+    Claims {
+        format_version: text("bundleVersion"),
+        project: text("core.id"),
+        version: text("core.currentVersion"),
+        commit: manifest.source_commit().map(str::to_owned),
+        created: manifest.generated_at.time(),
+        retain_until: manifest.retention.and_then(|retention| retention.get("retainUntil").time()),
+        review_days: retention::review_days(manifest),
+    }
+}

@@ -1,0 +1,207 @@
+//! The one inventory check that every format shares: listed against present, by size and digest.
+
+use std::collections::{HashMap, HashSet};
+
+use unicode_normalization::UnicodeNormalization;
+
+use crate::base::digest::{Algorithm, Digest, Hasher};
+use crate::options::Options;
+use crate::report::{Code, Finding, Place, quote};
+use crate::rules::{hashes, paths};
+use crate::schema::Node;
+use crate::source::{Content, Fault, Root, SafePath};
+
+/// A changed file up to this size is read again, to say whether line ends are to blame.
+const EXPLAINED_BYTES: u64 = 32 * 1024 * 1024;
+
+/// A file as a manifest lists it.
+pub struct Listed<'a> {
+    pub path: SafePath,
+    pub digests: Vec<Digest>,
+    pub size: Option<u64>,
+    pub origin: Origin<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    /// An object with the keys `path`, `sha256` and perhaps `bytes`.
+    Json(Node<'a>),
+    Line(&'a str, usize),
+}
+
+impl Origin<'_> {
+    pub fn place(self, key: &str) -> Place {
+        match self {
+            Self::Json(object) => object.get(key).place(),
+            Self::Line(file, line) => Place::line(file, line),
+        }
+    }
+}
+
+/// What became of one listed file.
+pub struct Seen<T> {
+    /// Absent if it could not be read to its end.
+    pub file: Option<Read<T>>,
+    pub findings: Vec<Finding>,
+}
+
+pub struct Read<T> {
+    pub size: u64,
+    pub sha256: Option<Digest>,
+    pub hard_linked: bool,
+    pub value: T,
+}
+
+/// Reads each listed file once, on all cores, and lets `inspect` see the bytes as they are hashed.
+/// Afterwards each `path` is spelled as it is on disk.
+pub fn check<T: Send + Sync>(
+    root: &Root,
+    listed: &mut [Listed<'_>],
+    options: &Options,
+    inspect: impl Fn(usize, &SafePath, &mut Content<'_>) -> Result<T, Fault> + Sync,
+) -> Vec<Seen<T>> {
+    let respelled = respell(root, listed);
+    let listed = &*listed;
+    let files: Vec<_> = listed.iter().map(|file| &file.path).collect();
+    let hasher = |index: usize| {
+        let digests = listed.get(index).map_or(&[][..], |file| &file.digests);
+        Hasher::new(digests.iter().map(Digest::algorithm).chain(digests.is_empty().then_some(Algorithm::Sha256)))
+    };
+    let results = root.read_each(&files, options.jobs, hasher, |index, mut content| {
+        let file = listed.get(index).ok_or(Fault::Missing)?;
+        let value = inspect(index, &file.path, &mut content)?;
+        let (size, hard_linked) = (content.size(), content.hard_linked());
+        let digests = content.finish()?;
+        let findings = compare(file, size, &digests);
+        let sha256 = digests.into_iter().find(|digest| digest.algorithm() == Algorithm::Sha256);
+        Ok(Seen { file: Some(Read { size, sha256, hard_linked, value }), findings })
+    });
+    let refused = |file: &Listed<'_>, fault| {
+        let finding = paths::ENTRY.refuse(file.path.as_str(), &fault).against(file.origin.place("path"));
+        Seen { file: None, findings: vec![finding] }
+    };
+    let mut seen: Vec<_> = results
+        .into_iter()
+        .zip(listed)
+        .map(|(result, file)| result.unwrap_or_else(|fault| refused(file, fault)))
+        .collect();
+    explain_changes(root, listed, &mut seen, options.jobs);
+    for (index, warning) in respelled {
+        seen.get_mut(index).into_iter().for_each(|seen| seen.findings.push(warning.clone()));
+    }
+    seen
+}
+
+fn compare(file: &Listed<'_>, size: u64, digests: &[Digest]) -> Vec<Finding> {
+    let path = file.path.as_str();
+    let sizes = hashes::size(path, file.size, size).map(|finding| finding.against(file.origin.place("bytes")));
+    let digest = file.digests.iter().find_map(|listed| hashes::digest(path, listed, digests, Code::HashMismatch));
+    sizes.into_iter().chain(digest.map(|finding| finding.against(file.origin.place("sha256")))).collect()
+}
+
+fn explain_changes<T>(root: &Root, listed: &[Listed<'_>], seen: &mut [Seen<T>], jobs: usize) {
+    let is_change = |finding: &Finding| matches!(finding.code, Code::HashMismatch | Code::SizeMismatch);
+    let small = |seen: &Seen<T>| seen.file.as_ref().is_some_and(|file| file.size <= EXPLAINED_BYTES);
+    let (files, changed): (Vec<_>, Vec<_>) =
+        listed.iter().zip(seen).filter(|(_, seen)| seen.findings.iter().any(is_change) && small(seen)).unzip();
+    if files.is_empty() {
+        return;
+    }
+    let paths: Vec<_> = files.iter().map(|file| &file.path).collect();
+    let helps = root.read_each(
+        &paths,
+        jobs,
+        |_| Hasher::new([]),
+        |index, content| {
+            Ok(files.get(index).and_then(|file| file.digests.first()).and_then(|digest| culprit(content, digest)))
+        },
+    );
+    for (seen, help) in changed.into_iter().zip(helps) {
+        let help = help.ok().flatten();
+        seen.findings
+            .iter_mut()
+            .filter(|finding| is_change(finding))
+            .for_each(|finding| finding.help.clone_from(&help));
+    }
+}
+
+fn culprit(mut content: Content<'_>, listed: &Digest) -> Option<String> {
+    let mut culprit = hashes::Culprit::new(listed);
+    while let Some(chunk) = content.next_chunk() {
+        culprit.feed(chunk);
+    }
+    culprit.help()
+}
+
+/// For each file that an earlier item lists too, its number and the finding.
+pub fn repeated(listed: &[Listed<'_>]) -> Vec<(usize, Finding)> {
+    let mut first = HashMap::with_capacity(listed.len());
+    let repeats = listed.iter().enumerate().filter_map(|(index, file)| {
+        let earlier =
+            listed.get(*first.entry(&file.path).or_insert(index)).filter(|earlier| !std::ptr::eq(*earlier, file))?;
+        let finding = Finding::new(Code::DuplicateEntryPath, format!("{} is listed twice", quote(file.path.as_str())));
+        Some((index, finding.at(file.origin.place("path")).against(earlier.origin.place("path"))))
+    });
+    repeats.collect()
+}
+
+/// Gives a name that is not on disk the spelling of the one file that differs only in normal form,
+/// unless another item lists that file: two names never share one file.
+fn respell(root: &Root, listed: &mut [Listed<'_>]) -> Vec<(usize, Finding)> {
+    let accented = |file: &Listed<'_>| !file.path.as_str().is_ascii();
+    let mut taken: HashSet<_> = listed.iter().filter(|file| accented(file)).map(|file| file.path.clone()).collect();
+    let mut spellings = Spellings::new(root);
+    let mut warnings = Vec::new();
+    for (index, file) in listed.iter_mut().enumerate().filter(|(_, file)| accented(file)) {
+        if let Some(on_disk) = spellings.on_disk(&file.path).filter(|on_disk| taken.insert(on_disk.clone())) {
+            warnings.push((index, normalization_warning(&on_disk).against(file.origin.place("path"))));
+            file.path = on_disk;
+        }
+    }
+    warnings
+}
+
+pub fn normalization_warning(on_disk: &SafePath) -> Finding {
+    let message = format!("{} is listed in another Unicode normal form", quote(on_disk.as_str()));
+    Finding::new(Code::NameNormalization, message).in_file(on_disk.as_str())
+}
+
+/// For each folder that was needed, its names by their NFC form.
+pub struct Spellings<'a> {
+    root: &'a Root,
+    folders: HashMap<SafePath, HashMap<String, Vec<String>>>,
+}
+
+impl<'a> Spellings<'a> {
+    pub fn new(root: &'a Root) -> Self {
+        Self { root, folders: HashMap::new() }
+    }
+
+    /// The path itself, or the only one that differs from it just in normal form.
+    pub fn on_disk(&mut self, path: &SafePath) -> Option<SafePath> {
+        path.as_str().split('/').try_fold(SafePath::root(), |folder, part| {
+            let name = if part.is_ascii() { part } else { self.name_in(&folder, part)? };
+            Some(folder.join(&SafePath::new(&format!("./{name}")).ok()?))
+        })
+    }
+
+    fn name_in(&mut self, folder: &SafePath, name: &str) -> Option<&str> {
+        let names = self.folders.entry(folder.clone()).or_insert_with(|| {
+            let mut names: HashMap<String, Vec<String>> = HashMap::new();
+            for member in self
+                .root
+                .list(folder)
+                .unwrap_or_default()
+                .into_iter()
+                .filter(|member| member.exact && !member.name.is_ascii())
+            {
+                names.entry(member.name.nfc().collect()).or_default().push(member.name);
+            }
+            names
+        });
+        match names.get(&name.nfc().collect::<String>())?.as_slice() {
+            [only] => Some(only),
+            several => several.iter().map(String::as_str).find(|spelling| *spelling == name),
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! The docs, the schemas and the table of codes stay true.
+
+use std::fs::read_to_string;
+
+use crate::support::*;
+
+#[test]
+fn the_page_of_codes_is_current() {
+    let page = read_to_string(project().join("docs/codes.md")).unwrap();
+    assert!(
+        page == Scratch::new().run("evidence explain").out,
+        "run: cargo run --bin evidence explain > docs/codes.md"
+    );
+}
+
+#[test]
+fn every_code_is_expected_by_a_test() {
+    let is_test = |path: &std::path::PathBuf| {
+        let name = path.to_str().unwrap();
+        name.ends_with("expected.json")
+            || name.ends_with("edits.jsonl")
+            || name.ends_with("tests.rs")
+            || name.contains("tests/cli/")
+    };
+    let files = ["tests", "src"].into_iter().flat_map(|folder| files_under(&project().join(folder))).filter(is_test);
+    let tests: String = files.map(|path| read_to_string(path).unwrap()).collect();
+    let page = Scratch::new().run("evidence explain").out;
+    let codes: Vec<_> = page.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect();
+    let untested: Vec<_> = codes
+        .iter()
+        .filter(|code| !tests.contains(&format!("\"{code}\"")) && !tests.contains(&format!("\"{code}:")))
+        .collect();
+    assert!(codes.len() > 100 && untested.is_empty(), "{untested:?}");
+}
+
+#[test]
+fn explain_takes_a_code_as_reports_print_it() {
+    Scratch::new().run("evidence explain Status-Regression:lint").exits(0).says("worse status");
+    Scratch::new().run("evidence explain nothing").exits(2);
+}
+
+#[test]
+fn every_schema_is_embedded_and_valid() {
+    let scratch = Scratch::new();
+    for path in files_under(&project().join("schemas")) {
+        let printed = scratch.run(&format!("evidence schema {}", path.file_name().unwrap().display())).exits(0);
+        assert_eq!(printed.out, read_to_string(&path).unwrap());
+        jsonschema::draft202012::meta::validate(&printed.json()).unwrap();
+    }
+    scratch.run("evidence schema nothing").exits(2).says("manifest");
+}

@@ -1,0 +1,10 @@
+//! Tests through the real binaries. They share one executable, which keeps linking short.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing, clippy::string_slice)]
+
+mod bad_input;
+mod bundles;
+mod docs;
+mod leaks;
+mod support;
+mod text;
