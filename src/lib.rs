@@ -23,10 +23,12 @@ mod base;
 mod cli;
 mod format;
 mod options;
+mod produce;
 mod render;
 mod report;
 mod rules;
 mod schema;
+mod signature;
 mod source;
 mod verify;
 

@@ -1,6 +1,11 @@
 //! How the caller wants a target judged. Nothing in here ever comes from the target.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
 use crate::base::time::Time;
+use crate::format::policy::Policy;
+use crate::signature::Key;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -15,6 +20,15 @@ pub struct Options {
     pub jobs: usize,
     /// The format to read the target as, whatever it looks like.
     pub kind: Option<String>,
+    /// From `--trust` and from the policy. If there is one, a signature is required.
+    pub keys: Arc<[Key]>,
+    pub allow_unsigned: bool,
+    pub policy: Arc<Policy>,
+    pub accept: Vec<String>,
+    pub subjects: Vec<PathBuf>,
+    pub baseline: Option<PathBuf>,
+    /// Whether each file's SHA-256 is needed, also where a list gives another digest.
+    pub needs_sha256: bool,
 }
 
 impl Options {
@@ -28,6 +42,13 @@ impl Options {
             replay: None,
             jobs: std::thread::available_parallelism().map_or(1, usize::from),
             kind: None,
+            keys: Arc::new([]),
+            allow_unsigned: false,
+            policy: Arc::default(),
+            accept: Vec::new(),
+            subjects: Vec::new(),
+            baseline: None,
+            needs_sha256: false,
         }
     }
 }

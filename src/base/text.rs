@@ -21,6 +21,24 @@ pub fn to_utf8(bytes: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
+/// The line, from 1, that a byte is on.
+pub fn line_at(bytes: &[u8], at: usize) -> usize {
+    memchr::memchr_iter(b'\n', upto(bytes, at)).count() + 1
+}
+
+/// Base64 in either alphabet, with or without padding and line breaks.
+pub fn base64(text: &[u8]) -> Option<Vec<u8>> {
+    use base64::Engine;
+    let standard = |byte: &u8| match byte {
+        b'-' => b'+',
+        b'_' => b'/',
+        other => *other,
+    };
+    let mut plain: Vec<u8> = text.iter().filter(|byte| !byte.is_ascii_whitespace()).map(standard).collect();
+    while plain.pop_if(|byte| *byte == b'=').is_some() {}
+    base64::engine::general_purpose::STANDARD_NO_PAD.decode(plain).ok()
+}
+
 /// `bytes[at..]`, or nothing past the end.
 pub fn from(bytes: &[u8], at: usize) -> &[u8] {
     bytes.get(at..).unwrap_or_default()
@@ -38,4 +56,62 @@ pub fn count(amount: usize, noun: &str) -> String {
         (_, Some(stem)) => format!("{amount} {stem}ies"),
         _ => format!("{amount} {noun}s"),
     }
+}
+
+/// Decodes a stream that may be UTF-16, or may be no text at all. Only the first chunk decides.
+#[derive(Default)]
+pub struct Decoder {
+    form: Option<Form>,
+    decoded: String,
+}
+
+enum Form {
+    Bytes,
+    Utf16(encoding_rs::Decoder),
+    Binary,
+}
+
+impl Decoder {
+    /// The chunk as UTF-8 or in its own one-byte encoding; nothing if the file is binary.
+    pub fn decode<'a>(&'a mut self, chunk: &'a [u8]) -> Option<&'a [u8]> {
+        let form = self.form.get_or_insert_with(|| match utf16_of(chunk) {
+            Some(encoding) if !is_binary(encoding.decode(upto(chunk, 8192)).0.as_bytes()) => {
+                Form::Utf16(encoding.new_decoder())
+            }
+            _ if is_binary(chunk) => Form::Binary,
+            _ => Form::Bytes,
+        });
+        match form {
+            Form::Bytes => Some(chunk),
+            Form::Binary => None,
+            Form::Utf16(decoder) => {
+                self.decoded.clear();
+                self.decoded.reserve(decoder.max_utf8_buffer_length(chunk.len())?);
+                let _ = decoder.decode_to_string(chunk, &mut self.decoded, false);
+                Some(self.decoded.as_bytes())
+            }
+        }
+    }
+}
+
+/// A NUL does not decide, since logs have stray ones. A tenth of random bytes are other control characters.
+fn is_binary(bytes: &[u8]) -> bool {
+    const MAGIC: &[&[u8]] = &[
+        b"\x7fELF",
+        b"\x1f\x8b\x08",
+        b"PK\x03\x04",
+        b"\x28\xb5\x2f\xfd",
+        b"\xfd7zXZ\0",
+        b"7z\xbc\xaf",
+        b"\x89PNG",
+        b"\xff\xd8\xff",
+        b"%PDF-",
+        b"\0asm",
+        b"MZ\x90\0",
+        b"\xcf\xfa\xed\xfe",
+        b"\xca\xfe\xba\xbe",
+    ];
+    let head = upto(bytes, 8192);
+    let controls = head.iter().filter(|byte| matches!(byte, 1..=6 | 14..=26 | 28..=31)).count();
+    MAGIC.iter().any(|magic| head.starts_with(magic)) || (controls >= 8 && controls * 25 > head.len())
 }

@@ -1,6 +1,6 @@
 //! Times as files and people write them.
 
-use chrono::{DateTime, NaiveDate, SecondsFormat, Timelike, Utc};
+use chrono::{DateTime, NaiveDate, SecondsFormat, TimeDelta, Timelike, Utc};
 
 pub type Time = DateTime<Utc>;
 
@@ -32,5 +32,16 @@ pub fn format(time: Time) -> String {
 pub fn days_between(from: Time, to: Time) -> i64 {
     let span = to - from;
     let days = span.num_days();
-    days - i64::from(span < chrono::TimeDelta::days(days))
+    days - i64::from(span < TimeDelta::days(days))
+}
+
+/// A span such as `14d`, `336h` or `1h30m`.
+pub fn parse_span(text: &str) -> Result<TimeDelta, String> {
+    let text = text.trim();
+    let spelled = text.to_ascii_lowercase();
+    if spelled.ends_with('m') && !spelled.contains(['h', 'd']) {
+        return Err("`m` could be minutes or months: write 30min or 6months".into());
+    }
+    let span = humantime::parse_duration(&spelled).ok().and_then(|span| TimeDelta::from_std(span).ok());
+    span.ok_or_else(|| "expected a number with a unit, as 14d or 336h".into())
 }

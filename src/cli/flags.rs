@@ -1,27 +1,78 @@
 //! Flags that several commands share.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 use clap::{Args, ColorChoice};
 
-use super::output::{Stop, Stream};
+use super::output::{Exit, Stop, Stream};
 use crate::base::time::{self, Time};
+use crate::format::policy;
 use crate::options::Options;
-use crate::render::text::Style;
+use crate::render::json;
+use crate::render::text::{self, Style};
+use crate::report::{Outcome, Report};
+use crate::signature;
+
+/// The moment, the keys and the policy: what any reading of evidence depends on.
+#[derive(Args, Default)]
+pub struct Trusting {
+    /// The moment for expiry, waivers, age and keys; a date will do [default: the clock]
+    #[arg(long, value_name = "TIME", value_parser = time::parse_typed)]
+    now: Option<Time>,
+    /// Public keys (SSH, allowed signers, minisign, PEM); a signature by one of them is then required
+    #[arg(long, value_name = "FILE")]
+    trust: Vec<PathBuf>,
+    /// A TOML file of requirements, keys, own kinds and waivers
+    #[arg(long, value_name = "FILE", env = "EVIDENCE_POLICY", hide_env_values = true)]
+    policy: Option<PathBuf>,
+    /// Files to read at once [default: the number of cores]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+impl Trusting {
+    pub fn options(&self) -> Result<Options, Stop> {
+        let (policy, mut keys) =
+            self.policy.as_deref().map(policy::load).transpose().map_err(Stop::Usage)?.unwrap_or_default();
+        for path in &self.trust {
+            keys.extend(signature::load(path).map_err(Stop::Usage)?);
+        }
+        let defaults = Options::at(self.now.unwrap_or_else(chrono::Utc::now));
+        Ok(Options {
+            now_given: self.now.is_some(),
+            keys: keys.into(),
+            policy: policy.into(),
+            jobs: self.jobs.map_or(defaults.jobs, usize::from),
+            ..defaults
+        })
+    }
+}
 
 /// How a target is judged.
 #[derive(Args, Default)]
 #[command(next_help_heading = "Checks")]
 pub struct Judging {
-    /// The moment for expiry, waivers, age and keys; a date will do [default: the clock]
-    #[arg(long, value_name = "TIME", value_parser = time::parse_typed)]
-    pub now: Option<Time>,
+    #[command(flatten)]
+    trusting: Trusting,
+    /// Only warn of a signature that is not there yet, as in a pull request
+    #[arg(long, conflicts_with = "trust")]
+    allow_unsigned: bool,
     /// Fail unless the evidence is for this version
     #[arg(long, value_name = "VERSION")]
     expect_version: Option<String>,
     /// Fail unless the evidence is for this commit
     #[arg(long, value_name = "SHA", value_parser = commit_id)]
     expect_commit: Option<String>,
+    /// The file that is shipped: the evidence must pin or attest it
+    #[arg(long, value_name = "FILE")]
+    subject: Vec<PathBuf>,
+    /// The previous release's bundle: no entry may vanish, change its kind or get worse
+    #[arg(long, value_name = "TARGET")]
+    baseline: Option<PathBuf>,
+    /// Let this entry be failed or blocked
+    #[arg(long, value_name = "ID")]
+    accept: Vec<String>,
     /// Let warnings fail
     #[arg(long)]
     strict: bool,
@@ -31,9 +82,10 @@ pub struct Judging {
     /// Skip the second pass
     #[arg(long)]
     no_replay: bool,
-    /// Files to read at once [default: the number of cores]
-    #[arg(long, short, value_name = "N")]
-    pub jobs: Option<NonZeroUsize>,
+}
+
+pub fn in_ci() -> bool {
+    std::env::var("CI").is_ok_and(|value| !["", "0", "false"].contains(&value.to_ascii_lowercase().as_str()))
 }
 
 pub fn commit_id(text: &str) -> Result<String, String> {
@@ -44,15 +96,23 @@ pub fn commit_id(text: &str) -> Result<String, String> {
 
 impl Judging {
     pub fn options(self) -> Result<Options, Stop> {
-        let defaults = Options::at(self.now.unwrap_or_else(chrono::Utc::now));
+        let trusted = self.trusting.options()?;
+        if self.allow_unsigned && !trusted.keys.is_empty() {
+            return Err(Stop::Usage(
+                "--allow-unsigned cannot be used beside a trusted key, and the policy has one".into(),
+            ));
+        }
         Ok(Options {
-            now_given: self.now.is_some(),
+            allow_unsigned: self.allow_unsigned,
             expect_version: self.expect_version.map(|version| version.trim().to_owned()),
             expect_commit: self.expect_commit,
+            needs_sha256: !self.subject.is_empty() || self.baseline.is_some(),
+            subjects: self.subject,
+            baseline: self.baseline,
+            accept: self.accept,
             strict: self.strict,
             replay: (self.replay || self.no_replay).then_some(self.replay),
-            jobs: self.jobs.map_or(defaults.jobs, usize::from),
-            ..defaults
+            ..trusted
         })
     }
 }
@@ -73,6 +133,16 @@ pub struct Showing {
 }
 
 impl Showing {
+    /// Prints the result of a command other than `verify`.
+    pub fn print(&self, outcome: Outcome) -> Result<Exit, Stop> {
+        let report = Report::new(outcome);
+        let stream = if self.json || report.ok() { Stream::Out } else { Stream::Err };
+        Exit::of(report.ok()).after(stream.write(|out| match self.json {
+            true => json::pretty(out, &json::result(&report)),
+            false => text::write(out, &report, self.style(stream, false)),
+        }))
+    }
+
     pub fn style(&self, stream: Stream, summary: bool) -> Style {
         let unwanted = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         let dumb = std::env::var_os("TERM").is_some_and(|terminal| terminal == "dumb");

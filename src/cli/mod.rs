@@ -1,5 +1,8 @@
 //! The command line. Only this module prints, or reads the clock and the environment.
 
+mod diff;
+mod draft;
+mod exact;
 mod flags;
 mod output;
 mod reference;
@@ -19,6 +22,14 @@ enum Evidence {
     Verify(verify::Verify),
     /// Verify evidence, and summarise it for a reviewer or an archive
     Report(verify::Verify),
+    /// Print a manifest of the files in a folder
+    Draft(draft::Draft),
+    /// Print the exact bytes to sign
+    Payload(exact::Payload),
+    /// Print the archive index that fits a manifest
+    Index(exact::Index),
+    /// Compare two releases; a regression fails
+    Diff(diff::Diff),
     /// Say what a code means and what to do about it, or list all codes
     Explain(reference::Explain),
     /// Print a JSON Schema, or list their names
@@ -65,6 +76,10 @@ fn run(command: Evidence) -> Result<Exit, Stop> {
     match command {
         Evidence::Verify(arguments) => arguments.run(false),
         Evidence::Report(arguments) => arguments.run(true),
+        Evidence::Draft(arguments) => arguments.run(),
+        Evidence::Payload(arguments) => arguments.run(),
+        Evidence::Index(arguments) => arguments.run(),
+        Evidence::Diff(arguments) => arguments.run(),
         Evidence::Explain(arguments) => arguments.run(),
         Evidence::Schema(arguments) => arguments.run(),
     }

@@ -1,6 +1,7 @@
 //! Our own manifest. Its parts are nodes, so rules still run on what is left of a broken one.
 
-use crate::schema::Node;
+use crate::report::{Code, Finding};
+use crate::schema::{Node, canonical};
 
 pub const MANIFEST_NAME: &str = "evidence-bundle.json";
 
@@ -63,6 +64,11 @@ impl<'a> Manifest<'a> {
 
     pub fn entries(&self) -> impl ExactSizeIterator<Item = Listing<'a>> + use<'a> {
         Listing::all_in(self.root)
+    }
+
+    /// The bytes that are signed: all of the manifest but the digest of the signature itself.
+    pub fn payload(&self) -> Result<Vec<u8>, Box<Finding>> {
+        canonical(self.root, &["provenance", "signature", "signatureSha256"], Code::BundleSchemaInvalid)
     }
 
     pub fn source_commit(&self) -> Option<&'a str> {

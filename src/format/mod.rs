@@ -2,3 +2,4 @@
 
 pub mod bundle;
 pub mod outline;
+pub mod policy;

@@ -3,31 +3,35 @@
 
 use crate::base::text::{UTF8_BOM, from};
 
-/// Deep enough for `runs[].tool.driver`.
-const DEEPEST: usize = 4;
+/// Deep enough for `runs[].results[].ruleId`.
+const DEEPEST: usize = 5;
 const LONGEST_NAME: usize = 256;
 
-/// The keys that tell formats apart. Others are not kept.
+/// The keys that tell formats apart. Others are not kept. `KEY=TEXT` is a top-level string that holds the text.
 const TELLING: &[&str] = &[
     "bundleVersion",
-    "bundleId",
     "contractVersion",
     "skill",
     "validator",
     "runs",
-    "runs.tool",
-    "runs.results",
+    "runs.tool.driver",
+    "runs.results.ruleId",
+    "version=2.1.0",
+    "$schema=sarif-2",
+    "$schema=sarif-schema-2",
     "bomFormat",
+    "$schema=cyclonedx.org/schema/bom",
     "spdxVersion",
-    "_type",
-    "predicateType",
-    "payloadType",
+    "@context=spdx.org/rdf/3",
+    "_type=in-toto.io/Statement",
+    "payloadType=in-toto",
     "dsseEnvelope",
     "runId",
     "metaSha256",
     "artifacts",
     "canonical_hash",
     "invariant_firings",
+    "target",
     "completeness",
     "activeGaps",
     "groups",
@@ -58,6 +62,7 @@ pub struct Outline {
     keys: Vec<&'static str>,
     root_element: Option<String>,
     is_json: bool,
+    after_colon: bool,
 }
 
 impl Outline {
@@ -113,7 +118,7 @@ impl Outline {
             }
             (State::Start | State::Done, _) => State::Done,
             (State::Json, _) => self.json(byte),
-            (State::JsonString, b'"') => State::Json,
+            (State::JsonString, b'"') => self.string_ends(),
             (State::JsonString, _) => self.keep(byte, State::JsonEscape),
             (State::JsonEscape, _) => self.keep(byte, State::JsonString),
             (State::XmlText, _) => State::XmlText,
@@ -146,19 +151,36 @@ impl Outline {
             b'}' | b']' if self.depth <= 1 => return State::Done,
             b'}' | b']' => self.depth -= 1,
             b':' if self.depth <= DEEPEST => self.key(),
+            b',' => self.after_colon = false,
             _ => {}
         }
         State::Json
     }
 
+    fn string_ends(&mut self) -> State {
+        if let (1, true, Some(key)) = (self.depth, self.after_colon, self.trail.first()) {
+            let value = self.decoded_token();
+            let shown =
+                |telling: &str| telling.split_once('=').is_some_and(|(name, text)| name == key && value.contains(text));
+            let new: Vec<_> = TELLING.iter().filter(|telling| shown(telling) && !self.keys.contains(telling)).collect();
+            self.keys.extend(new);
+        }
+        State::Json
+    }
+
+    fn decoded_token(&self) -> String {
+        serde_json::from_slice(&[b"\"", self.token.as_slice(), b"\""].concat()).unwrap_or_else(|_| "?".into())
+    }
+
     fn key(&mut self) {
+        self.after_colon = true;
         let wanted_below = |top: &String| top == "runs";
         if self.depth > 1 && !self.trail.first().is_some_and(wanted_below) {
             return;
         }
-        let literal = [b"\"", self.token.as_slice(), b"\""].concat();
+        let name = self.decoded_token();
         if let Some(level) = self.trail.get_mut(self.depth - 1) {
-            *level = serde_json::from_slice(&literal).unwrap_or_else(|_| "?".into());
+            *level = name;
         }
         let steps: Vec<_> =
             self.trail.iter().take(self.depth).filter(|key| !key.is_empty()).map(String::as_str).collect();
@@ -199,9 +221,9 @@ mod tests {
     #[test]
     fn sees_keys_only_at_their_level() {
         let outline = byte_by_byte(
-            r#" {"x":{"bomFormat":"}\"skill\":"},"r\u0075ns":[{"a":{"results":1},"tool":{}}]} {"skill":1}"#,
+            r#" {"x":{"bomFormat":"}\"skill\":"},"r\u0075ns":[{"a":{"results":1},"tool":{"driver":1}}],"version":"2.1.0"} {"skill":1}"#,
         );
-        assert_eq!(outline.keys, ["runs", "runs.tool"]);
+        assert_eq!(outline.keys, ["runs", "runs.tool.driver", "version=2.1.0"]);
     }
 
     #[test]

@@ -5,7 +5,11 @@ use std::io::{self, Write};
 use crate::report::Code;
 
 pub fn explain(out: &mut dyn Write, code: Code) -> io::Result<()> {
-    writeln!(out, "{} ({})\n\n{}\n\nWhat to do: {}", code.name(), code.severity().name(), code.meaning(), code.fix())
+    writeln!(out, "{} ({})\n\n{}\n\nWhat to do: {}", code.name(), grade(code), code.meaning(), code.fix())
+}
+
+fn grade(code: Code) -> &'static str {
+    if code.is_waivable() { code.severity().name() } else { "error, cannot be waived" }
 }
 
 pub fn markdown(out: &mut dyn Write) -> io::Result<()> {
@@ -18,8 +22,8 @@ pub fn markdown(out: &mut dyn Write) -> io::Result<()> {
     for codes in Code::ALL.chunk_by(|a, b| a.area() == b.area()) {
         let title = codes.first().map(|code| code.area().title()).unwrap_or_default();
         writeln!(out, "\n## {title}\n\n| code | severity | meaning | what to do |\n|---|---|---|---|")?;
-        for code in codes {
-            writeln!(out, "| `{}` | {} | {} | {} |", code.name(), code.severity().name(), code.meaning(), code.fix())?;
+        for code in codes.iter().copied() {
+            writeln!(out, "| `{}` | {} | {} | {} |", code.name(), grade(code), code.meaning(), code.fix())?;
         }
     }
     Ok(())

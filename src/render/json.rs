@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use crate::base::digest::Digest;
-use crate::report::{Code, Entry, Finding, Place, Replay, Report};
+use crate::report::{Code, Entry, Finding, Place, Replay, Report, Waived};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -25,9 +25,12 @@ pub struct Verification<'a> {
     verified_entries: &'a [Entry],
     replay: Value,
     signature_check: Value,
+    waivers: &'a [Waived],
     checked: &'a [String],
     not_checked: &'a [String],
     inputs: &'a Map<String, Value>,
+    #[serde(serialize_with = "counts")]
+    entry_counts: &'a [Entry],
     failures: Vec<&'a str>,
     changed_state: Value,
 }
@@ -94,6 +97,13 @@ fn entries<S: Serializer>(entries: &[Entry], serializer: S) -> Result<S::Ok, S::
     serializer.collect_seq(rows)
 }
 
+/// Kept apart from `verifiedEntries`, whose shape the replay hash fixes.
+fn counts<S: Serializer>(entries: &[Entry], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(
+        entries.iter().filter(|entry| !entry.counts.is_empty()).map(|entry| (&entry.id, entry.counts_json())),
+    )
+}
+
 pub fn verification(report: &Report) -> Verification<'_> {
     let deterministic = match report.replay {
         Replay::Skipped => None,
@@ -112,11 +122,37 @@ pub fn verification(report: &Report) -> Verification<'_> {
         verified_entries: &report.entries,
         replay: json!({"deterministic": deterministic, "reportHash": report.replay_hash}),
         signature_check: report.signature.to_json(),
+        waivers: &report.waivers,
         checked: &report.checked,
         not_checked: &report.not_checked,
         inputs: &report.inputs,
+        entry_counts: &report.entries,
         failures: schema_errors.map(|finding| finding.message.as_str()).collect(),
         changed_state: json!({"changed": false, "summary": "Files were only read."}),
+    }
+}
+
+/// The JSON of a command that does not verify one target, such as `diff`.
+pub fn result(report: &Report) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Outcome<'a> {
+        ok: bool,
+        status: &'static str,
+        codes: Vec<String>,
+        warnings: Vec<String>,
+        #[serde(serialize_with = "findings")]
+        findings: &'a [Finding],
+        #[serde(flatten)]
+        details: &'a Map<String, Value>,
+    }
+    let (codes, warnings) = (report.codes(), report.warnings());
+    Outcome {
+        ok: report.ok(),
+        status: report.status(),
+        codes,
+        warnings,
+        findings: &report.findings,
+        details: &report.details,
     }
 }
 

@@ -28,13 +28,13 @@ pub fn write(out: &mut dyn Write, report: &Report, style: Style) -> io::Result<(
             (true, false) => ("\x1b[1;31m", "\x1b[0m"),
         };
         let tally = if report.findings.is_empty() { String::new() } else { format!(": {}", view::tally(report)) };
-        writeln!(out, "{paint}{}{reset} {}{tally}", view::verdict(report), view::subject(report))?;
+        writeln!(out, "{paint}{}{reset}{tally}", view::headline(report))?;
         details(out, report, style.summary)?;
     }
     if report.ok() { Ok(()) } else { writeln!(out, "rejection codes: {}", report.codes().join(",")) }
 }
 
-fn findings(out: &mut dyn Write, findings: &[Finding], color: bool) -> io::Result<()> {
+pub fn findings(out: &mut dyn Write, findings: &[Finding], color: bool) -> io::Result<()> {
     let (mut groups, mut numbers): (Vec<Vec<&Finding>>, HashMap<(Code, bool), usize>) = Default::default();
     for finding in findings {
         let number = *numbers.entry((finding.code, finding.is_error())).or_insert(groups.len());
@@ -76,7 +76,7 @@ fn details(out: &mut dyn Write, report: &Report, summary: bool) -> io::Result<()
             writeln!(out, "  and {} more", report.entries.len() - MOST_ROWS)?;
         }
     }
-    report.tables.iter().filter(|shown| !shown.rows.is_empty()).try_for_each(|shown| table(out, shown))
+    view::tables(report).try_for_each(|shown| table(out, &shown))
 }
 
 fn table(out: &mut dyn Write, table: &Table) -> io::Result<()> {

@@ -7,8 +7,8 @@ mod sanitize;
 
 pub use code::{Area, Code, Severity};
 pub use finding::{Finding, Place, Snippet};
-pub use outcome::{Claims, Counts, Entry, Outcome, Pinned, Replay, SignatureCheck, Status, Table};
-pub use sanitize::{Clean, MASK, mask_value, quote};
+pub use outcome::{Change, Claims, Counts, Entry, Outcome, Pinned, Replay, SignatureCheck, Status, Table, Waived};
+pub use sanitize::{Clean, MASK, is_control, mask_value, quote};
 
 /// An outcome that is fit to show.
 pub type Report = Clean<Outcome>;

@@ -30,6 +30,11 @@ pub struct Outcome {
     /// What a reviewer reads beside the verdict, as label and text.
     pub facts: Vec<(&'static str, String)>,
     pub tables: Vec<Table>,
+    pub waivers: Vec<Waived>,
+    /// Digests that attestations vouch for.
+    pub attested: Vec<Digest>,
+    /// The first line of a result that is not a verification.
+    pub headline: Option<String>,
     /// The audit record: what the verdict was computed from.
     pub inputs: Map<String, Value>,
 }
@@ -45,6 +50,64 @@ pub struct Entry {
     pub bytes: Option<u64>,
     pub counts: Counts,
     pub codes: Vec<String>,
+    /// Absent if there is no baseline.
+    pub change: Option<Change>,
+}
+
+/// An entry against the previous release.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    Added,
+    /// The same status and, where the baseline's digest is known, the same bytes.
+    Same,
+    Changed,
+    Better(Status),
+    Worse(Status),
+}
+
+impl Change {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Added => "added",
+            Self::Same => "same",
+            Self::Changed => "changed",
+            Self::Better(_) => "better",
+            Self::Worse(_) => "worse",
+        }
+    }
+}
+
+/// What became of one of the policy's waivers.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Waived {
+    pub code: &'static str,
+    pub entry: Option<String>,
+    pub reason: String,
+    pub expires: String,
+    pub status: &'static str,
+    pub findings: usize,
+}
+
+impl Entry {
+    /// A row for a file that has yet to be read.
+    pub fn unread(id: &str, path: &str, kind: Cow<'static, str>) -> Self {
+        let (id, path) = (id.to_owned(), path.to_owned());
+        Self {
+            id,
+            path,
+            kind,
+            status: Status::Fail,
+            sha256: None,
+            bytes: None,
+            counts: Vec::new(),
+            codes: Vec::new(),
+            change: None,
+        }
+    }
+
+    pub fn counts_json(&self) -> Value {
+        self.counts.iter().copied().collect()
+    }
 }
 
 pub type Counts = Vec<(&'static str, u64)>;
@@ -62,10 +125,13 @@ pub struct Claims {
     pub format_version: Option<String>,
     pub project: Option<String>,
     pub version: Option<String>,
+    pub previous_version: Option<String>,
     pub commit: Option<String>,
     pub created: Option<Time>,
     pub retain_until: Option<Time>,
     pub review_days: Option<i64>,
+    /// Whether the entries' statuses come from their content.
+    pub graded: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -186,6 +252,13 @@ impl Outcome {
         let codes: BTreeSet<_> =
             self.findings.iter().filter(|finding| finding.severity == severity).map(shown).collect();
         codes.into_iter().collect()
+    }
+
+    /// The entries that need attention come first, so that a list which is cut still shows them.
+    pub fn entries_by_urgency(&self) -> Vec<&Entry> {
+        let mut entries: Vec<_> = self.entries.iter().collect();
+        entries.sort_by_key(|entry| (entry.codes.is_empty(), entry.status.rank(), entry.counts.is_empty()));
+        entries
     }
 
     pub fn manifest_path(&self) -> Option<&str> {

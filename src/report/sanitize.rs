@@ -6,7 +6,7 @@ use std::fmt::Write;
 
 use serde_json::{Map, Value};
 
-use super::{Claims, Entry, Finding, Outcome, Pinned, Place, SignatureCheck, Snippet, Table};
+use super::{Claims, Entry, Finding, Outcome, Pinned, Place, SignatureCheck, Snippet, Table, Waived};
 use crate::base::secrets;
 
 pub const MASK: &str = "[masked]";
@@ -88,7 +88,7 @@ fn shorten(text: &str, chars: usize) -> Cow<'_, str> {
 }
 
 /// Besides C0 and C1: what reorders, breaks or hides text, and what XML cannot hold.
-fn is_control(c: char) -> bool {
+pub fn is_control(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
         || matches!(c, '\u{feff}' | '\u{fffe}' | '\u{ffff}' | '\u{e0000}'..='\u{e007f}')
@@ -191,7 +191,7 @@ impl Sanitize for Place {
 
 impl Sanitize for Entry {
     fn sanitize(&mut self) {
-        let Self { id, path, kind, status: _, sha256: _, bytes: _, counts: _, codes } = self;
+        let Self { id, path, kind, status: _, sha256: _, bytes: _, counts: _, codes, change: _ } = self;
         id.sanitize();
         path.sanitize();
         codes.iter_mut().for_each(sanitize_sentence);
@@ -218,14 +218,33 @@ impl Sanitize for Outcome {
             not_checked,
             facts,
             tables,
+            waivers,
+            attested: _,
+            headline,
             inputs,
         } = self;
-        let Claims { format_version, project, version, commit, created: _, retain_until: _, review_days: _ } = claims;
-        [name, format_version, project, version, commit].into_iter().for_each(Sanitize::sanitize);
+        let Claims {
+            format_version,
+            project,
+            version,
+            previous_version,
+            commit,
+            created: _,
+            retain_until: _,
+            review_days: _,
+            graded: _,
+        } = claims;
+        [name, headline, format_version, project, version, previous_version, commit]
+            .into_iter()
+            .for_each(Sanitize::sanitize);
         findings.sanitize();
         entries.sanitize();
         details.sanitize();
         inputs.sanitize();
+        for Waived { code: _, entry, reason, expires: _, status: _, findings: _ } in waivers {
+            entry.sanitize();
+            reason.sanitize();
+        }
         control_files.iter_mut().for_each(|Pinned { path, sha256: _, bytes: _ }| path.sanitize());
         tables.iter_mut().for_each(|Table { title: _, header: _, rows }| rows.sanitize());
         checked.iter_mut().chain(not_checked).for_each(sanitize_sentence);

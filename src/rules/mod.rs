@@ -7,11 +7,14 @@ pub mod expectations;
 pub mod hashes;
 pub mod kinds;
 pub mod paths;
+pub mod policy;
 pub mod provenance;
 pub mod regression;
 pub mod release;
 pub mod retention;
 pub mod secrets;
+pub mod signatures;
+pub mod waivers;
 
 use crate::format::bundle::Manifest;
 use crate::options::Options;

@@ -1,8 +1,10 @@
 //! Secrets in evidence. A finding has the rule and the place, never the value.
 
-use crate::base::secrets::{self, Class, Rule};
-use crate::report::{Code, Finding};
+use crate::base::secrets::{self, Class, LineHit, Rule, Scanner};
+use crate::base::text::{Decoder, count};
+use crate::report::{Code, Finding, Outcome, Place};
 use crate::schema::{Document, Node};
+use crate::source::Content;
 
 pub fn message(rule: &Rule) -> String {
     match rule.class {
@@ -47,4 +49,48 @@ pub fn in_manifest(document: &Document) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// In the kinds of version 1.3.0, a location only warns, and once for each rule: real logs are full of them.
+pub fn in_evidence(document: &Document) -> Vec<Finding> {
+    let mut warned = Vec::new();
+    let mut found = strings_with_secrets(document);
+    found.retain(|(_, rule)| {
+        let is_new = !warned.contains(&rule.name);
+        warned.extend((is_new && rule.class == Class::Location).then_some(rule.name));
+        is_new
+    });
+    found.into_iter().map(|(node, rule)| node.finding(code_for(rule), message(rule))).collect()
+}
+
+pub fn in_text(path: &str, scanner: Scanner) -> Vec<Finding> {
+    let finding = |LineHit { rule, line, more }| {
+        let more = if more > 0 { format!(", and {more} more further on") } else { String::new() };
+        Finding::new(code_for(rule), message(rule) + &more).at(Place::line(path, line))
+    };
+    scanner.finish().into_iter().map(finding).collect()
+}
+
+fn code_for(rule: &Rule) -> Code {
+    if rule.class == Class::Credential { Code::SecretLikeContent } else { Code::PrivateLocation }
+}
+
+/// Scans a file as it streams by, and shows its text to `also`. Gives nothing if the file is binary.
+pub fn in_stream(path: &str, content: &mut Content<'_>, mut also: impl FnMut(&[u8])) -> Option<Vec<Finding>> {
+    let (mut decoder, mut scanner) = (Decoder::default(), Scanner::default());
+    while let Some(chunk) = content.next_chunk() {
+        let text = decoder.decode(chunk)?;
+        also(text);
+        scanner.feed(text);
+    }
+    Some(in_text(path, scanner))
+}
+
+/// What a report says of the files that could not be scanned.
+pub fn note_unscanned(outcome: &mut Outcome, binary: usize) {
+    let read = outcome.entries.iter().filter(|entry| entry.bytes.is_some()).count();
+    outcome.detail("secretScan", serde_json::json!({"scanned": read.saturating_sub(binary), "binary": binary}));
+    if binary > 0 {
+        outcome.not_checked.push(format!("secrets in {}", count(binary, "binary or compressed file")));
+    }
 }

@@ -28,6 +28,7 @@ schemas! {
     EVIDENCE_PACK "evidence-pack"
     ADAPTER_UPGRADE "adapter-upgrade-evidence"
     ARCHIVE_REPORT "archive-report"
+    POLICY "policy"
 }
 
 impl Schema {

@@ -2,6 +2,8 @@
 
 mod content;
 mod folder;
+pub mod git;
+pub mod host;
 mod path;
 mod root;
 mod target;
@@ -11,7 +13,7 @@ use std::io::Read;
 pub use content::Content;
 #[cfg(test)]
 pub use folder::Folder;
-pub use path::{PathFault, SafePath};
+pub use path::{PathFault, SafePath, normalize};
 pub use root::{Found, Root};
 pub use target::Target;
 

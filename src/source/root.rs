@@ -51,6 +51,9 @@ impl Root {
         hasher: impl Fn(usize) -> Hasher + Sync,
         read: impl Fn(usize, Content<'_>) -> Result<T, Fault> + Sync,
     ) -> Vec<Result<T, Fault>> {
+        if paths.is_empty() {
+            return Vec::new();
+        }
         let results = Slots::new(paths.len());
         let visit = |index, file: Result<super::File<'_>, Fault>| {
             results.set(index, file.and_then(|file| read(index, Content::new(file, hasher(index)))));

@@ -118,22 +118,21 @@ fn unknown(what: &str, options: &Options) -> Finding {
 }
 
 #[derive(Default)]
-struct Look {
-    outline: Outline,
+pub struct Look {
+    pub outline: Outline,
     head: Vec<u8>,
 }
 
 impl Look {
-    fn of(mut content: Content<'_>) -> Self {
-        let mut look = Self::default();
+    pub fn of(mut content: Content<'_>) -> Self {
+        let (mut look, mut decoder) = (Self::default(), text::Decoder::default());
         let parsable = crate::base::limits::PARSED_BYTES.check(content.size()).is_ok();
         while let Some(chunk) = content.next_chunk() {
             if look.head.is_empty() {
                 look.head = text::upto(chunk, HEAD).to_vec();
-                look.outline.feed(&text::to_utf8(chunk));
-            } else {
-                look.outline.feed(chunk);
             }
+            let Some(text) = decoder.decode(chunk) else { break };
+            look.outline.feed(text);
             if look.outline.is_done() || look.outline.has("bundleVersion") || !parsable {
                 break;
             }
@@ -142,6 +141,6 @@ impl Look {
     }
 }
 
-fn look_at(root: &Root, files: &[&SafePath], jobs: usize) -> Vec<Result<Look, Fault>> {
+pub fn look_at(root: &Root, files: &[&SafePath], jobs: usize) -> Vec<Result<Look, Fault>> {
     root.read_each(files, jobs, |_| Hasher::new([]), |_, content| Ok(Look::of(content)))
 }

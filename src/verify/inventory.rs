@@ -65,7 +65,12 @@ pub fn check<T: Send + Sync>(
     let files: Vec<_> = listed.iter().map(|file| &file.path).collect();
     let hasher = |index: usize| {
         let digests = listed.get(index).map_or(&[][..], |file| &file.digests);
-        Hasher::new(digests.iter().map(Digest::algorithm).chain(digests.is_empty().then_some(Algorithm::Sha256)))
+        Hasher::new(
+            digests
+                .iter()
+                .map(Digest::algorithm)
+                .chain((digests.is_empty() || options.needs_sha256).then_some(Algorithm::Sha256)),
+        )
     };
     let results = root.read_each(&files, options.jobs, hasher, |index, mut content| {
         let file = listed.get(index).ok_or(Fault::Missing)?;

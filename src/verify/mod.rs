@@ -1,22 +1,23 @@
 //! Runs a verification: finds the format, reads the files, runs the rules twice, and applies the caller's terms.
 
 pub mod archive_report;
-mod detect;
-mod formats;
-mod inventory;
+pub mod baseline;
+pub mod detect;
+pub mod formats;
+pub mod inventory;
 mod replay;
+mod subjects;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::json;
 
-pub use formats::FORMATS;
-
 use crate::base::time;
 use crate::options::Options;
-use crate::report::{Clean, Outcome, Severity};
-use crate::rules::{expectations, paths};
-use crate::source::Target;
+use crate::report::{Clean, Code, Finding, Outcome, quote};
+use crate::rules::{expectations, paths, policy, waivers};
+use crate::source::{Root, Target};
 
 pub fn path(path: &Path, options: &Options) -> Outcome {
     match open(path) {
@@ -28,6 +29,17 @@ pub fn path(path: &Path, options: &Options) -> Outcome {
 pub fn open(path: &Path) -> Result<Target, Box<Outcome>> {
     Target::open(path)
         .map_err(|fault| Outcome::of(vec![paths::MANIFEST.refuse(&Clean::typed_path(path), &fault)]).into())
+}
+
+/// Opens a target that must be a folder.
+pub fn open_folder(path: &Path) -> Result<Root, Box<Outcome>> {
+    let Target { root, file: None } = open(path)? else {
+        let message = format!("expected a folder at {}", quote(&Clean::typed_path(path)));
+        return Err(
+            Outcome::of(vec![Finding::new(Code::BundleNotFound, message).help("Name a folder that exists.")]).into()
+        );
+    };
+    Ok(root)
 }
 
 pub fn target(target: &Target, options: &Options) -> Outcome {
@@ -45,21 +57,23 @@ pub fn target(target: &Target, options: &Options) -> Outcome {
 fn judge(mut outcome: Outcome, options: &Options) -> Outcome {
     if outcome.manifest_path().is_some() {
         outcome.findings.extend(expectations::unanswered(&outcome.claims, options));
+        outcome.findings.extend(policy::check(&outcome, options));
+        subjects::check(&mut outcome, options);
+        baseline::check(&mut outcome, options);
     }
-    if options.strict {
-        outcome.findings.iter_mut().for_each(|finding| finding.severity = Severity::Error);
-    }
+    waivers::apply(&mut outcome, options);
     outcome.findings.sort_by_key(|finding| finding.severity);
     record_inputs(&mut outcome, options);
     outcome
 }
 
 fn record_inputs(outcome: &mut Outcome, options: &Options) {
+    let key_ids: BTreeSet<_> = options.keys.iter().map(|key| &key.id).collect();
     let mut inputs = vec![
         ("version", json!(env!("CARGO_PKG_VERSION"))),
         ("manifestSha256", json!(outcome.control_files.first().map(|manifest| &manifest.sha256))),
-        ("policySha256", json!(null)),
-        ("keyIds", json!([])),
+        ("policySha256", json!(options.policy.sha256)),
+        ("keyIds", json!(key_ids)),
     ];
     inputs.extend(options.now_given.then(|| ("now", json!(time::format(options.now)))));
     outcome.inputs.extend(inputs.into_iter().map(|(key, value)| (key.to_owned(), value)));

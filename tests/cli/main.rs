@@ -5,6 +5,10 @@
 mod bad_input;
 mod bundles;
 mod docs;
+mod kinds;
 mod leaks;
+mod policy;
+mod releases;
+mod signatures;
 mod support;
 mod text;

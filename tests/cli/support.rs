@@ -192,3 +192,70 @@ impl Scratch {
         self.run(&format!("verify-evidence-bundle --json {now} {arguments}"))
     }
 }
+
+pub const COMMIT: &str = "4be1d07a93c25f6e8b0d41c7a2f9e3b5d6c81a20";
+
+/// Releases in scratch folders.
+impl Scratch {
+    pub fn tool_output(&self, tool: &str, to: &str) -> &Self {
+        self.write(to, fs::read(fixtures().join("tools").join(tool)).unwrap())
+    }
+
+    /// A folder of what CI leaves behind.
+    pub fn dist(&self, folder: &str, version: &str) -> &Self {
+        self.tool_output("pytest-pass.xml", &format!("{folder}/junit.xml"))
+            .tool_output("ruff-pass.sarif", &format!("{folder}/lint.sarif"));
+        self.tool_output("cyclonedx-pass.json", &format!("{folder}/sbom.json"))
+            .write(&format!("{folder}/logs/build.log"), "built\n");
+        self.write(&format!("{folder}/harbor-{version}.tar.gz"), [b"\x1f\x8b\x08", version.as_bytes()].concat())
+    }
+
+    /// Runs `evidence draft`, and stores the manifest if there is one.
+    pub fn draft(&self, folder: &str, version: &str, more: &str) -> Run {
+        let run = self.run(&format!(
+            "evidence draft {folder} --project harbor --version {version} --commit {COMMIT} --now {NOW} {more}"
+        ));
+        assert_eq!(run.exit == 0, !run.out.is_empty(), "a whole manifest or nothing: {run:?}");
+        if run.exit == 0 {
+            self.write(&format!("{folder}/{MANIFEST}"), &run.out);
+        }
+        run
+    }
+
+    /// Signs as `ssh-keygen -Y sign` does, so that the tests need no ssh-keygen. The public key goes to `key-SEED.pub`.
+    pub fn ssh_signature(&self, payload: &[u8], seed: u8) -> String {
+        let key = ssh_key::PrivateKey::from(ssh_key::private::Ed25519Keypair::from_seed(&[seed; 32]));
+        self.write(&format!("key-{seed}.pub"), key.public_key().to_openssh().unwrap());
+        key.sign("evidence-bundle", ssh_key::HashAlg::Sha512, payload).unwrap().to_pem(ssh_key::LineEnding::LF).unwrap()
+    }
+
+    pub fn sign(&self, folder: &str, seed: u8) -> &Self {
+        let payload = self.run(&format!("evidence payload {folder}")).exits(0).bytes;
+        self.write(&format!("{folder}/evidence-bundle.sig"), self.ssh_signature(&payload, seed))
+    }
+
+    /// A release in `folder`, signed by `key-1.pub`.
+    pub fn release(&self, folder: &str, version: &str, more: &str) -> &Self {
+        self.dist(folder, version).draft(folder, version, more).exits(0);
+        self.sign(folder, 1)
+    }
+
+    /// Verifies a fixture bundle of these files, each `(kind, path, content)`, whose manifest expects them all to pass.
+    pub fn verify_files(&self, files: &[(&str, &str, &[u8])], arguments: &str) -> Run {
+        let entry = |(number, (kind, path, content)): (usize, &(&str, &str, &[u8]))| {
+            self.write(&format!("b/{path}"), content);
+            serde_json::json!({"id": format!("e{number}"), "kind": kind, "path": path, "sha256": sha256(content), "expectedStatus": "pass"})
+        };
+        let _ = fs::remove_dir_all(self.path("b"));
+        let manifest = "b/evidence-bundle.json";
+        self.write(manifest, fs::read(fixtures().join("evidence-bundles/valid-1.3.0").join(MANIFEST)).unwrap());
+        self.edit(manifest, "/archive/index", None).set(manifest, "/regression/baselineEntries", Value::Array(vec![]));
+        self.set(manifest, "/entries", files.iter().enumerate().map(entry).collect::<Value>())
+            .verify(&format!("b {arguments}"))
+    }
+
+    pub fn git(&self, arguments: &str) -> String {
+        let identity = "-c user.name=Release -c user.email=release@example.org -c init.defaultBranch=main";
+        self.shell(&format!("git {identity} {arguments}")).exits(0).out.trim().to_owned()
+    }
+}

@@ -12,7 +12,7 @@ const fn rule(
     Rule { name, class: Class::Credential, anchors, extent }
 }
 
-pub const RULES: &[Rule] = &[
+pub static RULES: &[Rule] = &[
     rule("private-key", &["BEGIN "], private_key),
     rule("bearer-token", &["earer", "EARER"], bearer),
     rule("github-token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], github),

@@ -4,7 +4,7 @@ use super::placeholder::is_placeholder;
 use super::{Class, Extent, Rule, run, run_back, starts_word};
 use crate::base::text::{from, upto};
 
-pub const RULES: &[Rule] = &[
+pub static RULES: &[Rule] = &[
     Rule {
         name: "home-path",
         class: Class::Location,

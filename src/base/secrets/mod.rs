@@ -7,17 +7,21 @@
 mod credentials;
 mod locations;
 mod placeholder;
+mod stream;
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 
+pub use stream::{LineHit, Scanner};
+
 use super::text::{from, upto};
 
 /// How far a matcher may look on either side of its anchor.
 const BEHIND: usize = 512;
 const AHEAD: usize = 16 * 1024;
+const LONGEST_ANCHOR: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -60,18 +64,22 @@ static ANCHORS: LazyLock<Anchors> = LazyLock::new(|| {
 
 /// Every secret in `text`, in order.
 pub fn find(text: &[u8]) -> impl Iterator<Item = Hit> {
-    find_from(text, 0)
+    find_from(text, 0..text.len())
 }
 
 pub fn holds_secret(text: &str) -> bool {
     find(text.as_bytes()).next().is_some()
 }
 
-fn find_from(text: &[u8], mut at: usize) -> impl Iterator<Item = Hit> {
+/// The secrets whose anchors start within a range.
+fn find_from(text: &[u8], Range { start: mut at, end }: Range<usize>) -> impl Iterator<Item = Hit> {
     let Anchors { searcher, rules } = &*ANCHORS;
     std::iter::from_fn(move || {
-        while at < text.len() {
-            let found = searcher.as_ref()?.find(Input::new(text).range(at..))?;
+        while at < end {
+            let found = searcher
+                .as_ref()?
+                .find(Input::new(upto(text, end + LONGEST_ANCHOR)).range(at..))
+                .filter(|found| found.start() < end)?;
             let (anchor, rule) = (found.start(), *rules.get(found.pattern().as_usize())?);
             at = anchor + 1;
             let before = from(upto(text, anchor), anchor.saturating_sub(BEHIND));

@@ -34,7 +34,7 @@ pub fn real_value(text: &[u8]) -> Option<usize> {
     let quote = quotes.into_iter().find(|quote| text.starts_with(quote)).unwrap_or_default();
     let value = from(text, quote.len());
     // A quote before a separator closes the string that held the name, and opens none.
-    let absent = value.first().is_none_or(|byte| *byte <= b' ' || b"\"'`;,)]}".contains(byte))
+    let absent = value.first().is_none_or(|byte| *byte <= b' ' || b"\"'`;,)]}>".contains(byte))
         || [&b"\\n"[..], b"\\r", b"\\\"", b"</", b"/>", b"&quot;", b"&#"].iter().any(|end| value.starts_with(end));
     if absent || is_placeholder(value) {
         return None;

@@ -164,3 +164,35 @@ fn leaves_ordinary_text_alone() {
 fn finds_a_credential_inside_a_location() {
     assert_eq!(rules_in(&expand("/home/kim/ghp_@36")), ["home-path", "github-token"]);
 }
+
+#[test]
+fn a_stream_gives_the_same_hits_wherever_it_is_cut() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let pieces = [
+        expand(" ghp_@36 "),
+        " /home/kim/x ".into(),
+        " TOKEN=*** ".into(),
+        "a/home/b/c".into(),
+        "\n".into(),
+        "x".repeat(9000),
+    ];
+    for _ in 0..40 {
+        let text: String = (0..70).map(|_| random.choice(&pieces).unwrap().as_str()).collect();
+        let (mut scanner, mut rest) = (Scanner::default(), text.as_bytes());
+        while !rest.is_empty() {
+            let most = random.choice([7, 50_000]).unwrap();
+            let chunk = upto(rest, random.usize(1..most));
+            scanner.feed(chunk);
+            rest = from(rest, chunk.len());
+        }
+        let (streamed, whole): (_, Vec<_>) = (scanner.finish(), find(text.as_bytes()).collect());
+        assert_eq!(streamed.iter().map(|hit| 1 + hit.more).sum::<usize>(), whole.len());
+        let lines = whole
+            .iter()
+            .filter(|hit| hit.rule.class == Class::Credential)
+            .map(|hit| crate::base::text::line_at(text.as_bytes(), hit.anchor));
+        assert!(
+            streamed.iter().filter(|hit| hit.rule.class == Class::Credential).map(|hit| hit.line).eq(lines.take(20))
+        );
+    }
+}

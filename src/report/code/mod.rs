@@ -20,10 +20,18 @@ impl Severity {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Grade {
+    /// An error that no policy can waive: the bytes are not the pinned ones, or were not checked.
+    Fatal,
+    Error,
+    Warning,
+}
+
 struct Row {
     name: &'static str,
     area: Area,
-    severity: Severity,
+    grade: Grade,
     meaning: &'static str,
     fix: &'static str,
 }
@@ -45,7 +53,11 @@ impl Code {
 
     /// The usual severity. A finding may have another, where the meaning says so.
     pub fn severity(self) -> Severity {
-        self.row().severity
+        if self.row().grade == Grade::Warning { Severity::Warning } else { Severity::Error }
+    }
+
+    pub fn is_waivable(self) -> bool {
+        self.row().grade != Grade::Fatal
     }
 
     pub fn meaning(self) -> &'static str {

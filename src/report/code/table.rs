@@ -1,9 +1,9 @@
-//! Every code: its name, its usual severity, what it means, and what to do. The names are a contract.
+//! Every code: its name, its grade, what it means, and what to do. The names are a contract.
 
-use super::{Row, Severity};
+use super::{Grade, Row};
 
 macro_rules! codes {
-    ($($area:ident $title:literal { $($code:ident $name:literal $severity:ident $meaning:literal $fix:literal)* })*) => {
+    ($($area:ident $title:literal { $($code:ident $name:literal $grade:ident $meaning:literal $fix:literal)* })*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Code { $($($code,)*)* }
 
@@ -16,7 +16,7 @@ macro_rules! codes {
             pub(super) fn row(self) -> &'static Row {
                 match self {
                     $($(Self::$code => &Row {
-                        name: $name, area: Area::$area, severity: Severity::$severity, meaning: $meaning, fix: $fix,
+                        name: $name, area: Area::$area, grade: Grade::$grade, meaning: $meaning, fix: $fix,
                     },)*)*
                 }
             }
@@ -32,33 +32,33 @@ macro_rules! codes {
 
 codes! {
     Target "Targets and limits" {
-        BundleNotFound "bundle-not-found" Error
+        BundleNotFound "bundle-not-found" Fatal
             "The target does not exist, or its folder holds no manifest."
             "Name the manifest, or the folder that holds it."
-        BundleSymlinkEscape "bundle-symlink-escape" Error
+        BundleSymlinkEscape "bundle-symlink-escape" Fatal
             "The manifest is a symbolic link."
             "Name the file that the link points to."
-        BundleNotFile "bundle-not-file" Error
+        BundleNotFile "bundle-not-file" Fatal
             "The manifest is a folder, a pipe or a device."
             "Save the manifest as a regular file beside its entries."
-        BundleUnreadable "bundle-unreadable" Error
+        BundleUnreadable "bundle-unreadable" Fatal
             "The manifest or its folder cannot be read."
             "Check its permissions and the disk."
-        FormatUnknown "format-unknown" Error
+        FormatUnknown "format-unknown" Fatal
             "The target is of no format that the verifier knows."
             "Name a manifest, a folder that holds one, or an archive of such a folder."
-        TargetAmbiguous "target-ambiguous" Error
+        TargetAmbiguous "target-ambiguous" Fatal
             "The folder holds several manifests of equal rank."
             "Name the one to verify."
-        LimitExceeded "limit-exceeded" Error
+        LimitExceeded "limit-exceeded" Fatal
             "The input is past a stated limit."
             "Split the evidence, or list a large file under the kind `file`, which has no size limit."
     }
     Manifest "The manifest" {
-        BundleJsonInvalid "bundle-json-invalid" Error
+        BundleJsonInvalid "bundle-json-invalid" Fatal
             "The manifest is not JSON, is not UTF-8, or repeats a key."
             "Correct the JSON at the place shown."
-        BundleSchemaInvalid "bundle-schema-invalid" Error
+        BundleSchemaInvalid "bundle-schema-invalid" Fatal
             "The manifest does not have the shape of its version."
             "Correct the value. `evidence schema manifest` prints the schema for your editor."
         ChangedStateDetected "changed-state-detected" Error
@@ -73,7 +73,7 @@ codes! {
         PreviousVersionMismatch "previous-version-mismatch" Error
             "`previousVersion` is not below `currentVersion`."
             "Set `core.previousVersion` to the release before this one."
-        ReplayNondeterministic "replay-nondeterministic" Error
+        ReplayNondeterministic "replay-nondeterministic" Fatal
             "A second pass, from fresh reads, gave another result."
             "Let whatever writes to the bundle finish, then verify again."
     }
@@ -167,22 +167,22 @@ codes! {
         ProvenanceVerificationPlanStatusInvalid "provenance-verification-plan-status-invalid" Error
             "The plan's status does not pair with the signature's."
             "Set the plan's status to the one shown."
-        SignatureHashMismatch "signature-hash-mismatch" Error
+        SignatureHashMismatch "signature-hash-mismatch" Fatal
             "The signature file is not the one that the manifest pins."
             "Restore the file, or update `signatureSha256`."
-        SignaturePathTraversal "signature-path-traversal" Error
+        SignaturePathTraversal "signature-path-traversal" Fatal
             "The signature's path leaves the bundle."
             "Use a path inside the manifest's folder, relative to it."
-        SignatureSecretPath "signature-secret-path" Error
+        SignatureSecretPath "signature-secret-path" Fatal
             "The signature's path has a `.env` part."
             "Keep `.env` files out of evidence, or rename the file if it holds no secret."
-        SignatureSymlinkEscape "signature-symlink-escape" Error
+        SignatureSymlinkEscape "signature-symlink-escape" Fatal
             "The signature is, or lies behind, a symbolic link."
             "Put the real file in place of the link."
-        SignatureNotFile "signature-not-file" Error
+        SignatureNotFile "signature-not-file" Fatal
             "The signature is not a regular file that ends in `.sig` or `.jsonl`."
             "Point `signaturePath` at such a file."
-        SignatureUnreadable "signature-unreadable" Error
+        SignatureUnreadable "signature-unreadable" Fatal
             "The signature file cannot be read."
             "Check its permissions and the disk."
     }
@@ -190,6 +190,18 @@ codes! {
         SignatureNotChecked "signature-not-checked" Warning
             "There is a signature, but no key was given to check it."
             "Give the signer's public key with `--trust FILE`."
+        SignatureInvalid "signature-invalid" Fatal
+            "The signature is empty, is malformed, or does not fit the signed bytes."
+            "If the change was meant, sign again. Otherwise do not use this evidence."
+        SignatureUntrustedKey "signature-untrusted-key" Error
+            "The signature was made by a key that is not trusted for it."
+            "Get the signer's public key from a source that you trust, and give it with `--trust`."
+        SignatureKeyExpired "signature-key-expired" Error
+            "The key that signed is not valid as of `--now`."
+            "Have it signed with a current key. To judge an old release as of its day, give `--now`."
+        SignatureRequired "signature-required" Error
+            "A key is trusted, but there is no signature."
+            "Sign the evidence."
     }
     Archive "Archive policy" {
         ArchiveRawEvidenceEnabled "archive-raw-evidence-enabled" Error
@@ -213,19 +225,19 @@ codes! {
         ArchiveMaxBytesTooLarge "archive-max-bytes-too-large" Error
             "`maxReportBytes` is over 250000."
             "Choose from 512 to 250000."
-        MissingArchivePath "missing-archive-path" Error
+        MissingArchivePath "missing-archive-path" Fatal
             "`reportPath` is empty or not a string."
             "Give a path such as `archive/report.json`."
-        ArchivePathTraversal "archive-path-traversal" Error
+        ArchivePathTraversal "archive-path-traversal" Fatal
             "`reportPath` leaves the bundle."
             "Use a path inside the manifest's folder, relative to it."
-        ArchiveSecretPath "archive-secret-path" Error
+        ArchiveSecretPath "archive-secret-path" Fatal
             "`reportPath` has a `.env` part."
             "Keep `.env` files out of evidence, or rename the file if it holds no secret."
-        ArchiveSymlinkEscape "archive-symlink-escape" Error
+        ArchiveSymlinkEscape "archive-symlink-escape" Fatal
             "`reportPath` is, or lies behind, a symbolic link."
             "Remove the link."
-        ArchiveNotFile "archive-not-file" Error
+        ArchiveNotFile "archive-not-file" Fatal
             "`reportPath` does not end in `.json`, or something other than a file is there."
             "Give a path such as `archive/report.json`."
     }
@@ -245,25 +257,25 @@ codes! {
         ArchiveIndexFormatInvalid "archive-index-format-invalid" Error
             "The index is declared in another format."
             "Set `archive.index.format` to `sanitized-json-index`."
-        MissingArchiveIndexPath "missing-archive-index-path" Error
+        MissingArchiveIndexPath "missing-archive-index-path" Fatal
             "The index's path is empty or not a string."
             "Give a path such as `archive/index.json`."
-        ArchiveIndexPathTraversal "archive-index-path-traversal" Error
+        ArchiveIndexPathTraversal "archive-index-path-traversal" Fatal
             "The index's path leaves the bundle."
             "Use a path inside the manifest's folder, relative to it."
-        ArchiveIndexSecretPath "archive-index-secret-path" Error
+        ArchiveIndexSecretPath "archive-index-secret-path" Fatal
             "The index's path has a `.env` part."
             "Keep `.env` files out of evidence, or rename the file if it holds no secret."
-        ArchiveIndexNotFile "archive-index-not-file" Error
+        ArchiveIndexNotFile "archive-index-not-file" Fatal
             "The index is not a regular file that ends in `.json`."
             "Point `archive.index.path` at such a file."
-        ArchiveIndexMissing "archive-index-missing" Error
+        ArchiveIndexMissing "archive-index-missing" Fatal
             "The index is not there."
             "Write the index again from `evidence index TARGET`."
-        ArchiveIndexSymlinkEscape "archive-index-symlink-escape" Error
+        ArchiveIndexSymlinkEscape "archive-index-symlink-escape" Fatal
             "The index is, or lies behind, a symbolic link."
             "Put the real file in place of the link."
-        ArchiveIndexUnreadable "archive-index-unreadable" Error
+        ArchiveIndexUnreadable "archive-index-unreadable" Fatal
             "The index cannot be read."
             "Check its permissions and the disk."
         ArchiveIndexJsonInvalid "archive-index-json-invalid" Error
@@ -307,40 +319,40 @@ codes! {
             "Write the index again from `evidence index TARGET`."
     }
     Entries "Entries and files" {
-        MissingEntryPath "missing-entry-path" Error
+        MissingEntryPath "missing-entry-path" Fatal
             "An entry's path is empty or not a string."
             "Give the file's path from the manifest's folder."
-        EntryPathTraversal "entry-path-traversal" Error
+        EntryPathTraversal "entry-path-traversal" Fatal
             "A listed path is absolute or has a `..` part."
             "Use a path inside the manifest's folder, relative to it."
-        EntrySecretPath "entry-secret-path" Error
+        EntrySecretPath "entry-secret-path" Fatal
             "A listed path has a `.env` or `.env.*` part. Such a file is never opened."
             "Keep `.env` files out of evidence, or rename the file if it holds no secret."
-        EntryNotFile "entry-not-file" Error
+        EntryNotFile "entry-not-file" Fatal
             "A listed path is a folder, a pipe or a device, or lacks the `.json` ending that its version needs."
             "List a regular file."
-        EntryMissing "entry-missing" Error
+        EntryMissing "entry-missing" Fatal
             "A listed file is not there."
             "Restore the file, or correct its path."
-        EntrySymlinkEscape "entry-symlink-escape" Error
+        EntrySymlinkEscape "entry-symlink-escape" Fatal
             "A file is, or lies behind, a symbolic link."
             "Put the real file in place of the link."
-        EntryUnreadable "entry-unreadable" Error
+        EntryUnreadable "entry-unreadable" Fatal
             "A file or folder cannot be read, or changed while it was read."
             "Check its permissions and the disk, and that nothing writes to it."
         DuplicateEntryId "duplicate-entry-id" Error
             "Two entries have one id."
             "Give each entry an id of its own."
-        DuplicateEntryPath "duplicate-entry-path" Error
+        DuplicateEntryPath "duplicate-entry-path" Fatal
             "One file is listed twice."
             "List each file once."
         UnsupportedEntryKind "unsupported-entry-kind" Error
             "The bundle's version does not have this kind, or the policy does not define this `x-` kind."
             "Use a known kind, or define it under `[[kind]]` in the policy."
-        HashMismatch "hash-mismatch" Error
+        HashMismatch "hash-mismatch" Fatal
             "A file's bytes do not have the listed digest."
             "Restore the file. If the change was meant, have its producer list it anew."
-        SizeMismatch "size-mismatch" Error
+        SizeMismatch "size-mismatch" Fatal
             "A file does not have the listed size."
             "Restore the file. If the change was meant, have its producer list it anew."
         UnlistedFile "unlisted-file" Error
@@ -376,6 +388,27 @@ codes! {
         UpgradeEvidenceTargetVersionMismatch "upgrade-evidence-target-version-mismatch" Error
             "The upgrade leads to another version than this release."
             "Run the upgrade check again for this release."
+        EntryContentInvalid "entry-content-invalid" Error
+            "An entry's content is not of its kind, or is cut short."
+            "Produce the file again, or list it under the kind that it is."
+        EntryKindMismatch "entry-kind-mismatch" Error
+            "A JUnit or SARIF report is listed under the kind `file`, which would hide its result."
+            "List it under its own kind."
+        JunitHeaderMismatch "junit-header-mismatch" Warning
+            "A test suite's header counts failures, but none of its test cases failed. The cases decide."
+            "Check the tool that wrote the report."
+        AttestationSubjectMismatch "attestation-subject-mismatch" Fatal
+            "An attestation names an entry, but with another digest."
+            "Attest the very file that you release."
+        PrivateLocation "private-location" Warning
+            "A file holds a home path or a private host name."
+            "Leave it if that may be public; otherwise remove it where the file is produced."
+        StoredReportUnverified "stored-report-unverified" Warning
+            "A file lies at `reportPath`, and nothing pins it."
+            "Run `archive-report` yourself instead of believing the stored copy."
+        SubjectNotCovered "subject-not-covered" Error
+            "The file given with `--subject` has the digest of no entry and of no attested subject."
+            "Ship the file that the evidence is about."
     }
     Regression "Regression" {
         BaselineVersionMismatch "baseline-version-mismatch" Error
@@ -390,6 +423,12 @@ codes! {
         StatusRegression "status-regression" Error
             "The entry that the suffix names has a worse status than in the previous release."
             "Fix what got worse, or waive it in the policy."
+        BaselineInvalid "baseline-invalid" Error
+            "The bundle given with `--baseline` does not verify."
+            "Verify the baseline alone to see why."
+        BaselineKindChanged "baseline-kind-changed" Error
+            "An entry has another kind than in the previous release."
+            "Keep the kind, or waive the change in the policy."
     }
     Report "The archive report" {
         ArchiveReportTooLarge "archive-report-too-large" Error
@@ -401,5 +440,31 @@ codes! {
         ArchiveReportNondeterministic "archive-report-nondeterministic" Error
             "A second pass would give another archive report."
             "Let whatever writes to the bundle finish, then run it again."
+    }
+    Policy "The policy" {
+        PolicySignatureRequired "policy-signature-required" Error
+            "The policy requires a verified signature, and there is none."
+            "Sign the evidence, and trust the key with `--trust` or `[[trust]]`."
+        PolicyEntryMissing "policy-entry-missing" Error
+            "The policy requires an entry that is not there."
+            "Add that evidence under the required id."
+        PolicyKindMissing "policy-kind-missing" Error
+            "The policy requires a kind of entry that is not there."
+            "Add evidence of that kind."
+        PolicyStatusTooLow "policy-status-too-low" Error
+            "An entry is below the policy's `min-status`, or the format has no statuses."
+            "Fix what the entry reports."
+        PolicyTooOld "policy-too-old" Error
+            "The evidence is older than `max-age`, is dated in the future, or has no date."
+            "Produce fresh evidence."
+        PolicyRetentionTooShort "policy-retention-too-short" Error
+            "The evidence is kept for less than `retention-days`, or declares no retention."
+            "Draft it with a longer `--retain`."
+        WaiverUnused "waiver-unused" Warning
+            "A waiver matches no finding."
+            "Remove it from the policy."
+        WaiverExpired "waiver-expired" Warning
+            "A waiver has expired, and waives nothing."
+            "Remove it, or renew it on purpose."
     }
 }

@@ -1,16 +1,25 @@
 //! The entry contracts: for each kind, how its status is read from its content, and what that content must hold.
 
 mod adapter_upgrade;
+pub mod attestation;
 mod evidence_pack;
+pub mod file;
+mod junit;
+pub mod own;
+mod sarif;
+mod sbom;
 
 use super::secrets;
+use crate::base::text;
 use crate::format::bundle::Version;
 use crate::format::outline::Outline;
 use crate::report::{Code, Counts, Finding, Status};
 use crate::schema::{Document, Node, Quoting, Schema};
 use crate::source::{Content, Fault};
 
-pub const KINDS: &[Kind] = &[evidence_pack::KIND, adapter_upgrade::KIND];
+/// A file is of the first kind that recognises it.
+pub const KINDS: &[Kind] =
+    &[junit::KIND, sarif::KIND, attestation::KIND, sbom::KIND, evidence_pack::KIND, adapter_upgrade::KIND, file::KIND];
 
 pub struct Kind {
     pub name: &'static str,
@@ -25,6 +34,7 @@ pub struct Kind {
 pub struct Context<'a> {
     pub path: &'a str,
     pub version: Option<&'a str>,
+    pub commit: Option<&'a str>,
 }
 
 #[derive(Default)]
@@ -33,9 +43,16 @@ pub struct Reading {
     pub status: Option<Status>,
     pub counts: Counts,
     pub findings: Vec<Finding>,
+    pub subjects: Vec<attestation::Subject>,
+    /// Whether the content is binary, and so was not scanned for secrets.
+    pub unscanned: bool,
 }
 
 impl Reading {
+    fn of(status: Status, counts: Counts) -> Self {
+        Self { status: Some(status), counts, ..Self::default() }
+    }
+
     fn broken(finding: Finding) -> Self {
         Self { findings: vec![finding], ..Self::default() }
     }
@@ -43,6 +60,30 @@ impl Reading {
 
 pub fn named(name: &str, version: Version) -> Option<&'static Kind> {
     KINDS.iter().find(|kind| kind.name == name && kind.since <= version)
+}
+
+/// Why content is not of its kind.
+type Invalid = Box<Finding>;
+
+fn invalid(node: Node<'_>, expected: &str) -> Invalid {
+    node.expected(Code::EntryContentInvalid, expected).into()
+}
+
+/// Reads and scans an entry that is one JSON document in a format of others.
+fn read_json(
+    content: &mut Content<'_>,
+    context: &Context<'_>,
+    judge: impl Fn(Node<'_>) -> Result<Reading, Invalid>,
+) -> Result<Reading, Fault> {
+    let bytes = content.whole()?;
+    let text = if text::utf16_of(&bytes).is_some() { text::to_utf8(&bytes).into_owned() } else { bytes };
+    let document = match Document::parse(context.path, text, Quoting::Never, Code::EntryContentInvalid) {
+        Ok(document) => document,
+        Err(finding) => return Ok(Reading::broken(finding.help(Code::EntryContentInvalid.fix()))),
+    };
+    let mut reading = judge(document.root()).unwrap_or_else(|finding| Reading::broken(*finding));
+    reading.findings.extend(secrets::in_evidence(&document));
+    Ok(reading)
 }
 
 /// Reads an entry that is one JSON document with a schema of ours and a status of its own.

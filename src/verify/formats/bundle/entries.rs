@@ -8,8 +8,8 @@ use crate::format::bundle::{Listing, Manifest, Version};
 use crate::options::Options;
 use crate::report::{Code, Entry, Finding, Outcome, Status};
 use crate::rules::kinds::{self, Context, Reading};
-use crate::rules::{entries, paths};
-use crate::source::{Root, SafePath};
+use crate::rules::{entries, paths, secrets};
+use crate::source::{Content, Fault, Root, SafePath};
 use crate::verify::inventory::{self, Listed, Origin, Seen};
 
 /// Findings by the number of their entry.
@@ -19,27 +19,49 @@ type Early = BTreeMap<usize, Vec<Finding>>;
 pub fn check(outcome: &mut Outcome, root: &Root, manifest: &Manifest<'_>, options: &Options) -> Vec<SafePath> {
     let mut early = Early::new();
     let (numbers, mut listed) = admit(manifest, &mut early);
-    let listings = manifest.root.get("entries");
-    let seen = inventory::check(root, &mut listed, options, |index, path, content| {
+    let (listings, version, commit) =
+        (manifest.root.get("entries"), manifest.current_version.str(), manifest.source_commit());
+    let mut seen = inventory::check(root, &mut listed, options, |index, path, content| {
         let entry = Listing(listings.item(numbers.get(index).copied().unwrap_or_default()));
-        let context = Context { path: path.as_str(), version: manifest.current_version.str() };
-        let Some(kind) = kinds::named(entry.kind().str().unwrap_or_default(), manifest.version) else {
-            let finding = entry.kind().expected(Code::UnsupportedEntryKind, "a kind that this bundle version has");
-            return Ok(Reading { findings: vec![finding], ..Reading::default() });
-        };
-        let mut reading = (kind.read)(content, &context)?;
+        let context = Context { path: path.as_str(), version, commit };
+        let mut reading = read(entry, content, &context, manifest.version, options)?;
         reading.findings.extend(
             reading.status.into_iter().flat_map(|status| entries::status(manifest, entry, path.as_str(), status)),
         );
         Ok(reading)
     });
+    super::subjects::check(outcome, root, &listed, &mut seen, options);
+    let binary = seen.iter().flat_map(|seen| &seen.file).filter(|file| file.value.unscanned).count();
     let mut seen = numbers.into_iter().zip(seen.into_iter().zip(&listed)).peekable();
     outcome.entries.reserve_exact(manifest.entries().len());
     for (number, entry) in manifest.entries().enumerate() {
         let read = seen.next_if(|(next, _)| *next == number).map(|(_, (seen, file))| (seen, &file.path));
         add_row(outcome, entry, read, early.remove(&number).unwrap_or_default());
     }
+    secrets::note_unscanned(outcome, binary);
     listed.into_iter().map(|file| file.path).collect()
+}
+
+fn read(
+    entry: Listing<'_>,
+    content: &mut Content<'_>,
+    context: &Context<'_>,
+    version: Version,
+    options: &Options,
+) -> Result<Reading, Fault> {
+    let name = entry.kind().str().unwrap_or_default();
+    if let Some(kind) = kinds::named(name, version) {
+        return (kind.read)(content, context);
+    }
+    if let Some(own) = options.policy.kinds.iter().find(|own| own.name == name && version >= Version::V1_3) {
+        return kinds::own::read(content, context, own);
+    }
+    let finding = entry
+        .kind()
+        .expected(Code::UnsupportedEntryKind, "a kind of this bundle version, or one that the policy defines");
+    let leaks = secrets::in_stream(context.path, content, |_| {});
+    let unscanned = leaks.is_none();
+    Ok(Reading { findings: leaks.into_iter().flatten().chain([finding]).collect(), unscanned, ..Reading::default() })
 }
 
 /// The files that may be opened, each once, with the numbers of their entries.
@@ -76,17 +98,10 @@ fn add_row(
     mut findings: Vec<Finding>,
 ) {
     let kind = entry.kind().str().unwrap_or_default();
-    let mut row = Entry {
-        id: entry.id().to_owned(),
-        path: read.as_ref().map_or(entry.path().str().unwrap_or_default(), |(_, path)| path.as_str()).to_owned(),
-        kind: kinds::named(kind, Version::V1_3)
-            .map_or_else(|| Cow::Owned(kind.to_owned()), |known| Cow::Borrowed(known.name)),
-        status: Status::Fail,
-        sha256: None,
-        bytes: None,
-        counts: Vec::new(),
-        codes: Vec::new(),
-    };
+    let path = read.as_ref().map_or(entry.path().str().unwrap_or_default(), |(_, path)| path.as_str());
+    let kind = kinds::named(kind, Version::V1_3)
+        .map_or_else(|| Cow::Owned(kind.to_owned()), |known| Cow::Borrowed(known.name));
+    let mut row = Entry::unread(entry.id(), path, kind);
     if let Some((seen, _)) = read {
         findings.extend(seen.findings);
         if let Some(file) = seen.file {

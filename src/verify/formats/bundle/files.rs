@@ -1,18 +1,16 @@
-//! The files of a bundle that are not entries: the index, the signature, a stored report, and strays.
+//! The files of a bundle that are not entries: the index, a stored report, and strays.
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::base::digest::{Algorithm, Digest};
 use crate::format::bundle::{Manifest, Version};
-use crate::options::Options;
-use crate::report::{Code, Finding, Outcome, Severity};
-use crate::rules::{archive_index, hashes, paths};
+use crate::report::{Code, Finding, Outcome, Severity, quote};
+use crate::rules::{archive_index, paths};
 use crate::schema::{Document, Node, Quoting};
 use crate::source::{Fault, Kind, Root, SafePath};
 use crate::verify::inventory::{Spellings, normalization_warning};
 
 /// Reads the file that the manifest names at `node`.
-fn read_named(
+pub fn read_named(
     outcome: &mut Outcome,
     root: &Root,
     node: Node<'_>,
@@ -38,28 +36,6 @@ pub fn index(outcome: &mut Outcome, root: &Root, manifest: &Manifest<'_>) -> Opt
     Some(document)
 }
 
-pub fn signature(outcome: &mut Outcome, root: &Root, manifest: &Manifest<'_>, _options: &Options) {
-    let declared =
-        manifest.signature.filter(|section| manifest.declares_signature() && section.get("signaturePath").exists());
-    let Some(section) = declared else {
-        return outcome.not_checked.push("the signature: there is none, so nothing shows who made this bundle".into());
-    };
-    let Some((path, bytes)) =
-        read_named(outcome, root, section.get("signaturePath"), &paths::SIGNATURE, &[".sig", ".jsonl"])
-    else {
-        return;
-    };
-    let pinned = section.get("signatureSha256");
-    if let Some(listed) = pinned.str().and_then(|hex| Digest::parse(Algorithm::Sha256, hex)) {
-        let changed = hashes::digest(path.as_str(), &listed, &[Digest::sha256(&bytes)], Code::SignatureHashMismatch);
-        outcome.findings.extend(changed.map(|finding| finding.against(pinned.place())));
-    }
-    outcome.findings.push(
-        Finding::new(Code::SignatureNotChecked, "the bundle is signed, but no key was given").in_file(path.as_str()),
-    );
-    outcome.not_checked.push("the signature: no key was given, so nothing shows who made this bundle".into());
-}
-
 /// The path of a stored report, if one is there.
 pub fn stored_report(outcome: &mut Outcome, root: &Root, manifest: &Manifest<'_>) -> Option<SafePath> {
     let node = manifest.archive?.get("reportPath");
@@ -81,6 +57,12 @@ pub fn unlisted(
     listed: &[SafePath],
     stored_report: Option<SafePath>,
 ) {
+    if let Some(path) =
+        stored_report.as_ref().filter(|path| manifest.version >= Version::V1_3 && !listed.contains(path))
+    {
+        let message = format!("{} is a stored report, which nothing pins", quote(path.as_str()));
+        outcome.findings.push(Finding::new(Code::StoredReportUnverified, message).in_file(path.as_str()));
+    }
     let control = outcome.control_files.iter().map(|file| file.path.as_str());
     let known: HashSet<&str> = listed.iter().chain(&stored_report).map(SafePath::as_str).chain(control).collect();
     let (found, severity) = if manifest.version >= Version::V1_3 {

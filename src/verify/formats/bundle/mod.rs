@@ -1,8 +1,10 @@
 //! One pass over a bundle of our own.
 
-mod entries;
+pub mod entries;
 mod files;
 mod sections;
+mod signature;
+mod subjects;
 
 use super::Format;
 use crate::base::limits;
@@ -57,14 +59,17 @@ fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
     outcome.name = manifest.root.get("bundleId").str().map(str::to_owned);
 
     let index = files::index(&mut outcome, root, &manifest);
-    files::signature(&mut outcome, root, &manifest, options);
+    signature::check(&mut outcome, root, &manifest, options);
     let stored_report = files::stored_report(&mut outcome, root, &manifest);
     let listed = entries::check(&mut outcome, root, &manifest, options);
-    outcome.findings.extend(regression::check_entries(&manifest, &outcome.entries));
+    let regressions = regression::check_entries(&manifest, &mut outcome.entries);
+    outcome.findings.extend(regressions);
     files::unlisted(&mut outcome, root, &manifest, &listed, stored_report);
 
-    outcome.details = sections::hashed(&manifest, index.as_ref(), &outcome.findings);
-    outcome.replay_hash = replay::hash(&outcome.details, &outcome.entries);
+    let mut hashed = sections::hashed(&manifest, index.as_ref(), &outcome.findings);
+    outcome.replay_hash = replay::hash(&hashed, &outcome.entries);
+    hashed.append(&mut outcome.details);
+    outcome.details = hashed;
     sections::describe(&mut outcome, &manifest);
     outcome
 }
@@ -75,9 +80,11 @@ fn claims(manifest: &Manifest<'_>) -> Claims {
         format_version: text("bundleVersion"),
         project: text("core.id"),
         version: text("core.currentVersion"),
+        previous_version: text("core.previousVersion"),
         commit: manifest.source_commit().map(str::to_owned),
         created: manifest.generated_at.time(),
         retain_until: manifest.retention.and_then(|retention| retention.get("retainUntil").time()),
         review_days: retention::review_days(manifest),
+        graded: true,
     }
 }

@@ -1,0 +1,188 @@
+//! `evidence draft`.
+
+use std::path::{Path, PathBuf};
+
+use chrono::{SubsecRound, TimeDelta};
+use clap::Args;
+
+use super::exact;
+use super::flags::Trusting;
+use super::output::{Exit, Stop};
+use crate::base::time;
+use crate::format::bundle::{Version, parse_version, tag_names};
+use crate::options::Options;
+use crate::produce::draft::{self, Named, Release, Request, slug};
+use crate::report::{Outcome, quote};
+use crate::rules::kinds;
+use crate::rules::retention::{LONGEST_DAYS, shortest_days};
+use crate::source::git::Repository;
+use crate::source::{host, normalize};
+use crate::verify::{self, baseline};
+
+#[derive(Args)]
+pub struct Draft {
+    /// The folder of evidence
+    dir: PathBuf,
+    /// The project's name
+    #[arg(long, value_name = "NAME", value_parser = name)]
+    project: String,
+    /// The version that is released
+    #[arg(long, value_name = "VERSION", value_parser = version)]
+    version: String,
+    /// The version before it [default: the baseline's, or none]
+    #[arg(long, value_name = "VERSION", value_parser = version)]
+    previous: Option<String>,
+    /// The full id of the commit that was built [default: HEAD of the repository around DIR]
+    #[arg(long, value_name = "SHA", value_parser = full_commit)]
+    commit: Option<String>,
+    /// The previous release's bundle, which fills the regression section
+    #[arg(long, value_name = "TARGET")]
+    baseline: Option<PathBuf>,
+    /// Choose a file's id, and perhaps its kind
+    #[arg(long, value_name = "ID[:KIND]=PATH", value_parser = named)]
+    entry: Vec<Named>,
+    /// List this entry although it is failed or blocked
+    #[arg(long, value_name = "ID")]
+    accept: Vec<String>,
+    /// How long the evidence is kept
+    #[arg(long, value_name = "SPAN", default_value = "365d", value_parser = time::parse_span)]
+    retain: TimeDelta,
+    /// The name of the key that will sign
+    #[arg(long, value_name = "NAME", default_value = "release-key", value_parser = identity)]
+    identity: String,
+    /// The release's tag [default: v and the version]
+    #[arg(long)]
+    tag: Option<String>,
+    /// Declare the bundle synthetic and unsigned, for tests
+    #[arg(long)]
+    fixture: bool,
+    #[command(flatten)]
+    trusting: Trusting,
+}
+
+fn name(text: &str) -> Result<String, String> {
+    Some(slug(text))
+        .filter(|slug| !slug.is_empty())
+        .ok_or_else(|| "expected a name with a Latin letter or a digit".into())
+}
+
+fn identity(text: &str) -> Result<String, String> {
+    let valid = text.split(['.', '/']).all(|part| !part.is_empty() && slug(part) == part);
+    valid
+        .then(|| text.to_owned())
+        .ok_or_else(|| "expected lower-case letters and digits in groups joined by -, . or /".into())
+}
+
+fn version(text: &str) -> Result<String, String> {
+    let plain = text.trim().trim_start_matches(['v', 'V']);
+    semver::Version::parse(plain)
+        .map(|_| plain.to_owned())
+        .map_err(|_| "expected a SemVer version, as 1.4.0 or 1.4.0-rc.1".into())
+}
+
+fn full_commit(text: &str) -> Result<String, String> {
+    let full = super::flags::commit_id(text).ok().filter(|id| matches!(id.len(), 40 | 64));
+    full.ok_or_else(|| "expected a full commit id of 40 or 64 hex digits, as `git rev-parse HEAD` prints".into())
+}
+
+fn named(text: &str) -> Result<Named, String> {
+    let (head, path) = text.split_once('=').ok_or("expected ID=PATH or ID:KIND=PATH")?;
+    let (id, kind) = head.split_once(':').map_or((head, None), |(id, kind)| (id, Some(kind.to_ascii_lowercase())));
+    if id.is_empty() || slug(id) != id {
+        return Err("expected an id of lower-case letters and digits in groups joined by -".into());
+    }
+    if kind.as_ref().is_some_and(|kind| kinds::named(kind, Version::V1_3).is_none() && !kind.starts_with("x-")) {
+        return Err(format!(
+            "expected x-NAME or one of the kinds {}",
+            kinds::KINDS.iter().map(|kind| kind.name).collect::<Vec<_>>().join(", ")
+        ));
+    }
+    Ok(Named { id: id.to_owned(), kind, path: path.to_owned() })
+}
+
+impl Draft {
+    pub fn run(self) -> Result<Exit, Stop> {
+        let options = Options { accept: self.accept.clone(), ..self.trusting.options()? };
+        let lenient = Options { allow_unsigned: options.keys.is_empty(), ..options.clone() };
+        let before = self.baseline.as_deref().map(|path| baseline::load(path, &lenient));
+        if let Some(finding) = before.as_ref().and_then(baseline::invalid) {
+            return exact::refuse(Outcome::of(vec![finding]));
+        }
+        let root = match verify::open_folder(&self.dir) {
+            Ok(root) => root,
+            Err(refusal) => return exact::refuse(*refusal),
+        };
+        let stdout = host::Stdout::identify();
+        let request = Request {
+            release: self.release(before.as_ref(), &options).map_err(Stop::Usage)?,
+            named: self.named().map_err(Stop::Usage)?,
+            baseline: before,
+            is_output: &|path| stdout.is(&self.dir.join(path)),
+        };
+        exact::print(draft::draft(&root, &request, &options))
+    }
+
+    /// A path may be typed from the folder, or from here as the shell completes it.
+    fn named(&self) -> Result<Vec<Named>, String> {
+        let mut all: Vec<Named> = Vec::new();
+        for named in &self.entry {
+            let typed = Path::new(normalize(&named.path).as_ref()).to_owned();
+            let folder = Path::new(normalize(&self.dir.to_string_lossy()).as_ref()).to_owned();
+            let inside = typed.strip_prefix(&folder).ok().filter(|_| !self.dir.join(&typed).exists()).unwrap_or(&typed);
+            let path = inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+            if all.iter().any(|earlier| earlier.id == named.id || earlier.path == path) {
+                return Err(format!("--entry gives the id {} or its path twice", quote(&named.id)));
+            }
+            all.push(Named { path, ..named.clone() });
+        }
+        Ok(all)
+    }
+
+    fn release(&self, before: Option<&Outcome>, options: &Options) -> Result<Release, String> {
+        let released = before.map(|before| (before.claims.project.as_ref(), before.claims.version.as_ref()));
+        let previous = self.previous.as_ref().or(released.and_then(|(_, version)| version));
+        if released.is_some_and(|released| released != (Some(&self.project), previous)) {
+            return Err(
+                "baseline-version-mismatch: --baseline must be a bundle of this project, and of the --previous version"
+                    .into(),
+            );
+        }
+        let precedes = |earlier: &str| {
+            parse_version(earlier).zip(parse_version(&self.version)).is_some_and(|(a, b)| a.cmp_precedence(&b).is_lt())
+        };
+        if let Some(previous) = previous.filter(|previous| !precedes(previous)) {
+            return Err(format!("the previous version, {}, must be below --version", quote(previous)));
+        }
+        let tag = self.tag.clone().unwrap_or_else(|| format!("v{}", self.version));
+        if !tag_names(&tag, &self.version) {
+            return Err("--tag must be the version, with or without v, alone or after -, / or @".into());
+        }
+        let allowed = shortest_days(!self.fixture)..=LONGEST_DAYS;
+        if !allowed.contains(&self.retain.num_days()) {
+            return Err(format!("--retain must be from {}d to {}d", allowed.start(), allowed.end()));
+        }
+        let head = || Repository::enclosing(&self.dir)?.head();
+        let commit = match self.commit.clone().map_or_else(head, Ok) {
+            // Git's own spelling of "no commit".
+            Err(_) if self.fixture => "0".repeat(40),
+            commit => commit.map_err(|why| format!("give --commit: the folder's commit is not known, since {why}"))?,
+        };
+        Ok(Release {
+            project: self.project.clone(),
+            version: self.version.clone(),
+            previous: previous.cloned(),
+            commit,
+            tag,
+            identity: self.identity.clone(),
+            source: if self.fixture {
+                "synthetic-fixture"
+            } else if super::flags::in_ci() {
+                "ci"
+            } else {
+                "local"
+            },
+            generated_at: options.now.trunc_subsecs(0),
+            retain_days: self.retain.num_days(),
+        })
+    }
+}

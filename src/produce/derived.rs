@@ -1,0 +1,82 @@
+//! What follows from a manifest alone: the payload to sign, and the archive index.
+//! Neither verifies the entries, since both are needed before a bundle can verify.
+
+use serde_json::{Value, json};
+
+use super::{Exact, Refused, pretty, refused};
+use crate::format::bundle::{Listing, Manifest, Version};
+use crate::options::Options;
+use crate::report::{Code, Finding};
+use crate::rules::retention::Advisory;
+use crate::rules::{paths, secrets};
+use crate::schema::{self, Document, Quoting};
+use crate::source::{SafePath, Target};
+use crate::verify::detect;
+
+fn read(target: &Target, path: &SafePath) -> Result<Document, Refused> {
+    let bytes = target.root.read(path).map_err(|fault| refused([paths::MANIFEST.refuse(path.as_str(), &fault)]))?;
+    Document::parse(path.as_str(), bytes, Quoting::Masked, Code::BundleJsonInvalid)
+        .map_err(|finding| refused([*finding]))
+}
+
+fn unsuited(format: &str, wanted: &str) -> Refused {
+    refused([Finding::new(Code::FormatUnknown, format!("a target of the format `{format}` has no {wanted}"))
+        .help("Name an evidence bundle.")])
+}
+
+pub fn payload(target: &Target, options: &Options) -> Result<Exact, Refused> {
+    let (format, path) = detect::manifest(target, options).map_err(refused)?;
+    if format.name != "bundle" {
+        return Err(unsuited(format.name, "payload"));
+    }
+    let document = read(target, &path)?;
+    let manifest = Manifest::new(document.root());
+    if !manifest.root.get("bundleVersion").exists() {
+        return Err(refused(schema::MANIFEST.check(manifest.root, Code::BundleSchemaInvalid)));
+    }
+    Exact::unless(secrets::in_manifest(&document), manifest.payload().map_err(|finding| refused([*finding]))?)
+}
+
+pub fn index(target: &Target, options: &Options) -> Result<Exact, Refused> {
+    let (format, path) = detect::manifest(target, options).map_err(refused)?;
+    if format.name != "bundle" {
+        return Err(unsuited(format.name, "archive index"));
+    }
+    let document = read(target, &path)?;
+    let manifest = Manifest::new(document.root());
+    let mut findings = schema::MANIFEST.check(manifest.root, Code::BundleSchemaInvalid);
+    findings.extend(secrets::in_manifest(&document));
+    if manifest.version < Version::V1_2 {
+        findings.push(
+            manifest
+                .root
+                .get("bundleVersion")
+                .expected(Code::BundleSchemaInvalid, "1.2.0 or later, which have an index"),
+        );
+    }
+    let at = |keys| manifest.root.at(keys);
+    let row = |entry: Listing<'_>| json!({"id": entry.id(), "kind": entry.kind(), "sha256": entry.sha256(), "expectedStatus": entry.expected_status()});
+    let plan = at("provenance.signature.verificationPlan");
+    let index = json!({
+        "indexVersion": "1.0.0",
+        "bundleId": at("bundleId"),
+        "generatedAt": manifest.generated_at,
+        "core": {"currentVersion": manifest.current_version, "previousVersion": manifest.previous_version},
+        "retention": {
+            "retainUntil": at("retention.retainUntil"),
+            "advisory": {"status": Advisory::of(&manifest).0.name(), "advisoryOnly": true, "deleteAutomatically": false},
+        },
+        "provenance": {
+            "sourceTag": at("provenance.sourceTag"),
+            "signature": {
+                "status": at("provenance.signature.status"),
+                "verificationPlan": {"mode": plan.get("mode"), "status": plan.get("status"), "validatesSignatureNow": false},
+            },
+        },
+        "contentPolicy": {"format": "sanitized-json-index", "includeRawEvidence": false, "includeSecretValues": false},
+        "entries": manifest.entries().map(row).collect::<Value>(),
+        "changedState": {"changed": false, "summary": "The index was derived from the manifest."},
+        "recommendedNextAction": "Verify the bundle before you rely on an entry that you find here.",
+    });
+    Exact::unless(findings, pretty(&index))
+}

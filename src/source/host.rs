@@ -1,0 +1,49 @@
+//! Files that the caller names: policies, keys, subjects. Unlike a bundle's, these may be links or pipes.
+
+use std::io::Read;
+use std::path::Path;
+
+use super::Fault;
+use crate::base::digest::{Algorithm, Digest, Hasher};
+use crate::base::limits;
+
+pub fn read(path: &Path) -> Result<Vec<u8>, Fault> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(limits::PARSED_BYTES.max + 1).read_to_end(&mut bytes)?;
+    limits::PARSED_BYTES.check(bytes.len())?;
+    Ok(bytes)
+}
+
+pub fn digests(path: &Path, algorithms: impl IntoIterator<Item = Algorithm>) -> Result<Vec<Digest>, Fault> {
+    let metadata = std::fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(Fault::NotFile(if metadata.is_dir() { super::Kind::Folder } else { super::Kind::Special }));
+    }
+    let mut hasher = Hasher::new(algorithms);
+    std::io::copy(&mut std::io::BufReader::with_capacity(128 * 1024, std::fs::File::open(path)?), &mut hasher)?;
+    Ok(hasher.finish())
+}
+
+/// Tells whether a path is the file that the standard output goes to.
+pub struct Stdout(Option<(u64, u64)>);
+
+impl Stdout {
+    pub fn identify() -> Self {
+        #[cfg(unix)]
+        let handle = std::os::fd::AsFd::as_fd(&std::io::stdout()).try_clone_to_owned();
+        #[cfg(windows)]
+        let handle = std::os::windows::io::AsHandle::as_handle(&std::io::stdout()).try_clone_to_owned();
+        Self(handle.ok().and_then(|handle| identity(&handle.into())))
+    }
+
+    /// Only for a path that a walk found to be a regular file.
+    pub fn is(&self, path: &Path) -> bool {
+        self.0.is_some() && std::fs::File::open(path).ok().and_then(|file| identity(&file)) == self.0
+    }
+}
+
+fn identity(file: &std::fs::File) -> Option<(u64, u64)> {
+    use cap_fs_ext::MetadataExt;
+    let metadata = cap_std::fs::Metadata::from_file(file).ok().filter(cap_std::fs::Metadata::is_file)?;
+    Some((metadata.dev(), metadata.ino()))
+}

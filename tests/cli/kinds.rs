@@ -1,0 +1,229 @@
+//! The entry kinds of version 1.3.0.
+
+use base64::Engine;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// The status of one entry, or the code that takes its place.
+fn status(kind: &str, content: impl AsRef<[u8]>) -> String {
+    let report = Scratch::new().verify_files(&[(kind, "x", content.as_ref())], "--no-replay").json();
+    let entry = &report["verifiedEntries"][0];
+    let code = entry["codes"].as_array().unwrap().iter().find(|code| *code != "status-mismatch");
+    code.unwrap_or(&entry["status"]).as_str().unwrap().to_owned()
+}
+
+fn utf16(text: &str) -> Vec<u8> {
+    text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+const INVALID: &str = "entry-content-invalid";
+
+/// Each file in `fixtures/tools` is a real tool's output, named after the status that it shows.
+#[test]
+fn what_real_tools_write() {
+    for path in files_under(&fixtures().join("tools")) {
+        let (name, text) = (path.file_name().unwrap().to_str().unwrap(), std::fs::read_to_string(&path).unwrap());
+        let (expected, ending) = name.split_once('-').unwrap().1.split_once('.').unwrap();
+        let kind = [("xml", "junit"), ("sarif", "sarif"), ("json", "sbom")]
+            .into_iter()
+            .find(|(known, _)| *known == ending)
+            .unwrap()
+            .1;
+        let saved = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        for content in [text.clone().into_bytes(), utf16(&saved), saved.into_bytes()] {
+            assert_eq!(status(kind, &content), expected, "{name}");
+            assert_eq!(status("file", &content), if kind == "sbom" { "pass" } else { "entry-kind-mismatch" }, "{name}");
+        }
+        for length in [0, text.len() / 2, text.trim_end().len() - 1] {
+            assert_eq!(status(kind, &text.as_bytes()[..length]), INVALID, "{name} cut at {length}");
+        }
+    }
+}
+
+#[test]
+fn junit_dialects() {
+    for (cases, expected) in [
+        ("<testcase/>", "pass"),
+        ("<testcase><failure/></testcase>", "fail"),
+        ("<testcase><skipped/><Error/></testcase>", "fail"),
+        ("<testcase/><error/>", "fail"),
+        ("<testcase status='failed'/>", "fail"),
+        ("<testcase status='run' result='completed'/>", "pass"),
+        ("<testcase status='notrun'/><testcase><skipped/></testcase>", "blocked"),
+        ("<testcase><flakyFailure/></testcase>", "pass"),
+        ("<testcase><rerunFailure/></testcase>", "fail"),
+        ("<testcase><system-out><![CDATA[<failure/>]]></system-out><!-- <failure/> --></testcase>", "pass"),
+        ("<testcase/><testsuite errors='1'/>", "fail"),
+        ("<testsuite><testsuite><testcase><j:failure/></testcase></testsuite></testsuite>", "fail"),
+        ("", "blocked"),
+        ("<testcase status='run' status='failed'/>", INVALID),
+        ("<testcase/></testsuite><testsuite>", INVALID),
+        (&"<a>".repeat(128), "limit-exceeded"),
+        (&format!("<testcase name='{}'/>", token().replace('g', "&#103;")), "secret-like-content"),
+    ] {
+        assert_eq!(
+            status("junit", format!("<testsuite tests='9' failures='0'>{cases}</testsuite>")),
+            expected,
+            "{cases}"
+        );
+    }
+    assert_eq!(
+        status("junit", b"<?xml version='1.0' encoding='ISO-8859-1'?><testsuite><testcase name='\xe9'/></testsuite>"),
+        "pass"
+    );
+    assert_eq!(
+        status("junit", "<!DOCTYPE a [<!ENTITY f '<failure/>'>]><testsuite><testcase>&f;</testcase></testsuite>"),
+        INVALID
+    );
+    assert_eq!(status("junit", "<html><testcase/></html>"), INVALID);
+    let overstated = b"<testsuite failures='1'><testcase/><testcase><skipped/></testcase></testsuite>";
+    let report = Scratch::new()
+        .verify_files(&[("junit", "x", overstated)], "")
+        .codes(&[])
+        .warns(&["junit-header-mismatch"])
+        .json();
+    assert_eq!(report["entryCounts"]["e0"], json!({"tests": 2, "failures": 0, "errors": 0, "skipped": 1}));
+}
+
+#[test]
+fn no_padding_hides_a_report_under_the_kind_file() {
+    let padding = " ".repeat(300_000);
+    assert_eq!(status("file", format!("{padding}<!--{padding}--><testsuites/>")), "entry-kind-mismatch");
+    assert_eq!(status("file", format!(r#"{{"a":"{padding}","runs":[],"version":"2.1.0"}}"#)), "entry-kind-mismatch");
+    assert_eq!(status("file", r#"{"runs":[{"results":[1]}],"note":"<testsuite>"}"#), "pass");
+}
+
+#[test]
+fn sarif_levels_kinds_and_suppressions() {
+    let rules = json!([{"id": "E", "defaultConfiguration": {"level": "error"}}, {"id": "N", "defaultConfiguration": {"level": "note"}}]);
+    let log = |run: Value| {
+        let mut full = json!({"tool": {"driver": {"name": "t", "rules": rules}, "extensions": [{"name": "x", "rules": [rules[1], rules[0]]}]}});
+        full.as_object_mut().unwrap().extend(run.as_object().unwrap().clone());
+        status("sarif", json!({"version": "2.1.0", "runs": [full]}).to_string())
+    };
+    for (result, expected) in [
+        (json!({}), "warn"),
+        (json!({"ruleId": "E"}), "fail"),
+        (json!({"ruleId": "E/sub"}), "fail"),
+        (json!({"ruleIndex": 1}), "pass"),
+        (json!({"rule": {"index": 1, "toolComponent": {"index": 0}}}), "fail"),
+        (json!({"ruleId": "E", "level": "note"}), "pass"),
+        (json!({"ruleId": "E", "kind": "pass"}), "pass"),
+        (json!({"ruleId": "E", "baselineState": "absent"}), "pass"),
+        (json!({"ruleId": "E", "suppressions": []}), "fail"),
+        (json!({"ruleId": "E", "suppressions": [{"kind": "inSource"}]}), "pass"),
+        (json!({"ruleId": "E", "suppressions": [{"status": "accepted"}, {"status": "rejected"}]}), "fail"),
+        (json!({"ruleId": "E", "suppressions": [{"status": "underReview"}]}), "fail"),
+        (json!({"level": "critical"}), INVALID),
+        (json!({"kind": "Fail"}), INVALID),
+    ] {
+        assert_eq!(log(json!({"results": [result]})), expected, "{result}");
+    }
+    let raised = json!([{"descriptor": {"id": "N"}, "configuration": {"level": "error"}}]);
+    assert_eq!(
+        log(json!({"results": [{"ruleIndex": 1}], "invocations": [{"ruleConfigurationOverrides": raised}]})),
+        "fail"
+    );
+    assert_eq!(log(json!({})), "blocked");
+    assert_eq!(log(json!({"results": [], "invocations": [{"executionSuccessful": false}]})), "blocked");
+    assert_eq!(
+        log(json!({"results": [], "invocations": [{"toolExecutionNotifications": [{"level": "error"}]}]})),
+        "blocked"
+    );
+    assert_eq!(status("sarif", r#"{"version":"2.1.0","runs":[]}"#), "blocked");
+    assert_eq!(status("sarif", r#"{"version":"1.0.0","runs":[]}"#), INVALID);
+}
+
+#[test]
+fn bills_of_materials() {
+    assert_eq!(status("sbom", r#"{"bomFormat":"CycloneDX","components":[]}"#), "blocked");
+    assert_eq!(status("sbom", r#"{"spdxVersion":"SPDX-2.3","packages":[{"name":"a"}]}"#), "pass");
+    assert_eq!(
+        status(
+            "sbom",
+            r#"{"@context":"https://spdx.org/rdf/3.0.1/spdx-context.jsonld","@graph":[{"type":"software_Package"}]}"#
+        ),
+        "pass"
+    );
+    assert_eq!(status("sbom", r#"{"components":[{}]}"#), INVALID);
+    assert_eq!(status("sbom", r#"{"bomFormat":"CycloneDX","components":[1]}"#), INVALID);
+}
+
+#[test]
+fn attestations_in_every_wrapping() {
+    let scratch = Scratch::new();
+    let statement = |name: &str, digest: Value, commit: &str| {
+        let predicate = json!({"buildDefinition": {"resolvedDependencies": [{"digest": {"gitCommit": commit}}]}});
+        json!({"_type": "https://in-toto.io/Statement/v1", "subject": [{"name": name, "digest": digest}], "predicateType": "https://slsa.dev/provenance/v1", "predicate": predicate})
+    };
+    let dsse = |statement: &Value| json!({"payloadType": "application/vnd.in-toto+json", "payload": base64::prelude::BASE64_STANDARD.encode(statement.to_string())});
+    let sha512 = |bytes: &[u8]| {
+        <sha2::Sha512 as sha2::Digest>::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect::<String>()
+    };
+    let (right, wrong) = (json!({"sha256": sha256(b"app")}), json!({"sha256": sha256(b"other")}));
+    let good = statement("installer", right.clone(), COMMIT);
+    let mismatch: &[&str] = &["attestation-subject-mismatch"];
+    for (statement, codes) in [
+        (statement("pkg/app", right.clone(), COMMIT), &[][..]),
+        (statement("app", json!({"sha512": sha512(b"app")}), COMMIT), &[]),
+        (statement("elsewhere", wrong.clone(), COMMIT), &[]),
+        (statement("./pkg/app", wrong.clone(), COMMIT), mismatch),
+        (statement("dist/pkg/app", wrong.clone(), COMMIT), mismatch),
+        (statement("app", json!({"sha512": sha512(b"other")}), COMMIT), mismatch),
+        (statement("app", json!({"blake3": "00"}), COMMIT), mismatch),
+        (statement("app", right.clone(), &"a".repeat(40)), &["source-commit-mismatch"]),
+        (statement(&token(), right.clone(), COMMIT), &["secret-like-content"]),
+        (statement("app", json!({}), COMMIT), &[INVALID]),
+    ] {
+        for text in [
+            format!("{statement:#}"),
+            json!({"dsseEnvelope": dsse(&statement)}).to_string(),
+            format!("{good}\r\n\r\n{}\r\n", dsse(&statement)),
+        ] {
+            scratch
+                .verify_files(
+                    &[("attestation", "a.jsonl", text.as_bytes()), ("file", "pkg/app", b"app")],
+                    "--no-replay",
+                )
+                .codes(codes);
+        }
+    }
+    for (second, codes) in [("mac/app", &[][..]), ("linux/app", mismatch)] {
+        let both =
+            format!("{}\n{}", statement("linux/app", right.clone(), COMMIT), statement(second, wrong.clone(), COMMIT));
+        scratch.verify_files(&[("attestation", "a", both.as_bytes()), ("file", "app", b"app")], "").codes(codes);
+    }
+    let elsewhere = statement("elsewhere", wrong, COMMIT).to_string();
+    scratch
+        .write("shipped", "other")
+        .verify_files(&[("attestation", "a", elsewhere.as_bytes())], "--subject shipped")
+        .codes(&[])
+        .says("attestations' own signatures");
+    assert_eq!(status("attestation", ""), INVALID);
+    assert_eq!(status("attestation", format!("{good}\n{{\"_type\":")), INVALID);
+}
+
+#[test]
+fn text_is_scanned_as_a_stream_in_any_encoding() {
+    let log = format!("{}key {}\n", "上 an ordinary line\n".repeat(20_000), token());
+    let appended = [log.replace("ghp_", "").into_bytes(), utf16(&token())].concat();
+    for (content, line) in [
+        (log.clone().into_bytes(), 20_001),
+        (utf16(&format!("\u{feff}{log}")), 20_001),
+        (format!("\0\n{log}").into_bytes(), 20_002),
+        (appended, 20_002),
+    ] {
+        let run = Scratch::new()
+            .verify_files(&[("file", "log", &content)], "")
+            .codes(&["secret-like-content"])
+            .says("github-token");
+        assert_eq!(run.json()["findings"][0]["line"], line);
+        assert!(!run.out.contains("Zq7X"));
+    }
+    let binary = [b"\x7fELF", token().as_bytes()].concat();
+    let files: [(&str, &str, &[u8]); 2] =
+        [("file", "app", &binary), ("file", "Makefile.local", b"in /home/kim/a\nin /home/kim/b")];
+    let report = Scratch::new().verify_files(&files, "").codes(&[]).warns(&["private-location"]).json();
+    assert_eq!(report["secretScan"], json!({"scanned": 1, "binary": 1}));
+}
