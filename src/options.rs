@@ -3,9 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use chrono::TimeDelta;
+
 use crate::base::time::Time;
 use crate::format::policy::Policy;
+use crate::schema::Document;
 use crate::signature::Key;
+use crate::source::git::History;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -29,6 +33,16 @@ pub struct Options {
     pub baseline: Option<PathBuf>,
     /// Whether each file's SHA-256 is needed, also where a list gives another digest.
     pub needs_sha256: bool,
+    /// For the formats of others; our own bundles are always scanned.
+    pub scan_secrets: bool,
+    pub max_age: Option<TimeDelta>,
+    /// The repository to look commits up in.
+    pub repository: Option<Arc<dyn History>>,
+    pub ignore_missing: bool,
+    pub signature: Option<PathBuf>,
+    pub certification: Option<PathBuf>,
+    pub required_tier: Option<String>,
+    pub requirements: Option<Arc<Document>>,
 }
 
 impl Options {
@@ -49,6 +63,14 @@ impl Options {
             subjects: Vec::new(),
             baseline: None,
             needs_sha256: false,
+            scan_secrets: false,
+            max_age: None,
+            repository: None,
+            ignore_missing: false,
+            signature: None,
+            certification: None,
+            required_tier: None,
+            requirements: None,
         }
     }
 }

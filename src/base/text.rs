@@ -26,6 +26,11 @@ pub fn line_at(bytes: &[u8], at: usize) -> usize {
     memchr::memchr_iter(b'\n', upto(bytes, at)).count() + 1
 }
 
+/// How many lines end in LF, CR or both.
+pub fn line_count(bytes: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', bytes).count().max(memchr::memchr_iter(b'\r', bytes).count())
+}
+
 /// Base64 in either alphabet, with or without padding and line breaks.
 pub fn base64(text: &[u8]) -> Option<Vec<u8>> {
     use base64::Engine;

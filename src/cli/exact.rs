@@ -14,8 +14,11 @@ use crate::verify;
 
 #[derive(Args)]
 pub struct Payload {
-    /// A manifest, or the folder that holds one
+    /// A manifest or an elizaOS certification, or the folder that holds one
     target: PathBuf,
+    /// An elizaOS certification that lies outside its bundle
+    #[arg(long, value_name = "FILE")]
+    certification: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -26,7 +29,8 @@ pub struct Index {
 
 impl Payload {
     pub fn run(self) -> Result<Exit, Stop> {
-        print(verify::open(&self.target).and_then(|target| derived::payload(&target, &Options::at(chrono::Utc::now()))))
+        let options = Options { certification: self.certification, ..Options::at(chrono::Utc::now()) };
+        print(verify::open(&self.target).and_then(|target| derived::payload(&target, &options)))
     }
 }
 

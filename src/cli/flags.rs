@@ -3,16 +3,19 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use chrono::TimeDelta;
+use clap::builder::PossibleValuesParser;
 use clap::{Args, ColorChoice};
 
 use super::output::{Exit, Stop, Stream};
 use crate::base::time::{self, Time};
-use crate::format::policy;
+use crate::format::{elizaos, policy};
 use crate::options::Options;
 use crate::render::json;
 use crate::render::text::{self, Style};
 use crate::report::{Outcome, Report};
 use crate::signature;
+use crate::verify::formats::FORMATS;
 
 /// The moment, the keys and the policy: what any reading of evidence depends on.
 #[derive(Args, Default)]
@@ -82,6 +85,30 @@ pub struct Judging {
     /// Skip the second pass
     #[arg(long)]
     no_replay: bool,
+    /// Read the target as this format, whatever it looks like
+    #[arg(long, value_name = "FORMAT", ignore_case = true, value_parser = PossibleValuesParser::new(FORMATS.iter().map(|format| format.name)))]
+    kind: Option<String>,
+    /// Look for secrets in the formats of others too
+    #[arg(long)]
+    scan_secrets: bool,
+    /// Fail if the evidence, or an elizaOS certification, is older than this, as in 72h
+    #[arg(long, value_name = "SPAN", value_parser = time::parse_span)]
+    max_age: Option<TimeDelta>,
+    /// Skip listed files that are not there, and name them
+    #[arg(long, help_heading = "Checksum files")]
+    ignore_missing: bool,
+    /// A detached signature over the list, to check under --trust
+    #[arg(long, value_name = "FILE", help_heading = "Checksum files")]
+    signature: Option<PathBuf>,
+    /// The certification, if it lies outside the bundle
+    #[arg(long, value_name = "FILE", help_heading = "elizaOS bundles")]
+    certification: Option<PathBuf>,
+    /// The lowest tier that will do
+    #[arg(long, value_name = "TIER", ignore_case = true, value_parser = elizaos::TIERS, help_heading = "elizaOS bundles")]
+    required_tier: Option<String>,
+    /// Lanes and artifacts that the certification must judge
+    #[arg(long, value_name = "FILE", help_heading = "elizaOS bundles")]
+    requirements: Option<PathBuf>,
 }
 
 pub fn in_ci() -> bool {
@@ -102,7 +129,20 @@ impl Judging {
                 "--allow-unsigned cannot be used beside a trusted key, and the policy has one".into(),
             ));
         }
+        if self.signature.is_some() && trusted.keys.is_empty() {
+            return Err(Stop::Usage("--signature needs a key to check it with: give --trust FILE".into()));
+        }
+        let requirements =
+            self.requirements.as_deref().map(elizaos::load_requirements).transpose().map_err(Stop::Usage)?;
         Ok(Options {
+            kind: self.kind.map(|kind| kind.to_ascii_lowercase()),
+            scan_secrets: self.scan_secrets,
+            max_age: self.max_age,
+            ignore_missing: self.ignore_missing,
+            signature: self.signature,
+            certification: self.certification,
+            required_tier: self.required_tier.map(|tier| tier.to_ascii_lowercase()),
+            requirements: requirements.map(Into::into),
             allow_unsigned: self.allow_unsigned,
             expect_version: self.expect_version.map(|version| version.trim().to_owned()),
             expect_commit: self.expect_commit,

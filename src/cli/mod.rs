@@ -4,6 +4,7 @@ mod diff;
 mod draft;
 mod exact;
 mod flags;
+mod links;
 mod output;
 mod reference;
 mod verify;
@@ -30,6 +31,8 @@ enum Evidence {
     Index(exact::Index),
     /// Compare two releases; a regression fails
     Diff(diff::Diff),
+    /// List the work items that commit trailers name, with their commits and files
+    Links(links::Links),
     /// Say what a code means and what to do about it, or list all codes
     Explain(reference::Explain),
     /// Print a JSON Schema, or list their names
@@ -80,6 +83,7 @@ fn run(command: Evidence) -> Result<Exit, Stop> {
         Evidence::Payload(arguments) => arguments.run(),
         Evidence::Index(arguments) => arguments.run(),
         Evidence::Diff(arguments) => arguments.run(),
+        Evidence::Links(arguments) => arguments.run(),
         Evidence::Explain(arguments) => arguments.run(),
         Evidence::Schema(arguments) => arguments.run(),
     }

@@ -14,6 +14,9 @@ use crate::verify::{self, archive_report};
 pub struct Verify {
     /// A manifest, or the folder that holds one
     target: PathBuf,
+    /// The git repository to look commits up in
+    #[arg(long, value_name = "DIR")]
+    repo: Option<PathBuf>,
     #[command(flatten)]
     judging: Judging,
     #[command(flatten)]
@@ -22,7 +25,14 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self, summarise: bool) -> Result<Exit, Stop> {
-        let outcome = verify::path(&self.target, &self.judging.options()?);
+        let mut options = self.judging.options()?;
+        let outcome = match self.repo.as_deref().map(verify::open_repository).transpose() {
+            Ok(repository) => {
+                options.repository = repository.map(|repository| std::sync::Arc::new(repository) as _);
+                verify::path(&self.target, &options)
+            }
+            Err(refusal) => *refusal,
+        };
         let (report, summary) = if summarise {
             let (report, summary) = archive_report::build(outcome);
             (report, Some(summary))

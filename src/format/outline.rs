@@ -28,6 +28,7 @@ const TELLING: &[&str] = &[
     "dsseEnvelope",
     "runId",
     "metaSha256",
+    "bundleSha",
     "artifacts",
     "canonical_hash",
     "invariant_firings",

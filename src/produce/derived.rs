@@ -5,12 +5,13 @@ use serde_json::{Value, json};
 
 use super::{Exact, Refused, pretty, refused};
 use crate::format::bundle::{Listing, Manifest, Version};
+use crate::format::elizaos;
 use crate::options::Options;
-use crate::report::{Code, Finding};
+use crate::report::{Clean, Code, Finding};
 use crate::rules::retention::Advisory;
 use crate::rules::{paths, secrets};
 use crate::schema::{self, Document, Quoting};
-use crate::source::{SafePath, Target};
+use crate::source::{SafePath, Target, host};
 use crate::verify::detect;
 
 fn read(target: &Target, path: &SafePath) -> Result<Document, Refused> {
@@ -25,7 +26,23 @@ fn unsuited(format: &str, wanted: &str) -> Refused {
 }
 
 pub fn payload(target: &Target, options: &Options) -> Result<Exact, Refused> {
+    if let Some(path) = &options.certification {
+        let name = Clean::typed_path(path);
+        let bytes = host::read(path).map_err(|fault| refused([paths::CERTIFICATION.refuse(&name, &fault)]))?;
+        return certification(&name, bytes);
+    }
     let (format, path) = detect::manifest(target, options).map_err(refused)?;
+    if format.name == "elizaos" {
+        let named = target
+            .file
+            .clone()
+            .filter(|file| *file != path)
+            .map_or_else(|| paths::CERTIFICATION.admit(elizaos::CERTIFICATION), Ok);
+        let path = named.map_err(|finding| refused([*finding]))?;
+        let bytes =
+            target.root.read(&path).map_err(|fault| refused([paths::CERTIFICATION.refuse(path.as_str(), &fault)]))?;
+        return certification(path.as_str(), bytes);
+    }
     if format.name != "bundle" {
         return Err(unsuited(format.name, "payload"));
     }
@@ -35,6 +52,15 @@ pub fn payload(target: &Target, options: &Options) -> Result<Exact, Refused> {
         return Err(refused(schema::MANIFEST.check(manifest.root, Code::BundleSchemaInvalid)));
     }
     Exact::unless(secrets::in_manifest(&document), manifest.payload().map_err(|finding| refused([*finding]))?)
+}
+
+fn certification(name: &str, bytes: Vec<u8>) -> Result<Exact, Refused> {
+    let document = Document::parse(name, bytes, Quoting::Never, Code::CertificationSchemaInvalid)
+        .map_err(|finding| refused([*finding]))?;
+    let mut findings = schema::ELIZAOS_CERTIFICATION.check(document.root(), Code::CertificationSchemaInvalid);
+    findings.retain(|finding| !finding.place.pointer.as_ref().is_some_and(|pointer| pointer.starts_with("/signature")));
+    findings.extend(secrets::in_document(&document, Code::SecretLikeContent));
+    Exact::unless(findings, elizaos::signed_bytes(document.root()).map_err(|finding| refused([*finding]))?)
 }
 
 pub fn index(target: &Target, options: &Options) -> Result<Exact, Refused> {

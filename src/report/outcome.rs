@@ -35,6 +35,8 @@ pub struct Outcome {
     pub attested: Vec<Digest>,
     /// The first line of a result that is not a verification.
     pub headline: Option<String>,
+    /// What a format keeps for itself, to compare two targets or two passes. It is never shown.
+    pub record: Value,
     /// The audit record: what the verdict was computed from.
     pub inputs: Map<String, Value>,
 }
@@ -132,6 +134,8 @@ pub struct Claims {
     pub review_days: Option<i64>,
     /// Whether the entries' statuses come from their content.
     pub graded: bool,
+    /// The status of the target as a whole, in a format that has one.
+    pub status: Option<Status>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

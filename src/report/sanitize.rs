@@ -221,6 +221,7 @@ impl Sanitize for Outcome {
             waivers,
             attested: _,
             headline,
+            record,
             inputs,
         } = self;
         let Claims {
@@ -233,10 +234,12 @@ impl Sanitize for Outcome {
             retain_until: _,
             review_days: _,
             graded: _,
+            status: _,
         } = claims;
         [name, headline, format_version, project, version, previous_version, commit]
             .into_iter()
             .for_each(Sanitize::sanitize);
+        *record = Value::Null;
         findings.sanitize();
         entries.sanitize();
         details.sanitize();

@@ -6,6 +6,7 @@ pub mod entries;
 pub mod expectations;
 pub mod hashes;
 pub mod kinds;
+pub mod orcy;
 pub mod paths;
 pub mod policy;
 pub mod provenance;

@@ -62,6 +62,16 @@ pub const SIGNATURE: Role = Role {
     unreadable: Code::SignatureUnreadable,
 };
 
+pub const META: Role =
+    Role { not_file: Code::MetaMismatch, missing: Code::MetaMismatch, unreadable: Code::MetaMismatch, ..ENTRY };
+
+pub const CERTIFICATION: Role = Role {
+    not_file: Code::CertificationSchemaInvalid,
+    missing: Code::CertificationSchemaInvalid,
+    unreadable: Code::CertificationSchemaInvalid,
+    ..ENTRY
+};
+
 impl Role {
     /// The path, if it may be opened. The finding has no place yet.
     pub fn admit(&self, path: &str) -> Result<SafePath, Box<Finding>> {

@@ -36,7 +36,11 @@ pub fn check(outcome: &Outcome, options: &Options) -> Vec<Finding> {
                 format!("expected at least `{least}`, but this format has no statuses"),
             )
         };
-        findings.extend((!claims.graded).then(ungraded));
+        findings.extend((!claims.graded && claims.status.is_none()).then(ungraded));
+        let overall = claims.status.filter(|status| status.rank() < least.rank());
+        findings.extend(overall.map(|status| {
+            Finding::new(Code::PolicyStatusTooLow, format!("expected at least `{least}`, found `{status}`"))
+        }));
         for entry in outcome.entries.iter().filter(|entry| claims.graded && entry.status.rank() < least.rank()) {
             let message = format!("{}: expected at least `{least}`, found `{}`", quote(&entry.id), entry.status);
             findings.push(Finding::new(Code::PolicyStatusTooLow, message).in_file(&entry.path).for_entry(&entry.id));

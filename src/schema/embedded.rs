@@ -29,6 +29,11 @@ schemas! {
     ADAPTER_UPGRADE "adapter-upgrade-evidence"
     ARCHIVE_REPORT "archive-report"
     POLICY "policy"
+    ELIZAOS_MANIFEST "elizaos-manifest"
+    ELIZAOS_META "elizaos-meta"
+    ELIZAOS_CERTIFICATION "elizaos-certification"
+    ELIZAOS_REQUIREMENTS "elizaos-requirements"
+    ORCY "orcy-code-evidence"
 }
 
 impl Schema {

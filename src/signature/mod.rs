@@ -125,6 +125,6 @@ pub fn admit(signers: Vec<&Key>, identity: Option<&str>, now: Time) -> Result<St
     Err(refusal)
 }
 
-fn does_not_fit() -> Refusal {
+pub fn does_not_fit() -> Refusal {
     Refusal::Invalid("it does not fit: what it signs has changed since".into())
 }

@@ -2,7 +2,8 @@
 //! without following links, so nothing can swap a link in between a check and a read.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, FileType, OpenOptions};
@@ -12,6 +13,7 @@ use crate::base::{limits, parallel};
 
 pub struct Folder {
     root: Dir,
+    path: PathBuf,
 }
 
 /// The folder that a thread used last; `None` inside stands for the root.
@@ -19,7 +21,7 @@ type LastFolder = Option<(String, Option<Dir>)>;
 
 impl Folder {
     pub fn open(path: &Path) -> Result<Self, Fault> {
-        Ok(Self { root: Dir::open_ambient_dir(path, cap_std::ambient_authority())? })
+        Ok(Self { root: Dir::open_ambient_dir(path, cap_std::ambient_authority())?, path: path.to_owned() })
     }
 
     fn descend(&self, folder: &str) -> Result<Option<Dir>, Fault> {
@@ -91,6 +93,11 @@ impl Source for Folder {
             limits::ENTRIES.check(members.len())?;
         }
         Ok(members)
+    }
+
+    fn above(&self) -> Option<(String, Arc<dyn Source>)> {
+        let path = std::fs::canonicalize(&self.path).ok()?;
+        Some((path.file_name()?.to_string_lossy().into_owned(), Arc::new(Self::open(path.parent()?).ok()?)))
     }
 
     fn kind(&self, path: &SafePath) -> Result<Kind, Fault> {

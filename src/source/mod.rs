@@ -29,6 +29,16 @@ pub trait Source: Send + Sync {
 
     /// What lies at a path, without opening it.
     fn kind(&self, path: &SafePath) -> Result<Kind, Fault>;
+
+    /// The root's name and the folder around it. Only a folder on disk has one.
+    fn above(&self) -> Option<(String, std::sync::Arc<dyn Source>)> {
+        None
+    }
+
+    /// Whether the root is that of a repository, although no `.git` shows it.
+    fn is_repository(&self) -> bool {
+        false
+    }
 }
 
 pub type Visit<'a> = dyn Fn(usize, Result<File<'_>, Fault>) + Sync + 'a;

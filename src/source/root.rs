@@ -32,6 +32,19 @@ impl Root {
         Self { source: self.source.clone(), prefix: self.prefix.join(folder) }
     }
 
+    /// This folder's name, and the folder around it.
+    pub fn up(&self) -> Option<(String, Self)> {
+        if self.prefix.is_root() {
+            return self.source.above().map(|(name, source)| (name, Self::new(source)));
+        }
+        Some((self.prefix.name().to_owned(), Self { source: self.source.clone(), prefix: self.prefix.parent() }))
+    }
+
+    pub fn is_repository(&self) -> bool {
+        (self.prefix.is_root() && self.source.is_repository())
+            || SafePath::new(".git").is_ok_and(|git| self.kind(&git).is_ok())
+    }
+
     pub fn kind(&self, path: &SafePath) -> Result<Kind, Fault> {
         self.source.kind(&self.prefix.join(path))
     }

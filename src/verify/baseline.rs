@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::formats::Format;
 use crate::format::policy::Policy;
 use crate::options::Options;
 use crate::report::{Area, Change, Code, Entry, Finding, Outcome, Severity, Table, quote};
@@ -20,6 +21,7 @@ pub fn load(path: &Path, options: &Options) -> Outcome {
         replay: options.replay,
         jobs: options.jobs,
         needs_sha256: true,
+        kind: options.kind.clone(),
         ..Options::at(options.now)
     };
     let mut outcome = super::path(path, &terms);
@@ -80,7 +82,12 @@ pub fn diff(old: &Path, new: &Path, options: &Options) -> Outcome {
             findings
                 .push(Finding::new(Code::BaselineVersionMismatch, "the two are not of the same format and project"));
         }
-        findings.extend(regression::against_release(&before.entries, &mut after.entries));
+        let by_entries = regression::against_release(&before.entries, &mut after.entries);
+        findings.extend(
+            Format::named(after.format)
+                .and_then(|format| format.regressions)
+                .map_or(by_entries, |own| own(&before, &after)),
+        );
     }
     let mut outcome = Outcome { format: after.format, findings, ..changes(&before, &after) };
     crate::rules::waivers::apply(&mut outcome, &options);

@@ -20,7 +20,7 @@ pub fn manifest(target: &Target, options: &Options) -> Result<Detected, Vec<Find
     let look = look_at(&target.root, &[file], 1).pop().unwrap_or(Err(Fault::Missing));
     let look = look.map_err(|fault| vec![paths::MANIFEST.refuse(file.as_str(), &fault)])?;
     let forced = || options.kind.as_ref().and(allowed(options).next()).map(|format| (format, file.clone()));
-    claim(&target.root, file, &look, options).or_else(forced).ok_or_else(|| {
+    claim(&target.root, file, &look, true, options).or_else(forced).ok_or_else(|| {
         let mut findings = vec![unknown(file.as_str(), options).in_file(file.as_str())];
         if look.outline.is_json() || is_json_name(file.as_str()) {
             findings.extend(bundle::why_not(&target.root, file));
@@ -87,11 +87,11 @@ pub fn best_among(
         &files.iter().collect::<Vec<_>>(),
         options.jobs,
         |_| Hasher::new([]),
-        |index, content| Ok(files.get(index).and_then(|file| claim(root, file, &Look::of(content), options))),
+        |index, content| Ok(files.get(index).and_then(|file| claim(root, file, &Look::of(content), false, options))),
     );
     // A file that cannot be read may still be claimed by its name, and then be refused by its format.
     let by_name = |(claimed, file): (Result<_, _>, &SafePath)| {
-        claimed.unwrap_or_else(|_| claim(root, file, &Look::default(), options))
+        claimed.unwrap_or_else(|_| claim(root, file, &Look::default(), false, options))
     };
     let mut found: Vec<Detected> = claims.drain(..).zip(&files).filter_map(by_name).collect();
     let rank = |(format, file): &Detected| (file.as_str() != MANIFEST_NAME, format.rank);
@@ -106,8 +106,8 @@ fn allowed(options: &Options) -> impl Iterator<Item = &'static Format> {
     FORMATS.iter().filter(|format| options.kind.as_ref().is_none_or(|kind| kind == format.name))
 }
 
-fn claim(root: &Root, file: &SafePath, look: &Look, options: &Options) -> Option<Detected> {
-    let candidate = Candidate { root, name: file.as_str(), outline: &look.outline, head: &look.head };
+fn claim(root: &Root, file: &SafePath, look: &Look, is_target: bool, options: &Options) -> Option<Detected> {
+    let candidate = Candidate { root, name: file.as_str(), outline: &look.outline, head: &look.head, is_target };
     allowed(options).find_map(|format| Some((format, SafePath::new((format.claims)(&candidate)?).ok()?)))
 }
 

@@ -29,6 +29,15 @@ pub enum Origin<'a> {
     Line(&'a str, usize),
 }
 
+impl<'a> Listed<'a> {
+    /// A digest or size that cannot be read is left out: the schema has reported it.
+    pub fn of(object: Node<'a>, path: SafePath) -> Self {
+        let digest = object.get("sha256").str().and_then(|hex| Digest::parse(Algorithm::Sha256, hex));
+        let size = object.get("bytes").int().and_then(|size| size.try_into().ok());
+        Self { path, digests: digest.map_or_else(Vec::new, |digest| vec![digest]), size, origin: Origin::Json(object) }
+    }
+}
+
 impl Origin<'_> {
     pub fn place(self, key: &str) -> Place {
         match self {
@@ -50,6 +59,12 @@ pub struct Read<T> {
     pub sha256: Option<Digest>,
     pub hard_linked: bool,
     pub value: T,
+}
+
+impl<T> Read<T> {
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Read<U> {
+        Read { size: self.size, sha256: self.sha256, hard_linked: self.hard_linked, value: change(self.value) }
+    }
 }
 
 /// Reads each listed file once, on all cores, and lets `inspect` see the bytes as they are hashed.

@@ -5,8 +5,10 @@ pub mod baseline;
 pub mod detect;
 pub mod formats;
 pub mod inventory;
+pub mod links;
 mod replay;
 mod subjects;
+mod terms;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -17,7 +19,8 @@ use crate::base::time;
 use crate::options::Options;
 use crate::report::{Clean, Code, Finding, Outcome, quote};
 use crate::rules::{expectations, paths, policy, waivers};
-use crate::source::{Root, Target};
+use crate::source::git::Repository;
+use crate::source::{Fault, Root, Target};
 
 pub fn path(path: &Path, options: &Options) -> Outcome {
     match open(path) {
@@ -42,11 +45,26 @@ pub fn open_folder(path: &Path) -> Result<Root, Box<Outcome>> {
     Ok(root)
 }
 
+pub fn open_repository(folder: &Path) -> Result<Repository, Box<Outcome>> {
+    Repository::enclosing(folder)
+        .map_err(|why| git_refusal(Fault::Unreadable(format!("--repo {}: {why}", quote(&Clean::typed_path(folder))))))
+}
+
+pub fn git_refusal(fault: Fault) -> Box<Outcome> {
+    let finding = match fault {
+        Fault::Unreadable(why) => Finding::new(Code::RepositoryUnreadable, why),
+        other => paths::MANIFEST.refuse("the repository", &other).at(Default::default()),
+    };
+    Outcome::of(vec![finding]).into()
+}
+
 pub fn target(target: &Target, options: &Options) -> Outcome {
     let outcome = match detect::manifest(target, options) {
         Ok((format, manifest)) => {
             let pass = || Outcome { format: format.name, ..(format.verify)(&target.root, &manifest, options) };
-            replay::run(pass, options.replay.unwrap_or(format.replays))
+            let mut outcome = replay::run(pass, options.replay.unwrap_or(format.replays));
+            terms::answer_for(format, &target.root, &mut outcome, options);
+            outcome
         }
         Err(findings) => Outcome::of(findings),
     };

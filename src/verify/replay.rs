@@ -34,6 +34,17 @@ fn fingerprint(outcome: &Outcome) -> (&Option<Digest>, &[Pinned], Vec<String>) {
     (&outcome.replay_hash, &outcome.control_files, outcome.codes())
 }
 
+/// For the formats of others: the files that list the digests, and which listed files did not have theirs.
+/// No flag changes it, so one target has one hash.
+pub fn hash_of_pins(outcome: &Outcome) -> Option<Digest> {
+    let files: Vec<_> = outcome.control_files.iter().map(|file| (&file.path, &file.sha256)).collect();
+    let intact =
+        |entry: &&Entry| entry.bytes.is_some() && entry.codes.iter().all(|code| code == Code::SecretLikeContent.name());
+    let broken: Vec<_> = outcome.entries.iter().filter(|entry| !intact(entry)).map(|entry| &entry.path).collect();
+    let pins = serde_json::json!({"files": files, "notIntact": broken, "record": outcome.record});
+    serde_json_canonicalizer::to_vec(&pins).ok().map(|bytes| Digest::sha256(&bytes))
+}
+
 /// The fields are in RFC 8785 order, and serde_json writes strings as RFC 8785 does.
 #[derive(Serialize)]
 struct Row<'a> {

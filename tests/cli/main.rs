@@ -4,11 +4,15 @@
 
 mod bad_input;
 mod bundles;
+mod checksums;
 mod docs;
+mod elizaos;
 mod kinds;
 mod leaks;
+mod orcy;
 mod policy;
 mod releases;
+mod riptide;
 mod signatures;
 mod support;
 mod text;

@@ -53,6 +53,12 @@ codes! {
         LimitExceeded "limit-exceeded" Fatal
             "The input is past a stated limit."
             "Split the evidence, or list a large file under the kind `file`, which has no size limit."
+        OptionNotApplicable "option-not-applicable" Fatal
+            "A flag asks for a check that the target's format does not have."
+            "Leave the flag out for this target."
+        RepositoryUnreadable "repository-unreadable" Fatal
+            "The git repository cannot be opened, has no such revision, or has a corrupt or missing object."
+            "Check `--repo` and the revision. `git fetch` brings what is missing, and `git fsck` finds damage."
     }
     Manifest "The manifest" {
         BundleJsonInvalid "bundle-json-invalid" Fatal
@@ -76,6 +82,9 @@ codes! {
         ReplayNondeterministic "replay-nondeterministic" Fatal
             "A second pass, from fresh reads, gave another result."
             "Let whatever writes to the bundle finish, then verify again."
+        CommitNotFound "commit-not-found" Warning
+            "The repository of `--repo` has no such commit, or several."
+            "Fetch the whole history, or check that this is the right repository."
     }
     Retention "Retention" {
         RetentionMinimumDaysInvalid "retention-minimum-days-invalid" Error
@@ -409,6 +418,9 @@ codes! {
         SubjectNotCovered "subject-not-covered" Error
             "The file given with `--subject` has the digest of no entry and of no attested subject."
             "Ship the file that the evidence is about."
+        WeakAlgorithm "weak-algorithm" Warning
+            "A digest is MD5 or SHA-1, for which two files with one digest can be made."
+            "Ask the producer for SHA-256."
     }
     Regression "Regression" {
         BaselineVersionMismatch "baseline-version-mismatch" Error
@@ -466,5 +478,120 @@ codes! {
         WaiverExpired "waiver-expired" Warning
             "A waiver has expired, and waives nothing."
             "Remove it, or renew it on purpose."
+    }
+    Checksums "Checksum files" {
+        ChecksumLineInvalid "checksum-line-invalid" Fatal
+            "A line of a checksum list or bag manifest cannot be read."
+            "Write the list again with `sha256sum`, or correct the line."
+        ChecksumListEmpty "checksum-list-empty" Fatal
+            "Nothing was verified: the list names no file, or none that is there."
+            "Write the list again, in the folder of its files."
+        EntrySkipped "entry-skipped" Warning
+            "`--ignore-missing` skipped a listed file that is not there."
+            "Nothing is needed, unless you meant to have that file."
+    }
+    Bagit "BagIt" {
+        BagDeclarationInvalid "bag-declaration-invalid" Fatal
+            "`bagit.txt` is absent, or is not the two lines that it must be."
+            "Write `BagIt-Version: 1.0` and `Tag-File-Character-Encoding: UTF-8`, without a byte-order mark."
+        BagTagFileInvalid "bag-tag-file-invalid" Fatal
+            "A tag file is not in the declared encoding, or has a line that cannot be read."
+            "Correct the line, or make the bag again."
+        BagManifestIncomplete "bag-manifest-incomplete" Fatal
+            "There is no payload manifest, or a manifest lacks a file that it must list, or lists one that it must not."
+            "Make the bag again."
+        BagAlgorithmUnsupported "bag-algorithm-unsupported" Fatal
+            "A manifest uses another algorithm than MD5, SHA-1 and SHA-2."
+            "Make the bag with SHA-256 or SHA-512."
+        BagOxumMismatch "bag-oxum-mismatch" Fatal
+            "`Payload-Oxum` does not give the payload's bytes and files."
+            "Restore the payload."
+        BagNonstandard "bag-nonstandard" Warning
+            "A manifest marks paths with `*`, as md5sum does, which other validators refuse."
+            "Make the bag with a BagIt tool."
+    }
+    Elizaos "elizaOS bundles" {
+        MetaMismatch "meta-mismatch" Fatal
+            "`meta.json` is absent, is not the file that the manifest pins, or is of another run."
+            "Restore the file."
+        MetaInvalid "meta-invalid" Error
+            "`meta.json` is not JSON of the right shape."
+            "Have the bundle written again."
+        ManifestNotCanonical "manifest-not-canonical" Warning
+            "The manifest is not in the canonical form that elizaOS writes, so something rewrote it."
+            "Find out what did."
+        Hardlink "hardlink" Warning
+            "A file has another name, through which it can be changed."
+            "Copy the file into the bundle instead of linking it."
+        NothingListed "nothing-listed" Warning
+            "The manifest lists no artifact, so only `meta.json` was verified."
+            "Check that the run's producers wrote something."
+        CertificationSchemaInvalid "certification-schema-invalid" Fatal
+            "The certification cannot be read, or does not have the right shape."
+            "Have the run certified again."
+        CertificationBundleTampered "certification-bundle-tampered" Fatal
+            "The certification is for another manifest, or the bundle is not intact."
+            "Restore the bundle, or have this one certified."
+        CertificationMetaMismatch "certification-meta-mismatch" Error
+            "The certification has another commit, branch or tier than `meta.json`."
+            "Have the run certified as what it is."
+        CertificationVerdictIncomplete "certification-verdict-incomplete" Error
+            "A verdict is missing, cites a file that is not listed, or passes what the artifacts do not."
+            "Give each subject the verdict that its artifacts show, or waive it with notes."
+        CertificationStale "certification-stale" Error
+            "The certification has expired, is older than `--max-age`, or is dated in the future."
+            "Have a fresh run certified."
+        CertificationTierInsufficient "certification-tier-insufficient" Error
+            "The run is of a lower tier than `--required-tier`."
+            "Run the required tier."
+        CertificationVerdictFailures "certification-verdict-failures" Error
+            "The reviewer failed a subject."
+            "Fix what failed, and have a new run certified."
+    }
+    Riptide "Riptide packs" {
+        RiptideFileInvalid "riptide-file-invalid" Error
+            "A path index, the result or `provenance.json` does not have the right shape."
+            "Have Riptide write the pack again."
+        CanonicalHashMismatch "canonical-hash-mismatch" Fatal
+            "The result's canonical hash is not the one that the manifest, or another file of the pack, states."
+            "Restore the result, or run the simulation again."
+        RiptideManifestMismatch "riptide-manifest-mismatch" Error
+            "The manifest says something else than the result or the indexes."
+            "Have Riptide write the pack again."
+        RiptideFiringsMismatch "riptide-firings-mismatch" Error
+            "The invariant firings or the exit code that are claimed are not those of the hashed result."
+            "Believe the result, and have Riptide write the pack again."
+        RerunSyntaxInvalid "rerun-syntax-invalid" Error
+            "`rerun.sh` is not valid POSIX shell."
+            "Correct the line; `sh -n rerun.sh` shows the same."
+        RiptideInvariantFired "riptide-invariant-fired" Warning
+            "An invariant fired in the simulation. The pack reports that truthfully."
+            "Read `trace.md` to see whether that was the point of the run."
+        RiptideProvenanceMissing "riptide-provenance-missing" Warning
+            "The pack has neither `provenance.json` nor a proof level."
+            "Add one before you cite the pack as a proof."
+    }
+    Orcy "Orcy code evidence" {
+        OrcySchemaInvalid "orcy-schema-invalid" Error
+            "The export does not have the shape that Orcy writes."
+            "Export it again."
+        OrcyInconsistent "orcy-inconsistent" Error
+            "Links, gaps or counts contradict each other, so Orcy did not write this file."
+            "Export it again."
+        OrcyStatusMismatch "orcy-status-mismatch" Error
+            "The completeness that is claimed is not the one that links and gaps give."
+            "Export it again, and believe the derived `completeness`."
+        OrcyHistoryRewritten "orcy-history-rewritten" Error
+            "Between two exports, a link or gap vanished, or a correction was undone."
+            "Correct links instead of deleting them, and export with `includeHistory`."
+        OrcyUnusual "orcy-unusual" Warning
+            "A reason, confidence, URL, date or replacement is not what Orcy would choose, although it accepts it."
+            "Have a look at the link or gap."
+        OrcyTrailerMissing "orcy-trailer-missing" Warning
+            "A commit that was linked by its trailer has no trailer that names the target."
+            "Check who reported the link."
+        OrcyBranchNotFound "orcy-branch-not-found" Warning
+            "The repository of `--repo` has no such branch."
+            "Fetch it, unless it was merged and deleted."
     }
 }

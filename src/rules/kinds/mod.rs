@@ -2,6 +2,7 @@
 
 mod adapter_upgrade;
 pub mod attestation;
+mod code_evidence;
 mod evidence_pack;
 pub mod file;
 mod junit;
@@ -13,13 +14,22 @@ use super::secrets;
 use crate::base::text;
 use crate::format::bundle::Version;
 use crate::format::outline::Outline;
+use crate::options::Options;
 use crate::report::{Code, Counts, Finding, Status};
 use crate::schema::{Document, Node, Quoting, Schema};
 use crate::source::{Content, Fault};
 
 /// A file is of the first kind that recognises it.
-pub const KINDS: &[Kind] =
-    &[junit::KIND, sarif::KIND, attestation::KIND, sbom::KIND, evidence_pack::KIND, adapter_upgrade::KIND, file::KIND];
+pub const KINDS: &[Kind] = &[
+    junit::KIND,
+    sarif::KIND,
+    attestation::KIND,
+    sbom::KIND,
+    code_evidence::KIND,
+    evidence_pack::KIND,
+    adapter_upgrade::KIND,
+    file::KIND,
+];
 
 pub struct Kind {
     pub name: &'static str,
@@ -35,6 +45,7 @@ pub struct Context<'a> {
     pub path: &'a str,
     pub version: Option<&'a str>,
     pub commit: Option<&'a str>,
+    pub options: &'a Options,
 }
 
 #[derive(Default)]

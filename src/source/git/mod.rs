@@ -1,27 +1,72 @@
 //! A git repository, read through gix. No hook, filter or other program is ever run.
 
+mod commits;
+mod objects;
+
 use std::path::Path;
 
+pub use commits::Commit;
+pub use gix::ObjectId;
+pub use objects::{Change, Objects};
+
+#[derive(Debug)]
 pub struct Repository(gix::ThreadSafeRepository);
+
+/// What a rule may ask of a repository.
+pub trait History: std::fmt::Debug + Send + Sync {
+    /// The message of the one commit whose id begins with these digits.
+    fn message_of(&self, id: &str) -> Option<String>;
+
+    /// Here, or in a remote that was fetched.
+    fn has_branch(&self, name: &str) -> bool;
+}
 
 impl Repository {
     /// The repository at or above a folder.
     pub fn enclosing(folder: &Path) -> Result<Self, String> {
-        let folder = std::fs::canonicalize(folder).map_err(|error| error.to_string())?;
+        let folder = std::fs::canonicalize(folder).map_err(|error| format!("it {}", super::Fault::from(error)))?;
         // A replace ref would let a repository show one object under the id of another.
         let options = || {
             gix::open::Options::isolated()
                 .config_overrides(["core.useReplaceRefs=false", "gitoxide.objects.allocLimit=1073741824"])
         };
-        let opened = folder.ancestors().find_map(|folder| gix::ThreadSafeRepository::open_opts(folder, options()).ok());
-        opened.map(Self).ok_or_else(|| "it is not in a git repository that can be read".into())
+        let is_repository = |folder: &&Path| {
+            folder.join(".git").exists() || (folder.join("HEAD").is_file() && folder.join("objects").is_dir())
+        };
+        let found = folder.ancestors().find(is_repository).ok_or("it is not in a git repository")?;
+        gix::ThreadSafeRepository::open_opts(found, options())
+            .map(Self)
+            .map_err(|_| "its git repository is damaged, or cannot be read".into())
+    }
+
+    /// A handle for one thread.
+    pub fn objects(&self) -> Objects {
+        Objects(self.0.to_thread_local())
     }
 
     pub fn head(&self) -> Result<String, String> {
-        self.0
-            .to_thread_local()
-            .head_id()
-            .map(|id| id.to_string())
-            .map_err(|_| "its repository has no commit yet".into())
+        self.objects().0.head_id().map(|id| id.to_string()).map_err(|_| "its repository has no commit yet".into())
+    }
+
+    /// `HEAD` if it is detached.
+    pub fn head_branch(&self) -> String {
+        self.objects().0.head_name().ok().flatten().map_or("HEAD".into(), |name| name.shorten().to_string())
+    }
+}
+
+impl History for Repository {
+    fn message_of(&self, id: &str) -> Option<String> {
+        let objects = self.objects();
+        let mut candidates = std::collections::HashSet::new();
+        let prefix = gix::hash::Prefix::from_hex(&id.to_ascii_lowercase())
+            .ok()
+            .filter(|prefix| prefix.hex_len() <= objects.0.object_hash().len_in_hex())?;
+        objects.0.objects.lookup_prefix(prefix, Some(&mut candidates)).ok()?;
+        let mut commits = candidates.into_iter().filter_map(|id| objects.commit(id).ok());
+        commits.next().filter(|_| commits.next().is_none()).map(|commit| commit.message)
+    }
+
+    fn has_branch(&self, name: &str) -> bool {
+        !self.objects().branch_tips(name.trim_start_matches("refs/heads/")).is_empty()
     }
 }

@@ -1,6 +1,12 @@
 //! The formats that a target can have. A new one is a module and a line in [`FORMATS`].
 
+mod bagit;
 pub mod bundle;
+mod checksums;
+mod elizaos;
+mod files;
+mod orcy;
+mod riptide;
 
 use crate::base::digest::Digest;
 use crate::format::outline::Outline;
@@ -11,7 +17,8 @@ use crate::schema::{Document, Quoting};
 use crate::source::{Root, SafePath};
 
 /// A file belongs to the first format that claims it.
-pub const FORMATS: &[Format] = &[bundle::FORMAT];
+pub const FORMATS: &[Format] =
+    &[bundle::FORMAT, elizaos::FORMAT, riptide::FORMAT, bagit::FORMAT, orcy::FORMAT, checksums::FORMAT];
 
 pub struct Format {
     /// The value of `--kind`, and of `format` in reports.
@@ -27,6 +34,28 @@ pub struct Format {
     pub claims: for<'a> fn(&Candidate<'a>) -> Option<&'a str>,
     /// One pass over the target, from fresh reads.
     pub verify: fn(&Root, &SafePath, &Options) -> Outcome,
+    /// The flags that it answers itself. Any other that asks for a check fails, or is answered from its claims.
+    pub flags: &'static [&'static str],
+    /// Its own idea of what is worse in a later target, instead of entries that vanish or get worse.
+    pub regressions: Option<fn(&Outcome, &Outcome) -> Vec<Finding>>,
+}
+
+impl Format {
+    const DEFAULTS: Self = Self {
+        name: "",
+        looks_for: "",
+        rank: 1,
+        replays: false,
+        suggested_by: |_| false,
+        claims: |_| None,
+        verify: |_, _, _| Outcome::of(vec![Finding::new(Code::FormatUnknown, "this format cannot be verified")]),
+        flags: &[],
+        regressions: None,
+    };
+
+    pub fn named(name: &str) -> Option<&'static Self> {
+        FORMATS.iter().find(|format| format.name == name)
+    }
 }
 
 /// A file that may be a manifest.
@@ -35,6 +64,14 @@ pub struct Candidate<'a> {
     pub name: &'a str,
     pub outline: &'a Outline,
     pub head: &'a [u8],
+    /// Whether the caller named this very file.
+    pub is_target: bool,
+}
+
+impl Candidate<'_> {
+    fn has_sibling(&self, name: &str) -> bool {
+        SafePath::new(name).is_ok_and(|path| self.root.kind(&path).is_ok())
+    }
 }
 
 impl Outcome {
@@ -43,6 +80,20 @@ impl Outcome {
         let bytes = root.read(path).map_err(|fault| self.findings.push(role.refuse(path.as_str(), &fault))).ok()?;
         self.pin(path, &bytes);
         Some(bytes)
+    }
+
+    fn read_named(&mut self, root: &Root, name: &str, role: &Role) -> Option<Vec<u8>> {
+        let path = self.accept(role.admit(name))?;
+        self.read_control(root, &path, role)
+    }
+
+    /// Ends a pass over a format of others by giving it a replay hash.
+    fn seal(mut self, options: &Options) -> Self {
+        self.replay_hash = super::replay::hash_of_pins(&self);
+        if !options.scan_secrets {
+            self.not_checked.push("secrets (--scan-secrets)".into());
+        }
+        self
     }
 
     fn pin(&mut self, path: &SafePath, bytes: &[u8]) {

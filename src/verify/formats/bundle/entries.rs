@@ -3,14 +3,13 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use crate::base::digest::{Algorithm, Digest};
 use crate::format::bundle::{Listing, Manifest, Version};
 use crate::options::Options;
 use crate::report::{Code, Entry, Finding, Outcome, Status};
 use crate::rules::kinds::{self, Context, Reading};
 use crate::rules::{entries, paths, secrets};
 use crate::source::{Content, Fault, Root, SafePath};
-use crate::verify::inventory::{self, Listed, Origin, Seen};
+use crate::verify::inventory::{self, Listed, Seen};
 
 /// Findings by the number of their entry.
 type Early = BTreeMap<usize, Vec<Finding>>;
@@ -23,8 +22,8 @@ pub fn check(outcome: &mut Outcome, root: &Root, manifest: &Manifest<'_>, option
         (manifest.root.get("entries"), manifest.current_version.str(), manifest.source_commit());
     let mut seen = inventory::check(root, &mut listed, options, |index, path, content| {
         let entry = Listing(listings.item(numbers.get(index).copied().unwrap_or_default()));
-        let context = Context { path: path.as_str(), version, commit };
-        let mut reading = read(entry, content, &context, manifest.version, options)?;
+        let context = Context { path: path.as_str(), version, commit, options };
+        let mut reading = read(entry, content, &context, manifest.version)?;
         reading.findings.extend(
             reading.status.into_iter().flat_map(|status| entries::status(manifest, entry, path.as_str(), status)),
         );
@@ -47,13 +46,12 @@ fn read(
     content: &mut Content<'_>,
     context: &Context<'_>,
     version: Version,
-    options: &Options,
 ) -> Result<Reading, Fault> {
     let name = entry.kind().str().unwrap_or_default();
     if let Some(kind) = kinds::named(name, version) {
         return (kind.read)(content, context);
     }
-    if let Some(own) = options.policy.kinds.iter().find(|own| own.name == name && version >= Version::V1_3) {
+    if let Some(own) = context.options.policy.kinds.iter().find(|own| own.name == name && version >= Version::V1_3) {
         return kinds::own::read(content, context, own);
     }
     let finding = entry
@@ -73,9 +71,7 @@ fn admit<'a>(manifest: &Manifest<'a>, early: &mut Early) -> (Vec<usize>, Vec<Lis
     for (number, entry) in manifest.entries().enumerate() {
         match paths::ENTRY.admit_node(entry.path(), endings) {
             Ok(path) => {
-                let digest = entry.sha256().str().and_then(|hex| Digest::parse(Algorithm::Sha256, hex));
-                let size = entry.bytes().int().and_then(|size| size.try_into().ok());
-                listed.push(Listed { path, digests: Vec::from_iter(digest), size, origin: Origin::Json(entry.0) });
+                listed.push(Listed::of(entry.0, path));
                 numbers.push(number);
             }
             Err(finding) => refuse(number, *finding),

@@ -19,11 +19,11 @@ use crate::verify::replay;
 pub const FORMAT: Format = Format {
     name: "bundle",
     looks_for: "an evidence bundle (evidence-bundle.json, or JSON with a bundleVersion)",
-    rank: 1,
     replays: true,
-    suggested_by: |_| false,
     claims: |file| (file.outline.has("bundleVersion") || file.name == MANIFEST_NAME).then_some(file.name),
     verify,
+    flags: &["--trust"],
+    ..Format::DEFAULTS
 };
 
 /// What keeps a JSON file of no known format from being a manifest.
@@ -86,5 +86,6 @@ fn claims(manifest: &Manifest<'_>) -> Claims {
         retain_until: manifest.retention.and_then(|retention| retention.get("retainUntil").time()),
         review_days: retention::review_days(manifest),
         graded: true,
+        status: None,
     }
 }

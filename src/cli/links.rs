@@ -1,0 +1,32 @@
+//! `evidence links`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::flags::Showing;
+use super::output::{Exit, Stop};
+use crate::verify::{self, links};
+
+#[derive(Args)]
+pub struct Links {
+    /// The commits, as in v1.3.0..HEAD
+    #[arg(default_value = "HEAD")]
+    range: String,
+    /// The git repository
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    repo: PathBuf,
+    /// A trailer to read beside Orcy-Task and Orcy-Mission
+    #[arg(long, value_name = "KEY")]
+    trailer: Vec<String>,
+    #[command(flatten)]
+    showing: Showing,
+}
+
+impl Links {
+    pub fn run(self) -> Result<Exit, Stop> {
+        let outcome = verify::open_repository(&self.repo)
+            .and_then(|repository| links::links(&repository, &self.range, &self.trailer).map_err(verify::git_refusal));
+        self.showing.print(outcome.unwrap_or_else(|refusal| *refusal))
+    }
+}

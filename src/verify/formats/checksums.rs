@@ -1,0 +1,116 @@
+//! A checksum list, such as `SHA256SUMS`.
+
+use std::collections::HashMap;
+
+use super::{Candidate, Format, files};
+use crate::base::limits;
+use crate::base::text::{self, count};
+use crate::format::checksums::{self, Line};
+use crate::options::Options;
+use crate::report::{Clean, Code, Finding, Outcome, Place, Severity, quote};
+use crate::rules::{paths, signatures};
+use crate::signature::{self, Refusal};
+use crate::source::{Root, SafePath, host};
+use crate::verify::inventory::{Listed, Origin};
+
+pub const FORMAT: Format = Format {
+    name: "checksums",
+    looks_for: "a checksum list (SHA256SUMS, NAME.sha256, or such lines under any name)",
+    rank: 3,
+    suggested_by: checksums::is_usual_name,
+    claims,
+    verify,
+    flags: &["--signature", "--trust"],
+    ..Format::DEFAULTS
+};
+
+fn claims<'a>(file: &Candidate<'a>) -> Option<&'a str> {
+    let head = text::to_utf8(file.head);
+    // Among the files of a folder, a log that quotes a checksum is no list.
+    let mut lines = checksums::lines(&head).take(if file.is_target { usize::MAX } else { 1 });
+    let listing = lines.any(|(_, line)| line.is_ok_and(|line| line.path.is_some()));
+    (listing || checksums::is_usual_name(file.name)).then_some(file.name)
+}
+
+fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
+    let mut outcome = Outcome::default();
+    let Some(bytes) = outcome.read_control(root, path, &paths::MANIFEST) else { return outcome };
+    let Some(mut listed) = parse(&mut outcome, path.as_str(), &text::to_utf8(&bytes)) else { return outcome };
+    let mut seen = files::read(root, &mut listed, options);
+    let missing = seen
+        .iter_mut()
+        .flat_map(|seen| &mut seen.findings)
+        .filter(|finding| options.ignore_missing && finding.code == Code::EntryMissing);
+    let skipped = missing
+        .map(|finding| *finding = Finding { code: Code::EntrySkipped, severity: Severity::Warning, ..finding.clone() })
+        .count();
+    files::add_rows(&mut outcome, &listed, seen, options);
+    if listed.len() == skipped {
+        let found = if skipped == 0 { "the list names no file" } else { "none of the listed files is there" };
+        outcome.findings.push(
+            Finding::new(Code::ChecksumListEmpty, format!("nothing was verified: {found}")).in_file(path.as_str()),
+        );
+    }
+    let algorithms = files::algorithms(&mut outcome, &listed);
+    outcome.checked.push(format!("{algorithms} of {}", count(listed.len() - skipped, "file")));
+    outcome
+        .not_checked
+        .extend((skipped > 0).then(|| format!("{} that --ignore-missing skipped", count(skipped, "file"))));
+    outcome.not_checked.push("files that the list does not name".into());
+    check_signature(&mut outcome, &bytes, options);
+    outcome.seal(options)
+}
+
+/// One item for each file, with all of its digests. Nothing past the limit on entries.
+fn parse<'a>(outcome: &mut Outcome, list: &'a str, text: &[u8]) -> Option<Vec<Listed<'a>>> {
+    let (mut listed, mut numbers): (Vec<Listed<'a>>, HashMap<SafePath, usize>) = Default::default();
+    if let Err(limit) = limits::ENTRIES.check(text::line_count(text)) {
+        outcome.findings.push(Finding::new(Code::LimitExceeded, format!("the list {limit}")).in_file(list));
+        return None;
+    }
+    for (number, line) in checksums::lines(text) {
+        let here = || Place::line(list, number);
+        let unreadable = |why: &str| {
+            Box::new(Finding::new(Code::ChecksumLineInvalid, format!("line {number} cannot be read: {why}")))
+        };
+        let admitted = line.map_err(unreadable).and_then(|Line { digest, path }| {
+            let name = path.as_deref().or_else(|| checksums::subject_of(list));
+            Ok((
+                digest,
+                paths::ENTRY.admit(name.ok_or_else(|| unreadable("a lone digest needs a list called NAME.sha256"))?)?,
+            ))
+        });
+        let Some((digest, path)) = outcome.accept(admitted.map_err(|finding| finding.at(here()).into())) else {
+            continue;
+        };
+        let index = *numbers.entry(path.clone()).or_insert(listed.len());
+        let Some(earlier) = listed.get_mut(index) else {
+            listed.push(Listed { path, digests: vec![digest], size: None, origin: Origin::Line(list, number) });
+            continue;
+        };
+        match earlier.digests.iter().find(|known| known.algorithm() == digest.algorithm()) {
+            Some(known) => {
+                let severity = if *known == digest { Severity::Warning } else { Severity::Error };
+                let finding =
+                    Finding::new(Code::DuplicateEntryPath, format!("{} is listed twice", quote(path.as_str())));
+                outcome.findings.push(finding.at(here()).against(earlier.origin.place("")).severity(severity));
+            }
+            None => earlier.digests.push(digest),
+        }
+    }
+    Some(listed)
+}
+
+/// The signature covers the list's raw bytes.
+fn check_signature(outcome: &mut Outcome, list: &[u8], options: &Options) {
+    let Some(path) = &options.signature else {
+        return signatures::absent(outcome, options, "Name the list's signature with --signature FILE.");
+    };
+    let name = Clean::typed_path(path.file_name().map_or(path, std::path::Path::new));
+    let bytes = host::read(path).map_err(|fault| Refusal::Invalid(format!("its file {fault}")));
+    signatures::record(
+        outcome,
+        &name,
+        bytes.and_then(|bytes| signature::verify(list, &bytes, &options.keys, None, options.now)),
+    );
+}

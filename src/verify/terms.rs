@@ -1,0 +1,75 @@
+//! The caller's flags that a format does not answer itself. None of them passes in silence.
+
+use super::formats::{Format, bundle};
+use crate::base::digest::{Algorithm, Hasher};
+use crate::options::Options;
+use crate::report::{Code, Finding, Outcome, quote};
+use crate::rules::{paths, policy, secrets, signatures};
+use crate::source::{Fault, Root, SafePath};
+
+pub fn answer_for(format: &Format, root: &Root, outcome: &mut Outcome, options: &Options) {
+    if outcome.replay_hash.is_none() {
+        return;
+    }
+    let left = |flag: &str| !format.flags.contains(&flag);
+    let given = [
+        ("--signature", options.signature.is_some()),
+        ("--certification", options.certification.is_some()),
+        ("--required-tier", options.required_tier.is_some()),
+        ("--requirements", options.requirements.is_some()),
+    ];
+    for (flag, _) in given.into_iter().filter(|(flag, given)| *given && left(flag)) {
+        outcome.findings.push(Finding::new(
+            Code::OptionNotApplicable,
+            format!("{flag} cannot be checked in the format `{}`", format.name),
+        ));
+    }
+    if left("--trust") {
+        signatures::absent(
+            outcome,
+            options,
+            "This format has no signature. List its files in a signed bundle: see `evidence draft`.",
+        );
+    }
+    let stale = options
+        .max_age
+        .filter(|_| left("--max-age"))
+        .and_then(|most| policy::staleness(outcome.claims.created, Some(most), options.now));
+    outcome.findings.extend(stale.map(|why| Finding::new(Code::PolicyTooOld, why)));
+    if let Some((history, commit)) = options.repository.as_ref().zip(outcome.claims.commit.as_ref()) {
+        match history.message_of(commit) {
+            Some(_) => outcome.checked.push("that the repository has the commit".into()),
+            None => outcome
+                .findings
+                .push(Finding::new(Code::CommitNotFound, format!("the repository has no commit {}", quote(commit)))),
+        }
+    }
+    if options.scan_secrets && format.name != bundle::FORMAT.name {
+        scan_control_files(root, outcome, options.jobs);
+    }
+}
+
+fn scan_control_files(root: &Root, outcome: &mut Outcome, jobs: usize) {
+    let (pins, paths): (Vec<_>, Vec<_>) =
+        outcome.control_files.iter().filter_map(|pin| Some((pin, SafePath::new(&pin.path).ok()?))).unzip();
+    let scans = root.read_each(
+        &paths.iter().collect::<Vec<_>>(),
+        jobs,
+        |_| Hasher::new([Algorithm::Sha256]),
+        |index, mut content| {
+            let pin = pins.get(index).ok_or(Fault::Missing)?;
+            let findings = secrets::in_stream(&pin.path, &mut content, |_| {}).unwrap_or_default();
+            content
+                .finish()?
+                .contains(&pin.sha256)
+                .then_some(findings)
+                .ok_or(Fault::Unreadable("it changed during the run".into()))
+        },
+    );
+    let findings = scans
+        .into_iter()
+        .zip(&pins)
+        .flat_map(|(scan, pin)| scan.unwrap_or_else(|fault| vec![paths::ENTRY.refuse(&pin.path, &fault)]));
+    outcome.findings.extend(findings);
+    outcome.checked.push("secrets in text files".into());
+}

@@ -1,0 +1,158 @@
+//! Checksum lists and bags.
+
+use crate::support::*;
+
+pub const MD5_OF_A: &str = "0cc175b9c0f1b6a831c399e269772661";
+
+fn listed(list: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch
+        .write("a", "a")
+        .write("sub/b c", "b")
+        .write("SHA256SUMS", list.replace("<a>", &sha256(b"a")).replace("<b>", &sha256(b"b")));
+    scratch
+}
+
+#[test]
+fn every_form_verifies_and_fails_on_one_changed_byte() {
+    for list in [
+        "<a>  a\n<b> *./sub/b c\n",
+        "\u{feff}<a>  a\r\n\r\n# note\r\n<b>  sub/b c",
+        "SHA256 (a) = <a>\nSHA2-256(sub/b c)= <b>\n",
+        "<a> a\n\\<b>  sub/b c\n",
+    ] {
+        let scratch = listed(list);
+        assert_eq!(scratch.write("unnamed", "x").verify(".").codes(&[]).warns(&[]).json()["entryCount"], 2);
+        let utf16: Vec<u8> = scratch.read("SHA256SUMS").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        scratch.remove("SHA256SUMS").write("any name", utf16).verify(".").codes(&[]);
+        scratch.write("a", "A").verify(".").codes(&["hash-mismatch"]);
+    }
+    listed("\\<a>  x\\\\y\\nz\n").write("x\\y\nz", "a").verify("SHA256SUMS").codes(&[]);
+    listed("").write("a.sha256", sha256(b"a").to_uppercase() + "\r\n").verify("a.sha256").codes(&[]);
+    listed(&format!("<a>  a\nMD5   (a) = {MD5_OF_A}\n")).verify(".").codes(&[]).warns(&["weak-algorithm"]);
+}
+
+#[test]
+fn one_run_names_every_fault() {
+    let report = listed("<b>  a\n<a>0  a\nwords\n<a>  gone\n<a>  ../a\n<a>  .env\n<b>  sub/b c\n<a>  sub/b c\n<a>\n")
+        .verify(".");
+    let codes = [
+        "checksum-line-invalid",
+        "duplicate-entry-path",
+        "entry-missing",
+        "entry-path-traversal",
+        "entry-secret-path",
+        "hash-mismatch",
+    ];
+    report.codes(&codes).says("line 2 ").says("line 3 ").says("line 9 ");
+    listed("# nothing\n").verify(".").codes(&["checksum-list-empty"]);
+    listed("<a>  a\n").write("MD5SUMS", "").verify(".").codes(&["target-ambiguous"]);
+}
+
+#[test]
+fn ignore_missing_names_what_it_skips() {
+    let scratch = listed("<a>  a\n<a>  gone\n");
+    scratch.verify(". --ignore-missing").codes(&[]).warns(&["entry-skipped"]).says("`gone`");
+    scratch
+        .write("p.toml", "[require]\nentries = ['gone']")
+        .verify(". --ignore-missing --policy p.toml")
+        .codes(&["policy-entry-missing"]);
+    scratch.remove("a").verify(". --ignore-missing").codes(&["checksum-list-empty"]);
+}
+
+#[test]
+fn a_detached_signature_covers_the_list() {
+    let scratch = listed("<a>  a\n");
+    let signed = "SHA256SUMS --signature list.sig --trust key-1.pub";
+    scratch
+        .write("list.sig", scratch.ssh_signature(scratch.read("SHA256SUMS").as_bytes(), 1))
+        .verify(signed)
+        .codes(&[]);
+    scratch.verify("SHA256SUMS --trust key-1.pub").codes(&["signature-required"]);
+    scratch.verify("SHA256SUMS --signature list.sig").exits(2);
+    scratch.replace("SHA256SUMS", "\n", "\n\n").verify(signed).codes(&["signature-invalid"]);
+}
+
+#[test]
+fn what_a_format_cannot_answer_fails() {
+    let scratch = listed("<a>  a\n");
+    scratch.write(
+        "p.toml",
+        "[require]\nsignature = true\nmin-status = 'warn'\nmax-age = '1d'\nretention-days = 1\nkinds = ['junit']",
+    );
+    scratch.verify(". --policy p.toml").codes(&[
+        "policy-kind-missing",
+        "policy-retention-too-short",
+        "policy-signature-required",
+        "policy-status-too-low",
+        "policy-too-old",
+    ]);
+    scratch
+        .verify(". --required-tier cpu --expect-version 1.0.0")
+        .codes(&["current-version-mismatch", "option-not-applicable"]);
+    scratch
+        .write("a", token())
+        .write("SHA256SUMS", format!("{}  a\n", sha256(token().as_bytes())))
+        .verify(". --subject a")
+        .codes(&[]);
+    scratch.verify(". --scan-secrets").codes(&["secret-like-content"]);
+}
+
+pub fn bag(version: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch
+        .write("bagit.txt", format!("BagIt-Version: {version}\nTag-File-Character-Encoding: UTF-8\n"))
+        .write("data/a", "a")
+        .write("data/50%", "b");
+    let name = if version == "1.0" { "50%25" } else { "50%" };
+    scratch.write("manifest-sha256.txt", format!("{}  data/a\n{}\tdata/{name}\r\n", sha256(b"a"), sha256(b"b")));
+    scratch.write("bag-info.txt", "Source: Harbor\n  continued\nPayload-Oxum: 2.2\n");
+    scratch
+}
+
+#[test]
+fn bags() {
+    for version in ["1.0", "0.97"] {
+        assert_eq!(bag(version).verify(".").codes(&[]).warns(&[]).json()["format"], "bagit");
+        bag(version).write("data/a", "A").verify("bagit.txt").codes(&["hash-mismatch"]);
+        bag(version).write("data/new", "").remove("data/a").verify(".").codes(&[
+            "bag-oxum-mismatch",
+            "entry-missing",
+            "unlisted-file",
+        ]);
+    }
+    let partial = format!("{MD5_OF_A}  data/a\n");
+    bag("0.97").write("manifest-md5.txt", &partial).verify(".").codes(&[]).warns(&["weak-algorithm"]);
+    bag("1.0").write("manifest-md5.txt", &partial).verify(".").codes(&["bag-manifest-incomplete"]);
+    bag("1.0").write("manifest-crc.txt", "").verify(".").codes(&["bag-algorithm-unsupported"]);
+    bag("1.0").replace("manifest-sha256.txt", "  data", " *data").verify(".").codes(&[]).warns(&["bag-nonstandard"]);
+    bag("1.0").replace("bagit.txt", "Version:", "Version :").verify(".").exits(1).says("bag-declaration-invalid");
+    bag("0.97").remove("bagit.txt").verify(".").codes(&["bag-declaration-invalid"]);
+    bag("1.0").write("bag-info.txt", b"Source: \xe9\n").verify(".").codes(&["bag-tag-file-invalid"]);
+    bag("1.0")
+        .write("bag-info.txt", b"Source: \xe9\n")
+        .replace("bagit.txt", "UTF-8", "ISO-8859-1")
+        .verify(".")
+        .codes(&[]);
+    bag("1.0").write("fetch.txt", "https://example.org/a 1 data/a\n").verify(".").codes(&[]);
+    bag("1.0").write("fetch.txt", "https://example.org/a - ../a\n").verify(".").codes(&["entry-path-traversal"]);
+    let tagged = bag("1.0");
+    let line = |name: &str| format!("{}  {name}\n", sha256(tagged.read(name).as_bytes()));
+    tagged.write("tagmanifest-sha256.txt", line("bag-info.txt") + &line("manifest-sha256.txt")).verify(".").codes(&[]);
+    tagged.replace("bag-info.txt", "Harbor", "Other").verify(".").codes(&["hash-mismatch"]);
+}
+
+#[test]
+#[ignore = "needs sha256sum, shasum, rhash and bagit.py"]
+fn what_the_real_tools_write() {
+    for tool in ["sha256sum -b", "sha512sum --tag", "shasum --tag", "rhash --sha256", "rhash --bsd --md5 --sha512"] {
+        let scratch = listed("");
+        scratch.shell(&format!("{tool} a sub/* > SHA256SUMS")).exits(0);
+        scratch.verify(".").codes(&[]);
+        scratch.write("sub/b c", "B").verify(".").codes(&["hash-mismatch"]);
+    }
+    let scratch = Scratch::new();
+    scratch.write("b/a", "a").write("b/caf\u{e9} 5%\nx", "b").run("bagit.py --quiet --md5 --sha512 b").exits(0);
+    scratch.verify("b").codes(&[]);
+    scratch.write("b/data/a", "A").verify("b").codes(&["hash-mismatch"]);
+}
