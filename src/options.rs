@@ -9,7 +9,7 @@ use crate::base::time::Time;
 use crate::format::policy::Policy;
 use crate::schema::Document;
 use crate::signature::Key;
-use crate::source::git::History;
+use crate::source::git::{History, ObjectId, Repository};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -38,11 +38,22 @@ pub struct Options {
     pub max_age: Option<TimeDelta>,
     /// The repository to look commits up in.
     pub repository: Option<Arc<dyn History>>,
+    /// With `--ref`, a target is a path in this commit's tree.
+    pub revision: Option<Revision>,
     pub ignore_missing: bool,
     pub signature: Option<PathBuf>,
     pub certification: Option<PathBuf>,
     pub required_tier: Option<String>,
     pub requirements: Option<Arc<Document>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Revision {
+    pub repository: Arc<Repository>,
+    /// As the caller typed it. It is resolved once, so that a branch that moves meanwhile changes nothing.
+    pub name: String,
+    pub commit: ObjectId,
+    pub since: Option<String>,
 }
 
 impl Options {
@@ -66,6 +77,7 @@ impl Options {
             scan_secrets: false,
             max_age: None,
             repository: None,
+            revision: None,
             ignore_missing: false,
             signature: None,
             certification: None,

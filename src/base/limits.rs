@@ -32,3 +32,11 @@ pub const PARSED_BYTES: Limit = Limit::new(512 * MIB, "512 MiB for a file that i
 pub const ENTRIES: Limit = Limit::new(2_000_000, "2,000,000 entries, files or archive members");
 pub const NESTING: Limit = Limit::new(128, "128 levels of nesting");
 pub const PATH_BYTES: Limit = Limit::new(4096, "4,096 bytes for a path");
+
+/// How far an archive of this size may expand.
+pub fn expansion(archive_bytes: u64) -> Limit {
+    Limit::new(
+        archive_bytes.saturating_mul(1000).max(1024 * MIB),
+        "1 GiB, and 1,000 times its own size, when it is expanded",
+    )
+}

@@ -4,6 +4,13 @@ use std::borrow::Cow;
 
 pub const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
 
+pub const LFS_HELP: &str =
+    "This is a Git LFS pointer, not the file that it stands for. Run `git lfs pull`, and verify the checkout.";
+
+pub fn is_lfs_pointer(head: &[u8]) -> bool {
+    head.len() < 1024 && head.starts_with(b"version https://git-lfs.github.com/spec/")
+}
+
 /// The UTF-16 encoding that a file's first bytes announce or betray.
 pub fn utf16_of(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {
     match bytes {
@@ -42,6 +49,18 @@ pub fn base64(text: &[u8]) -> Option<Vec<u8>> {
     let mut plain: Vec<u8> = text.iter().filter(|byte| !byte.is_ascii_whitespace()).map(standard).collect();
     while plain.pop_if(|byte| *byte == b'=').is_some() {}
     base64::engine::general_purpose::STANDARD_NO_PAD.decode(plain).ok()
+}
+
+/// A path as it stands in a URL.
+pub fn percent_encode(path: &str) -> String {
+    let encode = |byte: u8| {
+        if byte.is_ascii_alphanumeric() || b"/-_.~".contains(&byte) {
+            char::from(byte).to_string()
+        } else {
+            format!("%{byte:02X}")
+        }
+    };
+    path.bytes().map(encode).collect()
 }
 
 /// `bytes[at..]`, or nothing past the end.

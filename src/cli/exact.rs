@@ -7,6 +7,7 @@ use clap::Args;
 use super::flags::Showing;
 use super::output::{Exit, Stop, Stream};
 use crate::options::Options;
+use crate::produce::cargo::{Broken, Streamed};
 use crate::produce::{Exact, Refused, derived};
 use crate::render::text;
 use crate::report::{Outcome, Report};
@@ -30,13 +31,14 @@ pub struct Index {
 impl Payload {
     pub fn run(self) -> Result<Exit, Stop> {
         let options = Options { certification: self.certification, ..Options::at(chrono::Utc::now()) };
-        print(verify::open(&self.target).and_then(|target| derived::payload(&target, &options)))
+        print(verify::open(&self.target, &options).and_then(|target| derived::payload(&target, &options)))
     }
 }
 
 impl Index {
     pub fn run(self) -> Result<Exit, Stop> {
-        print(verify::open(&self.target).and_then(|target| derived::index(&target, &Options::at(chrono::Utc::now()))))
+        let options = Options::at(chrono::Utc::now());
+        print(verify::open(&self.target, &options).and_then(|target| derived::index(&target, &options)))
     }
 }
 
@@ -49,6 +51,32 @@ pub fn print(result: Result<Exact, Refused>) -> Result<Exit, Stop> {
     let _ = Stream::Err
         .write(|out| text::findings(out, &report.findings, Showing::default().style(Stream::Err, false).color));
     Exit::Verified.after(Stream::Out.write(|out| out.write_all(exact.bytes())))
+}
+
+/// Prints a stream and then, on the standard error, what there is to say of it.
+pub fn stream(result: Result<(impl Streamed, Outcome), Refused>) -> Result<Exit, Stop> {
+    let (streamed, outcome) = match result {
+        Ok(ready) => ready,
+        Err(refusal) => return refuse(*refusal),
+    };
+    let written = Stream::Out.write(|out| match streamed.write(out) {
+        Ok(()) => Ok(None),
+        Err(Broken::Changed(refusal)) => Ok(Some(refusal)),
+        Err(Broken::Output(error)) => Err(error),
+    });
+    match written {
+        Ok(Some(refusal)) => refuse(*refusal),
+        Ok(None) => {
+            let report = Report::new(Outcome {
+                entries: Vec::new(),
+                headline: outcome.headline.clone().or(Some("packed".into())),
+                ..outcome
+            });
+            let _ = Stream::Err.write(|out| text::write(out, &report, Showing::default().style(Stream::Err, true)));
+            Ok(Exit::Verified)
+        }
+        Err(error) => Exit::Verified.after(Err(error)),
+    }
 }
 
 pub fn refuse(mut outcome: Outcome) -> Result<Exit, Stop> {

@@ -6,7 +6,10 @@ mod exact;
 mod flags;
 mod links;
 mod output;
+mod pack;
+mod publish;
 mod reference;
+mod retention;
 mod verify;
 
 use std::process::ExitCode;
@@ -31,6 +34,12 @@ enum Evidence {
     Index(exact::Index),
     /// Compare two releases; a regression fails
     Diff(diff::Diff),
+    /// Print a reproducible tar of a bundle that verifies
+    Pack(pack::Pack),
+    /// Print a `git fast-import` stream that adds a bundle to an evidence branch
+    Publish(publish::Publish),
+    /// Say what is due for review, and what a reaper would remove
+    Retention(retention::Retention),
     /// List the work items that commit trailers name, with their commits and files
     Links(links::Links),
     /// Say what a code means and what to do about it, or list all codes
@@ -83,6 +92,9 @@ fn run(command: Evidence) -> Result<Exit, Stop> {
         Evidence::Payload(arguments) => arguments.run(),
         Evidence::Index(arguments) => arguments.run(),
         Evidence::Diff(arguments) => arguments.run(),
+        Evidence::Pack(arguments) => arguments.run(),
+        Evidence::Publish(arguments) => arguments.run(),
+        Evidence::Retention(arguments) => arguments.run(),
         Evidence::Links(arguments) => arguments.run(),
         Evidence::Explain(arguments) => arguments.run(),
         Evidence::Schema(arguments) => arguments.run(),

@@ -1,13 +1,15 @@
 //! `evidence verify` and `evidence report`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Args;
 
 use super::flags::{Judging, Showing};
 use super::output::{Exit, Stop, Stream};
+use crate::options::{Options, Revision};
 use crate::render::{json, text};
-use crate::report::Report;
+use crate::report::{Outcome, Report};
 use crate::verify::{self, archive_report};
 
 #[derive(Args)]
@@ -17,6 +19,12 @@ pub struct Verify {
     /// The git repository to look commits up in
     #[arg(long, value_name = "DIR")]
     repo: Option<PathBuf>,
+    /// Read TARGET from this commit's tree in --repo, not from disk
+    #[arg(long = "ref", id = "revision", value_name = "REF", requires = "repo")]
+    revision: Option<String>,
+    /// An earlier tip of the evidence branch, which its history must still hold
+    #[arg(long, value_name = "COMMIT", requires = "revision")]
+    since: Option<String>,
     #[command(flatten)]
     judging: Judging,
     #[command(flatten)]
@@ -24,15 +32,26 @@ pub struct Verify {
 }
 
 impl Verify {
-    pub fn run(self, summarise: bool) -> Result<Exit, Stop> {
-        let mut options = self.judging.options()?;
-        let outcome = match self.repo.as_deref().map(verify::open_repository).transpose() {
-            Ok(repository) => {
-                options.repository = repository.map(|repository| std::sync::Arc::new(repository) as _);
-                verify::path(&self.target, &options)
-            }
-            Err(refusal) => *refusal,
+    /// A tree gives the same findings as a folder, so with --ref no commit is looked up.
+    fn open_repository(&self, options: &mut Options) -> Result<(), Box<Outcome>> {
+        let Some(repository) = self.repo.as_deref().map(verify::open_repository).transpose()?.map(Arc::new) else {
+            return Ok(());
         };
+        match &self.revision {
+            None => options.repository = Some(repository),
+            Some(name) => {
+                let commit = repository.objects().resolve(name).map_err(verify::git_refusal)?;
+                options.revision = Some(Revision { repository, name: name.clone(), commit, since: self.since.clone() });
+            }
+        }
+        Ok(())
+    }
+
+    pub fn run(mut self, summarise: bool) -> Result<Exit, Stop> {
+        let mut options = std::mem::take(&mut self.judging).options()?;
+        let outcome = self
+            .open_repository(&mut options)
+            .map_or_else(|refusal| *refusal, |()| verify::path(&self.target, &options));
         let (report, summary) = if summarise {
             let (report, summary) = archive_report::build(outcome);
             (report, Some(summary))

@@ -109,10 +109,6 @@ impl<'a> Listing<'a> {
         self.0.get("sha256")
     }
 
-    pub fn bytes(self) -> Node<'a> {
-        self.0.get("bytes")
-    }
-
     pub fn expected_status(self) -> Node<'a> {
         self.0.get("expectedStatus")
     }

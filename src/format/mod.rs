@@ -1,6 +1,7 @@
 //! Types and parsers for what we read. They say what a file holds; the rules say what is wrong with that.
 
 pub mod bagit;
+pub mod branch;
 pub mod bundle;
 pub mod checksums;
 pub mod elizaos;

@@ -67,12 +67,6 @@ pub struct Outline {
 }
 
 impl Outline {
-    pub fn of(text: &[u8]) -> Self {
-        let mut outline = Self::default();
-        outline.feed(text);
-        outline
-    }
-
     /// Whether the file has this key, written with dots and without array indices.
     pub fn has(&self, key: &str) -> bool {
         debug_assert!(TELLING.contains(&key), "{key} is not kept");

@@ -1,9 +1,14 @@
-//! Bytes for other tools to store: manifests, payloads, indexes. They cannot be masked, so each
+//! Bytes for other tools to store: manifests, payloads, indexes, tars, git streams. They cannot be masked, so each
 //! producer scans first, and gives findings instead of bytes.
 
+pub mod cargo;
 pub mod derived;
 pub mod draft;
 mod ids;
+pub mod pack;
+pub mod publish;
+mod remote;
+pub mod silos;
 mod template;
 
 use crate::report::{Finding, Outcome};

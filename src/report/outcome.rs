@@ -131,7 +131,6 @@ pub struct Claims {
     pub commit: Option<String>,
     pub created: Option<Time>,
     pub retain_until: Option<Time>,
-    pub review_days: Option<i64>,
     /// Whether the entries' statuses come from their content.
     pub graded: bool,
     /// The status of the target as a whole, in a format that has one.

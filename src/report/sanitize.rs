@@ -232,7 +232,7 @@ impl Sanitize for Outcome {
             commit,
             created: _,
             retain_until: _,
-            review_days: _,
+
             graded: _,
             status: _,
         } = claims;

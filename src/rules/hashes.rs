@@ -1,7 +1,7 @@
 //! A file's size and digests against those that were listed.
 
 use crate::base::digest::{Digest, Hasher};
-use crate::base::text::UTF8_BOM;
+use crate::base::text::{LFS_HELP, UTF8_BOM, is_lfs_pointer};
 use crate::report::{Code, Finding, quote};
 
 pub fn size(path: &str, listed: Option<u64>, found: u64) -> Option<Finding> {
@@ -79,11 +79,4 @@ impl<'a> Culprit<'a> {
             "The file differs only in {cause}. Hashes cover the raw bytes: restore the file, and keep editors and git (`* -text` in .gitattributes) from converting it."
         ))
     }
-}
-
-pub const LFS_HELP: &str =
-    "This is a Git LFS pointer, not the file that it stands for. Run `git lfs pull`, and verify the checkout.";
-
-pub fn is_lfs_pointer(head: &[u8]) -> bool {
-    head.len() < 1024 && head.starts_with(b"version https://git-lfs.github.com/spec/")
 }

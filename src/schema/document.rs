@@ -55,6 +55,12 @@ impl Document {
             let finding = Finding::new(invalid, "expected UTF-8, found UTF-16").in_file(path);
             return Err(finding.help("Save the file as UTF-8. In Windows PowerShell, `>` writes UTF-16; redirect in cmd or PowerShell 7 instead.").into());
         }
+        if text::is_lfs_pointer(&bytes) {
+            return Err(Finding::new(invalid, "expected JSON, found a Git LFS pointer")
+                .in_file(path)
+                .help(text::LFS_HELP)
+                .into());
+        }
         if bytes.starts_with(text::UTF8_BOM) {
             bytes.drain(..text::UTF8_BOM.len());
         }

@@ -47,3 +47,40 @@ fn identity(file: &std::fs::File) -> Option<(u64, u64)> {
     let metadata = cap_std::fs::Metadata::from_file(file).ok().filter(cap_std::fs::Metadata::is_file)?;
     Some((metadata.dev(), metadata.ino()))
 }
+
+/// What a reaper wants to know of a folder. No link is followed, and no file is opened.
+#[derive(Default)]
+pub struct Usage {
+    /// Of the folder itself; absent if a part of it cannot be read.
+    pub modified: Option<crate::base::time::Time>,
+    pub is_empty: bool,
+    pub bytes: u64,
+}
+
+impl Usage {
+    pub fn of(folder: &Path) -> Self {
+        let measure = || {
+            let since_epoch = std::fs::symlink_metadata(folder)?
+                .modified()?
+                .duration_since(std::time::UNIX_EPOCH)
+                .unwrap_or_default();
+            let modified = since_epoch
+                .as_secs()
+                .try_into()
+                .ok()
+                .and_then(|seconds| chrono::DateTime::from_timestamp(seconds, since_epoch.subsec_nanos()));
+            let (mut usage, mut pending) = (Self { modified, is_empty: true, bytes: 0 }, vec![folder.to_owned()]);
+            while let Some(folder) = pending.pop() {
+                for entry in std::fs::read_dir(folder)? {
+                    let (entry, metadata) =
+                        entry.and_then(|entry| entry.metadata().map(|metadata| (entry, metadata)))?;
+                    usage.is_empty = false;
+                    usage.bytes = usage.bytes.saturating_add(if metadata.is_file() { metadata.len() } else { 0 });
+                    pending.extend(metadata.is_dir().then(|| entry.path()));
+                }
+            }
+            std::io::Result::Ok(usage)
+        };
+        measure().unwrap_or_default()
+    }
+}

@@ -1,5 +1,6 @@
 //! The only code that opens files: one trait to list and read, whatever holds the files.
 
+mod archive;
 mod content;
 mod folder;
 pub mod git;
@@ -15,7 +16,7 @@ pub use content::Content;
 pub use folder::Folder;
 pub use path::{PathFault, SafePath, normalize};
 pub use root::{Found, Root};
-pub use target::Target;
+pub use target::{Target, Unopened};
 
 use crate::base::limits::Limit;
 
@@ -33,6 +34,11 @@ pub trait Source: Send + Sync {
     /// The root's name and the folder around it. Only a folder on disk has one.
     fn above(&self) -> Option<(String, std::sync::Arc<dyn Source>)> {
         None
+    }
+
+    /// Whether what it serves from memory is no longer what lies on disk.
+    fn has_changed(&self) -> bool {
+        false
     }
 
     /// Whether the root is that of a repository, although no `.git` shows it.

@@ -40,6 +40,14 @@ impl Root {
         Some((self.prefix.name().to_owned(), Self { source: self.source.clone(), prefix: self.prefix.parent() }))
     }
 
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.source, &other.source) && self.prefix == other.prefix
+    }
+
+    pub fn has_changed(&self) -> bool {
+        self.source.has_changed()
+    }
+
     pub fn is_repository(&self) -> bool {
         (self.prefix.is_root() && self.source.is_repository())
             || SafePath::new(".git").is_ok_and(|git| self.kind(&git).is_ok())
@@ -89,13 +97,23 @@ impl Root {
 
     /// Everything beneath the root, sorted by path. No link is followed.
     pub fn walk(&self) -> Result<Vec<Found>, Fault> {
-        let mut found = self.found_in(&SafePath::root())?;
+        self.walk_except(&[])
+    }
+
+    /// The same, without whatever has one of these names.
+    pub fn walk_except(&self, skipped: &[&str]) -> Result<Vec<Found>, Fault> {
+        let inside = |folder: &SafePath| {
+            let mut found = self.found_in(folder)?;
+            found.retain(|item| !skipped.contains(&item.path.rsplit('/').next().unwrap_or_default()));
+            Ok::<_, Fault>(found)
+        };
+        let mut found = inside(&SafePath::root())?;
         let mut next = 0;
         while let Some(item) = found.get_mut(next) {
             next += 1;
             let Some(folder) = item.safe.as_ref().filter(|_| item.kind == Kind::Folder) else { continue };
             limits::NESTING.check(folder.as_str().split('/').count())?;
-            match self.found_in(folder) {
+            match inside(folder) {
                 Ok(inside) => found.extend(inside),
                 Err(fault) => item.fault = Some(fault),
             }

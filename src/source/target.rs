@@ -4,29 +4,79 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::folder::Folder;
-use super::{Fault, Root, SafePath};
+use super::git::{CommitTree, ObjectId, Repository};
+use super::{Fault, Kind, Member, Root, SafePath, archive};
+use crate::report::Finding;
 
 #[derive(Clone)]
 pub struct Target {
     pub root: Root,
     /// The manifest, if the caller named it rather than its folder.
     pub file: Option<SafePath>,
+    /// What is wrong with the archive that holds it.
+    pub findings: Vec<Finding>,
+}
+
+pub enum Unopened {
+    Fault(Fault),
+    Archive(Vec<Finding>),
 }
 
 impl Target {
     pub fn of(root: Root) -> Self {
-        Self { root, file: None }
+        Self { root, file: None, findings: Vec::new() }
+    }
+
+    pub fn folder(path: &Path) -> Result<Self, Fault> {
+        Ok(Self::of(Root::new(Arc::new(Folder::open(path)?))))
     }
 
     /// Links on the way to the root are the caller's business, and are followed. A linked manifest is not.
-    pub fn open(path: &Path) -> Result<Self, Fault> {
+    pub fn open(path: &Path) -> Result<Self, Unopened> {
         if path.is_dir() {
-            return Ok(Self::of(Root::new(Arc::new(Folder::open(path)?))));
+            return Self::folder(path).map_err(Unopened::Fault);
         }
-        let name = path.file_name().ok_or(Fault::Missing)?.to_str();
-        let refused = || Fault::Unreadable("a .env file, or a name that is not UTF-8, is never opened".into());
-        let file = name.and_then(|name| SafePath::new(name).ok()).ok_or_else(refused)?;
+        let name = path.file_name().ok_or(Unopened::Fault(Fault::Missing))?.to_str();
+        let file = name
+            .and_then(|name| SafePath::new(&format!("./{name}")).ok())
+            .ok_or_else(|| Unopened::Fault(never_opened()))?;
+        if let Some(opened) = archive::open(path) {
+            let (source, findings) = opened.map_err(Unopened::Archive)?;
+            return Ok(Self::unwrapped(Root::new(source), findings));
+        }
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        Ok(Self { root: Root::new(Arc::new(Folder::open(folder)?)), file: Some(file) })
+        Ok(Self { file: Some(file), ..Self::folder(folder).map_err(Unopened::Fault)? })
     }
+
+    /// Enters folders that are all that their parent holds, so no member is left outside the root.
+    fn unwrapped(mut root: Root, mut findings: Vec<Finding>) -> Self {
+        while let Ok([Member { name, kind: Kind::Folder, exact: true }]) = root.list(&SafePath::root()).as_deref() {
+            let Ok(folder) = SafePath::new(name) else { break };
+            root = root.enter(&folder);
+            for path in findings.iter_mut().filter_map(|finding| finding.place.path.as_mut()) {
+                *path = path.strip_prefix(&format!("{folder}/")).unwrap_or(path).to_owned();
+            }
+        }
+        Self { root, file: None, findings }
+    }
+
+    /// A path in the tree of a commit.
+    pub fn in_commit(repository: &Arc<Repository>, commit: ObjectId, path: &Path) -> Result<Self, Fault> {
+        let tree = repository.objects().commit(commit)?.tree;
+        let root = Root::new(Arc::new(CommitTree::new(repository.clone(), tree)));
+        let path = path
+            .to_str()
+            .and_then(|path| SafePath::new(&path.replace(std::path::MAIN_SEPARATOR, "/")).ok())
+            .ok_or_else(never_opened)?;
+        Ok(match root.kind(&path)? {
+            Kind::Folder => Self::of(root.enter(&path)),
+            _ => {
+                Self { file: SafePath::new(&format!("./{}", path.name())).ok(), ..Self::of(root.enter(&path.parent())) }
+            }
+        })
+    }
+}
+
+fn never_opened() -> Fault {
+    Fault::Unreadable("a .env file, a name that is not UTF-8 and a path that leaves a git tree are never opened".into())
 }

@@ -22,11 +22,36 @@ pub fn manifest(target: &Target, options: &Options) -> Result<Detected, Vec<Find
     let forced = || options.kind.as_ref().and(allowed(options).next()).map(|format| (format, file.clone()));
     claim(&target.root, file, &look, true, options).or_else(forced).ok_or_else(|| {
         let mut findings = vec![unknown(file.as_str(), options).in_file(file.as_str())];
+        findings
+            .iter_mut()
+            .filter(|_| text::is_lfs_pointer(&look.head))
+            .for_each(|finding| finding.help = Some(text::LFS_HELP.into()));
         if look.outline.is_json() || is_json_name(file.as_str()) {
             findings.extend(bundle::why_not(&target.root, file));
         }
         findings
     })
+}
+
+/// Riptide leaves its pack in `.riptide/pack/NAME`, beside the files that it refers to. An archive has to hold both.
+pub fn enter_emitted_pack(target: &Target, options: &Options) -> Target {
+    let only_pack =
+        SafePath::new(".riptide/pack").ok().filter(|_| target.file.is_none()).and_then(|packs| {
+            match target.root.found_in(&packs).ok()?.as_slice() {
+                [only] => only.safe.clone(),
+                _ => None,
+            }
+        });
+    let holds_nothing_else = || {
+        in_folder(&target.root, options)
+            .is_err_and(|findings| findings.iter().any(|finding| finding.code == Code::BundleNotFound))
+    };
+    Target {
+        root: only_pack
+            .filter(|_| holds_nothing_else())
+            .map_or_else(|| target.root.clone(), |pack| target.root.enter(&pack)),
+        ..target.clone()
+    }
 }
 
 fn in_folder(root: &Root, options: &Options) -> Result<Detected, Vec<Finding>> {

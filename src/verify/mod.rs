@@ -2,16 +2,19 @@
 
 pub mod archive_report;
 pub mod baseline;
+pub mod branch;
 pub mod detect;
+pub mod discover;
 pub mod formats;
 pub mod inventory;
 pub mod links;
 mod replay;
+pub mod retention;
 mod subjects;
 mod terms;
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Component, Path};
 
 use serde_json::json;
 
@@ -20,29 +23,50 @@ use crate::options::Options;
 use crate::report::{Clean, Code, Finding, Outcome, quote};
 use crate::rules::{expectations, paths, policy, waivers};
 use crate::source::git::Repository;
-use crate::source::{Fault, Root, Target};
+use crate::source::{Fault, Root, Target, Unopened};
 
+/// Verifies what the caller named.
 pub fn path(path: &Path, options: &Options) -> Outcome {
-    match open(path) {
-        Ok(opened) => target(&opened, options),
-        Err(refusal) => judge(*refusal, options),
+    open(path, options).map_or_else(|refusal| conclude(*refusal, options), |opened| named(&opened, path, options))
+}
+
+/// The root of a commit's tree may be an evidence branch.
+pub fn named(opened: &Target, path: &Path, options: &Options) -> Outcome {
+    let Some(revision) = &options.revision else { return target(opened, options) };
+    let at_root = path.components().all(|part| part == Component::CurDir);
+    if let Some(marker) = branch::marker(&opened.root).filter(|_| at_root) {
+        return branch::verify(&opened.root, marker, revision, options);
     }
-}
-
-pub fn open(path: &Path) -> Result<Target, Box<Outcome>> {
-    Target::open(path)
-        .map_err(|fault| Outcome::of(vec![paths::MANIFEST.refuse(&Clean::typed_path(path), &fault)]).into())
-}
-
-/// Opens a target that must be a folder.
-pub fn open_folder(path: &Path) -> Result<Root, Box<Outcome>> {
-    let Target { root, file: None } = open(path)? else {
-        let message = format!("expected a folder at {}", quote(&Clean::typed_path(path)));
-        return Err(
-            Outcome::of(vec![Finding::new(Code::BundleNotFound, message).help("Name a folder that exists.")]).into()
-        );
+    let mut outcome = target(opened, options);
+    let misplaced = || {
+        Finding::new(
+            Code::OptionNotApplicable,
+            "--since needs the root of an evidence branch as its target, and this has no marker",
+        )
     };
-    Ok(root)
+    outcome.findings.splice(..0, revision.since.as_ref().map(|_| misplaced()));
+    outcome
+}
+
+pub fn open(path: &Path, options: &Options) -> Result<Target, Box<Outcome>> {
+    let opened = match &options.revision {
+        Some(revision) => Target::in_commit(&revision.repository, revision.commit, path).map_err(Unopened::Fault),
+        None => Target::open(path),
+    };
+    opened.map_err(|unopened| match unopened {
+        Unopened::Fault(fault) => unreachable_target(path, &fault),
+        Unopened::Archive(findings) => Outcome::of(findings).into(),
+    })
+}
+
+pub fn open_folder(path: &Path) -> Result<Root, Box<Outcome>> {
+    let fault =
+        |fault| if path.is_file() { Fault::Unreadable("it is a file, and a folder is needed".into()) } else { fault };
+    Target::folder(path).map(|target| target.root).map_err(|error| unreachable_target(path, &fault(error)))
+}
+
+pub fn unreachable_target(path: &Path, fault: &Fault) -> Box<Outcome> {
+    Outcome::of(vec![paths::MANIFEST.refuse(&Clean::typed_path(path), fault)]).into()
 }
 
 pub fn open_repository(folder: &Path) -> Result<Repository, Box<Outcome>> {
@@ -59,26 +83,41 @@ pub fn git_refusal(fault: Fault) -> Box<Outcome> {
 }
 
 pub fn target(target: &Target, options: &Options) -> Outcome {
-    let outcome = match detect::manifest(target, options) {
+    let target = detect::enter_emitted_pack(target, options);
+    let mut outcome = match detect::manifest(&target, options) {
         Ok((format, manifest)) => {
             let pass = || Outcome { format: format.name, ..(format.verify)(&target.root, &manifest, options) };
-            let mut outcome = replay::run(pass, options.replay.unwrap_or(format.replays));
+            let mut outcome = replay::run(&target.root, pass, options.replay.unwrap_or(format.replays));
             terms::answer_for(format, &target.root, &mut outcome, options);
             outcome
         }
         Err(findings) => Outcome::of(findings),
     };
-    judge(outcome, options)
+    // A link in an archive fails, whether or not the format has met it.
+    let met: HashSet<_> = outcome
+        .findings
+        .iter()
+        .filter(|finding| finding.is_error() && !target.findings.is_empty())
+        .map(|finding| (finding.code, finding.place.path.clone()))
+        .collect();
+    outcome.findings.extend(
+        target.findings.into_iter().filter(|finding| !met.contains(&(finding.code, finding.place.path.clone()))),
+    );
+    if outcome.manifest_path().is_some() {
+        demand(&mut outcome, options);
+    }
+    conclude(outcome, options)
 }
 
 /// The caller's terms come after the replay hash, so that they never change it.
-fn judge(mut outcome: Outcome, options: &Options) -> Outcome {
-    if outcome.manifest_path().is_some() {
-        outcome.findings.extend(expectations::unanswered(&outcome.claims, options));
-        outcome.findings.extend(policy::check(&outcome, options));
-        subjects::check(&mut outcome, options);
-        baseline::check(&mut outcome, options);
-    }
+fn demand(outcome: &mut Outcome, options: &Options) {
+    outcome.findings.extend(expectations::unanswered(&outcome.claims, options));
+    outcome.findings.extend(policy::check(outcome, options));
+    subjects::check(outcome, options);
+    baseline::check(outcome, options);
+}
+
+pub fn conclude(mut outcome: Outcome, options: &Options) -> Outcome {
     waivers::apply(&mut outcome, options);
     outcome.findings.sort_by_key(|finding| finding.severity);
     record_inputs(&mut outcome, options);
@@ -94,6 +133,10 @@ fn record_inputs(outcome: &mut Outcome, options: &Options) {
         ("keyIds", json!(key_ids)),
     ];
     inputs.extend(options.now_given.then(|| ("now", json!(time::format(options.now)))));
+    if let Some(revision) = &options.revision {
+        inputs.push(("commit", json!(revision.commit.to_string())));
+        outcome.checked.push(format!("as stored in the commit {}", revision.commit));
+    }
     outcome.inputs.extend(inputs.into_iter().map(|(key, value)| (key.to_owned(), value)));
 }
 

@@ -7,16 +7,17 @@ use serde_json::{Map, Value};
 
 use crate::base::digest::{Algorithm, Digest, Hasher};
 use crate::report::{Code, Entry, Finding, Outcome, Pinned, Replay};
+use crate::source::Root;
 
 /// `pass` must read every file afresh each time that it is called.
-pub fn run(pass: impl Fn() -> Outcome, twice: bool) -> Outcome {
+pub fn run(root: &Root, pass: impl Fn() -> Outcome, twice: bool) -> Outcome {
     let mut first = pass();
     if first.replay_hash.is_none() {
         return first;
     }
     if !twice {
         first.not_checked.push("that a second pass gives the same result (--replay)".into());
-    } else if fingerprint(&pass()) == fingerprint(&first) {
+    } else if fingerprint(&pass()) == fingerprint(&first) && !root.has_changed() {
         first.replay = Replay::Same;
         first.checked.push("a second pass from fresh reads".into());
     } else {

@@ -594,4 +594,38 @@ codes! {
             "The repository of `--repo` has no such branch."
             "Fetch it, unless it was merged and deleted."
     }
+    Container "Zip and tar archives" {
+        ContainerInvalid "container-invalid" Fatal
+            "The archive is cut short, corrupt or encrypted, or uses a feature that is not supported."
+            "Download or make it again, without a password."
+        ContainerAmbiguous "container-ambiguous" Fatal
+            "Two tools could unpack the archive differently: members overlap, headers disagree, or data lies outside every member."
+            "Do not unpack it. Have it made again by an ordinary tool."
+        ContainerCompanions "container-companions" Warning
+            "The archive has `__MACOSX` or `._` companions, which were passed over."
+            "On macOS, use `zip -X`, or set `COPYFILE_DISABLE=1` for tar."
+    }
+    Branch "Evidence branches" {
+        BranchMarkerInvalid "branch-marker-invalid" Error
+            "A commit of the branch lacks the marker file, or has another one."
+            "Name an evidence branch, or a branch that does not exist yet."
+        BranchHistoryInvalid "branch-history-invalid" Error
+            "The branch merges, shares commits with another history, or has a commit that deletes, links, changes nothing or is too large."
+            "Find out who pushed that commit; evidence is only ever added."
+        BranchHistoryRewritten "branch-history-rewritten" Fatal
+            "The commit of `--since` is not an ancestor of the tip, as far as this clone shows."
+            "Fetch the whole branch. If that does not help, the branch was rewritten."
+        BranchForeignCommit "branch-foreign-commit" Warning
+            "A commit has a message or layout that neither `evidence publish` nor no-mistakes writes."
+            "Have a look at that commit."
+        BranchHistoryShallow "branch-history-shallow" Warning
+            "The clone is shallow, so older commits were not checked."
+            "Run `git fetch --unshallow`."
+        ContentNotChecked "content-not-checked" Warning
+            "No manifest pins this file, so nothing shows that it is what was produced."
+            "Publish evidence as a bundle."
+        PublishRefused "publish-refused" Fatal
+            "The bundle cannot be added to that branch at that path."
+            "Choose another `--branch` or `--path`."
+    }
 }

@@ -37,6 +37,15 @@ impl Objects {
         })
     }
 
+    /// The mode and the object of a name at the root of a commit's tree.
+    pub fn entry_at_root(
+        &self,
+        commit: &Commit,
+        name: &str,
+    ) -> Result<Option<(gix::objs::tree::EntryKind, ObjectId)>, Fault> {
+        Ok(self.tree(commit.tree)?.get(name.as_bytes()).copied())
+    }
+
     /// The commits that `tips` reach, from the tips backwards, without those in `seen`, to which they are added.
     pub fn ancestors(
         &self,

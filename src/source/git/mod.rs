@@ -1,13 +1,16 @@
 //! A git repository, read through gix. No hook, filter or other program is ever run.
 
 mod commits;
+mod foresee;
 mod objects;
+mod tree;
 
 use std::path::Path;
 
 pub use commits::Commit;
 pub use gix::ObjectId;
 pub use objects::{Change, Objects};
+pub use tree::CommitTree;
 
 #[derive(Debug)]
 pub struct Repository(gix::ThreadSafeRepository);
@@ -21,15 +24,19 @@ pub trait History: std::fmt::Debug + Send + Sync {
     fn has_branch(&self, name: &str) -> bool;
 }
 
+fn options() -> gix::open::Options {
+    // A replace ref would let a repository show one object under the id of another.
+    let overrides = [
+        "core.useReplaceRefs=false".to_owned(),
+        format!("gitoxide.objects.allocLimit={}", crate::base::limits::PARSED_BYTES.max),
+    ];
+    gix::open::Options::isolated().config_overrides(overrides)
+}
+
 impl Repository {
     /// The repository at or above a folder.
     pub fn enclosing(folder: &Path) -> Result<Self, String> {
         let folder = std::fs::canonicalize(folder).map_err(|error| format!("it {}", super::Fault::from(error)))?;
-        // A replace ref would let a repository show one object under the id of another.
-        let options = || {
-            gix::open::Options::isolated()
-                .config_overrides(["core.useReplaceRefs=false", "gitoxide.objects.allocLimit=1073741824"])
-        };
         let is_repository = |folder: &&Path| {
             folder.join(".git").exists() || (folder.join("HEAD").is_file() && folder.join("objects").is_dir())
         };
@@ -42,6 +49,11 @@ impl Repository {
     /// A handle for one thread.
     pub fn objects(&self) -> Objects {
         Objects(self.0.to_thread_local())
+    }
+
+    /// A handle that shares nothing with the others, so that its memory is freed with it.
+    fn fresh_objects(&self) -> Objects {
+        gix::open_opts(self.0.git_dir(), options()).map_or_else(|_| self.objects(), Objects)
     }
 
     pub fn head(&self) -> Result<String, String> {

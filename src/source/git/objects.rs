@@ -15,10 +15,9 @@ pub struct Objects(pub(super) gix::Repository);
 /// A tree's entries by name.
 pub(super) type Tree = BTreeMap<Vec<u8>, (EntryKind, ObjectId)>;
 
-/// A path that differs between two trees. Each side is absent, or has a mode and an object.
+/// A path that differs between two trees. `after` is its new mode and object, unless it was deleted.
 pub struct Change {
     pub path: String,
-    pub before: Option<(EntryKind, ObjectId)>,
     pub after: Option<(EntryKind, ObjectId)>,
 }
 
@@ -44,10 +43,12 @@ impl Objects {
         }
     }
 
-    /// git has no way to stream an object, so each is within the limit for parsed files.
+    /// gix cannot stream an object, so each is within the limit for parsed files.
     pub(super) fn read(&self, id: ObjectId, kind: Kind) -> Result<Vec<u8>, Fault> {
-        limits::PARSED_BYTES.check(self.size(id)?)?;
-        let object = self.0.find_object(id).map_err(|_| corrupt(id))?.detach();
+        let why = |_| {
+            self.size(id).and_then(|size| Ok(limits::PARSED_BYTES.check(size)?)).err().unwrap_or_else(|| corrupt(id))
+        };
+        let object = self.0.find_object(id).map_err(why)?.detach();
         let genuine = object.kind == kind
             && gix::objs::compute_hash(id.kind(), kind, &object.data).is_ok_and(|computed| computed == id);
         if genuine { Ok(object.data) } else { Err(corrupt(id)) }
@@ -91,6 +92,35 @@ impl Objects {
         names.filter_map(|name| self.reference(&name)).collect()
     }
 
+    pub fn all_branch_tips(&self) -> Vec<ObjectId> {
+        let Ok(store) = self.0.references() else { return Vec::new() };
+        let branches = [store.local_branches(), store.remote_branches()].into_iter().flatten().flatten().flatten();
+        branches.filter_map(|branch| branch.try_id().map(gix::Id::detach)).collect()
+    }
+
+    /// `origin`, or else the first remote.
+    pub fn main_remote(&self) -> String {
+        let names: Vec<_> = self.0.remote_names().into_iter().map(|name| name.to_string()).collect();
+        names.iter().find(|name| *name == "origin").or(names.first()).map_or("origin".into(), String::clone)
+    }
+
+    /// In this work tree, or in another of the same repository.
+    pub fn is_checked_out(&self, branch: &str) -> bool {
+        let linked = self
+            .0
+            .worktrees()
+            .into_iter()
+            .flatten()
+            .filter_map(|tree| tree.into_repo_with_possibly_inaccessible_worktree().ok());
+        let mut all = self.0.main_repo().into_iter().filter(|main| main.workdir().is_some()).chain(linked);
+        all.any(|tree| {
+            tree.head_name()
+                .ok()
+                .flatten()
+                .is_some_and(|name| name.as_bstr() == format!("refs/heads/{branch}").as_str())
+        })
+    }
+
     /// The files that differ between two trees, sorted by path.
     pub fn changes(&self, before: Option<ObjectId>, after: ObjectId) -> Result<Vec<Change>, Fault> {
         let (mut changes, mut visited) = (Vec::new(), 0usize);
@@ -113,7 +143,7 @@ impl Objects {
                     sides.map(|side| side.filter(|(kind, _)| *kind == EntryKind::Tree).map(|(_, id)| *id));
                 pending.extend(before.or(after).map(|_| (format!("{path}/"), before, after)));
                 let [before, after] = sides.map(|side| side.copied().filter(|(kind, _)| *kind != EntryKind::Tree));
-                changes.extend(before.or(after).map(|_| Change { path, before, after }));
+                changes.extend(before.or(after).map(|_| Change { path, after }));
             }
         }
         changes.sort_unstable_by(|a, b| a.path.cmp(&b.path));

@@ -53,6 +53,11 @@ impl Format {
         regressions: None,
     };
 
+    /// Whether everything beneath its manifest belongs to it.
+    pub fn owns_folder(&self) -> bool {
+        self.rank == Self::DEFAULTS.rank
+    }
+
     pub fn named(name: &str) -> Option<&'static Self> {
         FORMATS.iter().find(|format| format.name == name)
     }

@@ -11,7 +11,7 @@ use crate::base::limits;
 use crate::format::bundle::{MANIFEST_NAME, Manifest};
 use crate::options::Options;
 use crate::report::{Claims, Code, Finding, Outcome};
-use crate::rules::{MANIFEST_RULES, paths, regression, retention, secrets};
+use crate::rules::{MANIFEST_RULES, paths, regression, secrets};
 use crate::schema;
 use crate::source::{Root, SafePath};
 use crate::verify::replay;
@@ -84,7 +84,7 @@ fn claims(manifest: &Manifest<'_>) -> Claims {
         commit: manifest.source_commit().map(str::to_owned),
         created: manifest.generated_at.time(),
         retain_until: manifest.retention.and_then(|retention| retention.get("retainUntil").time()),
-        review_days: retention::review_days(manifest),
+
         graded: true,
         status: None,
     }

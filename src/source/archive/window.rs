@@ -1,0 +1,77 @@
+//! A part of a file with a cursor of its own, so that threads can share one handle.
+
+use std::io::{self, Read, Seek, SeekFrom};
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub struct Window {
+    file: Arc<std::fs::File>,
+    at: u64,
+    end: u64,
+}
+
+impl Window {
+    pub fn new(file: Arc<std::fs::File>, end: u64) -> Self {
+        Self { file, at: 0, end }
+    }
+
+    pub fn part(&self, start: u64, length: u64) -> Self {
+        Self { file: self.file.clone(), at: start, end: start.saturating_add(length).min(self.end) }
+    }
+
+    pub fn end(&self) -> u64 {
+        self.end
+    }
+}
+
+impl Read for Window {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let wanted = self.end.saturating_sub(self.at).min(buffer.len() as u64) as usize;
+        let Some(buffer) = buffer.get_mut(..wanted).filter(|_| wanted > 0) else { return Ok(0) };
+        #[cfg(unix)]
+        let length = std::os::unix::fs::FileExt::read_at(&*self.file, buffer, self.at)?;
+        #[cfg(windows)]
+        let length = std::os::windows::fs::FileExt::seek_read(&*self.file, buffer, self.at)?;
+        self.at += length as u64;
+        Ok(length)
+    }
+}
+
+impl Seek for Window {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let at = match to {
+            SeekFrom::Start(at) => Some(at),
+            SeekFrom::End(by) => self.end.checked_add_signed(by),
+            SeekFrom::Current(by) => self.at.checked_add_signed(by),
+        };
+        self.at = at.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.at)
+    }
+}
+
+/// A buffered window that keeps its buffer across short seeks, which the zip crate makes for every member.
+pub struct Buffered(io::BufReader<Window>);
+
+impl Buffered {
+    pub fn new(window: Window) -> Self {
+        Self(io::BufReader::with_capacity(4096, window))
+    }
+}
+
+impl Read for Buffered {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer)
+    }
+}
+
+impl Seek for Buffered {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let by = match to {
+            SeekFrom::Start(at) => at.checked_signed_diff(self.0.stream_position()?),
+            SeekFrom::Current(by) => Some(by),
+            SeekFrom::End(_) => return self.0.seek(to),
+        };
+        self.0.seek_relative(by.ok_or(io::ErrorKind::InvalidInput)?)?;
+        self.0.stream_position()
+    }
+}

@@ -1,0 +1,64 @@
+//! Every bundle beneath a folder.
+
+use super::detect;
+use crate::base::limits;
+use crate::options::Options;
+use crate::source::{Fault, Kind, Root, SafePath, Target};
+
+/// A bundle's folder and, unless the folder alone names it, its manifest. Or a folder that could not be searched.
+pub struct Discovered {
+    pub folder: SafePath,
+    file: Option<SafePath>,
+    pub fault: Option<Fault>,
+}
+
+impl Discovered {
+    pub fn path(&self) -> SafePath {
+        self.file.as_ref().map_or_else(|| self.folder.clone(), |file| self.folder.join(file))
+    }
+
+    pub fn target(&self, root: &Root) -> Target {
+        Target { file: self.file.clone(), ..Target::of(root.enter(&self.folder)) }
+    }
+}
+
+/// Sorted by path. No link is followed, and no bundle is entered; a checksum list or an export does not own its folder.
+pub fn beneath(root: &Root, options: &Options) -> Vec<Discovered> {
+    let options = Options { jobs: 1, ..options.clone() };
+    let (mut found, mut pending, mut visited) = (Vec::new(), vec![SafePath::root()], 0usize);
+    while let Some(folder) = pending.pop() {
+        let here = root.enter(&folder);
+        let within_limits =
+            limits::ENTRIES.check(visited).and(limits::NESTING.check(folder.as_str().split('/').count()));
+        visited += 1;
+        let members = match within_limits.map_err(Fault::from).and_then(|()| here.list(&SafePath::root())) {
+            Ok(members) => members,
+            Err(fault) => {
+                pending.truncate(if limits::ENTRIES.check(visited).is_ok() { pending.len() } else { 0 });
+                found.push(Discovered { folder, file: None, fault: Some(fault) });
+                continue;
+            }
+        };
+        let manifests = detect::best_among(&here, &members, &options, detect::is_promising);
+        let owned = manifests.iter().any(|(format, _)| format.owns_folder());
+        let alone = owned && manifests.len() == 1;
+        found.extend(manifests.into_iter().map(|(_, file)| Discovered {
+            folder: folder.clone(),
+            file: Some(file).filter(|_| !alone),
+            fault: None,
+        }));
+        for member in members.iter().filter(|member| !owned && member.kind == Kind::Folder && member.name != ".git") {
+            match SafePath::new(&format!("./{}", member.name)) {
+                Ok(name) if member.exact => pending.push(folder.join(&name)),
+                Ok(name) => found.push(Discovered {
+                    folder: folder.join(&name),
+                    file: None,
+                    fault: Some(Fault::Unreadable("its name is not UTF-8".into())),
+                }),
+                Err(_) => {}
+            }
+        }
+    }
+    found.sort_by_cached_key(Discovered::path);
+    found
+}
