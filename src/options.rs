@@ -57,6 +57,22 @@ pub struct Revision {
 }
 
 impl Options {
+    /// What must be the same in all shards of a run. The moment, the threads and paths may differ.
+    pub fn terms(&self) -> serde_json::Value {
+        let keys: std::collections::BTreeSet<_> = self.keys.iter().map(|key| &key.id).collect();
+        let flags = [self.strict, self.allow_unsigned, self.scan_secrets, self.ignore_missing];
+        let texts = [&self.expect_version, &self.expect_commit, &self.kind, &self.required_tier];
+        serde_json::json!([
+            env!("CARGO_PKG_VERSION"),
+            self.policy.sha256,
+            keys,
+            flags,
+            texts,
+            self.accept,
+            self.max_age.map(|age| age.num_seconds())
+        ])
+    }
+
     pub fn at(now: Time) -> Self {
         Self {
             now,

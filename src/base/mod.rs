@@ -3,6 +3,7 @@
 pub mod digest;
 pub mod limits;
 pub mod parallel;
+pub mod progress;
 pub mod secrets;
 pub mod text;
 pub mod time;

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::flags::{Showing, Trusting};
+use super::flags::Trusting;
 use super::output::{Exit, Stop};
+use super::showing::Showing;
 use crate::verify::baseline;
 
 #[derive(Args)]
@@ -22,6 +23,6 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self) -> Result<Exit, Stop> {
-        self.showing.print(baseline::diff(&self.old, &self.new, &self.trusting.options()?))
+        self.showing.print("diff", baseline::diff(&self.old, &self.new, &self.trusting.options()?))
     }
 }

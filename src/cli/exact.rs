@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::flags::Showing;
 use super::output::{Exit, Stop, Stream};
+use super::showing::Showing;
 use crate::options::Options;
 use crate::produce::cargo::{Broken, Streamed};
 use crate::produce::{Exact, Refused, derived};
-use crate::render::text;
+use crate::render::{Style, text};
 use crate::report::{Outcome, Report};
 use crate::verify;
 
@@ -48,8 +48,7 @@ pub fn print(result: Result<Exact, Refused>) -> Result<Exit, Stop> {
         Err(refusal) => return refuse(*refusal),
     };
     let report = Report::new(Outcome::of(std::mem::take(&mut exact.warnings)));
-    let _ = Stream::Err
-        .write(|out| text::findings(out, &report.findings, Showing::default().style(Stream::Err, false).color));
+    let _ = Stream::Err.write(|out| text::findings(out, &report.findings, Showing::default().style().color.1));
     Exit::Verified.after(Stream::Out.write(|out| out.write_all(exact.bytes())))
 }
 
@@ -72,7 +71,8 @@ pub fn stream(result: Result<(impl Streamed, Outcome), Refused>) -> Result<Exit,
                 headline: outcome.headline.clone().or(Some("packed".into())),
                 ..outcome
             });
-            let _ = Stream::Err.write(|out| text::write(out, &report, Showing::default().style(Stream::Err, true)));
+            let style = Style { summary: true, ..Showing::default().style() };
+            let _ = Stream::Err.write(|out| text::write(out, &report, None, style, style.color.1));
             Ok(Exit::Verified)
         }
         Err(error) => Exit::Verified.after(Err(error)),
@@ -81,5 +81,5 @@ pub fn stream(result: Result<(impl Streamed, Outcome), Refused>) -> Result<Exit,
 
 pub fn refuse(mut outcome: Outcome) -> Result<Exit, Stop> {
     outcome.findings.sort_by_key(|finding| finding.severity);
-    Showing::default().print(Outcome { headline: Some("refused".into()), ..outcome })
+    Showing::default().print("", Outcome { headline: Some("refused".into()), ..outcome })
 }

@@ -4,16 +4,13 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use chrono::TimeDelta;
+use clap::Args;
 use clap::builder::PossibleValuesParser;
-use clap::{Args, ColorChoice};
 
-use super::output::{Exit, Stop, Stream};
+use super::output::Stop;
 use crate::base::time::{self, Time};
 use crate::format::{elizaos, policy};
 use crate::options::Options;
-use crate::render::json;
-use crate::render::text::{self, Style};
-use crate::report::{Outcome, Report};
 use crate::signature;
 use crate::verify::formats::FORMATS;
 
@@ -154,42 +151,5 @@ impl Judging {
             replay: (self.replay || self.no_replay).then_some(self.replay),
             ..trusted
         })
-    }
-}
-
-/// How a result is shown.
-#[derive(Args, Default)]
-#[command(next_help_heading = "Output")]
-pub struct Showing {
-    /// Print JSON
-    #[arg(long)]
-    pub json: bool,
-    /// In text, print nothing but the codes of a rejection
-    #[arg(long, short)]
-    pub quiet: bool,
-    /// When to use colour; NO_COLOR turns auto off
-    #[arg(long, value_name = "WHEN", default_value = "auto")]
-    color: ColorChoice,
-}
-
-impl Showing {
-    /// Prints the result of a command other than `verify`.
-    pub fn print(&self, outcome: Outcome) -> Result<Exit, Stop> {
-        let report = Report::new(outcome);
-        let stream = if self.json || report.ok() { Stream::Out } else { Stream::Err };
-        Exit::of(report.ok()).after(stream.write(|out| match self.json {
-            true => json::pretty(out, &json::result(&report)),
-            false => text::write(out, &report, self.style(stream, false)),
-        }))
-    }
-
-    pub fn style(&self, stream: Stream, summary: bool) -> Style {
-        let unwanted = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        let dumb = std::env::var_os("TERM").is_some_and(|terminal| terminal == "dumb");
-        let color = match self.color {
-            ColorChoice::Auto => stream.is_terminal() && !unwanted && !dumb,
-            choice => choice == ColorChoice::Always,
-        };
-        Style { color, quiet: self.quiet, summary }
     }
 }

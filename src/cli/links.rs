@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::flags::Showing;
 use super::output::{Exit, Stop};
+use super::showing::Showing;
 use crate::verify::{self, links};
 
 #[derive(Args)]
@@ -27,6 +27,6 @@ impl Links {
     pub fn run(self) -> Result<Exit, Stop> {
         let outcome = verify::open_repository(&self.repo)
             .and_then(|repository| links::links(&repository, &self.range, &self.trailer).map_err(verify::git_refusal));
-        self.showing.print(outcome.unwrap_or_else(|refusal| *refusal))
+        self.showing.print("links", outcome.unwrap_or_else(|refusal| *refusal))
     }
 }

@@ -1,5 +1,7 @@
 //! The command line. Only this module prints, or reads the clock and the environment.
 
+mod batch;
+mod confine;
 mod diff;
 mod draft;
 mod exact;
@@ -7,50 +9,99 @@ mod flags;
 mod links;
 mod output;
 mod pack;
+mod progress;
 mod publish;
 mod reference;
 mod retention;
+mod showing;
 mod verify;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use output::{Exit, Stop};
 
+const RELEASE_EXAMPLE: &str = "Examples:
+  evidence draft dist --project ledger --version 1.4.0 > dist/evidence-bundle.json
+  evidence payload dist | ssh-keygen -Y sign -f ~/.ssh/id_ed25519 -n evidence-bundle > dist/evidence-bundle.sig
+  evidence verify dist --trust id_ed25519.pub";
+
+const VERIFY_EXAMPLES: &str = "Examples:
+  verify-evidence-bundle dist --trust release.pub
+  verify-evidence-bundle artifact.zip --allow-unsigned --format github
+  verify-evidence-bundle SHA256SUMS --ignore-missing
+  verify-evidence-bundle releases --recursive --format jsonl
+
+Exit codes: 0 verified; 1 rejected, unreadable or absent; 2 wrong usage, or an unusable policy or key.";
+
+const REPORT_EXAMPLES: &str = "Examples:
+  archive-report dist --trust release.pub
+  archive-report dist --trust release.pub --format html > report.html";
+
 /// Checks release evidence, offline and without writing anything
 #[derive(Parser)]
-#[command(name = "evidence", version, arg_required_else_help = true)]
+#[command(name = "evidence", version, arg_required_else_help = true, after_help = RELEASE_EXAMPLE)]
 enum Evidence {
     /// Verify evidence
+    #[command(after_help = VERIFY_EXAMPLES)]
     Verify(verify::Verify),
     /// Verify evidence, and summarise it for a reviewer or an archive
+    #[command(after_help = REPORT_EXAMPLES)]
     Report(verify::Verify),
     /// Print a manifest of the files in a folder
+    #[command(after_help = RELEASE_EXAMPLE)]
     Draft(draft::Draft),
     /// Print the exact bytes to sign
+    #[command(after_help = RELEASE_EXAMPLE)]
     Payload(exact::Payload),
     /// Print the archive index that fits a manifest
+    #[command(after_help = "Example:\n  evidence index dist > index.json")]
     Index(exact::Index),
     /// Compare two releases; a regression fails
+    #[command(after_help = "Example:\n  evidence diff releases/1.3.0 dist")]
     Diff(diff::Diff),
     /// Print a reproducible tar of a bundle that verifies
+    #[command(
+        after_help = "Example:\n  evidence pack dist --trust release.pub > evidence.tar\n  evidence pack --as elizaos --tier cpu --silo playwright:e2e=test-results > run.tar"
+    )]
     Pack(pack::Pack),
     /// Print a `git fast-import` stream that adds a bundle to an evidence branch
+    #[command(
+        after_help = "Example:\n  evidence publish dist --branch evidence --path releases/1.4.0 | git fast-import"
+    )]
     Publish(publish::Publish),
     /// Say what is due for review, and what a reaper would remove
+    #[command(after_help = "Example:\n  evidence retention runs --max-age 14d --max-runs 200")]
     Retention(retention::Retention),
     /// List the work items that commit trailers name, with their commits and files
+    #[command(after_help = "Example:\n  evidence links v1.3.0..HEAD --trailer Ticket")]
     Links(links::Links),
+    /// Give one verdict from the jsonl of all shards
+    #[command(after_help = "Example:\n  evidence merge shard-*.jsonl")]
+    Merge(batch::Merge),
+    /// Check that fixtures give the codes that are stored beside them
+    #[command(after_help = "Example:\n  evidence test tests/fixtures")]
+    Test(batch::Test),
+    /// Print shell completions
+    #[command(
+        after_help = "Example:\n  evidence completions bash > ~/.local/share/bash-completion/completions/evidence"
+    )]
+    Completions(reference::Completions),
+    /// Print a man page
+    #[command(after_help = "Example:\n  evidence man evidence-draft | man -l -")]
+    Man(reference::Man),
     /// Say what a code means and what to do about it, or list all codes
+    #[command(after_help = "Example:\n  evidence explain hash-mismatch")]
     Explain(reference::Explain),
     /// Print a JSON Schema, or list their names
+    #[command(after_help = "Example:\n  evidence schema manifest > manifest.schema.json")]
     Schema(reference::Schema),
 }
 
 /// Verifies release evidence, offline and without writing anything
 #[derive(Parser)]
-#[command(name = "verify-evidence-bundle", version)]
+#[command(name = "verify-evidence-bundle", version, after_help = VERIFY_EXAMPLES)]
 struct VerifyEvidenceBundle {
     #[command(flatten)]
     arguments: verify::Verify,
@@ -58,7 +109,7 @@ struct VerifyEvidenceBundle {
 
 /// Verifies release evidence, and summarises it for a reviewer or an archive
 #[derive(Parser)]
-#[command(name = "archive-report", version)]
+#[command(name = "archive-report", version, after_help = REPORT_EXAMPLES)]
 struct ArchiveReport {
     #[command(flatten)]
     arguments: verify::Verify,
@@ -80,8 +131,15 @@ pub fn archive_report() -> ExitCode {
 }
 
 fn main<P: Parser>(command: impl FnOnce(P) -> Evidence) -> ExitCode {
-    let result = P::try_parse().map_err(Stop::Arguments).and_then(|parsed| run(command(parsed)));
+    let version = format!("{}\nconfinement: {}", env!("CARGO_PKG_VERSION"), confine::confine());
+    let parsed =
+        P::command().version(version).try_get_matches().and_then(|mut matches| P::from_arg_matches_mut(&mut matches));
+    let result = parsed.map_err(Stop::Arguments).and_then(|parsed| run(command(parsed)));
     result.unwrap_or_else(Stop::print).into()
+}
+
+fn programs() -> Vec<clap::Command> {
+    vec![Evidence::command(), VerifyEvidenceBundle::command(), ArchiveReport::command()]
 }
 
 fn run(command: Evidence) -> Result<Exit, Stop> {
@@ -96,6 +154,10 @@ fn run(command: Evidence) -> Result<Exit, Stop> {
         Evidence::Publish(arguments) => arguments.run(),
         Evidence::Retention(arguments) => arguments.run(),
         Evidence::Links(arguments) => arguments.run(),
+        Evidence::Merge(arguments) => arguments.run(),
+        Evidence::Test(arguments) => arguments.run(),
+        Evidence::Completions(arguments) => arguments.run(programs()),
+        Evidence::Man(arguments) => arguments.run(programs()),
         Evidence::Explain(arguments) => arguments.run(),
         Evidence::Schema(arguments) => arguments.run(),
     }

@@ -1,6 +1,6 @@
-//! The commands that print what the program knows: `explain` and `schema`.
+//! The commands that print what the program knows: `explain`, `schema`, `completions` and `man`.
 
-use clap::Args;
+use clap::{Args, Command};
 
 use super::output::{Exit, Stop, Stream};
 use crate::render::codes;
@@ -44,4 +44,48 @@ impl Schema {
         let schema = SCHEMAS.iter().find(|schema| schema.name == name).ok_or_else(unknown)?;
         Exit::Verified.after(Stream::Out.write(|out| out.write_all(schema.text.as_bytes())))
     }
+}
+
+#[derive(Args)]
+pub struct Completions {
+    /// The shell to print them for
+    shell: clap_complete::Shell,
+    /// The program to complete
+    #[arg(default_value = "evidence")]
+    program: String,
+}
+
+impl Completions {
+    pub fn run(self, programs: Vec<Command>) -> Result<Exit, Stop> {
+        // clap_complete panics if it cannot write, so it writes to memory.
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut named(programs, &self.program)?, self.program, &mut script);
+        Exit::Verified.after(Stream::Out.write(|out| out.write_all(&script)))
+    }
+}
+
+#[derive(Args)]
+pub struct Man {
+    /// A program, or a command as in evidence-draft
+    #[arg(default_value = "evidence")]
+    page: String,
+}
+
+impl Man {
+    pub fn run(self, mut programs: Vec<Command>) -> Result<Exit, Stop> {
+        let page = |command: &Command| {
+            let name = command.get_name();
+            command.clone().name(format!("evidence-{name}")).bin_name(format!("evidence {name}"))
+        };
+        let commands: Vec<_> = programs.iter().flat_map(Command::get_subcommands).map(page).collect();
+        programs.extend(commands);
+        let page = clap_mangen::Man::new(named(programs, &self.page)?);
+        Exit::Verified.after(Stream::Out.write(|out| page.render(out)))
+    }
+}
+
+fn named(commands: Vec<Command>, name: &str) -> Result<Command, Stop> {
+    let names: Vec<_> = commands.iter().map(|command| command.get_name().to_owned()).collect();
+    let unknown = || Stop::Usage(format!("{} is not known; choose one of: {}", quote(name), names.join(", ")));
+    commands.into_iter().find(|command| command.get_name() == name).ok_or_else(unknown)
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use chrono::TimeDelta;
 use clap::Args;
 
-use super::flags::Showing;
 use super::output::{Exit, Stop};
+use super::showing::Showing;
 use crate::base::time::{self, Time};
 use crate::options::Options;
 use crate::verify::open_folder;
@@ -46,6 +46,7 @@ impl Retention {
         };
         let options = Options::at(self.now.unwrap_or_else(chrono::Utc::now));
         self.showing.print(
+            "retention",
             open_folder(&self.dir).map_or_else(|refusal| *refusal, |root| advise(&self.dir, &root, &reaper, &options)),
         )
     }

@@ -5,17 +5,26 @@ use std::sync::Arc;
 
 use clap::Args;
 
-use super::flags::{Judging, Showing};
-use super::output::{Exit, Stop, Stream};
+use super::flags::Judging;
+use super::output::{Exit, Stop};
+use super::showing::Showing;
 use crate::options::{Options, Revision};
-use crate::render::{json, text};
-use crate::report::{Outcome, Report};
-use crate::verify::{self, archive_report};
+use crate::render::Style;
+use crate::report::{Item, Outcome, Plan};
+use crate::verify;
+use crate::verify::batch::{self, Batch, Shard};
 
 #[derive(Args)]
 pub struct Verify {
-    /// A manifest, or the folder that holds one
-    target: PathBuf,
+    /// A manifest, a folder that holds one, or a zip or tar of such a folder
+    #[arg(required = true, value_name = "TARGET")]
+    targets: Vec<PathBuf>,
+    /// Verify every bundle beneath the folders
+    #[arg(long, short)]
+    recursive: bool,
+    /// Verify only the K-th of N stable parts of the bundles; see `evidence merge`
+    #[arg(long, value_name = "K/N", value_parser = shard)]
+    shard: Option<Shard>,
     /// The git repository to look commits up in
     #[arg(long, value_name = "DIR")]
     repo: Option<PathBuf>,
@@ -49,20 +58,36 @@ impl Verify {
 
     pub fn run(mut self, summarise: bool) -> Result<Exit, Stop> {
         let mut options = std::mem::take(&mut self.judging).options()?;
-        let outcome = self
-            .open_repository(&mut options)
-            .map_or_else(|refusal| *refusal, |()| verify::path(&self.target, &options));
-        let (report, summary) = if summarise {
-            let (report, summary) = archive_report::build(outcome);
-            (report, Some(summary))
-        } else {
-            (Report::new(outcome), None)
-        };
-        let stream = if self.showing.json || report.ok() { Stream::Out } else { Stream::Err };
-        Exit::of(report.ok()).after(stream.write(|out| match (self.showing.json, &summary) {
-            (true, Some(summary)) => json::pretty(out, &**summary),
-            (true, None) => json::pretty(out, &json::verification(&report)),
-            (false, _) => text::write(out, &report, self.showing.style(stream, summarise)),
-        }))
+        let many = self.recursive || self.targets.len() > 1 || self.shard.is_some();
+        let style = Style { summary: summarise, many, now: options.now, ..self.showing.style() };
+        let progress = self.showing.progress();
+        if let Err(refusal) = self.open_repository(&mut options) {
+            let (report, json) = batch::present(verify::conclude(*refusal, &options), summarise);
+            return self.showing.print_all(
+                style,
+                &Plan::single(),
+                [vec![Item { json, ..Item::result("--repo", report) }]],
+                Vec::new(),
+                &progress,
+            );
+        }
+        let batch = Batch::new(&self.targets, self.recursive, self.shard, &options);
+        let here = std::env::current_dir().unwrap_or_default();
+        self.showing.print_all(
+            style,
+            &batch.plan,
+            batch.rounds(summarise, &here, &options),
+            batch.trouble.clone(),
+            &progress,
+        )
     }
+}
+
+fn shard(text: &str) -> Result<Shard, String> {
+    let parsed = text
+        .split_once('/')
+        .and_then(|(number, of)| Some(Shard { number: number.trim().parse().ok()?, of: of.trim().parse().ok()? }));
+    parsed
+        .filter(|shard| (1..=shard.of).contains(&shard.number))
+        .ok_or_else(|| "expected K/N with K from 1 to N, as in 2/8".into())
 }

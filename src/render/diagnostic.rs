@@ -69,12 +69,7 @@ impl Drawn<'_> {
 impl Display for Drawn<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Finding { place, claim, message, .. } = self.finding;
-        let named =
-            place.line.is_none() && place.path.as_ref().is_none_or(|path| message.contains(&format!("`{path}`")));
-        if !self.is_drawn(place) && !named {
-            write!(f, "{place}: ")?;
-        }
-        f.write_str(message)?;
+        f.write_str(&if self.is_drawn(place) { message.clone() } else { super::view::sentence(self.finding) })?;
         claim.iter().filter(|claim| !self.is_drawn(claim)).try_for_each(|claim| write!(f, " (see {claim})"))
     }
 }

@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
+use super::{Renderer, Streams, Style};
 use crate::base::digest::Digest;
-use crate::report::{Code, Entry, Finding, Place, Replay, Report, Waived};
+use crate::report::{Code, Entry, Finding, Item, JsonForm, Place, Plan, Replay, Report, Tally, Waived};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -45,7 +46,7 @@ struct Row<'a> {
 }
 
 #[derive(Serialize)]
-struct Item<'a> {
+struct Found<'a> {
     code: &'static str,
     severity: &'static str,
     message: &'a str,
@@ -75,7 +76,7 @@ fn location(place: &Place) -> Location<'_> {
 }
 
 fn findings<S: Serializer>(findings: &[Finding], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(findings.iter().map(|finding| Item {
+    serializer.collect_seq(findings.iter().map(|finding| Found {
         code: finding.code.name(),
         severity: finding.severity.name(),
         message: &finding.message,
@@ -133,7 +134,7 @@ pub fn verification(report: &Report) -> Verification<'_> {
 }
 
 /// The JSON of a command that does not verify one target, such as `diff`.
-pub fn result(report: &Report) -> impl Serialize {
+fn result(report: &Report) -> impl Serialize {
     #[derive(Serialize)]
     struct Outcome<'a> {
         ok: bool,
@@ -159,4 +160,70 @@ pub fn result(report: &Report) -> impl Serialize {
 pub fn pretty(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
     serde_json::to_writer_pretty(&mut *out, value)?;
     writeln!(out)
+}
+
+struct Form<'a>(&'a Item);
+
+impl Serialize for Form<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.0.json {
+            JsonForm::Verification => verification(&self.0.report).serialize(serializer),
+            JsonForm::ArchiveReport(summary) => summary.serialize(serializer),
+            JsonForm::Result => result(&self.0.report).serialize(serializer),
+        }
+    }
+}
+
+pub fn with_target(item: &Item) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Targeted<'a> {
+        target: &'a str,
+        /// An archive report has no verdict at its top.
+        #[serde(flatten)]
+        verdict: Option<Value>,
+        #[serde(flatten)]
+        form: Form<'a>,
+    }
+    let verdict = matches!(item.json, JsonForm::ArchiveReport(_))
+        .then(|| json!({"ok": item.report.ok(), "codes": item.report.codes()}));
+    Targeted { target: &item.target, verdict, form: Form(item) }
+}
+
+pub fn totals(tally: &Tally) -> Value {
+    let trouble = &tally.trouble.report;
+    let findings = findings(&trouble.findings, serde_json::value::Serializer).unwrap_or_default();
+    json!({"ok": tally.ok(), "verified": tally.verified, "rejected": tally.rejected, "codes": trouble.codes(), "findings": findings})
+}
+
+/// Several reports are streamed into one list, with the verdict after it.
+struct Json {
+    many: bool,
+    separator: &'static str,
+}
+
+pub fn start(style: Style) -> Box<dyn Renderer> {
+    Box::new(Json { many: style.many, separator: "" })
+}
+
+impl Renderer for Json {
+    fn open(&mut self, streams: &mut Streams<'_>, _: &Plan) -> io::Result<()> {
+        write!(streams.out, "{}", if self.many { "{\n  \"bundles\": [" } else { "" })
+    }
+
+    fn item(&mut self, streams: &mut Streams<'_>, item: &Item) -> io::Result<()> {
+        if !self.many {
+            return pretty(streams.out, &Form(item));
+        }
+        let text = serde_json::to_string_pretty(&with_target(item))?.replace('\n', "\n    ");
+        write!(streams.out, "{}\n    {text}", std::mem::replace(&mut self.separator, ","))
+    }
+
+    fn trouble(&mut self, _: &mut Streams<'_>, _: &Item) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn close(&mut self, streams: &mut Streams<'_>, tally: &Tally) -> io::Result<()> {
+        let totals = format!("{:#}", totals(tally));
+        if self.many { writeln!(streams.out, "\n  ],{}", totals.trim_start_matches('{')) } else { Ok(()) }
+    }
 }

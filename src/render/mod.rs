@@ -2,6 +2,65 @@
 
 pub mod codes;
 mod diagnostic;
+mod github;
+mod html;
 pub mod json;
+mod jsonl;
+mod junit;
+mod markdown;
+mod sarif;
 pub mod text;
 mod view;
+
+use std::io::{self, Write};
+
+use crate::base::time::Time;
+use crate::report::{Item, Plan, Tally};
+
+pub type Start = fn(Style) -> Box<dyn Renderer>;
+
+/// The values of `--format`.
+pub const OUTPUTS: &[(&str, Start)] = &[
+    ("text", text::start),
+    ("json", json::start),
+    ("jsonl", jsonl::start),
+    ("sarif", sarif::start),
+    ("junit", junit::start),
+    ("markdown", markdown::start),
+    ("html", html::start),
+    ("github", github::start),
+];
+
+#[derive(Clone, Copy, Default)]
+pub struct Style {
+    /// For the standard output and the standard error.
+    pub color: (bool, bool),
+    pub quiet: bool,
+    /// Whether to add what a reviewer reads: the facts and the entries.
+    pub summary: bool,
+    /// Whether the caller asked about several targets, even if only one is found.
+    pub many: bool,
+    pub now: Time,
+}
+
+pub struct Streams<'a> {
+    pub out: &'a mut dyn Write,
+    /// Only for the text of a rejection.
+    pub err: &'a mut dyn Write,
+}
+
+/// Is given the reports one by one, so that a format which streams needs no memory for them.
+pub trait Renderer {
+    fn open(&mut self, _: &mut Streams<'_>, _: &Plan) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn item(&mut self, streams: &mut Streams<'_>, item: &Item) -> io::Result<()>;
+
+    /// Told of trouble with the run as a whole, before it closes.
+    fn trouble(&mut self, streams: &mut Streams<'_>, trouble: &Item) -> io::Result<()> {
+        self.item(streams, trouble)
+    }
+
+    fn close(&mut self, streams: &mut Streams<'_>, tally: &Tally) -> io::Result<()>;
+}

@@ -1,49 +1,72 @@
 //! Text for a terminal.
 
-use std::collections::HashMap;
 use std::io::{self, Write};
 
-use super::{diagnostic, view};
-use crate::report::{Code, Finding, Report, Table};
+use super::{Renderer, Streams, Style, diagnostic, view};
+use crate::report::{Finding, Item, Report, SignatureCheck, Table, Tally};
 
 /// Findings of one code that are drawn in full. Later ones get a line each, and then only a count.
 const DRAWN: usize = 5;
 const LISTED: usize = 100;
 const MOST_ROWS: usize = 50;
 
-#[derive(Clone, Copy)]
-pub struct Style {
-    pub color: bool,
-    pub quiet: bool,
-    /// Whether to add what a reviewer reads: the facts and the entries.
-    pub summary: bool,
+struct Text(Style);
+
+pub fn start(style: Style) -> Box<dyn Renderer> {
+    Box::new(Text(style))
 }
 
-pub fn write(out: &mut dyn Write, report: &Report, style: Style) -> io::Result<()> {
-    if !style.quiet {
-        findings(out, &report.findings, style.color)?;
-        let (paint, reset) = match (style.color, report.ok()) {
-            (false, _) => ("", ""),
-            (true, true) => ("\x1b[1;32m", "\x1b[0m"),
-            (true, false) => ("\x1b[1;31m", "\x1b[0m"),
-        };
-        let tally = if report.findings.is_empty() { String::new() } else { format!(": {}", view::tally(report)) };
-        writeln!(out, "{paint}{}{reset}{tally}", view::headline(report))?;
-        details(out, report, style.summary)?;
+impl Renderer for Text {
+    fn item(&mut self, streams: &mut Streams<'_>, item: &Item) -> io::Result<()> {
+        let (style, target) = (self.0, self.0.many.then_some(item.target.as_str()));
+        if item.report.ok() {
+            return write(streams.out, &item.report, target, style, style.color.0);
+        }
+        // Both streams may go to one place, where the reports must stay in order.
+        streams.out.flush()?;
+        write(streams.err, &item.report, target, style, style.color.1).and_then(|()| streams.err.flush())
     }
-    if report.ok() { Ok(()) } else { writeln!(out, "rejection codes: {}", report.codes().join(",")) }
+
+    fn close(&mut self, streams: &mut Streams<'_>, tally: &Tally) -> io::Result<()> {
+        let out: &mut dyn Write = if tally.ok() { streams.out } else { streams.err };
+        if self.0.many && !self.0.quiet { writeln!(out, "{}", view::totals(tally)) } else { Ok(()) }
+    }
+}
+
+pub fn write(out: &mut dyn Write, report: &Report, target: Option<&str>, style: Style, color: bool) -> io::Result<()> {
+    let (mut text, target) = (Vec::new(), target.map(|target| format!("{target}: ")).unwrap_or_default());
+    let (paint, reset) = match (color, report.ok()) {
+        (false, _) => ("", ""),
+        (true, true) => ("\x1b[1;32m", "\x1b[0m"),
+        (true, false) => ("\x1b[1;31m", "\x1b[0m"),
+    };
+    if !style.quiet {
+        findings(&mut text, &report.findings, color)?;
+        let tally = if report.findings.is_empty() { String::new() } else { format!(": {}", view::tally(report)) };
+        let unsigned = if style.many && report.ok() && report.signature == SignatureCheck::NotChecked {
+            "; no signature checked"
+        } else {
+            ""
+        };
+        writeln!(text, "{target}{paint}{}{reset}{tally}{unsigned}", view::headline(report))?;
+        if !style.many || style.summary {
+            details(&mut text, report, style.summary)?;
+        }
+    }
+    if !report.ok() {
+        writeln!(text, "{}rejection codes: {}", if style.quiet { &target } else { "" }, report.codes().join(","))?;
+    }
+    String::from_utf8_lossy(&text).lines().try_for_each(|line| writeln!(out, "{}", defuse(line)))
+}
+
+/// CI runners take a line that starts with `::`, or that has `##[` or `##vso[`, for a command.
+fn defuse(line: &str) -> String {
+    let line = line.replace("##[", "##\\[").replace("##vso[", "##vso\\[");
+    if line.trim_start().starts_with("::") { line.replacen("::", "\\::", 1) } else { line }
 }
 
 pub fn findings(out: &mut dyn Write, findings: &[Finding], color: bool) -> io::Result<()> {
-    let (mut groups, mut numbers): (Vec<Vec<&Finding>>, HashMap<(Code, bool), usize>) = Default::default();
-    for finding in findings {
-        let number = *numbers.entry((finding.code, finding.is_error())).or_insert(groups.len());
-        match groups.get_mut(number) {
-            Some(group) => group.push(finding),
-            None => groups.push(vec![finding]),
-        }
-    }
-    for group in groups {
+    for group in view::groups(findings) {
         group.iter().take(DRAWN).try_for_each(|finding| writeln!(out, "{}\n", diagnostic::draw(finding, color)))?;
         let Some(next) = group.get(DRAWN) else { continue };
         writeln!(out, "{}: {}, {} more times", next.severity.name(), next.code.name(), group.len() - DRAWN)?;

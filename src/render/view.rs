@@ -1,9 +1,11 @@
 //! Wording that the outputs for people share.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
+use std::fmt::{self, Write};
 
 use crate::base::text::count;
-use crate::report::{Entry, Report, Table, Waived};
+use crate::report::{Code, Entry, Finding, Item, Report, Site, Table, Tally, Waived};
 
 /// What the report is about: `ledger-release (bundle 1.2.0, 2 entries)`.
 pub fn subject(report: &Report) -> String {
@@ -45,11 +47,80 @@ pub fn counts(entry: &Entry) -> String {
 /// The first `most` entries as a table.
 pub fn entry_table(report: &Report, most: usize) -> Table {
     let row = |entry: &Entry| {
-        let codes = entry.codes.iter().filter_map(|code| code.split(':').next()).map(str::to_owned);
-        let mut notes: Vec<_> = codes.chain([counts(entry)]).filter(|note| !note.is_empty()).collect();
-        notes.dedup();
+        let notes: Vec<_> = [entry_codes(entry), counts(entry)].into_iter().filter(|note| !note.is_empty()).collect();
         vec![entry.id.clone(), entry.kind.to_string(), entry.status.to_string(), notes.join(", ")]
     };
     let rows = report.entries_by_urgency().into_iter().take(most).map(row).collect();
     Table { title: "Entries", header: &["entry", "kind", "status", "notes"], rows }
+}
+
+pub fn entry_codes(entry: &Entry) -> String {
+    let mut codes: Vec<_> = entry.codes.iter().filter_map(|code| code.split(':').next()).collect();
+    codes.dedup();
+    codes.join(", ")
+}
+
+/// `3 bundles: 2 verified, 1 rejected`.
+pub fn totals(tally: &Tally) -> String {
+    format!(
+        "{}: {} verified, {} rejected",
+        count(tally.verified + tally.rejected, "bundle"),
+        tally.verified,
+        tally.rejected
+    )
+}
+
+/// The findings by code and severity, in the order in which each first appears.
+pub fn groups(findings: &[Finding]) -> Vec<Vec<&Finding>> {
+    let (mut groups, mut numbers): (Vec<Vec<&Finding>>, HashMap<(Code, bool), usize>) = Default::default();
+    for finding in findings {
+        let number = *numbers.entry((finding.code, finding.is_error())).or_insert(groups.len());
+        match groups.get_mut(number) {
+            Some(group) => group.push(finding),
+            None => groups.push(vec![finding]),
+        }
+    }
+    groups
+}
+
+/// The message, after its place unless it names that itself.
+pub fn sentence(finding: &Finding) -> String {
+    let Finding { place, message, .. } = finding;
+    let named = place.line.is_none() && place.path.as_ref().is_none_or(|path| message.contains(&format!("`{path}`")));
+    if named { message.clone() } else { format!("{place}: {message}") }
+}
+
+/// The file, from the working folder, with the line and column that an annotation points to.
+pub fn location(item: &Item, finding: &Finding) -> (String, Option<usize>, Option<usize>) {
+    let folder = match &item.site {
+        Site::File(archive) => return (archive.to_string(), None, None),
+        Site::Folder(folder) => folder.as_str(),
+    };
+    // A file that is not there cannot be annotated, but the line that lists it can.
+    let absent = matches!(
+        finding.code,
+        Code::EntryMissing | Code::ArchiveIndexMissing | Code::ProvenanceDetachedSignatureMissing
+    );
+    let place = finding.claim.as_deref().filter(|_| absent).unwrap_or(&finding.place);
+    let inside =
+        |path: &&str| item.report.manifest_path().is_some() || folder.is_empty() && !path.starts_with(['/', '~']);
+    let file = place.path.as_deref().filter(inside).or(item.report.manifest_path()).unwrap_or_default();
+    let parts: Vec<_> = [folder, file.trim_start_matches('/')].into_iter().filter(|part| !part.is_empty()).collect();
+    (if parts.is_empty() { ".".into() } else { parts.join("/") }, place.line, place.column)
+}
+
+/// Text in XML or HTML, also within an attribute.
+pub struct Escaped<'a>(pub &'a str);
+
+impl fmt::Display for Escaped<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|c| match c {
+            '&' => f.write_str("&amp;"),
+            '<' => f.write_str("&lt;"),
+            '>' => f.write_str("&gt;"),
+            '"' => f.write_str("&quot;"),
+            '\'' => f.write_str("&#39;"),
+            _ => f.write_char(c),
+        })
+    }
 }

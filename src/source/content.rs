@@ -5,8 +5,8 @@ use std::io::ErrorKind;
 
 use super::{Fault, File};
 use crate::base::digest::{Digest, Hasher};
-use crate::base::limits;
 use crate::base::text::upto;
+use crate::base::{limits, progress};
 
 /// Large enough to make system calls cheap, small enough to stay in a core's cache.
 const CHUNK: usize = 128 * 1024;
@@ -53,6 +53,7 @@ impl<'a> Content<'a> {
             }
         }
         self.read += filled as u64;
+        progress::BYTES_READ.add(filled);
         if self.fault.is_none() && (self.read > self.size() || (self.ended && self.read < self.size())) {
             return self.fail(Fault::Unreadable("its size changed while it was read".into()));
         }

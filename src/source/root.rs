@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{Content, Fault, Kind, Member, SafePath, Source};
 use crate::base::digest::Hasher;
-use crate::base::limits;
 use crate::base::parallel::Slots;
+use crate::base::{limits, progress};
 
 #[derive(Clone)]
 pub struct Root {
@@ -76,8 +76,10 @@ impl Root {
             return Vec::new();
         }
         let results = Slots::new(paths.len());
+        progress::FILES_WANTED.add(paths.len());
         let visit = |index, file: Result<super::File<'_>, Fault>| {
             results.set(index, file.and_then(|file| read(index, Content::new(file, hasher(index)))));
+            progress::FILES_READ.add(1);
         };
         if self.prefix.is_root() {
             self.source.read_each(paths, jobs, &visit);

@@ -2,12 +2,15 @@
 
 pub mod archive_report;
 pub mod baseline;
+pub mod batch;
 pub mod branch;
 pub mod detect;
 pub mod discover;
+pub mod fixtures;
 pub mod formats;
 pub mod inventory;
 pub mod links;
+pub mod merge;
 mod replay;
 pub mod retention;
 mod subjects;
@@ -31,10 +34,15 @@ pub fn path(path: &Path, options: &Options) -> Outcome {
 }
 
 /// The root of a commit's tree may be an evidence branch.
-pub fn named(opened: &Target, path: &Path, options: &Options) -> Outcome {
+fn is_branch(opened: &Target, path: &Path, options: &Options) -> bool {
+    options.revision.is_some()
+        && path.components().all(|part| part == Component::CurDir)
+        && branch::marker(&opened.root).is_some()
+}
+
+fn named(opened: &Target, path: &Path, options: &Options) -> Outcome {
     let Some(revision) = &options.revision else { return target(opened, options) };
-    let at_root = path.components().all(|part| part == Component::CurDir);
-    if let Some(marker) = branch::marker(&opened.root).filter(|_| at_root) {
+    if let Some(marker) = branch::marker(&opened.root).filter(|_| is_branch(opened, path, options)) {
         return branch::verify(&opened.root, marker, revision, options);
     }
     let mut outcome = target(opened, options);

@@ -628,4 +628,24 @@ codes! {
             "The bundle cannot be added to that branch at that path."
             "Choose another `--branch` or `--path`."
     }
+    Batch "Many bundles" {
+        BundleRejected "bundle-rejected" Fatal
+            "A shard reports a bundle that was rejected."
+            "Verify that bundle alone to see why."
+        ShardMissing "shard-missing" Fatal
+            "A shard of the run is not among the files."
+            "Give `evidence merge` the output of every shard, the empty ones too."
+        ShardRepeated "shard-repeated" Fatal
+            "A shard, or a bundle, is there twice."
+            "Give each shard once."
+        ShardInvalid "shard-invalid" Fatal
+            "A shard is cut short, or is not the `jsonl` of a verification."
+            "Run that shard again."
+        ShardMismatch "shard-mismatch" Fatal
+            "The shards are of different sets of bundles, or were judged on different terms."
+            "Run all shards on the same files, with the same flags and release of this program."
+        FixtureMismatch "fixture-mismatch" Fatal
+            "A fixture does not give the codes that are stored beside it, or none are stored."
+            "Correct the fixture, or its `NAME.expected.json`."
+    }
 }

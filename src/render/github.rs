@@ -1,0 +1,58 @@
+//! Annotations for GitHub Actions. Every line is a command, so the runner reads no command out of a stranger's text.
+
+use std::io;
+
+use super::{Renderer, Streams, Style, view};
+use crate::report::{Item, Tally};
+
+/// GitHub shows only the first few of a step; the rest would only fill the log.
+const EACH_CODE: usize = 50;
+
+struct Annotations;
+
+pub fn start(_: Style) -> Box<dyn Renderer> {
+    Box::new(Annotations)
+}
+
+fn data(text: &str) -> String {
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}
+
+impl Renderer for Annotations {
+    fn item(&mut self, streams: &mut Streams<'_>, item: &Item) -> io::Result<()> {
+        for group in view::groups(&item.report.findings) {
+            for (number, finding) in (1..).zip(group.iter().take(EACH_CODE)) {
+                let (file, line, column) = view::location(item, finding);
+                let position: String = [("line", line), ("col", column)]
+                    .iter()
+                    .filter_map(|(key, at)| Some(format!(",{key}={}", (*at)?)))
+                    .collect();
+                let more = if number == EACH_CODE && group.len() > number {
+                    format!(" (and {} more)", group.len() - number)
+                } else {
+                    String::new()
+                };
+                let (level, code, text) = (
+                    finding.severity.name(),
+                    finding.code.name(),
+                    format!("{}{more}\n{}", view::sentence(finding), finding.advice()),
+                );
+                writeln!(streams.out, "::{level} file={}{position},title={code}::{}", property(&file), data(&text))?;
+            }
+        }
+        let unchecked: String = item.report.not_checked.iter().map(|what| format!("\nNot checked: {what}")).collect();
+        if item.report.ok() {
+            writeln!(streams.out, "::notice::{}", data(&(view::headline(&item.report) + &unchecked)))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn close(&mut self, _: &mut Streams<'_>, _: &Tally) -> io::Result<()> {
+        Ok(())
+    }
+}

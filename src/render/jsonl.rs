@@ -1,0 +1,44 @@
+//! A line for each bundle, between an opening and a closing line, so that a run that was cut short shows.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::{Renderer, Streams, Style, json};
+use crate::report::{Item, Plan, Tally};
+
+struct Lines;
+
+pub fn start(_: Style) -> Box<dyn Renderer> {
+    Box::new(Lines)
+}
+
+#[derive(Serialize)]
+struct Event<T> {
+    event: &'static str,
+    #[serde(flatten)]
+    body: T,
+}
+
+fn line(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, value)?;
+    writeln!(out)
+}
+
+impl Renderer for Lines {
+    fn open(&mut self, streams: &mut Streams<'_>, plan: &Plan) -> io::Result<()> {
+        line(streams.out, &Event { event: "start", body: plan })
+    }
+
+    fn item(&mut self, streams: &mut Streams<'_>, item: &Item) -> io::Result<()> {
+        line(streams.out, &json::with_target(item))
+    }
+
+    fn trouble(&mut self, _: &mut Streams<'_>, _: &Item) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn close(&mut self, streams: &mut Streams<'_>, tally: &Tally) -> io::Result<()> {
+        line(streams.out, &Event { event: "end", body: json::totals(tally) })
+    }
+}

@@ -1,0 +1,68 @@
+//! JUnit XML: a suite for each target, and a test case for each finding. A warning is a case that passes.
+
+use std::fmt::Write;
+use std::io;
+
+use super::view::{self, Escaped};
+use super::{Renderer, Streams, Style};
+use crate::report::{Item, Tally};
+
+#[derive(Default)]
+struct Suites {
+    body: String,
+    tests: usize,
+    failures: usize,
+}
+
+pub fn start(_: Style) -> Box<dyn Renderer> {
+    Box::new(Suites::default())
+}
+
+impl Suites {
+    fn add(&mut self, item: &Item) -> std::fmt::Result {
+        let (report, out) = (&item.report, &mut self.body);
+        let failures = report.findings.iter().filter(|finding| finding.is_error()).count();
+        let tests = report.findings.len() + usize::from(report.ok());
+        (self.tests, self.failures) = (self.tests + tests, self.failures + failures);
+        let suite = Escaped(&item.target);
+        writeln!(out, r#"  <testsuite name="{suite}" tests="{tests}" failures="{failures}" errors="0" skipped="0">"#)?;
+        if report.ok() {
+            let unchecked: String = report.not_checked.iter().map(|what| format!("\nNot checked: {what}")).collect();
+            let text = view::headline(report) + &unchecked;
+            writeln!(
+                out,
+                r#"    <testcase classname="{suite}" name="verified"><system-out>{}</system-out></testcase>"#,
+                Escaped(&text)
+            )?;
+        }
+        for finding in &report.findings {
+            let (code, sentence) = (finding.code.name(), view::sentence(finding));
+            let (name, message, advice) =
+                (format!("{code} {}", finding.place), Escaped(&sentence), Escaped(finding.advice()));
+            write!(out, r#"    <testcase classname="{suite}" name="{}">"#, Escaped(name.trim_end()))?;
+            match finding.is_error() {
+                true => writeln!(
+                    out,
+                    "<failure type=\"{code}\" message=\"{message}\">{message}\n{advice}</failure></testcase>"
+                )?,
+                false => writeln!(out, "<system-out>warning: {message}\n{advice}</system-out></testcase>")?,
+            }
+        }
+        writeln!(out, "  </testsuite>")
+    }
+}
+
+impl Renderer for Suites {
+    fn item(&mut self, _: &mut Streams<'_>, item: &Item) -> io::Result<()> {
+        self.add(item).map_err(io::Error::other)
+    }
+
+    fn close(&mut self, streams: &mut Streams<'_>, _: &Tally) -> io::Result<()> {
+        let Self { body, tests, failures } = self;
+        writeln!(streams.out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
+        writeln!(
+            streams.out,
+            "<testsuites name=\"evidence-bundle\" tests=\"{tests}\" failures=\"{failures}\" errors=\"0\">\n{body}</testsuites>"
+        )
+    }
+}
