@@ -83,8 +83,7 @@ impl Merge {
                     true => (first.terms != plan.terms)
                         .then_some("was run with other keys, policy, flags or version than the first"),
                 };
-                let repeated = (why.is_none() && !self.shards.insert(plan.shard))
-                    .then_some((Code::ShardRepeated, "is here twice"));
+                let repeated = (!self.shards.insert(plan.shard)).then_some((Code::ShardRepeated, "is here twice"));
                 let fault = why.map(|why| (Code::ShardMismatch, why)).or(repeated);
                 self.findings.extend(fault.map(|(code, why)| {
                     Finding::new(code, format!("the shard {}/{} {why}", plan.shard, plan.shards)).at(place())

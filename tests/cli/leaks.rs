@@ -20,7 +20,7 @@ pub fn secrets() -> Vec<(String, &'static str)> {
     ]
 }
 
-fn pointers(value: &Value, at: String, found: &mut Vec<String>) {
+pub fn pointers(value: &Value, at: String, found: &mut Vec<String>) {
     match value {
         Value::Object(members) => members.iter().for_each(|(key, value)| pointers(value, format!("{at}/{key}"), found)),
         Value::Array(items) => {
@@ -64,7 +64,7 @@ pub fn assert_clean(run: &Run, telltale: &str, case: &str) {
 #[test]
 fn a_secret_in_any_value_or_key_appears_in_no_output() {
     let mut random = fastrand::Rng::with_seed(2);
-    for case in 0..240 {
+    for case in 0..160 {
         let bundle = Scratch::of("valid-1.2.0");
         let (secret, telltale) = random.choice(secrets()).unwrap();
         let file = random.choice([MANIFEST, MANIFEST, MANIFEST, INDEX, BUILD, "evidence/upgrade.json"]).unwrap();

@@ -3,16 +3,22 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing, clippy::string_slice)]
 
 mod bad_input;
+mod branches;
 mod bundles;
 mod checksums;
 mod docs;
 mod elizaos;
 mod kinds;
+mod layers;
 mod leaks;
+mod limits;
 mod orcy;
+mod outputs;
 mod policy;
+mod properties;
 mod releases;
 mod riptide;
 mod signatures;
+mod sources;
 mod support;
 mod text;

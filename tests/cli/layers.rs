@@ -1,0 +1,74 @@
+//! Data flows one way through the modules, and each effect on the world has one home.
+
+use crate::support::*;
+
+/// A module may use only those before it.
+const LAYERS: [&str; 13] = [
+    "base",
+    "report",
+    "source",
+    "schema",
+    "signature",
+    "format",
+    "options",
+    "rules",
+    "verify",
+    "produce",
+    "render",
+    "api",
+    "cli",
+];
+
+/// Each file's module, its name, and its code without tests.
+fn sources() -> Vec<(String, String, String)> {
+    let root = project().join("src");
+    let files = files_under(&root)
+        .into_iter()
+        .filter(|path| path.extension().is_some_and(|ending| ending == "rs") && !path.ends_with("tests.rs"));
+    let source = |path: std::path::PathBuf| {
+        let name = path.strip_prefix(&root).unwrap().display().to_string();
+        let text = std::fs::read_to_string(&path).unwrap();
+        (name.split(['/', '.']).next().unwrap().to_owned(), name, text.split("mod tests {").next().unwrap().to_owned())
+    };
+    files.map(source).filter(|(module, ..)| module != "bin" && module != "lib").collect()
+}
+
+#[test]
+fn no_module_uses_a_later_one() {
+    let rank = |module: &str| {
+        LAYERS.iter().position(|layer| *layer == module).unwrap_or_else(|| panic!("{module} has no layer"))
+    };
+    for (module, name, code) in sources() {
+        for rest in code.split("crate::").skip(1) {
+            let path = rest
+                .strip_prefix('{')
+                .map_or_else(|| rest.split(|c: char| !c.is_alphanumeric()).next(), |group| group.split('}').next());
+            for used in path.unwrap().split(',').map(str::trim) {
+                assert!(rank(used) <= rank(&module), "{name} uses {used}");
+                assert!(
+                    module != "render" || ["base", "report"].contains(&used),
+                    "{name} may see only the sanitized report"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn only_sources_open_files_and_only_the_command_line_meets_the_process() {
+    let homes = [
+        ("std::fs", "source"),
+        ("cap_std", "source"),
+        ("gix::", "source"),
+        ("std::env", "cli"),
+        ("::now", "cli"),
+        ("io::stderr", "cli"),
+        ("std::process", "cli"),
+        ("std::net", ""),
+    ];
+    for (module, name, code) in sources() {
+        homes
+            .iter()
+            .for_each(|(effect, home)| assert!(module == *home || !code.contains(effect), "{name} uses {effect}"));
+    }
+}

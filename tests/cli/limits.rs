@@ -1,0 +1,81 @@
+//! The limits, each under a cap on memory and on processor time. The caps are far above what is needed.
+
+use crate::support::*;
+
+fn capped(scratch: &Scratch, mebibytes: u32, arguments: &str) -> Run {
+    let memory = if cfg!(target_os = "linux") { format!("ulimit -d {};", mebibytes * 1024) } else { String::new() };
+    scratch.shell(&format!("{memory} ulimit -t 120; exec evidence {arguments} --jobs 2"))
+}
+
+fn grow(scratch: &Scratch, name: &str, size: u64) {
+    std::fs::File::options().append(true).open(scratch.path(name)).unwrap().set_len(size).unwrap();
+}
+
+#[test]
+fn a_parsed_file_past_512_mib_is_refused_unread() {
+    for name in [MANIFEST, INDEX, BUILD] {
+        let bundle = Scratch::of("valid-1.2.0");
+        grow(&bundle, name, (512 << 20) + 1);
+        capped(&bundle, 100, "verify .").exits(1).says("limit-exceeded").says("512 MiB");
+    }
+}
+
+#[test]
+fn more_than_two_million_entries_are_refused() {
+    let scratch = Scratch::new();
+    scratch.write("SHA256SUMS", "x\n".repeat(2_000_001));
+    capped(&scratch, 100, "verify SHA256SUMS --json").codes(&["limit-exceeded"]).says("2,000,000");
+    scratch.write(MANIFEST, format!("{{\"entries\":[{}0]}}", "0,".repeat(2_000_000)));
+    capped(&scratch, 300, "verify . --json").codes(&["limit-exceeded"]).says("2,000,000");
+}
+
+#[test]
+fn an_archive_that_really_expands_too_far_is_refused() {
+    let scratch = Scratch::new();
+    scratch.write("bomb", zstd::encode_all(&vec![0; 1 << 20][..], 1).unwrap().repeat(1100));
+    capped(&scratch, 200, "verify bomb --json").codes(&["limit-exceeded"]).says("1,000 times");
+}
+
+#[test]
+fn deep_folders_are_refused() {
+    let bundle = Scratch::of("valid-1.3.0");
+    capped(bundle.write(&format!("{}x", "d/".repeat(129)), ""), 100, "verify . --json").codes(&["limit-exceeded"]);
+}
+
+#[test]
+fn a_log_of_one_endless_line_takes_constant_memory() {
+    let scratch = Scratch::new();
+    scratch.write("d/log", format!("{} {}", "x".repeat(96 << 20), token()));
+    capped(&scratch, 48, "draft d --fixture --project p --version 1.0.0").exits(1).says("log:1: ").says("github-token");
+}
+
+#[test]
+fn a_manifest_with_100_000_errors_reports_them_all() {
+    let bundle = Scratch::of("valid-1.0.0");
+    bundle
+        .set(MANIFEST, "/regression/baselineEntries", vec![0; 100_000])
+        .write(MANIFEST, bundle.json(MANIFEST).to_string());
+    capped(&bundle, 400, "verify . --no-replay").exits(1).says("100000 errors");
+}
+
+#[test]
+fn few_open_files_are_enough() {
+    let scratch = Scratch::new();
+    (0..300).for_each(|number| _ = scratch.write(&format!("d/{number}/a/b"), "x"));
+    scratch.draft("d", "1.0.0", "--fixture").exits(0);
+    scratch.shell("ulimit -n 16; exec evidence verify d --jobs 2").exits(0);
+    scratch.shell("ulimit -n 24; exec evidence verify d --jobs 64").exits(0);
+}
+
+#[test]
+fn files_that_turn_into_links_and_pipes_during_a_run_never_hang_it() {
+    let bundle = Scratch::of("valid-1.0.0");
+    let churn =
+        "while [ ! -e stop ]; do mkfifo t; mv t $f; ln -s ../real t; mv t $f; echo '{}' > t; mv t $f; rm $f; done";
+    bundle.write("real", bundle.read(BUILD)).remove(BUILD);
+    let mut churning = bundle.command("sh").args(["-c", churn]).env("f", BUILD).spawn().unwrap();
+    let runs: Vec<_> = (0..30).map(|_| bundle.verify(".")).collect();
+    bundle.write("stop", "");
+    churning.wait().unwrap();
+    runs.into_iter().for_each(|run| _ = run.exits(1).json());
+}
