@@ -137,5 +137,9 @@ fn is_binary(bytes: &[u8]) -> bool {
     ];
     let head = upto(bytes, 8192);
     let controls = head.iter().filter(|byte| matches!(byte, 1..=6 | 14..=26 | 28..=31)).count();
-    MAGIC.iter().any(|magic| head.starts_with(magic)) || (controls >= 8 && controls * 25 > head.len())
+    // A report is text, whatever its tests printed into it.
+    let report = [&b"<?xml"[..], b"<testsuite", b"{\"", b"{\n", b"{\r\n"]
+        .iter()
+        .any(|start| head.strip_prefix(UTF8_BOM).unwrap_or(head).starts_with(start));
+    MAGIC.iter().any(|magic| head.starts_with(magic)) || (!report && controls >= 8 && controls * 25 > head.len())
 }

@@ -28,6 +28,7 @@ pub fn confine() -> &'static str {
 
 #[cfg(all(test, target_os = "linux"))]
 mod tests {
+    #[allow(clippy::disallowed_methods)]
     /// Landlock binds only the thread that asks, and those that it starts.
     #[test]
     fn what_it_says_holds() {

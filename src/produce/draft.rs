@@ -9,6 +9,7 @@ pub use super::template::Release;
 use super::template::SIGNATURE_NAME;
 use super::{Exact, Refused, pretty, refused};
 use crate::format::bundle::{MANIFEST_NAME, Manifest};
+use crate::format::outline::Outline;
 use crate::options::Options;
 use crate::report::{Code, Entry, Finding, Outcome, Severity, quote};
 use crate::rules::kinds::KINDS;
@@ -152,9 +153,21 @@ fn plan(
     ids::fill(&mut ids, &names);
     let looks = detect::look_at(root, &files.iter().collect::<Vec<_>>(), options.jobs);
     let planned = files.iter().zip(ids).zip(kinds.into_iter().zip(looks)).map(|((path, id), (kind, look))| {
-        let detected = look.ok().and_then(|look| KINDS.iter().find(|kind| (kind.recognises)(&look.outline)));
-        let kind = kind.map_or(Cow::Borrowed(detected.map_or("file", |kind| kind.name)), Cow::Owned);
+        let detected = look.ok().and_then(|look| kind_of(path.name(), &look.outline));
+        let kind = kind.map_or(Cow::Borrowed(detected.unwrap_or("file")), Cow::Owned);
         Entry::unread(&id.unwrap_or_default(), path.as_str(), kind)
     });
     planned.collect()
+}
+
+/// A tool that crashed, or printed a banner first, leaves a report that only its name shows to be one.
+fn kind_of(name: &str, outline: &Outline) -> Option<&'static str> {
+    let name = name.to_ascii_lowercase();
+    let junit =
+        name.ends_with(".xml") && (name.contains("junit") || name.starts_with("test-") || name.contains("results"));
+    match KINDS.iter().find(|kind| (kind.recognises)(outline))?.name {
+        "file" if junit && outline.root_element().is_none() => Some("junit"),
+        "file" if name.ends_with(".sarif") || name.ends_with(".sarif.json") => Some("sarif"),
+        kind => Some(kind),
+    }
 }

@@ -42,13 +42,18 @@ pub fn publish(
 ) -> Result<(Publication, Outcome), Refused> {
     let objects = to.repository.objects();
     let names: Vec<_> = cargo.items.iter().map(|item| format!("{}/{}", to.path, item.name)).collect();
-    if let Some(name) =
-        names.iter().find(|name| name.contains(|c: char| c.is_control()) || name.split(['/', '\\']).any(is_git_folder))
-    {
-        return Err(refusal(Code::PublishRefused, format!("{} has a .git part or a control character", quote(name))));
+    if let Some(name) = names.iter().find(|name| {
+        name.contains(|c: char| c.is_control())
+            || name.split(['/', '\\']).any(is_git_folder)
+            || [".gitmodules/", ".gitattributes/"].iter().any(|file| name.contains(file))
+    }) {
+        return Err(refusal(
+            Code::PublishRefused,
+            format!("{} has a part that git reserves, or a control character", quote(name)),
+        ));
     }
     let tip = tip(&to)?;
-    tip.iter().try_for_each(|tip| check_place(&to, *tip, &names, options))?;
+    let replaces = tip.map(|tip| check_place(&to, tip, &names, options)).transpose()?.unwrap_or_default();
     let base = tip.map(|tip| objects.commit(tip)).transpose().map_err(git_refusal)?.map(|commit| commit.tree);
     let mut files: Vec<_> = names.iter().map(String::as_str).zip(blob_ids(&cargo, &to.repository)?).collect();
     if tip.is_none() {
@@ -89,6 +94,11 @@ pub fn publish(
         count(names.len(), "file"),
         quote(to.path.as_str())
     ));
+    outcome
+        .headline
+        .iter_mut()
+        .filter(|_| replaces && unchanged.is_none())
+        .for_each(|line| line.push_str(", in place of those that it has there"));
     let manifest = format!("{}/{}", to.path, outcome.manifest_path().unwrap_or_default());
     let [url] = to.repository.settings([&format!("remote.{}.url", objects.main_remote())]);
     let links = url.and_then(|url| remote::links(&url, &commit, to.path.as_str(), &manifest)).into_iter().flatten();
@@ -100,13 +110,19 @@ pub fn publish(
 /// Also as Windows spells it.
 fn is_git_folder(part: &str) -> bool {
     let part = part.split(':').next().unwrap_or_default().trim_end_matches(['.', ' ']);
-    part.eq_ignore_ascii_case(".git") || part.eq_ignore_ascii_case("git~1")
+    [".git", "git~1"].iter().any(|name| part.eq_ignore_ascii_case(name))
 }
 
 /// The newest of the local branch and its remote-tracking ones, which must hold all the others.
 fn tip(to: &Destination) -> Result<Option<ObjectId>, Refused> {
     let (objects, name) = (to.repository.objects(), quote(&to.branch));
     let tips = objects.branch_tips(&to.branch);
+    if tips.is_empty() && objects.name_is_taken(&to.branch) {
+        return Err(refusal(
+            Code::PublishRefused,
+            format!("the name {name} clashes with a remote, a tag or another branch"),
+        ));
+    }
     for tip in &tips {
         let root = Target::in_commit(&to.repository, *tip, Path::new(".")).map_err(git_refusal)?.root;
         if !branch::marker(&root).is_some_and(|(_, genuine)| genuine) {
@@ -141,7 +157,8 @@ fn tip(to: &Destination) -> Result<Option<ObjectId>, Refused> {
 }
 
 /// Nothing on the branch is ever deleted, so the bundle may neither leave files behind nor lie in another.
-fn check_place(to: &Destination, tip: ObjectId, names: &[String], options: &Options) -> Result<(), Refused> {
+/// Says whether it replaces files.
+fn check_place(to: &Destination, tip: ObjectId, names: &[String], options: &Options) -> Result<bool, Refused> {
     let root = Target::in_commit(&to.repository, tip, Path::new(".")).map_err(git_refusal)?.root;
     let mut above =
         std::iter::successors(Some(to.path.parent()), |folder| (!folder.is_root()).then(|| folder.parent()));
@@ -166,7 +183,7 @@ fn check_place(to: &Destination, tip: ObjectId, names: &[String], options: &Opti
             Code::PublishRefused,
             format!("--path already holds {}, which this bundle does not have", quote(&stale.path)),
         )),
-        None => Ok(()),
+        None => Ok(!there.is_empty()),
     }
 }
 

@@ -13,7 +13,14 @@ pub fn version(claim: Node<'_>, options: &Options) -> Option<Finding> {
 pub fn commit(claim: Node<'_>, options: &Options) -> Option<Finding> {
     let expected = options.expect_commit.as_deref()?;
     let differs = !same_commit(claim.str()?, expected);
-    differs.then(|| claim.expected(Code::SourceCommitMismatch, format!("{} (--expect-commit)", quote(expected))))
+    let message = || {
+        format!(
+            "expected the commit {} (--expect-commit), found {}",
+            quote(expected),
+            quote(claim.str().unwrap_or_default())
+        )
+    };
+    differs.then(|| claim.finding(Code::SourceCommitMismatch, message()))
 }
 
 /// Either id may be abbreviated, as git does, to seven digits or more.

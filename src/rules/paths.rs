@@ -82,7 +82,9 @@ impl Role {
                 PathFault::Traversal => {
                     Finding::new(self.traversal, format!("expected a path inside the bundle, found {shown}"))
                 }
-                PathFault::Secret => Finding::new(self.secret, format!("{shown} has a .env part, and is not opened")),
+                PathFault::Secret => {
+                    Finding::new(self.secret, format!("{shown} has a .env part or holds a secret, and is not opened"))
+                }
                 PathFault::TooLong(limit) => Finding::new(Code::LimitExceeded, format!("{shown} {limit}")),
             })
         })
@@ -103,7 +105,7 @@ impl Role {
             Fault::Missing => self.missing,
             Fault::Symlink => self.symlink,
             Fault::NotFile(_) => self.not_file,
-            Fault::Unreadable(_) => self.unreadable,
+            Fault::Unreadable(_) | Fault::Crowded => self.unreadable,
             Fault::Limit(_) => Code::LimitExceeded,
         };
         let finding = Finding::new(code, format!("{} {fault}", quote(path))).in_file(path);

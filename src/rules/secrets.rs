@@ -15,15 +15,9 @@ pub fn message(rule: &Rule) -> String {
 
 /// Each decoded key and string that holds a secret, once for each rule, in the file's order.
 pub fn strings_with_secrets(document: &Document) -> Vec<(Node<'_>, &'static Rule)> {
-    let mut found = Vec::new();
-    for (node, text) in document.strings() {
-        let first = found.len();
-        for hit in secrets::find(text.as_bytes()) {
-            if !found.iter().skip(first).any(|(_, rule): &(_, &Rule)| rule.name == hit.rule.name) {
-                found.push((node, hit.rule));
-            }
-        }
-    }
+    let broken =
+        document.strings().flat_map(|(node, text)| secrets::rules_in(text).into_iter().map(move |rule| (node, rule)));
+    let mut found: Vec<_> = broken.collect();
     found.sort_by_key(|(node, _)| node.offset());
     found
 }

@@ -35,6 +35,12 @@ pub fn findings(error: &ValidationError<'_>, schema: &Value, root: Node<'_>, cod
         }
         Kind::Constant { expected_value } => vec![node.expected(code, literal(expected_value))],
         Kind::Enum { options } => vec![node.expected(code, format!("one of {}", listed(options)))],
+        Kind::Type { .. } if text("type") == Some("integer") && node.str().is_some() => {
+            titled("a whole number without quotes".into())
+        }
+        Kind::Type { .. } if text("type") == Some("boolean") && node.str().is_some() => {
+            titled("true or false without quotes".into())
+        }
         Kind::Type { .. } => titled(format!("the type {}", owner.get("type").map(listed).unwrap_or_default())),
         Kind::MinItems { limit } => vec![node.expected(code, format!("a list of at least {limit}"))],
         Kind::MaxItems { limit } => vec![node.expected(code, format!("a list of at most {limit}"))],

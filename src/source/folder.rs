@@ -3,7 +3,7 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, FileType, OpenOptions};
@@ -15,6 +15,8 @@ pub struct Folder {
     root: Dir,
     path: PathBuf,
 }
+
+const SHORT_LIST: usize = 128;
 
 /// The folder that a thread used last; `None` inside stands for the root.
 type LastFolder = Option<(String, Option<Dir>)>;
@@ -36,6 +38,21 @@ impl Folder {
             current = Some(opened);
         }
         Ok(current)
+    }
+
+    /// In a short list, a large file that starts last would leave the other cores idle. A long list keeps its order.
+    fn largest_first(&self, paths: &[&SafePath], jobs: usize) -> Vec<usize> {
+        let mut order = Vec::from_iter(if (jobs.saturating_add(1)..=SHORT_LIST).contains(&paths.len()) && jobs > 1 {
+            0..paths.len()
+        } else {
+            0..0
+        });
+        order.sort_by_cached_key(|index| {
+            let (folder, name) = paths.get(*index)?.split();
+            let size = self.descend(folder).ok()?.as_ref().unwrap_or(&self.root).symlink_metadata(name).ok()?.len();
+            Some(std::cmp::Reverse(size))
+        });
+        order
     }
 
     fn open_file(&self, path: &SafePath, last: &mut LastFolder) -> Result<Opened, Fault> {
@@ -65,15 +82,27 @@ impl Folder {
 
 impl Source for Folder {
     fn read_each(&self, paths: &[&SafePath], jobs: usize, visit: &Visit<'_>) {
-        parallel::for_each(paths.len(), jobs, LastFolder::default, |last, index| {
-            match paths.get(index).ok_or(Fault::Missing).and_then(|path| self.open_file(path, last)) {
-                Ok(mut file) => {
-                    let (size, hard_linked) = (file.size, file.links > 1);
-                    visit(index, Ok(File { reader: &mut file, size, hard_linked }));
-                }
-                Err(fault) => visit(index, Err(fault)),
+        // Files that found no handle free wait until the other threads have let go of theirs.
+        let postponed = Mutex::new(Vec::new());
+        let read = |last: &mut LastFolder, index: usize, may_wait: bool| match paths
+            .get(index)
+            .ok_or(Fault::Missing)
+            .and_then(|path| self.open_file(path, last))
+        {
+            Ok(mut file) => {
+                let (size, hard_linked) = (file.size, file.links > 1);
+                visit(index, Ok(File { reader: &mut file, size, hard_linked }));
             }
+            Err(Fault::Crowded) if may_wait => postponed.lock().into_iter().for_each(|mut all| all.push(index)),
+            Err(fault) => visit(index, Err(fault)),
+        };
+        let order = self.largest_first(paths, jobs);
+        parallel::for_each(paths.len(), jobs, LastFolder::default, |last, at| {
+            read(last, order.get(at).copied().unwrap_or(at), true)
         });
+        let mut last = None;
+        let waiting = postponed.lock().map(|all| all.clone()).unwrap_or_default();
+        waiting.into_iter().for_each(|index| read(&mut last, index, false));
     }
 
     fn list(&self, folder: &SafePath) -> Result<Vec<Member>, Fault> {

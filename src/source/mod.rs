@@ -81,6 +81,8 @@ pub enum Fault {
     Symlink,
     NotFile(Kind),
     Unreadable(String),
+    /// The process has no file handle left.
+    Crowded,
     Limit(Limit),
 }
 
@@ -94,8 +96,10 @@ impl Kind {
 impl From<std::io::Error> for Fault {
     fn from(error: std::io::Error) -> Self {
         use std::io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
+        const EMFILE: i32 = 24;
         match error.kind() {
             NotFound | NotADirectory | InvalidFilename => Self::Missing,
+            _ if cfg!(unix) && error.raw_os_error() == Some(EMFILE) => Self::Crowded,
             _ => Self::Unreadable(error.to_string()),
         }
     }
@@ -111,10 +115,11 @@ impl std::fmt::Display for Fault {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Missing => f.write_str("does not exist"),
-            Self::Symlink => f.write_str("is a symbolic link, or lies behind one"),
+            Self::Symlink => f.write_str("is a link, or lies behind one"),
             Self::NotFile(Kind::Folder) => f.write_str("is a folder, not a file"),
             Self::NotFile(_) => f.write_str("is not a regular file"),
             Self::Unreadable(cause) => write!(f, "cannot be read: {cause}"),
+            Self::Crowded => f.write_str("cannot be opened: too many files are open; raise `ulimit -n`"),
             Self::Limit(limit) => limit.fmt(f),
         }
     }

@@ -27,7 +27,7 @@ impl SafePath {
         if leaves_root(path) {
             return Err(PathFault::Traversal);
         }
-        if path.split(['/', '\\']).any(is_env_name) {
+        if path.split(['/', '\\']).any(is_env_name) || hides_secret(path) {
             return Err(PathFault::Secret);
         }
         limits::PATH_BYTES.check(path.len()).map_err(PathFault::TooLong)?;
@@ -82,6 +82,11 @@ pub fn normalize(path: &str) -> std::borrow::Cow<'_, str> {
         return path.into();
     }
     path.split('/').filter(kept).collect::<Vec<_>>().join("/").into()
+}
+
+/// Without its doubled slashes, a URL or a home path would no longer be masked.
+pub fn hides_secret(path: &str) -> bool {
+    path.contains("//") && crate::base::secrets::holds_secret(path)
 }
 
 fn is_env_name(part: &str) -> bool {

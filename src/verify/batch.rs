@@ -56,7 +56,11 @@ impl Batch {
                 jobs.push(Job { path: path.clone(), key: key(""), found: None });
                 continue;
             };
-            let found = discover::beneath(&root, options);
+            let found = discover::beneath(
+                &root,
+                Some(path.as_path()).filter(|path| options.revision.is_none() && path.is_dir()),
+                options,
+            );
             let nothing = || {
                 Finding::new(
                     Code::BundleNotFound,
@@ -69,7 +73,7 @@ impl Batch {
                 Job {
                     path: tidy(&path.join(below.as_str())),
                     key: key(&below.to_string()),
-                    found: Some((root.clone(), found)),
+                    found: Some((root.clone(), found)).filter(|(_, found)| !found.is_archive),
                 }
             }));
         }

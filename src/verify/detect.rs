@@ -42,16 +42,21 @@ pub fn enter_emitted_pack(target: &Target, options: &Options) -> Target {
                 _ => None,
             }
         });
-    let holds_nothing_else = || {
-        in_folder(&target.root, options)
-            .is_err_and(|findings| findings.iter().any(|finding| finding.code == Code::BundleNotFound))
-    };
+    let holds_nothing_else = || is_bare(&target.root, options);
     Target {
         root: only_pack
             .filter(|_| holds_nothing_else())
             .map_or_else(|| target.root.clone(), |pack| target.root.enter(&pack)),
         ..target.clone()
     }
+}
+
+fn is_bare(root: &Root, options: &Options) -> bool {
+    in_folder(root, options).is_err_and(|findings| findings.iter().any(|finding| finding.code == Code::BundleNotFound))
+}
+
+pub fn holds_manifest(target: &Target, options: &Options) -> bool {
+    !is_bare(&enter_emitted_pack(target, options).root, options)
 }
 
 fn in_folder(root: &Root, options: &Options) -> Result<Detected, Vec<Finding>> {

@@ -1,5 +1,7 @@
 //! Every bundle beneath a folder.
 
+use std::path::Path;
+
 use super::detect;
 use crate::base::limits;
 use crate::options::Options;
@@ -10,6 +12,8 @@ pub struct Discovered {
     pub folder: SafePath,
     file: Option<SafePath>,
     pub fault: Option<Fault>,
+    /// Whether `file` is an archive, which is opened by its path.
+    pub is_archive: bool,
 }
 
 impl Discovered {
@@ -23,7 +27,8 @@ impl Discovered {
 }
 
 /// Sorted by path. No link is followed, and no bundle is entered; a checksum list or an export does not own its folder.
-pub fn beneath(root: &Root, options: &Options) -> Vec<Discovered> {
+/// Where the root is a folder on `disk`, archives count too.
+pub fn beneath(root: &Root, disk: Option<&Path>, options: &Options) -> Vec<Discovered> {
     let options = Options { jobs: 1, ..options.clone() };
     let (mut found, mut pending, mut visited) = (Vec::new(), vec![SafePath::root()], 0usize);
     while let Some(folder) = pending.pop() {
@@ -35,17 +40,29 @@ pub fn beneath(root: &Root, options: &Options) -> Vec<Discovered> {
             Ok(members) => members,
             Err(fault) => {
                 pending.truncate(if limits::ENTRIES.check(visited).is_ok() { pending.len() } else { 0 });
-                found.push(Discovered { folder, file: None, fault: Some(fault) });
+                found.push(Discovered { folder, file: None, fault: Some(fault), is_archive: false });
                 continue;
             }
         };
         let manifests = detect::best_among(&here, &members, &options, detect::is_promising);
         let owned = manifests.iter().any(|(format, _)| format.owns_folder());
+        for archive in
+            members.iter().filter(|member| !owned && member.kind == Kind::File && is_archive_name(&member.name))
+        {
+            let Some((disk, file)) = disk.zip(SafePath::new(&format!("./{}", archive.name)).ok()) else { continue };
+            // One that cannot be read may be evidence, unless a list beside it says what it is.
+            let opened = Target::open(&disk.join(folder.join(&file).as_str()));
+            let holds_evidence = |target: Target| target.file.is_some() || detect::holds_manifest(&target, &options);
+            if opened.map_or(manifests.is_empty(), holds_evidence) {
+                found.push(Discovered { folder: folder.clone(), file: Some(file), fault: None, is_archive: true });
+            }
+        }
         let alone = owned && manifests.len() == 1;
         found.extend(manifests.into_iter().map(|(_, file)| Discovered {
             folder: folder.clone(),
             file: Some(file).filter(|_| !alone),
             fault: None,
+            is_archive: false,
         }));
         for member in members.iter().filter(|member| !owned && member.kind == Kind::Folder && member.name != ".git") {
             match SafePath::new(&format!("./{}", member.name)) {
@@ -54,6 +71,7 @@ pub fn beneath(root: &Root, options: &Options) -> Vec<Discovered> {
                     folder: folder.join(&name),
                     file: None,
                     fault: Some(Fault::Unreadable("its name is not UTF-8".into())),
+                    is_archive: false,
                 }),
                 Err(_) => {}
             }
@@ -61,4 +79,8 @@ pub fn beneath(root: &Root, options: &Options) -> Vec<Discovered> {
     }
     found.sort_by_cached_key(Discovered::path);
     found
+}
+
+fn is_archive_name(name: &str) -> bool {
+    [".zip", ".tar", ".tgz", ".tar.gz", ".tar.zst"].iter().any(|ending| name.to_ascii_lowercase().ends_with(ending))
 }

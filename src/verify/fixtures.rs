@@ -16,7 +16,8 @@ use crate::source::{Kind, Root, SafePath, Target};
 const ENDING: &str = ".expected.json";
 
 pub fn test(root: &Root, options: &Options) -> Outcome {
-    let mut fixtures: BTreeSet<_> = discover::beneath(root, options).iter().map(discover::Discovered::path).collect();
+    let mut fixtures: BTreeSet<_> =
+        discover::beneath(root, None, options).iter().map(discover::Discovered::path).collect();
     // A fixture may be too broken to be found, and then only its expectation shows it.
     let stated = root
         .walk()

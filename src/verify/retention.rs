@@ -43,9 +43,9 @@ struct Run {
 pub fn advise(folder: &Path, root: &Root, reaper: &Reaper, options: &Options) -> Outcome {
     let options = Options { kind: Some("bundle".into()), ..options.clone() };
     let mut outcome = Outcome::default();
-    let bundles: Vec<_> = discover::beneath(root, &options)
+    let bundles: Vec<_> = discover::beneath(root, Some(folder), &options)
         .iter()
-        .map(|found| bundle(root, found, &options, &mut outcome.findings))
+        .map(|found| bundle(folder, root, found, &options, &mut outcome.findings))
         .collect();
     let runs = runs(folder, root, &bundles, reaper, options.now);
     let due = || runs.iter().filter(|run| run.due);
@@ -60,6 +60,11 @@ pub fn advise(folder: &Path, root: &Root, reaper: &Reaper, options: &Options) ->
         count(runs.len(), "run")
     ));
     outcome.not_checked.push("the bundles themselves: their dates were read, not verified. Nothing was deleted".into());
+
+    let unknown = reaper.keep.iter().filter(|kept| runs.iter().all(|run| run.name != kept.trim_end_matches('/')));
+    outcome
+        .not_checked
+        .extend(unknown.map(|name| format!("--keep {}: there is no such run", crate::report::quote(name))));
 
     let described = |bundle: &Bundle| {
         let (retain_until, days) =
@@ -84,9 +89,20 @@ pub fn advise(folder: &Path, root: &Root, reaper: &Reaper, options: &Options) ->
     outcome
 }
 
-fn bundle(root: &Root, found: &discover::Discovered, options: &Options, findings: &mut Vec<Finding>) -> Bundle {
-    let (target, path) = (found.target(root), found.path());
+fn bundle(
+    folder: &Path,
+    root: &Root,
+    found: &discover::Discovered,
+    options: &Options,
+    findings: &mut Vec<Finding>,
+) -> Bundle {
+    let path = found.path();
     let read = || {
+        let archive = || {
+            super::open(&folder.join(path.as_str()), options)
+                .map_err(|refusal| refusal.findings.into_iter().next().map(Box::new))
+        };
+        let target = if found.is_archive { archive()? } else { found.target(root) };
         let manifest =
             detect::manifest(&target, options).map_err(|findings| findings.into_iter().next().map(Box::new))?.1;
         let name = found.folder.join(&manifest).to_string();

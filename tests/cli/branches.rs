@@ -67,6 +67,7 @@ fn a_wrong_branch_or_path_is_harmless_and_a_cut_stream_imports_nothing() {
     ["--branch a..b --path a", "--branch e --path ../a", "--branch e --path ."]
         .iter()
         .for_each(|wrong| _ = publish(&scratch, wrong).exits(2));
+    publish(&scratch, "--branch main/x --path a").exits(1).says("clashes");
     let stream = publish(&scratch, "--branch evidence --path a").exits(0).bytes;
     for length in [13, 200, stream.len() / 2, stream.len() - 5] {
         scratch.run_with(&["git", "fast-import"], &stream[..length]);
@@ -75,9 +76,7 @@ fn a_wrong_branch_or_path_is_harmless_and_a_cut_stream_imports_nothing() {
     import(&scratch, ".", "a");
     scratch.remove("dist/sbom.json").draft("dist", "1.0.0", "").exits(0);
     for path in ["a", "a/inside", "b/.GIT"] {
-        publish(scratch.sign("dist", 1), &format!("--branch evidence --path {path}"))
-            .exits(1)
-            .says(&format!("rejection codes: {}", "publish-refused"));
+        publish(scratch.sign("dist", 1), &format!("--branch evidence --path {path}")).exits(1).says("publish-refused");
     }
 }
 
@@ -113,11 +112,13 @@ fn retention_advises_oldest_first() {
     ["old", "going", "third", "second", "first"]
         .iter()
         .for_each(|name| _ = scratch.write(&format!("{name}/log"), "12345"));
+    scratch.write("packed/b.tar", scratch.run("evidence pack kept/b").bytes);
     std::fs::create_dir(scratch.path("empty")).unwrap();
     let new_year = SystemTime::UNIX_EPOCH + Duration::from_secs(1_798_761_600);
     for (name, days) in [
         ("kept", 90),
         ("lapsed", 80),
+        ("packed", 3),
         ("going", 70),
         ("old", 15),
         ("third", 14),

@@ -88,6 +88,7 @@ fn junit_dialects() {
 
 #[test]
 fn no_padding_hides_a_report_under_the_kind_file() {
+    assert_eq!(status("file", format!("<testsuite>{}", "\x01".repeat(50))), "entry-kind-mismatch");
     let padding = " ".repeat(300_000);
     assert_eq!(status("file", format!("{padding}<!--{padding}--><testsuites/>")), "entry-kind-mismatch");
     assert_eq!(status("file", format!(r#"{{"a":"{padding}","runs":[],"version":"2.1.0"}}"#)), "entry-kind-mismatch");
@@ -126,6 +127,7 @@ fn sarif_levels_kinds_and_suppressions() {
         "fail"
     );
     assert_eq!(log(json!({})), "blocked");
+    assert_eq!(log(json!({"results": [], "invocations": {"executionSuccessful": false}})), INVALID);
     assert_eq!(log(json!({"results": [], "invocations": [{"executionSuccessful": false}]})), "blocked");
     assert_eq!(
         log(json!({"results": [], "invocations": [{"toolExecutionNotifications": [{"level": "error"}]}]})),
@@ -194,6 +196,9 @@ fn attestations_in_every_wrapping() {
             format!("{}\n{}", statement("linux/app", right.clone(), COMMIT), statement(second, wrong.clone(), COMMIT));
         scratch.verify_files(&[("attestation", "a", both.as_bytes()), ("file", "app", b"app")], "").codes(codes);
     }
+    let mut built_elsewhere = good.clone();
+    built_elsewhere["predicate"]["invocation"] = json!({"configSource": {"digest": {"sha1": "a".repeat(40)}}});
+    assert_eq!(status("attestation", built_elsewhere.to_string()), "source-commit-mismatch");
     let elsewhere = statement("elsewhere", wrong, COMMIT).to_string();
     scratch
         .write("shipped", "other")
@@ -213,6 +218,7 @@ fn text_is_scanned_as_a_stream_in_any_encoding() {
         (utf16(&format!("\u{feff}{log}")), 20_001),
         (format!("\0\n{log}").into_bytes(), 20_002),
         (appended, 20_002),
+        (log.replace("ghp_", "\x1b[31mghp_\x1b[0m").into_bytes(), 20_001),
     ] {
         let run = Scratch::new()
             .verify_files(&[("file", "log", &content)], "")

@@ -87,7 +87,17 @@ fn a_secret_in_an_argument_or_a_file_name_appears_in_no_output() {
         if !secret.contains('/') {
             bundle.write(&format!("evidence/{secret}"), "");
         }
-        for words in [vec!["."], vec![&secret], vec![".", "--expect-version", &secret], vec![".", "--now", &secret]] {
+        bundle.write(
+            "x.tar",
+            crate::sources::tar(&vec![(secret.clone(), Vec::new()), (format!("a/{secret}"), Vec::new())]),
+        );
+        for words in [
+            vec!["."],
+            vec!["x.tar", "--json"],
+            vec![&secret],
+            vec![".", "--expect-version", &secret],
+            vec![".", "--now", &secret],
+        ] {
             let run = bundle.run_with(&[&["verify-evidence-bundle"], words.as_slice()].concat(), b"");
             assert_clean(&run, telltale, &format!("{words:?}"));
         }

@@ -1,5 +1,6 @@
 //! Tests through the real binaries. They share one executable, which keeps linking short.
 
+#![allow(clippy::disallowed_methods)]
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing, clippy::string_slice)]
 
 mod bad_input;

@@ -120,6 +120,11 @@ fn one_bad_bundle_stops_nothing_and_finding_none_fails() {
         (&report["verified"], &report["rejected"], &report["bundles"][0]["target"]),
         (&json!(6), &json!(10), &json!("all/invalid-archive"))
     );
+    scratch
+        .write("zips/a.tar", scratch.run("evidence pack all/valid-1.0.0").bytes)
+        .write("zips/app.zip", crate::sources::zip(&vec![("app".into(), vec![1])]));
+    assert_eq!(scratch.verify("zips -r").codes(&[]).json()["verified"], 1);
+    scratch.write("zips/cut.zip", "PK").verify("zips -r").exits(1).says("container-invalid");
     for more in ["", "--shard 1/2", "all/valid-1.0.0"] {
         scratch.verify(&format!("none --recursive {more}")).codes(&["bundle-not-found"]);
     }

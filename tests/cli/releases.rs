@@ -91,6 +91,8 @@ fn draft_prints_nothing_for_a_folder_that_cannot_be_listed() {
         (&format!("touch dist/{}", token()), "secret-like-content"),
         ("echo '<testsuites><testsuite>' > dist/junit.xml", "entry-content-invalid"),
         ("echo '{\"bomFormat\":' > dist/sbom.json", "entry-content-invalid"),
+        ("(echo npm; cat dist/junit.xml) > x; mv x dist/junit.xml", "entry-content-invalid"),
+        (": > dist/lint.sarif", "entry-content-invalid"),
         ("rm -r dist/*", "entry-missing"),
         ("rm -r dist", "bundle-not-found"),
     ] {

@@ -173,6 +173,7 @@ fn what_two_tools_could_unpack_differently_fails() {
         (tar(&with("evidence/build.json/x")), "duplicate-entry-path"),
         (zip(&with("evidence\\build.json")), "duplicate-entry-path"),
         (swap(&zip(&with("evidence/guild.json")), b"guild", b"build", 2), "duplicate-entry-path"),
+        (tar(&with("evidence/build.json/._x")), "duplicate-entry-path"),
         (tar(&with("../x")), "entry-path-traversal"),
         (zip(&with("C:\\x")), "entry-path-traversal"),
         (tar_with(&good, &tar_member("x", EntryType::Symlink, 0, b"")), "entry-symlink-escape"),

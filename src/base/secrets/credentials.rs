@@ -108,6 +108,10 @@ fn password_of(text: &[u8]) -> Option<(&[u8], usize)> {
     let credentials = upto(authority, memchr::memrchr(b'@', authority)?);
     let colon = memchr::memchr(b':', credentials)?;
     let (user, password) = (upto(credentials, colon), from(credentials, colon + 1));
+    // `docker://alpine:3.19@sha256:…` is an image's tag and digest.
+    if [b"@sha256:", b"@sha512:"].iter().any(|digest| from(authority, credentials.len()).starts_with(*digest)) {
+        return None;
+    }
     // In `host:8080?mail=a@b` the colon comes before a port.
     let port = run(password, |byte| byte.is_ascii_digit()).len();
     let is_port = port > 0 && password.get(port).is_some_and(|next| b"?#,;'<)|".contains(next));

@@ -35,7 +35,9 @@ fn home_path(before: &[u8], text: &[u8]) -> Option<Extent> {
     let rest = from(text, folder + separator);
     let windows = matches!(lead.strip_suffix(b"\\").unwrap_or(lead), [.., drive, b':'] if drive.is_ascii_alphabetic())
         && !text.starts_with(b"/home/");
-    let user = run(upto(rest, 256), |byte| in_name(byte) || byte == b'@' || (windows && b" ~'".contains(&byte)));
+    let user = run(upto(rest, 256), |byte| {
+        in_name(byte) || byte == b'@' || ((windows || text.starts_with(b"Users")) && b" ~'".contains(&byte))
+    });
     let into_home = separator > 0 && !user.is_empty() && rest.get(user.len()).copied().is_some_and(is_slash);
     let rooted = text.starts_with(b"/") || from(before, lead.len()).starts_with(b"/");
     if !into_home || !(windows || (rooted && begins_path(lead))) || is_placeholder(user) {
@@ -51,9 +53,12 @@ fn begins_path(before: &[u8]) -> bool {
     if let Some(scheme) = memchr::memmem::rfind(word, b"://") {
         return upto(word, scheme).ends_with(b"file") || word.ends_with(b"://");
     }
-    let mounts: [&[u8]; 7] = [b"/var", b"/usr", b"/export", b"/mnt/c", b"/c", b"-I", b"-L"];
-    let relative = word.last().is_some_and(|last| b".}]*~".contains(last) || !last.is_ascii());
-    mounts.contains(&word) || word.ends_with(b"../..") || (starts_word(before) && !relative)
+    let mounts: [&[u8]; 8] =
+        [b"/var", b"/usr", b"/export", b"/System/Volumes/Data", b"-I", b"-L", b"-isystem", b"-iquote"];
+    let drive = matches!(word, [mount @ .., b'/', _] if [&b""[..], b"/mnt", b"/cygdrive"].contains(&mount));
+    // An accented letter ends a folder's name. A quotation mark or a Chinese word, which are longer, need no space after them.
+    let relative = matches!(word, [.., b'.' | b'}' | b'*' | b'~'] | [.., 0xC3..=0xDF, _]);
+    drive || mounts.contains(&word) || word.ends_with(b"../..") || (starts_word(before) && !relative)
 }
 
 fn private_host(before: &[u8], text: &[u8]) -> Option<Extent> {

@@ -4,6 +4,7 @@
 //! One pass looks for the fixed text that every secret of a kind holds. Only there does
 //! that kind's matcher run, on a bounded window, which keeps the time linear.
 
+mod colour;
 mod credentials;
 mod locations;
 mod placeholder;
@@ -67,8 +68,19 @@ pub fn find(text: &[u8]) -> impl Iterator<Item = Hit> {
     find_from(text, 0..text.len())
 }
 
+/// The rules that a string breaks, each once: as it stands, and without its colour codes.
+pub fn rules_in(text: &str) -> Vec<&'static Rule> {
+    let (plain, mut rules) = (colour::uncoloured(text), Vec::<&Rule>::new());
+    for hit in find(text.as_bytes()).chain(plain.as_deref().into_iter().flat_map(find)) {
+        if !rules.iter().any(|known| std::ptr::eq(*known, hit.rule)) {
+            rules.push(hit.rule);
+        }
+    }
+    rules
+}
+
 pub fn holds_secret(text: &str) -> bool {
-    find(text.as_bytes()).next().is_some()
+    !rules_in(text).is_empty()
 }
 
 /// The secrets whose anchors start within a range.

@@ -10,11 +10,12 @@ use crate::base::text::{from, upto};
 static PLACEHOLDER: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(
         r"(?x-u) ^(?:
-            \$[{(] | \{\{ | <[^<>]*> | &lt; | \[[A-Za-z\x20_*.:-]+\] | \{[A-Za-z0-9_.]*\} | \([A-Za-z\x20]+\)
-          | (?: [A-Za-z0-9_-]{0,12}\*{3,}[A-Za-z0-9]{0,4} | \*+ | [xX]{3,} | \#{3,} | \.{3} | _{3,} | -+
+            \\?\$\$?[{(] | \{\{ | &lt; | \\u003[cC]
+          | (?: <[^<>]*> | \[[A-Za-z\x20_*.:-]+\] | \{[A-Za-z0-9_.]*\} | \([A-Za-z\x20]+\)
+              | [A-Za-z0-9_-]{0,12}(?:\*{3,}|\.{3})[A-Za-z0-9]{0,4} | \*+ | [xX]{3,}(?:-[xX]+)* | \#{3,} | _{3,} | -+
               | (?:\xE2\x80[\xA6\xA2]|\xE2\x97\x8F|\xE2\x96\x88)+ | (?:%2[Aa])+
-              | \$[A-Z_][A-Z0-9_]* | \$[a-z_]+ | \$[0-9] | \$env:\w+ | %\w+% | %s
-              | (?i: [*_]*(?:redacted|masked|hidden|filtered|removed|omitted|scrubbed|sanitized)[*_]*
+              | (?:\\?\$\$?(?:[A-Z_][A-Z0-9_]*|[A-Za-z_]+[0-9]*|[0-9])[/:]?)+ | \$env:\w+ | %\w+% | %s
+              | (?i: [*_]*(?:redacted|masked|hidden|filtered|removed|omitted|scrubbed|sanitized)(?:[*_]+[a-z]*)*
                    | placeholder | null | nil | none | undefined | unset | empty | true | false | n/a
                    | your[-_][a-z_-]+ | [a-z_-]+[-_]here )
             ) [.:!?)\]}]* (?: $ | [\x00-\x20\x22'`\\&;,<] )
@@ -36,7 +37,9 @@ pub fn real_value(text: &[u8]) -> Option<usize> {
     // A quote before a separator closes the string that held the name, and opens none.
     let absent = value.first().is_none_or(|byte| *byte <= b' ' || b"\"'`;,)]}>".contains(byte))
         || [&b"\\n"[..], b"\\r", b"\\\"", b"</", b"/>", b"&quot;", b"&#"].iter().any(|end| value.starts_with(end));
-    if absent || is_placeholder(value) {
+    // In a shell, backquotes hold a command that gives the value.
+    let command = quote == b"`" && run(value, |byte| byte != b'`' && byte != b'\n').contains(&b' ');
+    if absent || command || is_placeholder(value) {
         return None;
     }
     let length = match quote {

@@ -1,5 +1,6 @@
 //! Scans text of any length in constant memory.
 
+use super::colour::Uncolour;
 use super::{AHEAD, BEHIND, Class, Rule, find_from};
 use crate::base::text::{from, upto};
 
@@ -22,6 +23,7 @@ pub struct Scanner {
     counted: usize,
     line_ends: usize,
     hits: Vec<LineHit>,
+    uncolour: Uncolour,
 }
 
 impl Scanner {
@@ -33,12 +35,14 @@ impl Scanner {
 
     pub fn feed(&mut self, text: &[u8]) {
         if memchr::memchr(0, text).is_none() {
-            self.window.extend_from_slice(text);
+            self.uncolour.append(text, &mut self.window);
         } else {
             // PowerShell appends UTF-16 to a log of any encoding. Without its NULs, that is ASCII again.
             let is_nul = |at: Option<usize>| at.and_then(|at| text.get(at)) == Some(&0);
             let padding = |at: usize| is_nul(Some(at)) && (is_nul(at.checked_sub(2)) || is_nul(Some(at + 2)));
-            self.window.extend(text.iter().enumerate().filter(|(at, _)| !padding(*at)).map(|(_, byte)| *byte));
+            let narrowed: Vec<_> =
+                text.iter().enumerate().filter(|(at, _)| !padding(*at)).map(|(_, byte)| *byte).collect();
+            self.uncolour.append(&narrowed, &mut self.window);
         }
         if self.window.len() > self.scanned + 2 * AHEAD {
             self.scan(self.window.len() - AHEAD);
@@ -51,7 +55,7 @@ impl Scanner {
 
     /// Tries the anchors that start before `end`.
     fn scan(&mut self, end: usize) {
-        let Self { window, scanned, counted, line_ends, hits } = self;
+        let Self { window, scanned, counted, line_ends, hits, .. } = self;
         let mut line_of = |at: usize| {
             *line_ends += memchr::memchr_iter(b'\n', from(upto(window, at), *counted)).count();
             *counted = at;

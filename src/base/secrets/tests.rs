@@ -1,7 +1,7 @@
 use super::*;
 
 fn rules_in(text: &str) -> Vec<&'static str> {
-    find(text.as_bytes()).map(|hit| hit.rule.name).collect()
+    super::rules_in(text).iter().map(|rule| rule.name).collect()
 }
 
 /// `@N` stands for N characters of a token, so that this file holds none.
@@ -27,13 +27,27 @@ fn finds_each_kind() {
             "bearer-token",
             &["Authorization: Bearer abc", "\"authorization\":\"bearer s3\"", "Bearer @12", "AUTHORIZATION: BEARER x1"],
         ),
-        ("github-token", &["ghp_@16", "\\nghs_@36", "releasegho_@36", "github_pat_@40", "ghr_aaaaaaaa_aaaaaaaa"]),
+        (
+            "github-token",
+            &[
+                "ghp_@16",
+                "\x1b[01;31m\x1b[Kghp_\x1b[m\x1b[K@36",
+                "\\nghs_@36",
+                "releasegho_@36",
+                "github_pat_@40",
+                "ghr_aaaaaaaa_aaaaaaaa",
+            ],
+        ),
         ("json-web-token", &["eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.@20", "xeyJhbGciOiJIUzI1NiJ9.e30.@20"]),
         ("url-password", &["https://ci:pw1@example.org/", "redis://:pw@db:6379", "ftp://u:p?w#1@h", "a://u:123@h"]),
         (
             "secret-assignment",
             &[
                 "NPM_TOKEN=abc",
+                "TOKEN=\x1b[32mabc",
+                "\x1b[1mTOKEN\x1b[0m=abc",
+                "PASSWORD=(xK)9f",
+                "PASSWORD=<a>9s",
                 "DB_PASSWORD='a b'",
                 "API_KEY = \"k\"",
                 "DATABASE_URL=postgres://db/x",
@@ -58,6 +72,10 @@ fn finds_each_kind() {
             "home-path",
             &[
                 "/home/kim/x",
+                "‘/home/kim/x’",
+                "路径/home/kim/x",
+                "/cygdrive/d/Users/kim/x",
+                "/Users/Kim Lee/x",
                 "at /Users/kim/",
                 r"C:\Users\Kim Lee\x",
                 r"c:\\users\\kim\\x",
@@ -94,6 +112,15 @@ fn finds_each_kind() {
 fn leaves_ordinary_text_alone() {
     for text in [
         "settings.local.json",
+        "café/home/a/b",
+        "docker://alpine:3.19@sha256:00",
+        "TOKEN=`gh auth token`",
+        "TOKEN=$npmToken",
+        "TOKEN=$$TOKEN",
+        "TOKEN=$A/$B",
+        "TOKEN=REDACTED_TOKEN",
+        "API_KEY=sk-...",
+        "TOKEN=\x1b[1m***",
         "jdk.internal.misc.Unsafe",
         "package com.acme.internal;",
         ".env.local",

@@ -34,7 +34,7 @@ codes! {
     Target "Targets and limits" {
         BundleNotFound "bundle-not-found" Fatal
             "The target does not exist, or its folder holds no manifest."
-            "Name the manifest, or the folder that holds it."
+            "Name the manifest, or the folder that holds it. `--recursive` searches the folders beneath."
         BundleSymlinkEscape "bundle-symlink-escape" Fatal
             "The manifest is a symbolic link."
             "Name the file that the link points to."
@@ -332,7 +332,7 @@ codes! {
             "An entry's path is empty or not a string."
             "Give the file's path from the manifest's folder."
         EntryPathTraversal "entry-path-traversal" Fatal
-            "A listed path is absolute or has a `..` part."
+            "A listed path is absolute, begins like a Windows drive (`a:`), or has a `..` part."
             "Use a path inside the manifest's folder, relative to it."
         EntrySecretPath "entry-secret-path" Fatal
             "A listed path has a `.env` or `.env.*` part. Such a file is never opened."
@@ -344,8 +344,8 @@ codes! {
             "A listed file is not there."
             "Restore the file, or correct its path."
         EntrySymlinkEscape "entry-symlink-escape" Fatal
-            "A file is, or lies behind, a symbolic link."
-            "Put the real file in place of the link."
+            "A file is, or lies behind, a symbolic link; in a tar, also a hard link."
+            "Put the real file in place of the link. For a tar, see `--dereference` and `--hard-dereference`."
         EntryUnreadable "entry-unreadable" Fatal
             "A file or folder cannot be read, or changed while it was read."
             "Check its permissions and the disk, and that nothing writes to it."

@@ -112,7 +112,7 @@ fn subject(subject: Node<'_>) -> Result<Subject, Invalid> {
 }
 
 /// SLSA 1 lists sources as resolved dependencies; 0.2 and 0.1 as the config source and as materials.
-fn built_from(predicate: Node<'_>, commit: &str) -> Option<Finding> {
+fn built_from<'a>(predicate: Node<'a>, commit: &str) -> Option<Finding> {
     let lists =
         ["buildDefinition.resolvedDependencies", "materials"].into_iter().flat_map(|keys| predicate.at(keys).items());
     let single = [
@@ -120,11 +120,14 @@ fn built_from(predicate: Node<'_>, commit: &str) -> Option<Finding> {
         "buildDefinition.externalParameters.source",
         "buildDefinition.externalParameters.configSource",
     ];
-    let sources = lists.chain(single.map(|keys| predicate.at(keys)));
-    let commits: Vec<_> = sources
-        .flat_map(|source| ["digest.gitCommit", "digest.sha1"].map(|keys| source.at(keys)))
-        .filter(|node| node.exists())
-        .collect();
+    let commits_of = |sources: Vec<Node<'a>>| -> Vec<_> {
+        let digests =
+            sources.into_iter().flat_map(|source| ["digest.gitCommit", "digest.sha1"].map(|keys| source.at(keys)));
+        digests.filter(|node| node.exists()).collect()
+    };
+    // Where the source is named outright, a dependency at the right commit does not make up for it.
+    let named = commits_of(single.map(|keys| predicate.at(keys)).into());
+    let commits = if named.is_empty() { commits_of(lists.collect()) } else { named };
     if commits.iter().any(|node| node.str().is_some_and(|id| id.eq_ignore_ascii_case(commit))) {
         return None;
     }

@@ -28,8 +28,9 @@ fn judge(log: Node<'_>) -> Result<Reading, Invalid> {
     let (mut errors, mut warnings, mut notes, mut suppressed) = (0, 0, 0, 0);
     for run in runs.items() {
         let (rules, results) = (Rules::of(run)?, run.get("results"));
-        if results.is_set() && !results.is_array() {
-            return Err(invalid(results, "a list of results"));
+        let is_list = |node: &Node<'_>| !node.is_set() || (node.is_array() && node.items().all(Node::is_object));
+        if let Some(other) = [results, run.get("invocations")].into_iter().find(|node| !is_list(node)) {
+            return Err(invalid(other, "a list of objects"));
         }
         // 3.27.24: an absent result was in the baseline, and is gone.
         for result in results.items().filter(|result| !result.get("baselineState").is("absent")) {

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Opened, past};
-use crate::base::{limits, text};
+use crate::base::limits;
 use crate::report::{Code, Finding, quote};
-use crate::source::path::{leaves_root, normalize};
+use crate::source::path::{hides_secret, leaves_root, normalize};
 use crate::source::{Fault, Kind, Member, SafePath, Source, Visit};
 
 enum Item<T> {
@@ -20,7 +20,7 @@ pub struct Index<T> {
     items: HashMap<Box<str>, Item<T>>,
     findings: Vec<Finding>,
     members: usize,
-    companions: usize,
+    companions: Vec<String>,
 }
 
 /// How one kind of archive gets at the bytes.
@@ -36,7 +36,12 @@ pub trait Bodies: Send + Sync + 'static {
 
 impl<T> Index<T> {
     pub fn new() -> Self {
-        Self { items: [("".into(), Item::Folder(Vec::new()))].into(), findings: Vec::new(), members: 0, companions: 0 }
+        Self {
+            items: [("".into(), Item::Folder(Vec::new()))].into(),
+            findings: Vec::new(),
+            members: 0,
+            companions: Vec::new(),
+        }
     }
 
     /// A fault that makes the archive unusable is an error; any other is kept, so that one run reports them all.
@@ -48,11 +53,12 @@ impl<T> Index<T> {
             .and(limits::PATH_BYTES.check(name.len()))
             .map_err(past)?;
         limits::NESTING.check(written.matches('/').count()).map_err(past)?;
-        let path = normalize(&written);
+        let refused = leaves_root(&written) || hides_secret(&written) || written.contains('\0');
+        let path = if refused { written.clone() } else { normalize(&written) };
         let fault = |code, what: &str| {
             Finding::new(code, format!("the archive's member {} {what}", quote(&written))).in_file(&*path)
         };
-        if leaves_root(&written) || written.contains('\0') {
+        if refused {
             self.findings.push(fault(Code::EntryPathTraversal, "leaves its root"));
             return Ok(());
         }
@@ -63,7 +69,7 @@ impl<T> Index<T> {
         }
         // A companion can still be read, in case a manifest lists it, but it is in no listing.
         let companion = kind == Kind::File && path.rsplit('/').next().is_some_and(|name| name.starts_with("._"));
-        self.companions += usize::from(companion);
+        self.companions.extend(companion.then(|| path.to_string()));
         let item = match kind {
             Kind::Folder if path.split('/').any(|part| part == "__MACOSX") => return Ok(()),
             Kind::Folder => Item::Folder(Vec::new()),
@@ -107,16 +113,17 @@ impl<T> Index<T> {
         T: Send + Sync + 'static,
     {
         let mut findings = std::mem::take(&mut self.findings);
+        for path in &self.companions {
+            let mut above = path.match_indices('/').filter_map(|(at, _)| self.items.get(path.get(..at)?));
+            let (code, what) = match above.any(|item| item.kind() != Kind::Folder) {
+                true => (Code::DuplicateEntryPath, "lies in a folder that has the name of a file"),
+                false => (Code::ContainerCompanions, "is passed over, unless it is listed"),
+            };
+            findings.push(Finding::new(code, format!("the companion {} {what}", quote(path))).in_file(path));
+        }
         if findings.iter().any(|finding| matches!(finding.code, Code::EntryPathTraversal | Code::DuplicateEntryPath)) {
             return Err(findings);
         }
-        let companions = || {
-            Finding::new(
-                Code::ContainerCompanions,
-                format!("passed over {}", text::count(self.companions, "companion file")),
-            )
-        };
-        findings.extend((self.companions > 0).then(companions));
         Ok((Arc::new(Archive { index: self, bodies }), findings))
     }
 

@@ -98,6 +98,17 @@ impl Objects {
         branches.filter_map(|branch| branch.try_id().map(gix::Id::detach)).collect()
     }
 
+    /// Whether git could not make a branch of this name, or would then read the name in two ways.
+    pub fn name_is_taken(&self, branch: &str) -> bool {
+        let is_above = |upper: &str, lower: &str| lower.strip_prefix(upper).is_some_and(|rest| rest.starts_with('/'));
+        let Ok(store) = self.0.references() else { return false };
+        let mut branches =
+            store.local_branches().into_iter().flatten().flatten().map(|other| other.name().shorten().to_string());
+        branches.any(|other| is_above(&other, branch) || is_above(branch, &other))
+            || self.0.remote_names().into_iter().any(|remote| is_above(&remote.to_string(), branch))
+            || self.reference(&format!("refs/tags/{branch}")).is_some()
+    }
+
     /// `origin`, or else the first remote.
     pub fn main_remote(&self) -> String {
         let names: Vec<_> = self.0.remote_names().into_iter().map(|name| name.to_string()).collect();

@@ -66,7 +66,7 @@ fn bundles(outcome: &mut Outcome, root: &Root, options: &Options) -> HashSet<Str
     let policy = Policy { waivers: Vec::new(), ..Policy::clone(&options.policy) };
     let each = Options { strict: false, accept: Vec::new(), policy: policy.into(), ..options.clone() };
     let (mut pinned, mut summaries) = (HashSet::new(), Vec::new());
-    for found in discover::beneath(root, options).iter().filter(|found| found.fault.is_none()) {
+    for found in discover::beneath(root, None, options).iter().filter(|found| found.fault.is_none()) {
         let (mut bundle, name) = (super::target(&found.target(root), &each), found.path().to_string());
         let placed =
             |path: &str| if found.folder.is_root() { path.to_owned() } else { format!("{}/{path}", found.folder) };

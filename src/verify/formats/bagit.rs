@@ -279,7 +279,9 @@ impl<'a> Bag<'a> {
     }
 
     fn check_oxum(&mut self, (line, (bytes, files)): (usize, (u64, usize)), found: &[Found]) {
-        let present = found.iter().filter(|item| item.kind != Kind::Folder && is_payload(&item.path)).count();
+        // An archive hides `._` files from a walk, but serves those that are listed.
+        let walked = found.iter().filter(|item| item.kind != Kind::Folder && is_payload(&item.path)).count();
+        let present = walked.max(self.outcome.entries.iter().filter(|entry| entry.bytes.is_some()).count());
         let read: u64 = self.outcome.entries.iter().filter_map(|entry| entry.bytes).sum();
         if (bytes, files) != (read, present) {
             let message = format!(

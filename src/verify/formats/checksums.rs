@@ -45,7 +45,7 @@ fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
         .map(|finding| *finding = Finding { code: Code::EntrySkipped, severity: Severity::Warning, ..finding.clone() })
         .count();
     files::add_rows(&mut outcome, &listed, seen, options);
-    if listed.len() == skipped {
+    if listed.len() == skipped && outcome.ok() {
         let found = if skipped == 0 { "the list names no file" } else { "none of the listed files is there" };
         outcome.findings.push(
             Finding::new(Code::ChecksumListEmpty, format!("nothing was verified: {found}")).in_file(path.as_str()),

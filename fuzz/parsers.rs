@@ -1,0 +1,102 @@
+//! The parsers under libFuzzer; `PARSER` chooses one. They are taken in by path, so the library need not export them.
+
+#![no_main]
+#![allow(dead_code, unused_imports)]
+
+#[path = "../src/base/mod.rs"]
+mod base;
+#[path = "../src/report/mod.rs"]
+mod report;
+#[path = "../src/signature/mod.rs"]
+mod signature;
+
+#[path = "../src/schema"]
+mod schema {
+    pub mod document;
+    pub mod node;
+    pub mod parse;
+    pub mod position;
+}
+
+#[path = "../src/format"]
+mod format {
+    pub mod bagit;
+    pub mod checksums;
+    #[path = "riptide/number.rs"]
+    pub mod number;
+    pub mod shell;
+}
+
+/// The key parsers are given bytes, so nothing is read.
+mod source {
+    pub mod host {
+        pub fn read(_: &std::path::Path) -> Result<Vec<u8>, String> {
+            Err("is not read here".into())
+        }
+    }
+}
+
+use base::digest::Algorithm;
+use format::number::Number;
+use report::Code;
+use schema::document::{Document, Quoting};
+use schema::node::Node;
+
+static PARSER: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| std::env::var("PARSER").expect("PARSER"));
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match PARSER.as_str() {
+    "json" => json(bytes),
+    "checksums" => _ = format::checksums::lines(&base::text::to_utf8(bytes)).count(),
+    "bag" => bag(bytes),
+    "shell" => _ = format::shell::check(bytes),
+    "signers" => _ = signature::parse(bytes),
+    "numbers" => numbers(bytes),
+    "secrets" => secrets(bytes),
+    other => panic!("{other} is no parser"),
+});
+
+/// What we accept, serde_json reads alike, and every value has the line that it is on.
+fn json(bytes: &[u8]) {
+    fn visit(node: Node<'_>, text: &[u8]) {
+        assert_eq!(node.place().line, Some(base::text::line_at(text, node.offset())));
+        node.members().for_each(|(key, value)| assert_eq!(node.get(key).offset(), value.offset()));
+        node.items().chain(node.members().map(|(_, value)| value)).for_each(|child| visit(child, text));
+    }
+    let Ok(document) = Document::parse("x", bytes.to_vec(), Quoting::Masked, Code::Schema) else { return };
+    let text = bytes.strip_prefix(base::text::UTF8_BOM).unwrap_or(bytes);
+    match serde_json::from_slice::<serde_json::Value>(text) {
+        Ok(value) => assert_eq!(document.root().to_value(), value),
+        Err(error) => assert!(["out of range", "recursion"].iter().any(|why| error.to_string().contains(why)), "{error}"),
+    }
+    visit(document.root(), text);
+}
+
+fn bag(bytes: &[u8]) {
+    let _ = format::bagit::Declaration::parse(bytes);
+    for (version, encoding) in [("1.0", "UTF-8"), ("0.97", "UTF-16"), ("0.97", "ISO-8859-1")] {
+        let text = format!("BagIt-Version: {version}\nTag-File-Character-Encoding: {encoding}\n");
+        let bag = format::bagit::Declaration::parse(text.as_bytes()).unwrap();
+        let text = bag.decode(bytes).unwrap_or_default();
+        let _ = bag.manifest(&text, Algorithm::Md5).count() + bag.fetched(&text).count();
+        bag.info(&text).flatten().for_each(|(_, _, value)| _ = format::bagit::oxum(value));
+    }
+}
+
+/// A float is read within rounding error, and what is written reads back exactly.
+fn numbers(bytes: &[u8]) {
+    let Ok(document) = Document::parse("x", bytes.to_vec(), Quoting::Never, Code::Schema) else { return };
+    let Some(token) = document.root().number_token() else { return };
+    let Some(number) = Number::parse(token) else { return };
+    let (read, exact) = (number.as_float(), token.parse::<f64>().unwrap());
+    assert!((read - exact).abs() <= exact.abs() * 1e-14 + 1e-320, "{token}");
+    assert_eq!(number.to_string().parse::<f64>().unwrap(), read);
+}
+
+/// No secret and no control character survives the sanitizer.
+fn secrets(bytes: &[u8]) {
+    base::secrets::Scanner::of(bytes).finish();
+    let text = String::from_utf8_lossy(bytes);
+    let masked = report::mask_value(&text);
+    assert!(!base::secrets::holds_secret(&masked) && !masked.contains(char::is_control));
+    assert!(!report::Clean::sentence(text.as_ref()).contains(char::is_control));
+}
