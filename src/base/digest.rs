@@ -48,7 +48,7 @@ impl Algorithm {
         matches!(self, Self::Md5 | Self::Sha1)
     }
 
-    fn start(self) -> Box<dyn DynDigest> {
+    fn start(self) -> Box<dyn DynDigest + Send> {
         match self {
             Self::Md5 => Box::new(md5::Md5::new()),
             Self::Sha1 => Box::new(sha1::Sha1::new()),
@@ -76,11 +76,11 @@ impl Digest {
         if hex.len() != algorithm.hex_digits() {
             return None;
         }
-        let nibble = |digit: u8| char::from(digit).to_digit(16);
-        let mut bytes = Vec::with_capacity(hex.len() / 2);
-        for [high, low] in hex.as_bytes().as_chunks().0 {
-            bytes.push((nibble(*high)? << 4 | nibble(*low)?) as u8);
-        }
+        // A branch on each digit's kind would be mispredicted half of the time.
+        hex.bytes().fold(true, |valid, digit| valid & digit.is_ascii_hexdigit()).then_some(())?;
+        let nibble = |digit: &u8| (digit & 15) + 9 * (digit >> 6);
+        let bytes: Vec<_> =
+            hex.as_bytes().as_chunks().0.iter().map(|[high, low]| nibble(high) << 4 | nibble(low)).collect();
         Some(Self { algorithm, bytes: bytes.into() })
     }
 
@@ -112,11 +112,12 @@ impl serde::Serialize for Digest {
 }
 
 /// Computes each of its algorithms once, however often it was named.
-pub struct Hasher(Vec<(Algorithm, Box<dyn DynDigest>)>);
+#[derive(Default)]
+pub struct Hasher(Vec<(Algorithm, Box<dyn DynDigest + Send>)>);
 
 impl Hasher {
     pub fn new(algorithms: impl IntoIterator<Item = Algorithm>) -> Self {
-        let mut states: Vec<(Algorithm, Box<dyn DynDigest>)> = Vec::with_capacity(1);
+        let mut states: Vec<(Algorithm, Box<dyn DynDigest + Send>)> = Vec::with_capacity(1);
         for algorithm in algorithms {
             if states.iter().all(|(started, _)| *started != algorithm) {
                 states.push((algorithm, algorithm.start()));

@@ -31,6 +31,14 @@ pub fn for_each<S>(count: usize, jobs: usize, state: impl Fn() -> S + Sync, work
     });
 }
 
+/// Runs two things side by side if it may and can, or else one after the other.
+pub fn both<A, B: Send>(jobs: usize, first: impl FnOnce() -> A, second: impl Fn() -> B + Sync) -> (A, B) {
+    std::thread::scope(|scope| {
+        let beside = (jobs > 1).then(|| std::thread::Builder::new().spawn_scoped(scope, &second).ok()).flatten();
+        (first(), beside.and_then(|thread| thread.join().ok()).unwrap_or_else(&second))
+    })
+}
+
 /// Results that threads fill in any order and that are read in one.
 pub struct Slots<T>(Vec<OnceLock<T>>);
 

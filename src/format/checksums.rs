@@ -1,6 +1,7 @@
 //! Checksum lists, as GNU coreutils, BSD, shasum, rhash and OpenSSL write them.
 
 use crate::base::digest::{Algorithm, Digest};
+use crate::base::text;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Line {
@@ -15,7 +16,7 @@ pub fn lines(text: &[u8]) -> impl Iterator<Item = (usize, Result<Line, &'static 
     // Lists that were joined keep a byte-order mark at each seam.
     let all = text
         .split(move |byte| *byte == separator)
-        .map(|line| line.strip_prefix(crate::base::text::UTF8_BOM).unwrap_or(line).trim_ascii_start());
+        .map(|line| line.strip_prefix(text::UTF8_BOM).unwrap_or(line).trim_ascii_start());
     (1..)
         .zip(all)
         .filter(|(_, line)| !line.is_empty() && !line.starts_with(b"#"))
@@ -25,10 +26,11 @@ pub fn lines(text: &[u8]) -> impl Iterator<Item = (usize, Result<Line, &'static 
 fn parse(line: &[u8]) -> Result<Line, &'static str> {
     let line = str::from_utf8(line.strip_suffix(b"\r").unwrap_or(line)).map_err(|_| "it is not UTF-8")?;
     let (escaped, line) = line.strip_prefix('\\').map_or((false, line), |rest| (true, rest));
-    let (digest, path) = match line.split_at_checked(line.bytes().take_while(u8::is_ascii_hexdigit).count()) {
-        Some((hex, rest)) if hex.len() >= 8 => gnu(hex, rest)?,
-        _ => bsd(line)?,
-    };
+    let (digest, path) =
+        match line.split_at_checked(memchr::memchr2(b' ', b'\t', line.as_bytes()).unwrap_or(line.len())) {
+            Some((hex, rest)) if text::upto(hex.as_bytes(), 8).iter().all(u8::is_ascii_hexdigit) => gnu(hex, rest)?,
+            _ => bsd(line)?,
+        };
     let path = path.map(|path| if escaped { unescape(path) } else { Ok(path.to_owned()) }).transpose()?;
     Ok(Line { digest, path })
 }
@@ -36,11 +38,11 @@ fn parse(line: &[u8]) -> Result<Line, &'static str> {
 /// `DIGEST  NAME`, with `*` for the second space in binary mode. BSD's `md5 -r` writes only one space.
 fn gnu<'a>(hex: &str, rest: &'a str) -> Result<(Digest, Option<&'a str>), &'static str> {
     let digest = Algorithm::ALL.into_iter().find_map(|algorithm| Digest::parse(algorithm, hex));
-    let digest = digest.ok_or("its digest has the length of none of MD5, SHA-1 and SHA-2")?;
+    let digest = digest.ok_or("its digest is none of MD5, SHA-1 and SHA-2 in hex")?;
     if rest.trim().is_empty() {
         return Ok((digest, None));
     }
-    let rest = rest.strip_prefix([' ', '\t']).ok_or("its digest has a character that is no hex digit")?;
+    let rest = rest.get(1..).unwrap_or_default();
     let path = rest.strip_prefix([' ', '*']).unwrap_or(rest);
     // `sha256sum < file` names its input `-`.
     Ok((digest, Some(path).filter(|path| *path != "-")))

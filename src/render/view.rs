@@ -72,7 +72,7 @@ pub fn totals(tally: &Tally) -> String {
 
 /// The findings by code and severity, in the order in which each first appears.
 pub fn groups(findings: &[Finding]) -> Vec<Vec<&Finding>> {
-    let (mut groups, mut numbers): (Vec<Vec<&Finding>>, HashMap<(Code, bool), usize>) = Default::default();
+    let (mut groups, mut numbers) = (Vec::<Vec<&Finding>>::new(), HashMap::new());
     for finding in findings {
         let number = *numbers.entry((finding.code, finding.is_error())).or_insert(groups.len());
         match groups.get_mut(number) {

@@ -76,7 +76,8 @@ fn hides_secret(value: &str, escaped: &str) -> bool {
 
 /// `/home/kim` is no path *into* a home folder, so it is no finding, but it names one.
 fn names_home(value: &str) -> bool {
-    (value.contains("/home/") || value.contains("Users"))
+    value.contains(['/', '\\'])
+        && (value.contains("/home/") || value.contains("Users"))
         && value.split(' ').any(|word| secrets::holds_secret(&format!("{word}/")))
 }
 
@@ -192,8 +193,13 @@ impl Sanitize for Place {
 impl Sanitize for Entry {
     fn sanitize(&mut self) {
         let Self { id, path, kind, status: _, sha256: _, bytes: _, counts: _, codes, change: _ } = self;
-        id.sanitize();
+        let named_by_path = id == path;
         path.sanitize();
+        if named_by_path {
+            id.clone_from(path)
+        } else {
+            id.sanitize()
+        }
         codes.iter_mut().for_each(sanitize_sentence);
         if let Cow::Owned(kind) = kind {
             kind.sanitize();

@@ -15,6 +15,9 @@ pub fn message(rule: &Rule) -> String {
 
 /// Each decoded key and string that holds a secret, once for each rule, in the file's order.
 pub fn strings_with_secrets(document: &Document) -> Vec<(Node<'_>, &'static Rule)> {
+    if !document.texts().into_iter().any(secrets::may_hold_secret) {
+        return Vec::new();
+    }
     let broken =
         document.strings().flat_map(|(node, text)| secrets::rules_in(text).into_iter().map(move |rule| (node, rule)));
     let mut found: Vec<_> = broken.collect();

@@ -173,6 +173,7 @@ impl<'a> json::Array<'a, InPlace> for Node<'a> {
 }
 
 /// The first item that equals an earlier one.
+#[expect(clippy::mutable_key_type, reason = "a document's cache of lines is no part of the hash")]
 pub fn repeated_item(list: Node<'_>) -> Option<Node<'_>> {
     if list.items().len() < 2 {
         return None;

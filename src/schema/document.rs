@@ -89,6 +89,11 @@ impl Document {
         &self.path
     }
 
+    /// Two texts, of which every decoded key and string is a part.
+    pub fn texts(&self) -> [&str; 2] {
+        [&self.text, &self.tree.unescaped]
+    }
+
     /// Every key and string value, decoded, in no particular order.
     pub fn strings(&self) -> impl Iterator<Item = (Node<'_>, &str)> {
         let nodes = self.tree.slots.iter().chain([&self.root]).map(|slot| Node::new(self, slot));

@@ -3,22 +3,25 @@
 use std::cell::Cell;
 use std::io::ErrorKind;
 
+use super::buffer::{Buffer, CHUNK};
+use super::hashing::Hashing;
 use super::{Fault, File};
 use crate::base::digest::{Digest, Hasher};
-use crate::base::text::upto;
 use crate::base::{limits, progress};
 
-/// Large enough to make system calls cheap, small enough to stay in a core's cache.
-const CHUNK: usize = 128 * 1024;
+const WORTH_A_THREAD: u64 = 4 * 1024 * 1024;
 
 thread_local! {
-    static SPARE_BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+    static SPARE_BUFFER: Cell<Option<Buffer>> = const { Cell::new(None) };
 }
 
 pub struct Content<'a> {
     file: File<'a>,
-    hasher: Hasher,
-    buffer: Vec<u8>,
+    hashing: Hashing,
+    has_idle_core: &'a (dyn Fn() -> bool + Sync),
+    buffer: Buffer,
+    /// How much of `buffer` was handed out, and is hashed before the buffer is filled again.
+    unhashed: usize,
     read: u64,
     ended: bool,
     /// Kept so that a reader which drops an error cannot turn it into a pass.
@@ -26,10 +29,18 @@ pub struct Content<'a> {
 }
 
 impl<'a> Content<'a> {
-    pub fn new(file: File<'a>, hasher: Hasher) -> Self {
-        let mut buffer = SPARE_BUFFER.take();
-        buffer.resize(CHUNK, 0);
-        Self { file, hasher, buffer, read: 0, ended: false, fault: None }
+    pub fn new(file: File<'a>, hasher: Hasher, has_idle_core: &'a (dyn Fn() -> bool + Sync)) -> Self {
+        let buffer = SPARE_BUFFER.take().unwrap_or_else(Buffer::new);
+        Self {
+            file,
+            hashing: Hashing::Here(hasher),
+            has_idle_core,
+            buffer,
+            unhashed: 0,
+            read: 0,
+            ended: false,
+            fault: None,
+        }
     }
 
     pub fn size(&self) -> u64 {
@@ -43,9 +54,18 @@ impl<'a> Content<'a> {
     /// The next bytes, or `None` at the end or after a fault. Every chunk but the last is full,
     /// so where chunks end does not depend on the source.
     pub fn next_chunk(&mut self) -> Option<&[u8]> {
+        if self.unhashed > 0 {
+            if self.size().saturating_sub(self.read) > WORTH_A_THREAD && (self.has_idle_core)() {
+                self.hashing.move_beside();
+            }
+            self.hashing.take(&mut self.buffer, std::mem::take(&mut self.unhashed));
+        }
+        if self.ended {
+            return None;
+        }
         let mut filled = 0;
         while !self.ended && filled < CHUNK {
-            match self.file.reader.read(self.buffer.get_mut(filled..)?) {
+            match self.file.reader.read(self.buffer.after(filled)) {
                 Ok(0) => self.ended = true,
                 Ok(length) => filled += length,
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
@@ -57,8 +77,8 @@ impl<'a> Content<'a> {
         if self.fault.is_none() && (self.read > self.size() || (self.ended && self.read < self.size())) {
             return self.fail(Fault::Unreadable("its size changed while it was read".into()));
         }
-        let chunk = upto(&self.buffer, filled);
-        self.hasher.update(chunk);
+        let chunk = self.buffer.first(filled);
+        self.unhashed = filled;
         (filled > 0).then_some(chunk)
     }
 
@@ -83,13 +103,13 @@ impl<'a> Content<'a> {
     /// Reads what is left, and gives the digests of the whole file.
     pub fn finish(mut self) -> Result<Vec<Digest>, Fault> {
         while self.next_chunk().is_some() {}
-        let digests = std::mem::replace(&mut self.hasher, Hasher::new([])).finish();
-        self.fault.take().map_or(Ok(digests), Err)
+        let digests = std::mem::replace(&mut self.hashing, Hashing::Here(Hasher::default())).finish();
+        self.fault.take().map_or(digests.ok_or_else(|| Fault::Unreadable("it could not be hashed".into())), Err)
     }
 }
 
 impl Drop for Content<'_> {
     fn drop(&mut self) {
-        SPARE_BUFFER.set(std::mem::take(&mut self.buffer));
+        SPARE_BUFFER.set(Some(std::mem::replace(&mut self.buffer, Buffer::NONE)));
     }
 }

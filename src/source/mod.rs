@@ -1,9 +1,11 @@
 //! The only code that opens files: one trait to list and read, whatever holds the files.
 
 mod archive;
+mod buffer;
 mod content;
 mod folder;
 pub mod git;
+mod hashing;
 pub mod host;
 mod path;
 mod root;

@@ -24,6 +24,9 @@ impl SafePath {
         if path.is_empty() {
             return Err(PathFault::Empty);
         }
+        if is_plain(path.as_bytes()) {
+            return Ok(Self(path.into()));
+        }
         if leaves_root(path) {
             return Err(PathFault::Traversal);
         }
@@ -68,6 +71,14 @@ impl std::fmt::Display for SafePath {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(if self.is_root() { "." } else { &self.0 })
     }
+}
+
+/// Most paths have nothing that a rule looks at, which one pass shows.
+fn is_plain(path: &[u8]) -> bool {
+    let mut previous = b'/';
+    let ordinary =
+        |byte: &u8| !matches!((std::mem::replace(&mut previous, *byte), byte), (_, b'\\' | b':') | (b'/', b'/' | b'.'));
+    limits::PATH_BYTES.check(path.len()).is_ok() && path.iter().all(ordinary) && !path.ends_with(b"/")
 }
 
 /// Absolute on any system, or with a `..` part.

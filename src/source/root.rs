@@ -1,8 +1,9 @@
 //! A folder within a source: the view that a format has of its bundle.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::{Content, Fault, Kind, Member, SafePath, Source};
+use super::{Content, Fault, File, Kind, Member, SafePath, Source};
 use crate::base::digest::Hasher;
 use crate::base::parallel::Slots;
 use crate::base::{limits, progress};
@@ -77,8 +78,16 @@ impl Root {
         }
         let results = Slots::new(paths.len());
         progress::FILES_WANTED.add(paths.len());
-        let visit = |index, file: Result<super::File<'_>, Fault>| {
-            results.set(index, file.and_then(|file| read(index, Content::new(file, hasher(index)))));
+        let unfinished = AtomicUsize::new(paths.len());
+        let has_idle_core = || unfinished.load(Ordering::Relaxed) < jobs;
+        let visit = |index, file: Result<File<'_>, Fault>| {
+            results.set(
+                index,
+                file.and_then(|file| {
+                    read(index, Content::new(File { reader: &mut *file.reader, ..file }, hasher(index), &has_idle_core))
+                }),
+            );
+            unfinished.fetch_sub(1, Ordering::Relaxed);
             progress::FILES_READ.add(1);
         };
         if self.prefix.is_root() {
@@ -93,7 +102,7 @@ impl Root {
 
     /// The bytes of one file that is to be parsed.
     pub fn read(&self, path: &SafePath) -> Result<Vec<u8>, Fault> {
-        let mut results = self.read_each(&[path], 1, |_| Hasher::new([]), |_, mut content| content.whole());
+        let mut results = self.read_each(&[path], 1, |_| Hasher::default(), |_, mut content| content.whole());
         results.pop().unwrap_or(Err(Fault::Missing))
     }
 

@@ -62,7 +62,7 @@ fn faults(report: &Report, summary: &Value) -> Vec<Finding> {
 fn section(report: &Report, name: &str, newer: &[&str]) -> Value {
     let Some(Value::Object(mut section)) = report.details.get(name).cloned() else { return Value::Null };
     section.shift_remove("codes");
-    newer.iter().fold(Some(&mut section), |object, key| object?.entry(*key).or_insert(Value::Null).as_object_mut());
+    newer.iter().try_fold(&mut section, |object, key| object.entry(*key).or_insert(Value::Null).as_object_mut());
     section.into()
 }
 

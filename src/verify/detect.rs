@@ -116,7 +116,7 @@ pub fn best_among(
     let mut claims = root.read_each(
         &files.iter().collect::<Vec<_>>(),
         options.jobs,
-        |_| Hasher::new([]),
+        |_| Hasher::default(),
         |index, content| Ok(files.get(index).and_then(|file| claim(root, file, &Look::of(content), false, options))),
     );
     // A file that cannot be read may still be claimed by its name, and then be refused by its format.
@@ -172,5 +172,5 @@ impl Look {
 }
 
 pub fn look_at(root: &Root, files: &[&SafePath], jobs: usize) -> Vec<Result<Look, Fault>> {
-    root.read_each(files, jobs, |_| Hasher::new([]), |_, content| Ok(Look::of(content)))
+    root.read_each(files, jobs, |_| Hasher::default(), |_, content| Ok(Look::of(content)))
 }

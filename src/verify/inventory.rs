@@ -131,7 +131,7 @@ fn explain_changes<T>(root: &Root, listed: &[Listed<'_>], seen: &mut [Seen<T>], 
     let helps = root.read_each(
         &paths,
         jobs,
-        |_| Hasher::new([]),
+        |_| Hasher::default(),
         |index, content| {
             Ok(files.get(index).and_then(|file| file.digests.first()).and_then(|digest| culprit(content, digest)))
         },

@@ -49,3 +49,9 @@ fn every_schema_is_embedded_and_valid() {
     }
     scratch.run("evidence schema nothing").exits(2).says("manifest");
 }
+
+#[test]
+fn the_readme_shows_real_output() {
+    let output = Scratch::of("valid-1.2.0").run(&format!("verify-evidence-bundle . --now {NOW}")).exits(0).out;
+    assert!(read_to_string(project().join("README.md")).unwrap().contains(&output), "{output}");
+}

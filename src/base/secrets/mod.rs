@@ -59,7 +59,7 @@ static ANCHORS: LazyLock<Anchors> = LazyLock::new(|| {
     let (anchors, rules): (Vec<&str>, _) =
         rules.flat_map(|rule| rule.anchors.iter().map(move |anchor| (*anchor, rule))).unzip();
     let mut builder = AhoCorasick::builder();
-    builder.match_kind(MatchKind::LeftmostFirst).kind(Some(AhoCorasickKind::DFA));
+    builder.match_kind(MatchKind::LeftmostFirst).kind(Some(AhoCorasickKind::ContiguousNFA));
     Anchors { searcher: builder.build(anchors).ok(), rules }
 });
 
@@ -77,6 +77,11 @@ pub fn rules_in(text: &str) -> Vec<&'static Rule> {
         }
     }
     rules
+}
+
+/// False if no part of `text` can hold a secret. One look at a whole document is quicker than one at each of its strings.
+pub fn may_hold_secret(text: &str) -> bool {
+    text.contains('\x1b') || ANCHORS.searcher.as_ref().is_none_or(|searcher| searcher.is_match(text))
 }
 
 pub fn holds_secret(text: &str) -> bool {

@@ -35,7 +35,7 @@ fn judge(log: Node<'_>) -> Result<Reading, Invalid> {
         // 3.27.24: an absent result was in the baseline, and is gone.
         for result in results.items().filter(|result| !result.get("baselineState").is("absent")) {
             match rules.level(result)? {
-                "none" if !result.get("kind").str().is_none_or(|kind| kind == "fail") => {}
+                "none" if result.get("kind").str().is_some_and(|kind| kind != "fail") => {}
                 _ if is_suppressed(result) => suppressed += 1,
                 "error" => errors += 1,
                 "warning" => warnings += 1,

@@ -103,7 +103,7 @@ fn raw_names(directory: Window) -> Result<Vec<Vec<u8>>, Box<Finding>> {
         let mut bytes = Vec::new();
         let read = reader.by_ref().take(length).read_to_end(&mut bytes).is_ok_and(|read| read as u64 == length);
         let at_end = reader.stream_position().is_ok_and(|at| at == end);
-        read.then_some((bytes, at_end)).ok_or_else(|| invalid("it is cut short"))
+        read.then_some((bytes, at_end)).ok_or_else(|| Box::new(invalid("it is cut short")))
     };
     let field = |record: &[u8], at: usize, width: usize| {
         upto(from(record, at), width).iter().rev().fold(0, |sum, byte| sum << 8 | u64::from(*byte))

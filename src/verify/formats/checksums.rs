@@ -63,11 +63,12 @@ fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
 
 /// One item for each file, with all of its digests. Nothing past the limit on entries.
 fn parse<'a>(outcome: &mut Outcome, list: &'a str, text: &[u8]) -> Option<Vec<Listed<'a>>> {
-    let (mut listed, mut numbers): (Vec<Listed<'a>>, HashMap<SafePath, usize>) = Default::default();
-    if let Err(limit) = limits::ENTRIES.check(text::line_count(text)) {
+    let lines = text::line_count(text);
+    if let Err(limit) = limits::ENTRIES.check(lines) {
         outcome.findings.push(Finding::new(Code::LimitExceeded, format!("the list {limit}")).in_file(list));
         return None;
     }
+    let (mut listed, mut numbers) = (Vec::<Listed<'a>>::with_capacity(lines), HashMap::with_capacity(lines));
     for (number, line) in checksums::lines(text) {
         let here = || Place::line(list, number);
         let unreadable = |why: &str| {

@@ -7,7 +7,7 @@ mod signature;
 mod subjects;
 
 use super::Format;
-use crate::base::limits;
+use crate::base::{limits, parallel};
 use crate::format::bundle::{MANIFEST_NAME, Manifest};
 use crate::options::Options;
 use crate::report::{Claims, Code, Finding, Outcome};
@@ -49,8 +49,14 @@ fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
             .push(manifest.root.get("entries").finding(Code::LimitExceeded, format!("the manifest {limit}")));
         return outcome;
     }
-    outcome.findings.extend(schema::MANIFEST.check(manifest.root, Code::BundleSchemaInvalid));
-    outcome.findings.extend(secrets::in_manifest(&document));
+    let shape = || schema::MANIFEST.check(manifest.root, Code::BundleSchemaInvalid);
+    let (faults, (leaks, mut of_index, index)) = parallel::both(options.jobs, shape, || {
+        let (leaks, mut of_index) = (secrets::in_manifest(&document), Outcome::default());
+        let index = files::index(&mut of_index, root, &manifest);
+        compile_ahead(&manifest);
+        (leaks, of_index, index)
+    });
+    outcome.findings.extend(faults.into_iter().chain(leaks));
     if !manifest.root.is_object() {
         return outcome;
     }
@@ -58,7 +64,8 @@ fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
     outcome.claims = claims(&manifest);
     outcome.name = manifest.root.get("bundleId").str().map(str::to_owned);
 
-    let index = files::index(&mut outcome, root, &manifest);
+    outcome.findings.append(&mut of_index.findings);
+    outcome.control_files.append(&mut of_index.control_files);
     signature::check(&mut outcome, root, &manifest, options);
     let stored_report = files::stored_report(&mut outcome, root, &manifest);
     let listed = entries::check(&mut outcome, root, &manifest, options);
@@ -72,6 +79,12 @@ fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
     outcome.details = hashed;
     sections::describe(&mut outcome, &manifest);
     outcome
+}
+
+/// Compiling schemas is most of the time that a small bundle takes, so the spare core starts on the first entry's.
+fn compile_ahead(manifest: &Manifest<'_>) {
+    let kind = manifest.entries().next().and_then(|entry| entry.kind().str());
+    schema::SCHEMAS.iter().filter(|schema| Some(schema.name) == kind).for_each(|schema| _ = schema.compile());
 }
 
 fn claims(manifest: &Manifest<'_>) -> Claims {

@@ -122,7 +122,7 @@ fn artifacts(outcome: &mut Outcome, root: &Root, manifest: Node<'_>, options: &O
         };
         let bytes = content.whole()?;
         let findings =
-            options.scan_secrets.then(|| secrets::in_text(path.as_str(), Scanner::of(&bytes))).unwrap_or_default();
+            if options.scan_secrets { secrets::in_text(path.as_str(), Scanner::of(&bytes)) } else { Vec::new() };
         Ok((Scan { findings, binary: false }, judge(bytes)))
     });
     let mut subjects = Vec::new();
