@@ -1,7 +1,7 @@
 //! The parsers under libFuzzer; `PARSER` chooses one. They are taken in by path, so the library need not export them.
 
 #![no_main]
-#![allow(dead_code, unused_imports)]
+#![allow(dead_code, private_interfaces, unused_imports)]
 
 #[path = "../src/base/mod.rs"]
 mod base;

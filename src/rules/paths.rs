@@ -113,6 +113,9 @@ impl Role {
             Fault::Missing if path.contains('\\') => {
                 finding.help("Write `/` between folders. A backslash counts as a part of the name.")
             }
+            Fault::Missing if path.trim() != path => {
+                finding.help("The listed name begins or ends with a space, which counts as a part of it.")
+            }
             _ => finding,
         }
     }

@@ -45,6 +45,7 @@ fn one_run_names_every_fault() {
         "hash-mismatch",
     ];
     report.codes(&codes).says("line 2 ").says("line 3 ").says("line 9 ");
+    listed("<a>  a \n").verify(".").codes(&["entry-missing"]).says("ends with a space");
     listed("# nothing\n").verify(".").codes(&["checksum-list-empty"]);
     listed("<a>  a\n").write("MD5SUMS", "").verify(".").codes(&["target-ambiguous"]);
 }
