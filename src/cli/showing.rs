@@ -87,6 +87,10 @@ impl Showing {
             (tally.verified, tally.rejected) = (tally.verified + verified, tally.rejected + round.len() - verified);
             progress.count_bundles(tally.verified + tally.rejected, plan.bundles);
             write(&mut |streams| round.iter().try_for_each(|item| renderer.item(streams, item)));
+            if tally.verified + tally.rejected == plan.bundles {
+                // The process is about to end, which frees a large report far more quickly.
+                std::mem::forget(round);
+            }
         }
         if !tally.trouble.report.ok() {
             write(&mut |streams| renderer.trouble(streams, &tally.trouble));

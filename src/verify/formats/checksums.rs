@@ -1,6 +1,6 @@
 //! A checksum list, such as `SHA256SUMS`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{Candidate, Format, files};
 use crate::base::limits;
@@ -68,7 +68,7 @@ fn parse<'a>(outcome: &mut Outcome, list: &'a str, text: &[u8]) -> Option<Vec<Li
         outcome.findings.push(Finding::new(Code::LimitExceeded, format!("the list {limit}")).in_file(list));
         return None;
     }
-    let (mut listed, mut numbers) = (Vec::<Listed<'a>>::with_capacity(lines), HashMap::with_capacity(lines));
+    let mut listed = Vec::with_capacity(lines);
     for (number, line) in checksums::lines(text) {
         let here = || Place::line(list, number);
         let unreadable = |why: &str| {
@@ -84,22 +84,36 @@ fn parse<'a>(outcome: &mut Outcome, list: &'a str, text: &[u8]) -> Option<Vec<Li
         let Some((digest, path)) = outcome.accept(admitted.map_err(|finding| finding.at(here()).into())) else {
             continue;
         };
-        let index = *numbers.entry(path.clone()).or_insert(listed.len());
-        let Some(earlier) = listed.get_mut(index) else {
-            listed.push(Listed { path, digests: vec![digest], size: None, origin: Origin::Line(list, number) });
+        listed.push(Listed { path, digests: vec![digest], size: None, origin: Origin::Line(list, number) });
+    }
+    Some(merge_repeats(outcome, listed))
+}
+
+/// A file may be listed once for each algorithm.
+fn merge_repeats<'a>(outcome: &mut Outcome, lines: Vec<Listed<'a>>) -> Vec<Listed<'a>> {
+    if lines.iter().map(|line| &line.path).collect::<HashSet<_>>().len() == lines.len() {
+        return lines;
+    }
+    let (mut listed, mut numbers) = (Vec::<Listed<'a>>::new(), HashMap::new());
+    for line in lines {
+        let index = *numbers.entry(line.path.clone()).or_insert(listed.len());
+        let Some((earlier, digest)) = listed.get_mut(index).zip(line.digests.first()) else {
+            listed.push(line);
             continue;
         };
         match earlier.digests.iter().find(|known| known.algorithm() == digest.algorithm()) {
             Some(known) => {
-                let severity = if *known == digest { Severity::Warning } else { Severity::Error };
+                let severity = if known == digest { Severity::Warning } else { Severity::Error };
                 let finding =
-                    Finding::new(Code::DuplicateEntryPath, format!("{} is listed twice", quote(path.as_str())));
-                outcome.findings.push(finding.at(here()).against(earlier.origin.place("")).severity(severity));
+                    Finding::new(Code::DuplicateEntryPath, format!("{} is listed twice", quote(line.path.as_str())));
+                outcome
+                    .findings
+                    .push(finding.at(line.origin.place("")).against(earlier.origin.place("")).severity(severity));
             }
-            None => earlier.digests.push(digest),
+            None => earlier.digests.push(digest.clone()),
         }
     }
-    Some(listed)
+    listed
 }
 
 /// The signature covers the list's raw bytes.

@@ -41,7 +41,9 @@ pub fn add_rows(outcome: &mut Outcome, listed: &[Listed<'_>], seen: Vec<Seen<Sca
             (row.sha256, row.bytes) = (file.sha256, Some(file.size));
             findings.extend(file.value.findings);
         }
-        row.codes = Finding::error_codes(&findings);
+        if !findings.is_empty() {
+            row.codes = Finding::error_codes(&findings);
+        }
         row.status = match (row.codes.is_empty(), row.bytes) {
             (true, Some(_)) => Status::Pass,
             (true, None) => Status::Blocked,
