@@ -17,7 +17,7 @@ pub static RULES: &[Rule] = &[
     rule("bearer-token", &["earer", "EARER"], bearer),
     rule("github-token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], github),
     rule("json-web-token", &["eyJ"], json_web_token),
-    rule("url-password", &["://"], url_password),
+    rule("url-password", &["://", r":\/\/"], url_password),
     rule("secret-assignment", &["TOKEN", "SECRET", "PASSWORD", "PRIVATE_KEY", "DATABASE_URL", "API_KEY"], assignment),
     rule("aws-access-key", &["AKIA", "ASIA"], aws_access_key),
     rule("aws-secret-key", &["_access_key", "_ACCESS_KEY"], aws_secret_key),
@@ -102,20 +102,33 @@ fn json_web_token(before: &[u8], text: &[u8]) -> Option<Extent> {
     real.then_some(Extent { back: 0, forward: signed + 1 + signature.len() })
 }
 
-/// The password of the URL whose `://` starts `text`, and where it ends.
+/// The password of the URL whose `://` starts `text`, and where it ends. JSON may escape the slashes.
 fn password_of(text: &[u8]) -> Option<(&[u8], usize)> {
-    let authority = run(from(text, 3), |byte| byte > b' ' && !b"/\"\\".contains(&byte));
-    let credentials = upto(authority, memchr::memrchr(b'@', authority)?);
+    let start = if text.starts_with(b"://") { 3 } else { 5 };
+    let rest = from(text, start);
+    let authority = run(rest, |byte| byte > b' ' && !b"/\"\\".contains(&byte));
+    let credentials = upto(rest, memchr::memrchr(b'@', authority).or_else(|| end_of_pasted_password(rest))?);
     let colon = memchr::memchr(b':', credentials)?;
     let (user, password) = (upto(credentials, colon), from(credentials, colon + 1));
     // `docker://alpine:3.19@sha256:…` is an image's tag and digest.
-    if [b"@sha256:", b"@sha512:"].iter().any(|digest| from(authority, credentials.len()).starts_with(*digest)) {
+    if [b"@sha256:", b"@sha512:"].iter().any(|digest| from(rest, credentials.len()).starts_with(*digest)) {
         return None;
     }
     // In `host:8080?mail=a@b` the colon comes before a port.
     let port = run(password, |byte| byte.is_ascii_digit()).len();
-    let is_port = port > 0 && password.get(port).is_some_and(|next| b"?#,;'<)|".contains(next));
-    (!is_port && !user.iter().any(|byte| b"?#',[".contains(byte))).then_some((password, 3 + credentials.len()))
+    let is_port = port > 0 && password.get(port).is_some_and(|next| b"/?#,;'<)|".contains(next));
+    (!is_port && !user.iter().any(|byte| b"?#',[".contains(byte))).then_some((password, start + credentials.len()))
+}
+
+/// A random base64 password may hold a `/`, which people do not escape. Gives the place of the `@` after one.
+fn end_of_pasted_password(url: &[u8]) -> Option<usize> {
+    let user = run(upto(url, 128), |byte| url_safe(byte) || byte == b'.');
+    let after = from(url, user.len()).strip_prefix(b":")?;
+    let password = run(upto(after, 128), |byte| alphanumeric(byte) || b"+/=".contains(&byte));
+    let classes = [u8::is_ascii_uppercase, u8::is_ascii_lowercase, u8::is_ascii_digit];
+    let random = password.len() >= 16 && classes.into_iter().all(|class| password.iter().any(class));
+    let is_path = password.starts_with(b"/") || password.ends_with(b"/");
+    (random && !is_path && after.get(password.len()) == Some(&b'@')).then_some(user.len() + 1 + password.len())
 }
 
 fn url_password(_: &[u8], text: &[u8]) -> Option<Extent> {

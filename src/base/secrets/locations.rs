@@ -8,7 +8,7 @@ pub static RULES: &[Rule] = &[
     Rule {
         name: "home-path",
         class: Class::Location,
-        anchors: &["/home/", "Users", "\\users", "\\USERS"],
+        anchors: &["/home/", "Users", "\\users", "\\USERS", "/users"],
         extent: home_path,
     },
     Rule {
@@ -28,19 +28,23 @@ fn in_name(byte: u8) -> bool {
 }
 
 fn home_path(before: &[u8], text: &[u8]) -> Option<Extent> {
-    let slashes = if text.starts_with(b"Users") { run_back(before, is_slash).len() } else { 0 };
-    let folder = if text.starts_with(b"/home/") { 5 } else { 5 + usize::from(!text.starts_with(b"Users")) };
+    // `Users` is an anchor by itself. The other spellings begin with their slash.
+    let (is_linux, is_bare) = (text.starts_with(b"/home/"), text.starts_with(b"Users"));
+    let slashes = if is_bare { run_back(before, is_slash).len() } else { 0 };
     let lead = upto(before, before.len() - slashes);
+    let on_drive = match lead.strip_suffix(b"\\").unwrap_or(lead) {
+        _ if is_linux => false,
+        // `route:/users/7/` is no drive.
+        [word @ .., drive, b':'] => drive.is_ascii_alphabetic() && (!text.starts_with(b"/") || starts_word(word)),
+        _ => false,
+    };
+    let rooted = (is_linux || from(before, lead.len()).starts_with(b"/")) && begins_path(lead);
+    let folder = if is_linux || is_bare { 5 } else { 6 };
     let separator = run(from(text, folder), is_slash).len();
     let rest = from(text, folder + separator);
-    let windows = matches!(lead.strip_suffix(b"\\").unwrap_or(lead), [.., drive, b':'] if drive.is_ascii_alphabetic())
-        && !text.starts_with(b"/home/");
-    let user = run(upto(rest, 256), |byte| {
-        in_name(byte) || byte == b'@' || ((windows || text.starts_with(b"Users")) && b" ~'".contains(&byte))
-    });
-    let into_home = separator > 0 && !user.is_empty() && rest.get(user.len()).copied().is_some_and(is_slash);
-    let rooted = text.starts_with(b"/") || from(before, lead.len()).starts_with(b"/");
-    if !into_home || !(windows || (rooted && begins_path(lead))) || is_placeholder(user) {
+    let user = run(upto(rest, 256), |byte| in_name(byte) || byte == b'@' || (!is_linux && b" ~'".contains(&byte)));
+    let into_home = separator > 0 && rest.get(user.len()).copied().is_some_and(is_slash);
+    if !into_home || !(on_drive || rooted) || is_placeholder(user) {
         return None;
     }
     let path = run(upto(from(rest, user.len()), 1024), |byte| byte > b' ' && !b"\"'<>".contains(&byte));

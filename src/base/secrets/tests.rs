@@ -39,7 +39,17 @@ fn finds_each_kind() {
             ],
         ),
         ("json-web-token", &["eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.@20", "xeyJhbGciOiJIUzI1NiJ9.e30.@20"]),
-        ("url-password", &["https://ci:pw1@example.org/", "redis://:pw@db:6379", "ftp://u:p?w#1@h", "a://u:123@h"]),
+        (
+            "url-password",
+            &[
+                "https://ci:pw1@example.org/",
+                "redis://:pw@db:6379",
+                "ftp://u:p?w#1@h",
+                "a://u:123@h",
+                r"https:\/\/ci:pw1@h\/",
+                "s3://id:wJalrXUtn/K7MDENG+bP@bucket",
+            ],
+        ),
         (
             "secret-assignment",
             &[
@@ -80,6 +90,8 @@ fn finds_each_kind() {
                 r"C:\Users\Kim Lee\x",
                 r"c:\\users\\kim\\x",
                 "C:/Users/kim/x",
+                "c:/users/kim/x",
+                r"D:\USERS\KIM~1\x",
                 "file:///home/kim/x",
                 "-I/home/kim/x",
                 "PATH=/bin:/home/kim/bin",
@@ -134,6 +146,12 @@ fn leaves_ordinary_text_alone() {
         "/home/$USER/x",
         "/home/<user>/x",
         "GET /api/Users/7/",
+        "GET /users/7/",
+        "route:/users/7/",
+        "http://h:8080/Users/Release2Notes@v1",
+        "http://h:port/packages/some/thing@1",
+        "file://C:/Program2/Files/pkg@1",
+        "http://h:PORT1/node/modules/@vite",
         "./home/a/b",
         "Users/a/b",
         "TOKEN=***",
@@ -221,5 +239,46 @@ fn a_stream_gives_the_same_hits_wherever_it_is_cut() {
         assert!(
             streamed.iter().filter(|hit| hit.rule.class == Class::Credential).map(|hit| hit.line).eq(lines.take(20))
         );
+    }
+}
+
+/// A sentence is masked by these ranges, so one that ends early would leak the rest.
+#[test]
+fn a_hit_covers_its_secret_and_no_more() {
+    for (before, secret, after) in [
+        ("key:", "-----BEGIN RSA2 PRIVATE KEY-----\nabc\n-----", "END RSA2"),
+        ("Authorization: ", "Bearer \tabc", " next"),
+        ("x ", "ghp_@36", " y"),
+        ("x ", "github_pat_@16", "-y"),
+        ("x ", "eyJhbGciOiJIUzI1NiJ9.e30.@20", ".y"),
+        ("https", "://ci:p@w", "@h/"),
+        ("https", r":\/\/ci:pw", "@h"),
+        ("s3", "://i.d-:wJalrXUtn/K7MDEN", "@h"),
+        ("A_", "TOKEN=abc", " y"),
+        ("A_", "SECRET = 'a b", "' y"),
+        ("", "PASSWORD=\"a b", "\nnext"),
+        ("", "PASSWORD=`ab", "` c"),
+        ("", "PASSWORD=&quot;ab", " c"),
+        ("x ", "AKIAABCDEFGH23456789", "/y"),
+        ("secret", "_access_key: \"/+@38", "\""),
+        ("x ", "glpat-_-@18", ".y"),
+        ("hooks.", "slack.com/services/T/@28", "?y"),
+        ("x ", "AIza@35", " y"),
+        ("x ", "sk_live_@16", "_y"),
+        ("x ", "npm_@30", "_y"),
+        ("x ", "sk-ant-@20", ".y"),
+        ("x ", "sk-proj-_@19", ".y"),
+        ("x ", "sk-@32", "-y"),
+        ("x ", "/home/kim@corp/a/b", " y"),
+        ("\"", "/home//kim/a", "\""),
+        ("C:", r"\\Users\\Kim O'Lee\\a", "<y"),
+        ("c:", r"\users\kim\a", " y"),
+        ("ci@", "a-b.c_d.internal", ":80"),
+        ("é", "nas.LOCAL", "/y"),
+    ] {
+        let secret = expand(secret);
+        let text = format!("{before}{secret}{after}");
+        let ranges: Vec<_> = find(text.as_bytes()).map(|hit| &text.as_bytes()[hit.range]).collect();
+        assert_eq!(ranges, [secret.as_bytes()], "{text}");
     }
 }

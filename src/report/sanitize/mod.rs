@@ -76,9 +76,8 @@ fn hides_secret(value: &str, escaped: &str) -> bool {
 
 /// `/home/kim` is no path *into* a home folder, so it is no finding, but it names one.
 fn names_home(value: &str) -> bool {
-    value.contains(['/', '\\'])
-        && (value.contains("/home/") || value.contains("Users"))
-        && value.split(' ').any(|word| secrets::holds_secret(&format!("{word}/")))
+    let is_home = |word: &str| secrets::find(format!("{word}/").as_bytes()).any(|hit| hit.rule.name == "home-path");
+    secrets::may_hold_secret(value) && value.split(' ').any(is_home)
 }
 
 fn shorten(text: &str, chars: usize) -> Cow<'_, str> {
@@ -263,3 +262,6 @@ impl Sanitize for Outcome {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;
