@@ -1,5 +1,6 @@
 //! How the caller wants a target judged. Nothing in here ever comes from the target.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -57,15 +58,18 @@ pub struct Revision {
 }
 
 impl Options {
+    pub fn key_ids(&self) -> BTreeSet<&str> {
+        self.keys.iter().map(|key| key.id.as_str()).collect()
+    }
+
     /// What must be the same in all shards of a run. The moment, the threads and paths may differ.
     pub fn terms(&self) -> serde_json::Value {
-        let keys: std::collections::BTreeSet<_> = self.keys.iter().map(|key| &key.id).collect();
         let flags = [self.strict, self.allow_unsigned, self.scan_secrets, self.ignore_missing];
         let texts = [&self.expect_version, &self.expect_commit, &self.kind, &self.required_tier];
         serde_json::json!([
             env!("CARGO_PKG_VERSION"),
             self.policy.sha256,
-            keys,
+            self.key_ids(),
             flags,
             texts,
             self.accept,

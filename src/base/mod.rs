@@ -1,5 +1,6 @@
 //! Small tools that know nothing of bundles.
 
+pub mod decoder;
 pub mod digest;
 pub mod limits;
 pub mod parallel;

@@ -8,9 +8,9 @@ use super::output::{Exit, Stop, Stream};
 use super::showing::Showing;
 use crate::options::Options;
 use crate::produce::cargo::{Broken, Streamed};
-use crate::produce::{Exact, Refused, derived};
+use crate::produce::{Exact, derived};
 use crate::render::{Style, text};
-use crate::report::{Outcome, Report};
+use crate::report::{Outcome, Refused, Report};
 use crate::verify;
 
 #[derive(Args)]

@@ -10,9 +10,9 @@ use super::output::{Exit, Stop, Stream};
 use crate::format::elizaos::TIERS;
 use crate::options::Options;
 use crate::produce::cargo::Cargo;
+use crate::produce::pack;
 use crate::produce::silos::{self, Run, Silo};
-use crate::produce::{Refused, pack};
-use crate::report::Outcome;
+use crate::report::{Outcome, Refused};
 use crate::source::Fault;
 use crate::verify;
 

@@ -10,7 +10,7 @@ use super::output::{Exit, Stop};
 use super::showing::Showing;
 use crate::options::{Options, Revision};
 use crate::render::Style;
-use crate::report::{Item, Outcome, Plan};
+use crate::report::{Item, Plan, Refused};
 use crate::verify;
 use crate::verify::batch::{self, Batch, Shard};
 
@@ -42,7 +42,7 @@ pub struct Verify {
 
 impl Verify {
     /// A tree gives the same findings as a folder, so with --ref no commit is looked up.
-    fn open_repository(&self, options: &mut Options) -> Result<(), Box<Outcome>> {
+    fn open_repository(&self, options: &mut Options) -> Result<(), Refused> {
         let Some(repository) = self.repo.as_deref().map(verify::open_repository).transpose()?.map(Arc::new) else {
             return Ok(());
         };

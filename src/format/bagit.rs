@@ -8,6 +8,8 @@ use crate::base::digest::{Algorithm, Digest};
 use crate::base::text;
 
 pub const DECLARATION: &str = "bagit.txt";
+pub const INFO: &str = "bag-info.txt";
+pub const FETCH: &str = "fetch.txt";
 
 /// A line's number, and why it cannot be read.
 pub type Malformed = (usize, &'static str);
@@ -31,6 +33,10 @@ pub struct ManifestLine {
     pub digest: Digest,
     pub path: String,
     pub starred: bool,
+}
+
+pub fn is_payload(path: &str) -> bool {
+    path.starts_with("data/")
 }
 
 /// Lines end in LF, CR or CRLF.

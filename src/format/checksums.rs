@@ -10,9 +10,18 @@ pub struct Line {
     pub path: Option<String>,
 }
 
+/// `sha256sum -z` ends its lines with NUL.
+fn separator(text: &[u8]) -> u8 {
+    *b"\n\r\0".iter().find(|end| text.contains(end)).unwrap_or(&b'\n')
+}
+
+pub fn line_count(text: &[u8]) -> usize {
+    memchr::memchr_iter(separator(text), text).count()
+}
+
 /// The lines that are neither blank nor comments, with their numbers.
 pub fn lines(text: &[u8]) -> impl Iterator<Item = (usize, Result<Line, &'static str>)> {
-    let separator = if text.contains(&b'\n') { b'\n' } else { b'\r' };
+    let separator = separator(text);
     // Lists that were joined keep a byte-order mark at each seam.
     let all = text
         .split(move |byte| *byte == separator)
@@ -20,7 +29,7 @@ pub fn lines(text: &[u8]) -> impl Iterator<Item = (usize, Result<Line, &'static 
     (1..)
         .zip(all)
         .filter(|(_, line)| !line.is_empty() && !line.starts_with(b"#"))
-        .map(|(number, line)| (number, parse(line)))
+        .map(|(number, line)| (number, parse(line).map_err(|why| foreign_layout(line).unwrap_or(why))))
 }
 
 fn parse(line: &[u8]) -> Result<Line, &'static str> {
@@ -33,6 +42,22 @@ fn parse(line: &[u8]) -> Result<Line, &'static str> {
         };
     let path = path.map(|path| if escaped { unescape(path) } else { Ok(path.to_owned()) }).transpose()?;
     Ok(Line { digest, path })
+}
+
+/// What Windows tools print, and people type, in place of a list.
+fn foreign_layout(line: &[u8]) -> Option<&'static str> {
+    let is_digest = |word: &str| Algorithm::ALL.into_iter().any(|algorithm| Digest::parse(algorithm, word).is_some());
+    let line = str::from_utf8(text::upto(line, 4096)).ok()?;
+    Some(match line.split_whitespace().collect::<Vec<_>>().as_slice() {
+        [name, "hash", "of", ..] if Algorithm::named(name).is_some() => "it is certutil's output; write `DIGEST  NAME`",
+        [name, hex, _, ..] if Algorithm::named(name).is_some() && is_digest(hex) => {
+            "it is a row of Get-FileHash; write `DIGEST  NAME`, with the name as seen from the list"
+        }
+        [_, .., hex] if is_digest(hex) && !line.contains('(') => {
+            "it has the name before the digest; write `DIGEST  NAME`"
+        }
+        _ => return None,
+    })
 }
 
 /// `DIGEST  NAME`, with `*` for the second space in binary mode. BSD's `md5 -r` writes only one space.
@@ -90,4 +115,16 @@ pub fn is_usual_name(name: &str) -> bool {
     subject_of(stem).is_some()
         || last_word.starts_with("shasums")
         || summed.is_some_and(|what| what == "check" || Algorithm::named(what).is_some())
+}
+
+/// An algorithm that a list's name shows, and whose digests are as long as those of SHA-2.
+pub fn unsupported_algorithm(list: &str) -> Option<&'static str> {
+    let list = list.to_ascii_lowercase();
+    let mut words = list.split(|c: char| !c.is_ascii_alphanumeric());
+    words.find_map(|word| match word.trim_end_matches("sums").trim_end_matches("sum") {
+        "b2" | "blake2" | "blake2b" => Some("BLAKE2"),
+        "b3" | "blake3" => Some("BLAKE3"),
+        "sha3" => Some("SHA-3"),
+        _ => None,
+    })
 }

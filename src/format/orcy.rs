@@ -1,6 +1,6 @@
 //! Orcy's export of the code evidence of a task or mission.
 
-use crate::format::outline::Outline;
+use crate::format::outline::Signs;
 use crate::report::Status;
 use crate::schema::Node;
 
@@ -9,9 +9,13 @@ pub const CAP: usize = 100;
 
 pub const TRAILERS: [&str; 2] = ["Orcy-Task", "Orcy-Mission"];
 
-pub fn recognises(outline: &Outline) -> bool {
-    ["target", "completeness", "groups", "activeGaps"].iter().filter(|key| outline.has(key)).count() >= 3
-}
+/// Any three of the four keys, so that an export which lacks one is still known, and refused.
+pub const SIGNS: Signs = &[
+    &["target", "completeness", "groups"],
+    &["target", "completeness", "activeGaps"],
+    &["target", "groups", "activeGaps"],
+    &["completeness", "groups", "activeGaps"],
+];
 
 #[derive(Clone, Copy)]
 pub struct Export<'a>(pub Node<'a>);

@@ -7,36 +7,9 @@ use crate::base::text::{UTF8_BOM, from};
 const DEEPEST: usize = 5;
 const LONGEST_NAME: usize = 256;
 
-/// The keys that tell formats apart. Others are not kept. `KEY=TEXT` is a top-level string that holds the text.
-const TELLING: &[&str] = &[
-    "bundleVersion",
-    "contractVersion",
-    "skill",
-    "validator",
-    "runs",
-    "runs.tool.driver",
-    "runs.results.ruleId",
-    "version=2.1.0",
-    "$schema=sarif-2",
-    "$schema=sarif-schema-2",
-    "bomFormat",
-    "$schema=cyclonedx.org/schema/bom",
-    "spdxVersion",
-    "@context=spdx.org/rdf/3",
-    "_type=in-toto.io/Statement",
-    "payloadType=in-toto",
-    "dsseEnvelope",
-    "runId",
-    "metaSha256",
-    "bundleSha",
-    "artifacts",
-    "canonical_hash",
-    "invariant_firings",
-    "target",
-    "completeness",
-    "activeGaps",
-    "groups",
-];
+/// What tells a file's format: all signs of any one group. A sign is a JSON key with dots and without array indices,
+/// `KEY=TEXT` for a top-level string that holds the text, or `<NAME` for the root element of XML.
+pub type Signs = &'static [&'static [&'static str]];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum State {
@@ -54,23 +27,37 @@ enum State {
 
 #[derive(Debug, Default)]
 pub struct Outline {
+    /// Only these signs are kept.
+    watched: &'static [&'static str],
+    seen: Vec<&'static str>,
     state: State,
     /// The string or name being read, or the last bytes of skipped markup.
     token: Vec<u8>,
     depth: usize,
     /// The current key at each level; empty for an array.
     trail: [String; DEEPEST],
-    keys: Vec<&'static str>,
+    /// Whether a sign lies beneath the current top-level key.
+    watches_below: bool,
     root_element: Option<String>,
     is_json: bool,
     after_colon: bool,
 }
 
 impl Outline {
-    /// Whether the file has this key, written with dots and without array indices.
-    pub fn has(&self, key: &str) -> bool {
-        debug_assert!(TELLING.contains(&key), "{key} is not kept");
-        self.keys.contains(&key)
+    pub fn watching(watched: &'static [&'static str]) -> Self {
+        Self { watched, ..Self::default() }
+    }
+
+    pub fn has(&self, sign: &str) -> bool {
+        debug_assert!(self.watched.contains(&sign), "{sign} is not watched");
+        match sign.strip_prefix('<') {
+            Some(name) => self.root_element().is_some_and(|root| root.eq_ignore_ascii_case(name)),
+            None => self.seen.contains(&sign),
+        }
+    }
+
+    pub fn shows(&self, signs: Signs) -> bool {
+        signs.iter().any(|group| group.iter().all(|sign| self.has(sign)))
     }
 
     pub fn root_element(&self) -> Option<&str> {
@@ -152,13 +139,18 @@ impl Outline {
         State::Json
     }
 
+    fn see(&mut self, is_shown: impl Fn(&str) -> bool) {
+        for sign in self.watched {
+            if is_shown(sign) && !self.seen.contains(sign) {
+                self.seen.push(sign);
+            }
+        }
+    }
+
     fn string_ends(&mut self) -> State {
-        if let (1, true, Some(key)) = (self.depth, self.after_colon, self.trail.first()) {
-            let value = self.decoded_token();
-            let shown =
-                |telling: &str| telling.split_once('=').is_some_and(|(name, text)| name == key && value.contains(text));
-            let new: Vec<_> = TELLING.iter().filter(|telling| shown(telling) && !self.keys.contains(telling)).collect();
-            self.keys.extend(new);
+        if self.depth == 1 && self.after_colon {
+            let (key, value) = (self.trail.first().cloned().unwrap_or_default(), self.decoded_token());
+            self.see(|sign| sign.split_once('=').is_some_and(|(name, text)| name == key && value.contains(text)));
         }
         State::Json
     }
@@ -169,19 +161,21 @@ impl Outline {
 
     fn key(&mut self) {
         self.after_colon = true;
-        let wanted_below = |top: &String| top == "runs";
-        if self.depth > 1 && !self.trail.first().is_some_and(wanted_below) {
+        if self.depth > 1 && !self.watches_below {
             return;
         }
         let name = self.decoded_token();
+        if self.depth == 1 {
+            self.watches_below =
+                self.watched.iter().any(|sign| sign.split_once('.').is_some_and(|(top, _)| top == name));
+        }
         if let Some(level) = self.trail.get_mut(self.depth - 1) {
             *level = name;
         }
         let steps: Vec<_> =
             self.trail.iter().take(self.depth).filter(|key| !key.is_empty()).map(String::as_str).collect();
         let key = steps.join(".");
-        let new = TELLING.iter().find(|telling| **telling == key && !self.keys.contains(telling));
-        self.keys.extend(new.copied());
+        self.see(|sign| sign == key);
     }
 
     fn xml_name(&mut self, byte: u8) -> State {
@@ -208,7 +202,8 @@ mod tests {
     use super::*;
 
     fn byte_by_byte(text: &str) -> Outline {
-        let mut outline = Outline::default();
+        let mut outline =
+            Outline::watching(&["bomFormat", "skill", "runs", "runs.results", "runs.tool.driver", "version=2.1.0"]);
         text.as_bytes().chunks(1).for_each(|byte| outline.feed(byte));
         outline
     }
@@ -218,7 +213,7 @@ mod tests {
         let outline = byte_by_byte(
             r#" {"x":{"bomFormat":"}\"skill\":"},"r\u0075ns":[{"a":{"results":1},"tool":{"driver":1}}],"version":"2.1.0"} {"skill":1}"#,
         );
-        assert_eq!(outline.keys, ["runs", "runs.tool.driver", "version=2.1.0"]);
+        assert_eq!(outline.seen, ["runs", "runs.tool.driver", "version=2.1.0"]);
     }
 
     #[test]

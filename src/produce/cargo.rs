@@ -56,7 +56,7 @@ impl Cargo {
     pub fn of(target: &Target, options: &Options) -> Result<(Self, Outcome), Refused> {
         let target = verify::detect::enter_emitted_pack(target, options);
         let mut outcome =
-            verify::target(&target, &Options { needs_sha256: true, scan_secrets: true, ..options.clone() });
+            verify::at_root(&target, &Options { needs_sha256: true, scan_secrets: true, ..options.clone() });
         let mut pins: BTreeMap<_, _> =
             outcome.control_files.iter().map(|pin| (pin.path.clone(), pin.clone())).collect();
         let verified = outcome.ok();
@@ -173,7 +173,7 @@ fn changed() -> Fault {
 
 impl Item {
     fn path(&self) -> SafePath {
-        SafePath::new(&format!("./{}", self.pin.path)).unwrap_or_default()
+        SafePath::found(&self.pin.path).unwrap_or_default()
     }
 
     fn confirm(&self, content: Content<'_>) -> Result<(), Fault> {

@@ -9,15 +9,13 @@ pub use super::template::Release;
 use super::template::SIGNATURE_NAME;
 use super::{Exact, Refused, pretty, refused};
 use crate::format::bundle::{MANIFEST_NAME, Manifest};
-use crate::format::outline::Outline;
 use crate::options::Options;
 use crate::report::{Code, Entry, Finding, Outcome, Severity, quote};
-use crate::rules::kinds::KINDS;
-use crate::rules::{MANIFEST_RULES, paths, regression, secrets, waivers};
+use crate::rules::{MANIFEST_RULES, kinds, paths, regression, secrets, waivers};
 use crate::schema::{self, Document, Quoting};
-use crate::source::{Fault, Found, Kind, Root, SafePath};
-use crate::verify::detect;
+use crate::source::{Found, Root, SafePath};
 use crate::verify::formats::bundle::entries;
+use crate::verify::look::look_at;
 
 /// `--entry ID[:KIND]=PATH`.
 #[derive(Clone, Debug)]
@@ -85,7 +83,7 @@ fn parse(bytes: Vec<u8>) -> Result<Document, Refused> {
 fn files(found: Vec<Found>, request: &Request<'_>, findings: &mut Vec<Finding>) -> Vec<SafePath> {
     let mut files = Vec::new();
     for item in found {
-        match item.admitted() {
+        match paths::listable(item) {
             Err(finding) => findings.push(*finding),
             Ok(None) => {}
             // A fixture declares no signature, so one that lies there would be unlisted.
@@ -95,23 +93,6 @@ fn files(found: Vec<Found>, request: &Request<'_>, findings: &mut Vec<Finding>) 
         }
     }
     files
-}
-
-impl Found {
-    /// The path, if this is a file that a manifest can list; nothing, if it is a folder.
-    pub(super) fn admitted(self) -> Result<Option<SafePath>, Box<Finding>> {
-        let fault = match (self.safe, self.fault, self.kind) {
-            (None, ..) => {
-                paths::ENTRY.admit(&self.path).map_err(|finding| finding.in_file(&self.path))?;
-                Fault::Unreadable("its name is not UTF-8".into())
-            }
-            (_, Some(fault), _) => fault,
-            (path, _, Kind::File) => return Ok(path),
-            (_, _, Kind::Folder) => return Ok(None),
-            (_, _, other) => other.fault(),
-        };
-        Err(paths::ENTRY.refuse(&self.path, &fault).into())
-    }
 }
 
 /// An id and a kind for each file: as the caller says, else as in the baseline, else from its name and content.
@@ -151,23 +132,11 @@ fn plan(
     };
     let (mut ids, kinds): (Vec<_>, Vec<_>) = files.iter().zip(&names).map(known).unzip();
     ids::fill(&mut ids, &names);
-    let looks = detect::look_at(root, &files.iter().collect::<Vec<_>>(), options.jobs);
+    let looks = look_at(root, &files.iter().collect::<Vec<_>>(), options.jobs);
     let planned = files.iter().zip(ids).zip(kinds.into_iter().zip(looks)).map(|((path, id), (kind, look))| {
-        let detected = look.ok().and_then(|look| kind_of(path.name(), &look.outline));
+        let detected = look.ok().map(|look| kinds::detect(path.name(), &look.outline).name);
         let kind = kind.map_or(Cow::Borrowed(detected.unwrap_or("file")), Cow::Owned);
         Entry::unread(&id.unwrap_or_default(), path.as_str(), kind)
     });
     planned.collect()
-}
-
-/// A tool that crashed, or printed a banner first, leaves a report that only its name shows to be one.
-fn kind_of(name: &str, outline: &Outline) -> Option<&'static str> {
-    let name = name.to_ascii_lowercase();
-    let junit =
-        name.ends_with(".xml") && (name.contains("junit") || name.starts_with("test-") || name.contains("results"));
-    match KINDS.iter().find(|kind| (kind.recognises)(outline))?.name {
-        "file" if junit && outline.root_element().is_none() => Some("junit"),
-        "file" if name.ends_with(".sarif") || name.ends_with(".sarif.json") => Some("sarif"),
-        kind => Some(kind),
-    }
 }

@@ -7,11 +7,10 @@ pub mod draft;
 mod ids;
 pub mod pack;
 pub mod publish;
-mod remote;
 pub mod silos;
 mod template;
 
-use crate::report::{Finding, Outcome};
+use crate::report::{Finding, Outcome, Refused};
 
 /// Bytes that were scanned. Only this module can make them.
 pub struct Exact {
@@ -19,9 +18,6 @@ pub struct Exact {
     /// For the standard error.
     pub warnings: Vec<Finding>,
 }
-
-/// A rejection: nothing may be printed but this.
-pub type Refused = Box<Outcome>;
 
 impl Exact {
     fn unless(findings: Vec<Finding>, bytes: Vec<u8>) -> Result<Self, Refused> {

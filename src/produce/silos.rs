@@ -16,7 +16,7 @@ use crate::options::Options;
 use crate::report::{Code, Finding, Outcome, Pinned, Table, quote};
 use crate::rules::{paths, secrets, waivers};
 use crate::schema::{self, Document, Quoting, Schema};
-use crate::source::{Fault, Kind, Root};
+use crate::source::{Fault, Kind, Root, folders_above};
 
 const SKIPPED: [&str; 3] = ["node_modules", ".git", ".turbo"];
 
@@ -100,7 +100,7 @@ fn ingest(silo: &Silo, root: &Root, options: &Options, findings: &mut Vec<Findin
         .unwrap_or_default();
     let files = found.into_iter().filter(|item| matches!(item.kind, Kind::File | Kind::Folder));
     let files: Vec<_> =
-        files.filter_map(|item| item.admitted().map_err(|finding| findings.push(*finding)).ok()?).collect();
+        files.filter_map(|item| paths::listable(item).map_err(|finding| findings.push(*finding)).ok()?).collect();
     let read = root.read_each(
         &files.iter().collect::<Vec<_>>(),
         options.jobs,
@@ -145,8 +145,7 @@ fn place(Silo { name, lane, .. }: &Silo, path: &str) -> (&'static str, String) {
 }
 
 fn clashes(items: &[Item]) -> Vec<Finding> {
-    let mut taken: HashSet<&str> =
-        items.iter().flat_map(|item| item.name.match_indices('/').filter_map(|(at, _)| item.name.get(..at))).collect();
+    let mut taken: HashSet<&str> = items.iter().flat_map(|item| folders_above(&item.name)).collect();
     let finding = |item: &Item| {
         Finding::new(Code::DuplicateEntryPath, format!("two files would be placed at {}", quote(&item.name)))
             .help("Rename one, or give the silos other names or lanes.")

@@ -9,19 +9,29 @@ use super::{Renderer, Streams, Style};
 use crate::base::digest::Digest;
 use crate::report::{Code, Entry, Finding, Item, JsonForm, Place, Plan, Replay, Report, Tally, Waived};
 
+/// What every command's JSON begins with. Only a verification has a format and entries.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Verification<'a> {
+struct Verdict<'a> {
     ok: bool,
     status: &'static str,
-    format: &'static str,
-    entry_count: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    format: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    entry_count: Option<usize>,
     codes: Vec<String>,
     warnings: Vec<String>,
     #[serde(serialize_with = "findings")]
     findings: &'a [Finding],
     #[serde(flatten)]
     details: &'a Map<String, Value>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Verification<'a> {
+    #[serde(flatten)]
+    verdict: Verdict<'a>,
     #[serde(serialize_with = "entries")]
     verified_entries: &'a [Entry],
     replay: Value,
@@ -112,14 +122,11 @@ pub fn verification(report: &Report) -> Verification<'_> {
     };
     let schema_errors = report.findings.iter().filter(|finding| finding.code == Code::BundleSchemaInvalid);
     Verification {
-        ok: report.ok(),
-        status: report.status(),
-        format: report.format_name(),
-        entry_count: report.entries.len(),
-        codes: report.codes(),
-        warnings: report.warnings(),
-        findings: &report.findings,
-        details: &report.details,
+        verdict: Verdict {
+            format: Some(report.format_name()),
+            entry_count: Some(report.entries.len()),
+            ..verdict(report)
+        },
         verified_entries: &report.entries,
         replay: json!({"deterministic": deterministic, "reportHash": report.replay_hash}),
         signature_check: report.signature.to_json(),
@@ -133,25 +140,14 @@ pub fn verification(report: &Report) -> Verification<'_> {
     }
 }
 
-/// The JSON of a command that does not verify one target, such as `diff`.
-fn result(report: &Report) -> impl Serialize {
-    #[derive(Serialize)]
-    struct Outcome<'a> {
-        ok: bool,
-        status: &'static str,
-        codes: Vec<String>,
-        warnings: Vec<String>,
-        #[serde(serialize_with = "findings")]
-        findings: &'a [Finding],
-        #[serde(flatten)]
-        details: &'a Map<String, Value>,
-    }
-    let (codes, warnings) = (report.codes(), report.warnings());
-    Outcome {
+fn verdict(report: &Report) -> Verdict<'_> {
+    Verdict {
         ok: report.ok(),
         status: report.status(),
-        codes,
-        warnings,
+        format: None,
+        entry_count: None,
+        codes: report.codes(),
+        warnings: report.warnings(),
         findings: &report.findings,
         details: &report.details,
     }
@@ -169,7 +165,7 @@ impl Serialize for Form<'_> {
         match &self.0.json {
             JsonForm::Verification => verification(&self.0.report).serialize(serializer),
             JsonForm::ArchiveReport(summary) => summary.serialize(serializer),
-            JsonForm::Result => result(&self.0.report).serialize(serializer),
+            JsonForm::Result => verdict(&self.0.report).serialize(serializer),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! One thing that is wrong, and where.
 
 use super::{Code, Severity};
+use crate::base::limits::Limit;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
@@ -56,6 +57,16 @@ impl Finding {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         let (severity, message) = (code.severity(), message.into());
         Self { code, severity, message, detail: None, place: Place::default(), claim: None, entry: None, help: None }
+    }
+
+    /// `what` is the thing that is too large, as in "the manifest".
+    pub fn past(limit: Limit, what: &str) -> Self {
+        Self::new(Code::LimitExceeded, format!("{what} {limit}"))
+    }
+
+    /// A line of a list or a tag file that cannot be parsed.
+    pub fn bad_line(code: Code, file: &str, (line, why): (usize, &str)) -> Self {
+        Self::new(code, format!("line {line} cannot be read: {why}")).at(Place::line(file, line))
     }
 
     pub fn at(self, place: Place) -> Self {

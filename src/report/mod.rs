@@ -2,15 +2,20 @@
 
 mod batch;
 mod code;
+mod entry;
 mod finding;
 mod outcome;
 mod sanitize;
 
 pub use batch::{Item, JsonForm, Plan, Site, Tally};
 pub use code::{Area, Code, Severity};
+pub use entry::{Change, Counts, Entry, Status};
 pub use finding::{Finding, Place, Snippet};
-pub use outcome::{Change, Claims, Counts, Entry, Outcome, Pinned, Replay, SignatureCheck, Status, Table, Waived};
+pub use outcome::{Claims, Outcome, Pinned, Replay, SignatureCheck, Table, Waived};
 pub use sanitize::{Clean, MASK, is_control, mask_value, quote};
 
 /// An outcome that is fit to show.
 pub type Report = Clean<Outcome>;
+
+/// A rejection that ends a command early.
+pub type Refused = Box<Outcome>;

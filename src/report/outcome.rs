@@ -1,11 +1,10 @@
 //! Everything that one run learned about one target, before it is sanitized.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
-use super::{Area, Finding, Severity};
+use super::{Area, Entry, Finding, Severity, Status};
 use crate::base::digest::Digest;
 use crate::base::time::Time;
 
@@ -41,44 +40,6 @@ pub struct Outcome {
     pub inputs: Map<String, Value>,
 }
 
-#[derive(Clone, Debug)]
-pub struct Entry {
-    pub id: String,
-    pub path: String,
-    pub kind: Cow<'static, str>,
-    pub status: Status,
-    /// Of the bytes that were read, not of those that were promised.
-    pub sha256: Option<Digest>,
-    pub bytes: Option<u64>,
-    pub counts: Counts,
-    pub codes: Vec<String>,
-    /// Absent if there is no baseline.
-    pub change: Option<Change>,
-}
-
-/// An entry against the previous release.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Change {
-    Added,
-    /// The same status and, where the baseline's digest is known, the same bytes.
-    Same,
-    Changed,
-    Better(Status),
-    Worse(Status),
-}
-
-impl Change {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Added => "added",
-            Self::Same => "same",
-            Self::Changed => "changed",
-            Self::Better(_) => "better",
-            Self::Worse(_) => "worse",
-        }
-    }
-}
-
 /// What became of one of the policy's waivers.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Waived {
@@ -89,30 +50,6 @@ pub struct Waived {
     pub status: &'static str,
     pub findings: usize,
 }
-
-impl Entry {
-    /// A row for a file that has yet to be read.
-    pub fn unread(id: &str, path: &str, kind: Cow<'static, str>) -> Self {
-        let (id, path) = (id.to_owned(), path.to_owned());
-        Self {
-            id,
-            path,
-            kind,
-            status: Status::Fail,
-            sha256: None,
-            bytes: None,
-            counts: Vec::new(),
-            codes: Vec::new(),
-            change: None,
-        }
-    }
-
-    pub fn counts_json(&self) -> Value {
-        self.counts.iter().copied().collect()
-    }
-}
-
-pub type Counts = Vec<(&'static str, u64)>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pinned {
@@ -170,55 +107,6 @@ pub struct Table {
     pub title: &'static str,
     pub header: &'static [&'static str],
     pub rows: Vec<Vec<String>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
-    Complete,
-    Pass,
-    Partial,
-    Warn,
-    Blocked,
-    Failed,
-    Fail,
-}
-
-impl Status {
-    pub fn parse(name: &str) -> Option<Self> {
-        use Status::*;
-        [Complete, Pass, Partial, Warn, Blocked, Failed, Fail].into_iter().find(|status| status.name() == name)
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Complete => "complete",
-            Self::Pass => "pass",
-            Self::Partial => "partial",
-            Self::Warn => "warn",
-            Self::Blocked => "blocked",
-            Self::Failed => "failed",
-            Self::Fail => "fail",
-        }
-    }
-
-    pub fn rank(self) -> u8 {
-        match self {
-            Self::Complete | Self::Pass => 3,
-            Self::Partial | Self::Warn => 2,
-            Self::Blocked => 1,
-            Self::Failed | Self::Fail => 0,
-        }
-    }
-
-    pub fn is_passing(self) -> bool {
-        self.rank() >= 2
-    }
-}
-
-impl std::fmt::Display for Status {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(self.name())
-    }
 }
 
 impl Outcome {

@@ -2,6 +2,8 @@
 
 pub mod archive;
 pub mod archive_index;
+pub mod bagit;
+pub mod elizaos;
 pub mod entries;
 pub mod expectations;
 pub mod hashes;
@@ -13,6 +15,7 @@ pub mod provenance;
 pub mod regression;
 pub mod release;
 pub mod retention;
+pub mod riptide;
 pub mod secrets;
 pub mod signatures;
 pub mod waivers;

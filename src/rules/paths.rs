@@ -85,7 +85,7 @@ impl Role {
                 PathFault::Secret => {
                     Finding::new(self.secret, format!("{shown} has a .env part or holds a secret, and is not opened"))
                 }
-                PathFault::TooLong(limit) => Finding::new(Code::LimitExceeded, format!("{shown} {limit}")),
+                PathFault::TooLong(limit) => Finding::past(limit, &shown),
             })
         })
     }
@@ -138,4 +138,28 @@ pub fn unlisted(found: &[Found], is_listed: impl Fn(&SafePath) -> bool, severity
         }
     }
     findings
+}
+
+/// The path, if this is a file that a manifest can list; nothing, if it is a folder.
+pub fn listable(item: Found) -> Result<Option<SafePath>, Box<Finding>> {
+    let fault = match (item.safe, item.fault, item.kind) {
+        (None, ..) => {
+            ENTRY.admit(&item.path).map_err(|finding| finding.in_file(&item.path))?;
+            Fault::Unreadable("its name is not UTF-8".into())
+        }
+        (_, Some(fault), _) => fault,
+        (path, _, Kind::File) => return Ok(path),
+        (_, _, Kind::Folder) => return Ok(None),
+        (_, _, other) => other.fault(),
+    };
+    Err(ENTRY.refuse(&item.path, &fault).into())
+}
+
+pub fn listed_twice(path: &str) -> Finding {
+    Finding::new(Code::DuplicateEntryPath, format!("{} is listed twice", quote(path)))
+}
+
+pub fn other_normal_form(on_disk: &SafePath) -> Finding {
+    let message = format!("{} is listed in another Unicode normal form", quote(on_disk.as_str()));
+    Finding::new(Code::NameNormalization, message).in_file(on_disk.as_str())
 }

@@ -1,7 +1,8 @@
 //! Secrets in evidence. A finding has the rule and the place, never the value.
 
+use crate::base::decoder::Decoder;
 use crate::base::secrets::{self, Class, LineHit, Rule, Scanner};
-use crate::base::text::{Decoder, count};
+use crate::base::text::count;
 use crate::report::{Code, Finding, Outcome, Place};
 use crate::schema::{Document, Node};
 use crate::source::Content;

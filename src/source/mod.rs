@@ -16,7 +16,7 @@ use std::io::Read;
 pub use content::Content;
 #[cfg(test)]
 pub use folder::Folder;
-pub use path::{PathFault, SafePath, normalize};
+pub use path::{PathFault, SafePath, folders_above, normalize};
 pub use root::{Found, Root};
 pub use target::{Target, Unopened};
 

@@ -37,6 +37,11 @@ impl SafePath {
         Ok(Self(normalize(path).into()))
     }
 
+    /// A name that a listing gave. Unlike a path that someone wrote, it may begin like a drive: `c:notes`.
+    pub fn found(name: &str) -> Result<Self, PathFault> {
+        Self::new(&format!("./{name}"))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -85,6 +90,11 @@ fn is_plain(path: &[u8]) -> bool {
 pub fn leaves_root(path: &str) -> bool {
     let drive = matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic());
     drive || path.starts_with(['/', '\\']) || path.split(['/', '\\']).any(|part| part == "..")
+}
+
+/// `a` and `a/b` for `a/b/c`.
+pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').filter_map(|(at, _)| path.get(..at))
 }
 
 pub fn normalize(path: &str) -> std::borrow::Cow<'_, str> {

@@ -37,9 +37,7 @@ impl Target {
             return Self::folder(path).map_err(Unopened::Fault);
         }
         let name = path.file_name().ok_or(Unopened::Fault(Fault::Missing))?.to_str();
-        let file = name
-            .and_then(|name| SafePath::new(&format!("./{name}")).ok())
-            .ok_or_else(|| Unopened::Fault(never_opened()))?;
+        let file = name.and_then(|name| SafePath::found(name).ok()).ok_or_else(|| Unopened::Fault(never_opened()))?;
         if let Some(opened) = archive::open(path) {
             let (source, findings) = opened.map_err(Unopened::Archive)?;
             return Ok(Self::unwrapped(Root::new(source), findings));
@@ -70,9 +68,7 @@ impl Target {
             .ok_or_else(never_opened)?;
         Ok(match root.kind(&path)? {
             Kind::Folder => Self::of(root.enter(&path)),
-            _ => {
-                Self { file: SafePath::new(&format!("./{}", path.name())).ok(), ..Self::of(root.enter(&path.parent())) }
-            }
+            _ => Self { file: SafePath::found(path.name()).ok(), ..Self::of(root.enter(&path.parent())) },
         })
     }
 }

@@ -9,7 +9,7 @@ use super::{archive_report, detect};
 use crate::base::digest::Digest;
 use crate::base::parallel::{self, Slots};
 use crate::options::Options;
-use crate::report::{Clean, Code, Finding, Item, JsonForm, Outcome, Plan, Report, Site, quote};
+use crate::report::{Clean, Code, Finding, Item, JsonForm, Outcome, Plan, Refused, Report, Site, quote};
 use crate::source::{Root, Target};
 
 #[derive(Clone, Copy)]
@@ -50,7 +50,7 @@ impl Batch {
             let searched = opened.filter(|target| {
                 target.file.is_none()
                     && !target.findings.iter().any(Finding::is_error)
-                    && !super::is_branch(target, path, options)
+                    && super::branch::at(target, path, options).is_none()
             });
             let Some(Target { root, .. }) = searched else {
                 jobs.push(Job { path: path.clone(), key: key(""), found: None });
@@ -142,10 +142,12 @@ fn tidy(path: &Path) -> PathBuf {
 }
 
 impl Job {
-    fn open(&self, options: &Options) -> Result<Target, Box<Outcome>> {
+    fn open(&self, options: &Options) -> Result<Target, Refused> {
         match &self.found {
             None => super::open(&self.path, options),
-            Some((_, Discovered { fault: Some(fault), .. })) => Err(super::unreachable_target(&self.path, fault)),
+            Some((_, Discovered { fault: Some(fault), .. })) => {
+                Err(super::opening::unreachable_target(&self.path, fault))
+            }
             Some((root, found)) => Ok(found.target(root)),
         }
     }

@@ -1,19 +1,16 @@
 //! Tells a target's format from its content, and finds the manifest of a folder.
 
 use super::formats::{Candidate, FORMATS, Format, bundle};
+use super::look::{Look, look_at};
 use crate::base::digest::Hasher;
 use crate::base::text;
 use crate::format::bundle::MANIFEST_NAME;
-use crate::format::outline::Outline;
 use crate::options::Options;
 use crate::report::{Code, Finding, quote};
 use crate::rules::paths;
-use crate::source::{Content, Fault, Kind, Member, Root, SafePath, Target};
+use crate::source::{Fault, Kind, Member, Root, SafePath, Target};
 
 pub type Detected = (&'static Format, SafePath);
-
-/// How much of a file a format may look at, beside its outline.
-const HEAD: usize = 16 * 1024;
 
 pub fn manifest(target: &Target, options: &Options) -> Result<Detected, Vec<Finding>> {
     let Some(file) = &target.file else { return in_folder(&target.root, options) };
@@ -121,7 +118,7 @@ pub fn best_among(
     );
     // A file that cannot be read may still be claimed by its name, and then be refused by its format.
     let by_name = |(claimed, file): (Result<_, _>, &SafePath)| {
-        claimed.unwrap_or_else(|_| claim(root, file, &Look::default(), false, options))
+        claimed.unwrap_or_else(|_| claim(root, file, &Look::unread(), false, options))
     };
     let mut found: Vec<Detected> = claims.drain(..).zip(&files).filter_map(by_name).collect();
     let rank = |(format, file): &Detected| (file.as_str() != MANIFEST_NAME, format.rank);
@@ -145,32 +142,4 @@ fn unknown(what: &str, options: &Options) -> Finding {
     let sought: Vec<_> = allowed(options).map(|format| format.looks_for).collect();
     let what = if what == "the folder" { what.to_owned() } else { quote(what) };
     Finding::new(Code::FormatUnknown, format!("{what} is of no known format. Looked for: {}", sought.join("; ")))
-}
-
-#[derive(Default)]
-pub struct Look {
-    pub outline: Outline,
-    head: Vec<u8>,
-}
-
-impl Look {
-    pub fn of(mut content: Content<'_>) -> Self {
-        let (mut look, mut decoder) = (Self::default(), text::Decoder::default());
-        let parsable = crate::base::limits::PARSED_BYTES.check(content.size()).is_ok();
-        while let Some(chunk) = content.next_chunk() {
-            if look.head.is_empty() {
-                look.head = text::upto(chunk, HEAD).to_vec();
-            }
-            let Some(text) = decoder.decode(chunk) else { break };
-            look.outline.feed(text);
-            if look.outline.is_done() || look.outline.has("bundleVersion") || !parsable {
-                break;
-            }
-        }
-        look
-    }
-}
-
-pub fn look_at(root: &Root, files: &[&SafePath], jobs: usize) -> Vec<Result<Look, Fault>> {
-    root.read_each(files, jobs, |_| Hasher::default(), |_, content| Ok(Look::of(content)))
 }

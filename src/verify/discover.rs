@@ -49,7 +49,7 @@ pub fn beneath(root: &Root, disk: Option<&Path>, options: &Options) -> Vec<Disco
         for archive in
             members.iter().filter(|member| !owned && member.kind == Kind::File && is_archive_name(&member.name))
         {
-            let Some((disk, file)) = disk.zip(SafePath::new(&format!("./{}", archive.name)).ok()) else { continue };
+            let Some((disk, file)) = disk.zip(SafePath::found(&archive.name).ok()) else { continue };
             // One that cannot be read may be evidence, unless a list beside it says what it is.
             let opened = Target::open(&disk.join(folder.join(&file).as_str()));
             let holds_evidence = |target: Target| target.file.is_some() || detect::holds_manifest(&target, &options);
@@ -65,7 +65,7 @@ pub fn beneath(root: &Root, disk: Option<&Path>, options: &Options) -> Vec<Disco
             is_archive: false,
         }));
         for member in members.iter().filter(|member| !owned && member.kind == Kind::Folder && member.name != ".git") {
-            match SafePath::new(&format!("./{}", member.name)) {
+            match SafePath::found(&member.name) {
                 Ok(name) if member.exact => pending.push(folder.join(&name)),
                 Ok(name) => found.push(Discovered {
                     folder: folder.join(&name),

@@ -2,11 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use unicode_normalization::UnicodeNormalization;
-
+use super::spellings::Spellings;
 use crate::base::digest::{Algorithm, Digest, Hasher};
 use crate::options::Options;
-use crate::report::{Code, Finding, Place, quote};
+use crate::report::{Code, Finding, Place};
 use crate::rules::{hashes, paths};
 use crate::schema::Node;
 use crate::source::{Content, Fault, Root, SafePath};
@@ -159,7 +158,7 @@ pub fn repeated(listed: &[Listed<'_>]) -> Vec<(usize, Finding)> {
     let repeats = listed.iter().enumerate().filter_map(|(index, file)| {
         let earlier =
             listed.get(*first.entry(&file.path).or_insert(index)).filter(|earlier| !std::ptr::eq(*earlier, file))?;
-        let finding = Finding::new(Code::DuplicateEntryPath, format!("{} is listed twice", quote(file.path.as_str())));
+        let finding = paths::listed_twice(file.path.as_str());
         Some((index, finding.at(file.origin.place("path")).against(earlier.origin.place("path"))))
     });
     repeats.collect()
@@ -174,54 +173,9 @@ fn respell(root: &Root, listed: &mut [Listed<'_>]) -> Vec<(usize, Finding)> {
     let mut warnings = Vec::new();
     for (index, file) in listed.iter_mut().enumerate().filter(|(_, file)| accented(file)) {
         if let Some(on_disk) = spellings.on_disk(&file.path).filter(|on_disk| taken.insert(on_disk.clone())) {
-            warnings.push((index, normalization_warning(&on_disk).against(file.origin.place("path"))));
+            warnings.push((index, paths::other_normal_form(&on_disk).against(file.origin.place("path"))));
             file.path = on_disk;
         }
     }
     warnings
-}
-
-pub fn normalization_warning(on_disk: &SafePath) -> Finding {
-    let message = format!("{} is listed in another Unicode normal form", quote(on_disk.as_str()));
-    Finding::new(Code::NameNormalization, message).in_file(on_disk.as_str())
-}
-
-/// For each folder that was needed, its names by their NFC form.
-pub struct Spellings<'a> {
-    root: &'a Root,
-    folders: HashMap<SafePath, HashMap<String, Vec<String>>>,
-}
-
-impl<'a> Spellings<'a> {
-    pub fn new(root: &'a Root) -> Self {
-        Self { root, folders: HashMap::new() }
-    }
-
-    /// The path itself, or the only one that differs from it just in normal form.
-    pub fn on_disk(&mut self, path: &SafePath) -> Option<SafePath> {
-        path.as_str().split('/').try_fold(SafePath::root(), |folder, part| {
-            let name = if part.is_ascii() { part } else { self.name_in(&folder, part)? };
-            Some(folder.join(&SafePath::new(&format!("./{name}")).ok()?))
-        })
-    }
-
-    fn name_in(&mut self, folder: &SafePath, name: &str) -> Option<&str> {
-        let names = self.folders.entry(folder.clone()).or_insert_with(|| {
-            let mut names: HashMap<String, Vec<String>> = HashMap::new();
-            for member in self
-                .root
-                .list(folder)
-                .unwrap_or_default()
-                .into_iter()
-                .filter(|member| member.exact && !member.name.is_ascii())
-            {
-                names.entry(member.name.nfc().collect()).or_default().push(member.name);
-            }
-            names
-        });
-        match names.get(&name.nfc().collect::<String>())?.as_slice() {
-            [only] => Some(only),
-            several => several.iter().map(String::as_str).find(|spelling| *spelling == name),
-        }
-    }
 }

@@ -1,6 +1,6 @@
 //! The caller's flags that a format does not answer itself. None of them passes in silence.
 
-use super::formats::{Format, bundle};
+use super::formats::Format;
 use crate::base::digest::{Algorithm, Hasher};
 use crate::options::Options;
 use crate::report::{Code, Finding, Outcome, quote};
@@ -44,7 +44,7 @@ pub fn answer_for(format: &Format, root: &Root, outcome: &mut Outcome, options: 
                 .push(Finding::new(Code::CommitNotFound, format!("the repository has no commit {}", quote(commit)))),
         }
     }
-    if options.scan_secrets && format.name != bundle::FORMAT.name {
+    if options.scan_secrets && left("--scan-secrets") {
         scan_control_files(root, outcome, options.jobs);
     }
 }

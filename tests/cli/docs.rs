@@ -4,13 +4,36 @@ use std::fs::read_to_string;
 
 use crate::support::*;
 
+/// Like a snapshot, a generated file is rewritten under `INSTA_UPDATE=always`.
+#[track_caller]
+fn assert_generated(name: &str, text: &str) {
+    let path = project().join(name);
+    if read_to_string(&path).unwrap() != text {
+        assert!(
+            std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always"),
+            "{name} is stale; run: INSTA_UPDATE=always cargo test docs"
+        );
+        std::fs::write(path, text).unwrap();
+    }
+}
+
 #[test]
 fn the_page_of_codes_is_current() {
-    let page = read_to_string(project().join("docs/codes.md")).unwrap();
-    assert!(
-        page == Scratch::new().run("evidence explain").out,
-        "run: cargo run --bin evidence explain > docs/codes.md"
-    );
+    assert_generated("docs/codes.md", &Scratch::new().run("evidence explain").exits(0).out);
+}
+
+#[test]
+fn the_schemas_name_the_kinds_that_the_rules_have() {
+    let refusal = Scratch::new().draft(".", "1.0.0", "--entry a:unknown=a").exits(2).err;
+    let kinds = refusal.split("one of the kinds ").nth(1).unwrap().lines().next().unwrap();
+    let lines =
+        regex::Regex::new(r#""one of .*, or x-NAME"(,\s+"type": "string",\s+"pattern": "\^\().*(\|x\()"#).unwrap();
+    for name in ["schemas/manifest.schema.json", "schemas/archive-index.schema.json"] {
+        let schema = read_to_string(project().join(name)).unwrap();
+        assert_eq!(lines.find_iter(&schema).count(), 1, "{name}");
+        let current = format!(r#""one of {kinds}, or x-NAME"${{1}}{}${{2}}"#, kinds.replace(", ", "|"));
+        assert_generated(name, &lines.replace(&schema, current));
+    }
 }
 
 #[test]

@@ -74,6 +74,11 @@ impl Scanner {
         line_of(end);
     }
 
+    #[cfg(test)]
+    pub fn bytes_held(&self) -> usize {
+        self.window.len()
+    }
+
     pub fn finish(mut self) -> Vec<LineHit> {
         self.scan(self.window.len());
         self.hits

@@ -228,6 +228,7 @@ fn a_stream_gives_the_same_hits_wherever_it_is_cut() {
             let most = random.choice([7, 50_000]).unwrap();
             let chunk = upto(rest, random.usize(1..most));
             scanner.feed(chunk);
+            assert!(scanner.bytes_held() <= 4 * AHEAD);
             rest = from(rest, chunk.len());
         }
         let (streamed, whole): (_, Vec<_>) = (scanner.finish(), find(text.as_bytes()).collect());
@@ -280,5 +281,86 @@ fn a_hit_covers_its_secret_and_no_more() {
         let text = format!("{before}{secret}{after}");
         let ranges: Vec<_> = find(text.as_bytes()).map(|hit| &text.as_bytes()[hit.range]).collect();
         assert_eq!(ranges, [secret.as_bytes()], "{text}");
+    }
+}
+
+#[test]
+fn the_shortest_secrets_and_their_near_misses() {
+    for (secret, harmless) in [
+        ("glpat-@20", "glpat-@19"),
+        ("glrt-@20", "glrt-@19"),
+        ("Authorization: Bearer abc", "Authorization: Bearerabc"),
+        ("xghp_@16", "xghp_Zq7Xw2Lk9Rb4abc_d"),
+        ("some-eyJhbGciOi.e30.@8", "eyJhbGciO.e30.@8"),
+        ("eyJhbGciOi.e30.@8", "eyJhbGciOi.e3.@8"),
+        ("eyJhbGciOi.eyJ.", "eyJhbGciOi.e30.@7"),
+        ("a://u:,pw@h", "a://u:80,pw@h"),
+        ("a://u:wJalrXUtn/K7MDEN@h", "a://u:wJalrXUtn/K7MDE@h"),
+        ("a://u:wJalrXUtn/K7MDEN@h", "a://u:wJalrXUtn/KXMDEN@h"),
+        ("xAKIAABCDEFGH23456789 ", "xAKIAABCDEFGH23456789a"),
+        (" AKIAABCDEFGH23456789a", "xAKIAABCDEFGH23456789/"),
+        (" AIza@35", "xAIza@35"),
+        (" AIza@35", " AIza@36"),
+        ("ask_live_@24", "ask_live_@23"),
+        ("xsk-proj-@20", "xsk-proj-only-lower-case-words"),
+        ("sk-0123456789abcdef0123456789abcdef", "xsk-0123456789ABCDEF0123456789ABCDEF0123456789ABCDEF"),
+        ("%2F/home/kim/x", "%2G/home/kim/x"),
+        ("%20/home/kim/x", "%G0/home/kim/x"),
+        ("[1;32m/home/kim/x", "1;32m/home/kim/x"),
+        ("[m/home/kim/x", "[am/home/kim/x"),
+        ("x:/home/kim/x", "a://h/b:/home/kim/x"),
+        ("x /var/home/kim/x", "x/var/home/kim/x"),
+        ("x=/var/home/kim/x", "/opt/home/kim/x"),
+        ("vscode:///home/kim/x", "http://h/home/kim/x"),
+        ("file://h/../../home/kim/x", "http://h/../../home/kim/x"),
+        ("/Users/kim/x", "/Users-kim/x"),
+        ("/Users/kim/x", "/Userskim/x"),
+        ("db.local.", "db.local.*"),
+        ("TOK\x1b[1mEN=x", "TOK\x1b[1AEN=x"),
+        ("\x1b[2Ask-@32", "\x1bAsk-@32"),
+        ("\x1b[1/home/kim/x", "\x1bx/home/kim/x"),
+    ] {
+        assert_eq!((rules_in(&expand(secret)).len(), rules_in(&expand(harmless)).len()), (1, 0), "{secret} {harmless}");
+    }
+    assert!(!may_hold_secret("plain words"));
+}
+
+#[test]
+fn a_match_may_be_thousands_of_bytes_long() {
+    assert_eq!(rules_in(&format!("eyJhbGciOi.e30{}.signature", "x".repeat(16_000))), ["json-web-token"]);
+}
+
+fn lines_of(scanner: Scanner) -> Vec<(&'static str, usize, usize)> {
+    scanner.finish().iter().map(|hit| (hit.rule.name, hit.line, hit.more)).collect()
+}
+
+#[test]
+fn a_stream_locates_20_credentials_and_one_location() {
+    let hits = lines_of(Scanner::of((expand("/home/kim/x\nghp_@36") + "\n").repeat(23).as_bytes()));
+    let tokens = (1..=20).map(|number| ("github-token", 2 * number, if number == 20 { 3 } else { 0 }));
+    assert_eq!(hits, Vec::from_iter([("home-path", 1, 22)].into_iter().chain(tokens)));
+}
+
+#[test]
+fn a_secret_is_found_once_wherever_the_window_ends() {
+    // The assignment's value is a token, which must not be found again.
+    let secret = expand(" TOKEN=ghp_@36") + " /home/kim/x ";
+    for before in 2 * AHEAD - 70..2 * AHEAD + 5 {
+        let text = ["\n".repeat(before), secret.clone(), ".".repeat(7 * AHEAD)].concat();
+        for first in [2 * AHEAD + 1, 3 * AHEAD] {
+            let (mut scanner, (head, rest)) = (Scanner::default(), text.as_bytes().split_at(first));
+            [head].into_iter().chain(rest.chunks(AHEAD)).for_each(|chunk| scanner.feed(chunk));
+            assert_eq!(lines_of(scanner), [("secret-assignment", before + 1, 0), ("home-path", before + 1, 0)]);
+        }
+    }
+}
+
+#[test]
+fn only_the_nuls_of_utf16_are_dropped() {
+    let wide: String = expand("ghp_@16").chars().flat_map(|c| [c, '\0']).collect();
+    for (text, found) in
+        [(format!("a log {wide}"), 1), (format!("a log {}", wide.trim_end_matches('\0')), 1), (expand("ghp\0_@16"), 0)]
+    {
+        assert_eq!(Scanner::of(text.as_bytes()).finish().len(), found, "{text:?}");
     }
 }

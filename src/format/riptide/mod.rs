@@ -60,6 +60,11 @@ const RESULT: Shape = Record(&[
     ("simulation_boundaries", List(&Any)),
 ]);
 
+/// The paths of an index: every string at any depth of objects.
+pub fn strings(index: Node<'_>) -> Vec<Node<'_>> {
+    index.members().flat_map(|(_, value)| if value.str().is_some() { vec![value] } else { strings(value) }).collect()
+}
+
 pub fn canonical_hash(result: Node<'_>) -> Result<Digest, Box<Finding>> {
     let mut bytes = Vec::new();
     write(&mut bytes, result, RESULT)?;

@@ -37,6 +37,11 @@ impl Clean<String> {
         Self(text)
     }
 
+    /// The last part of a path that the caller typed.
+    pub fn typed_name(path: &std::path::Path) -> Self {
+        Self::typed_path(path.file_name().map_or(path, std::path::Path::new))
+    }
+
     /// A path that the caller typed, which may well lie in their home folder.
     pub fn typed_path(path: &std::path::Path) -> Self {
         let path = path.to_string_lossy();
@@ -131,8 +136,9 @@ pub trait Sanitize {
 impl Sanitize for String {
     fn sanitize(&mut self) {
         let masked = mask_value(self);
-        if masked != self.as_str() || masked.len() > VALUE_CHARS {
-            *self = shorten(&masked, VALUE_CHARS).into_owned();
+        let shown = shorten(&masked, VALUE_CHARS);
+        if shown != self.as_str() {
+            *self = shown.into_owned();
         }
     }
 }

@@ -49,6 +49,7 @@ fn a_typed_path_loses_only_its_home() {
     for (typed, shown) in [("/home/kim/work/a.json", "~/work/a.json"), ("dist/a", "dist/a"), ("/home/kim", MASK)] {
         assert_eq!(Clean::typed_path(Path::new(typed)).reopen(), shown);
     }
+    assert_eq!(*Clean::typed_name(Path::new("/home/kim/list.sig")), "list.sig");
 }
 
 #[test]

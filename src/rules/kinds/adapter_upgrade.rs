@@ -8,12 +8,13 @@ use crate::schema::{self, Node};
 pub const KIND: Kind = Kind {
     name: "adapter-upgrade-evidence",
     since: Version::V1_0,
-    recognises: |outline| outline.has("contractVersion") && outline.has("validator"),
+    signs: &[&["contractVersion", "validator"]],
     read: |content, context| {
         read_contract(content, context, &schema::ADAPTER_UPGRADE, "finalStatus", |upgrade| {
             check(upgrade, context.version)
         })
     },
+    ..super::file::KIND
 };
 
 fn check(upgrade: Node<'_>, release: Option<&str>) -> Vec<Finding> {

@@ -12,10 +12,9 @@ use crate::source::{Content, Fault};
 pub const KIND: Kind = Kind {
     name: "attestation",
     since: Version::V1_3,
-    recognises: |outline| {
-        ["_type=in-toto.io/Statement", "payloadType=in-toto", "dsseEnvelope"].iter().any(|key| outline.has(key))
-    },
+    signs: &[&["_type=in-toto.io/Statement"], &["payloadType=in-toto"], &["dsseEnvelope"]],
     read,
+    ..super::file::KIND
 };
 
 /// An artifact that a statement is about.

@@ -9,7 +9,7 @@ use crate::rules;
 pub const KIND: Kind = Kind {
     name: "code-evidence",
     since: Version::V1_3,
-    recognises: orcy::recognises,
+    signs: orcy::SIGNS,
     read: |content, context| {
         read_json(content, context, |root| {
             let export = Export(root);
@@ -23,4 +23,5 @@ pub const KIND: Kind = Kind {
             Ok(Reading { findings, ..Reading::of(export.completeness().1, counts) })
         })
     },
+    ..super::file::KIND
 };

@@ -8,8 +8,9 @@ use crate::schema::{self, Node};
 pub const KIND: Kind = Kind {
     name: "evidence-pack",
     since: Version::V1_0,
-    recognises: |outline| outline.has("contractVersion") && outline.has("skill"),
+    signs: &[&["contractVersion", "skill"]],
     read: |content, context| read_contract(content, context, &schema::EVIDENCE_PACK, "status", check),
+    ..super::file::KIND
 };
 
 const AUDIT_ONLY: [&str; 11] = [

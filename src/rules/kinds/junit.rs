@@ -9,6 +9,7 @@ use super::{Context, Kind, Reading};
 use crate::base::secrets::Scanner;
 use crate::base::{limits, text};
 use crate::format::bundle::Version;
+use crate::format::outline::Outline;
 use crate::report::{Code, Finding, Place, Status};
 use crate::rules::secrets;
 use crate::source::{Content, Fault};
@@ -16,9 +17,17 @@ use crate::source::{Content, Fault};
 pub const KIND: Kind = Kind {
     name: "junit",
     since: Version::V1_3,
-    recognises: |outline| outline.root_element().is_some_and(is_suite),
+    signs: &[&["<testsuites"], &["<testsuite"]],
+    suggested_by,
+    must_be_declared: true,
     read,
 };
+
+/// Well-formed XML with another root is something else, whatever it is called.
+fn suggested_by(name: &str, outline: &Outline) -> bool {
+    let usual = name.contains("junit") || name.starts_with("test-") || name.contains("results");
+    usual && name.ends_with(".xml") && outline.root_element().is_none()
+}
 
 fn is_suite(name: &str) -> bool {
     name.eq_ignore_ascii_case("testsuites") || name.eq_ignore_ascii_case("testsuite")

@@ -4,22 +4,24 @@ mod adapter_upgrade;
 pub mod attestation;
 mod code_evidence;
 mod evidence_pack;
-pub mod file;
+mod file;
 mod junit;
 pub mod own;
 mod sarif;
 mod sbom;
 
+use std::sync::LazyLock;
+
 use super::secrets;
 use crate::base::text;
 use crate::format::bundle::Version;
-use crate::format::outline::Outline;
+use crate::format::outline::{Outline, Signs};
 use crate::options::Options;
 use crate::report::{Code, Counts, Finding, Status};
 use crate::schema::{Document, Node, Quoting, Schema};
 use crate::source::{Content, Fault};
 
-/// A file is of the first kind that recognises it.
+/// A file is of the first kind whose signs it shows.
 pub const KINDS: &[Kind] = &[
     junit::KIND,
     sarif::KIND,
@@ -34,10 +36,17 @@ pub const KINDS: &[Kind] = &[
 pub struct Kind {
     pub name: &'static str,
     pub since: Version,
-    /// Whether a file begins as this kind, even if it turns out to be broken.
-    pub recognises: fn(&Outline) -> bool,
+    /// How a file of this kind begins, even if it turns out to be broken.
+    pub signs: Signs,
+    /// Whether a lower-case name suggests this kind for a file without signs, as a tool that crashed leaves it.
+    pub suggested_by: fn(&str, &Outline) -> bool,
+    /// Whether it may not be listed as `file`, since that would hide its result.
+    pub must_be_declared: bool,
     pub read: fn(&mut Content<'_>, &Context<'_>) -> Result<Reading, Fault>,
 }
+
+/// Every sign of every kind.
+pub static SIGNS: LazyLock<Vec<&str>> = LazyLock::new(|| KINDS.iter().flat_map(|kind| kind.signs.concat()).collect());
 
 /// What a kind may know of the bundle around its entry.
 #[derive(Clone, Copy)]
@@ -71,6 +80,13 @@ impl Reading {
 
 pub fn named(name: &str, version: Version) -> Option<&'static Kind> {
     KINDS.iter().find(|kind| kind.name == name && kind.since <= version)
+}
+
+/// The kind that a file's content shows, or else its name.
+pub fn detect(name: &str, outline: &Outline) -> &'static Kind {
+    let name = name.to_ascii_lowercase();
+    let shown = KINDS.iter().find(|kind| outline.shows(kind.signs));
+    shown.or_else(|| KINDS.iter().find(|kind| (kind.suggested_by)(&name, outline))).unwrap_or(&file::KIND)
 }
 
 /// Why content is not of its kind.

@@ -10,10 +10,15 @@ use crate::schema::Node;
 pub const KIND: Kind = Kind {
     name: "sarif",
     since: Version::V1_3,
-    recognises: |outline| {
-        let telling = ["$schema=sarif-2", "$schema=sarif-schema-2", "runs.tool.driver", "runs.results.ruleId"];
-        telling.iter().any(|key| outline.has(key)) || (outline.has("runs") && outline.has("version=2.1.0"))
-    },
+    signs: &[
+        &["$schema=sarif-2"],
+        &["$schema=sarif-schema-2"],
+        &["runs.tool.driver"],
+        &["runs.results.ruleId"],
+        &["runs", "version=2.1.0"],
+    ],
+    suggested_by: |name, _| name.ends_with(".sarif") || name.ends_with(".sarif.json"),
+    must_be_declared: true,
     read: |content, context| read_json(content, context, judge),
 };
 

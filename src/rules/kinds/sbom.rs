@@ -8,12 +8,9 @@ use crate::schema::Node;
 pub const KIND: Kind = Kind {
     name: "sbom",
     since: Version::V1_3,
-    recognises: |outline| {
-        ["bomFormat", "$schema=cyclonedx.org/schema/bom", "spdxVersion", "@context=spdx.org/rdf/3"]
-            .iter()
-            .any(|key| outline.has(key))
-    },
+    signs: &[&["bomFormat"], &["$schema=cyclonedx.org/schema/bom"], &["spdxVersion"], &["@context=spdx.org/rdf/3"]],
     read: |content, context| read_json(content, context, judge),
+    ..super::file::KIND
 };
 
 fn judge(bom: Node<'_>) -> Result<Reading, Invalid> {

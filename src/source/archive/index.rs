@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Opened, past};
 use crate::base::limits;
 use crate::report::{Code, Finding, quote};
-use crate::source::path::{hides_secret, leaves_root, normalize};
+use crate::source::path::{folders_above, hides_secret, leaves_root, normalize};
 use crate::source::{Fault, Kind, Member, SafePath, Source, Visit};
 
 enum Item<T> {
@@ -114,7 +114,7 @@ impl<T> Index<T> {
     {
         let mut findings = std::mem::take(&mut self.findings);
         for path in &self.companions {
-            let mut above = path.match_indices('/').filter_map(|(at, _)| self.items.get(path.get(..at)?));
+            let mut above = folders_above(path).filter_map(|folder| self.items.get(folder));
             let (code, what) = match above.any(|item| item.kind() != Kind::Folder) {
                 true => (Code::DuplicateEntryPath, "lies in a folder that has the name of a file"),
                 false => (Code::ContainerCompanions, "is passed over, unless it is listed"),
@@ -129,7 +129,7 @@ impl<T> Index<T> {
 
     fn get(&self, path: &SafePath) -> Result<&Item<T>, Fault> {
         let path = path.as_str();
-        let mut above = path.match_indices('/').filter_map(|(at, _)| self.items.get(path.get(..at)?));
+        let mut above = folders_above(path).filter_map(|folder| self.items.get(folder));
         self.items
             .get(path)
             .ok_or_else(|| if above.any(|item| item.kind() == Kind::Symlink) { Fault::Symlink } else { Fault::Missing })

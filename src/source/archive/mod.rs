@@ -56,5 +56,5 @@ fn ambiguous(why: impl std::fmt::Display) -> Finding {
 }
 
 fn past(limit: Limit) -> Finding {
-    Finding::new(Code::LimitExceeded, format!("the archive {limit}"))
+    Finding::past(limit, "the archive")
 }

@@ -1,15 +1,18 @@
 //! A git repository, read through gix. No hook, filter or other program is ever run.
 
+mod changes;
 mod commits;
 mod foresee;
 mod objects;
+mod references;
 mod tree;
 
 use std::path::Path;
 
+pub use changes::Change;
 pub use commits::Commit;
 pub use gix::ObjectId;
-pub use objects::{Change, Objects};
+pub use objects::Objects;
 pub use tree::CommitTree;
 
 #[derive(Debug)]

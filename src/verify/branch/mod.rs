@@ -4,6 +4,7 @@ mod history;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::path::{Component, Path};
 
 use serde_json::{Value, json};
 
@@ -15,7 +16,7 @@ use crate::format::policy::Policy;
 use crate::options::{Options, Revision};
 use crate::report::{Code, Entry, Finding, Outcome, Status, quote};
 use crate::rules::{paths, signatures};
-use crate::source::{Kind, Root, SafePath};
+use crate::source::{Kind, Root, SafePath, Target};
 
 /// The marker that a tree holds, and whether it has the right bytes.
 pub fn marker(root: &Root) -> Option<(&'static str, bool)> {
@@ -23,6 +24,12 @@ pub fn marker(root: &Root) -> Option<(&'static str, bool)> {
         let path = SafePath::new(name).ok().filter(|path| root.kind(path).is_ok())?;
         Some((name, root.read(&path).is_ok_and(|bytes| Digest::sha256(&bytes).hex() == sha256)))
     })
+}
+
+/// The marker, if the caller named the root of a commit's tree, and that is an evidence branch.
+pub fn at(target: &Target, path: &Path, options: &Options) -> Option<(&'static str, bool)> {
+    let is_root = options.revision.is_some() && path.components().all(|part| part == Component::CurDir);
+    is_root.then(|| marker(&target.root))?
 }
 
 pub fn verify(root: &Root, (marker, genuine): (&str, bool), revision: &Revision, options: &Options) -> Outcome {

@@ -7,7 +7,7 @@ use crate::base::limits;
 use crate::base::text::{self, count};
 use crate::format::checksums::{self, Line};
 use crate::options::Options;
-use crate::report::{Clean, Code, Finding, Outcome, Place, Severity, quote};
+use crate::report::{Clean, Code, Finding, Outcome, Place, Severity};
 use crate::rules::{paths, signatures};
 use crate::signature::{self, Refusal};
 use crate::source::{Root, SafePath, host};
@@ -45,6 +45,13 @@ fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
         .map(|finding| *finding = Finding { code: Code::EntrySkipped, severity: Severity::Warning, ..finding.clone() })
         .count();
     files::add_rows(&mut outcome, &listed, seen, options);
+    if let Some(algorithm) = checksums::unsupported_algorithm(path.name()) {
+        let help =
+            format!("The list's name suggests {algorithm}, which is not supported. Use a list of SHA-2 digests.");
+        for mismatch in outcome.findings.iter_mut().filter(|finding| finding.code == Code::HashMismatch) {
+            mismatch.help.get_or_insert_with(|| help.clone());
+        }
+    }
     if listed.len() == skipped && outcome.ok() {
         let found = if skipped == 0 { "the list names no file" } else { "none of the listed files is there" };
         outcome.findings.push(
@@ -63,17 +70,15 @@ fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
 
 /// One item for each file, with all of its digests. Nothing past the limit on entries.
 fn parse<'a>(outcome: &mut Outcome, list: &'a str, text: &[u8]) -> Option<Vec<Listed<'a>>> {
-    let lines = text::line_count(text);
+    let lines = checksums::line_count(text);
     if let Err(limit) = limits::ENTRIES.check(lines) {
-        outcome.findings.push(Finding::new(Code::LimitExceeded, format!("the list {limit}")).in_file(list));
+        outcome.findings.push(Finding::past(limit, "the list").in_file(list));
         return None;
     }
     let mut listed = Vec::with_capacity(lines);
     for (number, line) in checksums::lines(text) {
         let here = || Place::line(list, number);
-        let unreadable = |why: &str| {
-            Box::new(Finding::new(Code::ChecksumLineInvalid, format!("line {number} cannot be read: {why}")))
-        };
+        let unreadable = |why: &str| Box::new(Finding::bad_line(Code::ChecksumLineInvalid, list, (number, why)));
         let admitted = line.map_err(unreadable).and_then(|Line { digest, path }| {
             let name = path.as_deref().or_else(|| checksums::subject_of(list));
             Ok((
@@ -104,8 +109,7 @@ fn merge_repeats<'a>(outcome: &mut Outcome, lines: Vec<Listed<'a>>) -> Vec<Liste
         match earlier.digests.iter().find(|known| known.algorithm() == digest.algorithm()) {
             Some(known) => {
                 let severity = if known == digest { Severity::Warning } else { Severity::Error };
-                let finding =
-                    Finding::new(Code::DuplicateEntryPath, format!("{} is listed twice", quote(line.path.as_str())));
+                let finding = paths::listed_twice(line.path.as_str());
                 outcome
                     .findings
                     .push(finding.at(line.origin.place("")).against(earlier.origin.place("")).severity(severity));
@@ -121,7 +125,7 @@ fn check_signature(outcome: &mut Outcome, list: &[u8], options: &Options) {
     let Some(path) = &options.signature else {
         return signatures::absent(outcome, options, "Name the list's signature with --signature FILE.");
     };
-    let name = Clean::typed_path(path.file_name().map_or(path, std::path::Path::new));
+    let name = Clean::typed_name(path);
     let bytes = host::read(path).map_err(|fault| Refusal::Invalid(format!("its file {fault}")));
     signatures::record(
         outcome,

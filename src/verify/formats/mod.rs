@@ -3,17 +3,15 @@
 mod bagit;
 pub mod bundle;
 mod checksums;
+mod control;
 mod elizaos;
 mod files;
 mod orcy;
 mod riptide;
 
-use crate::base::digest::Digest;
-use crate::format::outline::Outline;
+use crate::format::outline::{Outline, Signs};
 use crate::options::Options;
-use crate::report::{Code, Finding, Outcome, Pinned};
-use crate::rules::paths::Role;
-use crate::schema::{Document, Quoting};
+use crate::report::{Code, Finding, Outcome};
 use crate::source::{Root, SafePath};
 
 /// A file belongs to the first format that claims it.
@@ -30,6 +28,8 @@ pub struct Format {
     pub replays: bool,
     /// Whether a name, other than `*.json`, is worth looking into first.
     pub suggested_by: fn(&str) -> bool,
+    /// What `claims` may ask of a file's outline.
+    pub signs: Signs,
     /// If the file shows a target of this format, the name of its manifest.
     pub claims: for<'a> fn(&Candidate<'a>) -> Option<&'a str>,
     /// One pass over the target, from fresh reads.
@@ -47,6 +47,7 @@ impl Format {
         rank: 1,
         replays: false,
         suggested_by: |_| false,
+        signs: &[],
         claims: |_| None,
         verify: |_, _, _| Outcome::of(vec![Finding::new(Code::FormatUnknown, "this format cannot be verified")]),
         flags: &[],
@@ -76,46 +77,5 @@ pub struct Candidate<'a> {
 impl Candidate<'_> {
     fn has_sibling(&self, name: &str) -> bool {
         SafePath::new(name).is_ok_and(|path| self.root.kind(&path).is_ok())
-    }
-}
-
-impl Outcome {
-    /// Reads a file that describes others, and pins it in the outcome.
-    fn read_control(&mut self, root: &Root, path: &SafePath, role: &Role) -> Option<Vec<u8>> {
-        let bytes = root.read(path).map_err(|fault| self.findings.push(role.refuse(path.as_str(), &fault))).ok()?;
-        self.pin(path, &bytes);
-        Some(bytes)
-    }
-
-    fn read_named(&mut self, root: &Root, name: &str, role: &Role) -> Option<Vec<u8>> {
-        let path = self.accept(role.admit(name))?;
-        self.read_control(root, &path, role)
-    }
-
-    /// Ends a pass over a format of others by giving it a replay hash.
-    fn seal(mut self, options: &Options) -> Self {
-        self.replay_hash = super::replay::hash_of_pins(&self);
-        if !options.scan_secrets {
-            self.not_checked.push("secrets (--scan-secrets)".into());
-        }
-        self
-    }
-
-    fn pin(&mut self, path: &SafePath, bytes: &[u8]) {
-        self.control_files.push(Pinned {
-            path: path.to_string(),
-            sha256: Digest::sha256(bytes),
-            bytes: bytes.len() as u64,
-        });
-    }
-
-    fn read_json(&mut self, root: &Root, path: &SafePath, role: &Role, invalid: Code) -> Option<Document> {
-        let bytes = self.read_control(root, path, role)?;
-        self.accept(Document::parse(path.as_str(), bytes, Quoting::Masked, invalid))
-    }
-
-    /// The value, or nothing and the finding recorded.
-    fn accept<T>(&mut self, result: Result<T, Box<Finding>>) -> Option<T> {
-        result.map_err(|finding| self.findings.push(*finding)).ok()
     }
 }

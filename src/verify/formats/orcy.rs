@@ -17,7 +17,8 @@ pub const FORMAT: Format = Format {
     looks_for: "an Orcy code-evidence export",
     // Such a file is often an entry of the manifest beside it.
     rank: 2,
-    claims: |file| orcy::recognises(file.outline).then_some(file.name),
+    signs: orcy::SIGNS,
+    claims: |file| file.outline.shows(orcy::SIGNS).then_some(file.name),
     verify,
     regressions: Some(regressions),
     ..Format::DEFAULTS

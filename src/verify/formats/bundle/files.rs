@@ -7,7 +7,7 @@ use crate::report::{Code, Finding, Outcome, Severity, quote};
 use crate::rules::{archive_index, paths};
 use crate::schema::{Document, Node, Quoting};
 use crate::source::{Fault, Kind, Root, SafePath};
-use crate::verify::inventory::{Spellings, normalization_warning};
+use crate::verify::spellings::Spellings;
 
 /// Reads the file that the manifest names at `node`.
 pub fn read_named(
@@ -19,7 +19,7 @@ pub fn read_named(
 ) -> Option<(SafePath, Vec<u8>)> {
     let mut path = outcome.accept(role.admit_node(node, endings))?;
     if let Some(on_disk) = Spellings::new(root).on_disk(&path).filter(|on_disk| *on_disk != path) {
-        outcome.findings.push(normalization_warning(&on_disk));
+        outcome.findings.push(paths::other_normal_form(&on_disk));
         path = on_disk;
     }
     let bytes = outcome

@@ -16,13 +16,16 @@ use crate::schema;
 use crate::source::{Root, SafePath};
 use crate::verify::replay;
 
+pub const TELLING_KEY: &str = "bundleVersion";
+
 pub const FORMAT: Format = Format {
     name: "bundle",
     looks_for: "an evidence bundle (evidence-bundle.json, or JSON with a bundleVersion)",
     replays: true,
-    claims: |file| (file.outline.has("bundleVersion") || file.name == MANIFEST_NAME).then_some(file.name),
+    signs: &[&[TELLING_KEY]],
+    claims: |file| (file.outline.has(TELLING_KEY) || file.name == MANIFEST_NAME).then_some(file.name),
     verify,
-    flags: &["--trust"],
+    flags: &["--trust", "--scan-secrets"],
     ..Format::DEFAULTS
 };
 
@@ -44,9 +47,7 @@ fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
     };
     let manifest = Manifest::new(document.root());
     if let Err(limit) = limits::ENTRIES.check(manifest.entries().len()) {
-        outcome
-            .findings
-            .push(manifest.root.get("entries").finding(Code::LimitExceeded, format!("the manifest {limit}")));
+        outcome.findings.push(Finding::past(limit, "the manifest").at(manifest.root.get("entries").place()));
         return outcome;
     }
     let shape = || schema::MANIFEST.check(manifest.root, Code::BundleSchemaInvalid);

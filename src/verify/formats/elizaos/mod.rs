@@ -1,7 +1,6 @@
 //! An elizaOS evidence bundle.
 
 mod certification;
-mod rollup;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -15,14 +14,16 @@ use crate::base::text::count;
 use crate::format::elizaos::{self, CERTIFICATION, MANIFEST, META};
 use crate::options::Options;
 use crate::report::{Code, Finding, Outcome, Severity, quote};
+use crate::rules::elizaos::rollup;
 use crate::rules::{hashes, paths, secrets};
 use crate::schema::{self, Document, Node, Quoting};
-use crate::source::{Kind, Root, SafePath};
+use crate::source::{Kind, Root, SafePath, folders_above};
 use crate::verify::inventory::{self, Listed, Origin, Seen};
 
 pub const FORMAT: Format = Format {
     name: "elizaos",
     looks_for: "an elizaOS bundle (manifest.json with runId and artifacts)",
+    signs: &[&["metaSha256"], &["runId", "artifacts"], &["bundleSha"]],
     claims,
     verify,
     flags: &["--trust", "--certification", "--required-tier", "--requirements", "--max-age"],
@@ -46,7 +47,7 @@ fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
     };
     let manifest = document.root();
     if let Err(limit) = limits::ENTRIES.check(manifest.get("artifacts").items().len()) {
-        outcome.findings.push(manifest.get("artifacts").finding(Code::LimitExceeded, format!("the manifest {limit}")));
+        outcome.findings.push(Finding::past(limit, "the manifest").at(manifest.get("artifacts").place()));
         return outcome;
     }
     outcome.findings.extend(schema::ELIZAOS_MANIFEST.check(manifest, Code::BundleSchemaInvalid));
@@ -156,8 +157,7 @@ fn unlisted(outcome: &mut Outcome, root: &Root, listed: &[Listed<'_>]) {
     let known: HashSet<_> = listed.iter().map(|file| file.path.as_str()).chain(own).collect();
     let mut findings = paths::unlisted(&found, |path| known.contains(path.as_str()), Severity::Error);
     let paths = found.iter().map(|item| item.path.as_str()).chain(known.iter().copied());
-    let in_use: HashSet<_> =
-        paths.flat_map(|path| path.match_indices('/').filter_map(|(at, _)| path.get(..at))).collect();
+    let in_use: HashSet<_> = paths.flat_map(folders_above).collect();
     let empty = found
         .iter()
         .filter(|item| item.kind == Kind::Folder && item.safe.is_some() && !in_use.contains(item.path.as_str()));

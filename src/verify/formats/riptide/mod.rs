@@ -1,13 +1,13 @@
 //! A Riptide evidence pack.
 
-mod claims;
 mod paths;
 
 use super::{Candidate, Format};
 use crate::base::digest::Digest;
-use crate::format::{riptide, shell};
+use crate::format::riptide;
 use crate::options::Options;
-use crate::report::{Code, Finding, Outcome, Place};
+use crate::report::{Code, Finding, Outcome};
+use crate::rules;
 use crate::rules::paths::{ENTRY, MANIFEST};
 use crate::schema::{Document, Node, Quoting};
 use crate::source::{Fault, Root, SafePath};
@@ -15,6 +15,7 @@ use crate::source::{Fault, Root, SafePath};
 pub const FORMAT: Format = Format {
     name: "riptide",
     looks_for: "a Riptide pack (manifest.json with a canonical_hash)",
+    signs: &[&["canonical_hash", "invariant_firings"]],
     claims,
     verify,
     ..Format::DEFAULTS
@@ -36,7 +37,7 @@ fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
     outcome.detail("manifestSha256", outcome.control_files.first().map(|file| file.sha256.hex()));
     let indexes = ["inputs/paths.json", "outputs/paths.json"].map(|name| object(&mut outcome, root, name));
     let indexes = indexes.each_ref().map(|index| index.as_ref().map(Document::root));
-    outcome.findings.extend(claims::of_indexes(manifest, indexes));
+    outcome.findings.extend(rules::riptide::of_indexes(manifest, indexes));
 
     let result = paths::check(&mut outcome, root, manifest, indexes, options);
     outcome.detail("resultSha256", result.as_ref().map(|(_, bytes)| Digest::sha256(bytes).hex()));
@@ -49,12 +50,12 @@ fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
         .map(|hash| hash.hex());
     outcome.detail("canonicalHash", hash.clone());
     if let Some((result, hash)) = result.as_ref().zip(hash.as_ref()) {
-        claims::of_result(&mut outcome, manifest, result.root(), hash);
+        rules::riptide::of_result(&mut outcome, manifest, result.root(), hash);
     }
     for name in ["summary.md", "trace.md", SCRIPT] {
         let Some(bytes) = outcome.read_named(root, name, &ENTRY) else { continue };
-        outcome.findings.extend(hash.iter().flat_map(|hash| repeated_hashes(name, &bytes, hash)));
-        outcome.findings.extend((name == SCRIPT).then(|| script(&bytes)).flatten());
+        outcome.findings.extend(hash.iter().flat_map(|hash| rules::riptide::repeated_hashes(name, &bytes, hash)));
+        outcome.findings.extend((name == SCRIPT).then(|| rules::riptide::script(name, &bytes)).flatten());
     }
     provenance(&mut outcome, root, manifest);
     outcome.checked.push("the result's canonical hash, wherever the pack states it".into());
@@ -70,29 +71,6 @@ fn object(outcome: &mut Outcome, root: &Root, name: &str) -> Option<Document> {
         (!document.root().is_object()).then(|| document.root().expected(Code::RiptideFileInvalid, "an object")),
     );
     Some(document)
-}
-
-fn repeated_hashes(name: &str, bytes: &[u8], hash: &str) -> Vec<Finding> {
-    let text = String::from_utf8_lossy(&crate::base::text::to_utf8(bytes)).to_ascii_lowercase();
-    let differs = |line: &str| {
-        let Some((_, rest)) = line.split_once("canonical hash") else { return false };
-        rest.split(|c: char| !c.is_ascii_alphanumeric())
-            .find(|word| word.len() >= 32)
-            .is_some_and(|stated| stated != hash)
-    };
-    let finding = |number| {
-        Finding::new(Code::CanonicalHashMismatch, format!("expected the canonical hash {hash}, found another"))
-            .at(Place::line(name, number))
-    };
-    text.lines().zip(1..).filter(|(line, _)| differs(line)).map(|(_, number)| finding(number)).collect()
-}
-
-fn script(bytes: &[u8]) -> Option<Finding> {
-    let error = shell::check(bytes).err()?;
-    let code = if error.past_limit { Code::LimitExceeded } else { Code::RerunSyntaxInvalid };
-    let help = memchr::memmem::find(bytes, b"\r\n")
-        .map(|_| "The script has CRLF line ends, which a shell reads as part of a word. Convert them to LF.".into());
-    Some(Finding { help, ..Finding::new(code, error.message).at(Place::line(SCRIPT, error.line)) })
 }
 
 fn provenance(outcome: &mut Outcome, root: &Root, manifest: Node<'_>) {

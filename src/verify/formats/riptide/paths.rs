@@ -4,20 +4,17 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 
 use crate::base::digest::Digest;
+use crate::format::riptide::strings;
 use crate::options::Options;
 use crate::report::{Entry, Outcome, Status};
-use crate::rules::paths::ENTRY;
+use crate::rules::paths::{ENTRY, other_normal_form};
 use crate::schema::Node;
 use crate::source::{Fault, Kind, Root, SafePath};
 use crate::verify::formats::files;
-use crate::verify::inventory::{Listed, Origin, Spellings, normalization_warning};
+use crate::verify::inventory::{Listed, Origin};
+use crate::verify::spellings::Spellings;
 
 const DEFAULT_RESULT: &str = "outputs/simulation-result.json";
-
-/// Every string at any depth of objects.
-pub fn strings(index: Node<'_>) -> Vec<Node<'_>> {
-    index.members().flat_map(|(_, value)| if value.str().is_some() { vec![value] } else { strings(value) }).collect()
-}
 
 /// Adds a row for each file, and gives the result's path and bytes.
 pub fn check(
@@ -42,7 +39,7 @@ pub fn check(
             continue;
         };
         let found = resolve(&roots, &mut spellings, &path).and_then(|(root, on_disk, kind)| {
-            outcome.findings.extend((on_disk != path).then(|| normalization_warning(&on_disk)));
+            outcome.findings.extend((on_disk != path).then(|| other_normal_form(&on_disk)));
             let bytes = (written == result.0).then(|| root.read(&on_disk)).transpose()?;
             let digests = Vec::from_iter(bytes.as_deref().map(Digest::sha256));
             read = read.take().or(bytes.map(|bytes| (on_disk.clone(), bytes)));

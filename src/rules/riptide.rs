@@ -1,12 +1,13 @@
-//! What a pack's manifest says, against the result and the indexes that it was copied from.
+//! What a Riptide pack says, against the result and the indexes that it was copied from.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::paths::strings;
-use crate::base::text::count;
-use crate::report::{Code, Finding, Outcome, quote};
+use crate::base::text::{self, count};
+use crate::format::riptide::strings;
+use crate::format::shell;
+use crate::report::{Code, Finding, Outcome, Place, quote};
 use crate::schema::Node;
 
 const PLAIN: &str = "invariant_violation:";
@@ -126,4 +127,27 @@ fn firings(outcome: &mut Outcome, manifest: Node<'_>, result: Node<'_>) {
         fired.map(|name| Finding::new(Code::RiptideInvariantFired, format!("the invariant {} fired", quote(name)))),
     );
     outcome.detail("invariantFirings", rows);
+}
+
+pub fn repeated_hashes(name: &str, bytes: &[u8], hash: &str) -> Vec<Finding> {
+    let content = String::from_utf8_lossy(&text::to_utf8(bytes)).to_ascii_lowercase();
+    let differs = |line: &str| {
+        let Some((_, rest)) = line.split_once("canonical hash") else { return false };
+        rest.split(|c: char| !c.is_ascii_alphanumeric())
+            .find(|word| word.len() >= 32)
+            .is_some_and(|stated| stated != hash)
+    };
+    let finding = |number| {
+        Finding::new(Code::CanonicalHashMismatch, format!("expected the canonical hash {hash}, found another"))
+            .at(Place::line(name, number))
+    };
+    content.lines().zip(1..).filter(|(line, _)| differs(line)).map(|(_, number)| finding(number)).collect()
+}
+
+pub fn script(name: &str, bytes: &[u8]) -> Option<Finding> {
+    let error = shell::check(bytes).err()?;
+    let code = if error.past_limit { Code::LimitExceeded } else { Code::RerunSyntaxInvalid };
+    let help = memchr::memmem::find(bytes, b"\r\n")
+        .map(|_| "The script has CRLF line ends, which a shell reads as part of a word. Convert them to LF.".into());
+    Some(Finding { help, ..Finding::new(code, error.message).at(Place::line(name, error.line)) })
 }

@@ -1,0 +1,4 @@
+//! What holds for the certification of an elizaOS bundle.
+
+pub mod certification;
+pub mod rollup;
