@@ -119,17 +119,3 @@ fn nesting_and_paths_have_limits() {
         .verify(".")
         .codes(&["limit-exceeded"]);
 }
-
-#[test]
-fn a_closed_pipe_keeps_the_verdict_and_a_full_disk_is_no_pass() {
-    for (fixture, exit) in [("valid-1.2.0", 0), ("invalid-hash", 1)] {
-        let (reader, writer) = std::io::pipe().unwrap();
-        drop(reader);
-        let bundle = Scratch::of(fixture);
-        let output = bundle.command("verify-evidence-bundle").args([".", "--json"]).stdout(writer).output().unwrap();
-        assert_eq!((output.status.code(), output.stderr.len()), (Some(exit), 0));
-    }
-    if cfg!(target_os = "linux") {
-        Scratch::of("valid-1.2.0").shell("verify-evidence-bundle . >/dev/full").exits(2).says("cannot write");
-    }
-}

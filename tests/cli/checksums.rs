@@ -1,4 +1,4 @@
-//! Checksum lists and bags.
+//! Checksum lists.
 
 use crate::support::*;
 
@@ -99,52 +99,8 @@ fn what_a_format_cannot_answer_fails() {
     scratch.verify(". --scan-secrets").codes(&["secret-like-content"]);
 }
 
-pub fn bag(version: &str) -> Scratch {
-    let scratch = Scratch::new();
-    scratch
-        .write("bagit.txt", format!("BagIt-Version: {version}\nTag-File-Character-Encoding: UTF-8\n"))
-        .write("data/a", "a")
-        .write("data/50%", "b");
-    let name = if version == "1.0" { "50%25" } else { "50%" };
-    scratch.write("manifest-sha256.txt", format!("{}  data/a\n{}\tdata/{name}\r\n", sha256(b"a"), sha256(b"b")));
-    scratch.write("bag-info.txt", "Source: Harbor\n  continued\nPayload-Oxum: 2.2\n");
-    scratch
-}
-
 #[test]
-fn bags() {
-    for version in ["1.0", "0.97"] {
-        assert_eq!(bag(version).verify(".").codes(&[]).warns(&[]).json()["format"], "bagit");
-        bag(version).write("data/a", "A").verify("bagit.txt").codes(&["hash-mismatch"]);
-        bag(version).write("data/new", "").remove("data/a").verify(".").codes(&[
-            "bag-oxum-mismatch",
-            "entry-missing",
-            "unlisted-file",
-        ]);
-    }
-    let partial = format!("{MD5_OF_A}  data/a\n");
-    bag("0.97").write("manifest-md5.txt", &partial).verify(".").codes(&[]).warns(&["weak-algorithm"]);
-    bag("1.0").write("manifest-md5.txt", &partial).verify(".").codes(&["bag-manifest-incomplete"]);
-    bag("1.0").write("manifest-crc.txt", "").verify(".").codes(&["bag-algorithm-unsupported"]);
-    bag("1.0").replace("manifest-sha256.txt", "  data", " *data").verify(".").codes(&[]).warns(&["bag-nonstandard"]);
-    bag("1.0").replace("bagit.txt", "Version:", "Version :").verify(".").exits(1).says("bag-declaration-invalid");
-    bag("0.97").remove("bagit.txt").verify(".").codes(&["bag-declaration-invalid"]);
-    bag("1.0").write("bag-info.txt", b"Source: \xe9\n").verify(".").codes(&["bag-tag-file-invalid"]);
-    bag("1.0")
-        .write("bag-info.txt", b"Source: \xe9\n")
-        .replace("bagit.txt", "UTF-8", "ISO-8859-1")
-        .verify(".")
-        .codes(&[]);
-    bag("1.0").write("fetch.txt", "https://example.org/a 1 data/a\n").verify(".").codes(&[]);
-    bag("1.0").write("fetch.txt", "https://example.org/a - ../a\n").verify(".").codes(&["entry-path-traversal"]);
-    let tagged = bag("1.0");
-    let line = |name: &str| format!("{}  {name}\n", sha256(tagged.read(name).as_bytes()));
-    tagged.write("tagmanifest-sha256.txt", line("bag-info.txt") + &line("manifest-sha256.txt")).verify(".").codes(&[]);
-    tagged.replace("bag-info.txt", "Harbor", "Other").verify(".").codes(&["hash-mismatch"]);
-}
-
-#[test]
-#[ignore = "needs sha256sum, shasum, rhash and bagit.py"]
+#[ignore = "needs sha256sum, shasum and rhash"]
 fn what_the_real_tools_write() {
     for tool in ["sha256sum -b", "sha512sum --tag", "shasum --tag", "rhash --sha256", "rhash --bsd --md5 --sha512"] {
         let scratch = listed("");
@@ -152,8 +108,4 @@ fn what_the_real_tools_write() {
         scratch.verify(".").codes(&[]);
         scratch.write("sub/b c", "B").verify(".").codes(&["hash-mismatch"]);
     }
-    let scratch = Scratch::new();
-    scratch.write("b/a", "a").write("b/caf\u{e9} 5%\nx", "b").run("bagit.py --quiet --md5 --sha512 b").exits(0);
-    scratch.verify("b").codes(&[]);
-    scratch.write("b/data/a", "A").verify("b").codes(&["hash-mismatch"]);
 }

@@ -14,12 +14,16 @@ fn canonical(value: &Value) -> String {
     serde_json_canonicalizer::to_string(value).unwrap() + "\n"
 }
 
+const LANE: &str = "lanes/e2e/result.json";
+const PASSED: &str = r#"{"passed":3,"failed":0,"skipped":0}"#;
+
 pub fn bundle() -> Scratch {
+    bundle_of([(LANE, "report", PASSED), ("misc/ui/a.json", "analysis", r#"{"checks":[{"ok":false}]}"#)])
+}
+
+/// Each file is a path, a kind and its content.
+fn bundle_of<const N: usize>(files: [(&str, &str, &str); N]) -> Scratch {
     let scratch = Scratch::new();
-    let files = [
-        ("lanes/e2e/result.json", "report", r#"{"passed":3,"failed":0,"skipped":0}"#),
-        ("misc/ui/a.json", "analysis", r#"{"checks":[{"ok":false}]}"#),
-    ];
     let artifacts = files.map(|(path, kind, text)| {
         scratch.write(&format!("b/{path}"), text);
         json!({"path": path, "sha256": sha256(text.as_bytes()), "bytes": text.len(), "kind": kind, "source": "ui", "producedBy": "test", "createdAt": TIME})
@@ -27,7 +31,7 @@ pub fn bundle() -> Scratch {
     let meta = json!({"schema": 1, "runId": "r1", "commit": COMMIT, "branch": "main", "runner": "ci", "tier": "cpu", "startedAt": TIME, "envFingerprint": {}});
     scratch.write(
         "b/manifest.json",
-        json!({"schema": 1, "runId": "r1", "createdAt": TIME, "artifacts": artifacts}).to_string(),
+        json!({"schema": 1, "runId": "r1", "createdAt": TIME, "artifacts": artifacts[..]}).to_string(),
     );
     with_meta(&scratch, &canonical(&meta));
     scratch
@@ -40,7 +44,10 @@ fn with_meta<'a>(scratch: &'a Scratch, meta: &str) -> &'a Scratch {
 
 /// Certifies the bundle with one value changed, and signs what `evidence payload` prints.
 fn certified(pointer: &str, value: Value) -> Scratch {
-    let scratch = bundle();
+    certify(bundle(), pointer, value)
+}
+
+fn certify(scratch: Scratch, pointer: &str, value: Value) -> Scratch {
     let verdicts = json!([
         {"subject": "lane:e2e", "verdict": "pass", "evidence": ["lanes/e2e/result.json"]},
         {"subject": "analysis:misc/ui/a.json", "verdict": "waived", "evidence": [], "notes": "Known."},
@@ -127,6 +134,13 @@ fn a_certification_is_checked_under_a_key() {
     ] {
         certified(pointer, value).verify(trusted).exits(1).says(&format!("\"{code}\""));
     }
+    let abbreviated = bundle();
+    with_meta(&abbreviated, &abbreviated.read("b/meta.json").replace(COMMIT, &COMMIT[..7]));
+    certify(abbreviated, "/schema", json!(1)).verify(trusted).codes(&[]);
+    certified("/commit", json!("a".repeat(40))).verify(trusted).codes(&["certification-meta-mismatch"]);
+    certified("/expiresAt", json!("2026-12-01T00:00:00Z")).verify(trusted).codes(&[]);
+    certified("/expiresAt", json!(TIME)).verify("b").codes(&["certification-schema-invalid"]);
+    certified("/verdicts/1/subject", json!("lane:e2e")).verify("b").codes(&["certification-schema-invalid"]);
     certified("/tier", json!("full"))
         .verify(&format!("{trusted} --required-tier full"))
         .codes(&["certification-meta-mismatch", "certification-tier-insufficient"]);
@@ -142,5 +156,39 @@ fn a_certification_is_checked_under_a_key() {
         .write("r.json", r#"{"schema":1,"artifacts":[{"subject":"lane:e2e","pathPrefix":"video/"}]}"#)
         .verify(&outside)
         .codes(&["certification-verdict-incomplete"]);
+    for wanted in [r#""pathPrefix":"misc/""#, r#""path":"misc/ui/a.json""#] {
+        scratch
+            .write("r.json", format!(r#"{{"schema":1,"artifacts":[{{"subject":"lane:e2e",{wanted}}}]}}"#))
+            .verify(&outside)
+            .codes(&[]);
+    }
     scratch.write("r.json", r#"{"schema":1,"lanes":[{"lane":"gpu","optional":true}]}"#).verify(&outside).exits(2);
+}
+
+#[test]
+fn what_may_be_signed_as_passed() {
+    let failing = r#"{"passed":3,"failed":0,"skipped":0,"verdict":"fail"}"#;
+    for (file, fault) in [
+        ((LANE, "report", PASSED), None),
+        ((LANE, "report", r#"{"passed":3,"failed":0,"skipped":1}"#), Some("`lane:e2e` is signed as passed")),
+        ((LANE, "report", "words"), Some("`lane:e2e` is signed as passed")),
+        ((LANE, "analysis", failing), Some("no verdict on `analysis:lanes/e2e/result.json`")),
+        ((LANE, "analysis", "[]"), Some("`lane:e2e` is signed as passed")),
+        (("lanes/a/b/result.json", "report", "{}"), None),
+        (("a.md", "analysis", "words"), None),
+        (("a.json", "report", failing), None),
+        (("a.json", "analysis", "{}"), None),
+        (("a.json", "analysis", r#"{"verdict":"pass","checks":[{"ok":true,"name":"n"}]}"#), None),
+        (("a.json", "analysis", failing), Some("no verdict on `analysis:a.json`")),
+        (("a.json", "analysis", r#"{"checks":{}}"#), Some("no verdict")),
+        (("a.json", "analysis", r#"{"checks":[{"ok":true,"name":1}]}"#), Some("no verdict")),
+        (("a.json", "analysis", r#"{"checks":[{"ok":true,"detail":1}]}"#), Some("no verdict")),
+    ] {
+        let verdicts = json!([{"subject": "lane:e2e", "verdict": "pass", "evidence": []}]);
+        let run = certify(bundle_of([file]), "/verdicts", verdicts).verify("b --trust key.pem");
+        match fault {
+            Some(words) => run.codes(&["certification-verdict-incomplete"]).says(words),
+            None => run.codes(&[]),
+        };
+    }
 }

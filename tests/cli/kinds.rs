@@ -13,10 +13,6 @@ fn status(kind: &str, content: impl AsRef<[u8]>) -> String {
     code.unwrap_or(&entry["status"]).as_str().unwrap().to_owned()
 }
 
-fn utf16(text: &str) -> Vec<u8> {
-    text.encode_utf16().flat_map(u16::to_le_bytes).collect()
-}
-
 const INVALID: &str = "entry-content-invalid";
 
 /// Each file in `fixtures/tools` is a real tool's output, named after the status that it shows.
@@ -57,6 +53,12 @@ fn junit_dialects() {
         ("<testcase/><testsuite errors='1'/>", "fail"),
         ("<testsuite><testsuite><testcase><j:failure/></testcase></testsuite></testsuite>", "fail"),
         ("", "blocked"),
+        ("<testcase status='broken'/>", "fail"),
+        ("<testcase/><skipped/>", "pass"),
+        ("<testcase><properties><failure/></properties></testcase>", "fail"),
+        ("<testcase/><testsuite failures='0' errors='0'/>", "pass"),
+        ("<testcase/><testsuite errors='1' failures='0'/>", "fail"),
+        ("<testcase>a &amp; b</testcase>", "pass"),
         ("<testcase status='run' status='failed'/>", INVALID),
         ("<testcase/></testsuite><testsuite>", INVALID),
         (&"<a>".repeat(128), "limit-exceeded"),
@@ -76,6 +78,11 @@ fn junit_dialects() {
         status("junit", "<!DOCTYPE a [<!ENTITY f '<failure/>'>]><testsuite><testcase>&f;</testcase></testsuite>"),
         INVALID
     );
+    let suite = "<testsuite><testcase/></testsuite>";
+    assert_eq!(status("junit", format!("<!DOCTYPE testsuite>\n{suite}\n")), "pass");
+    for outside in ["words", "<![CDATA[x]]>", "&amp;", "<!DOCTYPE a [<!ENTITY f 'x'>]>"] {
+        assert_eq!(status("junit", format!("{outside}{suite}")), INVALID, "{outside}");
+    }
     assert_eq!(status("junit", "<html><testcase/></html>"), INVALID);
     let overstated = b"<testsuite failures='1'><testcase/><testcase><skipped/></testcase></testsuite>";
     let report = Scratch::new()
@@ -84,6 +91,58 @@ fn junit_dialects() {
         .warns(&["junit-header-mismatch"])
         .json();
     assert_eq!(report["entryCounts"]["e0"], json!({"tests": 2, "failures": 0, "errors": 0, "skipped": 1}));
+}
+
+fn counts(kind: &str, content: impl AsRef<[u8]>) -> (Value, Value) {
+    let report = Scratch::new().verify_files(&[(kind, "x", content.as_ref())], "--no-replay").json();
+    (report["entryCounts"]["e0"].clone(), report["warnings"].clone())
+}
+
+#[test]
+fn reports_are_counted() {
+    let (failed, errored) = ("<testcase><failure/></testcase>", "<testcase><error/></testcase>");
+    let suites = format!(
+        "<testsuites><testsuite failures='2' errors='3'>{}{}</testsuite><testsuite errors='1'/><testsuite failures='1'><testcase/></testsuite></testsuites>",
+        failed.repeat(2),
+        errored.repeat(3)
+    );
+    let tests = json!({"tests": 6, "failures": 2, "errors": 4, "skipped": 0});
+    assert_eq!(counts("junit", suites), (tests, json!(["junit-header-mismatch"])));
+    assert_eq!(counts("junit", format!("<testsuite failures='1'>{failed}</testsuite>")).1, json!([]));
+
+    let results = [
+        (json!({"level": "error"}), 2),
+        (json!({"level": "warning"}), 3),
+        (json!({"level": "none", "kind": "fail"}), 4),
+        (json!({"suppressions": [{}]}), 5),
+        (json!({"kind": "pass"}), 6),
+    ];
+    let results: Vec<_> = results.iter().flat_map(|(result, times)| vec![result; *times]).collect();
+    let log = json!({"version": "2.1.0", "runs": [{"tool": {"driver": {}}, "results": results}]});
+    assert_eq!(counts("sarif", log.to_string()).0, json!({"findings": 9, "errors": 2, "warnings": 3, "suppressed": 5}));
+
+    for (bom, components) in [
+        (r#"{"bomFormat":"CycloneDX","components":[{"components":[{},{}]},{}],"services":[{}]}"#, 5),
+        (r#"{"spdxVersion":"SPDX-2.3","packages":[],"files":[{},{}]}"#, 2),
+    ] {
+        assert_eq!(counts("sbom", bom).0, json!({"components": components}));
+    }
+}
+
+#[test]
+fn draft_knows_a_broken_report_by_its_name() {
+    for (name, content, exit) in [
+        ("JUnit.xml", "", 1),
+        ("TEST-a.xml", "banner", 1),
+        ("results.xml", "", 1),
+        ("a.sarif", "", 1),
+        ("a.sarif.json", "", 1),
+        ("results.xml", "<coverage/>", 0),
+        ("results.txt", "", 0),
+        ("pom.xml", "", 0),
+    ] {
+        assert_eq!(Scratch::new().write(name, content).draft(".", "1.0.0", "").exit, exit, "{name}");
+    }
 }
 
 #[test]
@@ -116,6 +175,11 @@ fn sarif_levels_kinds_and_suppressions() {
         (json!({"ruleId": "E", "suppressions": [{"kind": "inSource"}]}), "pass"),
         (json!({"ruleId": "E", "suppressions": [{"status": "accepted"}, {"status": "rejected"}]}), "fail"),
         (json!({"ruleId": "E", "suppressions": [{"status": "underReview"}]}), "fail"),
+        (json!({"ruleId": "E", "kind": "fail"}), "fail"),
+        (json!({"rule": {"id": "N", "toolComponent": {"name": "x"}}}), "pass"),
+        (json!({"ruleId": "E", "suppressions": [true]}), "fail"),
+        (json!({"ruleId": "E", "suppressions": [{"status": "accepted"}]}), "pass"),
+        (json!(7), INVALID),
         (json!({"level": "critical"}), INVALID),
         (json!({"kind": "Fail"}), INVALID),
     ] {
@@ -127,6 +191,10 @@ fn sarif_levels_kinds_and_suppressions() {
         "fail"
     );
     assert_eq!(log(json!({})), "blocked");
+    assert_eq!(log(json!({"results": [], "externalPropertyFileReferences": {"results": [{}]}})), "blocked");
+    assert_eq!(log(json!({"results": [], "invocations": [{"executionSuccessful": true}]})), "pass");
+    assert_eq!(status("sarif", r#"{"version":"2.1.0","runs":null}"#), "blocked");
+    assert_eq!(status("sarif", r#"{"version":"2.1.0","runs":{}}"#), INVALID);
     assert_eq!(log(json!({"results": [], "invocations": {"executionSuccessful": false}})), INVALID);
     assert_eq!(log(json!({"results": [], "invocations": [{"executionSuccessful": false}]})), "blocked");
     assert_eq!(
@@ -206,6 +274,13 @@ fn attestations_in_every_wrapping() {
         .codes(&[])
         .says("attestations' own signatures");
     assert_eq!(status("attestation", ""), INVALID);
+    for (key, value) in [("payloadType", "text/plain"), ("_type", "https://in-toto.io/Statement/v1")] {
+        let mut envelope = dsse(&good);
+        envelope[key] = value.into();
+        assert_eq!(status("attestation", envelope.to_string()), INVALID, "{key}");
+    }
+    let third = scratch.verify_files(&[("attestation", "a", format!("{good}\n\n{{}}").as_bytes())], "").json();
+    assert_eq!(third["findings"][0]["line"], 3);
     assert_eq!(status("attestation", format!("{good}\n{{\"_type\":")), INVALID);
 }
 

@@ -1,5 +1,6 @@
 //! The limits, each under a cap on memory and on processor time. The caps are far above what is needed.
 
+use crate::sources::{tar, tar_member, zip};
 use crate::support::*;
 
 fn capped(scratch: &Scratch, mebibytes: u32, arguments: &str) -> Run {
@@ -78,4 +79,81 @@ fn files_that_turn_into_links_and_pipes_during_a_run_never_hang_it() {
     bundle.write("stop", "");
     churning.wait().unwrap();
     runs.into_iter().for_each(|run| _ = run.exits(1).json());
+}
+
+#[test]
+fn more_than_two_million_archive_members_are_refused() {
+    let folder = tar_member("d/", tar::EntryType::Directory, 0, b"");
+    let thousand = zstd::encode_all(&folder.repeat(1000)[..], 1).unwrap();
+    let scratch = Scratch::new();
+    capped(scratch.write("many", thousand.repeat(2001)), 200, "verify many --json")
+        .codes(&["limit-exceeded"])
+        .says("2,000,000");
+}
+
+#[test]
+fn what_is_nested_or_named_past_a_limit_is_refused_in_an_archive_too() {
+    let scratch = Scratch::new();
+    for (name, limit) in [("d/".repeat(129) + "x", "128 levels"), ("x".repeat(4097), "4,096 bytes")] {
+        let files = vec![(name, Vec::new())];
+        for archive in [tar(&files), zip(&files)] {
+            capped(scratch.write("a", archive), 100, "verify a --json").codes(&["limit-exceeded"]).says(limit);
+        }
+    }
+}
+
+#[test]
+fn a_parsed_member_past_512_mib_is_refused_however_small_its_archive() {
+    let header = tar_member(MANIFEST, tar::EntryType::Regular, 513 << 20, b"");
+    let frame = |bytes: &[u8]| zstd::encode_all(bytes, 1).unwrap();
+    let archive = [frame(&header), frame(&vec![0; 1 << 20]).repeat(514)].concat();
+    capped(Scratch::new().write("a", archive), 100, "verify a --json").codes(&["limit-exceeded"]).says("512 MiB");
+}
+
+#[test]
+fn xml_entities_are_never_expanded() {
+    let levels: String =
+        (1..10).map(|level| format!("<!ENTITY e{level} '{}'>", format!("&e{};", level - 1).repeat(10))).collect();
+    for declarations in [format!("<!ENTITY e0 'ha'>{levels}"), "<!ENTITY e9 SYSTEM 'outside.txt'>".into()] {
+        let scratch = Scratch::new();
+        scratch
+            .write("d/a.xml", format!("<!DOCTYPE t [{declarations}]><testsuite><testcase>&e9;</testcase></testsuite>"));
+        capped(&scratch, 48, "draft d --fixture --project p --version 1.0.0")
+            .exits(1)
+            .says("entity declarations are refused");
+    }
+}
+
+const COMMANDS: [&str; 8] = [
+    "verify b",
+    "report b --format html",
+    "draft b/evidence --fixture --project p --version 0.5.0",
+    "payload b",
+    "index b",
+    "pack b",
+    "explain",
+    "--help",
+];
+
+#[test]
+fn a_closed_output_is_quiet_and_keeps_the_verdict() {
+    let scratch = Scratch::new();
+    scratch.copy("evidence-bundles/valid-1.3.0", "b").copy("evidence-bundles/invalid-hash", "bad");
+    for (command, exit) in COMMANDS.map(|command| (command, 0)).into_iter().chain([("verify bad --json", 1)]) {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let piped = scratch.command("evidence").args(command.split(' ')).stdout(writer).output().unwrap();
+        assert_eq!((piped.status.code(), piped.stderr.len()), (Some(exit), 0), "{command}");
+        assert_eq!(scratch.shell(&format!("evidence {command} >&- 2>&-")).exit, exit, "{command}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_no_pass() {
+    let scratch = Scratch::new();
+    scratch.copy("evidence-bundles/valid-1.3.0", "b");
+    for command in COMMANDS {
+        scratch.shell(&format!("evidence {command} >/dev/full")).exits(2).says("cannot write");
+    }
 }

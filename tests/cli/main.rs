@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing, clippy::string_slice)]
 
 mod bad_input;
+mod bags;
 mod branches;
 mod bundles;
 mod checksums;
@@ -14,6 +15,7 @@ mod layers;
 mod leaks;
 mod limits;
 mod orcy;
+mod ordinary;
 mod outputs;
 mod policy;
 mod properties;

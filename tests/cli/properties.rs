@@ -6,7 +6,7 @@ use crate::leaks::{assert_clean, plant, secrets};
 use crate::outputs::FORMATS;
 use crate::sources::{files, gzip, tar, zip};
 use crate::support::*;
-use crate::{checksums, elizaos, orcy, riptide};
+use crate::{bags, elizaos, orcy, riptide};
 
 /// A signed release of random files with awkward names.
 fn random_release(random: &mut Rng) -> Scratch {
@@ -98,7 +98,7 @@ fn no_output_of_any_command_holds_a_planted_secret() {
             1 => (elizaos::bundle(), "b", &["b/manifest.json", "b/meta.json"]),
             2 => (riptide::pack("."), ".", &["manifest.json", "inputs/paths.json", "out/result.json"]),
             3 => (orcy::task(), "task.json", &["task.json"]),
-            _ => (checksums::bag("1.0"), ".", &[]),
+            _ => (bags::bag("1.0"), ".", &[]),
         };
         let (secret, telltale) = random.choice(secrets()).unwrap();
         match random.choice(json_files) {

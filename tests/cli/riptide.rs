@@ -1,6 +1,6 @@
 //! Riptide packs.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -67,4 +67,47 @@ fn each_lie_has_its_code() {
     ] {
         pack(".").replace(file, old, new).verify(".").codes(&[code]);
     }
+}
+
+#[test]
+fn the_manifest_must_copy_the_result_and_the_indexes() {
+    let with = |key: &str, value: Value| pack(".").set("manifest.json", &format!("/{key}"), value).verify(".");
+    with("inputs", json!({"any": {"name": "config.json"}})).codes(&[]);
+    with("inputs", json!({"config": "other.json"})).codes(&["riptide-manifest-mismatch"]);
+    with("schema_version", json!(2)).codes(&["bundle-schema-invalid"]);
+    pack(".")
+        .edit("manifest.json", "/schema_version", None)
+        .edit("manifest.json", "/exit_code", None)
+        .verify(".")
+        .codes(&[]);
+    with("total_ticks", json!(2.0000000000000004)).codes(&[]);
+    with("total_ticks", json!(2.000000001)).codes(&["riptide-manifest-mismatch"]);
+    with("invariant_firings", json!([])).codes(&["riptide-firings-mismatch"]);
+    pack(".").write("trace.md", format!("The canonical hash is {}.", "0".repeat(31))).verify(".").codes(&[]);
+}
+
+/// The hash leaves out the rows of expression invariants, so they are held against the events.
+#[test]
+fn expression_invariants_must_fit_their_events() {
+    let judged = |fired: bool, rows: Value, exit_code: u8| {
+        let scratch = pack(".");
+        let row = |row: &Value| json!({"name": row["name"], "firings": row["firing_count"], "first_tick": fired.then_some(2), "field": "1", "op": "expr", "value": null});
+        scratch.set(RESULT, "/events/0/action", if fired { "expression_invariant_fire:x" } else { "swim" });
+        scratch.set(RESULT, "/summary", json!({"expression_invariants": rows})).set(
+            "manifest.json",
+            "/exit_code",
+            exit_code,
+        );
+        scratch.set("manifest.json", "/invariant_firings", rows.as_array().unwrap().iter().map(row).collect::<Value>());
+        let hash = scratch.verify(".").json()["canonicalHash"].clone();
+        scratch.set("manifest.json", "/canonical_hash", hash).write("summary.md", "").write("rerun.sh", "").verify(".")
+    };
+    let row =
+        |count: u8, severity: &str| json!([{"name": "x", "expr": "1", "firing_count": count, "severity": severity}]);
+    let fired = judged(true, row(1, "error"), 1).codes(&[]).json();
+    assert_eq!(fired["invariantFirings"], json!([{"name": "x", "firings": 1, "first_tick": 2}]));
+    judged(true, row(1, "warning"), 0).codes(&[]);
+    judged(false, row(0, "error"), 0).codes(&[]).warns(&["riptide-provenance-missing"]);
+    judged(true, row(0, "error"), 0).codes(&["riptide-firings-mismatch"]).says("the hashed events show 1");
+    judged(true, json!([]), 0).codes(&["riptide-firings-mismatch"]).says("has no row");
 }

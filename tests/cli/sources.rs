@@ -6,7 +6,7 @@ use serde_json::Value;
 use tar::EntryType;
 
 use crate::support::*;
-use crate::{checksums, elizaos, orcy, riptide};
+use crate::{bags, elizaos, orcy, riptide};
 
 type Files = Vec<(String, Vec<u8>)>;
 
@@ -18,7 +18,7 @@ pub fn files(scratch: &Scratch, folder: &str, prefix: &str) -> Files {
         .collect()
 }
 
-fn tar_member(name: &str, kind: EntryType, size: u64, bytes: &[u8]) -> Vec<u8> {
+pub fn tar_member(name: &str, kind: EntryType, size: u64, bytes: &[u8]) -> Vec<u8> {
     let long = if name.len() > 100 {
         tar_member("././@LongLink", EntryType::GNULongName, name.len() as u64, name.as_bytes())
     } else {
@@ -84,7 +84,7 @@ fn every_format() -> Vec<Scratch> {
     list.write("b/a", "a").write("b/SHA256SUMS", format!("{}  a\n", sha256(b"a")));
     let others = [
         Scratch::of("valid-1.2.0"),
-        checksums::bag("1.0"),
+        bags::bag("1.0"),
         riptide::pack("."),
         riptide::pack(".riptide/pack/tide"),
         orcy::task(),

@@ -30,6 +30,10 @@ pub fn token() -> String {
     format!("ghp_{}", "Zq7Xw2Lk9Rb4".repeat(3))
 }
 
+pub fn utf16(text: &str) -> Vec<u8> {
+    text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
 pub fn files_under(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
