@@ -156,6 +156,19 @@ impl Outcome {
         self.control_files.first().map(|file| file.path.as_str())
     }
 
+    pub fn pin(&mut self, path: &str, bytes: &[u8]) {
+        self.control_files.push(Pinned {
+            path: path.to_owned(),
+            sha256: Digest::sha256(bytes),
+            bytes: bytes.len() as u64,
+        });
+    }
+
+    /// The value, or nothing and the finding recorded.
+    pub fn accept<T>(&mut self, result: Result<T, Box<Finding>>) -> Option<T> {
+        result.map_err(|finding| self.findings.push(*finding)).ok()
+    }
+
     pub fn detail(&mut self, key: &str, value: impl Into<Value>) {
         self.details.insert(key.to_owned(), value.into());
     }

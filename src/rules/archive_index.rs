@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::retention::Advisory;
 use super::{Constant, constants, secrets};
+use crate::base::limits;
 use crate::format::bundle::{Listing, Manifest};
 use crate::report::{Code, Finding, quote};
 use crate::schema::{self, Document, Node};
@@ -22,9 +23,12 @@ const SHARED: &[(&str, Code)] = &[
 
 pub fn check(manifest: &Manifest<'_>, document: &Document) -> Vec<Finding> {
     let index = document.root();
+    if let Err(limit) = limits::ENTRIES.check(Listing::all_in(index).len()) {
+        return vec![Finding::past(limit, "the index").at(index.get("entries").place())];
+    }
     let mut findings = schema::ARCHIVE_INDEX.check(index, Code::ArchiveIndexSchema);
     findings.extend(secrets::in_document(document, Code::ArchiveIndexSecretLikeContent));
-    if !index.is_object() {
+    if schema::gave_up(&findings) || !index.is_object() {
         return findings;
     }
     let unchanged = [("changed", Constant::Flag(false), Code::ArchiveIndexChangedStateDetected)];

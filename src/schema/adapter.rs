@@ -1,6 +1,7 @@
 //! Lets jsonschema read our documents in place, so that each is parsed once.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
 
@@ -10,6 +11,22 @@ use serde_json::{Number, Value};
 
 use super::document::Slot;
 use super::node::Node;
+use crate::base::limits;
+
+thread_local! {
+    /// Absent unless errors are being collected.
+    static FAULTS_MET: Cell<Option<usize>> = const { Cell::new(None) };
+}
+
+/// jsonschema collects all errors before it gives one. So past the limit, every list and object seems to end.
+pub fn counting_faults<T>(collect: impl FnOnce() -> T) -> (T, usize) {
+    FAULTS_MET.set(Some(0));
+    (collect(), FAULTS_MET.take().unwrap_or_default())
+}
+
+fn may_go_on() -> bool {
+    FAULTS_MET.get().is_none_or(|met| limits::FAULTS.check(met).is_ok())
+}
 
 pub struct InPlace;
 
@@ -102,6 +119,7 @@ impl<'a> json::Node<'a, InPlace> for Instance<'a> {
     /// Only errors ask for this, and we word those from the document. Copying a container for
     /// each of its errors would take quadratic time.
     fn to_value(&self) -> Cow<'a, Value> {
+        FAULTS_MET.set(FAULTS_MET.get().map(|met| met + 1));
         Cow::Owned(match self {
             Self::Value(node) if node.is_array() || node.is_object() => Value::Null,
             Self::Value(node) => node.to_value(),
@@ -123,7 +141,10 @@ impl<'a> Iterator for Members<'a> {
     type Item = (&'a str, Instance<'a>);
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.1.next().map(|[key, value]| (self.0.text_of(key), Instance::Value(self.0.sibling(value))))
+        self.1
+            .next()
+            .filter(|_| may_go_on())
+            .map(|[key, value]| (self.0.text_of(key), Instance::Value(self.0.sibling(value))))
     }
 }
 
@@ -151,7 +172,7 @@ impl<'a> Iterator for Items<'a> {
     type Item = Instance<'a>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.1.next().map(|item| Instance::Value(self.0.sibling(item)))
+        self.1.next().filter(|_| may_go_on()).map(|item| Instance::Value(self.0.sibling(item)))
     }
 }
 

@@ -16,4 +16,4 @@ pub use canonical::canonical;
 pub use document::{Document, Quoting};
 pub use embedded::*;
 pub use node::Node;
-pub use validator::Validator;
+pub use validator::{Validator, gave_up};

@@ -3,11 +3,19 @@
 use jsonschema::PatternOptions;
 use serde_json::Value;
 
-use super::adapter::{InPlace, Instance};
+use super::adapter::{InPlace, Instance, counting_faults};
 use super::node::Node;
 use super::wording;
-use crate::base::time;
+use crate::base::{limits, time};
 use crate::report::{Code, Finding};
+
+/// Of a document that is past the limit on faults, this many are shown.
+const SAMPLE: usize = 100;
+
+/// Whether a check was given up. The rules would then only flood the report again.
+pub fn gave_up(findings: &[Finding]) -> bool {
+    findings.first().is_some_and(|finding| finding.code == Code::LimitExceeded)
+}
 
 pub struct Validator {
     schema: Value,
@@ -34,9 +42,15 @@ impl Validator {
         if self.compiled.is_valid(instance) {
             return Vec::new();
         }
-        let errors = self.compiled.iter_errors(instance);
-        let mut findings: Vec<_> =
-            errors.flat_map(|error| wording::findings(&error, &self.schema, value, code)).collect();
+        let (errors, met) = counting_faults(|| self.compiled.iter_errors(instance));
+        let findings = errors.flat_map(|error| wording::findings(&error, &self.schema, value, code));
+        if let Err(limit) = limits::FAULTS.check(met) {
+            return [Finding::past(limit, "the document").at(value.place())]
+                .into_iter()
+                .chain(findings.take(SAMPLE))
+                .collect();
+        }
+        let mut findings: Vec<_> = findings.collect();
         findings.sort_by(|a, b| {
             (a.place.line, a.place.column, &a.message).cmp(&(b.place.line, b.place.column, &b.message))
         });

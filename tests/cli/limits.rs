@@ -1,5 +1,7 @@
 //! The limits, each under a cap on memory and on processor time. The caps are far above what is needed.
 
+use serde_json::json;
+
 use crate::sources::{tar, tar_member, zip};
 use crate::support::*;
 
@@ -26,8 +28,14 @@ fn more_than_two_million_entries_are_refused() {
     let scratch = Scratch::new();
     scratch.write("SHA256SUMS", "x\n".repeat(2_000_001));
     capped(&scratch, 100, "verify SHA256SUMS --json").codes(&["limit-exceeded"]).says("2,000,000");
-    scratch.write(MANIFEST, format!("{{\"entries\":[{}0]}}", "0,".repeat(2_000_000)));
-    capped(&scratch, 300, "verify . --json").codes(&["limit-exceeded"]).says("2,000,000");
+    for name in [MANIFEST, INDEX] {
+        let bundle = Scratch::of("valid-1.2.0");
+        bundle.write(name, format!("{{\"entries\":[{}0]}}", "0,".repeat(2_000_000)));
+        capped(&bundle, 300, "verify . --no-replay --json").codes(&["limit-exceeded"]).says("2,000,000");
+    }
+    scratch
+        .verify_files(&[("attestation", "a", "{}\n".repeat(2_000_001).as_bytes())], "--no-replay")
+        .codes(&["limit-exceeded"]);
 }
 
 #[test]
@@ -57,6 +65,32 @@ fn a_manifest_with_100_000_errors_reports_them_all() {
         .set(MANIFEST, "/regression/baselineEntries", vec![0; 100_000])
         .write(MANIFEST, bundle.json(MANIFEST).to_string());
     capped(&bundle, 400, "verify . --no-replay").exits(1).says("100000 errors");
+}
+
+#[test]
+fn a_document_with_over_a_million_faults_is_refused_with_a_sample() {
+    let flood = || vec![json!({}); 1_500_000];
+    for (file, list, code) in [
+        (MANIFEST, "/entries", "bundle-schema-invalid"),
+        (INDEX, "/entries", "archive-index-schema"),
+        (BUILD, "/commands", "schema"),
+    ] {
+        let bundle = Scratch::of("valid-1.2.0");
+        let mut document = bundle.json(file);
+        *document.pointer_mut(list).unwrap() = flood().into();
+        let run = capped(bundle.write(file, document.to_string()), 900, "verify . --no-replay --json").exits(1);
+        assert!(run.says("1,000,000 faults").says(code).json()["findings"].as_array().unwrap().len() < 110, "{file}");
+    }
+}
+
+#[test]
+fn entries_with_over_a_million_faults_in_all_are_refused() {
+    let bundle = Scratch::of("valid-1.0.0");
+    let mut pack = bundle.json(BUILD);
+    pack["unresolvedQuestions"] = vec!["?"; 3_000_000].into();
+    capped(bundle.write(BUILD, pack.to_string()), 900, "verify . --json")
+        .codes(&["limit-exceeded"])
+        .says("1,000,000 faults");
 }
 
 #[test]

@@ -17,6 +17,9 @@ use crate::signature::{self, Key, Refusal};
 pub fn shape(certification: Node<'_>) -> Vec<Finding> {
     const INVALID: Code = Code::CertificationSchemaInvalid;
     let mut findings = schema::ELIZAOS_CERTIFICATION.check(certification, INVALID);
+    if schema::gave_up(&findings) {
+        return findings;
+    }
     let mut subjects = HashSet::new();
     for verdict in certification.get("verdicts").items() {
         let (subject, notes) = (verdict.get("subject"), verdict.get("notes"));

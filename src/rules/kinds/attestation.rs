@@ -2,7 +2,7 @@
 
 use super::{Context, Invalid, Kind, Reading, invalid};
 use crate::base::digest::{Algorithm, Digest};
-use crate::base::text;
+use crate::base::{limits, text};
 use crate::format::bundle::Version;
 use crate::report::{Code, Finding, Place, Status, quote};
 use crate::rules::secrets;
@@ -32,7 +32,12 @@ fn read(content: &mut Content<'_>, context: &Context<'_>) -> Result<Reading, Fau
         .clone()
         .next()
         .is_some_and(|(first, _)| first.trim_ascii().ends_with(b"}") && parse(context, first).is_ok());
-    let documents: Vec<_> = if one_per_line { lines.collect() } else { vec![(&*bytes, 1)] };
+    let documents: Vec<_> = if one_per_line {
+        limits::ENTRIES.check(lines.clone().count())?;
+        lines.collect()
+    } else {
+        vec![(&*bytes, 1)]
+    };
     let mut reading = Reading::of(Status::Pass, Vec::new());
     for (text, first_line) in &documents {
         let known = reading.findings.len();

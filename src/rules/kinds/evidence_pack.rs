@@ -1,6 +1,7 @@
 //! `evidence-pack`: the record of one run, which may only call itself complete if it is.
 
 use super::{Kind, read_contract};
+use crate::base::limits;
 use crate::format::bundle::Version;
 use crate::report::{Code, Finding};
 use crate::schema::{self, Node};
@@ -44,7 +45,10 @@ fn check(pack: Node<'_>) -> Vec<Finding> {
     }
     if pack.get("status").is("complete") {
         incomplete(pack, |node, detail, what| {
-            findings.push(node.finding(Code::Completion, format!("the status is complete, but {what}")).detail(detail));
+            if limits::FAULTS.check(findings.len()).is_ok() {
+                findings
+                    .push(node.finding(Code::Completion, format!("the status is complete, but {what}")).detail(detail));
+            }
         });
     }
     for command in pack.get("commands").items().filter(|command| succeeded(*command)) {

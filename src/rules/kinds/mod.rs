@@ -18,7 +18,7 @@ use crate::format::bundle::Version;
 use crate::format::outline::{Outline, Signs};
 use crate::options::Options;
 use crate::report::{Code, Counts, Finding, Status};
-use crate::schema::{Document, Node, Quoting, Schema};
+use crate::schema::{Document, Node, Quoting, Schema, gave_up};
 use crate::source::{Content, Fault};
 
 /// A file is of the first kind whose signs it shows.
@@ -127,6 +127,9 @@ fn read_contract(
     };
     let root = document.root();
     let mut findings = schema.check(root, Code::Schema);
+    if gave_up(&findings) {
+        return Ok(Reading { findings, ..Reading::default() });
+    }
     findings.extend(secrets::in_document(&document, Code::SecretLikeContent));
     let changed = root.at("changedState.changed");
     if changed.bool() == Some(true) {

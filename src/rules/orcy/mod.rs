@@ -13,7 +13,7 @@ use crate::schema::{self, Node};
 
 pub fn check(export: Export<'_>, options: &Options) -> Vec<Finding> {
     let mut findings = schema::ORCY.check(export.0, Code::OrcySchemaInvalid);
-    if !export.0.is_object() {
+    if schema::gave_up(&findings) || !export.0.is_object() {
         return findings;
     }
     let mut expect = |holds: bool, node: Node<'_>, expected: &str| {

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::control::Control;
 use super::{Candidate, Format, files};
 use crate::base::limits;
 use crate::base::text::{self, count};
@@ -65,7 +66,7 @@ fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
         .extend((skipped > 0).then(|| format!("{} that --ignore-missing skipped", count(skipped, "file"))));
     outcome.not_checked.push("files that the list does not name".into());
     check_signature(&mut outcome, &bytes, options);
-    outcome.seal(options)
+    files::seal(outcome, options)
 }
 
 /// One item for each file, with all of its digests. Nothing past the limit on entries.

@@ -9,6 +9,7 @@ use crate::report::{Code, Entry, Finding, Outcome, Status};
 use crate::rules::secrets;
 use crate::source::{Content, Root};
 use crate::verify::inventory::{self, Listed, Seen};
+use crate::verify::replay;
 
 /// What `--scan-secrets` made of a file.
 #[derive(Default)]
@@ -66,4 +67,13 @@ pub fn algorithms(outcome: &mut Outcome, listed: &[Listed<'_>]) -> String {
         outcome.findings.push(finding.at(first.map(|file| file.origin.place("")).unwrap_or_default()));
     }
     used.iter().map(|algorithm| algorithm.name()).collect::<Vec<_>>().join(" and ")
+}
+
+/// Ends a pass over a format of others by giving it a replay hash.
+pub fn seal(mut outcome: Outcome, options: &Options) -> Outcome {
+    outcome.replay_hash = replay::hash_of_pins(&outcome);
+    if !options.scan_secrets {
+        outcome.not_checked.push("secrets (--scan-secrets)".into());
+    }
+    outcome
 }

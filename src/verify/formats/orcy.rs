@@ -2,14 +2,15 @@
 
 use std::borrow::Cow;
 
-use super::Format;
+use super::control::Control;
+use super::{Format, files};
 use crate::base::text::count;
 use crate::format::orcy::{self, Export};
 use crate::options::Options;
 use crate::report::{Code, Entry, Finding, Outcome, Status};
 use crate::rules::orcy::history::Record;
 use crate::rules::{self, paths};
-use crate::schema::Node;
+use crate::schema::{self, Node};
 use crate::source::{Root, SafePath};
 
 pub const FORMAT: Format = Format {
@@ -31,6 +32,9 @@ fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
     };
     let export = Export(document.root());
     outcome.findings = rules::orcy::check(export, options);
+    if schema::gave_up(&outcome.findings) {
+        return outcome;
+    }
     let (completeness, status) = export.completeness();
     let text = |node: Node<'_>| node.str().unwrap_or_default().to_owned();
     outcome.name = Some(format!("{} {}", text(export.0.at("target.type")), text(export.0.at("target.id"))));
@@ -60,7 +64,7 @@ fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
     outcome
         .not_checked
         .push("pull requests, pipelines and a not-applicable mark, which cannot be checked offline".into());
-    outcome.seal(options)
+    files::seal(outcome, options)
 }
 
 fn regressions(before: &Outcome, after: &Outcome) -> Vec<Finding> {

@@ -49,7 +49,7 @@ fn verify(root: &Root, _: &SafePath, options: &Options) -> Outcome {
     let oxum = tag_files.text(&mut outcome, INFO).and_then(|text| bag.read_info(&text, &mut outcome.findings));
     check_payload(&mut outcome, root, &found, listed(payload), oxum, options);
     tag_files.hash(&mut outcome, listed(tags), options);
-    outcome.seal(options)
+    files::seal(outcome, options)
 }
 
 fn listed(listing: Listing<'_>) -> Vec<Listed<'_>> {

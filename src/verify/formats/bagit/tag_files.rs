@@ -13,6 +13,7 @@ use crate::report::{Code, Finding, Outcome, Pinned, quote};
 use crate::rules::bagit::{Bag, Listing};
 use crate::rules::paths;
 use crate::source::{Found, Kind, Root};
+use crate::verify::formats::control::Control;
 use crate::verify::formats::files;
 use crate::verify::inventory::{Listed, Origin};
 

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use crate::base::limits;
 use crate::format::bundle::{Listing, Manifest, Version};
 use crate::options::Options;
 use crate::report::{Code, Entry, Finding, Outcome, Status};
@@ -14,21 +16,30 @@ use crate::verify::inventory::{self, Listed, Seen};
 /// Findings by the number of their entry.
 type Early = BTreeMap<usize, Vec<Finding>>;
 
-/// Adds a row for each entry, and gives the paths that are listed.
-pub fn check(outcome: &mut Outcome, root: &Root, manifest: &Manifest<'_>, options: &Options) -> Vec<SafePath> {
+/// Adds a row for each entry, and gives the paths that are listed. Nothing past the limit on faults.
+pub fn check(outcome: &mut Outcome, root: &Root, manifest: &Manifest<'_>, options: &Options) -> Option<Vec<SafePath>> {
     let mut early = Early::new();
     let (numbers, mut listed) = admit(manifest, &mut early);
     let (listings, version, commit) =
         (manifest.root.get("entries"), manifest.current_version.str(), manifest.source_commit());
+    let faults = AtomicUsize::new(0);
+    let within_limit = || limits::FAULTS.check(faults.load(Ordering::Relaxed));
     let mut seen = inventory::check(root, &mut listed, options, |index, path, content| {
+        within_limit()?;
         let entry = Listing(listings.item(numbers.get(index).copied().unwrap_or_default()));
         let context = Context { path: path.as_str(), version, commit, options };
         let mut reading = read(entry, content, &context, manifest.version)?;
         reading.findings.extend(
             reading.status.into_iter().flat_map(|status| entries::status(manifest, entry, path.as_str(), status)),
         );
+        faults.fetch_add(reading.findings.iter().filter(|finding| finding.is_error()).count(), Ordering::Relaxed);
         Ok(reading)
     });
+    if let Err(limit) = within_limit() {
+        // Which entries were read by then depends on the threads, so none is reported.
+        outcome.findings.push(Finding::past(limit, "the entries' content"));
+        return None;
+    }
     super::subjects::check(outcome, root, &listed, &mut seen, options);
     let binary = seen.iter().flat_map(|seen| &seen.file).filter(|file| file.value.unscanned).count();
     let mut seen = numbers.into_iter().zip(seen.into_iter().zip(&listed)).peekable();
@@ -38,7 +49,7 @@ pub fn check(outcome: &mut Outcome, root: &Root, manifest: &Manifest<'_>, option
         add_row(outcome, entry, read, early.remove(&number).unwrap_or_default());
     }
     secrets::note_unscanned(outcome, binary);
-    listed.into_iter().map(|file| file.path).collect()
+    Some(listed.into_iter().map(|file| file.path).collect())
 }
 
 fn read(

@@ -24,7 +24,7 @@ pub fn read_named(
     }
     let bytes = outcome
         .accept(root.read(&path).map_err(|fault| role.refuse(path.as_str(), &fault).against(node.place()).into()))?;
-    outcome.pin(&path, &bytes);
+    outcome.pin(path.as_str(), &bytes);
     Some((path, bytes))
 }
 

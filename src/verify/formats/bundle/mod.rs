@@ -7,6 +7,7 @@ mod signature;
 mod subjects;
 
 use super::Format;
+use super::control::Control;
 use crate::base::{limits, parallel};
 use crate::format::bundle::{MANIFEST_NAME, Manifest};
 use crate::options::Options;
@@ -57,8 +58,9 @@ fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
         compile_ahead(&manifest);
         (leaks, of_index, index)
     });
+    let hopeless = schema::gave_up(&faults) || !manifest.root.is_object();
     outcome.findings.extend(faults.into_iter().chain(leaks));
-    if !manifest.root.is_object() {
+    if hopeless {
         return outcome;
     }
     outcome.findings.extend(MANIFEST_RULES.iter().flat_map(|rule| rule(&manifest, options)));
@@ -69,7 +71,7 @@ fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
     outcome.control_files.append(&mut of_index.control_files);
     signature::check(&mut outcome, root, &manifest, options);
     let stored_report = files::stored_report(&mut outcome, root, &manifest);
-    let listed = entries::check(&mut outcome, root, &manifest, options);
+    let Some(listed) = entries::check(&mut outcome, root, &manifest, options) else { return outcome };
     let regressions = regression::check_entries(&manifest, &mut outcome.entries);
     outcome.findings.extend(regressions);
     files::unlisted(&mut outcome, root, &manifest, &listed, stored_report);

@@ -9,6 +9,7 @@ use crate::rules::policy::staleness;
 use crate::rules::{expectations, paths, signatures};
 use crate::schema::{Document, Node, Quoting};
 use crate::source::{Fault, Root, SafePath, host};
+use crate::verify::formats::control::Control;
 
 pub fn check(outcome: &mut Outcome, root: &Root, meta: Option<Node<'_>>, subjects: Vec<Subject>, options: &Options) {
     let intact = outcome.ok();

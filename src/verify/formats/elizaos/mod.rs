@@ -5,6 +5,7 @@ mod certification;
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use super::control::Control;
 use super::files::{self, Scan};
 use super::{Candidate, Format};
 use crate::base::digest::{Algorithm, Digest};
@@ -50,7 +51,10 @@ fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
         outcome.findings.push(Finding::past(limit, "the manifest").at(manifest.get("artifacts").place()));
         return outcome;
     }
-    outcome.findings.extend(schema::ELIZAOS_MANIFEST.check(manifest, Code::BundleSchemaInvalid));
+    outcome.findings = schema::ELIZAOS_MANIFEST.check(manifest, Code::BundleSchemaInvalid);
+    if schema::gave_up(&outcome.findings) {
+        return outcome;
+    }
     let canonical =
         elizaos::canonical_bytes(manifest, &[], Code::BundleSchemaInvalid).ok().map(|bytes| Digest::sha256(&bytes));
     if canonical.as_ref() != outcome.control_files.first().map(|stored| &stored.sha256) {
@@ -69,7 +73,7 @@ fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
     ));
     outcome.checked.push("meta.json: its digest, its shape and its run".into());
     certification::check(&mut outcome, root, meta.as_ref().map(Document::root), subjects, options);
-    outcome.seal(options)
+    files::seal(outcome, options)
 }
 
 fn meta(outcome: &mut Outcome, root: &Root, manifest: Node<'_>) -> Option<Document> {

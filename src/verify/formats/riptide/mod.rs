@@ -2,7 +2,8 @@
 
 mod paths;
 
-use super::{Candidate, Format};
+use super::control::Control;
+use super::{Candidate, Format, files};
 use crate::base::digest::Digest;
 use crate::format::riptide;
 use crate::options::Options;
@@ -62,7 +63,7 @@ fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
     outcome.checked.push("the manifest's firings and figures, the indexed paths, and the syntax of rerun.sh".into());
     outcome.not_checked.push("the inputs' content, which the pack does not pin; what rerun.sh does; the prose".into());
     outcome.not_checked.push("the text and severity of expression invariants, which the hash leaves out".into());
-    outcome.seal(options)
+    files::seal(outcome, options)
 }
 
 fn object(outcome: &mut Outcome, root: &Root, name: &str) -> Option<Document> {
