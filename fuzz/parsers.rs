@@ -24,6 +24,7 @@ mod format {
     pub mod checksums;
     #[path = "riptide/number.rs"]
     pub mod number;
+    pub mod outline;
     pub mod shell;
 }
 
@@ -46,8 +47,9 @@ static PARSER: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| std::en
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match PARSER.as_str() {
     "json" => json(bytes),
-    "checksums" => _ = format::checksums::lines(&base::text::to_utf8(bytes)).count(),
+    "checksums" => checksums(&base::text::to_utf8(bytes)),
     "bag" => bag(bytes),
+    "outline" => outline(bytes),
     "shell" => _ = format::shell::check(bytes),
     "signers" => _ = signature::parse(bytes),
     "numbers" => numbers(bytes),
@@ -69,6 +71,22 @@ fn json(bytes: &[u8]) {
         Err(error) => assert!(["out of range", "recursion"].iter().any(|why| error.to_string().contains(why)), "{error}"),
     }
     visit(document.root(), text);
+}
+
+/// The limit on lines is checked against a count that is never too low.
+fn checksums(text: &[u8]) {
+    assert!(format::checksums::lines(text).count() <= format::checksums::line_count(text) + 1);
+}
+
+/// Where a stream is cut does not change what it looks like.
+fn outline(bytes: &[u8]) {
+    const SIGNS: &[&str] = &["bundleVersion", "core.id", "entries.id", "bundleVersion=1.", "<testsuite"];
+    let [whole, bytewise] = [usize::MAX, 1].map(|length| {
+        let mut outline = format::outline::Outline::watching(SIGNS);
+        bytes.chunks(length).for_each(|chunk| outline.feed(chunk));
+        SIGNS.iter().map(|sign| outline.has(sign)).collect::<Vec<_>>()
+    });
+    assert_eq!(whole, bytewise);
 }
 
 fn bag(bytes: &[u8]) {

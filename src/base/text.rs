@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use unicode_normalization::UnicodeNormalization;
+
 pub const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
 
 pub const LFS_HELP: &str =
@@ -26,6 +28,11 @@ pub fn to_utf8(bytes: &[u8]) -> Cow<'_, [u8]> {
         Some((text, false)) => Cow::Owned(text.into_owned().into_bytes()),
         _ => Cow::Borrowed(bytes.strip_prefix(UTF8_BOM).unwrap_or(bytes)),
     }
+}
+
+/// The Unicode normal form in which names are compared.
+pub fn nfc(name: &str) -> String {
+    name.nfc().collect()
 }
 
 /// The line, from 1, that a byte is on.

@@ -10,8 +10,11 @@ pub struct Line {
     pub path: Option<String>,
 }
 
-/// `sha256sum -z` ends its lines with NUL.
+/// `sha256sum -z` ends its lines with NUL, and its names may then hold a line break.
 fn separator(text: &[u8]) -> u8 {
+    if text.ends_with(b"\0") {
+        return 0;
+    }
     *b"\n\r\0".iter().find(|end| text.contains(end)).unwrap_or(&b'\n')
 }
 

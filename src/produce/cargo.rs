@@ -54,7 +54,7 @@ pub trait Streamed {
 impl Cargo {
     /// The files that a target pins, sorted by path, and the report on it.
     pub fn of(target: &Target, options: &Options) -> Result<(Self, Outcome), Refused> {
-        let target = verify::detect::enter_emitted_pack(target, options);
+        let target = verify::detect::enter_nested(target, options);
         let mut outcome =
             verify::at_root(&target, &Options { needs_sha256: true, scan_secrets: true, ..options.clone() });
         let mut pins: BTreeMap<_, _> =

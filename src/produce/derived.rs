@@ -12,7 +12,7 @@ use crate::rules::retention::Advisory;
 use crate::rules::{paths, secrets};
 use crate::schema::{self, Document, Quoting};
 use crate::source::{SafePath, Target, host};
-use crate::verify::detect;
+use crate::verify::{detect, formats};
 
 fn read(target: &Target, path: &SafePath) -> Result<Document, Refused> {
     let bytes = target.root.read(path).map_err(|fault| refused([paths::MANIFEST.refuse(path.as_str(), &fault)]))?;
@@ -32,7 +32,7 @@ pub fn payload(target: &Target, options: &Options) -> Result<Exact, Refused> {
         return certification(&name, bytes);
     }
     let (format, path) = detect::manifest(target, options).map_err(refused)?;
-    if format.name == "elizaos" {
+    if format.name == formats::elizaos::FORMAT.name {
         let named = target
             .file
             .clone()
@@ -43,7 +43,7 @@ pub fn payload(target: &Target, options: &Options) -> Result<Exact, Refused> {
             target.root.read(&path).map_err(|fault| refused([paths::CERTIFICATION.refuse(path.as_str(), &fault)]))?;
         return certification(path.as_str(), bytes);
     }
-    if format.name != "bundle" {
+    if format.name != formats::bundle::FORMAT.name {
         return Err(unsuited(format.name, "payload"));
     }
     let document = read(target, &path)?;
@@ -65,7 +65,7 @@ fn certification(name: &str, bytes: Vec<u8>) -> Result<Exact, Refused> {
 
 pub fn index(target: &Target, options: &Options) -> Result<Exact, Refused> {
     let (format, path) = detect::manifest(target, options).map_err(refused)?;
-    if format.name != "bundle" {
+    if format.name != formats::bundle::FORMAT.name {
         return Err(unsuited(format.name, "archive index"));
     }
     let document = read(target, &path)?;

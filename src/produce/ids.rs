@@ -6,6 +6,7 @@ use regex::bytes::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::base::digest::Digest;
+use crate::base::text;
 
 /// Lower-case letters and digits in groups joined by `-`.
 pub fn slug(text: &str) -> String {
@@ -40,7 +41,7 @@ impl ReleaseMarks {
 
     /// The path with a NUL, which no name has, in place of each mark.
     pub fn blank(&self, path: &str) -> String {
-        let path: String = path.nfc().collect();
+        let path = text::nfc(path);
         let Some(pattern) = &self.pattern else { return path };
         let blanked = pattern.replace_all(path.as_bytes(), |found: &regex::bytes::Captures<'_>| {
             let (whole, lead) = (found.get_match(), found.get(1).or(found.get(2)));

@@ -4,13 +4,12 @@ use std::collections::HashSet;
 
 use chrono::SecondsFormat;
 use serde_json::{Value, json};
-use unicode_normalization::UnicodeNormalization;
 
 use super::cargo::{Cargo, Item};
 use super::pack::Pack;
 use super::{Refused, refused};
 use crate::base::digest::{Algorithm, Digest, Hasher};
-use crate::base::text::count;
+use crate::base::text::{count, nfc};
 use crate::format::elizaos::{MANIFEST, META, canonical_bytes};
 use crate::options::Options;
 use crate::report::{Code, Finding, Outcome, Pinned, Table, quote};
@@ -116,7 +115,7 @@ fn ingest(silo: &Silo, root: &Root, options: &Options, findings: &mut Vec<Findin
         let (pin, leaks) = result.map_err(|fault| findings.push(paths::ENTRY.refuse(path.as_str(), &fault))).ok()?;
         findings.extend(leaks.into_iter().flatten());
         let (kind, folder) = place(silo, path.as_str());
-        Some((Item { name: format!("{folder}/{path}").nfc().collect(), root: root.clone(), pin }, kind))
+        Some((Item { name: nfc(&format!("{folder}/{path}")), root: root.clone(), pin }, kind))
     });
     items.collect()
 }

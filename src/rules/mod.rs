@@ -1,4 +1,4 @@
-//! Pure functions from what was read to findings. None opens a file, reads the clock or sees a waiver.
+//! Functions from what was read to findings. None opens a file or reads the clock, and only `waivers` sees a waiver.
 
 pub mod archive;
 pub mod archive_index;

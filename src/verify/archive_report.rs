@@ -68,7 +68,8 @@ fn section(report: &Report, name: &str, newer: &[&str]) -> Value {
 
 /// Bundles up to version 1.2.0 keep the report that their users' tools read.
 fn is_classic(report: &Report) -> bool {
-    matches!(report.format, "" | "bundle") && report.claims.format_version.as_deref() != Some("1.3.0")
+    ["", super::formats::bundle::FORMAT.name].contains(&report.format)
+        && report.claims.format_version.as_deref() != Some("1.3.0")
 }
 
 fn summary(report: &Report) -> Value {

@@ -30,21 +30,12 @@ pub fn manifest(target: &Target, options: &Options) -> Result<Detected, Vec<Find
     })
 }
 
-/// Riptide leaves its pack in `.riptide/pack/NAME`, beside the files that it refers to. An archive has to hold both.
-pub fn enter_emitted_pack(target: &Target, options: &Options) -> Target {
-    let only_pack =
-        SafePath::new(".riptide/pack").ok().filter(|_| target.file.is_none()).and_then(|packs| {
-            match target.root.found_in(&packs).ok()?.as_slice() {
-                [only] => only.safe.clone(),
-                _ => None,
-            }
-        });
-    let holds_nothing_else = || is_bare(&target.root, options);
-    Target {
-        root: only_pack
-            .filter(|_| holds_nothing_else())
-            .map_or_else(|| target.root.clone(), |pack| target.root.enter(&pack)),
-        ..target.clone()
+/// Where a folder holds no manifest itself, the one below it that a format's tool writes to.
+pub fn enter_nested(target: &Target, options: &Options) -> Target {
+    let nested = || FORMATS.iter().find_map(|format| (format.nested_in)(&target.root));
+    match target.file.is_none().then(nested).flatten().filter(|_| is_bare(&target.root, options)) {
+        Some(folder) => Target { root: target.root.enter(&folder), ..target.clone() },
+        None => target.clone(),
     }
 }
 
@@ -53,7 +44,7 @@ fn is_bare(root: &Root, options: &Options) -> bool {
 }
 
 pub fn holds_manifest(target: &Target, options: &Options) -> bool {
-    !is_bare(&enter_emitted_pack(target, options).root, options)
+    !is_bare(&enter_nested(target, options).root, options)
 }
 
 fn in_folder(root: &Root, options: &Options) -> Result<Detected, Vec<Finding>> {
@@ -135,7 +126,7 @@ fn allowed(options: &Options) -> impl Iterator<Item = &'static Format> {
 
 fn claim(root: &Root, file: &SafePath, look: &Look, is_target: bool, options: &Options) -> Option<Detected> {
     let candidate = Candidate { root, name: file.as_str(), outline: &look.outline, head: &look.head, is_target };
-    allowed(options).find_map(|format| Some((format, SafePath::new((format.claims)(&candidate)?).ok()?)))
+    allowed(options).find_map(|format| Some((format, SafePath::found((format.claims)(&candidate)?).ok()?)))
 }
 
 fn unknown(what: &str, options: &Options) -> Finding {

@@ -53,7 +53,7 @@ fn named(opened: &Target, path: &Path, options: &Options) -> Outcome {
 }
 
 pub fn target(target: &Target, options: &Options) -> Outcome {
-    at_root(&detect::enter_emitted_pack(target, options), options)
+    at_root(&detect::enter_nested(target, options), options)
 }
 
 /// Verifies a target whose root is the folder of its manifest.
@@ -83,7 +83,7 @@ pub fn at_root(target: &Target, options: &Options) -> Outcome {
     conclude(outcome, options)
 }
 
-/// The caller's terms come after the replay hash, so that they never change it.
+/// These come after the replay hash, so that they never change it.
 fn demand(outcome: &mut Outcome, options: &Options) {
     outcome.findings.extend(expectations::unanswered(&outcome.claims, options));
     outcome.findings.extend(policy::check(outcome, options));

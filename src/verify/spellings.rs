@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use unicode_normalization::UnicodeNormalization;
-
+use crate::base::text::nfc;
 use crate::source::{Root, SafePath};
 
 /// For each folder that was needed, its names by their NFC form.
@@ -35,11 +34,11 @@ impl<'a> Spellings<'a> {
                 .into_iter()
                 .filter(|member| member.exact && !member.name.is_ascii())
             {
-                names.entry(member.name.nfc().collect()).or_default().push(member.name);
+                names.entry(nfc(&member.name)).or_default().push(member.name);
             }
             names
         });
-        match names.get(&name.nfc().collect::<String>())?.as_slice() {
+        match names.get(&nfc(name))?.as_slice() {
             [only] => Some(only),
             several => several.iter().map(String::as_str).find(|spelling| *spelling == name),
         }

@@ -50,8 +50,9 @@ pub fn answer_for(format: &Format, root: &Root, outcome: &mut Outcome, options: 
 }
 
 fn scan_control_files(root: &Root, outcome: &mut Outcome, jobs: usize) {
-    let (pins, paths): (Vec<_>, Vec<_>) =
-        outcome.control_files.iter().filter_map(|pin| Some((pin, SafePath::new(&pin.path).ok()?))).unzip();
+    let pins = &outcome.control_files;
+    // A path that is refused becomes the root, which cannot be read: no file goes unscanned in silence.
+    let paths: Vec<_> = pins.iter().map(|pin| SafePath::found(&pin.path).unwrap_or_default()).collect();
     let scans = root.read_each(
         &paths.iter().collect::<Vec<_>>(),
         jobs,
@@ -68,7 +69,7 @@ fn scan_control_files(root: &Root, outcome: &mut Outcome, jobs: usize) {
     );
     let findings = scans
         .into_iter()
-        .zip(&pins)
+        .zip(pins)
         .flat_map(|(scan, pin)| scan.unwrap_or_else(|fault| vec![paths::ENTRY.refuse(&pin.path, &fault)]));
     outcome.findings.extend(findings);
     outcome.checked.push("secrets in text files".into());

@@ -99,6 +99,14 @@ fn names_with_line_breaks_and_accents() {
 }
 
 #[test]
+fn a_tag_file_cannot_hide_behind_another_normal_form_of_its_name() {
+    let (scratch, composed, decomposed) = (bag("0.97"), "\u{e9}.txt", "e\u{301}.txt");
+    scratch.write("tagmanifest-sha256.txt", format!("{}  {composed}\n", sha256(b"")));
+    scratch.write(decomposed, "").verify(". --scan-secrets").codes(&[]).warns(&["name-normalization"]);
+    scratch.write(composed, "").write(decomposed, token()).verify(". --scan-secrets").codes(&["secret-like-content"]);
+}
+
+#[test]
 #[ignore = "needs bagit.py"]
 fn what_bagit_python_writes() {
     let scratch = Scratch::new();

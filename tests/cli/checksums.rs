@@ -100,6 +100,13 @@ fn what_a_format_cannot_answer_fails() {
 }
 
 #[test]
+fn a_list_that_is_named_like_a_drive_is_scanned_too() {
+    let scratch = listed(&format!("<a>  a\n# {}\n", token()));
+    scratch.write("c:sums", scratch.read("SHA256SUMS")).verify("c:sums --scan-secrets").codes(&["secret-like-content"]);
+    assert_eq!(scratch.run("evidence pack c:sums --kind checksums").exits(1).out, "");
+}
+
+#[test]
 #[ignore = "needs sha256sum, shasum and rhash"]
 fn what_the_real_tools_write() {
     for tool in ["sha256sum -b", "sha512sum --tag", "shasum --tag", "rhash --sha256", "rhash --bsd --md5 --sha512"] {

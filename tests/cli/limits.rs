@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::riptide;
 use crate::sources::{tar, tar_member, zip};
 use crate::support::*;
 
@@ -49,6 +50,28 @@ fn an_archive_that_really_expands_too_far_is_refused() {
 fn deep_folders_are_refused() {
     let bundle = Scratch::of("valid-1.3.0");
     capped(bundle.write(&format!("{}x", "d/".repeat(129)), ""), 100, "verify . --json").codes(&["limit-exceeded"]);
+}
+
+#[test]
+fn deep_json_xml_and_shell_and_a_long_path_are_refused() {
+    let bundle = Scratch::of("valid-1.3.0");
+    bundle.set(MANIFEST, "/entries/0/path", "x".repeat(1 << 20));
+    capped(&bundle, 100, "verify .").exits(1).says("4,096 bytes");
+    capped(bundle.write(MANIFEST, "[".repeat(1 << 20)), 100, "verify .").exits(1).says("128 levels");
+    capped(riptide::pack(".").write("rerun.sh", "$(".repeat(1 << 20)), 100, "verify .").exits(1).says("128 levels");
+    let scratch = Scratch::new();
+    scratch.write("junit.xml", "<testsuite>".repeat(1 << 20));
+    capped(&scratch, 100, "draft . --fixture --project p --version 1.0.0").exits(1).says("128 levels");
+}
+
+#[test]
+fn a_git_object_past_512_mib_is_refused() {
+    let bundle = Scratch::of("valid-1.0.0");
+    grow(&bundle, BUILD, (512 << 20) + 1);
+    for arguments in ["init -q", "-c core.compression=1 add .", "commit -qm large"] {
+        bundle.git(arguments);
+    }
+    capped(&bundle, 100, "verify . --repo . --ref HEAD").exits(1).says("limit-exceeded").says("512 MiB");
 }
 
 #[test]

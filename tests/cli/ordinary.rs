@@ -123,5 +123,6 @@ fn checksum_lists() {
         listed(text.as_bytes()).exits(1).says(cause);
     }
     listed(&clean.chars().map(|c| c as u8).collect::<Vec<_>>()).exits(1).says("line 2 cannot be read: it is not UTF-8");
+    scratch.write("x\ny", "a").write("zero", format!("{a}  x\ny\0")).verify("zero --kind checksums").codes(&[]);
     scratch.write("B2SUMS", format!("{a}{b}  a\n")).verify("B2SUMS").exits(1).says("BLAKE2");
 }

@@ -4,7 +4,12 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-pub const FORMATS: [&str; 8] = ["text", "json", "jsonl", "sarif", "junit", "markdown", "html", "github"];
+/// The values of `--format`, as the program lists them, so that a new one is tested too.
+pub fn formats() -> Vec<String> {
+    let refusal = Scratch::new().run("evidence verify . --format unknown").exits(2).err;
+    let listed = refusal.split("[possible values: ").nth(1).unwrap().split(']').next().unwrap();
+    listed.split(", ").map(str::to_owned).collect()
+}
 
 fn archive() -> Scratch {
     let scratch = Scratch::new();
@@ -18,8 +23,9 @@ fn every_format_gives_the_same_verdict_and_codes() {
     for target in ["all/valid-review-due", "all/invalid-path", "all/invalid-provenance", "absent"] {
         let report = scratch.verify(target).json();
         let codes = [&report["codes"], &report["warnings"]].into_iter().flat_map(|codes| codes.as_array().unwrap());
-        for (program, format) in
-            ["verify", "report"].into_iter().flat_map(|program| FORMATS.map(|format| (program, format)))
+        for (program, format) in ["verify", "report"]
+            .into_iter()
+            .flat_map(|program| formats().into_iter().map(move |format| (program, format)))
         {
             let run = scratch
                 .run(&format!("evidence {program} {target} --now {NOW} --format {format}"))

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use crate::leaks::{assert_clean, plant, secrets};
-use crate::outputs::FORMATS;
+use crate::outputs::formats;
 use crate::sources::{files, gzip, tar, zip};
 use crate::support::*;
 use crate::{bags, elizaos, orcy, riptide};
@@ -91,7 +91,7 @@ fn the_answer_depends_on_neither_threads_nor_order() {
 
 #[test]
 fn no_output_of_any_command_holds_a_planted_secret() {
-    let mut random = Rng::with_seed(11);
+    let (mut random, formats) = (Rng::with_seed(11), formats());
     for case in 0..100 {
         let (scratch, target, json_files): (_, _, &[&str]) = match case % 5 {
             0 => (Scratch::of("valid-1.3.0"), ".", &[MANIFEST, INDEX, BUILD]),
@@ -105,7 +105,7 @@ fn no_output_of_any_command_holds_a_planted_secret() {
             Some(file) => plant(&scratch, file, &secret, &mut random),
             None => _ = scratch.write("manifest-sha256.txt", format!("{}  data/ {secret}\n{secret}", sha256(b""))),
         }
-        let mut format = || random.choice(FORMATS).unwrap();
+        let mut format = || random.choice(&formats).unwrap();
         for command in [
             format!("verify {target} --format {}", format()),
             format!("report {target} --format {}", format()),

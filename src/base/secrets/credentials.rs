@@ -125,10 +125,12 @@ fn end_of_pasted_password(url: &[u8]) -> Option<usize> {
     let user = run(upto(url, 128), |byte| url_safe(byte) || byte == b'.');
     let after = from(url, user.len()).strip_prefix(b":")?;
     let password = run(upto(after, 128), |byte| alphanumeric(byte) || b"+/=".contains(&byte));
-    let classes = [u8::is_ascii_uppercase, u8::is_ascii_lowercase, u8::is_ascii_digit];
-    let random = password.len() >= 16 && classes.into_iter().all(|class| password.iter().any(class));
-    let is_path = password.starts_with(b"/") || password.ends_with(b"/");
-    (random && !is_path && after.get(password.len()) == Some(&b'@')).then_some(user.len() + 1 + password.len())
+    // In `host:PORT/api/v1/users/kim@example.org`, a stand-in for the port and a path look like one.
+    let first_part = run(password, |byte| byte != b'/');
+    let is_mixed = first_part.iter().any(u8::is_ascii_uppercase) && first_part.iter().any(u8::is_ascii_lowercase);
+    let has_word = password.windows(5).any(|letters| letters.iter().all(u8::is_ascii_lowercase));
+    let random = password.len() >= 16 && is_mixed && !has_word && password.iter().any(u8::is_ascii_digit);
+    (random && after.get(password.len()) == Some(&b'@')).then_some(user.len() + 1 + password.len())
 }
 
 fn url_password(_: &[u8], text: &[u8]) -> Option<Extent> {

@@ -36,6 +36,7 @@ fn home_path(before: &[u8], text: &[u8]) -> Option<Extent> {
         _ if is_linux => false,
         // `route:/users/7/` is no drive.
         [word @ .., drive, b':'] => drive.is_ascii_alphabetic() && (!text.starts_with(b"/") || starts_word(word)),
+        [mount @ .., b'/', _] => mount.ends_with(b"/mnt") && text.starts_with(b"/"),
         _ => false,
     };
     let rooted = (is_linux || from(before, lead.len()).starts_with(b"/")) && begins_path(lead);

@@ -501,7 +501,7 @@ codes! {
             "There is no payload manifest, or a manifest lacks a file that it must list, or lists one that it must not."
             "Make the bag again."
         BagAlgorithmUnsupported "bag-algorithm-unsupported" Fatal
-            "A manifest uses another algorithm than MD5, SHA-1 and SHA-2."
+            "A manifest uses another algorithm than MD5, SHA-1 and SHA-2, or that of another manifest."
             "Make the bag with SHA-256 or SHA-512."
         BagOxumMismatch "bag-oxum-mismatch" Fatal
             "`Payload-Oxum` does not give the payload's bytes and files."

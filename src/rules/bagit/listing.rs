@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use unicode_normalization::UnicodeNormalization;
-
 use super::{Bag, incomplete};
 use crate::base::digest::{Algorithm, Digest};
+use crate::base::text::nfc;
 use crate::format::bagit::ManifestLine;
 use crate::report::{Code, Finding, Place, Severity, quote};
 use crate::rules::paths;
@@ -65,9 +64,7 @@ impl<'a> Listing<'a> {
     pub fn merge_normal_forms(&mut self, bag: &Bag<'_>) -> Vec<Finding> {
         let accented = self.files.iter().filter(|(path, _)| !path.as_str().is_ascii());
         let (present, absent): (Vec<_>, Vec<_>) = accented.partition(|(path, _)| bag.on_disk.contains(path.as_str()));
-        let key = |(path, mention): &(&SafePath, &Mention<'_>)| {
-            (path.as_str().nfc().collect::<String>(), mention.digests.clone())
-        };
+        let key = |(path, mention): &(&SafePath, &Mention<'_>)| (nfc(path.as_str()), mention.digests.clone());
         let present: HashSet<_> = present.iter().map(key).collect();
         let twins: Vec<_> =
             absent.iter().filter(|file| present.contains(&key(file))).map(|(path, _)| (*path).clone()).collect();

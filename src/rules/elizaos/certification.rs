@@ -2,8 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use unicode_normalization::UnicodeNormalization;
-
 use super::rollup::{self, Subject};
 use crate::base::text;
 use crate::format::elizaos::{self, TIERS};
@@ -79,12 +77,12 @@ pub fn signer(certification: Node<'_>, options: &Options) -> Result<String, Refu
 pub fn coverage(certification: Node<'_>, outcome: &Outcome, subjects: Vec<Subject>, options: &Options) -> Vec<Finding> {
     const INCOMPLETE: Code = Code::CertificationVerdictIncomplete;
     let verdicts = certification.get("verdicts");
-    let listed: HashSet<String> = outcome.entries.iter().map(|entry| entry.path.nfc().collect()).collect();
+    let listed: HashSet<String> = outcome.entries.iter().map(|entry| text::nfc(&entry.path)).collect();
     let cited = verdicts
         .items()
         .flat_map(|verdict| verdict.get("evidence").items())
         .filter_map(|path| Some((path, path.str()?)));
-    let strangers = cited.filter(|(_, path)| !listed.contains(&path.nfc().collect::<String>()));
+    let strangers = cited.filter(|(_, path)| !listed.contains(&text::nfc(path)));
     let mut findings: Vec<_> = strangers
         .map(|(node, path)| node.finding(INCOMPLETE, format!("a verdict cites {}, which is no artifact", quote(path))))
         .collect();

@@ -3,7 +3,6 @@
 use super::{Context, Invalid, Kind, Reading, invalid};
 use crate::base::digest::{Algorithm, Digest};
 use crate::base::{limits, text};
-use crate::format::bundle::Version;
 use crate::report::{Code, Finding, Place, Status, quote};
 use crate::rules::secrets;
 use crate::schema::{Document, Node, Quoting};
@@ -11,7 +10,6 @@ use crate::source::{Content, Fault};
 
 pub const KIND: Kind = Kind {
     name: "attestation",
-    since: Version::V1_3,
     signs: &[&["_type=in-toto.io/Statement"], &["payloadType=in-toto"], &["dsseEnvelope"]],
     read,
     ..super::file::KIND

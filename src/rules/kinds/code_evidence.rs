@@ -1,14 +1,12 @@
 //! `code-evidence`: an Orcy export, whose status is its derived completeness.
 
 use super::{Kind, Reading, invalid, read_json};
-use crate::format::bundle::Version;
 use crate::format::orcy::{self, Export};
 use crate::report::Code;
 use crate::rules;
 
 pub const KIND: Kind = Kind {
     name: "code-evidence",
-    since: Version::V1_3,
     signs: orcy::SIGNS,
     read: |content, context| {
         read_json(content, context, |root| {

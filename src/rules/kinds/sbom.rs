@@ -1,13 +1,11 @@
 //! `sbom`: a bill of materials, as CycloneDX or SPDX JSON.
 
 use super::{Invalid, Kind, Reading, invalid, read_json};
-use crate::format::bundle::Version;
 use crate::report::Status;
 use crate::schema::Node;
 
 pub const KIND: Kind = Kind {
     name: "sbom",
-    since: Version::V1_3,
     signs: &[&["bomFormat"], &["$schema=cyclonedx.org/schema/bom"], &["spdxVersion"], &["@context=spdx.org/rdf/3"]],
     read: |content, context| read_json(content, context, judge),
     ..super::file::KIND

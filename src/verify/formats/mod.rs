@@ -4,7 +4,7 @@ mod bagit;
 pub mod bundle;
 mod checksums;
 mod control;
-mod elizaos;
+pub mod elizaos;
 mod files;
 mod orcy;
 mod riptide;
@@ -32,6 +32,8 @@ pub struct Format {
     pub signs: Signs,
     /// If the file shows a target of this format, the name of its manifest.
     pub claims: for<'a> fn(&Candidate<'a>) -> Option<&'a str>,
+    /// The folder below this one in which its tool leaves a target.
+    pub nested_in: fn(&Root) -> Option<SafePath>,
     /// One pass over the target, from fresh reads.
     pub verify: fn(&Root, &SafePath, &Options) -> Outcome,
     /// The flags that it answers itself. Any other that asks for a check fails, or is answered from its claims.
@@ -49,6 +51,7 @@ impl Format {
         suggested_by: |_| false,
         signs: &[],
         claims: |_| None,
+        nested_in: |_| None,
         verify: |_, _, _| Outcome::of(vec![Finding::new(Code::FormatUnknown, "this format cannot be verified")]),
         flags: &[],
         regressions: None,

@@ -2,11 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use unicode_normalization::UnicodeNormalization;
-
 use crate::base::digest::Algorithm;
 use crate::base::limits;
-use crate::base::text::{count, line_count};
+use crate::base::text::{self, count, line_count};
 use crate::format::bagit::{self, DECLARATION, Declaration, is_payload};
 use crate::options::Options;
 use crate::report::{Code, Finding, Outcome, Pinned, quote};
@@ -67,23 +65,28 @@ impl<'a> TagFiles<'a> {
         listing
     }
 
-    /// Hashes and pins them all. One that was parsed must still have the bytes that were parsed.
-    pub fn hash(&self, outcome: &mut Outcome, listed: Vec<Listed<'a>>, options: &Options) {
-        let pinned = listed.len();
-        let parsed: HashMap<_, _> =
-            outcome.control_files.iter().map(|pin| (pin.path.clone(), pin.sha256.clone())).collect();
-        let normal_form = |path: &str| (!path.is_ascii()).then(|| path.nfc().collect::<String>());
-        let accented: HashSet<_> = listed.iter().filter_map(|file| normal_form(file.path.as_str())).collect();
+    /// The listed files, and all others that lie there.
+    fn with_unlisted(&self, listed: Vec<Listed<'a>>) -> Vec<Listed<'a>> {
+        // The inventory will give a name that is absent the file that has it in another normal form.
+        let absent = listed.iter().map(|file| file.path.as_str()).filter(|path| !self.bag.on_disk.contains(path));
+        let taken: HashSet<_> = absent.map(text::nfc).collect();
         let mut all: BTreeMap<_, _> = listed.into_iter().map(|file| (file.path.clone(), file)).collect();
         let present = self.found.iter().filter(|item| item.kind != Kind::Folder && !is_payload(&item.path));
-        for path in present.filter_map(|item| item.safe.as_ref()) {
-            if normal_form(path.as_str()).is_none_or(|name| !accented.contains(&name)) {
-                let origin = Origin::Line(DECLARATION, 1);
-                let unlisted = Listed { path: path.clone(), digests: Vec::new(), size: None, origin };
-                all.entry(path.clone()).or_insert(unlisted).digests.extend(parsed.get(path.as_str()).cloned());
-            }
+        for path in
+            present.filter_map(|item| item.safe.clone()).filter(|path| !taken.contains(&text::nfc(path.as_str())))
+        {
+            let origin = Origin::Line(DECLARATION, 1);
+            all.entry(path.clone()).or_insert(Listed { path, digests: Vec::new(), size: None, origin });
         }
-        let mut all: Vec<_> = all.into_values().collect();
+        all.into_values().collect()
+    }
+
+    /// Hashes and pins them all. One that was parsed must still have the bytes that were parsed.
+    pub fn hash(&self, outcome: &mut Outcome, listed: Vec<Listed<'a>>, options: &Options) {
+        let (pinned, mut all) = (listed.len(), self.with_unlisted(listed));
+        let parsed: HashMap<_, _> =
+            outcome.control_files.iter().map(|pin| (pin.path.clone(), pin.sha256.clone())).collect();
+        all.iter_mut().for_each(|file| file.digests.extend(parsed.get(file.path.as_str()).cloned()));
         let seen =
             files::read(self.root, &mut all, &Options { needs_sha256: true, scan_secrets: false, ..options.clone() });
         for (listed, seen) in all.iter().zip(seen) {

@@ -10,7 +10,7 @@ use crate::source::{Fault, Kind, Root, SafePath};
 use crate::verify::spellings::Spellings;
 
 /// Reads the file that the manifest names at `node`.
-pub fn read_named(
+pub fn read_declared(
     outcome: &mut Outcome,
     root: &Root,
     node: Node<'_>,
@@ -29,7 +29,7 @@ pub fn read_named(
 }
 
 pub fn index(outcome: &mut Outcome, root: &Root, manifest: &Manifest<'_>) -> Option<Document> {
-    let (path, bytes) = read_named(outcome, root, manifest.index?.get("path"), &paths::INDEX, &[".json"])?;
+    let (path, bytes) = read_declared(outcome, root, manifest.index?.get("path"), &paths::INDEX, &[".json"])?;
     let document =
         outcome.accept(Document::parse(path.as_str(), bytes, Quoting::Masked, Code::ArchiveIndexJsonInvalid))?;
     outcome.findings.extend(archive_index::check(manifest, &document));

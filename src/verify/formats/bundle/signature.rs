@@ -1,6 +1,6 @@
 //! A bundle's detached signature.
 
-use super::files::read_named;
+use super::files::read_declared;
 use crate::base::digest::{Algorithm, Digest};
 use crate::format::bundle::{Manifest, Version};
 use crate::options::Options;
@@ -17,7 +17,7 @@ pub fn check(outcome: &mut Outcome, root: &Root, manifest: &Manifest<'_>, option
         return signatures::absent(outcome, options, "Draft the manifest without --fixture, and sign it.");
     };
     let (node, pinned) = (section.get("signaturePath"), section.get("signatureSha256"));
-    let Some((path, bytes)) = read_named(outcome, root, node, &paths::SIGNATURE, &[".sig", ".jsonl"]) else {
+    let Some((path, bytes)) = read_declared(outcome, root, node, &paths::SIGNATURE, &[".sig", ".jsonl"]) else {
         let help = how_to_sign(outcome.manifest_path().unwrap_or_default(), node);
         if let Some(missing) =
             outcome.findings.last_mut().filter(|finding| finding.code == Code::ProvenanceDetachedSignatureMissing)

@@ -18,6 +18,7 @@ pub const FORMAT: Format = Format {
     looks_for: "a Riptide pack (manifest.json with a canonical_hash)",
     signs: &[&["canonical_hash", "invariant_firings"]],
     claims,
+    nested_in,
     verify,
     ..Format::DEFAULTS
 };
@@ -28,6 +29,13 @@ fn claims<'a>(file: &Candidate<'a>) -> Option<&'a str> {
     let own_name = file.name == "manifest.json";
     let told = file.outline.has("canonical_hash") && (own_name || file.outline.has("invariant_firings"));
     (told || (own_name && file.has_sibling(SCRIPT))).then_some(file.name)
+}
+
+/// Riptide leaves its pack in `.riptide/pack/NAME`, beside the files that it refers to. An archive has to hold both.
+fn nested_in(root: &Root) -> Option<SafePath> {
+    let packs = root.found_in(&SafePath::new(".riptide/pack").ok()?).ok()?;
+    let [only] = packs.as_slice() else { return None };
+    only.safe.clone()
 }
 
 fn verify(root: &Root, path: &SafePath, options: &Options) -> Outcome {
