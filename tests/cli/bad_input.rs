@@ -90,16 +90,13 @@ fn a_link_is_refused_at_any_part_but_not_above_the_root() {
 
 #[test]
 fn files_without_permission() {
-    // Root reads anything unless it gives up its capabilities.
-    let is_root = Scratch::new().run("id -u").out.trim() == "0";
-    let prefix = if is_root { "setpriv --bounding-set=-all --inh-caps=-all" } else { "" };
     let codes = ["bundle-unreadable", "archive-index-unreadable", "entry-unreadable", "signature-unreadable"];
     for (file, code) in FILES.into_iter().chain(["a.sig"]).zip(codes) {
         let bundle = Scratch::of("valid-1.2.0");
         bundle.set(MANIFEST, "/provenance/signature/status", "detached-signature-present");
         bundle.set(MANIFEST, "/provenance/signature/signaturePath", "a.sig").write("a.sig", "x");
         bundle.shell(&format!("chmod 0 {file}")).exits(0);
-        rejected_with(&bundle, prefix, code);
+        rejected_with(&bundle, unprivileged(), code);
     }
 }
 

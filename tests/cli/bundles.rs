@@ -101,7 +101,8 @@ fn expectations_and_strictness_are_the_callers() {
         .verify(". --expect-version 0.5.1 --expect-commit 4be1d08")
         .codes(&["current-version-mismatch", "source-commit-mismatch"]);
     Scratch::of("valid-1.0.0").verify(". --expect-commit 4be1d07").codes(&["source-commit-mismatch"]);
-    let late = bundle.verify(". --now 2036-01-01").codes(&[]).warns(&["retention-review-due"]).json();
+    let late = bundle.verify(". --now 2036-01-01").codes(&[]).warns(&["retention-review-due"]).says("ends on").json();
+    bundle.verify(". --now 2036-01-05T15:00:00Z").codes(&[]).says("ended on");
     let strict = bundle.verify(". --now 2036-01-01 --strict").codes(&["retention-review-due"]).json();
     assert_eq!(late["replay"], strict["replay"]);
     for wrong in ["--now 01/02/2027", "--now 2027-02-30", "--expect-commit abc", "--jobs 0", "--unknown"] {
@@ -175,4 +176,55 @@ fn the_archive_report_checks_itself() {
     let broken = bundle.write(MANIFEST, "[]").run("archive-report . --json").exits(1).json();
     assert!(["bundleId", "core", "retention", "provenance", "archive"].iter().all(|key| broken[key].is_null()));
     assert_eq!(broken["verification"]["codes"], json!(["bundle-schema-invalid"]));
+}
+
+#[test]
+fn draft_knows_our_own_kinds() {
+    let manifest = Scratch::of("valid-1.0.0").draft("evidence", "0.5.0", "").exits(0).json();
+    assert_eq!(
+        [0, 1].map(|number| &manifest["entries"][number]["kind"]),
+        ["evidence-pack", "adapter-upgrade-evidence"]
+    );
+}
+
+#[test]
+fn a_pack_without_commands_needs_a_finding_with_evidence() {
+    for (evidence, codes) in [(json!(["build.log"]), &[][..]), (json!([]), &["completion"])] {
+        let finding = json!({"summary": "It builds.", "evidence": evidence});
+        let bundle = Scratch::of("valid-1.0.0");
+        bundle
+            .set(BUILD, "/commands", json!([]))
+            .set(BUILD, "/findings", json!([finding]))
+            .reseal()
+            .verify(".")
+            .codes(codes);
+    }
+}
+
+#[test]
+fn a_stray_link_is_an_error_only_from_version_1_3() {
+    for (version, codes) in [("1.2.0", &[][..]), ("1.3.0", &["entry-symlink-escape", "unlisted-file"])] {
+        let bundle = Scratch::of(&format!("valid-{version}"));
+        bundle.shell("ln -s build.json evidence/stray").exits(0);
+        assert_eq!(bundle.verify(".").codes(codes).out.contains("entry-symlink-escape"), !codes.is_empty());
+    }
+}
+
+#[test]
+fn an_absent_file_is_not_blamed_on_its_name() {
+    let report = Scratch::of("valid-1.0.0").remove(BUILD).verify(".").json();
+    let advice = Scratch::new().run("evidence explain entry-missing").out;
+    assert!(advice.contains(report["findings"][0]["help"].as_str().unwrap()), "{report:#}");
+}
+
+#[test]
+fn only_the_signatures_digest_is_optional_and_only_from_version_1_3() {
+    for (version, given, value) in [("1.2.0", "signaturePath", "a.sig"), ("1.3.0", "signatureSha256", &sha256(b""))] {
+        let bundle = Scratch::of(&format!("valid-{version}"));
+        bundle.set(MANIFEST, "/provenance/signature/status", "detached-signature-present").write("a.sig", "x");
+        bundle
+            .set(MANIFEST, &format!("/provenance/signature/{given}"), value)
+            .verify(".")
+            .says("said to be present, but");
+    }
 }

@@ -77,9 +77,14 @@ fn the_holes_of_its_own_verifier_are_closed() {
     with_meta(&bundle(), "words").verify("b").codes(&["meta-invalid"]);
     with_meta(&bundle(), &bundle().read("b/meta.json").replace("r1", "r2")).verify("b").codes(&["meta-mismatch"]);
     bundle().write(CERTIFICATION, "words").verify("b").codes(&["certification-schema-invalid"]);
+    bundle().verify("b --certification absent").codes(&["certification-schema-invalid"]);
     for (change, codes) in [
         ("mkfifo b/pipe", &["unlisted-file"][..]),
         ("mkdir b/empty", &["unlisted-file"]),
+        ("rm b/meta.json", &["meta-mismatch"]),
+        ("chmod 0 b/meta.json", &["meta-mismatch"]),
+        ("mkfifo b/certification.json", &["certification-schema-invalid"]),
+        ("touch b/certification.json; chmod 0 b/certification.json", &["certification-schema-invalid"]),
         ("rm b/meta.json; mkfifo b/meta.json", &["meta-mismatch"]),
         ("mv b/misc outside; ln -s ../outside b/misc", &["entry-symlink-escape", "unlisted-file"]),
         (
@@ -89,7 +94,7 @@ fn the_holes_of_its_own_verifier_are_closed() {
     ] {
         let scratch = bundle();
         scratch.shell(change).exits(0);
-        scratch.verify("b").codes(codes);
+        scratch.shell(&format!("{} evidence verify b --json", unprivileged())).codes(codes);
     }
     let scratch = bundle();
     scratch.shell("ln b/misc/ui/a.json twin").exits(0);

@@ -62,7 +62,7 @@ fn junit_dialects() {
         ("<testcase status='run' status='failed'/>", INVALID),
         ("<testcase/></testsuite><testsuite>", INVALID),
         (&"<a>".repeat(128), "limit-exceeded"),
-        (&format!("<testcase name='{}'/>", token().replace('g', "&#103;")), "secret-like-content"),
+        (&format!("<testcase name='{}'/>", token().replace('g', &format!("&#{:040};", 103))), "secret-like-content"),
     ] {
         assert_eq!(
             status("junit", format!("<testsuite tests='9' failures='0'>{cases}</testsuite>")),
@@ -127,6 +127,36 @@ fn reports_are_counted() {
     ] {
         assert_eq!(counts("sbom", bom).0, json!({"components": components}));
     }
+}
+
+#[test]
+fn draft_knows_each_kind_by_its_signs() {
+    for (content, kind) in [
+        (r#"{"_type":"https://in-toto.io/Statement/v1"}"#, "one or more subjects"),
+        (r#"{"dsseEnvelope":{}}"#, "in-toto statement"),
+        (r#"{"spdxVersion":7}"#, "CycloneDX"),
+        (r#"{"runs":[{"results":[{"ruleId":"a"}]}]}"#, "SARIF version"),
+    ] {
+        Scratch::new().write("x", content).draft(".", "1.0.0", "").exits(1).says("entry-content-invalid").says(kind);
+    }
+}
+
+#[test]
+fn every_credential_is_counted_and_a_location_is_named_once() {
+    let (token, home) = (token(), "/home/kim/a");
+    let bom =
+        json!({"bomFormat": "CycloneDX", "components": [{"a": home, "b": token, "c": home, "d": token}]}).to_string();
+    let log = format!("{home} {token}\n{home}\n");
+    let files: [(&str, &str, &[u8]); 2] = [("sbom", "bom", bom.as_bytes()), ("file", "log", log.as_bytes())];
+    let report = Scratch::new().verify_files(&files, "").json();
+    let endings = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|finding| finding["message"].as_str().unwrap().split("(rule ").nth(1).unwrap());
+    let expected =
+        ["github-token)", "github-token)", "github-token)", "home-path)", "home-path), and 1 more further on"];
+    assert_eq!(Vec::from_iter(endings), expected);
 }
 
 #[test]
@@ -274,6 +304,10 @@ fn attestations_in_every_wrapping() {
         .codes(&[])
         .says("attestations' own signatures");
     assert_eq!(status("attestation", ""), INVALID);
+    assert_eq!(
+        status("attestation", good.to_string().replacen("}", "}\n", 1).replace(COMMIT, "").replace("slsa", "other")),
+        "pass"
+    );
     for (key, value) in [("payloadType", "text/plain"), ("_type", "https://in-toto.io/Statement/v1")] {
         let mut envelope = dsse(&good);
         envelope[key] = value.into();

@@ -27,7 +27,7 @@ fn gap(id: &str, resolved: bool) -> Value {
 }
 
 /// The export that Orcy would write of these links and gaps.
-fn export(links: &[Value], gaps: &[Value]) -> String {
+pub fn export(links: &[Value], gaps: &[Value]) -> String {
     let by_status =
         |items: &[Value]| -> (Vec<_>, Vec<_>) { items.iter().cloned().partition(|item| item["status"] == "active") };
     let ((active, corrected), (open, resolved)) = (by_status(links), by_status(gaps));
@@ -89,12 +89,24 @@ fn invariants_and_the_derived_status() {
 }
 
 #[test]
+fn an_export_is_judged_as_an_entry_too() {
+    let judged = |pointer: &str, value: Value| {
+        let export = task().set(FILE, pointer, value).read(FILE);
+        Scratch::new().verify_files(&[("code-evidence", "x", export.as_bytes())], "")
+    };
+    judged("/summary/activeLinks", json!(7)).codes(&["orcy-inconsistent", "status-mismatch"]);
+    judged("/warnings", json!(7)).codes(&["entry-content-invalid", "orcy-schema-invalid"]);
+}
+
+#[test]
 fn every_list_must_agree_with_the_summary() {
     let (links, gaps) = ([link("l1", "commit", "1234567"), corrected("l2", "l1")], [gap("g1", false), gap("g2", true)]);
     let external = "/summary/hasExternalRepositoryEvidence";
     changed(&links, &gaps, json!({external: true})).codes(&[]).warns(&[]);
     changed(&[], &gaps, json!({})).codes(&[]);
     changed(&[], &gaps, json!({external: true})).codes(&["orcy-inconsistent"]);
+    let miscounted = changed(&links, &gaps, json!({"/summary/byType/commit": 2})).codes(&["orcy-inconsistent"]).json();
+    assert_eq!(miscounted["findings"].as_array().unwrap().len(), 1);
     for changes in [
         json!({"/activeGaps/0/id": "g2"}),
         json!({"/activeGaps/0/targetId": "T-2"}),
@@ -104,7 +116,6 @@ fn every_list_must_agree_with_the_summary() {
         json!({"/summary/historyCount": 2, "/summary/correctedCount": 2}),
         json!({"/summary/correctedCount": 2}),
         json!({"/summary/totalLinks": 2}),
-        json!({"/summary/byType/commit": 2}),
         json!({"/groups": [{"evidenceType": "commit", "items": [links[0]]}, {"evidenceType": "review", "items": []}]}),
     ] {
         changed(&links, &gaps, changes).codes(&["orcy-inconsistent"]);

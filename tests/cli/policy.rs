@@ -21,7 +21,8 @@ fn requirements() {
     under(&scratch, &format!("\u{feff}{}", met.replace('\n', "\r\n")), "").codes(&[]);
     under(&scratch, met, "--allow-unsigned").exits(2);
     under(&scratch, met, "--now 2026-12-31T00:00:01Z").codes(&["policy-too-old"]);
-    under(&scratch, met, "--now 2026-11-30").codes(&["policy-too-old"]);
+    under(&scratch, met, "--now 2026-11-30T23:55:00Z").codes(&[]);
+    under(&scratch, met, "--now 2026-11-30T23:54:59Z").codes(&["policy-too-old"]);
     for (old, new, code) in [
         ("[[trust]]\nkey", "#", "policy-signature-required"),
         ("junit-xml", "fuzz", "policy-entry-missing"),
@@ -42,6 +43,18 @@ fn requirements() {
 }
 
 #[test]
+fn a_status_of_the_whole_target_counts_too() {
+    let scratch = crate::orcy::task();
+    let at_least = |status: &str| {
+        scratch.write("p.toml", format!("require.min-status = '{status}'")).verify("task.json --policy p.toml")
+    };
+    at_least("warn").codes(&[]);
+    at_least("pass").codes(&[]);
+    scratch.write("task.json", crate::orcy::export(&[], &[]));
+    at_least("warn").codes(&["policy-status-too-low"]);
+}
+
+#[test]
 fn waivers_stay_visible_and_expire() {
     let scratch = Scratch::new();
     let policy = waiver("secret-like-content", "leak-txt");
@@ -55,9 +68,9 @@ fn waivers_stay_visible_and_expire() {
     assert_eq!(waived["waivers"][0]["status"], "applied");
     assert_eq!(waived["replay"], scratch.verify("dist").codes(&["secret-like-content"]).json()["replay"]);
     scratch.run(&format!("archive-report dist --policy conf/policy.toml --now {NOW} --json")).exits(0).says("Known.");
-    under(&scratch, &policy, "--trust key-1.pub --now 2026-12-02")
-        .codes(&["secret-like-content"])
-        .warns(&["waiver-expired"]);
+    under(&scratch, &policy, "--trust key-1.pub --now 2026-12-01T23:59:59Z").codes(&[]);
+    let expired = under(&scratch, &policy, "--trust key-1.pub --now 2026-12-02").codes(&["secret-like-content"]);
+    assert_eq!(expired.warns(&["waiver-expired"]).json()["findings"][1]["entry"], "leak-txt");
     under(&scratch, &waiver("secret-like-content", "other"), "--trust key-1.pub")
         .codes(&["secret-like-content"])
         .warns(&["waiver-unused"]);

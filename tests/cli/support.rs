@@ -34,6 +34,12 @@ pub fn utf16(text: &str) -> Vec<u8> {
     text.encode_utf16().flat_map(u16::to_le_bytes).collect()
 }
 
+/// Goes before a command, since root reads anything unless it gives up its capabilities.
+pub fn unprivileged() -> &'static str {
+    let is_root = Scratch::new().run("id -u").out.trim() == "0";
+    if is_root { "setpriv --bounding-set=-all --inh-caps=-all" } else { "" }
+}
+
 pub fn files_under(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();

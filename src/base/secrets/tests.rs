@@ -185,6 +185,7 @@ fn leaves_ordinary_text_alone() {
         "DATABASE_URL=postgres://u:***@db/x",
         "https://u:${PW}@h/",
         "https://u@h/",
+        "see http://h:port or write to a@b",
         "http://h:80?m=a@b",
         "ssh://git@h:22/x",
         "http://[::1]:80/a@b",
@@ -364,9 +365,12 @@ fn a_secret_is_found_once_wherever_the_window_ends() {
 #[test]
 fn only_the_nuls_of_utf16_are_dropped() {
     let wide: String = expand("ghp_@16").chars().flat_map(|c| [c, '\0']).collect();
-    for (text, found) in
-        [(format!("a log {wide}"), 1), (format!("a log {}", wide.trim_end_matches('\0')), 1), (expand("ghp\0_@16"), 0)]
-    {
+    for (text, found) in [
+        (format!("a log {wide}"), 1),
+        (format!("a log {}", wide.trim_end_matches('\0')), 1),
+        (expand("a log\0 ghp_@16"), 1),
+        (expand("ghp\0_@16"), 0),
+    ] {
         assert_eq!(Scanner::of(text.as_bytes()).finish().len(), found, "{text:?}");
     }
 }

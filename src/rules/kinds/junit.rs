@@ -197,8 +197,7 @@ fn unescape(xml: &str) -> Cow<'_, str> {
     let Some((first, rest)) = xml.split_once('&') else { return xml.into() };
     let mut plain = String::with_capacity(xml.len()) + first;
     for piece in rest.split('&') {
-        let reference = piece.split_once(';').filter(|(name, _)| name.len() < 32);
-        match reference.and_then(|(name, after)| {
+        match piece.split_once(';').and_then(|(name, after)| {
             Some((quick_xml::escape::unescape(&format!("&{name};")).ok()?.replace('\n', " "), after))
         }) {
             Some((resolved, after)) => plain.extend([resolved.as_str(), after]),

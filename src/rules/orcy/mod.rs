@@ -75,7 +75,7 @@ fn summary(export: Export<'_>, expect: &mut impl FnMut(bool, Node<'_>, &str)) {
     let lengths = [listed, export.active_gaps().len(), export.corrected_links().len(), export.resolved_gaps().len()];
     expect(lengths.iter().all(|length| *length <= CAP), export.0, "lists of at most 100");
     let fits = |node: Node<'_>, tally: usize, capped: bool| {
-        node.int().is_some_and(|count| count == tally as i64 || (capped && count > tally as i64))
+        node.int().is_some_and(|count| if capped { count >= tally as i64 } else { count == tally as i64 })
     };
     let mut count = |key: &str, tally: usize, capped: bool| {
         expect(fits(summary.get(key), tally, capped), summary.get(key), &format!("{tally}, as listed"))
