@@ -228,3 +228,9 @@ fn only_the_signatures_digest_is_optional_and_only_from_version_1_3() {
             .says("said to be present, but");
     }
 }
+
+#[test]
+fn an_index_that_is_no_object_is_one_fault() {
+    let report = Scratch::of("valid-1.2.0").write(INDEX, "[]").verify(".").exits(1).json();
+    assert_eq!(report["findings"].as_array().unwrap().len(), 1, "{report:#}");
+}

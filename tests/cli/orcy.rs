@@ -63,6 +63,7 @@ pub fn task() -> Scratch {
 #[test]
 fn invariants_and_the_derived_status() {
     assert_eq!(task().verify(FILE).codes(&[]).warns(&[]).json()["completeness"], "complete");
+    task().write(FILE, "[]").verify("task.json --kind orcy").codes(&["orcy-schema-invalid"]);
     for (pointer, value, code) in [
         ("/groups/0/items/0/confidence", json!(2), "orcy-schema-invalid"),
         ("/groups/0/items/0/linkId", json!("l2"), "orcy-inconsistent"),
