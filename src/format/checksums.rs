@@ -47,9 +47,13 @@ fn parse(line: &[u8]) -> Result<Line, &'static str> {
     Ok(Line { digest, path })
 }
 
+fn digest_by_length(hex: &str) -> Option<Digest> {
+    Algorithm::ALL.into_iter().find_map(|algorithm| Digest::parse(algorithm, hex))
+}
+
 /// What Windows tools print, and people type, in place of a list.
 fn foreign_layout(line: &[u8]) -> Option<&'static str> {
-    let is_digest = |word: &str| Algorithm::ALL.into_iter().any(|algorithm| Digest::parse(algorithm, word).is_some());
+    let is_digest = |word: &str| digest_by_length(word).is_some();
     let line = str::from_utf8(text::upto(line, 4096)).ok()?;
     Some(match line.split_whitespace().collect::<Vec<_>>().as_slice() {
         [name, "hash", "of", ..] if Algorithm::named(name).is_some() => "it is certutil's output; write `DIGEST  NAME`",
@@ -65,8 +69,7 @@ fn foreign_layout(line: &[u8]) -> Option<&'static str> {
 
 /// `DIGEST  NAME`, with `*` for the second space in binary mode. BSD's `md5 -r` writes only one space.
 fn gnu<'a>(hex: &str, rest: &'a str) -> Result<(Digest, Option<&'a str>), &'static str> {
-    let digest = Algorithm::ALL.into_iter().find_map(|algorithm| Digest::parse(algorithm, hex));
-    let digest = digest.ok_or("its digest is none of MD5, SHA-1 and SHA-2 in hex")?;
+    let digest = digest_by_length(hex).ok_or("its digest is none of MD5, SHA-1 and SHA-2 in hex")?;
     if rest.trim().is_empty() {
         return Ok((digest, None));
     }

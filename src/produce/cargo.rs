@@ -118,7 +118,7 @@ impl Cargo {
         root: &Root,
         take: &mut impl FnMut(Piece<'_>) -> io::Result<()>,
     ) -> Result<(), Broken> {
-        let paths: Vec<_> = group.iter().map(Item::path).collect();
+        let paths: Vec<_> = group.iter().map(|item| SafePath::of_pin(&item.pin)).collect();
         let bodies = root.read_each(
             &paths.iter().collect::<Vec<_>>(),
             self.jobs,
@@ -144,7 +144,7 @@ fn stream(item: &Item, take: &mut impl FnMut(Piece<'_>) -> io::Result<()>) -> Re
     let (sender, receiver) = sync_channel(4);
     let read = move || {
         let mut results = item.root.read_each(
-            &[&item.path()],
+            &[&SafePath::of_pin(&item.pin)],
             1,
             |_| Hasher::new([Algorithm::Sha256]),
             |_, mut content| {
@@ -172,10 +172,6 @@ fn changed() -> Fault {
 }
 
 impl Item {
-    fn path(&self) -> SafePath {
-        SafePath::found(&self.pin.path).unwrap_or_default()
-    }
-
     fn confirm(&self, content: Content<'_>) -> Result<(), Fault> {
         content.finish()?.contains(&self.pin.sha256).then_some(()).ok_or_else(changed)
     }

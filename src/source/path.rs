@@ -1,6 +1,7 @@
 //! The path rule. A source opens nothing but a [`SafePath`], and only this file makes one.
 
 use crate::base::limits::{self, Limit};
+use crate::report::Pinned;
 
 /// A path beneath a root, with `/` between its parts and without empty or `.` parts.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -40,6 +41,11 @@ impl SafePath {
     /// A name that a listing gave. Unlike a path that someone wrote, it may begin like a drive: `c:notes`.
     pub fn found(name: &str) -> Result<Self, PathFault> {
         Self::new(&format!("./{name}"))
+    }
+
+    /// To read a pinned file again. A path that is refused becomes the root, which cannot be read, so no file is skipped in silence.
+    pub fn of_pin(pin: &Pinned) -> Self {
+        Self::found(&pin.path).unwrap_or_default()
     }
 
     pub fn as_str(&self) -> &str {

@@ -51,8 +51,7 @@ pub fn answer_for(format: &Format, root: &Root, outcome: &mut Outcome, options: 
 
 fn scan_control_files(root: &Root, outcome: &mut Outcome, jobs: usize) {
     let pins = &outcome.control_files;
-    // A path that is refused becomes the root, which cannot be read: no file goes unscanned in silence.
-    let paths: Vec<_> = pins.iter().map(|pin| SafePath::found(&pin.path).unwrap_or_default()).collect();
+    let paths: Vec<_> = pins.iter().map(SafePath::of_pin).collect();
     let scans = root.read_each(
         &paths.iter().collect::<Vec<_>>(),
         jobs,

@@ -62,6 +62,7 @@ fn junit_dialects() {
         ("<testcase status='run' status='failed'/>", INVALID),
         ("<testcase/></testsuite><testsuite>", INVALID),
         (&"<a>".repeat(128), "limit-exceeded"),
+        (&format!("<testcase name='{}'/>", token().replace('g', "&#103;")), "secret-like-content"),
         (&format!("<testcase name='{}'/>", token().replace('g', &format!("&#{:040};", 103))), "secret-like-content"),
     ] {
         assert_eq!(

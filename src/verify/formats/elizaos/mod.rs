@@ -24,7 +24,7 @@ use crate::verify::inventory::{self, Listed, Origin, Seen};
 pub const FORMAT: Format = Format {
     name: "elizaos",
     looks_for: "an elizaOS bundle (manifest.json with runId and artifacts)",
-    signs: &[&["metaSha256"], &["runId", "artifacts"], &["bundleSha"]],
+    signs: &[&["metaSha256"], &["runId", "artifacts"], &["bundleSha"], &["canonical_hash"]],
     claims,
     verify,
     flags: &["--trust", "--certification", "--required-tier", "--requirements", "--max-age"],
