@@ -45,10 +45,9 @@ impl Validator {
         let (errors, met) = counting_faults(|| self.compiled.iter_errors(instance));
         let findings = errors.flat_map(|error| wording::findings(&error, &self.schema, value, code));
         if let Err(limit) = limits::FAULTS.check(met) {
-            return [Finding::past(limit, "the document").at(value.place())]
-                .into_iter()
-                .chain(findings.take(SAMPLE))
-                .collect();
+            let help = "Only the first faults are shown. Mend those, or the tool that wrote the file.";
+            let refusal = Finding::past(limit, "the document").at(value.place()).help(help);
+            return [refusal].into_iter().chain(findings.take(SAMPLE)).collect();
         }
         let mut findings: Vec<_> = findings.collect();
         findings.sort_by(|a, b| {

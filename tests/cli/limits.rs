@@ -102,7 +102,11 @@ fn a_document_with_over_a_million_faults_is_refused_with_a_sample() {
         let mut document = bundle.json(file);
         *document.pointer_mut(list).unwrap() = flood().into();
         let run = capped(bundle.write(file, document.to_string()), 900, "verify . --no-replay --json").exits(1);
-        assert!(run.says("1,000,000 faults").says(code).json()["findings"].as_array().unwrap().len() < 110, "{file}");
+        assert!(
+            run.says("1,000,000 faults").says("Only the first").says(code).json()["findings"].as_array().unwrap().len()
+                < 110,
+            "{file}"
+        );
     }
 }
 
@@ -113,7 +117,8 @@ fn entries_with_over_a_million_faults_in_all_are_refused() {
     pack["unresolvedQuestions"] = vec!["?"; 3_000_000].into();
     capped(bundle.write(BUILD, pack.to_string()), 900, "verify . --json")
         .codes(&["limit-exceeded"])
-        .says("1,000,000 faults");
+        .says("1,000,000 faults")
+        .says("Fewer entries");
 }
 
 #[test]

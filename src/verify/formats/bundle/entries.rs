@@ -37,7 +37,8 @@ pub fn check(outcome: &mut Outcome, root: &Root, manifest: &Manifest<'_>, option
     });
     if let Err(limit) = within_limit() {
         // Which entries were read by then depends on the threads, so none is reported.
-        outcome.findings.push(Finding::past(limit, "the entries' content"));
+        let help = "Check that each entry is of the kind that it is listed as. Fewer entries at a time will show their faults.";
+        outcome.findings.push(Finding::past(limit, "the entries' content").help(help));
         return None;
     }
     super::subjects::check(outcome, root, &listed, &mut seen, options);
