@@ -19,6 +19,7 @@ mod ordinary;
 mod outputs;
 mod policy;
 mod properties;
+mod released;
 mod releases;
 mod riptide;
 mod signatures;
