@@ -3,29 +3,35 @@
 #![no_main]
 #![allow(dead_code, private_interfaces, unused_imports)]
 
-#[path = "../src/base/mod.rs"]
-mod base;
-#[path = "../src/report/mod.rs"]
-mod report;
-#[path = "../src/signature/mod.rs"]
-mod signature;
+#[path = "../src/model/mod.rs"]
+mod model;
+#[path = "../src/secrets/mod.rs"]
+mod secrets;
+#[path = "../src/trust/mod.rs"]
+mod trust;
+#[path = "../src/util/mod.rs"]
+mod util;
 
-#[path = "../src/schema"]
-mod schema {
+#[path = "../src/json"]
+mod json {
     pub mod document;
     pub mod node;
     pub mod parse;
     pub mod position;
 }
 
-#[path = "../src/format"]
+#[path = "../src"]
 mod format {
+    #[path = "formats/bagit/parse.rs"]
     pub mod bagit;
+    #[path = "formats/checksums/parse.rs"]
     pub mod checksums;
-    #[path = "riptide/number.rs"]
+    #[path = "formats/riptide/number.rs"]
     pub mod number;
-    pub mod outline;
+    #[path = "formats/riptide/shell/mod.rs"]
     pub mod shell;
+    #[path = "kinds/sniffer.rs"]
+    pub mod sniffer;
 }
 
 /// The key parsers are given bytes, so nothing is read.
@@ -37,21 +43,21 @@ mod source {
     }
 }
 
-use base::digest::Algorithm;
+use util::digest::Algorithm;
 use format::number::Number;
-use report::Code;
-use schema::document::{Document, Quoting};
-use schema::node::Node;
+use model::Code;
+use json::document::{Document, Quoting};
+use json::node::Node;
 
 static PARSER: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| std::env::var("PARSER").expect("PARSER"));
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match PARSER.as_str() {
     "json" => json(bytes),
-    "checksums" => checksums(&base::text::to_utf8(bytes)),
+    "checksums" => checksums(&util::text::to_utf8(bytes)),
     "bag" => bag(bytes),
-    "outline" => outline(bytes),
+    "sniffer" => sniffer(bytes),
     "shell" => _ = format::shell::check(bytes),
-    "signers" => _ = signature::parse(bytes),
+    "signers" => _ = trust::parse(bytes),
     "numbers" => numbers(bytes),
     "secrets" => secrets(bytes),
     other => panic!("{other} is no parser"),
@@ -60,12 +66,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match PARSER.as_str() {
 /// What we accept, serde_json reads alike, and every value has the line that it is on.
 fn json(bytes: &[u8]) {
     fn visit(node: Node<'_>, text: &[u8]) {
-        assert_eq!(node.place().line, Some(base::text::line_at(text, node.offset())));
+        assert_eq!(node.place().line, Some(util::text::line_at(text, node.offset())));
         node.members().for_each(|(key, value)| assert_eq!(node.get(key).offset(), value.offset()));
         node.items().chain(node.members().map(|(_, value)| value)).for_each(|child| visit(child, text));
     }
     let Ok(document) = Document::parse("x", bytes.to_vec(), Quoting::Masked, Code::Schema) else { return };
-    let text = bytes.strip_prefix(base::text::UTF8_BOM).unwrap_or(bytes);
+    let text = bytes.strip_prefix(util::text::UTF8_BOM).unwrap_or(bytes);
     match serde_json::from_slice::<serde_json::Value>(text) {
         Ok(value) => assert_eq!(document.root().to_value(), value),
         Err(error) => assert!(["out of range", "recursion"].iter().any(|why| error.to_string().contains(why)), "{error}"),
@@ -79,12 +85,12 @@ fn checksums(text: &[u8]) {
 }
 
 /// Where a stream is cut does not change what it looks like.
-fn outline(bytes: &[u8]) {
-    const SIGNS: &[&str] = &["bundleVersion", "core.id", "entries.id", "bundleVersion=1.", "<testsuite"];
+fn sniffer(bytes: &[u8]) {
+    const MARKERS: &[&str] = &["bundleVersion", "core.id", "entries.id", "bundleVersion=1.", "<testsuite"];
     let [whole, bytewise] = [usize::MAX, 1].map(|length| {
-        let mut outline = format::outline::Outline::watching(SIGNS);
-        bytes.chunks(length).for_each(|chunk| outline.feed(chunk));
-        SIGNS.iter().map(|sign| outline.has(sign)).collect::<Vec<_>>()
+        let mut sniffer = format::sniffer::Sniffer::watching(MARKERS);
+        bytes.chunks(length).for_each(|chunk| sniffer.feed(chunk));
+        MARKERS.iter().map(|sign| sniffer.has(sign)).collect::<Vec<_>>()
     });
     assert_eq!(whole, bytewise);
 }
@@ -112,9 +118,9 @@ fn numbers(bytes: &[u8]) {
 
 /// No secret and no control character survives the sanitizer.
 fn secrets(bytes: &[u8]) {
-    base::secrets::Scanner::of(bytes).finish();
+    secrets::Scanner::of(bytes).finish();
     let text = String::from_utf8_lossy(bytes);
-    let masked = report::mask_value(&text);
-    assert!(!base::secrets::holds_secret(&masked) && !masked.contains(char::is_control));
-    assert!(!report::Clean::sentence(text.as_ref()).contains(char::is_control));
+    let masked = model::mask_value(&text);
+    assert!(!secrets::holds_secret(&masked) && !masked.contains(char::is_control));
+    assert!(!model::Clean::sentence(text.as_ref()).contains(char::is_control));
 }

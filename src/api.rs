@@ -3,49 +3,49 @@
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use crate::base::time::Time;
-use crate::options::Options;
+use crate::pipeline::request::Request;
 use crate::render::json;
-use crate::{report, verify};
+use crate::util::time::Time;
+use crate::{model, pipeline};
 
 /// The terms on which targets are judged.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Verifier(Options);
+pub struct Verifier(Request);
 
 impl Verifier {
     /// A verifier that judges expiry as of `now`. It never reads the clock itself.
     pub fn new(now: SystemTime) -> Self {
         let seconds = now.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs().try_into().ok();
         let now = seconds.and_then(Time::from_timestamp_secs).unwrap_or(Time::MAX_UTC);
-        Self(Options::at(now))
+        Self(Request::at(now))
     }
 
     /// Rejects evidence for any other version.
     pub fn expect_version(self, version: &str) -> Self {
-        Self(Options { expect_version: Some(version.to_owned()), ..self.0 })
+        Self(Request { expect_version: Some(version.to_owned()), ..self.0 })
     }
 
     /// Rejects evidence for any other commit. The id needs at least seven digits.
     pub fn expect_commit(self, commit: &str) -> Self {
-        Self(Options { expect_commit: Some(commit.to_owned()), ..self.0 })
+        Self(Request { expect_commit: Some(commit.to_owned()), ..self.0 })
     }
 
     /// Whether warnings reject too.
     pub fn strict(self, strict: bool) -> Self {
-        Self(Options { strict, ..self.0 })
+        Self(Request { strict, ..self.0 })
     }
 
     /// Verifies a manifest, or the folder that holds one.
     pub fn verify(&self, target: impl AsRef<Path>) -> Report {
-        Report(report::Report::new(verify::path(target.as_ref(), &self.0)))
+        Report(model::Report::new(pipeline::path(target.as_ref(), &self.0)))
     }
 }
 
 /// The verdict on one target. Only a verification can make one.
 #[derive(Debug)]
 #[must_use]
-pub struct Report(report::Report);
+pub struct Report(model::Report);
 
 impl Report {
     /// Whether the target verified.
@@ -81,7 +81,7 @@ impl Report {
 
 /// One thing that is wrong.
 #[derive(Clone, Copy, Debug)]
-pub struct Finding<'a>(&'a report::Finding);
+pub struct Finding<'a>(&'a model::Finding);
 
 impl<'a> Finding<'a> {
     /// The code, without a suffix.

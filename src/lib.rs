@@ -19,18 +19,20 @@
 //! ```
 
 mod api;
-mod base;
 mod cli;
-mod format;
-mod options;
-mod produce;
+mod commands;
+mod formats;
+mod json;
+mod kinds;
+mod model;
+mod pipeline;
+mod policy;
+mod read;
 mod render;
-mod report;
-mod rules;
-mod schema;
-mod signature;
+mod secrets;
 mod source;
-mod verify;
+mod trust;
+mod util;
 
 pub use api::{Finding, Report, Verifier};
 

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::flags::Judging;
-use super::output::{Exit, Stop};
-use super::showing::Showing;
-use crate::verify::{self, fixtures, merge};
+use super::args::CheckArgs;
+use super::output::{CliError, Exit};
+use super::output_args::OutputArgs;
+use crate::commands::{fixtures, merge};
+use crate::pipeline;
 
 #[derive(Args)]
 pub struct Merge {
@@ -15,12 +16,12 @@ pub struct Merge {
     #[arg(required = true)]
     files: Vec<PathBuf>,
     #[command(flatten)]
-    showing: Showing,
+    output_args: OutputArgs,
 }
 
 impl Merge {
-    pub fn run(self) -> Result<Exit, Stop> {
-        self.showing.print("merge", merge::merge(&self.files))
+    pub fn run(self) -> Result<Exit, CliError> {
+        self.output_args.print("merge", merge::merge(&self.files))
     }
 }
 
@@ -29,17 +30,17 @@ pub struct Test {
     /// A folder of bundles, each NAME with its codes in NAME.expected.json
     dir: PathBuf,
     #[command(flatten)]
-    judging: Judging,
+    check_args: CheckArgs,
     #[command(flatten)]
-    showing: Showing,
+    output_args: OutputArgs,
 }
 
 impl Test {
-    pub fn run(self) -> Result<Exit, Stop> {
-        let options = self.judging.options()?;
-        self.showing.print(
+    pub fn run(self) -> Result<Exit, CliError> {
+        let options = self.check_args.request()?;
+        self.output_args.print(
             &self.dir.to_string_lossy(),
-            verify::open_folder(&self.dir).map_or_else(|refusal| *refusal, |root| fixtures::test(&root, &options)),
+            pipeline::open_folder(&self.dir).map_or_else(|refusal| *refusal, |root| fixtures::test(&root, &options)),
         )
     }
 }

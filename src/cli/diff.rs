@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::flags::Trusting;
-use super::output::{Exit, Stop};
-use super::showing::Showing;
-use crate::verify::baseline;
+use super::args::TrustArgs;
+use super::output::{CliError, Exit};
+use super::output_args::OutputArgs;
+use crate::pipeline::baseline;
 
 #[derive(Args)]
 pub struct Diff {
@@ -16,13 +16,13 @@ pub struct Diff {
     /// The later release
     new: PathBuf,
     #[command(flatten)]
-    trusting: Trusting,
+    trust_args: TrustArgs,
     #[command(flatten)]
-    showing: Showing,
+    output_args: OutputArgs,
 }
 
 impl Diff {
-    pub fn run(self) -> Result<Exit, Stop> {
-        self.showing.print("diff", baseline::diff(&self.old, &self.new, &self.trusting.options()?))
+    pub fn run(self) -> Result<Exit, CliError> {
+        self.output_args.print("diff", baseline::diff(&self.old, &self.new, &self.trust_args.request()?))
     }
 }

@@ -5,19 +5,19 @@ use std::path::{Path, PathBuf};
 use chrono::{SubsecRound, TimeDelta};
 use clap::Args;
 
-use super::exact;
-use super::flags::Trusting;
-use super::output::{Exit, Stop};
-use crate::base::time;
-use crate::format::bundle::{Version, parse_version, tag_names};
-use crate::options::Options;
-use crate::produce::draft::{self, Named, Release, Request, slug};
-use crate::report::{Outcome, quote};
-use crate::rules::kinds;
-use crate::rules::retention::{LONGEST_DAYS, shortest_days};
+use super::args::TrustArgs;
+use super::output::{CliError, Exit};
+use super::payload;
+use crate::commands::draft::{self, DraftInput, EntryChoice, Release, slug};
+use crate::formats::bundle::manifest::{Version, parse_version, tag_names};
+use crate::formats::bundle::rules::retention::{LONGEST_DAYS, shortest_days};
+use crate::kinds;
+use crate::model::{Outcome, quote};
+use crate::pipeline::request::Request;
+use crate::pipeline::{self, baseline};
 use crate::source::git::Repository;
 use crate::source::{host, normalize};
-use crate::verify::{self, baseline};
+use crate::util::time;
 
 #[derive(Args)]
 pub struct Draft {
@@ -40,7 +40,7 @@ pub struct Draft {
     baseline: Option<PathBuf>,
     /// Choose a file's id, and perhaps its kind
     #[arg(long, value_name = "ID[:KIND]=PATH", value_parser = named)]
-    entry: Vec<Named>,
+    entry: Vec<EntryChoice>,
     /// List this entry although it is failed or blocked
     #[arg(long, value_name = "ID")]
     accept: Vec<String>,
@@ -57,7 +57,7 @@ pub struct Draft {
     #[arg(long)]
     fixture: bool,
     #[command(flatten)]
-    trusting: Trusting,
+    trust_args: TrustArgs,
 }
 
 fn name(text: &str) -> Result<String, String> {
@@ -81,11 +81,11 @@ fn version(text: &str) -> Result<String, String> {
 }
 
 fn full_commit(text: &str) -> Result<String, String> {
-    let full = super::flags::commit_id(text).ok().filter(|id| matches!(id.len(), 40 | 64));
+    let full = super::args::commit_id(text).ok().filter(|id| matches!(id.len(), 40 | 64));
     full.ok_or_else(|| "expected a full commit id of 40 or 64 hex digits, as `git rev-parse HEAD` prints".into())
 }
 
-fn named(text: &str) -> Result<Named, String> {
+fn named(text: &str) -> Result<EntryChoice, String> {
     let (head, path) = text.split_once('=').ok_or("expected ID=PATH or ID:KIND=PATH")?;
     let (id, kind) = head.split_once(':').map_or((head, None), |(id, kind)| (id, Some(kind.to_ascii_lowercase())));
     if id.is_empty() || slug(id) != id {
@@ -97,34 +97,34 @@ fn named(text: &str) -> Result<Named, String> {
             kinds::KINDS.iter().map(|kind| kind.name).collect::<Vec<_>>().join(", ")
         ));
     }
-    Ok(Named { id: id.to_owned(), kind, path: path.to_owned() })
+    Ok(EntryChoice { id: id.to_owned(), kind, path: path.to_owned() })
 }
 
 impl Draft {
-    pub fn run(self) -> Result<Exit, Stop> {
-        let options = Options { accept: self.accept.clone(), ..self.trusting.options()? };
-        let lenient = Options { allow_unsigned: options.keys.is_empty(), ..options.clone() };
+    pub fn run(self) -> Result<Exit, CliError> {
+        let request = Request { accept: self.accept.clone(), ..self.trust_args.request()? };
+        let lenient = Request { allow_unsigned: request.keys.is_empty(), ..request.clone() };
         let before = self.baseline.as_deref().map(|path| baseline::load(path, &lenient));
         if let Some(finding) = before.as_ref().and_then(baseline::invalid) {
-            return exact::refuse(Outcome::of(vec![finding]));
+            return payload::refuse(Outcome::of(vec![finding]));
         }
-        let root = match verify::open_folder(&self.dir) {
+        let root = match pipeline::open_folder(&self.dir) {
             Ok(root) => root,
-            Err(refusal) => return exact::refuse(*refusal),
+            Err(refusal) => return payload::refuse(*refusal),
         };
         let stdout = host::Stdout::identify();
-        let request = Request {
-            release: self.release(before.as_ref(), &options).map_err(Stop::Usage)?,
-            named: self.named().map_err(Stop::Usage)?,
+        let input = DraftInput {
+            release: self.release(before.as_ref(), &request).map_err(CliError::Usage)?,
+            named: self.named().map_err(CliError::Usage)?,
             baseline: before,
             is_output: &|path| stdout.is(&self.dir.join(path)),
         };
-        exact::print(draft::draft(&root, &request, &options))
+        payload::print(draft::draft(&root, &input, &request))
     }
 
     /// A path may be typed from the folder, or from here as the shell completes it.
-    fn named(&self) -> Result<Vec<Named>, String> {
-        let mut all: Vec<Named> = Vec::new();
+    fn named(&self) -> Result<Vec<EntryChoice>, String> {
+        let mut all: Vec<EntryChoice> = Vec::new();
         for named in &self.entry {
             let typed = Path::new(normalize(&named.path).as_ref()).to_owned();
             let folder = Path::new(normalize(&self.dir.to_string_lossy()).as_ref()).to_owned();
@@ -133,12 +133,12 @@ impl Draft {
             if all.iter().any(|earlier| earlier.id == named.id || earlier.path == path) {
                 return Err(format!("--entry gives the id {} or its path twice", quote(&named.id)));
             }
-            all.push(Named { path, ..named.clone() });
+            all.push(EntryChoice { path, ..named.clone() });
         }
         Ok(all)
     }
 
-    fn release(&self, before: Option<&Outcome>, options: &Options) -> Result<Release, String> {
+    fn release(&self, before: Option<&Outcome>, request: &Request) -> Result<Release, String> {
         let released = before.map(|before| (before.claims.project.as_ref(), before.claims.version.as_ref()));
         let previous = self.previous.as_ref().or(released.and_then(|(_, version)| version));
         if released.is_some_and(|released| released != (Some(&self.project), previous)) {
@@ -176,12 +176,12 @@ impl Draft {
             identity: self.identity.clone(),
             source: if self.fixture {
                 "synthetic-fixture"
-            } else if super::flags::in_ci() {
+            } else if super::args::in_ci() {
                 "ci"
             } else {
                 "local"
             },
-            generated_at: options.now.trunc_subsecs(0),
+            generated_at: request.now.trunc_subsecs(0),
             retain_days: self.retain.num_days(),
         })
     }

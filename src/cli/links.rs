@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::output::{Exit, Stop};
-use super::showing::Showing;
-use crate::verify::{self, links};
+use super::output::{CliError, Exit};
+use super::output_args::OutputArgs;
+use crate::commands::links;
+use crate::pipeline;
 
 #[derive(Args)]
 pub struct Links {
@@ -20,13 +21,14 @@ pub struct Links {
     #[arg(long, value_name = "KEY")]
     trailer: Vec<String>,
     #[command(flatten)]
-    showing: Showing,
+    output_args: OutputArgs,
 }
 
 impl Links {
-    pub fn run(self) -> Result<Exit, Stop> {
-        let outcome = verify::open_repository(&self.repo)
-            .and_then(|repository| links::links(&repository, &self.range, &self.trailer).map_err(verify::git_refusal));
-        self.showing.print("links", outcome.unwrap_or_else(|refusal| *refusal))
+    pub fn run(self) -> Result<Exit, CliError> {
+        let outcome = pipeline::open_repository(&self.repo).and_then(|repository| {
+            links::links(&repository, &self.range, &self.trailer).map_err(pipeline::git_refusal)
+        });
+        self.output_args.print("links", outcome.unwrap_or_else(|refusal| *refusal))
     }
 }

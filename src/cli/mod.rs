@@ -1,26 +1,26 @@
 //! The command line. Only this module prints, or reads the clock and the environment.
 
+pub mod args;
 mod batch;
 mod confine;
 mod diff;
 mod draft;
-mod exact;
-mod flags;
 mod links;
 mod output;
+pub mod output_args;
 mod pack;
+pub mod payload;
 mod progress;
 mod publish;
 mod reference;
 mod retention;
-mod showing;
 mod verify;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use output::{Exit, Stop};
+use self::output::{CliError, Exit};
 
 const RELEASE_EXAMPLE: &str = "Examples:
   evidence draft dist --project ledger --version 1.4.0 > dist/evidence-bundle.json
@@ -54,10 +54,10 @@ enum Evidence {
     Draft(draft::Draft),
     /// Print the exact bytes to sign
     #[command(after_help = RELEASE_EXAMPLE)]
-    Payload(exact::Payload),
+    Payload(payload::Payload),
     /// Print the archive index that fits a manifest
     #[command(after_help = "Example:\n  evidence index dist > index.json")]
-    Index(exact::Index),
+    Index(payload::Index),
     /// Compare two releases; a regression fails
     #[command(after_help = "Example:\n  evidence diff releases/1.3.0 dist")]
     Diff(diff::Diff),
@@ -134,15 +134,15 @@ fn main<P: Parser>(command: impl FnOnce(P) -> Evidence) -> ExitCode {
     let version = format!("{}\nconfinement: {}", env!("CARGO_PKG_VERSION"), confine::confine());
     let parsed =
         P::command().version(version).try_get_matches().and_then(|mut matches| P::from_arg_matches_mut(&mut matches));
-    let result = parsed.map_err(Stop::Arguments).and_then(|parsed| run(command(parsed)));
-    result.unwrap_or_else(Stop::print).into()
+    let result = parsed.map_err(CliError::Arguments).and_then(|parsed| run(command(parsed)));
+    result.unwrap_or_else(CliError::print).into()
 }
 
 fn programs() -> Vec<clap::Command> {
     vec![Evidence::command(), VerifyEvidenceBundle::command(), ArchiveReport::command()]
 }
 
-fn run(command: Evidence) -> Result<Exit, Stop> {
+fn run(command: Evidence) -> Result<Exit, CliError> {
     match command {
         Evidence::Verify(arguments) => arguments.run(false),
         Evidence::Report(arguments) => arguments.run(true),

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
-use crate::report::{Clean, mask_value};
+use crate::model::{Clean, mask_value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -18,10 +18,10 @@ impl Exit {
     }
 
     /// A closed pipe is quiet and keeps the verdict, so that `verify | head` cannot pass a bad bundle.
-    pub fn after(self, written: io::Result<()>) -> Result<Self, Stop> {
+    pub fn after(self, written: io::Result<()>) -> Result<Self, CliError> {
         match written {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-                Err(Stop::Usage(format!("cannot write the output: {error}")))
+                Err(CliError::Usage(format!("cannot write the output: {error}")))
             }
             _ => Ok(self),
         }
@@ -35,12 +35,12 @@ impl From<Exit> for ExitCode {
 }
 
 /// Why a command gave no verdict.
-pub enum Stop {
+pub enum CliError {
     Arguments(clap::Error),
     Usage(String),
 }
 
-impl Stop {
+impl CliError {
     pub fn print(self) -> Exit {
         let text = match self {
             Self::Arguments(help) if !help.use_stderr() => {

@@ -4,17 +4,17 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::exact;
-use super::flags::{Judging, in_ci};
-use super::output::{Exit, Stop, Stream};
-use crate::format::elizaos::TIERS;
-use crate::options::Options;
-use crate::produce::cargo::Cargo;
-use crate::produce::pack;
-use crate::produce::silos::{self, Run, Silo};
-use crate::report::{Outcome, Refused};
-use crate::source::Fault;
-use crate::verify;
+use super::args::{CheckArgs, in_ci};
+use super::output::{CliError, Exit, Stream};
+use super::payload;
+use crate::commands::pack;
+use crate::commands::pack::silos::{self, Run, Silo};
+use crate::commands::verified_files::VerifiedFiles;
+use crate::formats::elizaos::documents::TIERS;
+use crate::model::{Outcome, Rejection};
+use crate::pipeline;
+use crate::pipeline::request::Request;
+use crate::source::ReadError;
 
 #[derive(Args)]
 pub struct Pack {
@@ -34,7 +34,7 @@ pub struct Pack {
     #[arg(long, value_name = "NAME[:LANE]=DIR", value_parser = silo, requires = "format")]
     silo: Vec<(String, Option<String>, PathBuf)>,
     #[command(flatten)]
-    judging: Judging,
+    check_args: CheckArgs,
 }
 
 fn silo(text: &str) -> Result<(String, Option<String>, PathBuf), String> {
@@ -50,33 +50,37 @@ fn silo(text: &str) -> Result<(String, Option<String>, PathBuf), String> {
 }
 
 impl Pack {
-    pub fn run(mut self) -> Result<Exit, Stop> {
+    pub fn run(mut self) -> Result<Exit, CliError> {
         if Stream::Out.is_terminal() {
-            return Err(Stop::Usage("a tar is not printed to a terminal; redirect it, as in `> bundle.tar`".into()));
+            return Err(CliError::Usage(
+                "a tar is not printed to a terminal; redirect it, as in `> bundle.tar`".into(),
+            ));
         }
-        let options = std::mem::take(&mut self.judging).options()?;
-        let Some(target) = &self.target else { return exact::stream(self.silos(runner()?, &options)) };
-        let cargo = verify::open(target, &options).and_then(|target| Cargo::of(&target, &options));
-        exact::stream(cargo.map(|(cargo, outcome)| (pack::Pack::from(cargo), Outcome { facts: Vec::new(), ..outcome })))
+        let request = std::mem::take(&mut self.check_args).request()?;
+        let Some(target) = &self.target else { return payload::stream(self.silos(runner()?, &request)) };
+        let cargo = pipeline::open(target, &request).and_then(|target| VerifiedFiles::of(&target, &request));
+        payload::stream(
+            cargo.map(|(cargo, outcome)| (pack::Pack::from(cargo), Outcome { facts: Vec::new(), ..outcome })),
+        )
     }
 
-    fn silos(&self, runner: String, options: &Options) -> Result<(pack::Pack, Outcome), Refused> {
-        let repository = verify::open_repository(&self.repo)?;
+    fn silos(&self, runner: String, request: &Request) -> Result<(pack::Pack, Outcome), Rejection> {
+        let repository = pipeline::open_repository(&self.repo)?;
         let commit =
-            repository.head().map_err(|why| verify::git_refusal(Fault::Unreadable(format!("--repo: {why}"))))?;
+            repository.head().map_err(|why| pipeline::git_refusal(ReadError::Unreadable(format!("--repo: {why}"))))?;
         let run = Run { tier: self.tier.clone().unwrap_or_default(), commit, branch: repository.head_branch(), runner };
         let open = |(name, lane, folder): &(String, Option<String>, PathBuf)| {
-            let root = folder.try_exists().unwrap_or(true).then(|| verify::open_folder(folder)).transpose()?;
+            let root = folder.try_exists().unwrap_or(true).then(|| pipeline::open_folder(folder)).transpose()?;
             Ok(Silo { name: name.clone(), lane: lane.clone(), root })
         };
-        silos::pack(&self.silo.iter().map(open).collect::<Result<Vec<_>, Refused>>()?, &run, options)
+        silos::pack(&self.silo.iter().map(open).collect::<Result<Vec<_>, Rejection>>()?, &run, request)
     }
 }
 
-fn runner() -> Result<String, Stop> {
+fn runner() -> Result<String, CliError> {
     match std::env::var("ELIZA_EVIDENCE_RUNNER").unwrap_or_default().as_str() {
         "" => Ok(if in_ci() { "ci" } else { "local" }.into()),
         named @ ("local" | "vast" | "ci") => Ok(named.into()),
-        _ => Err(Stop::Usage("ELIZA_EVIDENCE_RUNNER must be local, vast or ci".into())),
+        _ => Err(CliError::Usage("ELIZA_EVIDENCE_RUNNER must be local, vast or ci".into())),
     }
 }

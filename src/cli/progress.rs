@@ -7,7 +7,7 @@ use std::time::Duration;
 use indicatif::{HumanBytes, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::output::Stream;
-use crate::base::progress::{BYTES_READ, FILES_READ, FILES_WANTED};
+use crate::util::progress::{BYTES_READ, FILES_READ, FILES_WANTED};
 
 const PATIENCE: Duration = Duration::from_millis(500);
 const REFRESH: Duration = Duration::from_millis(100);

@@ -4,15 +4,15 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::exact;
-use super::flags::Judging;
-use super::output::{Exit, Stop};
-use crate::format::branch;
-use crate::produce::cargo::Cargo;
-use crate::produce::publish::{self, Destination};
+use super::args::CheckArgs;
+use super::output::{CliError, Exit};
+use super::payload;
+use crate::commands::publish::{self, Destination};
+use crate::commands::verified_files::VerifiedFiles;
+use crate::pipeline;
+use crate::pipeline::branch::marker;
 use crate::source::SafePath;
 use crate::source::git::Repository;
-use crate::verify;
 
 #[derive(Args)]
 pub struct Publish {
@@ -28,17 +28,17 @@ pub struct Publish {
     #[arg(long, value_parser = folder)]
     path: SafePath,
     #[command(flatten)]
-    judging: Judging,
+    check_args: CheckArgs,
 }
 
 fn branch_name(text: &str) -> Result<String, String> {
-    let valid = branch::is_valid_name(text) && crate::report::mask_value(text) == text;
+    let valid = marker::is_valid_name(text) && crate::model::mask_value(text) == text;
     valid.then(|| text.to_owned()).ok_or_else(|| "expected a branch name, without refs/heads/".into())
 }
 
 fn folder(text: &str) -> Result<SafePath, String> {
     let valid = |path: &SafePath| {
-        !path.is_root() && !path.as_str().split('/').any(branch::is_marker) && crate::report::mask_value(text) == text
+        !path.is_root() && !path.as_str().split('/').any(marker::is_marker) && crate::model::mask_value(text) == text
     };
     SafePath::new(text).ok().filter(valid).ok_or_else(|| "expected a relative folder, such as releases/1.4.0".into())
 }
@@ -61,13 +61,15 @@ fn committer(repository: &Repository) -> String {
 }
 
 impl Publish {
-    pub fn run(self) -> Result<Exit, Stop> {
+    pub fn run(self) -> Result<Exit, CliError> {
         if super::output::Stream::Out.is_terminal() {
-            return Err(Stop::Usage("the stream is not printed to a terminal; pipe it into `git fast-import`".into()));
+            return Err(CliError::Usage(
+                "the stream is not printed to a terminal; pipe it into `git fast-import`".into(),
+            ));
         }
-        let options = self.judging.options()?;
-        exact::stream(verify::open_repository(&self.repo).and_then(|repository| {
-            let (cargo, outcome) = Cargo::of(&verify::open(&self.target, &options)?, &options)?;
+        let options = self.check_args.request()?;
+        payload::stream(pipeline::open_repository(&self.repo).and_then(|repository| {
+            let (cargo, outcome) = VerifiedFiles::of(&pipeline::open(&self.target, &options)?, &options)?;
             let destination = Destination {
                 committer: committer(&repository),
                 repository: repository.into(),

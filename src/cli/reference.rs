@@ -2,10 +2,10 @@
 
 use clap::{Args, Command};
 
-use super::output::{Exit, Stop, Stream};
+use super::output::{CliError, Exit, Stream};
+use crate::json::SCHEMAS;
+use crate::model::{Code, quote};
 use crate::render::codes;
-use crate::report::{Code, quote};
-use crate::schema::SCHEMAS;
 
 #[derive(Args)]
 pub struct Explain {
@@ -14,9 +14,9 @@ pub struct Explain {
 }
 
 impl Explain {
-    pub fn run(self) -> Result<Exit, Stop> {
+    pub fn run(self) -> Result<Exit, CliError> {
         let Some(name) = self.code else { return Exit::Verified.after(Stream::Out.write(codes::markdown)) };
-        let unknown = || Stop::Usage(format!("{} is not a code; `evidence explain` lists them all", quote(&name)));
+        let unknown = || CliError::Usage(format!("{} is not a code; `evidence explain` lists them all", quote(&name)));
         let code = Code::named(&name).ok_or_else(unknown)?;
         Exit::Verified.after(Stream::Out.write(|out| codes::explain(out, code)))
     }
@@ -29,7 +29,7 @@ pub struct Schema {
 }
 
 impl Schema {
-    pub fn run(self) -> Result<Exit, Stop> {
+    pub fn run(self) -> Result<Exit, CliError> {
         let names: Vec<_> = SCHEMAS.iter().map(|schema| schema.name).collect();
         let Some(typed) = self.name else {
             return Exit::Verified.after(Stream::Out.write(|out| writeln!(out, "{}", names.join("\n"))));
@@ -40,7 +40,8 @@ impl Schema {
             "index" => "archive-index",
             name => name,
         };
-        let unknown = || Stop::Usage(format!("{} is not a schema; choose one of: {}", quote(name), names.join(", ")));
+        let unknown =
+            || CliError::Usage(format!("{} is not a schema; choose one of: {}", quote(name), names.join(", ")));
         let schema = SCHEMAS.iter().find(|schema| schema.name == name).ok_or_else(unknown)?;
         Exit::Verified.after(Stream::Out.write(|out| out.write_all(schema.text.as_bytes())))
     }
@@ -56,7 +57,7 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self, programs: Vec<Command>) -> Result<Exit, Stop> {
+    pub fn run(self, programs: Vec<Command>) -> Result<Exit, CliError> {
         // clap_complete panics if it cannot write, so it writes to memory.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut named(programs, &self.program)?, self.program, &mut script);
@@ -72,7 +73,7 @@ pub struct Man {
 }
 
 impl Man {
-    pub fn run(self, mut programs: Vec<Command>) -> Result<Exit, Stop> {
+    pub fn run(self, mut programs: Vec<Command>) -> Result<Exit, CliError> {
         let page = |command: &Command| {
             let name = command.get_name();
             command.clone().name(format!("evidence-{name}")).bin_name(format!("evidence {name}"))
@@ -84,8 +85,8 @@ impl Man {
     }
 }
 
-fn named(commands: Vec<Command>, name: &str) -> Result<Command, Stop> {
+fn named(commands: Vec<Command>, name: &str) -> Result<Command, CliError> {
     let names: Vec<_> = commands.iter().map(|command| command.get_name().to_owned()).collect();
-    let unknown = || Stop::Usage(format!("{} is not known; choose one of: {}", quote(name), names.join(", ")));
+    let unknown = || CliError::Usage(format!("{} is not known; choose one of: {}", quote(name), names.join(", ")));
     commands.into_iter().find(|command| command.get_name() == name).ok_or_else(unknown)
 }

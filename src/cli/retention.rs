@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use chrono::TimeDelta;
 use clap::Args;
 
-use super::output::{Exit, Stop};
-use super::showing::Showing;
-use crate::base::time::{self, Time};
-use crate::options::Options;
-use crate::verify::open_folder;
-use crate::verify::retention::{Reaper, advise};
+use super::output::{CliError, Exit};
+use super::output_args::OutputArgs;
+use crate::commands::retention::{CleanupLimits, advise};
+use crate::pipeline::open_folder;
+use crate::pipeline::request::Request;
+use crate::util::time::{self, Time};
 
 #[derive(Args)]
 pub struct Retention {
@@ -29,7 +29,7 @@ pub struct Retention {
     #[arg(long, value_name = "TIME", value_parser = time::parse_typed)]
     now: Option<Time>,
     #[command(flatten)]
-    showing: Showing,
+    output_args: OutputArgs,
 }
 
 fn age(text: &str) -> Result<TimeDelta, String> {
@@ -38,16 +38,16 @@ fn age(text: &str) -> Result<TimeDelta, String> {
 }
 
 impl Retention {
-    pub fn run(self) -> Result<Exit, Stop> {
-        let reaper = Reaper {
+    pub fn run(self) -> Result<Exit, CliError> {
+        let reaper = CleanupLimits {
             max_age: self.max_age.filter(|age| !age.is_zero()),
             max_runs: self.max_runs.filter(|runs| *runs > 0),
             keep: self.keep,
         };
-        let options = Options::at(self.now.unwrap_or_else(chrono::Utc::now));
-        self.showing.print(
+        let request = Request::at(self.now.unwrap_or_else(chrono::Utc::now));
+        self.output_args.print(
             "retention",
-            open_folder(&self.dir).map_or_else(|refusal| *refusal, |root| advise(&self.dir, &root, &reaper, &options)),
+            open_folder(&self.dir).map_or_else(|refusal| *refusal, |root| advise(&self.dir, &root, &reaper, &request)),
         )
     }
 }

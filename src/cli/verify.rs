@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use clap::Args;
 
-use super::flags::Judging;
-use super::output::{Exit, Stop};
-use super::showing::Showing;
-use crate::options::{Options, Revision};
+use super::args::CheckArgs;
+use super::output::{CliError, Exit};
+use super::output_args::OutputArgs;
+use crate::commands::batch::{self, Batch, Shard};
+use crate::model::{Item, Plan, Rejection};
+use crate::pipeline;
+use crate::pipeline::request::{Request, Revision};
 use crate::render::Style;
-use crate::report::{Item, Plan, Refused};
-use crate::verify;
-use crate::verify::batch::{self, Batch, Shard};
 
 #[derive(Args)]
 pub struct Verify {
@@ -35,35 +35,35 @@ pub struct Verify {
     #[arg(long, value_name = "COMMIT", requires = "revision")]
     since: Option<String>,
     #[command(flatten)]
-    judging: Judging,
+    check_args: CheckArgs,
     #[command(flatten)]
-    showing: Showing,
+    output_args: OutputArgs,
 }
 
 impl Verify {
     /// A tree gives the same findings as a folder, so with --ref no commit is looked up.
-    fn open_repository(&self, options: &mut Options) -> Result<(), Refused> {
-        let Some(repository) = self.repo.as_deref().map(verify::open_repository).transpose()?.map(Arc::new) else {
+    fn open_repository(&self, request: &mut Request) -> Result<(), Rejection> {
+        let Some(repository) = self.repo.as_deref().map(pipeline::open_repository).transpose()?.map(Arc::new) else {
             return Ok(());
         };
         match &self.revision {
-            None => options.repository = Some(repository),
+            None => request.repository = Some(repository),
             Some(name) => {
-                let commit = repository.objects().resolve(name).map_err(verify::git_refusal)?;
-                options.revision = Some(Revision { repository, name: name.clone(), commit, since: self.since.clone() });
+                let commit = repository.objects().resolve(name).map_err(pipeline::git_refusal)?;
+                request.revision = Some(Revision { repository, name: name.clone(), commit, since: self.since.clone() });
             }
         }
         Ok(())
     }
 
-    pub fn run(mut self, summarise: bool) -> Result<Exit, Stop> {
-        let mut options = std::mem::take(&mut self.judging).options()?;
+    pub fn run(mut self, summarise: bool) -> Result<Exit, CliError> {
+        let mut request = std::mem::take(&mut self.check_args).request()?;
         let many = self.recursive || self.targets.len() > 1 || self.shard.is_some();
-        let style = Style { summary: summarise, many, now: options.now, ..self.showing.style() };
-        let progress = self.showing.progress();
-        if let Err(refusal) = self.open_repository(&mut options) {
-            let (report, json) = batch::present(verify::conclude(*refusal, &options), summarise);
-            return self.showing.print_all(
+        let style = Style { summary: summarise, many, now: request.now, ..self.output_args.style() };
+        let progress = self.output_args.progress();
+        if let Err(refusal) = self.open_repository(&mut request) {
+            let (report, json) = batch::present(pipeline::apply_waivers(*refusal, &request), summarise);
+            return self.output_args.print_all(
                 style,
                 &Plan::single(),
                 [vec![Item { json, ..Item::result("--repo", report) }]],
@@ -71,12 +71,12 @@ impl Verify {
                 &progress,
             );
         }
-        let batch = Batch::new(&self.targets, self.recursive, self.shard, &options);
+        let batch = Batch::new(&self.targets, self.recursive, self.shard, &request);
         let here = std::env::current_dir().unwrap_or_default();
-        self.showing.print_all(
+        self.output_args.print_all(
             style,
             &batch.plan,
-            batch.rounds(summarise, &here, &options),
+            batch.rounds(summarise, &here, &request),
             batch.trouble.clone(),
             &progress,
         )

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::report::Code;
+use crate::model::Code;
 
 pub fn explain(out: &mut dyn Write, code: Code) -> io::Result<()> {
     writeln!(out, "{} ({})\n\n{}\n\nWhat to do: {}", code.name(), grade(code), code.meaning(), code.fix())

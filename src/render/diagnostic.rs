@@ -7,7 +7,7 @@ use miette::{
     SourceSpan, SpanContents,
 };
 
-use crate::report::{Finding, Place, Snippet};
+use crate::model::{Finding, Place, Snippet};
 
 pub fn draw(finding: &Finding, color: bool) -> String {
     let theme = if color { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };

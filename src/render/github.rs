@@ -3,7 +3,7 @@
 use std::io;
 
 use super::{Renderer, Streams, Style, view};
-use crate::report::{Item, Tally};
+use crate::model::{Item, Totals};
 
 /// GitHub shows only the first few of a step; the rest would only fill the log.
 const EACH_CODE: usize = 50;
@@ -52,7 +52,7 @@ impl Renderer for Annotations {
         }
     }
 
-    fn close(&mut self, _: &mut Streams<'_>, _: &Tally) -> io::Result<()> {
+    fn close(&mut self, _: &mut Streams<'_>, _: &Totals) -> io::Result<()> {
         Ok(())
     }
 }

@@ -5,8 +5,8 @@ use std::io;
 
 use super::view::{self, Escaped};
 use super::{Renderer, Streams, Style};
-use crate::base::time::{self, Time};
-use crate::report::{Change, Entry, Finding, Item, Report, SignatureCheck, Status, Tally};
+use crate::model::{Change, Entry, Finding, Item, Report, SignatureCheck, Status, Totals};
+use crate::util::time::{self, Time};
 
 /// Rows after the first so many are folded, in groups of as many, which keeps a long page quick.
 const OPEN_ROWS: usize = 250;
@@ -31,7 +31,7 @@ impl Renderer for Page {
             .map_err(io::Error::other)
     }
 
-    fn close(&mut self, streams: &mut Streams<'_>, tally: &Tally) -> io::Result<()> {
+    fn close(&mut self, streams: &mut Streams<'_>, tally: &Totals) -> io::Result<()> {
         let title = if self.style.many { view::totals(tally) } else { std::mem::take(&mut self.title) };
         let (title, out) = (Escaped(&title), &mut *streams.out);
         writeln!(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">")?;

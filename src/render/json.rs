@@ -6,8 +6,8 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::{Renderer, Streams, Style};
-use crate::base::digest::Digest;
-use crate::report::{Code, Entry, Finding, Item, JsonForm, Place, Plan, Replay, Report, Tally, Waived};
+use crate::model::{Code, Entry, Finding, Item, JsonForm, Place, Plan, Replay, Report, Totals, WaiverResult};
+use crate::util::digest::Digest;
 
 /// What every command's JSON begins with. Only a verification has a format and entries.
 #[derive(Serialize)]
@@ -36,7 +36,7 @@ pub struct Verification<'a> {
     verified_entries: &'a [Entry],
     replay: Value,
     signature_check: Value,
-    waivers: &'a [Waived],
+    waivers: &'a [WaiverResult],
     checked: &'a [String],
     not_checked: &'a [String],
     inputs: &'a Map<String, Value>,
@@ -56,7 +56,7 @@ struct Row<'a> {
 }
 
 #[derive(Serialize)]
-struct Found<'a> {
+struct JsonFinding<'a> {
     code: &'static str,
     severity: &'static str,
     message: &'a str,
@@ -86,7 +86,7 @@ fn location(place: &Place) -> Location<'_> {
 }
 
 fn findings<S: Serializer>(findings: &[Finding], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(findings.iter().map(|finding| Found {
+    serializer.collect_seq(findings.iter().map(|finding| JsonFinding {
         code: finding.code.name(),
         severity: finding.severity.name(),
         message: &finding.message,
@@ -185,7 +185,7 @@ pub fn with_target(item: &Item) -> impl Serialize {
     Targeted { target: &item.target, verdict, form: Form(item) }
 }
 
-pub fn totals(tally: &Tally) -> Value {
+pub fn totals(tally: &Totals) -> Value {
     let trouble = &tally.trouble.report;
     let findings = findings(&trouble.findings, serde_json::value::Serializer).unwrap_or_default();
     json!({"ok": tally.ok(), "verified": tally.verified, "rejected": tally.rejected, "codes": trouble.codes(), "findings": findings})
@@ -218,7 +218,7 @@ impl Renderer for Json {
         Ok(())
     }
 
-    fn close(&mut self, streams: &mut Streams<'_>, tally: &Tally) -> io::Result<()> {
+    fn close(&mut self, streams: &mut Streams<'_>, tally: &Totals) -> io::Result<()> {
         let totals = format!("{:#}", totals(tally));
         if self.many { writeln!(streams.out, "\n  ],{}", totals.trim_start_matches('{')) } else { Ok(()) }
     }

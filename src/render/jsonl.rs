@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::{Renderer, Streams, Style, json};
-use crate::report::{Item, Plan, Tally};
+use crate::model::{Item, Plan, Totals};
 
 struct Lines;
 
@@ -38,7 +38,7 @@ impl Renderer for Lines {
         Ok(())
     }
 
-    fn close(&mut self, streams: &mut Streams<'_>, tally: &Tally) -> io::Result<()> {
+    fn close(&mut self, streams: &mut Streams<'_>, tally: &Totals) -> io::Result<()> {
         line(streams.out, &Event { event: "end", body: json::totals(tally) })
     }
 }

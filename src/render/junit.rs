@@ -5,7 +5,7 @@ use std::io;
 
 use super::view::{self, Escaped};
 use super::{Renderer, Streams, Style};
-use crate::report::{Item, Tally};
+use crate::model::{Item, Totals};
 
 #[derive(Default)]
 struct Suites {
@@ -57,7 +57,7 @@ impl Renderer for Suites {
         self.add(item).map_err(io::Error::other)
     }
 
-    fn close(&mut self, streams: &mut Streams<'_>, _: &Tally) -> io::Result<()> {
+    fn close(&mut self, streams: &mut Streams<'_>, _: &Totals) -> io::Result<()> {
         let Self { body, tests, failures } = self;
         writeln!(streams.out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
         writeln!(

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io;
 
 use super::{Renderer, Streams, Style, view};
-use crate::report::{Item, Table, Tally};
+use crate::model::{Item, Table, Totals};
 
 /// A comment holds 65,536 characters, and a job summary 1 MiB. The rest is for the verdict and the codes.
 const MOST_BYTES: usize = 54_000;
@@ -137,7 +137,7 @@ impl Renderer for Page {
         Ok(())
     }
 
-    fn close(&mut self, streams: &mut Streams<'_>, tally: &Tally) -> io::Result<()> {
+    fn close(&mut self, streams: &mut Streams<'_>, tally: &Totals) -> io::Result<()> {
         if self.many {
             writeln!(streams.out, "## {} {}", if tally.ok() { "✅" } else { "❌" }, view::totals(tally))?;
         }

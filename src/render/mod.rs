@@ -14,8 +14,8 @@ mod view;
 
 use std::io::{self, Write};
 
-use crate::base::time::Time;
-use crate::report::{Item, Plan, Tally};
+use crate::model::{Item, Plan, Totals};
+use crate::util::time::Time;
 
 pub type Start = fn(Style) -> Box<dyn Renderer>;
 
@@ -62,5 +62,5 @@ pub trait Renderer {
         self.item(streams, trouble)
     }
 
-    fn close(&mut self, streams: &mut Streams<'_>, tally: &Tally) -> io::Result<()>;
+    fn close(&mut self, streams: &mut Streams<'_>, tally: &Totals) -> io::Result<()>;
 }

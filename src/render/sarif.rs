@@ -6,9 +6,9 @@ use std::io;
 use serde_json::{Value, json};
 
 use super::{Renderer, Streams, Style, json, view};
-use crate::base::digest::Digest;
-use crate::base::text::percent_encode;
-use crate::report::{Code, Finding, Item, Tally};
+use crate::model::{Code, Finding, Item, Totals};
+use crate::util::digest::Digest;
+use crate::util::text::percent_encode;
 
 /// GitHub refuses a run with more than 25,000 results. Room is left for the first of each code.
 const MOST_RESULTS: usize = 24_000;
@@ -80,7 +80,7 @@ impl Renderer for Log {
         Ok(())
     }
 
-    fn close(&mut self, streams: &mut Streams<'_>, tally: &Tally) -> io::Result<()> {
+    fn close(&mut self, streams: &mut Streams<'_>, tally: &Totals) -> io::Result<()> {
         let driver = json!({"name": "evidence-bundle", "semanticVersion": env!("CARGO_PKG_VERSION"), "rules": self.rules.iter().map(rule).collect::<Value>()});
         let run = json!({
             "tool": {"driver": driver},

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::{Renderer, Streams, Style, diagnostic, view};
-use crate::report::{Finding, Item, Report, SignatureCheck, Table, Tally};
+use crate::model::{Finding, Item, Report, SignatureCheck, Table, Totals};
 
 /// Findings of one code that are drawn in full. Later ones get a line each, and then only a count.
 const DRAWN: usize = 5;
@@ -27,7 +27,7 @@ impl Renderer for Text {
         write(streams.err, &item.report, target, style, style.color.1).and_then(|()| streams.err.flush())
     }
 
-    fn close(&mut self, streams: &mut Streams<'_>, tally: &Tally) -> io::Result<()> {
+    fn close(&mut self, streams: &mut Streams<'_>, tally: &Totals) -> io::Result<()> {
         let out: &mut dyn Write = if tally.ok() { streams.out } else { streams.err };
         if self.0.many && !self.0.quiet { writeln!(out, "{}", view::totals(tally)) } else { Ok(()) }
     }

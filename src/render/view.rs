@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt::{self, Write};
 
-use crate::base::text::count;
-use crate::report::{Code, Entry, Finding, Item, Report, Site, Table, Tally, Waived};
+use crate::model::{Code, Entry, Finding, Item, Report, Site, Table, Totals, WaiverResult};
+use crate::util::text::count;
 
 /// What the report is about: `ledger-release (bundle 1.2.0, 2 entries)`.
 pub fn subject(report: &Report) -> String {
@@ -24,7 +24,7 @@ pub fn headline(report: &Report) -> String {
 
 /// The report's own tables, and its waivers.
 pub fn tables(report: &Report) -> impl Iterator<Item = Cow<'_, Table>> {
-    let row = |waiver: &Waived| {
+    let row = |waiver: &WaiverResult| {
         let entry = waiver.entry.clone().unwrap_or_else(|| "(any)".into());
         vec![waiver.code.to_owned(), entry, waiver.status.to_owned(), waiver.expires.clone(), waiver.reason.clone()]
     };
@@ -61,7 +61,7 @@ pub fn entry_codes(entry: &Entry) -> String {
 }
 
 /// `3 bundles: 2 verified, 1 rejected`.
-pub fn totals(tally: &Tally) -> String {
+pub fn totals(tally: &Totals) -> String {
     format!(
         "{}: {} verified, {} rejected",
         count(tally.verified + tally.rejected, "bundle"),

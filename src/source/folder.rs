@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex};
 use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, FileType, OpenOptions};
 
-use super::{Fault, File, Kind, Member, SafePath, Source, Visit};
-use crate::base::{limits, parallel};
+use super::{File, Kind, Member, ReadError, SafePath, Source, Visit};
+use crate::util::{limits, parallel};
 
 pub struct Folder {
     root: Dir,
@@ -22,17 +22,17 @@ const SHORT_LIST: usize = 128;
 type LastFolder = Option<(String, Option<Dir>)>;
 
 impl Folder {
-    pub fn open(path: &Path) -> Result<Self, Fault> {
+    pub fn open(path: &Path) -> Result<Self, ReadError> {
         Ok(Self { root: Dir::open_ambient_dir(path, cap_std::ambient_authority())?, path: path.to_owned() })
     }
 
-    fn descend(&self, folder: &str) -> Result<Option<Dir>, Fault> {
+    fn descend(&self, folder: &str) -> Result<Option<Dir>, ReadError> {
         let mut current = None;
         for part in folder.split('/').filter(|part| !part.is_empty()) {
             let parent: &Dir = current.as_ref().unwrap_or(&self.root);
             let opened = parent.open_dir_nofollow(portable(part)?).map_err(|error| match kind_in(parent, part) {
-                Ok(Kind::Symlink) => Fault::Symlink,
-                Ok(Kind::File | Kind::Special) => Fault::Missing,
+                Ok(Kind::Symlink) => ReadError::Symlink,
+                Ok(Kind::File | Kind::Special) => ReadError::Missing,
                 _ => error.into(),
             })?;
             current = Some(opened);
@@ -55,7 +55,7 @@ impl Folder {
         order
     }
 
-    fn open_file(&self, path: &SafePath, last: &mut LastFolder) -> Result<Opened, Fault> {
+    fn open_file(&self, path: &SafePath, last: &mut LastFolder) -> Result<Opened, ReadError> {
         let (folder, name) = path.split();
         if path.is_root() {
             return Err(Kind::Folder.fault());
@@ -86,14 +86,16 @@ impl Source for Folder {
         let postponed = Mutex::new(Vec::new());
         let read = |last: &mut LastFolder, index: usize, may_wait: bool| match paths
             .get(index)
-            .ok_or(Fault::Missing)
+            .ok_or(ReadError::Missing)
             .and_then(|path| self.open_file(path, last))
         {
             Ok(mut file) => {
                 let (size, hard_linked) = (file.size, file.links > 1);
                 visit(index, Ok(File { reader: &mut file, size, hard_linked }));
             }
-            Err(Fault::Crowded) if may_wait => postponed.lock().into_iter().for_each(|mut all| all.push(index)),
+            Err(ReadError::TooManyOpenFiles) if may_wait => {
+                postponed.lock().into_iter().for_each(|mut all| all.push(index))
+            }
             Err(fault) => visit(index, Err(fault)),
         };
         let order = self.largest_first(paths, jobs);
@@ -105,7 +107,7 @@ impl Source for Folder {
         waiting.into_iter().for_each(|index| read(&mut last, index, false));
     }
 
-    fn list(&self, folder: &SafePath) -> Result<Vec<Member>, Fault> {
+    fn list(&self, folder: &SafePath) -> Result<Vec<Member>, ReadError> {
         let handle = self.descend(folder.as_str())?;
         let mut members = Vec::new();
         for entry in handle.as_ref().unwrap_or(&self.root).entries()? {
@@ -129,7 +131,7 @@ impl Source for Folder {
         Some((path.file_name()?.to_string_lossy().into_owned(), Arc::new(Self::open(path.parent()?).ok()?)))
     }
 
-    fn kind(&self, path: &SafePath) -> Result<Kind, Fault> {
+    fn kind(&self, path: &SafePath) -> Result<Kind, ReadError> {
         let (folder, name) = path.split();
         if path.is_root() {
             return Ok(Kind::Folder);
@@ -160,12 +162,12 @@ impl Read for Opened {
 }
 
 /// No name holds a NUL, and Windows would read a backslash as a folder and a colon as a stream.
-fn portable(part: &str) -> Result<&str, Fault> {
+fn portable(part: &str) -> Result<&str, ReadError> {
     let impossible = part.contains('\0') || (cfg!(windows) && part.contains(['\\', ':']));
-    if impossible { Err(Fault::Missing) } else { Ok(part) }
+    if impossible { Err(ReadError::Missing) } else { Ok(part) }
 }
 
-fn kind_in(folder: &Dir, name: &str) -> Result<Kind, Fault> {
+fn kind_in(folder: &Dir, name: &str) -> Result<Kind, ReadError> {
     Ok(kind_of(folder.symlink_metadata(portable(name)?)?.file_type()))
 }
 

@@ -3,21 +3,21 @@
 use std::io::Read;
 use std::path::Path;
 
-use super::Fault;
-use crate::base::digest::{Algorithm, Digest, Hasher};
-use crate::base::limits;
+use super::ReadError;
+use crate::util::digest::{Algorithm, Digest, Hasher};
+use crate::util::limits;
 
-pub fn read(path: &Path) -> Result<Vec<u8>, Fault> {
+pub fn read(path: &Path) -> Result<Vec<u8>, ReadError> {
     let mut bytes = Vec::new();
     std::fs::File::open(path)?.take(limits::PARSED_BYTES.max + 1).read_to_end(&mut bytes)?;
     limits::PARSED_BYTES.check(bytes.len())?;
     Ok(bytes)
 }
 
-pub fn digests(path: &Path, algorithms: impl IntoIterator<Item = Algorithm>) -> Result<Vec<Digest>, Fault> {
+pub fn digests(path: &Path, algorithms: impl IntoIterator<Item = Algorithm>) -> Result<Vec<Digest>, ReadError> {
     let metadata = std::fs::metadata(path)?;
     if !metadata.is_file() {
-        return Err(Fault::NotFile(if metadata.is_dir() { super::Kind::Folder } else { super::Kind::Special }));
+        return Err(ReadError::NotFile(if metadata.is_dir() { super::Kind::Folder } else { super::Kind::Special }));
     }
     let mut hasher = Hasher::new(algorithms);
     std::io::copy(&mut std::io::BufReader::with_capacity(128 * 1024, std::fs::File::open(path)?), &mut hasher)?;
@@ -52,7 +52,7 @@ fn identity(file: &std::fs::File) -> Option<(u64, u64)> {
 #[derive(Default)]
 pub struct Usage {
     /// Of the folder itself; absent if a part of it cannot be read.
-    pub modified: Option<crate::base::time::Time>,
+    pub modified: Option<crate::util::time::Time>,
     pub is_empty: bool,
     pub bytes: u64,
 }

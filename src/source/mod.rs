@@ -1,11 +1,8 @@
 //! The only code that opens files: one trait to list and read, whatever holds the files.
 
 mod archive;
-mod buffer;
-mod content;
 mod folder;
 pub mod git;
-mod hashing;
 pub mod host;
 mod path;
 mod root;
@@ -13,14 +10,13 @@ mod target;
 
 use std::io::Read;
 
-pub use content::Content;
 #[cfg(test)]
-pub use folder::Folder;
-pub use path::{PathFault, SafePath, folders_above, normalize};
-pub use root::{Found, Root};
-pub use target::{Target, Unopened};
+pub use self::folder::Folder;
+pub use self::path::{PathError, SafePath, folders_above, normalize};
+pub use self::root::{Root, WalkEntry};
+pub use self::target::{OpenError, Target};
 
-use crate::base::limits::Limit;
+use crate::util::limits::Limit;
 
 pub trait Source: Send + Sync {
     /// Calls `visit` once for each path, by its index, in any order and on up to `jobs` threads.
@@ -28,10 +24,10 @@ pub trait Source: Send + Sync {
     fn read_each(&self, paths: &[&SafePath], jobs: usize, visit: &Visit<'_>);
 
     /// What lies directly in a folder, in any order.
-    fn list(&self, folder: &SafePath) -> Result<Vec<Member>, Fault>;
+    fn list(&self, folder: &SafePath) -> Result<Vec<Member>, ReadError>;
 
     /// What lies at a path, without opening it.
-    fn kind(&self, path: &SafePath) -> Result<Kind, Fault>;
+    fn kind(&self, path: &SafePath) -> Result<Kind, ReadError>;
 
     /// The root's name and the folder around it. Only a folder on disk has one.
     fn above(&self) -> Option<(String, std::sync::Arc<dyn Source>)> {
@@ -49,7 +45,7 @@ pub trait Source: Send + Sync {
     }
 }
 
-pub type Visit<'a> = dyn Fn(usize, Result<File<'_>, Fault>) + Sync + 'a;
+pub type Visit<'a> = dyn Fn(usize, Result<File<'_>, ReadError>) + Sync + 'a;
 
 /// An open regular file.
 pub struct File<'a> {
@@ -78,42 +74,42 @@ pub enum Kind {
 
 /// Why a file gave no content.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Fault {
+pub enum ReadError {
     Missing,
     Symlink,
     NotFile(Kind),
     Unreadable(String),
     /// The process has no file handle left.
-    Crowded,
+    TooManyOpenFiles,
     Limit(Limit),
 }
 
 impl Kind {
     /// The fault of reading this as a file.
-    pub fn fault(self) -> Fault {
-        if self == Self::Symlink { Fault::Symlink } else { Fault::NotFile(self) }
+    pub fn fault(self) -> ReadError {
+        if self == Self::Symlink { ReadError::Symlink } else { ReadError::NotFile(self) }
     }
 }
 
-impl From<std::io::Error> for Fault {
+impl From<std::io::Error> for ReadError {
     fn from(error: std::io::Error) -> Self {
         use std::io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
         const EMFILE: i32 = 24;
         match error.kind() {
             NotFound | NotADirectory | InvalidFilename => Self::Missing,
-            _ if cfg!(unix) && error.raw_os_error() == Some(EMFILE) => Self::Crowded,
+            _ if cfg!(unix) && error.raw_os_error() == Some(EMFILE) => Self::TooManyOpenFiles,
             _ => Self::Unreadable(error.to_string()),
         }
     }
 }
 
-impl From<Limit> for Fault {
+impl From<Limit> for ReadError {
     fn from(limit: Limit) -> Self {
         Self::Limit(limit)
     }
 }
 
-impl std::fmt::Display for Fault {
+impl std::fmt::Display for ReadError {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Missing => f.write_str("does not exist"),
@@ -121,7 +117,7 @@ impl std::fmt::Display for Fault {
             Self::NotFile(Kind::Folder) => f.write_str("is a folder, not a file"),
             Self::NotFile(_) => f.write_str("is not a regular file"),
             Self::Unreadable(cause) => write!(f, "cannot be read: {cause}"),
-            Self::Crowded => f.write_str("cannot be opened: too many files are open; raise `ulimit -n`"),
+            Self::TooManyOpenFiles => f.write_str("cannot be opened: too many files are open; raise `ulimit -n`"),
             Self::Limit(limit) => limit.fmt(f),
         }
     }

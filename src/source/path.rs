@@ -1,14 +1,14 @@
 //! The path rule. A source opens nothing but a [`SafePath`], and only this file makes one.
 
-use crate::base::limits::{self, Limit};
-use crate::report::Pinned;
+use crate::model::FileDigest;
+use crate::util::limits::{self, Limit};
 
 /// A path beneath a root, with `/` between its parts and without empty or `.` parts.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SafePath(Box<str>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PathFault {
+pub enum PathError {
     Empty,
     Traversal,
     Secret,
@@ -21,30 +21,30 @@ impl SafePath {
         Self::default()
     }
 
-    pub fn new(path: &str) -> Result<Self, PathFault> {
+    pub fn new(path: &str) -> Result<Self, PathError> {
         if path.is_empty() {
-            return Err(PathFault::Empty);
+            return Err(PathError::Empty);
         }
         if is_plain(path.as_bytes()) {
             return Ok(Self(path.into()));
         }
         if leaves_root(path) {
-            return Err(PathFault::Traversal);
+            return Err(PathError::Traversal);
         }
         if path.split(['/', '\\']).any(is_env_name) || hides_secret(path) {
-            return Err(PathFault::Secret);
+            return Err(PathError::Secret);
         }
-        limits::PATH_BYTES.check(path.len()).map_err(PathFault::TooLong)?;
+        limits::PATH_BYTES.check(path.len()).map_err(PathError::TooLong)?;
         Ok(Self(normalize(path).into()))
     }
 
     /// A name that a listing gave. Unlike a path that someone wrote, it may begin like a drive: `c:notes`.
-    pub fn found(name: &str) -> Result<Self, PathFault> {
+    pub fn found(name: &str) -> Result<Self, PathError> {
         Self::new(&format!("./{name}"))
     }
 
     /// To read a pinned file again. A path that is refused becomes the root, which cannot be read, so no file is skipped in silence.
-    pub fn of_pin(pin: &Pinned) -> Self {
+    pub fn of_pin(pin: &FileDigest) -> Self {
         Self::found(&pin.path).unwrap_or_default()
     }
 
@@ -113,7 +113,7 @@ pub fn normalize(path: &str) -> std::borrow::Cow<'_, str> {
 
 /// Without its doubled slashes, a URL or a home path would no longer be masked.
 pub fn hides_secret(path: &str) -> bool {
-    path.contains("//") && crate::base::secrets::holds_secret(path)
+    path.contains("//") && crate::secrets::holds_secret(path)
 }
 
 fn is_env_name(part: &str) -> bool {

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::{Content, Fault, File, Kind, Member, SafePath, Source};
-use crate::base::digest::Hasher;
-use crate::base::parallel::Slots;
-use crate::base::{limits, progress};
+use super::{File, Kind, Member, ReadError, SafePath, Source};
+use crate::read::content::Content;
+use crate::util::digest::Hasher;
+use crate::util::parallel::Slots;
+use crate::util::{limits, progress};
 
 #[derive(Clone)]
 pub struct Root {
@@ -15,13 +16,13 @@ pub struct Root {
 }
 
 /// Something that a walk met.
-pub struct Found {
+pub struct WalkEntry {
     pub path: String,
     pub kind: Kind,
     /// Absent if the name is not UTF-8 or the path rule refuses it. Such a folder is not entered.
     pub safe: Option<SafePath>,
     /// Why a folder could not be listed.
-    pub fault: Option<Fault>,
+    pub fault: Option<ReadError>,
 }
 
 impl Root {
@@ -54,12 +55,12 @@ impl Root {
             || SafePath::new(".git").is_ok_and(|git| self.kind(&git).is_ok())
     }
 
-    pub fn kind(&self, path: &SafePath) -> Result<Kind, Fault> {
+    pub fn kind(&self, path: &SafePath) -> Result<Kind, ReadError> {
         self.source.kind(&self.prefix.join(path))
     }
 
     /// The members of a folder, sorted by name.
-    pub fn list(&self, folder: &SafePath) -> Result<Vec<Member>, Fault> {
+    pub fn list(&self, folder: &SafePath) -> Result<Vec<Member>, ReadError> {
         let mut members = self.source.list(&self.prefix.join(folder))?;
         members.sort_unstable_by(|a, b| (&a.name, a.exact).cmp(&(&b.name, b.exact)));
         Ok(members)
@@ -71,8 +72,8 @@ impl Root {
         paths: &[&SafePath],
         jobs: usize,
         hasher: impl Fn(usize) -> Hasher + Sync,
-        read: impl Fn(usize, Content<'_>) -> Result<T, Fault> + Sync,
-    ) -> Vec<Result<T, Fault>> {
+        read: impl Fn(usize, Content<'_>) -> Result<T, ReadError> + Sync,
+    ) -> Vec<Result<T, ReadError>> {
         if paths.is_empty() {
             return Vec::new();
         }
@@ -80,7 +81,7 @@ impl Root {
         progress::FILES_WANTED.add(paths.len());
         let unfinished = AtomicUsize::new(paths.len());
         let has_idle_core = || unfinished.load(Ordering::Relaxed) < jobs;
-        let visit = |index, file: Result<File<'_>, Fault>| {
+        let visit = |index, file: Result<File<'_>, ReadError>| {
             results.set(
                 index,
                 file.and_then(|file| {
@@ -96,27 +97,27 @@ impl Root {
             let joined: Vec<_> = paths.iter().map(|path| self.prefix.join(path)).collect();
             self.source.read_each(&joined.iter().collect::<Vec<_>>(), jobs, &visit);
         }
-        let skipped = || Err(Fault::Unreadable("it was never reached".into()));
+        let skipped = || Err(ReadError::Unreadable("it was never reached".into()));
         results.into_values().map(|result| result.unwrap_or_else(skipped)).collect()
     }
 
     /// The bytes of one file that is to be parsed.
-    pub fn read(&self, path: &SafePath) -> Result<Vec<u8>, Fault> {
+    pub fn read(&self, path: &SafePath) -> Result<Vec<u8>, ReadError> {
         let mut results = self.read_each(&[path], 1, |_| Hasher::default(), |_, mut content| content.whole());
-        results.pop().unwrap_or(Err(Fault::Missing))
+        results.pop().unwrap_or(Err(ReadError::Missing))
     }
 
     /// Everything beneath the root, sorted by path. No link is followed.
-    pub fn walk(&self) -> Result<Vec<Found>, Fault> {
+    pub fn walk(&self) -> Result<Vec<WalkEntry>, ReadError> {
         self.walk_except(&[])
     }
 
     /// The same, without whatever has one of these names.
-    pub fn walk_except(&self, skipped: &[&str]) -> Result<Vec<Found>, Fault> {
+    pub fn walk_except(&self, skipped: &[&str]) -> Result<Vec<WalkEntry>, ReadError> {
         let inside = |folder: &SafePath| {
             let mut found = self.found_in(folder)?;
             found.retain(|item| !skipped.contains(&item.path.rsplit('/').next().unwrap_or_default()));
-            Ok::<_, Fault>(found)
+            Ok::<_, ReadError>(found)
         };
         let mut found = inside(&SafePath::root())?;
         let mut next = 0;
@@ -135,10 +136,10 @@ impl Root {
     }
 
     /// What lies directly in a folder, by its path from the root.
-    pub fn found_in(&self, folder: &SafePath) -> Result<Vec<Found>, Fault> {
+    pub fn found_in(&self, folder: &SafePath) -> Result<Vec<WalkEntry>, ReadError> {
         let found = |Member { name, kind, exact }| {
             let path = if folder.is_root() { name } else { format!("{folder}/{name}") };
-            Found { safe: SafePath::new(&path).ok().filter(|_| exact), path, kind, fault: None }
+            WalkEntry { safe: SafePath::new(&path).ok().filter(|_| exact), path, kind, fault: None }
         };
         Ok(self.list(folder)?.into_iter().map(found).collect())
     }

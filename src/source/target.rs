@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::folder::Folder;
 use super::git::{CommitTree, ObjectId, Repository};
-use super::{Fault, Kind, Member, Root, SafePath, archive};
-use crate::report::Finding;
+use super::{Kind, Member, ReadError, Root, SafePath, archive};
+use crate::model::Finding;
 
 #[derive(Clone)]
 pub struct Target {
@@ -17,8 +17,8 @@ pub struct Target {
     pub findings: Vec<Finding>,
 }
 
-pub enum Unopened {
-    Fault(Fault),
+pub enum OpenError {
+    ReadError(ReadError),
     Archive(Vec<Finding>),
 }
 
@@ -27,23 +27,24 @@ impl Target {
         Self { root, file: None, findings: Vec::new() }
     }
 
-    pub fn folder(path: &Path) -> Result<Self, Fault> {
+    pub fn folder(path: &Path) -> Result<Self, ReadError> {
         Ok(Self::of(Root::new(Arc::new(Folder::open(path)?))))
     }
 
     /// Links on the way to the root are the caller's business, and are followed. A linked manifest is not.
-    pub fn open(path: &Path) -> Result<Self, Unopened> {
+    pub fn open(path: &Path) -> Result<Self, OpenError> {
         if path.is_dir() {
-            return Self::folder(path).map_err(Unopened::Fault);
+            return Self::folder(path).map_err(OpenError::ReadError);
         }
-        let name = path.file_name().ok_or(Unopened::Fault(Fault::Missing))?.to_str();
-        let file = name.and_then(|name| SafePath::found(name).ok()).ok_or_else(|| Unopened::Fault(never_opened()))?;
+        let name = path.file_name().ok_or(OpenError::ReadError(ReadError::Missing))?.to_str();
+        let file =
+            name.and_then(|name| SafePath::found(name).ok()).ok_or_else(|| OpenError::ReadError(never_opened()))?;
         if let Some(opened) = archive::open(path) {
-            let (source, findings) = opened.map_err(Unopened::Archive)?;
+            let (source, findings) = opened.map_err(OpenError::Archive)?;
             return Ok(Self::unwrapped(Root::new(source), findings));
         }
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        Ok(Self { file: Some(file), ..Self::folder(folder).map_err(Unopened::Fault)? })
+        Ok(Self { file: Some(file), ..Self::folder(folder).map_err(OpenError::ReadError)? })
     }
 
     /// Enters folders that are all that their parent holds, so no member is left outside the root.
@@ -59,7 +60,7 @@ impl Target {
     }
 
     /// A path in the tree of a commit.
-    pub fn in_commit(repository: &Arc<Repository>, commit: ObjectId, path: &Path) -> Result<Self, Fault> {
+    pub fn in_commit(repository: &Arc<Repository>, commit: ObjectId, path: &Path) -> Result<Self, ReadError> {
         let tree = repository.objects().commit(commit)?.tree;
         let root = Root::new(Arc::new(CommitTree::new(repository.clone(), tree)));
         let path = path
@@ -73,6 +74,8 @@ impl Target {
     }
 }
 
-fn never_opened() -> Fault {
-    Fault::Unreadable("a .env file, a name that is not UTF-8 and a path that leaves a git tree are never opened".into())
+fn never_opened() -> ReadError {
+    ReadError::Unreadable(
+        "a .env file, a name that is not UTF-8 and a path that leaves a git tree are never opened".into(),
+    )
 }

@@ -11,10 +11,10 @@ use super::index::{Bodies, Index};
 use super::tar::{Extent, Stream};
 use super::window::Window;
 use super::{Opened, invalid};
-use crate::base::text::{from, upto};
-use crate::base::{limits, parallel};
-use crate::report::Finding;
-use crate::source::{Fault, File, Visit};
+use crate::model::Finding;
+use crate::source::{File, ReadError, Visit};
+use crate::util::text::{from, upto};
+use crate::util::{limits, parallel};
 
 const MIB: u64 = 1024 * 1024;
 /// Manifests have a budget of their own, so that where they stand in the archive does not matter.
@@ -159,7 +159,7 @@ impl Bodies for Compressed {
         std::iter::from_fn(next).for_each(|parcel| parcel.serve(visit));
         if let Err(error) = result {
             // A file that was served keeps its result.
-            streamed.iter().for_each(|(number, _)| visit(*number, Err(Fault::Unreadable(error.to_string()))));
+            streamed.iter().for_each(|(number, _)| visit(*number, Err(ReadError::Unreadable(error.to_string()))));
         }
     }
 

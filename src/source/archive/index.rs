@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Opened, past};
-use crate::base::limits;
-use crate::report::{Code, Finding, quote};
+use crate::model::{Code, Finding, quote};
 use crate::source::path::{folders_above, hides_secret, leaves_root, normalize};
-use crate::source::{Fault, Kind, Member, SafePath, Source, Visit};
+use crate::source::{Kind, Member, ReadError, SafePath, Source, Visit};
+use crate::util::limits;
 
 enum Item<T> {
     File(T),
@@ -127,12 +127,12 @@ impl<T> Index<T> {
         Ok((Arc::new(Archive { index: self, bodies }), findings))
     }
 
-    fn get(&self, path: &SafePath) -> Result<&Item<T>, Fault> {
+    fn get(&self, path: &SafePath) -> Result<&Item<T>, ReadError> {
         let path = path.as_str();
         let mut above = folders_above(path).filter_map(|folder| self.items.get(folder));
-        self.items
-            .get(path)
-            .ok_or_else(|| if above.any(|item| item.kind() == Kind::Symlink) { Fault::Symlink } else { Fault::Missing })
+        self.items.get(path).ok_or_else(|| {
+            if above.any(|item| item.kind() == Kind::Symlink) { ReadError::Symlink } else { ReadError::Missing }
+        })
     }
 }
 
@@ -164,14 +164,14 @@ impl<B: Bodies> Source for Archive<B> {
         self.bodies.read_each(wanted, jobs, visit);
     }
 
-    fn list(&self, folder: &SafePath) -> Result<Vec<Member>, Fault> {
+    fn list(&self, folder: &SafePath) -> Result<Vec<Member>, ReadError> {
         match self.index.get(folder)? {
             Item::Folder(members) => Ok(members.clone()),
-            _ => Err(Fault::Missing),
+            _ => Err(ReadError::Missing),
         }
     }
 
-    fn kind(&self, path: &SafePath) -> Result<Kind, Fault> {
+    fn kind(&self, path: &SafePath) -> Result<Kind, ReadError> {
         self.index.get(path).map(Item::kind)
     }
 

@@ -15,8 +15,8 @@ use cap_fs_ext::OpenOptionsSyncExt;
 use self::compressed::Codec;
 use self::window::Window;
 use super::Source;
-use crate::base::limits::Limit;
-use crate::report::{Code, Finding};
+use crate::model::{Code, Finding};
+use crate::util::limits::Limit;
 
 /// A source, and what is wrong with it that does not keep it from being read.
 pub type Opened = (Arc<dyn Source>, Vec<Finding>);
@@ -39,7 +39,7 @@ pub fn open(path: &Path) -> Option<Result<Opened, Vec<Finding>>> {
         [0x1F, 0x8B, ..] => compressed::open(whole, Codec::Gzip),
         [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => compressed::open(whole, Codec::Zstd),
         _ if tar::is_header(&head) => tar::open(whole),
-        _ if crate::base::text::is_lfs_pointer(&head) => return None,
+        _ if crate::util::text::is_lfs_pointer(&head) => return None,
         _ if ["zip", "tar", "tgz", "gz", "zst", "xz", "bz2"].iter().any(|known| ending == *known) => {
             Err(vec![invalid("it does not begin as a zip, tar, tar.gz or tar.zst does")])
         }

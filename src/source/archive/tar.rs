@@ -8,11 +8,11 @@ use tar::{EntryType, Header, PaxExtensions};
 use super::index::{Bodies, Index};
 use super::window::Window;
 use super::{Opened, ambiguous, invalid, past};
-use crate::base::limits::Limit;
-use crate::base::text::{from, upto};
-use crate::base::{limits, parallel};
-use crate::report::Finding;
+use crate::model::Finding;
 use crate::source::{File, Kind, Visit};
+use crate::util::limits::Limit;
+use crate::util::text::{from, upto};
+use crate::util::{limits, parallel};
 
 const BLOCK: u64 = 512;
 /// Room for a long name and for extended attributes.

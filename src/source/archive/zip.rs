@@ -9,10 +9,10 @@ use zip::{CompressionMethod, ZipArchive};
 use super::index::{Bodies, Index};
 use super::window::{Buffered, Window};
 use super::{Opened, ambiguous, invalid, past};
-use crate::base::text::{from, upto};
-use crate::base::{limits, parallel};
-use crate::report::{Finding, quote};
+use crate::model::{Finding, quote};
 use crate::source::{File, Kind, Visit};
+use crate::util::text::{from, upto};
+use crate::util::{limits, parallel};
 
 /// The lengths that a data descriptor can have, with and without its signature and 64-bit sizes.
 const DESCRIPTORS: [u64; 5] = [0, 12, 16, 20, 24];

@@ -4,8 +4,8 @@ use gix::ObjectId;
 use gix::objs::tree::EntryKind;
 
 use super::Objects;
-use crate::base::limits;
-use crate::source::Fault;
+use crate::source::ReadError;
+use crate::util::limits;
 
 /// A path that differs between two trees. `after` is its new mode and object, unless it was deleted.
 pub struct Change {
@@ -22,7 +22,7 @@ impl Change {
 
 impl Objects {
     /// The files that differ between two trees, sorted by path.
-    pub fn changes(&self, before: Option<ObjectId>, after: ObjectId) -> Result<Vec<Change>, Fault> {
+    pub fn changes(&self, before: Option<ObjectId>, after: ObjectId) -> Result<Vec<Change>, ReadError> {
         let (mut changes, mut visited) = (Vec::new(), 0usize);
         let mut pending = vec![(String::new(), before, Some(after))];
         while let Some((folder, before, after)) = pending.pop() {

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use gix::ObjectId;
 
 use super::objects::{Objects, corrupt};
-use crate::base::limits;
-use crate::source::Fault;
+use crate::source::ReadError;
+use crate::util::limits;
 
 pub struct Commit {
     pub id: ObjectId,
@@ -19,7 +19,7 @@ pub struct Commit {
 }
 
 impl Objects {
-    pub fn commit(&self, id: ObjectId) -> Result<Commit, Fault> {
+    pub fn commit(&self, id: ObjectId) -> Result<Commit, ReadError> {
         let bytes = self.read(id, gix::objs::Kind::Commit)?;
         let commit = gix::objs::CommitRef::from_bytes(&bytes, id.kind()).map_err(|_| corrupt(id))?;
         let [author, committer] =
@@ -42,7 +42,7 @@ impl Objects {
         &self,
         commit: &Commit,
         name: &str,
-    ) -> Result<Option<(gix::objs::tree::EntryKind, ObjectId)>, Fault> {
+    ) -> Result<Option<(gix::objs::tree::EntryKind, ObjectId)>, ReadError> {
         Ok(self.tree(commit.tree)?.get(name.as_bytes()).copied())
     }
 
@@ -51,7 +51,7 @@ impl Objects {
         &self,
         tips: impl IntoIterator<Item = ObjectId>,
         seen: &mut HashSet<ObjectId>,
-    ) -> Result<Vec<Commit>, Fault> {
+    ) -> Result<Vec<Commit>, ReadError> {
         let mut pending: std::collections::VecDeque<_> = tips.into_iter().filter(|tip| seen.insert(*tip)).collect();
         let mut commits = Vec::new();
         while let Some(id) = pending.pop_front() {
@@ -64,7 +64,7 @@ impl Objects {
     }
 
     /// `A..B`, `A...B`, or a revision with all of its history.
-    pub fn range(&self, range: &str) -> Result<Vec<Commit>, Fault> {
+    pub fn range(&self, range: &str) -> Result<Vec<Commit>, ReadError> {
         let resolve = |revision: &str| self.resolve(if revision.is_empty() { "HEAD" } else { revision });
         let only_in = |tip: &str, other: &str| {
             let mut seen = HashSet::new();
@@ -79,7 +79,7 @@ impl Objects {
     }
 
     /// What a commit changed against its first parent. Nothing is known at the boundary of a shallow clone.
-    pub fn changes_of(&self, commit: &Commit) -> Result<Vec<super::Change>, Fault> {
+    pub fn changes_of(&self, commit: &Commit) -> Result<Vec<super::Change>, ReadError> {
         if commit.is_boundary {
             return Ok(Vec::new());
         }

@@ -2,18 +2,19 @@
 
 mod changes;
 mod commits;
-mod foresee;
+pub mod object_ids;
 mod objects;
 mod references;
+pub mod trailers;
 mod tree;
 
 use std::path::Path;
 
-pub use changes::Change;
-pub use commits::Commit;
+pub use self::changes::Change;
+pub use self::commits::Commit;
+pub use self::objects::Objects;
+pub use self::tree::CommitTree;
 pub use gix::ObjectId;
-pub use objects::Objects;
-pub use tree::CommitTree;
 
 #[derive(Debug)]
 pub struct Repository(gix::ThreadSafeRepository);
@@ -31,7 +32,7 @@ fn options() -> gix::open::Options {
     // A replace ref would let a repository show one object under the id of another.
     let overrides = [
         "core.useReplaceRefs=false".to_owned(),
-        format!("gitoxide.objects.allocLimit={}", crate::base::limits::PARSED_BYTES.max),
+        format!("gitoxide.objects.allocLimit={}", crate::util::limits::PARSED_BYTES.max),
     ];
     gix::open::Options::isolated().config_overrides(overrides)
 }
@@ -39,7 +40,7 @@ fn options() -> gix::open::Options {
 impl Repository {
     /// The repository at or above a folder.
     pub fn enclosing(folder: &Path) -> Result<Self, String> {
-        let folder = std::fs::canonicalize(folder).map_err(|error| format!("it {}", super::Fault::from(error)))?;
+        let folder = std::fs::canonicalize(folder).map_err(|error| format!("it {}", super::ReadError::from(error)))?;
         let is_repository = |folder: &&Path| {
             folder.join(".git").exists() || (folder.join("HEAD").is_file() && folder.join("objects").is_dir())
         };

@@ -6,23 +6,23 @@ use gix::ObjectId;
 use gix::objs::Kind;
 use gix::objs::tree::EntryKind;
 
-use crate::base::limits;
-use crate::source::Fault;
+use crate::source::ReadError;
+use crate::util::limits;
 
 pub struct Objects(pub(super) gix::Repository);
 
 /// A tree's entries by name.
 pub(super) type Tree = BTreeMap<Vec<u8>, (EntryKind, ObjectId)>;
 
-pub(super) fn corrupt(id: ObjectId) -> Fault {
-    Fault::Unreadable(format!("the git object {id} is corrupt"))
+pub(super) fn corrupt(id: ObjectId) -> ReadError {
+    ReadError::Unreadable(format!("the git object {id} is corrupt"))
 }
 
 impl Objects {
-    pub fn size(&self, id: ObjectId) -> Result<u64, Fault> {
+    pub fn size(&self, id: ObjectId) -> Result<u64, ReadError> {
         match self.0.try_find_header(id) {
             Ok(Some(header)) => Ok(header.size()),
-            Ok(None) => Err(Fault::Unreadable(format!(
+            Ok(None) => Err(ReadError::Unreadable(format!(
                 "the git object {id} is missing; a partial clone needs `git fetch --refetch --no-filter`"
             ))),
             Err(_) => Err(corrupt(id)),
@@ -30,7 +30,7 @@ impl Objects {
     }
 
     /// gix cannot stream an object, so each is within the limit for parsed files.
-    pub(super) fn read(&self, id: ObjectId, kind: Kind) -> Result<Vec<u8>, Fault> {
+    pub(super) fn read(&self, id: ObjectId, kind: Kind) -> Result<Vec<u8>, ReadError> {
         let why = |_| {
             self.size(id).and_then(|size| Ok(limits::PARSED_BYTES.check(size)?)).err().unwrap_or_else(|| corrupt(id))
         };
@@ -40,7 +40,7 @@ impl Objects {
         if genuine { Ok(object.data) } else { Err(corrupt(id)) }
     }
 
-    pub(super) fn tree(&self, id: ObjectId) -> Result<Tree, Fault> {
+    pub(super) fn tree(&self, id: ObjectId) -> Result<Tree, ReadError> {
         let mut tree = Tree::new();
         for entry in gix::objs::TreeRefIter::from_bytes(&self.read(id, Kind::Tree)?, id.kind()) {
             let entry = entry.map_err(|_| corrupt(id))?;

@@ -3,16 +3,17 @@
 use gix::ObjectId;
 
 use super::Objects;
-use crate::report::quote;
-use crate::source::Fault;
+use crate::model::quote;
+use crate::source::ReadError;
 
 impl Objects {
     /// The commit that a revision names. In a fresh clone, a branch may only exist in a remote.
-    pub fn resolve(&self, revision: &str) -> Result<ObjectId, Fault> {
+    pub fn resolve(&self, revision: &str) -> Result<ObjectId, ReadError> {
         let parsed = self.0.rev_parse_single(format!("{revision}^{{commit}}").as_str()).ok().map(gix::Id::detach);
         let tips = if parsed.is_none() { self.branch_tips(revision) } else { Vec::new() };
-        let unknown =
-            || Fault::Unreadable(format!("the repository has no commit {}, or its object is corrupt", quote(revision)));
+        let unknown = || {
+            ReadError::Unreadable(format!("the repository has no commit {}, or its object is corrupt", quote(revision)))
+        };
         parsed.or(tips.first().copied().filter(|first| tips.iter().all(|tip| tip == first))).ok_or_else(unknown)
     }
 

@@ -8,8 +8,8 @@ use gix::objs::tree::EntryKind;
 
 use super::objects::Tree;
 use super::{Objects, Repository};
-use crate::base::parallel;
-use crate::source::{Fault, File, Kind, Member, SafePath, Source, Visit};
+use crate::source::{File, Kind, Member, ReadError, SafePath, Source, Visit};
+use crate::util::parallel;
 
 /// gix maps packs into memory. Opening the repository anew after this many files lets the pages go.
 const FILES_PER_MAPPING: usize = 1024;
@@ -35,7 +35,7 @@ impl CommitTree {
         Self { repository, root, trees: Mutex::default() }
     }
 
-    fn tree(&self, id: ObjectId) -> Result<Arc<Tree>, Fault> {
+    fn tree(&self, id: ObjectId) -> Result<Arc<Tree>, ReadError> {
         if let Some(known) = self.trees.lock().ok().and_then(|trees| trees.get(&id).cloned()) {
             return Ok(known);
         }
@@ -44,18 +44,18 @@ impl CommitTree {
         Ok(tree)
     }
 
-    fn find(&self, path: &SafePath) -> Result<(Kind, ObjectId), Fault> {
+    fn find(&self, path: &SafePath) -> Result<(Kind, ObjectId), ReadError> {
         let mut parts = path.as_str().split('/').filter(|part| !part.is_empty());
         parts.try_fold((Kind::Folder, self.root), |(kind, id), part| match kind {
             Kind::Folder => {
-                self.tree(id)?.get(part.as_bytes()).map(|(kind, id)| (kind_of(*kind), *id)).ok_or(Fault::Missing)
+                self.tree(id)?.get(part.as_bytes()).map(|(kind, id)| (kind_of(*kind), *id)).ok_or(ReadError::Missing)
             }
-            Kind::Symlink => Err(Fault::Symlink),
-            Kind::File | Kind::Special => Err(Fault::Missing),
+            Kind::Symlink => Err(ReadError::Symlink),
+            Kind::File | Kind::Special => Err(ReadError::Missing),
         })
     }
 
-    fn blob(&self, path: &SafePath, (objects, served): &mut (Objects, usize)) -> Result<Vec<u8>, Fault> {
+    fn blob(&self, path: &SafePath, (objects, served): &mut (Objects, usize)) -> Result<Vec<u8>, ReadError> {
         *served += 1;
         if *served % FILES_PER_MAPPING == 0 {
             *objects = self.repository.fresh_objects();
@@ -76,7 +76,7 @@ impl Source for CommitTree {
             paths.len(),
             jobs,
             || (objects(), 0),
-            |state, number| match paths.get(number).ok_or(Fault::Missing).and_then(|path| self.blob(path, state)) {
+            |state, number| match paths.get(number).ok_or(ReadError::Missing).and_then(|path| self.blob(path, state)) {
                 Ok(bytes) => visit(
                     number,
                     Ok(File { reader: &mut bytes.as_slice(), size: bytes.len() as u64, hard_linked: false }),
@@ -86,8 +86,8 @@ impl Source for CommitTree {
         );
     }
 
-    fn list(&self, folder: &SafePath) -> Result<Vec<Member>, Fault> {
-        let (Kind::Folder, id) = self.find(folder)? else { return Err(Fault::Missing) };
+    fn list(&self, folder: &SafePath) -> Result<Vec<Member>, ReadError> {
+        let (Kind::Folder, id) = self.find(folder)? else { return Err(ReadError::Missing) };
         let member = |(name, (kind, _)): (&Vec<u8>, &(EntryKind, ObjectId))| Member {
             name: String::from_utf8_lossy(name).into_owned(),
             kind: kind_of(*kind),
@@ -96,7 +96,7 @@ impl Source for CommitTree {
         Ok(self.tree(id)?.iter().map(member).collect())
     }
 
-    fn kind(&self, path: &SafePath) -> Result<Kind, Fault> {
+    fn kind(&self, path: &SafePath) -> Result<Kind, ReadError> {
         self.find(path).map(|(kind, _)| kind)
     }
 

@@ -1,0 +1,111 @@
+//! The text of a 1.3.0 manifest.
+
+use serde_json::{Value, json};
+
+use super::ids::slug;
+use crate::formats::bundle::rules::archive::LARGEST_REPORT;
+use crate::formats::bundle::rules::provenance::{REQUIRED_ARTIFACTS, plan_status};
+use crate::model::Entry;
+use crate::util::time::{self, Time};
+
+pub const SIGNATURE_NAME: &str = "evidence-bundle.sig";
+
+/// What a manifest says beside its entries.
+pub struct Release {
+    pub project: String,
+    pub version: String,
+    pub previous: Option<String>,
+    pub commit: String,
+    pub tag: String,
+    pub identity: String,
+    pub source: &'static str,
+    pub generated_at: Time,
+    pub retain_days: i64,
+}
+
+impl Release {
+    pub fn is_fixture(&self) -> bool {
+        self.source == "synthetic-fixture"
+    }
+
+    pub fn manifest(&self, entries: &[Entry], baseline: &[Entry]) -> Value {
+        let entry = |entry: &Entry| json!({"id": entry.id, "kind": entry.kind, "path": entry.path, "sha256": entry.sha256, "bytes": entry.bytes, "expectedStatus": entry.status.name()});
+        let before = |entry: &Entry| json!({"id": entry.id, "status": entry.status.name()});
+        json!({
+            "bundleVersion": "1.3.0",
+            "bundleId": slug(&format!("{} {}", self.project, self.version)),
+            "generatedAt": time::format(self.generated_at),
+            "core": {"id": self.project, "currentVersion": self.version, "previousVersion": self.previous},
+            "replay": {"deterministic": true, "strategy": "canonical-report-hash"},
+            "retention": self.retention(),
+            "provenance": {
+                "schemaVersion": "1.0.0",
+                "source": self.source,
+                "producer": "evidence-draft",
+                "sourceCommit": self.commit,
+                "sourceTag": self.tag,
+                "signature": self.signature(),
+            },
+            "archive": {
+                "schemaVersion": "1.0.0",
+                "reportPath": "evidence-bundle.report.json",
+                "format": "sanitized-json-summary",
+                "includeRawEvidence": false,
+                "includeSecretValues": false,
+                "writePolicy": "no-write-without-approval",
+                "maxReportBytes": LARGEST_REPORT,
+                "retentionLinked": true,
+            },
+            "entries": entries.iter().map(entry).collect::<Value>(),
+            "regression": {
+                "baselineVersion": self.previous,
+                "targetVersion": self.version,
+                "baselineEntries": baseline.iter().map(before).collect::<Value>(),
+            },
+            "changedState": {"changed": false, "summary": "The files were only read to draft this manifest."},
+            "recommendedNextAction": "Verify the bundle before you rely on the release.",
+        })
+    }
+
+    fn retention(&self) -> Value {
+        let retain_until =
+            chrono::TimeDelta::try_days(self.retain_days).and_then(|span| self.generated_at.checked_add_signed(span));
+        json!({
+            "policyVersion": "1.0.0",
+            "classification": if self.is_fixture() { "synthetic-test-evidence" } else { "maintainer-release-evidence" },
+            "minimumDays": self.retain_days,
+            "retainUntil": retain_until.map(time::format),
+            "disposition": "retain-then-review",
+            "redaction": "secret-values-prohibited",
+            "storage": if self.is_fixture() { "repository-fixture" } else { "local-artifact" },
+            "expiryAdvisory": {
+                "mode": "retention-expiry-review",
+                "reviewThresholdDays": (self.retain_days / 3).clamp(1, 30),
+                "action": "manual-review-only",
+                "advisoryOnly": true,
+                "deleteAutomatically": false,
+            },
+        })
+    }
+
+    fn signature(&self) -> Value {
+        let status = if self.is_fixture() { "unsigned-fixture" } else { "detached-signature-present" };
+        let mut signature = json!({
+            "mode": "detached-signature-design",
+            "status": status,
+            "identityRef": self.identity,
+            "canonicalization": "canonical-json-v1",
+            "digestAlgorithm": "sha256",
+            "signaturePath": SIGNATURE_NAME,
+            "verificationPlan": {
+                "mode": "detached-signature-verification-plan",
+                "status": plan_status(status),
+                "requiredArtifacts": REQUIRED_ARTIFACTS,
+                "validatesSignatureNow": false,
+                "failClosedWithoutValidSignature": true,
+            },
+        });
+        signature.as_object_mut().filter(|_| self.is_fixture()).map(|unsigned| unsigned.shift_remove("signaturePath"));
+        signature
+    }
+}

@@ -1,0 +1,71 @@
+//! A tar whose bytes depend on nothing but its files' names and content.
+
+pub mod silos;
+
+use std::io::{self, Write};
+
+use tar::{EntryType, Header};
+
+use super::verified_files::{Piece, StreamError, Streamed, VerifiedFiles};
+
+const BLOCK: u64 = 512;
+
+pub struct Pack {
+    /// Files that exist only in memory. They come first.
+    pub(super) made: Vec<(&'static str, Vec<u8>)>,
+    pub(super) cargo: VerifiedFiles,
+}
+
+impl From<VerifiedFiles> for Pack {
+    fn from(cargo: VerifiedFiles) -> Self {
+        Self { made: Vec::new(), cargo }
+    }
+}
+
+impl Streamed for Pack {
+    fn write(&self, out: &mut dyn Write) -> Result<(), StreamError> {
+        self.made.iter().try_for_each(|(name, bytes)| member(out, name.as_bytes(), EntryType::Regular, bytes))?;
+        let mut started = None;
+        let result = self.cargo.each_piece(|piece| match piece {
+            Piece::Start(item) => {
+                started = Some(item.pin.bytes);
+                header(out, item.name.as_bytes(), EntryType::Regular, item.pin.bytes)
+            }
+            Piece::Bytes(bytes) => out.write_all(bytes),
+            Piece::End(item) => pad(out, item.pin.bytes),
+        });
+        if result.is_err() && started == Some(0) {
+            // tar forgives a missing end marker, so even an empty file must leave a member cut short.
+            header(out, b"changed-while-packing", EntryType::Regular, BLOCK)?;
+        }
+        result?;
+        Ok(out.write_all(&[0; 2 * BLOCK as usize])?)
+    }
+}
+
+fn member(out: &mut dyn Write, name: &[u8], kind: EntryType, bytes: &[u8]) -> io::Result<()> {
+    header(out, name, kind, bytes.len() as u64)?;
+    out.write_all(bytes)?;
+    pad(out, bytes.len() as u64)
+}
+
+fn header(out: &mut dyn Write, name: &[u8], kind: EntryType, size: u64) -> io::Result<()> {
+    let mut header = Header::new_gnu();
+    let field = &mut header.as_old_mut().name;
+    if name.len() > field.len() {
+        member(out, b"././@LongLink", EntryType::GNULongName, &[name, b"\0"].concat())?;
+    }
+    field.iter_mut().zip(name).for_each(|(slot, byte)| *slot = *byte);
+    header.set_entry_type(kind);
+    header.set_size(size);
+    header.set_mode(0o644);
+    header.set_uid(0);
+    header.set_gid(0);
+    header.set_mtime(0);
+    header.set_cksum();
+    out.write_all(header.as_bytes())
+}
+
+fn pad(out: &mut dyn Write, size: u64) -> io::Result<()> {
+    out.write_all(&vec![0; (size.next_multiple_of(BLOCK) - size) as usize])
+}

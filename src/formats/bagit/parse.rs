@@ -1,0 +1,165 @@
+//! The tag files of a bag: RFC 8493, and the drafts before it.
+
+use std::borrow::Cow;
+
+use encoding_rs::Encoding;
+
+use crate::util::digest::{Algorithm, Digest};
+use crate::util::text;
+
+pub const DECLARATION: &str = "bagit.txt";
+pub const INFO: &str = "bag-info.txt";
+pub const FETCH: &str = "fetch.txt";
+
+/// A line's number, and why it cannot be read.
+pub type LineError = (usize, &'static str);
+
+#[derive(Debug)]
+pub struct Declaration {
+    pub version: String,
+    encoding: TagEncoding,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum TagEncoding {
+    /// encoding_rs would read this as windows-1252.
+    Latin1,
+    /// In the order that its mark or its NULs show.
+    Utf16,
+    Other(&'static Encoding),
+}
+
+pub struct ManifestLine {
+    pub digest: Digest,
+    pub path: String,
+    pub starred: bool,
+}
+
+pub fn is_payload(path: &str) -> bool {
+    path.starts_with("data/")
+}
+
+/// Lines end in LF, CR or CRLF.
+fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let all = text.lines().flat_map(|line| line.split('\r'));
+    (1..).zip(all).filter(|(_, line)| !line.trim().is_empty())
+}
+
+/// For `manifest-ALG.txt` and `tagmanifest-ALG.txt`: whether it is of tags, and the algorithm's name.
+pub fn manifest_kind(name: &str) -> Option<(bool, &str)> {
+    let (tags, rest) = name.strip_prefix("tag").map_or((false, name), |rest| (true, rest));
+    Some((tags, rest.strip_prefix("manifest-")?.strip_suffix(".txt")?))
+}
+
+impl Declaration {
+    pub fn parse(bytes: &[u8]) -> Result<Self, LineError> {
+        if bytes.starts_with(text::UTF8_BOM) || text::utf16_of(bytes).is_some() {
+            return Err((1, "expected UTF-8 without a byte-order mark"));
+        }
+        let mut lines = lines(str::from_utf8(bytes).map_err(|_| (1, "expected UTF-8"))?);
+        let mut value = |label: &str| lines.next()?.1.strip_prefix(label)?.strip_prefix([' ', '\t']).map(str::trim_end);
+        let known = |version: &&str| ["1.0", "0.97", "0.96", "0.95", "0.94", "0.93"].contains(version);
+        let version =
+            value("BagIt-Version:").filter(known).ok_or((1, "expected `BagIt-Version: 1.0`, or 0.93 to 0.97"))?;
+        let label = value("Tag-File-Character-Encoding:")
+            .ok_or((2, "expected `Tag-File-Character-Encoding: ` and an encoding"))?;
+        let encoding = match label.to_ascii_lowercase().as_str() {
+            "iso-8859-1" | "latin1" => TagEncoding::Latin1,
+            "utf-16" => TagEncoding::Utf16,
+            label => TagEncoding::Other(
+                Encoding::for_label_no_replacement(label.as_bytes()).ok_or((2, "the encoding is not known"))?,
+            ),
+        };
+        lines.next().map_or(Ok(Self { version: version.to_owned(), encoding }), |(number, _)| {
+            Err((number, "expected only two lines"))
+        })
+    }
+
+    /// What to go on with when the declaration is broken, so that one run reports the rest too.
+    pub fn assumed() -> Self {
+        Self { version: "0.97".into(), encoding: TagEncoding::Other(encoding_rs::UTF_8) }
+    }
+
+    pub fn is_rfc(&self) -> bool {
+        self.version == "1.0"
+    }
+
+    pub fn decode<'a>(&self, bytes: &'a [u8]) -> Option<Cow<'a, str>> {
+        let encoding = match self.encoding {
+            TagEncoding::Latin1 => return Some(encoding_rs::mem::decode_latin1(bytes)),
+            TagEncoding::Utf16 => text::utf16_of(bytes).unwrap_or(encoding_rs::UTF_16BE),
+            TagEncoding::Other(encoding) => encoding,
+        };
+        let (text, malformed) = encoding.decode_with_bom_removal(bytes);
+        (!malformed && !text.contains('\0')).then_some(text)
+    }
+
+    pub fn manifest<'a>(
+        &'a self,
+        text: &'a str,
+        algorithm: Algorithm,
+    ) -> impl Iterator<Item = Result<(usize, ManifestLine), LineError>> {
+        lines(text).map(move |(number, line)| {
+            let (hex, path) = word(line).ok_or((number, "expected a checksum and a path"))?;
+            let digest =
+                Digest::parse(algorithm, hex).ok_or((number, "its checksum does not fit the manifest's algorithm"))?;
+            let unstarred = path.strip_prefix('*');
+            Ok((
+                number,
+                ManifestLine { digest, path: self.path(unstarred.unwrap_or(path)), starred: unstarred.is_some() },
+            ))
+        })
+    }
+
+    /// The paths that `fetch.txt` names.
+    pub fn fetched<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Result<(usize, String), LineError>> {
+        lines(text).map(|(number, line)| {
+            let fields = word(line)
+                .and_then(|(_, rest)| word(rest))
+                .filter(|(length, _)| *length == "-" || length.parse::<u64>().is_ok());
+            fields
+                .map(|(_, path)| (number, self.path(path)))
+                .ok_or((number, "expected a URL, a length or `-`, and a path"))
+        })
+    }
+
+    /// The labels and values of `bag-info.txt`, without the lines that continue a value.
+    pub fn info<'a>(&self, text: &'a str) -> impl Iterator<Item = Result<(usize, &'a str, &'a str), LineError>> {
+        let strict = self.is_rfc();
+        let starts = lines(text).enumerate().filter(|(index, (_, line))| *index == 0 || !line.starts_with([' ', '\t']));
+        starts.map(move |(_, (number, line))| {
+            let (label, value) = line
+                .split_once(':')
+                .filter(|(label, _)| !label.trim().is_empty())
+                .ok_or((number, "expected `Label: value`"))?;
+            if strict && label.trim() != label {
+                return Err((number, "expected no space around the label"));
+            }
+            Ok((number, label.trim(), value.trim()))
+        })
+    }
+
+    /// From 1.0, exactly three characters are percent-encoded. Before it, a name stands as it is.
+    fn path(&self, written: &str) -> String {
+        if self.is_rfc() && written.contains('%') {
+            decode_line_breaks(written).replace("%25", "%")
+        } else {
+            written.to_owned()
+        }
+    }
+}
+
+pub fn decode_line_breaks(path: &str) -> String {
+    path.replace("%0A", "\n").replace("%0a", "\n").replace("%0D", "\r").replace("%0d", "\r")
+}
+
+fn word(line: &str) -> Option<(&str, &str)> {
+    let (first, rest) = line.trim_start().split_once([' ', '\t'])?;
+    Some((first, rest.trim_start_matches([' ', '\t']))).filter(|(_, rest)| !rest.is_empty())
+}
+
+/// `BYTES.FILES`.
+pub fn oxum(value: &str) -> Option<(u64, usize)> {
+    let (bytes, files) = value.split_once('.').filter(|_| !value.contains('+'))?;
+    Some((bytes.parse().ok()?, files.parse().ok()?))
+}

@@ -1,0 +1,49 @@
+//! What the manifest allows an archive of the bundle to hold.
+
+use super::Constant::{Flag, Text};
+use super::{bounded, constants};
+use crate::formats::bundle::manifest::Manifest;
+use crate::json::Node;
+use crate::model::{Code, Finding};
+use crate::pipeline::request::Request;
+
+pub const LARGEST_REPORT: i64 = 250_000;
+
+pub fn check(manifest: &Manifest<'_>, _: &Request) -> Vec<Finding> {
+    use Code::*;
+    let mut findings = Vec::new();
+    if let Some(archive) = manifest.archive {
+        let codes = [
+            ArchiveRawEvidenceEnabled,
+            ArchiveSecretValuesEnabled,
+            ArchiveWritePolicyWeakened,
+            ArchiveRetentionUnlinked,
+        ];
+        findings.extend(safeguards(archive, codes));
+        let codes = [ArchiveMaxBytesInvalid, ArchiveMaxBytesTooSmall, ArchiveMaxBytesTooLarge];
+        findings.extend(bounded(archive.get("maxReportBytes"), 512..=LARGEST_REPORT, codes));
+    }
+    if let Some(index) = manifest.index {
+        let codes = [
+            ArchiveIndexRawEvidenceEnabled,
+            ArchiveIndexSecretValuesEnabled,
+            ArchiveIndexWritePolicyWeakened,
+            ArchiveIndexRetentionUnlinked,
+        ];
+        findings.extend(safeguards(index, codes));
+        findings.extend(constants(index, &[("format", Text("sanitized-json-index"), ArchiveIndexFormatInvalid)]));
+    }
+    findings
+}
+
+fn safeguards(section: Node<'_>, [raw, secrets, writes, unlinked]: [Code; 4]) -> Vec<Finding> {
+    constants(
+        section,
+        &[
+            ("includeRawEvidence", Flag(false), raw),
+            ("includeSecretValues", Flag(false), secrets),
+            ("writePolicy", Text("no-write-without-approval"), writes),
+            ("retentionLinked", Flag(true), unlinked),
+        ],
+    )
+}

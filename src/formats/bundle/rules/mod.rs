@@ -1,0 +1,51 @@
+//! Functions from what was read to findings. None opens a file or reads the clock, and only `waivers` sees a waiver.
+
+pub mod archive;
+pub mod archive_index;
+pub mod entries;
+pub mod provenance;
+pub mod regression;
+pub mod release;
+pub mod retention;
+
+use super::manifest::Manifest;
+use crate::json::Node;
+use crate::model::{Code, Finding, quote};
+use crate::pipeline::request::Request;
+
+/// The rules that need nothing but the manifest.
+pub const MANIFEST_RULES: &[fn(&Manifest<'_>, &Request) -> Vec<Finding>] =
+    &[release::check, retention::check, provenance::check, archive::check, regression::check_versions];
+
+/// A value that a manifest may not change.
+#[derive(Clone, Copy)]
+enum Constant {
+    Text(&'static str),
+    Flag(bool),
+}
+
+/// The precise code for each constant of a section that differs. The schema only says that something does.
+fn constants(section: Node<'_>, table: &[(&str, Constant, Code)]) -> Vec<Finding> {
+    let differs = |(key, constant, code): &(&str, Constant, Code)| {
+        let node = section.get(key);
+        match *constant {
+            Constant::Text(text) => (!node.is(text)).then(|| node.expected(*code, quote(text))),
+            Constant::Flag(flag) => (node.bool() != Some(flag)).then(|| node.expected(*code, flag)),
+        }
+    };
+    table.iter().filter_map(differs).collect()
+}
+
+/// The codes are for a value that is no integer, one below the range, and one above it.
+fn bounded(
+    node: Node<'_>,
+    range: std::ops::RangeInclusive<i64>,
+    [invalid, small, large]: [Code; 3],
+) -> Option<Finding> {
+    match node.int() {
+        None => Some(node.expected(invalid, "a whole number")),
+        Some(number) if number < *range.start() => Some(node.expected(small, format!("at least {}", range.start()))),
+        Some(number) if number > *range.end() => Some(node.expected(large, format!("at most {}", range.end()))),
+        Some(_) => None,
+    }
+}

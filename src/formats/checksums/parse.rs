@@ -1,0 +1,136 @@
+//! Checksum lists, as GNU coreutils, BSD, shasum, rhash and OpenSSL write them.
+
+use crate::util::digest::{Algorithm, Digest};
+use crate::util::text;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Line {
+    pub digest: Digest,
+    /// Absent for a lone digest.
+    pub path: Option<String>,
+}
+
+/// `sha256sum -z` ends its lines with NUL, and its names may then hold a line break.
+fn separator(text: &[u8]) -> u8 {
+    if text.ends_with(b"\0") {
+        return 0;
+    }
+    *b"\n\r\0".iter().find(|end| text.contains(end)).unwrap_or(&b'\n')
+}
+
+pub fn line_count(text: &[u8]) -> usize {
+    memchr::memchr_iter(separator(text), text).count()
+}
+
+/// The lines that are neither blank nor comments, with their numbers.
+pub fn lines(text: &[u8]) -> impl Iterator<Item = (usize, Result<Line, &'static str>)> {
+    let separator = separator(text);
+    // Lists that were joined keep a byte-order mark at each seam.
+    let all = text
+        .split(move |byte| *byte == separator)
+        .map(|line| line.strip_prefix(text::UTF8_BOM).unwrap_or(line).trim_ascii_start());
+    (1..)
+        .zip(all)
+        .filter(|(_, line)| !line.is_empty() && !line.starts_with(b"#"))
+        .map(|(number, line)| (number, parse(line).map_err(|why| foreign_layout(line).unwrap_or(why))))
+}
+
+fn parse(line: &[u8]) -> Result<Line, &'static str> {
+    let line = str::from_utf8(line.strip_suffix(b"\r").unwrap_or(line)).map_err(|_| "it is not UTF-8")?;
+    let (escaped, line) = line.strip_prefix('\\').map_or((false, line), |rest| (true, rest));
+    let (digest, path) =
+        match line.split_at_checked(memchr::memchr2(b' ', b'\t', line.as_bytes()).unwrap_or(line.len())) {
+            Some((hex, rest)) if text::upto(hex.as_bytes(), 8).iter().all(u8::is_ascii_hexdigit) => gnu(hex, rest)?,
+            _ => bsd(line)?,
+        };
+    let path = path.map(|path| if escaped { unescape(path) } else { Ok(path.to_owned()) }).transpose()?;
+    Ok(Line { digest, path })
+}
+
+fn digest_by_length(hex: &str) -> Option<Digest> {
+    Algorithm::ALL.into_iter().find_map(|algorithm| Digest::parse(algorithm, hex))
+}
+
+/// What Windows tools print, and people type, in place of a list.
+fn foreign_layout(line: &[u8]) -> Option<&'static str> {
+    let is_digest = |word: &str| digest_by_length(word).is_some();
+    let line = str::from_utf8(text::upto(line, 4096)).ok()?;
+    Some(match line.split_whitespace().collect::<Vec<_>>().as_slice() {
+        [name, "hash", "of", ..] if Algorithm::named(name).is_some() => "it is certutil's output; write `DIGEST  NAME`",
+        [name, hex, _, ..] if Algorithm::named(name).is_some() && is_digest(hex) => {
+            "it is a row of Get-FileHash; write `DIGEST  NAME`, with the name as seen from the list"
+        }
+        [_, .., hex] if is_digest(hex) && !line.contains('(') => {
+            "it has the name before the digest; write `DIGEST  NAME`"
+        }
+        _ => return None,
+    })
+}
+
+/// `DIGEST  NAME`, with `*` for the second space in binary mode. BSD's `md5 -r` writes only one space.
+fn gnu<'a>(hex: &str, rest: &'a str) -> Result<(Digest, Option<&'a str>), &'static str> {
+    let digest = digest_by_length(hex).ok_or("its digest is none of MD5, SHA-1 and SHA-2 in hex")?;
+    if rest.trim().is_empty() {
+        return Ok((digest, None));
+    }
+    let rest = rest.get(1..).unwrap_or_default();
+    let path = rest.strip_prefix([' ', '*']).unwrap_or(rest);
+    // `sha256sum < file` names its input `-`.
+    Ok((digest, Some(path).filter(|path| *path != "-")))
+}
+
+/// `ALGORITHM (NAME) = DIGEST`.
+fn bsd(line: &str) -> Result<(Digest, Option<&str>), &'static str> {
+    let shape = line.split_once('(').and_then(|(name, rest)| {
+        let (path, hex) = rest.rsplit_once('=')?;
+        Some((name.trim_end(), path.trim_end().strip_suffix(')')?, hex.trim()))
+    });
+    let (name, path, hex) = shape.ok_or("expected `DIGEST  NAME` or `ALGORITHM (NAME) = DIGEST`")?;
+    let algorithm = Algorithm::named(name).ok_or("its algorithm is none of MD5, SHA-1 and SHA-2")?;
+    Ok((Digest::parse(algorithm, hex).ok_or("its digest does not fit its algorithm")?, Some(path)))
+}
+
+fn unescape(name: &str) -> Result<String, &'static str> {
+    let mut chars = name.chars();
+    let plain = std::iter::from_fn(|| {
+        Some(match chars.next()? {
+            '\\' => match chars.next() {
+                Some('\\') => Ok('\\'),
+                Some('n') => Ok('\n'),
+                Some('r') => Ok('\r'),
+                _ => Err("its name has an escape other than \\\\, \\n and \\r"),
+            },
+            other => Ok(other),
+        })
+    });
+    plain.collect()
+}
+
+/// The file that a list called `NAME.sha256` is about.
+pub fn subject_of(list: &str) -> Option<&str> {
+    let (subject, ending) = list.rsplit_once('.')?;
+    Algorithm::named(ending.to_ascii_lowercase().trim_end_matches("sum")).and(Some(subject))
+}
+
+/// `SHA256SUMS`, `md5sum.txt`, `app_1.0_checksums.txt`, `app.tar.gz.sha256`.
+pub fn is_usual_name(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let stem = name.strip_suffix(".txt").unwrap_or(&name);
+    let last_word = stem.rsplit(['.', '_', '-']).next().unwrap_or_default();
+    let summed = last_word.strip_suffix("sums").or_else(|| last_word.strip_suffix("sum"));
+    subject_of(stem).is_some()
+        || last_word.starts_with("shasums")
+        || summed.is_some_and(|what| what == "check" || Algorithm::named(what).is_some())
+}
+
+/// An algorithm that a list's name shows, and whose digests are as long as those of SHA-2.
+pub fn unsupported_algorithm(list: &str) -> Option<&'static str> {
+    let list = list.to_ascii_lowercase();
+    let mut words = list.split(|c: char| !c.is_ascii_alphanumeric());
+    words.find_map(|word| match word.trim_end_matches("sums").trim_end_matches("sum") {
+        "b2" | "blake2" | "blake2b" => Some("BLAKE2"),
+        "b3" | "blake3" => Some("BLAKE3"),
+        "sha3" => Some("SHA-3"),
+        _ => None,
+    })
+}

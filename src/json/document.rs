@@ -1,0 +1,125 @@
+//! A parsed JSON file that remembers where each value stood.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use super::node::Node;
+use super::parse::{self, ParseError};
+use super::position::{self, Lines};
+use crate::model::{Code, Finding, Place};
+use crate::util::text;
+
+/// Whether a report may show the text of a document.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quoting {
+    /// A manifest or an index: values and snippets may be shown, after masking.
+    Masked,
+    /// An evidence body: only positions, keys and types.
+    Never,
+}
+
+/// One value or key. Its first byte in the text tells its type.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Slot {
+    pub start: u32,
+    pub end: u32,
+    /// Of a container, its children in `slots`, with each key before its value.
+    /// Of a string with escapes, its bytes in `unescaped`. Otherwise both are zero.
+    pub first: u32,
+    pub length: u32,
+}
+
+/// Values lie in one list and borrow the text, so a document takes about twice its size in memory.
+#[derive(Debug, Default)]
+pub(super) struct Tree {
+    pub slots: Vec<Slot>,
+    pub unescaped: String,
+    /// For each large object, by its `first`: the numbers of its members in key order.
+    pub sorted: HashMap<u32, Vec<u32>>,
+}
+
+#[derive(Debug)]
+pub struct Document {
+    pub(super) path: String,
+    pub(super) text: String,
+    pub(super) quoting: Quoting,
+    pub(super) tree: Tree,
+    root: Slot,
+    lines: OnceLock<Lines>,
+}
+
+impl Document {
+    /// Reads strict UTF-8 JSON, with or without a byte-order mark. A fault becomes a finding with the code `invalid`.
+    pub fn parse(path: &str, mut bytes: Vec<u8>, quoting: Quoting, invalid: Code) -> Result<Self, Box<Finding>> {
+        if text::utf16_of(&bytes).is_some() {
+            let finding = Finding::new(invalid, "expected UTF-8, found UTF-16").in_file(path);
+            return Err(finding.help("Save the file as UTF-8. In Windows PowerShell, `>` writes UTF-16; redirect in cmd or PowerShell 7 instead.").into());
+        }
+        if text::is_lfs_pointer(&bytes) {
+            return Err(Finding::new(invalid, "expected JSON, found a Git LFS pointer")
+                .in_file(path)
+                .help(text::LFS_HELP)
+                .into());
+        }
+        if bytes.starts_with(text::UTF8_BOM) {
+            bytes.drain(..text::UTF8_BOM.len());
+        }
+        let text = String::from_utf8(bytes).map_err(|error| {
+            let (line, column) =
+                Lines::new(error.as_bytes()).locate(error.as_bytes(), error.utf8_error().valid_up_to());
+            let place = Place { column: Some(column), ..Place::line(path, line) };
+            Finding::new(invalid, "expected UTF-8, found a byte that is not").at(place).help("Save the file as UTF-8.")
+        })?;
+        match parse::parse(&text) {
+            Ok((tree, root)) => Ok(Self { path: path.to_owned(), text, quoting, tree, root, lines: OnceLock::new() }),
+            Err(ParseError { at, message, past_limit }) => {
+                let (line, column) = Lines::new(text.as_bytes()).locate(text.as_bytes(), at);
+                let snippet = (quoting == Quoting::Masked).then(|| position::broken_snippet(&text, at)).flatten();
+                let place = Place { column: Some(column), snippet, ..Place::line(path, line) };
+                Err(Finding::new(if past_limit { Code::LimitExceeded } else { invalid }, message).at(place).into())
+            }
+        }
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        Node::new(self, &self.root)
+    }
+
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// Two texts, of which every decoded key and string is a part.
+    pub fn texts(&self) -> [&str; 2] {
+        [&self.text, &self.tree.unescaped]
+    }
+
+    /// Every key and string value, decoded, in no particular order.
+    pub fn strings(&self) -> impl Iterator<Item = (Node<'_>, &str)> {
+        let nodes = self.tree.slots.iter().chain([&self.root]).map(|slot| Node::new(self, slot));
+        nodes.filter_map(|node| Some((node, node.str()?)))
+    }
+
+    pub(super) fn locate(&self, at: usize) -> (usize, usize) {
+        self.lines.get_or_init(|| Lines::new(self.text.as_bytes())).locate(self.text.as_bytes(), at)
+    }
+}
+
+impl Slot {
+    pub fn span(&self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn inside(&self) -> std::ops::Range<usize> {
+        self.first as usize..self.first as usize + self.length as usize
+    }
+
+    /// The decoded text of a string or key.
+    pub fn string<'a>(&self, text: &'a str, unescaped: &'a str) -> &'a str {
+        let string = match self.length {
+            0 => text.get(self.start as usize + 1..self.end as usize - 1),
+            _ => unescaped.get(self.inside()),
+        };
+        string.unwrap_or_default()
+    }
+}

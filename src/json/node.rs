@@ -1,0 +1,227 @@
+//! A value in a document. A lookup that fails gives an absent node, which still has a place,
+//! so rules can read a document whose shape is wrong.
+
+use serde::ser::{Error, Serialize, Serializer};
+use serde_json::Value;
+
+use super::document::{Document, Quoting, Slot};
+use super::position;
+use crate::model::{Code, Finding, Place, mask_value, quote};
+use crate::util::time::{self, Time};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Node<'a> {
+    document: &'a Document,
+    /// Of an absent node, the nearest value above it.
+    pub(super) slot: &'a Slot,
+    present: bool,
+}
+
+impl<'a> Node<'a> {
+    pub(super) fn new(document: &'a Document, slot: &'a Slot) -> Self {
+        Self { document, slot, present: true }
+    }
+
+    pub(super) fn first_byte(self) -> Option<u8> {
+        self.document.text.as_bytes().get(self.slot.start as usize).copied().filter(|_| self.present)
+    }
+
+    pub(super) fn children(self, opening: u8) -> &'a [Slot] {
+        let inside = (self.first_byte() == Some(opening)).then(|| self.document.tree.slots.get(self.slot.inside()));
+        inside.flatten().unwrap_or_default()
+    }
+
+    pub(super) fn sibling(self, slot: &'a Slot) -> Self {
+        Self::new(self.document, slot)
+    }
+
+    fn or_absent(self, slot: Option<&'a Slot>) -> Self {
+        slot.map_or(Self { present: false, ..self }, |slot| self.sibling(slot))
+    }
+
+    pub(super) fn text_of(self, slot: &Slot) -> &'a str {
+        slot.string(&self.document.text, &self.document.tree.unescaped)
+    }
+
+    /// Where the value starts in the text.
+    pub fn offset(self) -> usize {
+        self.slot.start as usize
+    }
+
+    pub fn exists(self) -> bool {
+        self.present
+    }
+
+    pub fn is_null(self) -> bool {
+        self.first_byte() == Some(b'n')
+    }
+
+    /// Neither absent nor null.
+    pub fn is_set(self) -> bool {
+        self.present && !self.is_null()
+    }
+
+    pub fn is_object(self) -> bool {
+        self.first_byte() == Some(b'{')
+    }
+
+    pub fn is_array(self) -> bool {
+        self.first_byte() == Some(b'[')
+    }
+
+    pub fn get(self, key: &str) -> Self {
+        let members = self.children(b'{').as_chunks::<2>().0;
+        let sorted = (members.len() > 16).then(|| self.document.tree.sorted.get(&self.slot.first)).flatten();
+        let member = match sorted {
+            Some(order) => {
+                let member = |number: &u32| members.get(*number as usize);
+                let at =
+                    order.binary_search_by_key(&Some(key), |number| member(number).map(|[key, _]| self.text_of(key)));
+                at.ok().and_then(|at| member(order.get(at)?))
+            }
+            None => members
+                .iter()
+                .find(|[name, _]| (name.length > 0 || name.span().len() == key.len() + 2) && self.text_of(name) == key),
+        };
+        self.or_absent(member.map(|[_, value]| value))
+    }
+
+    /// Follows keys separated by dots.
+    pub fn at(self, keys: &str) -> Self {
+        keys.split('.').fold(self, Self::get)
+    }
+
+    pub fn item(self, index: usize) -> Self {
+        self.or_absent(self.children(b'[').get(index))
+    }
+
+    /// Follows a JSON pointer.
+    pub fn follow(self, pointer: &str) -> Self {
+        pointer.split('/').skip(1).fold(self, |node, step| match step.parse() {
+            Ok(index) if node.is_array() => node.item(index),
+            _ => node.get(&step.replace("~1", "/").replace("~0", "~")),
+        })
+    }
+
+    /// The items of an array; nothing for any other value.
+    pub fn items(self) -> impl ExactSizeIterator<Item = Self> + DoubleEndedIterator + Clone {
+        self.children(b'[').iter().map(move |slot| self.sibling(slot))
+    }
+
+    /// The members of an object, in the file's order; nothing for any other value.
+    pub fn members(self) -> impl ExactSizeIterator<Item = (&'a str, Self)> + Clone {
+        self.children(b'{').as_chunks::<2>().0.iter().map(move |[key, value]| (self.text_of(key), self.sibling(value)))
+    }
+
+    pub fn str(self) -> Option<&'a str> {
+        (self.first_byte() == Some(b'"')).then(|| self.text_of(self.slot))
+    }
+
+    pub fn is(self, text: &str) -> bool {
+        self.str() == Some(text)
+    }
+
+    pub fn bool(self) -> Option<bool> {
+        self.first_byte().filter(|byte| b"tf".contains(byte)).map(|byte| byte == b't')
+    }
+
+    /// A number as it was written.
+    pub fn number_token(self) -> Option<&'a str> {
+        self.first_byte()
+            .filter(|byte| matches!(byte, b'-' | b'0'..=b'9'))
+            .and(self.document.text.get(self.slot.span()))
+    }
+
+    pub fn float(self) -> Option<f64> {
+        self.number_token()?.parse().ok()
+    }
+
+    /// A whole number, also when written as `60.0` or `6e1`. One too large to hold saturates.
+    pub fn int(self) -> Option<i64> {
+        let whole = || self.float().filter(|float| float.fract() == 0.0).map(|float| float as i64);
+        self.number_token()?.parse().ok().or_else(whole)
+    }
+
+    pub fn time(self) -> Option<Time> {
+        time::parse(self.str()?)
+    }
+
+    pub fn to_value(self) -> Value {
+        serde_json::to_value(self).unwrap_or_default()
+    }
+
+    /// How a message names what stands here.
+    pub fn found(self) -> String {
+        let quotable = self.document.quoting == Quoting::Masked;
+        match (self.first_byte(), self.str()) {
+            (None, _) => "nothing".into(),
+            (_, Some("")) => "an empty string".into(),
+            (_, Some(text)) if quotable => quote(text),
+            (_, Some(_)) => "a string".into(),
+            (Some(b'{'), _) => "an object".into(),
+            (Some(b'['), _) => format!("a list of {}", self.items().len()),
+            (Some(b'-' | b'0'..=b'9'), _) if !quotable => "a number".into(),
+            _ => quote(self.document.text.get(self.slot.span()).unwrap_or_default()).replace('`', ""),
+        }
+    }
+
+    /// The keys and indices from the root to here. They are masked before they are escaped,
+    /// since escaping would hide a home path from the sanitizer.
+    pub fn steps(self) -> Vec<String> {
+        let (mut node, mut steps) = (self.document.root(), Vec::new());
+        while node.slot.start != self.slot.start {
+            let (items, members) = (node.children(b'['), node.children(b'{').as_chunks::<2>().0);
+            let index = items.partition_point(|item| item.end <= self.slot.start);
+            let member = members.get(members.partition_point(|[_, value]| value.end <= self.slot.start));
+            let (step, next) = match (items.get(index), member) {
+                (Some(item), _) => (index.to_string(), item),
+                (_, Some([key, value])) => {
+                    let next = if key.start == self.slot.start { key } else { value };
+                    (mask_value(node.text_of(key)).chars().take(200).collect(), next)
+                }
+                _ => break,
+            };
+            steps.push(step);
+            node = node.sibling(next);
+        }
+        steps
+    }
+
+    pub fn place(self) -> Place {
+        let Document { path, text, quoting, .. } = self.document;
+        let (line, column) = self.document.locate(self.slot.start as usize);
+        let pointer =
+            self.steps().iter().map(|step| format!("/{}", step.replace('~', "~0").replace('/', "~1"))).collect();
+        let snippet = (*quoting == Quoting::Masked).then(|| position::snippet(text, self.slot.span())).flatten();
+        Place { path: Some(path.clone()), pointer: Some(pointer), line: Some(line), column: Some(column), snippet }
+    }
+
+    pub fn finding(self, code: Code, message: impl Into<String>) -> Finding {
+        Finding::new(code, message).at(self.place())
+    }
+
+    /// A finding that says what should stand here, and what does.
+    pub fn expected(self, code: Code, expected: impl std::fmt::Display) -> Finding {
+        let label = match self.steps().join(".") {
+            _ if !self.present => String::new(),
+            steps if steps.is_empty() => steps,
+            steps => format!("{steps}: "),
+        };
+        self.finding(code, format!("{label}expected {expected}, found {}", self.found()))
+    }
+}
+
+impl Serialize for Node<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if let Some(token) = self.number_token() {
+            return token.parse::<serde_json::Number>().map_err(S::Error::custom)?.serialize(serializer);
+        }
+        match (self.first_byte(), self.str(), self.bool()) {
+            (_, Some(text), _) => serializer.serialize_str(text),
+            (_, _, Some(flag)) => serializer.serialize_bool(flag),
+            (Some(b'{'), ..) => serializer.collect_map(self.members()),
+            (Some(b'['), ..) => serializer.collect_seq(self.items()),
+            _ => serializer.serialize_unit(),
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! Walks jiter's tokens into a [`Tree`], refusing repeated keys and deep nesting.
+
+use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
+
+use super::document::{Slot, Tree};
+use crate::model::quote;
+use crate::util::limits;
+use crate::util::text::from;
+
+/// Up to this many members, comparing every key beats sorting them.
+const SMALL_OBJECT: usize = 24;
+
+pub struct ParseError {
+    pub at: usize,
+    pub message: String,
+    pub past_limit: bool,
+}
+
+struct Parser<'a> {
+    text: &'a str,
+    tokens: Jiter<'a>,
+    tree: Tree,
+    /// The children of the containers that are still open.
+    open: Vec<Slot>,
+}
+
+pub fn parse(text: &str) -> Result<(Tree, Slot), ParseError> {
+    limits::PARSED_BYTES.check(text.len()).map_err(|limit| past(0, limit))?;
+    let tree = Tree { slots: Vec::with_capacity((text.len() / 12).min(4096)), ..Tree::default() };
+    let mut parser = Parser { text, tokens: Jiter::new(text.as_bytes()), tree, open: Vec::with_capacity(64) };
+    let first = parser.tokens.peek().map_err(|error| explain(text, error))?;
+    let root = parser.value(first, 1)?;
+    parser.tokens.finish().map_err(|error| explain(text, error))?;
+    Ok((parser.tree, root))
+}
+
+fn past(at: usize, limit: limits::Limit) -> ParseError {
+    ParseError { at, message: format!("the JSON {limit}"), past_limit: true }
+}
+
+impl Parser<'_> {
+    fn value(&mut self, peek: Peek, depth: usize) -> Result<Slot, ParseError> {
+        let text = self.text;
+        let syntax = |error| explain(text, error);
+        let start = self.tokens.current_index();
+        let (first, length) = match peek {
+            Peek::Array | Peek::Object => {
+                limits::NESTING.check(depth).map_err(|limit| past(start, limit))?;
+                let mark = self.open.len();
+                if peek == Peek::Array {
+                    self.items(depth)?
+                } else {
+                    self.members(depth, mark)?
+                }
+                let first = self.tree.slots.len();
+                self.tree.slots.extend(self.open.drain(mark..));
+                (first, self.tree.slots.len() - first)
+            }
+            Peek::String => keep(text, self.tokens.known_str().map_err(syntax)?, &mut self.tree.unescaped),
+            Peek::Null => self.tokens.known_null().map(|()| (0, 0)).map_err(syntax)?,
+            Peek::True | Peek::False => self.tokens.known_bool(peek).map(|_| (0, 0)).map_err(syntax)?,
+            _ => self.tokens.known_number_bytes(peek).map(|_| (0, 0)).map_err(syntax)?,
+        };
+        Ok(slot(start, self.tokens.current_index(), (first, length)))
+    }
+
+    fn items(&mut self, depth: usize) -> Result<(), ParseError> {
+        let mut next = self.tokens.known_array();
+        while let Some(peek) = next.map_err(|error| explain(self.text, error))? {
+            let item = self.value(peek, depth + 1)?;
+            self.open.push(item);
+            next = self.tokens.array_step();
+        }
+        Ok(())
+    }
+
+    fn members(&mut self, depth: usize, mark: usize) -> Result<(), ParseError> {
+        let (text, bytes) = (self.text, self.text.as_bytes());
+        loop {
+            let gap = self.tokens.current_index();
+            let key = if self.open.len() == mark { self.tokens.known_object() } else { self.tokens.next_key() };
+            let Some(key) = key.map_err(|error| explain(text, error))? else { return self.check_keys(mark) };
+            let inside = keep(text, key, &mut self.tree.unescaped);
+            // jiter has passed the colon; the key's quotes are the first and the last since the gap.
+            let passed = bytes.get(gap..self.tokens.current_index()).unwrap_or_default();
+            let opening = passed.iter().position(|byte| *byte == b'"').unwrap_or_default();
+            let closing = passed.iter().rposition(|byte| *byte == b'"').unwrap_or_default();
+            self.open.push(slot(gap + opening, gap + closing + 1, inside));
+            let peek = self.tokens.peek().map_err(|error| explain(text, error))?;
+            let value = self.value(peek, depth + 1)?;
+            self.open.push(value);
+        }
+    }
+
+    fn check_keys(&mut self, mark: usize) -> Result<(), ParseError> {
+        let members = self.open.get(mark..).unwrap_or_default().as_chunks::<2>().0;
+        let key = |number: usize| members.get(number).map(|[key, _]| key.string(self.text, &self.tree.unescaped));
+        let repeated = if members.len() <= SMALL_OBJECT {
+            let mut keys = [None; SMALL_OBJECT];
+            keys.iter_mut().zip(0..members.len()).for_each(|(slot, number)| *slot = key(number));
+            (1..members.len()).find(|later| keys.iter().take(*later).any(|earlier| Some(earlier) == keys.get(*later)))
+        } else {
+            let mut order: Vec<u32> = (0..members.len() as u32).collect();
+            order.sort_by_key(|number| key(*number as usize));
+            let pairs = order.array_windows().filter(|[a, b]| key(*a as usize) == key(*b as usize));
+            let repeated = pairs.map(|[_, later]| *later as usize).min();
+            self.tree.sorted.insert(self.tree.slots.len() as u32, order);
+            repeated
+        };
+        let Some([again, _]) = repeated.and_then(|number| members.get(number)) else { return Ok(()) };
+        let name = quote(again.string(self.text, &self.tree.unescaped));
+        let message = format!("the key {name} stands twice in one object, and readers disagree on which counts");
+        Err(ParseError { at: again.start as usize, message, past_limit: false })
+    }
+}
+
+/// The size limit keeps every offset within 32 bits.
+fn slot(start: usize, end: usize, (first, length): (usize, usize)) -> Slot {
+    Slot { start: start as u32, end: end as u32, first: first as u32, length: length as u32 }
+}
+
+/// Stores a string that jiter had to unescape; any other is a part of `text` already.
+fn keep(text: &str, string: &str, unescaped: &mut String) -> (usize, usize) {
+    if string.is_empty() || text.as_bytes().as_ptr_range().contains(&string.as_ptr()) {
+        return (0, 0);
+    }
+    unescaped.push_str(string);
+    (unescaped.len() - string.len(), string.len())
+}
+
+#[cold]
+fn explain(text: &str, error: JiterError) -> ParseError {
+    use JsonErrorType::*;
+    let rest = from(text.as_bytes(), error.index);
+    let kind = match &error.error_type {
+        JiterErrorType::JsonError(kind) => kind,
+        JiterErrorType::WrongType { .. } => &ExpectedSomeValue,
+    };
+    let (expected, found) = match kind {
+        _ if text.trim().is_empty() => ("a JSON document", Some("an empty file")),
+        EofWhileParsingList | EofWhileParsingObject | EofWhileParsingString | EofWhileParsingValue => {
+            ("more", Some("the end of the file: it may be cut short"))
+        }
+        TrailingComma => ("another item", Some("a comma after the last one")),
+        InvalidEscape | UnexpectedEndOfHexEscape => {
+            ("an escape", Some("a lone backslash: write two, or `/` in a path"))
+        }
+        ControlCharacterWhileParsingString => ("a closing quote", Some("a line break or another control character")),
+        LoneLeadingSurrogateInHexEscape | InvalidUnicodeCodePoint => {
+            ("a Unicode character", Some("half a surrogate pair"))
+        }
+        ExpectedColon => ("`:`", None),
+        ExpectedListCommaOrEnd => ("`,` or `]`", None),
+        ExpectedObjectCommaOrEnd => ("`,` or `}`", None),
+        KeyMustBeAString => ("a key in double quotes", None),
+        TrailingCharacters => ("the end of the file", None),
+        InvalidNumber | NumberOutOfRange => ("a JSON number", None),
+        _ => ("a value", None),
+    };
+    let found = found.unwrap_or(match rest {
+        [b'/', b'/' | b'*', ..] | [b'#', ..] => "a comment, which JSON does not have",
+        [b'\'', ..] => "a single quote",
+        [0xE2, 0x80, 0x98..=0x9E, ..] => "a curly quote",
+        [0xC2, 0xA0, ..] => "a no-break space",
+        [0xEF, 0xBB, 0xBF, ..] => "a second byte-order mark",
+        [b'<', b'<', b'<', ..] | [b'=', b'=', b'=', ..] => "a merge conflict marker",
+        [0..=8 | 14..=31, ..] => "a control character",
+        _ => "something else",
+    });
+    ParseError { at: error.index, message: format!("not JSON: expected {expected}, found {found}"), past_limit: false }
+}

@@ -1,0 +1,91 @@
+//! Lines, columns and snippets. All of it is computed only for findings.
+
+use std::ops::Range;
+
+use crate::model::{MASK, Snippet, mask_value};
+use crate::secrets;
+use crate::util::text::{from, upto};
+
+/// Bytes between two remembered positions, which bounds a lookup even in a file of one line.
+const STRIDE: usize = 512;
+/// A longer line is not shown, only the value on it.
+const WIDEST_LINE: usize = 200;
+
+#[derive(Debug)]
+pub struct Lines(Vec<(usize, usize)>);
+
+impl Lines {
+    pub fn new(text: &[u8]) -> Self {
+        let mut position = (1, 1);
+        let ends = text.chunks(STRIDE).map(|chunk| {
+            position = advance(position, chunk);
+            position
+        });
+        Self([(1, 1)].into_iter().chain(ends).collect())
+    }
+
+    /// The line and the column in characters, both from 1.
+    pub fn locate(&self, text: &[u8], at: usize) -> (usize, usize) {
+        let at = at.min(text.len());
+        advance(self.0.get(at / STRIDE).copied().unwrap_or((1, 1)), from(upto(text, at), at - at % STRIDE))
+    }
+}
+
+fn advance(position: (usize, usize), bytes: &[u8]) -> (usize, usize) {
+    bytes.iter().fold(position, |(line, column), byte| match byte {
+        b'\n' => (line + 1, 1),
+        0x80..=0xBF => (line, column),
+        _ => (line, column + 1),
+    })
+}
+
+/// The line around `at`, unless it is too long to show.
+fn short_line(text: &str, at: usize) -> Option<Range<usize>> {
+    let window = at.saturating_sub(WIDEST_LINE);
+    let start = memchr::memrchr(b'\n', text.as_bytes().get(window..at)?).map(|found| window + found + 1);
+    let rest = upto(from(text.as_bytes(), at), WIDEST_LINE + 1);
+    let line = start.or((window == 0).then_some(0))?..at + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
+    (line.len() <= WIDEST_LINE).then_some(line)
+}
+
+/// The value at `span` of well-formed JSON, on its line.
+pub fn snippet(text: &str, span: Range<usize>) -> Option<Box<Snippet>> {
+    let container = matches!(text.as_bytes().get(span.start), Some(b'{' | b'['));
+    let span = if container { span.start..span.start + 1 } else { span };
+    let line = short_line(text, span.start).or((span.len() <= WIDEST_LINE).then(|| span.clone()))?;
+    let part = |range| text.get(range).map(mask_strings);
+    Some(Box::new(Snippet {
+        before: part(line.start..span.start)?,
+        after: part(span.end..line.end)?,
+        marked: part(span)?,
+    }))
+}
+
+/// Masks each string of a piece of JSON by what it decodes to, so that an escape hides nothing.
+fn mask_strings(piece: &str) -> String {
+    let (mut masked, mut rest) = (String::new(), piece);
+    while let Some((outside, literal)) = rest.find('"').and_then(|quote| rest.split_at_checked(quote)) {
+        let mut reader = jiter::Jiter::new(literal.as_bytes());
+        let harmless = reader.next_str().is_ok_and(|text| mask_value(text) != MASK && !text.contains(char::is_control));
+        let (literal, after) = literal.split_at_checked(reader.current_index().max(1)).unwrap_or((literal, ""));
+        masked.push_str(outside);
+        masked.push_str(&if harmless { literal.to_owned() } else { format!("\"{MASK}\"") });
+        rest = after;
+    }
+    (masked + rest).replace(['\t', '\r'], " ")
+}
+
+/// The line of a syntax error. In broken JSON nobody knows where a string ends, and a key may span lines,
+/// so nothing is shown if the file holds a secret anywhere, or the line an escape, or the file is no object.
+pub fn broken_snippet(text: &str, at: usize) -> Option<Box<Snippet>> {
+    let at = text.floor_char_boundary(at);
+    let line = short_line(text, at)?;
+    let shown = text.get(line.clone())?.replace(['\t', '\r'], " ");
+    let plain = !shown.contains('\\') && mask_value(&shown) == shown.as_str();
+    if !plain || !text.trim_start().starts_with('{') || secrets::holds_secret(text) {
+        return None;
+    }
+    let (before, rest) = shown.split_at_checked(at - line.start)?;
+    let (marked, after) = rest.split_at_checked(rest.ceil_char_boundary(1))?;
+    Some(Box::new(Snippet { before: before.into(), marked: marked.into(), after: after.into() }))
+}

@@ -1,0 +1,44 @@
+//! `adapter-upgrade-evidence`: a check of a project's adapters against this release.
+
+use super::{Kind, read_contract};
+use crate::formats::bundle::manifest::Version;
+use crate::json::{self, Node};
+use crate::model::{Code, Finding, quote};
+
+pub const KIND: Kind = Kind {
+    name: "adapter-upgrade-evidence",
+    since: Version::V1_0,
+    markers: &[&["contractVersion", "validator"]],
+    read: |content, context| {
+        read_contract(content, context, &json::ADAPTER_UPGRADE, "finalStatus", |upgrade| {
+            check(upgrade, context.version)
+        })
+    },
+    ..super::file::KIND
+};
+
+fn check(upgrade: Node<'_>, release: Option<&str>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let versions = [
+        ("validator.version", Code::UpgradeEvidenceValidatorVersionMismatch),
+        ("coreVersions.after", Code::UpgradeEvidenceTargetVersionMismatch),
+    ];
+    for (keys, code) in versions {
+        let node = upgrade.at(keys);
+        if let Some(release) = release.filter(|release| node.exists() && !node.is(release)) {
+            let found =
+                node.str().filter(|text| semver::Version::parse(text).is_ok()).map_or_else(|| node.found(), quote);
+            findings
+                .push(node.finding(code, format!("{keys}: expected this release, {}, found {found}", quote(release))));
+        }
+    }
+    let blocking = upgrade.get("blockingFailures");
+    if upgrade.get("finalStatus").is("pass") && blocking.items().len() > 0 {
+        findings.push(
+            blocking
+                .finding(Code::Completion, "the status is pass, but there are blocking failures")
+                .detail("blocking-failure"),
+        );
+    }
+    findings
+}

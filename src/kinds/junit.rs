@@ -1,0 +1,209 @@
+//! `junit`: a test report. Its test cases are counted, whatever its headers say.
+
+use std::borrow::Cow;
+
+use quick_xml::Reader;
+use quick_xml::events::{BytesStart, Event};
+
+use super::sniffer::Sniffer;
+use super::{Context, Inspection, Kind};
+use crate::formats::bundle::manifest::Version;
+use crate::model::{Code, Finding, Place, Status};
+use crate::read::content::Content;
+use crate::read::scan;
+use crate::secrets::Scanner;
+use crate::source::ReadError;
+use crate::util::{limits, text};
+
+pub const KIND: Kind = Kind {
+    name: "junit",
+    since: Version::V1_3,
+    markers: &[&["<testsuites"], &["<testsuite"]],
+    suggested_by,
+    must_be_declared: true,
+    read,
+};
+
+/// Well-formed XML with another root is something else, whatever it is called.
+fn suggested_by(name: &str, sniffer: &Sniffer) -> bool {
+    let usual = name.contains("junit") || name.starts_with("test-") || name.contains("results");
+    usual && name.ends_with(".xml") && sniffer.root_element().is_none()
+}
+
+fn is_suite(name: &str) -> bool {
+    name.eq_ignore_ascii_case("testsuites") || name.eq_ignore_ascii_case("testsuite")
+}
+
+fn read(content: &mut Content<'_>, context: &Context<'_>) -> Result<Inspection, ReadError> {
+    let bytes = content.whole()?;
+    let bytes = text::to_utf8(&bytes);
+    // Only the markup is judged, and that is ASCII in every one-byte encoding.
+    let xml = String::from_utf8_lossy(&bytes);
+    let mut reading = match Tally::of(&xml) {
+        Ok(tally) => tally.reading(context.path),
+        Err((code, at, message)) => Inspection::broken(
+            Finding::new(code, message).at(Place::line(context.path, text::line_at(xml.as_bytes(), at))),
+        ),
+    };
+    reading.findings.extend(scan::in_text(context.path, Scanner::of(unescape(&xml).as_bytes())));
+    Ok(reading)
+}
+
+/// In order of precedence.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Verdict {
+    Passed,
+    Skipped,
+    Failed,
+    Errored,
+}
+
+enum Element {
+    Suite { claims_failure: bool, before: Tally },
+    Case(Verdict),
+    Other,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    tests: u64,
+    failures: u64,
+    errors: u64,
+    skipped: u64,
+    header_disagrees: bool,
+}
+
+type ParseError = (Code, usize, String);
+
+impl Tally {
+    fn of(xml: &str) -> Result<Self, ParseError> {
+        let mut reader = Reader::from_str(xml);
+        reader.config_mut().expand_empty_elements = true;
+        let (mut tally, mut open, mut rooted) = (Self::default(), Vec::new(), false);
+        loop {
+            let at = reader.buffer_position() as usize;
+            let broken = |message: &str| (Code::EntryContentInvalid, at, message.to_owned());
+            match reader.read_event().map_err(|_| broken("not well-formed XML: the file may be cut short"))? {
+                Event::Start(tag) => {
+                    if open.is_empty()
+                        && (std::mem::replace(&mut rooted, true) || !is_suite(tag.local_name().into_inner()))
+                    {
+                        return Err(broken("expected one root element, `testsuites` or `testsuite`"));
+                    }
+                    let element =
+                        tally.open(&tag, &mut open).ok_or_else(|| broken("an attribute is malformed or repeated"))?;
+                    open.push(element);
+                    limits::NESTING
+                        .check(open.len())
+                        .map_err(|limit| (Code::LimitExceeded, at, format!("the XML {limit}")))?;
+                }
+                Event::End(_) => tally.close(open.pop()),
+                Event::DocType(declaration) if declaration.contains(['[', '<']) => {
+                    return Err(broken("XML entity declarations are refused"));
+                }
+                Event::Text(text) if open.is_empty() && !text.trim().is_empty() => {
+                    return Err(broken("expected XML, found text outside its root"));
+                }
+                Event::CData(_) | Event::GeneralRef(_) if open.is_empty() => {
+                    return Err(broken("expected XML, found text outside its root"));
+                }
+                Event::Eof if !rooted => return Err(broken("expected a JUnit report, found no element")),
+                Event::Eof if !open.is_empty() => {
+                    return Err(broken("the file is cut short: an element is still open"));
+                }
+                Event::Eof => return Ok(tally),
+                _ => {}
+            }
+        }
+    }
+
+    fn open(&mut self, tag: &BytesStart<'_>, open: &mut [Element]) -> Option<Element> {
+        let (mut stated, mut claims_failure) = (Verdict::Passed, false);
+        for attribute in tag.attributes() {
+            let attribute = attribute.ok()?;
+            match attribute.key.into_inner() {
+                // GoogleTest and CTest state a result in an attribute.
+                "status" | "result" => stated = stated.max(verdict_named(&attribute.value)),
+                "failures" | "errors" => {
+                    claims_failure |= attribute.value.trim().parse::<u64>().is_ok_and(|count| count > 0)
+                }
+                _ => {}
+            }
+        }
+        let verdict = match tag.local_name().into_inner().to_ascii_lowercase().as_str() {
+            "testsuites" | "testsuite" => return Some(Element::Suite { claims_failure, before: *self }),
+            "testcase" => return Some(Element::Case(stated)),
+            // Surefire's and nextest's flakyFailure is a test that passed in the end; rerunFailure is one that never did.
+            "failure" | "rerunfailure" => Verdict::Failed,
+            "error" | "rerunerror" => Verdict::Errored,
+            "skipped" => Verdict::Skipped,
+            _ => return Some(Element::Other),
+        };
+        match open.iter_mut().rfind(|element| !matches!(element, Element::Other)) {
+            Some(Element::Case(case)) => *case = verdict.max(*case),
+            _ => self.errors += u64::from(verdict != Verdict::Skipped),
+        }
+        Some(Element::Other)
+    }
+
+    fn close(&mut self, element: Option<Element>) {
+        match element {
+            Some(Element::Case(verdict)) => {
+                self.tests += 1;
+                self.failures += u64::from(verdict == Verdict::Failed);
+                self.errors += u64::from(verdict == Verdict::Errored);
+                self.skipped += u64::from(verdict == Verdict::Skipped);
+            }
+            Some(Element::Suite { claims_failure: true, before })
+                if before.failures + before.errors == self.failures + self.errors =>
+            {
+                // A suite that could not start has nothing but its header to say so.
+                if before.tests == self.tests { self.errors += 1 } else { self.header_disagrees = true }
+            }
+            _ => {}
+        }
+    }
+
+    fn reading(self, path: &str) -> Inspection {
+        let status = match self {
+            Self { failures: 1.., .. } | Self { errors: 1.., .. } => Status::Fail,
+            _ if self.tests == self.skipped => Status::Blocked,
+            _ => Status::Pass,
+        };
+        let counts = vec![
+            ("tests", self.tests),
+            ("failures", self.failures),
+            ("errors", self.errors),
+            ("skipped", self.skipped),
+        ];
+        let warning = || {
+            Finding::new(Code::JunitHeaderMismatch, "a suite's header counts failures that its test cases do not show")
+                .in_file(path)
+        };
+        Inspection { findings: Vec::from_iter(self.header_disagrees.then(warning)), ..Inspection::of(status, counts) }
+    }
+}
+
+fn verdict_named(name: &str) -> Verdict {
+    match name.trim().to_ascii_lowercase().as_str() {
+        "fail" | "failed" | "failure" => Verdict::Failed,
+        "error" | "errored" | "broken" => Verdict::Errored,
+        "skip" | "skipped" | "notrun" | "disabled" | "ignored" | "suppressed" | "pending" => Verdict::Skipped,
+        _ => Verdict::Passed,
+    }
+}
+
+/// Resolves character references for the secret scan, keeping every line where it is.
+fn unescape(xml: &str) -> Cow<'_, str> {
+    let Some((first, rest)) = xml.split_once('&') else { return xml.into() };
+    let mut plain = String::with_capacity(xml.len()) + first;
+    for piece in rest.split('&') {
+        match piece.split_once(';').and_then(|(name, after)| {
+            Some((quick_xml::escape::unescape(&format!("&{name};")).ok()?.replace('\n', " "), after))
+        }) {
+            Some((resolved, after)) => plain.extend([resolved.as_str(), after]),
+            None => plain.extend(["&", piece]),
+        }
+    }
+    plain.into()
+}

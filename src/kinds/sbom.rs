@@ -1,0 +1,39 @@
+//! `sbom`: a bill of materials, as CycloneDX or SPDX JSON.
+
+use super::{Inspection, Invalid, Kind, invalid, read_json};
+use crate::json::Node;
+use crate::model::Status;
+
+pub const KIND: Kind = Kind {
+    name: "sbom",
+    markers: &[&["bomFormat"], &["$schema=cyclonedx.org/schema/bom"], &["spdxVersion"], &["@context=spdx.org/rdf/3"]],
+    read: |content, context| read_json(content, context, judge),
+    ..super::file::KIND
+};
+
+fn judge(bom: Node<'_>) -> Result<Inspection, Invalid> {
+    let components = if bom.get("bomFormat").is("CycloneDX") {
+        count(bom, "components")? + count(bom, "services")?
+    } else if bom.get("spdxVersion").str().is_some_and(|version| version.starts_with("SPDX-")) {
+        match count(bom, "packages")? {
+            0 => count(bom, "files")?,
+            packages => packages,
+        }
+    } else if bom.get("@context").str().is_some_and(|context| context.contains("spdx.org/rdf/3")) {
+        let listed =
+            |element: &Node<'_>| ["software_Package", "software_File"].iter().any(|name| element.get("type").is(name));
+        bom.get("@graph").items().filter(listed).count() as u64
+    } else {
+        return Err(invalid(bom, "CycloneDX (`bomFormat`) or SPDX (`spdxVersion`)"));
+    };
+    Ok(Inspection::of(if components == 0 { Status::Blocked } else { Status::Pass }, vec![("components", components)]))
+}
+
+/// The objects listed under `key`, with those that they list under it in turn.
+fn count(holder: Node<'_>, key: &str) -> Result<u64, Invalid> {
+    let list = holder.get(key);
+    if list.is_set() && !(list.is_array() && list.items().all(Node::is_object)) {
+        return Err(invalid(list, "a list of objects"));
+    }
+    list.items().map(|item| Ok(1 + count(item, key)?)).sum()
+}

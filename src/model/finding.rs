@@ -1,0 +1,124 @@
+//! One thing that is wrong, and where.
+
+use super::{Code, Severity};
+use crate::util::limits::Limit;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub code: Code,
+    pub severity: Severity,
+    pub message: String,
+    /// The code's `:suffix`.
+    pub detail: Option<String>,
+    pub place: Place,
+    /// Where the manifest says what `place` contradicts.
+    pub claim: Option<Box<Place>>,
+    pub entry: Option<String>,
+    /// Advice that fits better than the code's own.
+    pub help: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Place {
+    /// Relative to the bundle's root.
+    pub path: Option<String>,
+    pub pointer: Option<String>,
+    pub line: Option<usize>,
+    pub column: Option<usize>,
+    pub snippet: Option<Box<Snippet>>,
+}
+
+/// A part of one line of a manifest or an index.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Snippet {
+    pub before: String,
+    pub marked: String,
+    pub after: String,
+}
+
+impl Place {
+    pub fn file(path: impl Into<String>) -> Self {
+        Self { path: Some(path.into()), ..Self::default() }
+    }
+
+    pub fn line(path: impl Into<String>, line: usize) -> Self {
+        Self { line: Some(line), ..Self::file(path) }
+    }
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.path.as_deref().unwrap_or_default())?;
+        [self.line, self.column].into_iter().flatten().try_for_each(|number| write!(f, ":{number}"))
+    }
+}
+
+impl Finding {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        let (severity, message) = (code.severity(), message.into());
+        Self { code, severity, message, detail: None, place: Place::default(), claim: None, entry: None, help: None }
+    }
+
+    /// `what` is the thing that is too large, as in "the manifest".
+    pub fn past(limit: Limit, what: &str) -> Self {
+        Self::new(Code::LimitExceeded, format!("{what} {limit}"))
+    }
+
+    /// A line of a list or a tag file that cannot be parsed.
+    pub fn bad_line(code: Code, file: &str, (line, why): (usize, &str)) -> Self {
+        Self::new(code, format!("line {line} cannot be read: {why}")).at(Place::line(file, line))
+    }
+
+    pub fn at(self, place: Place) -> Self {
+        Self { place, ..self }
+    }
+
+    pub fn against(self, claim: Place) -> Self {
+        Self { claim: Some(Box::new(claim)), ..self }
+    }
+
+    pub fn in_file(self, path: impl Into<String>) -> Self {
+        self.at(Place::file(path))
+    }
+
+    pub fn for_entry(self, id: impl Into<String>) -> Self {
+        Self { entry: Some(id.into()), ..self }
+    }
+
+    pub fn detail(self, detail: impl AsRef<str>) -> Self {
+        Self { detail: Some(super::mask_value(detail.as_ref()).into_owned()), ..self }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    pub fn advice(&self) -> &str {
+        self.help.as_deref().unwrap_or(self.code.fix())
+    }
+
+    /// `code:suffix`, as a section of the report lists it.
+    pub fn full_code(&self) -> String {
+        match &self.detail {
+            Some(detail) => format!("{}:{detail}", self.code.name()),
+            None => self.code.name().to_owned(),
+        }
+    }
+
+    /// The sorted, unique full codes of the errors among `findings`.
+    pub fn error_codes<'a>(findings: impl IntoIterator<Item = &'a Self>) -> Vec<String> {
+        let mut codes: Vec<_> =
+            findings.into_iter().filter(|finding| finding.is_error()).map(Self::full_code).collect();
+        codes.sort_unstable();
+        codes.dedup();
+        codes
+    }
+}

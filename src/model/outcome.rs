@@ -1,0 +1,175 @@
+//! Everything that one run learned about one target, before it is sanitized.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Map, Value, json};
+
+use super::{Area, Entry, Finding, Severity, Status};
+use crate::util::digest::Digest;
+use crate::util::time::Time;
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// The `--kind` of the target; empty if none was recognised.
+    pub format: &'static str,
+    /// What the target calls itself.
+    pub name: Option<String>,
+    pub findings: Vec<Finding>,
+    pub entries: Vec<Entry>,
+    /// The files that describe the entries, manifest first.
+    pub control_files: Vec<FileDigest>,
+    pub claims: ReleaseInfo,
+    /// The format's own keys of the JSON report.
+    pub details: Map<String, Value>,
+    pub replay_hash: Option<Digest>,
+    pub replay: Replay,
+    pub signature: SignatureCheck,
+    pub checked: Vec<String>,
+    pub not_checked: Vec<String>,
+    /// What a reviewer reads beside the verdict, as label and text.
+    pub facts: Vec<(&'static str, String)>,
+    pub tables: Vec<Table>,
+    pub waivers: Vec<WaiverResult>,
+    /// Digests that attestations vouch for.
+    pub attested: Vec<Digest>,
+    /// The first line of a result that is not a verification.
+    pub headline: Option<String>,
+    /// What a format keeps for itself, to compare two targets or two passes. It is never shown.
+    pub record: Value,
+    /// The audit record: what the verdict was computed from.
+    pub inputs: Map<String, Value>,
+}
+
+/// What became of one of the policy's waivers.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct WaiverResult {
+    pub code: &'static str,
+    pub entry: Option<String>,
+    pub reason: String,
+    pub expires: String,
+    pub status: &'static str,
+    pub findings: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileDigest {
+    pub path: String,
+    pub sha256: Digest,
+    pub bytes: u64,
+}
+
+/// What a target says of itself that a caller can ask about. A format leaves out what it lacks.
+#[derive(Clone, Debug, Default)]
+pub struct ReleaseInfo {
+    pub format_version: Option<String>,
+    pub project: Option<String>,
+    pub version: Option<String>,
+    pub previous_version: Option<String>,
+    pub commit: Option<String>,
+    pub created: Option<Time>,
+    pub retain_until: Option<Time>,
+    /// Whether the entries' statuses come from their content.
+    pub graded: bool,
+    /// The status of the target as a whole, in a format that has one.
+    pub status: Option<Status>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Replay {
+    #[default]
+    Skipped,
+    Same,
+    Differed,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum SignatureCheck {
+    #[default]
+    NotChecked,
+    Failed,
+    Verified {
+        key_id: String,
+    },
+}
+
+impl SignatureCheck {
+    pub fn to_json(&self) -> Value {
+        match self {
+            Self::NotChecked => json!({"status": "not-checked"}),
+            Self::Failed => json!({"status": "failed"}),
+            Self::Verified { key_id } => json!({"status": "verified", "keyId": key_id}),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Table {
+    pub title: &'static str,
+    pub header: &'static [&'static str],
+    pub rows: Vec<Vec<String>>,
+}
+
+impl Outcome {
+    pub fn of(findings: Vec<Finding>) -> Self {
+        Self { findings, ..Self::default() }
+    }
+
+    /// The verdict is derived, so nothing can set it.
+    pub fn ok(&self) -> bool {
+        !self.findings.iter().any(Finding::is_error)
+    }
+
+    pub fn format_name(&self) -> &'static str {
+        if self.format.is_empty() { "unknown" } else { self.format }
+    }
+
+    pub fn status(&self) -> &'static str {
+        if self.ok() { "complete" } else { "failed" }
+    }
+
+    pub fn codes(&self) -> Vec<String> {
+        self.codes_of(Severity::Error)
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        self.codes_of(Severity::Warning)
+    }
+
+    fn codes_of(&self, severity: Severity) -> Vec<String> {
+        let shown = |finding: &Finding| match finding.code.area() {
+            Area::Entries | Area::Regression => finding.code.name().to_owned(),
+            _ => finding.full_code(),
+        };
+        let codes: BTreeSet<_> =
+            self.findings.iter().filter(|finding| finding.severity == severity).map(shown).collect();
+        codes.into_iter().collect()
+    }
+
+    /// The entries that need attention come first, so that a list which is cut still shows them.
+    pub fn entries_by_urgency(&self) -> Vec<&Entry> {
+        let mut entries: Vec<_> = self.entries.iter().collect();
+        entries.sort_by_key(|entry| (entry.codes.is_empty(), entry.status.rank(), entry.counts.is_empty()));
+        entries
+    }
+
+    pub fn manifest_path(&self) -> Option<&str> {
+        self.control_files.first().map(|file| file.path.as_str())
+    }
+
+    pub fn pin(&mut self, path: &str, bytes: &[u8]) {
+        self.control_files.push(FileDigest {
+            path: path.to_owned(),
+            sha256: Digest::sha256(bytes),
+            bytes: bytes.len() as u64,
+        });
+    }
+
+    /// The value, or nothing and the finding recorded.
+    pub fn accept<T>(&mut self, result: Result<T, Box<Finding>>) -> Option<T> {
+        result.map_err(|finding| self.findings.push(*finding)).ok()
+    }
+
+    pub fn detail(&mut self, key: &str, value: impl Into<Value>) {
+        self.details.insert(key.to_owned(), value.into());
+    }
+}

@@ -1,0 +1,273 @@
+//! Masks secrets and escapes control characters. Only this file can make a [`Clean`] value,
+//! and output takes nothing else.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use serde_json::{Map, Value};
+
+use super::{Entry, FileDigest, Finding, Outcome, Place, ReleaseInfo, SignatureCheck, Snippet, Table, WaiverResult};
+use crate::secrets;
+
+pub const MASK: &str = "[masked]";
+const QUOTED_CHARS: usize = 160;
+const VALUE_CHARS: usize = 4096;
+
+/// A value that went through the sanitizer, and can only be read since.
+#[derive(Debug)]
+pub struct Clean<T>(T);
+
+impl<T: Sanitize> Clean<T> {
+    pub fn new(mut value: T) -> Self {
+        value.sanitize();
+        Self(value)
+    }
+
+    /// Gives the value back, to be changed and sanitized again.
+    pub fn reopen(self) -> T {
+        self.0
+    }
+}
+
+impl Clean<String> {
+    /// A sentence of ours: only the secrets in it are masked, not all of it.
+    pub fn sentence(text: impl Into<String>) -> Self {
+        let mut text = text.into();
+        sanitize_sentence(&mut text);
+        Self(text)
+    }
+
+    /// The last part of a path that the caller typed.
+    pub fn typed_name(path: &std::path::Path) -> Self {
+        Self::typed_path(path.file_name().map_or(path, std::path::Path::new))
+    }
+
+    /// A path that the caller typed, which may well lie in their home folder.
+    pub fn typed_path(path: &std::path::Path) -> Self {
+        let path = path.to_string_lossy();
+        let home = secrets::find(path.as_bytes()).find(|hit| hit.rule.name == "home-path");
+        let below_home = home.and_then(|hit| {
+            let rest = path.get(hit.range.start..)?.trim_start_matches(['/', '\\']);
+            rest.splitn(3, ['/', '\\']).nth(2)
+        });
+        Self::new(below_home.map_or_else(|| path.to_string(), |rest| format!("~/{rest}")))
+    }
+}
+
+impl<T> std::ops::Deref for Clean<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+/// A value from a file, fit to stand in a message. It is masked before it is cut, since half a secret is no longer found.
+pub fn quote(value: &str) -> String {
+    format!("`{}`", shorten(&mask_value(value), QUOTED_CHARS))
+}
+
+/// A value that holds a secret is withheld whole: where a secret ends is only a guess.
+pub fn mask_value(value: &str) -> Cow<'_, str> {
+    let escaped = escape_controls(value);
+    let secret = secrets::holds_secret(value) || (escaped != value && hides_secret(value, &escaped));
+    if secret || names_home(value) { Cow::Borrowed(MASK) } else { escaped }
+}
+
+/// A control character in the middle of a token hides it from the scanner, but not from a reader.
+fn hides_secret(value: &str, escaped: &str) -> bool {
+    secrets::holds_secret(&value.replace(is_control, "")) || secrets::holds_secret(escaped)
+}
+
+/// `/home/kim` is no path *into* a home folder, so it is no finding, but it names one.
+fn names_home(value: &str) -> bool {
+    let is_home = |word: &str| secrets::find(format!("{word}/").as_bytes()).any(|hit| hit.rule.name == "home-path");
+    secrets::may_hold_secret(value) && value.split(' ').any(is_home)
+}
+
+fn shorten(text: &str, chars: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(chars).and_then(|(cut, _)| text.get(..cut)) {
+        Some(head) => Cow::Owned(format!("{head}…")),
+        None => Cow::Borrowed(text),
+    }
+}
+
+/// Besides C0 and C1: what reorders, breaks or hides text, and what XML cannot hold.
+pub fn is_control(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
+        || matches!(c, '\u{feff}' | '\u{fffe}' | '\u{ffff}' | '\u{e0000}'..='\u{e007f}')
+}
+
+fn escape_controls(text: &str) -> Cow<'_, str> {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.contains(is_control) {
+        return Cow::Borrowed(text);
+    }
+    let mut escaped = String::with_capacity(text.len() + 8);
+    for c in text.chars() {
+        if is_control(c) {
+            let _ = write!(escaped, "<U+{:04X}>", u32::from(c));
+        } else {
+            escaped.push(c);
+        }
+    }
+    Cow::Owned(escaped)
+}
+
+fn sanitize_sentence(text: &mut String) {
+    let mut masked = String::new();
+    let mut kept = 0;
+    for hit in secrets::find(text.as_bytes()) {
+        if hit.range.start >= kept {
+            masked.push_str(text.get(kept..hit.range.start).unwrap_or_default());
+            masked.push_str(MASK);
+        }
+        kept = kept.max(text.ceil_char_boundary(hit.range.end));
+    }
+    masked.push_str(text.get(kept..).unwrap_or_default());
+    *text = escape_controls(&masked).into_owned();
+}
+
+/// Each implementation names every field, so a new one does not compile until it is handled.
+pub trait Sanitize {
+    fn sanitize(&mut self);
+}
+
+impl Sanitize for String {
+    fn sanitize(&mut self) {
+        let masked = mask_value(self);
+        let shown = shorten(&masked, VALUE_CHARS);
+        if shown != self.as_str() {
+            *self = shown.into_owned();
+        }
+    }
+}
+
+impl<T: Sanitize> Sanitize for Option<T> {
+    fn sanitize(&mut self) {
+        self.iter_mut().for_each(T::sanitize);
+    }
+}
+
+impl<T: Sanitize> Sanitize for Vec<T> {
+    fn sanitize(&mut self) {
+        self.iter_mut().for_each(T::sanitize);
+    }
+}
+
+impl Sanitize for Value {
+    fn sanitize(&mut self) {
+        match self {
+            Value::String(text) => text.sanitize(),
+            Value::Array(items) => items.sanitize(),
+            Value::Object(members) => members.sanitize(),
+            Value::Null | Value::Bool(_) | Value::Number(_) => {}
+        }
+    }
+}
+
+impl Sanitize for Map<String, Value> {
+    fn sanitize(&mut self) {
+        for (mut key, mut value) in std::mem::take(self) {
+            key.sanitize();
+            value.sanitize();
+            self.insert(key, value);
+        }
+    }
+}
+
+impl Sanitize for Finding {
+    fn sanitize(&mut self) {
+        let Self { code: _, severity: _, message, detail, place, claim, entry, help } = self;
+        [detail, entry].into_iter().for_each(Sanitize::sanitize);
+        help.iter_mut().chain([message]).for_each(sanitize_sentence);
+        claim.as_deref_mut().into_iter().chain([place]).for_each(Sanitize::sanitize);
+    }
+}
+
+impl Sanitize for Place {
+    fn sanitize(&mut self) {
+        let Self { path, pointer, line: _, column: _, snippet } = self;
+        [path, pointer].into_iter().for_each(Sanitize::sanitize);
+        if let Some(Snippet { before, marked, after }) = snippet.as_deref_mut() {
+            [before, marked, after].into_iter().for_each(sanitize_sentence);
+        }
+    }
+}
+
+impl Sanitize for Entry {
+    fn sanitize(&mut self) {
+        let Self { id, path, kind, status: _, sha256: _, bytes: _, counts: _, codes, change: _ } = self;
+        let named_by_path = id == path;
+        path.sanitize();
+        if named_by_path {
+            id.clone_from(path)
+        } else {
+            id.sanitize()
+        }
+        codes.iter_mut().for_each(sanitize_sentence);
+        if let Cow::Owned(kind) = kind {
+            kind.sanitize();
+        }
+    }
+}
+
+impl Sanitize for Outcome {
+    fn sanitize(&mut self) {
+        let Self {
+            format: _,
+            name,
+            findings,
+            entries,
+            control_files,
+            claims,
+            details,
+            replay_hash: _,
+            replay: _,
+            signature,
+            checked,
+            not_checked,
+            facts,
+            tables,
+            waivers,
+            attested: _,
+            headline,
+            record,
+            inputs,
+        } = self;
+        let ReleaseInfo {
+            format_version,
+            project,
+            version,
+            previous_version,
+            commit,
+            created: _,
+            retain_until: _,
+
+            graded: _,
+            status: _,
+        } = claims;
+        [name, headline, format_version, project, version, previous_version, commit]
+            .into_iter()
+            .for_each(Sanitize::sanitize);
+        *record = Value::Null;
+        findings.sanitize();
+        entries.sanitize();
+        details.sanitize();
+        inputs.sanitize();
+        for WaiverResult { code: _, entry, reason, expires: _, status: _, findings: _ } in waivers {
+            entry.sanitize();
+            reason.sanitize();
+        }
+        control_files.iter_mut().for_each(|FileDigest { path, sha256: _, bytes: _ }| path.sanitize());
+        tables.iter_mut().for_each(|Table { title: _, header: _, rows }| rows.sanitize());
+        checked.iter_mut().chain(not_checked).for_each(sanitize_sentence);
+        facts.iter_mut().for_each(|(_, text)| text.sanitize());
+        if let SignatureCheck::Verified { key_id } = signature {
+            key_id.sanitize();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

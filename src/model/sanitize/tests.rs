@@ -1,0 +1,102 @@
+use std::path::Path;
+
+use serde_json::json;
+
+use super::*;
+use crate::model::{Code, Status};
+use crate::util::digest::Digest;
+
+fn token() -> String {
+    format!("ghp_{}", "Zq7Xw2Lk9Rb4".repeat(3))
+}
+
+#[test]
+fn a_value_with_a_secret_is_withheld_whole() {
+    let split = token().replace("ghp_", "gh\u{200b}p_");
+    for value in [&token(), &split, "TOKEN=\n1", "/home/kim", r"in C:\Users\kim now", r"c:\users\kim", "db.internal"] {
+        assert_eq!(mask_value(value), MASK, "{value}");
+    }
+    for value in ["", "docs/home/page", "a/b TOKEN=", "Users", "日本語"] {
+        assert_eq!(mask_value(value), value);
+    }
+}
+
+#[test]
+fn what_moves_or_hides_text_is_spelled_out() {
+    for c in ['\0', '\n', '\x1b', '\x7f', '\u{9b}', '\u{61c}', '\u{202e}', '\u{2066}', '\u{feff}', '\u{e0041}'] {
+        assert_eq!(mask_value(&format!("é{c}b")), format!("é<U+{:04X}>b", u32::from(c)));
+    }
+}
+
+#[test]
+fn a_long_value_is_masked_before_it_is_cut() {
+    assert_eq!(quote(&"é".repeat(160)), format!("`{}`", "é".repeat(160)));
+    assert_eq!(quote(&"é".repeat(161)), format!("`{}…`", "é".repeat(160)));
+    assert_eq!(quote(&format!("{} {}", "x".repeat(150), token())), "`[masked]`");
+    assert_eq!(*Clean::new("x".repeat(4096)), "x".repeat(4096));
+    assert_eq!(*Clean::new("x".repeat(4097)), "x".repeat(4096) + "…");
+}
+
+#[test]
+fn a_sentence_keeps_all_but_its_secrets() {
+    let token = token();
+    let text = format!("{token} and /home/kim/{token}/x, then\tdb.local");
+    assert_eq!(*Clean::sentence(text), "[masked] and [masked] then<U+0009>[masked]");
+}
+
+#[test]
+fn a_typed_path_loses_only_its_home() {
+    for (typed, shown) in [("/home/kim/work/a.json", "~/work/a.json"), ("dist/a", "dist/a"), ("/home/kim", MASK)] {
+        assert_eq!(Clean::typed_path(Path::new(typed)).reopen(), shown);
+    }
+    assert_eq!(*Clean::typed_name(Path::new("/home/kim/list.sig")), "list.sig");
+}
+
+#[test]
+fn no_field_of_an_outcome_keeps_a_secret() {
+    let place = || Place {
+        pointer: Some(token()),
+        snippet: Some(Snippet { before: token(), marked: token(), after: token() }.into()),
+        ..Place::file(token())
+    };
+    let finding = Finding::new(Code::Schema, token()).at(place()).against(place()).for_entry(token()).help(token());
+    let entry = |id: &str, path: &str| Entry { codes: vec![token()], ..Entry::unread(id, path, token().into()) };
+    let object = || Map::from_iter([(token(), json!([{"key": token()}]))]);
+    let secret = || Some(token());
+    let report = Clean::new(Outcome {
+        name: secret(),
+        findings: vec![Finding { detail: secret(), ..finding }],
+        entries: vec![entry(&token(), &token()), entry(&token(), "path"), entry("id", &token())],
+        control_files: vec![FileDigest { path: token(), sha256: Digest::sha256(b""), bytes: 0 }],
+        claims: ReleaseInfo {
+            format_version: secret(),
+            project: secret(),
+            version: secret(),
+            previous_version: secret(),
+            commit: secret(),
+            status: Some(Status::Pass),
+            ..ReleaseInfo::default()
+        },
+        details: object(),
+        signature: SignatureCheck::Verified { key_id: token() },
+        checked: vec![token()],
+        not_checked: vec![token()],
+        facts: vec![("fact", token())],
+        tables: vec![Table { title: "", header: &[], rows: vec![vec![token()]] }],
+        waivers: vec![WaiverResult {
+            code: "",
+            entry: secret(),
+            reason: token(),
+            expires: String::new(),
+            status: "",
+            findings: 0,
+        }],
+        headline: secret(),
+        record: token().into(),
+        inputs: object(),
+        ..Outcome::default()
+    });
+    assert!(!format!("{report:?}").contains("Zq7X"), "{report:#?}");
+    let names: Vec<_> = report.entries.iter().map(|entry| (entry.id.as_str(), entry.path.as_str())).collect();
+    assert_eq!(names, [(MASK, MASK), (MASK, "path"), ("id", MASK)]);
+}

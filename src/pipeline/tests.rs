@@ -1,0 +1,106 @@
+//! What only a source that misbehaves can show.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::*;
+use crate::source::{File, Folder, Kind, Member, ReadError, Root, SafePath, Source, Visit};
+
+/// The valid fixture, with a say over what the n-th read of one file gives.
+struct Unsteady<F> {
+    folder: Folder,
+    name: &'static str,
+    reads: AtomicUsize,
+    serve: F,
+}
+
+impl<F: Fn(usize, Vec<u8>, &dyn Fn(Result<File<'_>, ReadError>)) + Send + Sync> Source for Unsteady<F> {
+    fn read_each(&self, paths: &[&SafePath], jobs: usize, visit: &Visit<'_>) {
+        self.folder.read_each(paths, jobs, &|index, file| match file {
+            Ok(file) if paths[index].as_str() == self.name => {
+                let mut bytes = Vec::new();
+                file.reader.read_to_end(&mut bytes).unwrap();
+                (self.serve)(self.reads.fetch_add(1, Ordering::SeqCst), bytes, &|file| visit(index, file));
+            }
+            other => visit(index, other),
+        });
+    }
+
+    fn list(&self, folder: &SafePath) -> Result<Vec<Member>, ReadError> {
+        self.folder.list(folder)
+    }
+
+    fn kind(&self, path: &SafePath) -> Result<Kind, ReadError> {
+        self.folder.kind(path)
+    }
+}
+
+fn run(
+    name: &'static str,
+    replay: bool,
+    serve: impl Fn(usize, Vec<u8>, &dyn Fn(Result<File<'_>, ReadError>)) + Send + Sync + 'static,
+) -> Outcome {
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/evidence-bundles/valid-1.2.0");
+    let source = Unsteady { folder: Folder::open(&fixture).unwrap(), name, reads: AtomicUsize::new(0), serve };
+    let request = Request { replay: Some(replay), ..Request::at(time::parse("2026-12-01T00:00:00Z").unwrap()) };
+    target(&Target::of(Root::new(Arc::new(source))), &request)
+}
+
+fn file(reader: &mut dyn std::io::Read, size: usize) -> Result<File<'_>, ReadError> {
+    Ok(File { reader, size: size as u64, hard_linked: false })
+}
+
+fn gains_a_line_later(read: usize, mut bytes: Vec<u8>, visit: &dyn Fn(Result<File<'_>, ReadError>)) {
+    bytes.extend((read > 0).then_some(b'\n'));
+    visit(file(&mut bytes.as_slice(), bytes.len()));
+}
+
+const ENTRY: &str = "evidence/build.json";
+
+#[test]
+fn a_file_that_changes_between_the_passes_fails_the_replay() {
+    for name in [ENTRY, "archive/index.json", "evidence-bundle.json"] {
+        assert_eq!(run(name, true, gains_a_line_later).codes(), ["replay-nondeterministic"], "{name}");
+        assert!(run(name, false, gains_a_line_later).ok(), "{name}");
+    }
+}
+
+#[test]
+fn a_failed_replay_fails_the_archive_report() {
+    let (report, _) = crate::commands::archive_report::build(run(ENTRY, true, gains_a_line_later));
+    assert_eq!(report.codes(), ["archive-report-nondeterministic", "replay-nondeterministic"]);
+}
+
+#[test]
+fn a_file_that_vanishes_or_turns_into_something_else_fails_the_replay() {
+    for fault in [ReadError::Missing, ReadError::Symlink, ReadError::NotFile(Kind::Special)] {
+        let outcome = run(ENTRY, true, move |read, bytes, visit| match read {
+            0 => visit(file(&mut bytes.as_slice(), bytes.len())),
+            _ => visit(Err(fault.clone())),
+        });
+        assert_eq!(outcome.codes(), ["replay-nondeterministic"]);
+    }
+}
+
+#[test]
+fn a_read_that_goes_wrong_is_a_finding() {
+    use std::io::Read;
+    struct Broken;
+    impl Read for Broken {
+        fn read(&mut self, _: &mut [u8]) -> std::io::Result<usize> {
+            Err(std::io::Error::other("bad sector"))
+        }
+    }
+    let outcomes = [
+        run(ENTRY, false, |_, bytes, visit| {
+            visit(file(&mut bytes.as_slice().chain(std::io::repeat(b' ')), bytes.len()))
+        }),
+        run(ENTRY, false, |_, bytes, visit| visit(file(&mut bytes.as_slice(), bytes.len() + 1))),
+        run(ENTRY, false, |_, bytes, visit| visit(file(&mut bytes.as_slice().chain(Broken), bytes.len()))),
+        run(ENTRY, false, |_, _, _| {}),
+    ];
+    for outcome in outcomes {
+        assert_eq!(outcome.codes(), ["entry-unreadable", "status-regression"]);
+    }
+}

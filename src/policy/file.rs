@@ -1,0 +1,148 @@
+//! The policy file. One that cannot be used is an error with its line, never a weaker policy.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use chrono::TimeDelta;
+
+use crate::json::{self, Document, Node, Quoting, Toml, Validator};
+use crate::model::{Clean, Code, Finding, Status, quote};
+use crate::source::host;
+use crate::trust::{self, Key};
+use crate::util::digest::Digest;
+use crate::util::text;
+use crate::util::time::{self, Time};
+
+#[derive(Clone, Debug, Default)]
+pub struct Policy {
+    pub sha256: Option<Digest>,
+    pub require: Requirements,
+    pub kinds: Vec<CustomKind>,
+    pub waivers: Vec<Waiver>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Requirements {
+    pub signature: bool,
+    pub entries: Vec<String>,
+    pub kinds: Vec<String>,
+    pub min_status: Option<Status>,
+    pub max_age: Option<TimeDelta>,
+    pub retention_days: Option<i64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct CustomKind {
+    pub name: String,
+    pub schema: Arc<Validator>,
+    pub status_pointer: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Waiver {
+    pub code: Code,
+    pub entry: Option<String>,
+    pub reason: String,
+    /// The last moment at which it holds.
+    pub expires: Time,
+}
+
+/// The policy and the keys that it trusts, or a line for each thing that is wrong.
+pub fn load(path: &Path) -> Result<(Policy, Vec<Key>), String> {
+    let name = Clean::typed_path(path).reopen();
+    let bytes = host::read(path).map_err(|fault| format!("the policy {name} {fault}"))?;
+    let text = text::to_utf8(&bytes);
+    trust::refuse_private(&text).map_err(|why| format!("{name}: {why}"))?;
+    let text = str::from_utf8(&text)
+        .map_err(|error| format!("{name}:{}: expected UTF-8", text::line_at(&text, error.valid_up_to())))?;
+    let toml = Toml::parse(text).map_err(|(line, message)| format!("{name}:{line}: {message}"))?;
+    let root = toml.document.root();
+    let mut reader = Reader { folder: path.parent().unwrap_or(path), faults: json::POLICY.check(root, Code::Schema) };
+    let keys = root.get("trust").items().filter_map(|trust| reader.keys(trust)).flatten().collect();
+    let policy = Policy {
+        sha256: Some(Digest::sha256(&bytes)),
+        require: reader.requirements(root.get("require")),
+        kinds: root.get("kind").items().filter_map(|kind| reader.kind(kind, root.get("kind"))).collect(),
+        waivers: root.get("waiver").items().filter_map(|waiver| reader.waiver(waiver)).collect(),
+    };
+    reader.faults.sort_by_key(|fault| toml.line_of(fault));
+    let line = |fault: &Finding| {
+        let help = fault.help.as_ref().map(|help| format!(". {help}")).unwrap_or_default();
+        format!("{name}:{}: {}{help}\n", toml.line_of(fault), fault.message)
+    };
+    if reader.faults.is_empty() { Ok((policy, keys)) } else { Err(reader.faults.iter().map(line).collect()) }
+}
+
+/// Reads what the schema cannot judge. A value of the wrong type is skipped, since the schema has reported it.
+struct Reader<'a> {
+    folder: &'a Path,
+    faults: Vec<Finding>,
+}
+
+impl Reader<'_> {
+    fn read<T>(&mut self, node: Node<'_>, parse: impl FnOnce(&str) -> Result<T, String>) -> Option<T> {
+        parse(node.str()?).map_err(|message| self.faults.push(node.finding(Code::Schema, message))).ok()
+    }
+
+    /// A date holds to its end.
+    fn last_moment(&mut self, node: Node<'_>) -> Option<Time> {
+        let rest_of_day = |text: &str| if text.contains(':') { TimeDelta::zero() } else { TimeDelta::seconds(86_399) };
+        self.read(node, |text| time::parse_typed(text).map(|moment| moment + rest_of_day(text)))
+    }
+
+    fn requirements(&mut self, require: Node<'_>) -> Requirements {
+        let texts = |key| require.get(key).items().filter_map(Node::str).map(str::to_owned).collect();
+        Requirements {
+            signature: require.get("signature").bool().unwrap_or_default(),
+            entries: texts("entries"),
+            kinds: texts("kinds"),
+            min_status: require.get("min-status").str().and_then(Status::parse),
+            max_age: self.read(require.get("max-age"), time::parse_span),
+            retention_days: require.get("retention-days").int(),
+        }
+    }
+
+    fn beside(&self, node: Node<'_>) -> std::path::PathBuf {
+        self.folder.join(node.str().unwrap_or_default().replace('\\', "/"))
+    }
+
+    fn keys(&mut self, trust: Node<'_>) -> Option<Vec<Key>> {
+        let (path, not_after) = (self.beside(trust.get("key")), self.last_moment(trust.get("not-after")));
+        let mut keys = self.read(trust.get("key"), |_| trust::load(&path))?;
+        for key in &mut keys {
+            key.identity = trust.get("identity").str().map(str::to_owned);
+            key.not_after = key.not_after.into_iter().chain(not_after).min();
+        }
+        Some(keys)
+    }
+
+    fn kind(&mut self, kind: Node<'_>, all: Node<'_>) -> Option<CustomKind> {
+        let path = self.beside(kind.get("schema"));
+        let schema = self.read(kind.get("schema"), |written| {
+            compile(&path).map_err(|why| format!("the schema {} {why}", quote(written)))
+        });
+        let name = self.read(kind.get("name"), |name| {
+            let repeated = all.items().any(|other| other.offset() < kind.offset() && other.get("name").is(name));
+            if repeated { Err(format!("the kind {} is defined twice", quote(name))) } else { Ok(name.to_owned()) }
+        });
+        Some(CustomKind { name: name?, schema: schema?.into(), status_pointer: kind.get("status").str()?.to_owned() })
+    }
+
+    fn waiver(&mut self, waiver: Node<'_>) -> Option<Waiver> {
+        let code = self.read(waiver.get("code"), |name| match Code::named(name) {
+            Some(code) if code.is_waivable() => Ok(code),
+            Some(code) => Err(format!("`{}` cannot be waived", code.name())),
+            None => Err(format!("{} is not a code; `evidence explain` lists them all", quote(name))),
+        });
+        let (entry, expires) = (waiver.get("entry").str().map(str::to_owned), self.last_moment(waiver.get("expires")));
+        Some(Waiver { code: code?, entry, reason: waiver.get("reason").str()?.to_owned(), expires: expires? })
+    }
+}
+
+fn compile(path: &Path) -> Result<Validator, String> {
+    let bytes = text::to_utf8(&host::read(path).map_err(|fault| fault.to_string())?).into_owned();
+    let document = Document::parse("", bytes, Quoting::Never, Code::Schema);
+    let document =
+        document.map_err(|fault| format!("is broken on line {}: {}", fault.place.line.unwrap_or(1), fault.message))?;
+    Validator::new(document.root().to_value()).map_err(|why| format!("cannot be used: {}", quote(&why)))
+}

@@ -1,0 +1,57 @@
+//! Hashes a file's chunks, on a second core once one is idle.
+
+use std::sync::mpsc::{Receiver, SyncSender, channel, sync_channel};
+use std::thread::JoinHandle;
+
+use super::buffer::Buffer;
+use crate::util::digest::{Digest, Hasher};
+
+/// Enough chunks in flight that the hashing thread never waits.
+const QUEUE: usize = 16;
+
+pub enum Hashing {
+    Here(Hasher),
+    Beside { filled: SyncSender<(Buffer, usize)>, spent: Receiver<Buffer>, thread: JoinHandle<Option<Hasher>> },
+}
+
+impl Hashing {
+    /// Hashes the start of `buffer`, and may leave another buffer of the same size in its place.
+    pub fn take(&mut self, buffer: &mut Buffer, length: usize) {
+        match self {
+            Self::Here(hasher) => hasher.update(buffer.first(length)),
+            Self::Beside { filled, spent, .. } => {
+                let next = spent.try_recv().unwrap_or_else(|_| Buffer::new());
+                // This only fails if the thread has died, and then `finish` gives nothing.
+                let _ = filled.send((std::mem::replace(buffer, next), length));
+            }
+        }
+    }
+
+    /// Stays here if no thread can be started.
+    pub fn move_beside(&mut self) {
+        let Self::Here(hasher) = self else { return };
+        let ((hand_over, handed), (filled, chunks), (give_back, spent)) = (channel(), sync_channel(QUEUE), channel());
+        let work = move || {
+            let mut hasher: Hasher = handed.recv().ok()?;
+            for (buffer, length) in chunks {
+                hasher.update(Buffer::first(&buffer, length));
+                let _ = give_back.send(buffer);
+            }
+            Some(hasher)
+        };
+        if let Ok(thread) = std::thread::Builder::new().spawn(work) {
+            let _ = hand_over.send(std::mem::take(hasher));
+            *self = Self::Beside { filled, spent, thread };
+        }
+    }
+
+    pub fn finish(self) -> Option<Vec<Digest>> {
+        match self {
+            Self::Here(hasher) => Some(hasher.finish()),
+            Self::Beside { filled, thread, .. } => {
+                drop(filled);
+                thread.join().ok()?.map(Hasher::finish)
+            }
+        }
+    }
+}

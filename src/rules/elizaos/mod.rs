@@ -1,4 +1,0 @@
-//! What holds for the certification of an elizaOS bundle.
-
-pub mod certification;
-pub mod rollup;

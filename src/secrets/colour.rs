@@ -1,0 +1,45 @@
+//! Takes a terminal's colour codes out of text, since one in the middle of a secret would hide it.
+
+use crate::util::text::{from, upto};
+
+const ESCAPE: u8 = 0x1b;
+
+/// Remembers a code that a chunk ends in.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum ColourStripper {
+    #[default]
+    Text,
+    AfterEscape,
+    InCode,
+}
+
+impl ColourStripper {
+    pub fn append(&mut self, mut text: &[u8], to: &mut Vec<u8>) {
+        while let Some(first) = text.first() {
+            let (next, used) = match (*self, first) {
+                (Self::Text, _) => {
+                    let plain = upto(text, memchr::memchr(ESCAPE, text).unwrap_or(text.len()));
+                    to.extend_from_slice(plain);
+                    (if plain.len() < text.len() { Self::AfterEscape } else { Self::Text }, plain.len() + 1)
+                }
+                (Self::AfterEscape, b'[') | (Self::InCode, b'0'..=b'9' | b';' | b':') => (Self::InCode, 1),
+                (Self::InCode, b'm' | b'K') => (Self::Text, 1),
+                // Anything else moves the cursor or is no code, and so parts two words.
+                _ => {
+                    to.push(b' ');
+                    (Self::Text, usize::from(*self == Self::InCode && first.is_ascii_alphabetic()))
+                }
+            };
+            *self = next;
+            text = from(text, used);
+        }
+    }
+}
+
+/// Nothing if the text has no escape.
+pub fn without_colour(text: &str) -> Option<Vec<u8>> {
+    memchr::memchr(ESCAPE, text.as_bytes())?;
+    let mut plain = Vec::with_capacity(text.len());
+    ColourStripper::default().append(text.as_bytes(), &mut plain);
+    Some(plain)
+}

@@ -1,0 +1,198 @@
+//! The kinds of credential.
+
+use super::placeholder::{is_placeholder, real_value};
+use super::{Class, Extent, Rule, run, run_back, starts_word};
+use crate::util::text::{from, upto};
+
+const fn rule(
+    name: &'static str,
+    anchors: &'static [&'static str],
+    extent: fn(&[u8], &[u8]) -> Option<Extent>,
+) -> Rule {
+    Rule { name, class: Class::Credential, anchors, extent }
+}
+
+pub static RULES: &[Rule] = &[
+    rule("private-key", &["BEGIN "], private_key),
+    rule("bearer-token", &["earer", "EARER"], bearer),
+    rule("github-token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], github),
+    rule("json-web-token", &["eyJ"], json_web_token),
+    rule("url-password", &["://", r":\/\/"], url_password),
+    rule("secret-assignment", &["TOKEN", "SECRET", "PASSWORD", "PRIVATE_KEY", "DATABASE_URL", "API_KEY"], assignment),
+    rule("aws-access-key", &["AKIA", "ASIA"], aws_access_key),
+    rule("aws-secret-key", &["_access_key", "_ACCESS_KEY"], aws_secret_key),
+    rule("gitlab-token", &["glpat-", "glrt-", "gldt-", "glptt-"], |_, text| prefixed(text, b'-', 20)),
+    rule("slack-token", &["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xapp-1-"], |_, text| {
+        prefixed(text, b'-', 10)
+    }),
+    rule("slack-webhook", &["slack.com/services/T"], slack_webhook),
+    rule("google-api-key", &["AIza"], google_api_key),
+    rule("google-oauth-secret", &["GOCSPX-"], |_, text| prefixed(text, b'-', 20)),
+    rule("stripe-key", &["k_live_", "k_test_"], stripe),
+    rule("npm-token", &["npm_"], |_, text| forward(4, run(from(text, 4), alphanumeric), 30)),
+    rule("pypi-token", &["pypi-Ag"], |_, text| prefixed(text, b'-', 30)),
+    rule("anthropic-key", &["sk-ant-"], |_, text| forward(7, run(from(text, 7), url_safe), 20)),
+    rule("openai-key", &["sk-"], openai),
+];
+
+fn alphanumeric(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric()
+}
+
+fn url_safe(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
+}
+
+fn forward(prefix: usize, body: &[u8], at_least: usize) -> Option<Extent> {
+    (body.len() >= at_least).then_some(Extent { back: 0, forward: prefix + body.len() })
+}
+
+fn prefixed(text: &[u8], separator: u8, at_least: usize) -> Option<Extent> {
+    let prefix = run(text, |byte| byte != separator).len() + 1;
+    forward(prefix, run(from(text, prefix), url_safe), at_least)
+}
+
+fn private_key(before: &[u8], text: &[u8]) -> Option<Extent> {
+    let label = run(upto(text, 64), |byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b' ');
+    let fence = run_back(before, |byte| byte == b'-' || byte == b' ').len();
+    let private = fence >= 3 && memchr::memmem::find(label, b"PRIVATE KEY").is_some();
+    let end = || memchr::memmem::find(text, b"END ").unwrap_or(text.len());
+    private.then(|| Extent { back: fence, forward: end() })
+}
+
+fn bearer(before: &[u8], text: &[u8]) -> Option<Extent> {
+    let before = before.strip_suffix(b"B").or_else(|| before.strip_suffix(b"b"))?;
+    let gap = run(from(text, 5), |byte| byte == b' ' || byte == b'\t').len();
+    let value = from(text, 5 + gap);
+    let length = real_value(value).filter(|_| gap > 0)?;
+    let token = run(value, |byte| url_safe(byte) || b".~+/=".contains(&byte));
+    let separator = run_back(before, |byte| b" \t:=\"'\\,>".contains(&byte));
+    let header = run_back(upto(before, before.len() - separator.len()), |byte| byte.is_ascii_alphabetic());
+    let header = from(header, header.len().saturating_sub(13));
+    let real = if header.eq_ignore_ascii_case(b"authorization") {
+        let word = token.strip_suffix(b".").unwrap_or(token);
+        ![&b"token"[..], b"header", b"scheme"].iter().any(|prose| word.eq_ignore_ascii_case(prose))
+    } else {
+        // Without the header's name, "bearer" is as often prose.
+        let mixed = from(token, 1).iter().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase());
+        token.len() >= 24 || (token.len() >= 12 && mixed)
+    };
+    real.then_some(Extent { back: 1, forward: 5 + gap + length })
+}
+
+fn github(before: &[u8], text: &[u8]) -> Option<Extent> {
+    let prefix = if text.starts_with(b"github_pat_") { 11 } else { 4 };
+    let body = run(from(text, prefix), |byte| alphanumeric(byte) || byte == b'_');
+    // `highs_solver_options_table` is a name, not a token.
+    let inside_name = !starts_word(before) && prefix == 4 && run(body, alphanumeric).len() < 16;
+    forward(prefix, body, 16).filter(|_| !inside_name)
+}
+
+fn json_web_token(before: &[u8], text: &[u8]) -> Option<Extent> {
+    // Only the first anchor of a run is followed, so a run is walked once.
+    let mut earlier = before.windows(3).rev().take_while(|three| three.iter().copied().all(url_safe));
+    if earlier.any(|three| three == b"eyJ") {
+        return None;
+    }
+    let header = run(text, url_safe);
+    let claims = run(from(text, header.len()).strip_prefix(b".")?, url_safe);
+    let signed = header.len() + 1 + claims.len();
+    let signature = run(from(text, signed).strip_prefix(b".")?, url_safe);
+    let real = header.len() >= 10 && claims.len() >= 3 && (signature.len() >= 8 || claims.starts_with(b"eyJ"));
+    real.then_some(Extent { back: 0, forward: signed + 1 + signature.len() })
+}
+
+/// The password of the URL whose `://` starts `text`, and where it ends. JSON may escape the slashes.
+fn password_of(text: &[u8]) -> Option<(&[u8], usize)> {
+    let start = if text.starts_with(b"://") { 3 } else { 5 };
+    let rest = from(text, start);
+    let authority = run(rest, |byte| byte > b' ' && !b"/\"\\".contains(&byte));
+    let credentials = upto(rest, memchr::memrchr(b'@', authority).or_else(|| end_of_pasted_password(rest))?);
+    let colon = memchr::memchr(b':', credentials)?;
+    let (user, password) = (upto(credentials, colon), from(credentials, colon + 1));
+    // `docker://alpine:3.19@sha256:…` is an image's tag and digest.
+    if [b"@sha256:", b"@sha512:"].iter().any(|digest| from(rest, credentials.len()).starts_with(*digest)) {
+        return None;
+    }
+    // In `host:8080?mail=a@b` the colon comes before a port.
+    let port = run(password, |byte| byte.is_ascii_digit()).len();
+    let is_port = port > 0 && password.get(port).is_some_and(|next| b"/?#,;'<)|".contains(next));
+    (!is_port && !user.iter().any(|byte| b"?#',[".contains(byte))).then_some((password, start + credentials.len()))
+}
+
+/// A random base64 password may hold a `/`, which people do not escape. Gives the place of the `@` after one.
+fn end_of_pasted_password(url: &[u8]) -> Option<usize> {
+    let user = run(upto(url, 128), |byte| url_safe(byte) || byte == b'.');
+    let after = from(url, user.len()).strip_prefix(b":")?;
+    let password = run(upto(after, 128), |byte| alphanumeric(byte) || b"+/=".contains(&byte));
+    // In `host:PORT/api/v1/users/kim@example.org`, a stand-in for the port and a path look like one.
+    let first_part = run(password, |byte| byte != b'/');
+    let is_mixed = first_part.iter().any(u8::is_ascii_uppercase) && first_part.iter().any(u8::is_ascii_lowercase);
+    let has_word = password.windows(5).any(|letters| letters.iter().all(u8::is_ascii_lowercase));
+    let random = password.len() >= 16 && is_mixed && !has_word && password.iter().any(u8::is_ascii_digit);
+    (random && after.get(password.len()) == Some(&b'@')).then_some(user.len() + 1 + password.len())
+}
+
+fn url_password(_: &[u8], text: &[u8]) -> Option<Extent> {
+    let (password, end) = password_of(text)?;
+    (!password.is_empty() && !is_placeholder(password)).then_some(Extent { back: 0, forward: end })
+}
+
+fn assignment(_: &[u8], text: &[u8]) -> Option<Extent> {
+    let names: [&[u8]; 6] = [b"TOKEN", b"SECRET", b"PASSWORD", b"PRIVATE_KEY", b"DATABASE_URL", b"API_KEY"];
+    let rest = names.into_iter().find_map(|name| text.strip_prefix(name))?;
+    let operator = run(rest, |byte| byte == b' ' || byte == b'=');
+    let value = from(rest, operator.len());
+    // With spaces it is source code, where only a literal is a value.
+    let literal = operator == b" = " && value.first().is_some_and(|byte| b"\"'".contains(byte));
+    let length = (operator == b"=" || literal).then(|| real_value(value))??;
+    let url = memchr::memmem::find(upto(value, length), b"://").and_then(|at| password_of(from(value, at)));
+    let masked_url = url.is_some_and(|(password, _)| is_placeholder(password));
+    (!masked_url).then_some(Extent { back: 0, forward: text.len() - value.len() + length })
+}
+
+fn aws_access_key(before: &[u8], text: &[u8]) -> Option<Extent> {
+    let upper = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit();
+    let key = run(upto(text, 21), upper);
+    let inside_word = before.last().is_some_and(u8::is_ascii_uppercase) && !starts_word(before);
+    let inside_base64 =
+        !starts_word(before) && text.get(20).is_some_and(|next| alphanumeric(*next) || b"+/=".contains(next));
+    (key.len() == 20 && !inside_word && !inside_base64).then_some(Extent { back: 0, forward: 20 })
+}
+
+fn aws_secret_key(before: &[u8], text: &[u8]) -> Option<Extent> {
+    from(before, before.len().saturating_sub(6)).eq_ignore_ascii_case(b"secret").then_some(())?;
+    let prefix = 11 + run(from(text, 11), |byte| b" =:\"'".contains(&byte)).len();
+    forward(prefix, run(from(text, prefix), |byte| alphanumeric(byte) || b"/+".contains(&byte)), 40)
+}
+
+fn slack_webhook(_: &[u8], text: &[u8]) -> Option<Extent> {
+    forward(19, run(from(text, 19), |byte| alphanumeric(byte) || byte == b'/'), 30)
+}
+
+fn google_api_key(before: &[u8], text: &[u8]) -> Option<Extent> {
+    let body = run(upto(from(text, 4), 64), url_safe);
+    // Four fixed letters turn up by chance in the base64 digests of a lock file.
+    let apart = starts_word(before) && body.len() == 35 && !text.get(39).is_some_and(|next| b"+/=".contains(next));
+    forward(4, body, 35).filter(|_| apart || body.starts_with(b"Sy"))
+}
+
+fn stripe(before: &[u8], text: &[u8]) -> Option<Extent> {
+    let secret = before.ends_with(b"s") || before.ends_with(b"r");
+    let body = run(from(text, 7), alphanumeric);
+    let inside_name = !starts_word(upto(before, before.len().saturating_sub(1))) && body.len() < 24;
+    (secret && body.len() >= 16 && !inside_name).then_some(Extent { back: 1, forward: 7 + body.len() })
+}
+
+fn openai(before: &[u8], text: &[u8]) -> Option<Extent> {
+    let rest = from(text, 3);
+    let scoped = [&b"proj-"[..], b"svcacct-", b"admin-"].iter().any(|scope| rest.starts_with(scope));
+    let plain = run(rest, alphanumeric);
+    // `task-` or `disk-` before a digest or a list of words is a name.
+    let random = |body: &[u8]| body.iter().any(u8::is_ascii_uppercase) && body.iter().any(u8::is_ascii_lowercase);
+    if scoped {
+        let body = run(upto(rest, 256), url_safe);
+        return forward(3, body, 25).filter(|_| starts_word(before) || random(body));
+    }
+    forward(3, plain, if starts_word(before) { 32 } else { 48 }).filter(|_| starts_word(before) || random(plain))
+}

@@ -1,0 +1,84 @@
+//! Places that tell who built a release, and on which network.
+
+use super::placeholder::is_placeholder;
+use super::{Class, Extent, Rule, run, run_back, starts_word};
+use crate::util::text::{from, upto};
+
+pub static RULES: &[Rule] = &[
+    Rule {
+        name: "home-path",
+        class: Class::Location,
+        anchors: &["/home/", "Users", "\\users", "\\USERS", "/users"],
+        extent: home_path,
+    },
+    Rule {
+        name: "private-host",
+        class: Class::Location,
+        anchors: &[".internal", ".local", ".INTERNAL", ".LOCAL"],
+        extent: private_host,
+    },
+];
+
+fn is_slash(byte: u8) -> bool {
+    byte == b'/' || byte == b'\\'
+}
+
+fn in_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"._-".contains(&byte) || !byte.is_ascii()
+}
+
+fn home_path(before: &[u8], text: &[u8]) -> Option<Extent> {
+    // `Users` is an anchor by itself. The other spellings begin with their slash.
+    let (is_linux, is_bare) = (text.starts_with(b"/home/"), text.starts_with(b"Users"));
+    let slashes = if is_bare { run_back(before, is_slash).len() } else { 0 };
+    let lead = upto(before, before.len() - slashes);
+    let on_drive = match lead.strip_suffix(b"\\").unwrap_or(lead) {
+        _ if is_linux => false,
+        // `route:/users/7/` is no drive.
+        [word @ .., drive, b':'] => drive.is_ascii_alphabetic() && (!text.starts_with(b"/") || starts_word(word)),
+        [mount @ .., b'/', _] => mount.ends_with(b"/mnt") && text.starts_with(b"/"),
+        _ => false,
+    };
+    let rooted = (is_linux || from(before, lead.len()).starts_with(b"/")) && begins_path(lead);
+    let folder = if is_linux || is_bare { 5 } else { 6 };
+    let separator = run(from(text, folder), is_slash).len();
+    let rest = from(text, folder + separator);
+    let user = run(upto(rest, 256), |byte| in_name(byte) || byte == b'@' || (!is_linux && b" ~'".contains(&byte)));
+    let into_home = separator > 0 && rest.get(user.len()).copied().is_some_and(is_slash);
+    if !into_home || !(on_drive || rooted) || is_placeholder(user) {
+        return None;
+    }
+    let path = run(upto(from(rest, user.len()), 1024), |byte| byte > b' ' && !b"\"'<>".contains(&byte));
+    Some(Extent { back: slashes, forward: folder + separator + user.len() + path.len() })
+}
+
+/// Whether an absolute path begins after `before`, rather than a part of a URL or of a relative path.
+fn begins_path(before: &[u8]) -> bool {
+    let word = run_back(before, |byte| byte > b' ' && !b"\"'<>(),;=".contains(&byte));
+    if let Some(scheme) = memchr::memmem::rfind(word, b"://") {
+        return upto(word, scheme).ends_with(b"file") || word.ends_with(b"://");
+    }
+    let mounts: [&[u8]; 8] =
+        [b"/var", b"/usr", b"/export", b"/System/Volumes/Data", b"-I", b"-L", b"-isystem", b"-iquote"];
+    let drive = matches!(word, [mount @ .., b'/', _] if [&b""[..], b"/mnt", b"/cygdrive"].contains(&mount));
+    // An accented letter ends a folder's name. A quotation mark or a Chinese word, which are longer, need no space after them.
+    let relative = matches!(word, [.., b'.' | b'}' | b'*' | b'~'] | [.., 0xC3..=0xDF, _]);
+    drive || mounts.contains(&word) || word.ends_with(b"../..") || (starts_word(before) && !relative)
+}
+
+fn private_host(before: &[u8], text: &[u8]) -> Option<Extent> {
+    let ending = if upto(text, 6).eq_ignore_ascii_case(b".local") { 6 } else { 9 };
+    let ends_here = match from(text, ending) {
+        [b'.', next, ..] => !next.is_ascii_alphanumeric() && !b"*_$".contains(next),
+        [next, ..] => !next.is_ascii_alphanumeric() && !b"_-(".contains(next),
+        [] => true,
+    };
+    let host = run_back(before, |byte| in_name(byte) && byte.is_ascii());
+    let lead = upto(before, before.len() - host.len());
+    let dotfile = host.starts_with(b".") && !lead.ends_with(b"*");
+    let file_name = run_back(lead, is_slash).len() == 1;
+    let packages: [&[u8]; 6] = [b"com", b"org", b"java", b"javax", b"jdk", b"sun"];
+    let package = packages.contains(&run(host, |byte| byte != b'.'));
+    let named = host.last().is_some_and(u8::is_ascii_alphanumeric);
+    (ends_here && named && !dotfile && !file_name && !package).then_some(Extent { back: host.len(), forward: ending })
+}

@@ -1,0 +1,138 @@
+//! Finds credentials and private locations. The secret rule and the sanitizer share it,
+//! so that whatever is reported is also masked.
+//!
+//! One pass looks for the fixed text that every secret of a kind holds. Only there does
+//! that kind's matcher run, on a bounded window, which keeps the time linear.
+
+mod colour;
+mod credentials;
+mod locations;
+mod placeholder;
+mod stream;
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
+
+pub use self::stream::{LineHit, Scanner};
+
+use crate::util::text::{from, upto};
+
+/// How far a matcher may look on either side of its anchor.
+const BEHIND: usize = 512;
+const AHEAD: usize = 16 * 1024;
+const LONGEST_ANCHOR: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Credential,
+    Location,
+}
+
+pub struct Rule {
+    pub name: &'static str,
+    pub class: Class,
+    anchors: &'static [&'static str],
+    /// Given the text before and from an anchor, how much of each belongs to the secret.
+    extent: fn(&[u8], &[u8]) -> Option<Extent>,
+}
+
+struct Extent {
+    back: usize,
+    forward: usize,
+}
+
+pub struct Hit {
+    pub rule: &'static Rule,
+    pub range: Range<usize>,
+    anchor: usize,
+}
+
+struct Anchors {
+    searcher: Option<AhoCorasick>,
+    rules: Vec<&'static Rule>,
+}
+
+static ANCHORS: LazyLock<Anchors> = LazyLock::new(|| {
+    let rules = credentials::RULES.iter().chain(locations::RULES);
+    let (anchors, rules): (Vec<&str>, _) =
+        rules.flat_map(|rule| rule.anchors.iter().map(move |anchor| (*anchor, rule))).unzip();
+    let mut builder = AhoCorasick::builder();
+    builder.match_kind(MatchKind::LeftmostFirst).kind(Some(AhoCorasickKind::ContiguousNFA));
+    Anchors { searcher: builder.build(anchors).ok(), rules }
+});
+
+/// Every secret in `text`, in order.
+pub fn find(text: &[u8]) -> impl Iterator<Item = Hit> {
+    find_from(text, 0..text.len())
+}
+
+/// The rules that a string breaks, each once: as it stands, and without its colour codes.
+pub fn rules_in(text: &str) -> Vec<&'static Rule> {
+    let (plain, mut rules) = (colour::without_colour(text), Vec::<&Rule>::new());
+    for hit in find(text.as_bytes()).chain(plain.as_deref().into_iter().flat_map(find)) {
+        if !rules.iter().any(|known| std::ptr::eq(*known, hit.rule)) {
+            rules.push(hit.rule);
+        }
+    }
+    rules
+}
+
+/// False if no part of `text` can hold a secret. One look at a whole document is quicker than one at each of its strings.
+pub fn may_hold_secret(text: &str) -> bool {
+    text.contains('\x1b') || ANCHORS.searcher.as_ref().is_none_or(|searcher| searcher.is_match(text))
+}
+
+pub fn holds_secret(text: &str) -> bool {
+    !rules_in(text).is_empty()
+}
+
+/// The secrets whose anchors start within a range.
+fn find_from(text: &[u8], Range { start: mut at, end }: Range<usize>) -> impl Iterator<Item = Hit> {
+    let Anchors { searcher, rules } = &*ANCHORS;
+    std::iter::from_fn(move || {
+        while at < end {
+            let found = searcher
+                .as_ref()?
+                .find(Input::new(upto(text, end + LONGEST_ANCHOR)).range(at..))
+                .filter(|found| found.start() < end)?;
+            let (anchor, rule) = (found.start(), *rules.get(found.pattern().as_usize())?);
+            at = anchor + 1;
+            let before = from(upto(text, anchor), anchor.saturating_sub(BEHIND));
+            if let Some(Extent { back, forward }) = (rule.extent)(before, upto(from(text, anchor), AHEAD)) {
+                // A location may have a credential inside it, which must still be found.
+                if rule.class == Class::Credential {
+                    at = anchor + forward.max(1);
+                }
+                return Some(Hit { rule, range: anchor - back..anchor + forward, anchor });
+            }
+        }
+        None
+    })
+}
+
+fn run(bytes: &[u8], belongs: impl Fn(u8) -> bool) -> &[u8] {
+    upto(bytes, bytes.iter().take_while(|byte| belongs(**byte)).count())
+}
+
+fn run_back(bytes: &[u8], belongs: impl Fn(u8) -> bool) -> &[u8] {
+    from(bytes, bytes.len() - bytes.iter().rev().take_while(|byte| belongs(**byte)).count())
+}
+
+/// Whether a word may begin here: also after `\n`, `%20` or a colour code, which end in a letter or digit.
+fn starts_word(before: &[u8]) -> bool {
+    match before {
+        [.., b'\\', b'n' | b'r' | b't'] => true,
+        [.., b'%', high, low] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => true,
+        [head @ .., b'm' | b'K'] => {
+            let parameters = run_back(head, |byte| byte.is_ascii_digit() || byte == b';');
+            upto(head, head.len() - parameters.len()).ends_with(b"[")
+        }
+        [.., last] => !last.is_ascii_alphanumeric(),
+        [] => true,
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,86 @@
+//! Scans text of any length in constant memory.
+
+use super::colour::ColourStripper;
+use super::{AHEAD, BEHIND, Class, Rule, find_from};
+use crate::util::text::{from, upto};
+
+/// Credentials of one rule that are located in one file. Further ones are only counted.
+const LOCATED: usize = 20;
+
+pub struct LineHit {
+    pub rule: &'static Rule,
+    pub line: usize,
+    pub more: usize,
+}
+
+#[derive(Default)]
+pub struct Scanner {
+    /// Text that a matcher may still need.
+    window: Vec<u8>,
+    /// Up to here in the window, every anchor has been tried.
+    scanned: usize,
+    /// Up to here in the window, `line_ends` has been counted.
+    counted: usize,
+    line_ends: usize,
+    hits: Vec<LineHit>,
+    uncolour: ColourStripper,
+}
+
+impl Scanner {
+    pub fn of(text: &[u8]) -> Self {
+        let mut scanner = Self::default();
+        text.chunks(8 * AHEAD).for_each(|chunk| scanner.feed(chunk));
+        scanner
+    }
+
+    pub fn feed(&mut self, text: &[u8]) {
+        if memchr::memchr(0, text).is_none() {
+            self.uncolour.append(text, &mut self.window);
+        } else {
+            // PowerShell appends UTF-16 to a log of any encoding. Without its NULs, that is ASCII again.
+            let is_nul = |at: Option<usize>| at.and_then(|at| text.get(at)) == Some(&0);
+            let padding = |at: usize| is_nul(Some(at)) && (is_nul(at.checked_sub(2)) || is_nul(Some(at + 2)));
+            let narrowed: Vec<_> =
+                text.iter().enumerate().filter(|(at, _)| !padding(*at)).map(|(_, byte)| *byte).collect();
+            self.uncolour.append(&narrowed, &mut self.window);
+        }
+        if self.window.len() > self.scanned + 2 * AHEAD {
+            self.scan(self.window.len() - AHEAD);
+            let spent = self.counted.saturating_sub(BEHIND);
+            self.window.drain(..spent);
+            self.scanned -= spent;
+            self.counted -= spent;
+        }
+    }
+
+    /// Tries the anchors that start before `end`.
+    fn scan(&mut self, end: usize) {
+        let Self { window, scanned, counted, line_ends, hits, .. } = self;
+        let mut line_of = |at: usize| {
+            *line_ends += memchr::memchr_iter(b'\n', from(upto(window, at), *counted)).count();
+            *counted = at;
+            *line_ends + 1
+        };
+        let start = std::mem::replace(scanned, end);
+        for hit in find_from(window, start..end) {
+            let is_credential = hit.rule.class == Class::Credential;
+            *scanned = if is_credential { hit.range.end.max(end) } else { end };
+            let mut earlier = hits.iter_mut().filter(|earlier| std::ptr::eq(earlier.rule, hit.rule));
+            match earlier.nth(if is_credential { LOCATED - 1 } else { 0 }) {
+                Some(last) => last.more += 1,
+                None => hits.push(LineHit { rule: hit.rule, line: line_of(hit.anchor), more: 0 }),
+            }
+        }
+        line_of(end);
+    }
+
+    #[cfg(test)]
+    pub fn bytes_held(&self) -> usize {
+        self.window.len()
+    }
+
+    pub fn finish(mut self) -> Vec<LineHit> {
+        self.scan(self.window.len());
+        self.hits
+    }
+}

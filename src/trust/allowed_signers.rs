@@ -1,0 +1,85 @@
+//! SSH `.pub` files and allowed-signers files, as ssh-keygen(1) describes them.
+
+use chrono::NaiveDateTime;
+
+use super::schemes::ssh;
+use super::{Key, NAMESPACE};
+use crate::util::time::Time;
+
+pub fn keys(text: &str) -> Result<Vec<Key>, (usize, String)> {
+    let lines = text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
+    lines.filter_map(|(line, number)| key(line).map_err(|why| (number, why)).transpose()).collect()
+}
+
+/// `[PRINCIPALS [OPTIONS]] TYPE KEY [COMMENT]`. A certificate authority is no signer, and gives nothing.
+fn key(line: &str) -> Result<Option<Key>, String> {
+    let words = split(line, |c| c == ' ' || c == '\t');
+    let is_key = |[algorithm, base64]: &[&str; 2]| {
+        ["ssh-", "ecdsa-", "sk-"].iter().any(|start| algorithm.starts_with(start)) && base64.starts_with("AAAA")
+    };
+    let (at, [algorithm, base64]) = (words.array_windows().take(3).enumerate().find(|(_, pair)| is_key(pair)))
+        .ok_or("expected an SSH public key, an allowed-signers line, a minisign public key or a PEM public key")?;
+    let mut key = ssh::key(algorithm, base64)?;
+    let options = match words.get(..at) {
+        Some([_, options]) => options,
+        // Read as a principal, a restriction would be dropped in silence.
+        Some([principals]) if principals.contains('=') || principals.eq_ignore_ascii_case("cert-authority") => {
+            return Err("expected the principals before the options".into());
+        }
+        _ => "",
+    };
+    let mut seen = Vec::new();
+    for option in split(options, |c| c == ',') {
+        let (name, value) = option.split_once('=').unwrap_or((option, ""));
+        let (name, value) = (name.to_ascii_lowercase(), value.trim_matches('"'));
+        match name.as_str() {
+            _ if seen.contains(&name) => return Err(format!("the option {name} is given twice")),
+            "cert-authority" => return Ok(None),
+            "namespaces" => key.for_our_namespace = in_pattern_list(value, NAMESPACE),
+            "valid-after" => key.not_before = Some(moment(value)?),
+            "valid-before" => key.not_after = Some(moment(value)?),
+            _ => {
+                return Err("expected only the options namespaces, valid-after, valid-before and cert-authority".into());
+            }
+        }
+        seen.push(name);
+    }
+    Ok(Some(key))
+}
+
+/// Splits at separators outside double quotes.
+fn split(text: &str, separates: impl Fn(char) -> bool) -> Vec<&str> {
+    let mut quoted = false;
+    let parts = text.split(|c| {
+        quoted ^= c == '"';
+        !quoted && separates(c)
+    });
+    parts.filter(|part| !part.is_empty()).collect()
+}
+
+/// Always UTC. ssh-keygen reads a time without `Z` as local, which would make a verdict depend on the machine.
+fn moment(text: &str) -> Result<Time, String> {
+    let digits = text.trim_end_matches(['Z', 'z']).trim_end_matches("UTC");
+    let well_formed = matches!(digits.len(), 8 | 12 | 14) && digits.bytes().all(|byte| byte.is_ascii_digit());
+    let moment = NaiveDateTime::parse_from_str(&format!("{digits:0<14}"), "%Y%m%d%H%M%S").ok().filter(|_| well_formed);
+    moment.map(|moment| moment.and_utc()).ok_or_else(|| "expected a time as YYYYMMDD or YYYYMMDDHHMM[SS]".into())
+}
+
+/// A pattern that starts with `!` overrules every other.
+fn in_pattern_list(list: &str, name: &str) -> bool {
+    let denied = list.split(',').filter_map(|pattern| pattern.strip_prefix('!')).any(|pattern| matches(pattern, name));
+    !denied && list.split(',').any(|pattern| matches(pattern, name))
+}
+
+/// `*` and `?`, by the set of lengths of `name` that the pattern so far can cover.
+fn matches(pattern: &str, name: &str) -> bool {
+    let covered = pattern.bytes().fold(vec![0], |covered: Vec<usize>, symbol| match symbol {
+        b'*' => covered.first().map_or_else(Vec::new, |shortest| (*shortest..=name.len()).collect()),
+        _ => covered
+            .into_iter()
+            .filter(|at| name.as_bytes().get(*at).is_some_and(|byte| symbol == b'?' || symbol == *byte))
+            .map(|at| at + 1)
+            .collect(),
+    });
+    covered.contains(&name.len())
+}

@@ -1,0 +1,9 @@
+//! Small tools that know nothing of bundles.
+
+pub mod decoder;
+pub mod digest;
+pub mod limits;
+pub mod parallel;
+pub mod progress;
+pub mod text;
+pub mod time;
