@@ -1,6 +1,6 @@
 //! The only code that opens files: one trait to list and read, whatever holds the files.
 
-mod archive;
+pub mod archive;
 mod folder;
 pub mod git;
 pub mod host;

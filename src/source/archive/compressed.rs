@@ -7,8 +7,9 @@ use std::sync::mpsc::sync_channel;
 
 use flate2::CrcReader;
 
+use super::detect::HEAD_BYTES;
 use super::index::{Bodies, Index};
-use super::tar::{Extent, Stream};
+use super::tar::{Extent, Stream, is_header};
 use super::window::Window;
 use super::{Opened, invalid};
 use crate::model::Finding;
@@ -47,16 +48,27 @@ struct Compressed {
 }
 
 fn decode<'a>(compressed: impl Read + 'a, codec: Codec, size: u64) -> io::Result<Stream<impl BufRead + 'a>> {
+    let decoder = decoder(compressed, codec)?;
+    Ok(Stream::new(BufReader::with_capacity(256 * 1024, decoder), limits::expansion(size)))
+}
+
+fn decoder<'a>(compressed: impl Read + 'a, codec: Codec) -> io::Result<Box<dyn Read + 'a>> {
     let compressed = BufReader::with_capacity(128 * 1024, compressed);
-    let decoder: Box<dyn Read> = match codec {
+    Ok(match codec {
         Codec::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(compressed)),
         Codec::Zstd => {
             let mut decoder = zstd::Decoder::with_buffer(compressed)?;
             decoder.window_log_max(ZSTD_WINDOW_LOG)?;
             Box::new(decoder)
         }
-    };
-    Ok(Stream::new(BufReader::with_capacity(256 * 1024, decoder), limits::expansion(size)))
+    })
+}
+
+/// Whether the content begins as a tar does, or is damaged before that can be told.
+pub fn may_hold_tar(whole: Window, codec: Codec) -> bool {
+    let mut head = Vec::new();
+    let read = decoder(whole, codec).and_then(|content| content.take(HEAD_BYTES).read_to_end(&mut head));
+    read.is_err() || is_header(&head)
 }
 
 pub fn open(whole: Window, codec: Codec) -> Result<Opened, Vec<Finding>> {

@@ -1,50 +1,97 @@
 //! Zip and tar archives as sources. Nothing is extracted.
 
 mod compressed;
+mod detect;
 mod index;
 mod tar;
 mod window;
 mod zip;
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
 use cap_fs_ext::OpenOptionsSyncExt;
 
-use self::compressed::Codec;
+use self::detect::Format;
 use self::window::Window;
 use super::Source;
 use crate::model::{Code, Finding};
 use crate::util::limits::Limit;
+use crate::util::text::is_lfs_pointer;
 
 /// A source, and what is wrong with it that does not keep it from being read.
 pub type Opened = (Arc<dyn Source>, Vec<Finding>);
 
 /// Nothing if the path is not an archive. The caller may name one through a link.
 pub fn open(path: &Path) -> Option<Result<Opened, Vec<Finding>>> {
-    path.is_file().then_some(())?;
-    let mut options = cap_std::fs::OpenOptions::new();
-    let file =
-        cap_std::fs::File::open_ambient_with(path, options.read(true).nonblock(true), cap_std::ambient_authority())
-            .ok()?
-            .into_std();
-    let size = file.metadata().ok().filter(std::fs::Metadata::is_file)?.len();
-    let whole = Window::new(Arc::new(file), size);
-    let mut head = Vec::new();
-    whole.clone().take(512).read_to_end(&mut head).ok()?;
-    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
-    Some(match head.as_slice() {
-        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => zip::open(whole),
-        [0x1F, 0x8B, ..] => compressed::open(whole, Codec::Gzip),
-        [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => compressed::open(whole, Codec::Zstd),
-        _ if tar::is_header(&head) => tar::open(whole),
-        _ if crate::util::text::is_lfs_pointer(&head) => return None,
-        _ if ["zip", "tar", "tgz", "gz", "zst", "xz", "bz2"].iter().any(|known| ending == *known) => {
-            Err(vec![invalid("it does not begin as a zip, tar, tar.gz or tar.zst does")])
+    // A file that cannot be read is left to the caller, which opens it as a manifest and reports why it cannot.
+    let (whole, head) = open_file(path).ok()?;
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    Some(match Format::of(&head) {
+        Some(Format::Zip) => zip::open(whole),
+        Some(Format::Tar) => tar::open(whole),
+        Some(Format::Compressed(codec)) => compressed::open(whole, codec),
+        Some(Format::OtherArchive(format)) => Err(vec![unsupported(format!("it is a {format} archive"))]),
+        Some(Format::OtherCompression(format)) => Err(vec![unsupported(format!("it is compressed with {format}"))]),
+        None if is_lfs_pointer(&head) => return None,
+        None if has_archive_name(&name) || detect::has_compressed_name(&name) => {
+            Err(vec![invalid("it does not begin as a zip, a tar or a compressed tar does")])
         }
-        _ => return None,
+        None => return None,
     })
+}
+
+/// Whether the name promises an archive of several files, as `.zip` and `.tar.gz` do, and `.gz` and `.jar` do not.
+#[allow(dead_code)]
+pub fn has_archive_name(name: &str) -> bool {
+    detect::has_archive_name(name)
+}
+
+/// Whether a file's first bytes are those of an archive or a compressed stream, even of a kind that we cannot read.
+#[allow(dead_code)]
+pub fn starts_like_archive(head: &[u8]) -> bool {
+    Format::of(head).is_some()
+}
+
+/// Whether a file is an archive of several files, or may be one. One compressed file, such as `build.log.gz`, is not.
+/// Only the start of the file is read.
+#[allow(dead_code)]
+pub fn holds_files(path: &Path) -> bool {
+    if has_archive_name(&path.file_name().unwrap_or_default().to_string_lossy()) {
+        return true;
+    }
+    // A regular file that cannot be read may be anything.
+    let Ok((whole, head)) = open_file(path) else { return path.is_file() };
+    match Format::of(&head) {
+        Some(Format::Zip | Format::Tar | Format::OtherArchive(_)) => true,
+        Some(Format::Compressed(codec)) => compressed::may_hold_tar(whole, codec),
+        Some(Format::OtherCompression(_)) | None => false,
+    }
+}
+
+/// A regular file, and its first bytes.
+fn open_file(path: &Path) -> io::Result<(Window, Vec<u8>)> {
+    // Opening a device can have effects, so the kind is checked before it is opened, and again on the handle.
+    if !path.is_file() {
+        return Err(io::ErrorKind::InvalidInput.into());
+    }
+    let mut options = cap_std::fs::OpenOptions::new();
+    options.read(true).nonblock(true);
+    let file = cap_std::fs::File::open_ambient_with(path, &options, cap_std::ambient_authority())?.into_std();
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::ErrorKind::InvalidInput.into());
+    }
+    let whole = Window::new(Arc::new(file), metadata.len());
+    let mut head = Vec::new();
+    whole.clone().take(detect::HEAD_BYTES).read_to_end(&mut head)?;
+    Ok((whole, head))
+}
+
+fn unsupported(what: impl std::fmt::Display) -> Finding {
+    invalid(format!("{what}, which is not supported"))
+        .help("Unpack it and verify the folder, or have it made again as a zip or a tar.gz.")
 }
 
 fn invalid(why: impl std::fmt::Display) -> Finding {
