@@ -24,7 +24,8 @@ use self::output::{CliError, Exit};
 
 const RELEASE_EXAMPLE: &str = "Examples:
   evidence draft dist --project ledger --version 1.4.0 > dist/evidence-bundle.json
-  evidence payload dist | ssh-keygen -Y sign -f ~/.ssh/id_ed25519 -n evidence-bundle > dist/evidence-bundle.sig
+  evidence payload dist > dist.payload
+  ssh-keygen -Y sign -f ~/.ssh/id_ed25519 -n evidence-bundle < dist.payload > dist/evidence-bundle.sig
   evidence verify dist --trust id_ed25519.pub";
 
 const VERIFY_EXAMPLES: &str = "Examples:
@@ -68,7 +69,7 @@ enum Evidence {
     Pack(pack::Pack),
     /// Print a `git fast-import` stream that adds a bundle to an evidence branch
     #[command(
-        after_help = "Example:\n  evidence publish dist --branch evidence --path releases/1.4.0 | git fast-import"
+        after_help = "Example:\n  evidence publish dist --branch evidence --path releases/1.4.0 > dist.stream\n  git fast-import < dist.stream"
     )]
     Publish(publish::Publish),
     /// Say what is due for review, and what a reaper would remove
