@@ -50,8 +50,8 @@ pub struct Document {
 
 impl Document {
     /// Reads strict UTF-8 JSON, with or without a byte-order mark. A fault becomes a finding with the code `invalid`.
-    pub fn parse(path: &str, mut bytes: Vec<u8>, quoting: Quoting, invalid: Code) -> Result<Self, Box<Finding>> {
-        if text::utf16_of(&bytes).is_some() {
+    pub fn parse(path: &str, bytes: Vec<u8>, quoting: Quoting, invalid: Code) -> Result<Self, Box<Finding>> {
+        if text::encoding_of(&bytes) != encoding_rs::UTF_8 {
             let finding = Finding::new(invalid, "expected UTF-8, found UTF-16").in_file(path);
             return Err(finding.help("Save the file as UTF-8. In Windows PowerShell, `>` writes UTF-16; redirect in cmd or PowerShell 7 instead.").into());
         }
@@ -61,15 +61,13 @@ impl Document {
                 .help(text::LFS_HELP)
                 .into());
         }
-        if bytes.starts_with(text::UTF8_BOM) {
-            bytes.drain(..text::UTF8_BOM.len());
+        let decoded = text::decode(&bytes);
+        if decoded.is_malformed {
+            let finding = Finding::new(invalid, "expected UTF-8, found a byte that is not");
+            return Err(finding.at(first_malformed_byte(path, &bytes)).help("Save the file as UTF-8.").into());
         }
-        let text = String::from_utf8(bytes).map_err(|error| {
-            let (line, column) =
-                Lines::new(error.as_bytes()).locate(error.as_bytes(), error.utf8_error().valid_up_to());
-            let place = Place { column: Some(column), ..Place::line(path, line) };
-            Finding::new(invalid, "expected UTF-8, found a byte that is not").at(place).help("Save the file as UTF-8.")
-        })?;
+        let text = decoded.text.into_owned();
+        drop(bytes);
         match parse::parse(&text) {
             Ok((tree, root)) => Ok(Self { path: path.to_owned(), text, quoting, tree, root, lines: OnceLock::new() }),
             Err(ParseError { at, message, past_limit }) => {
@@ -103,6 +101,12 @@ impl Document {
     pub(super) fn locate(&self, at: usize) -> (usize, usize) {
         self.lines.get_or_init(|| Lines::new(self.text.as_bytes())).locate(self.text.as_bytes(), at)
     }
+}
+
+fn first_malformed_byte(path: &str, bytes: &[u8]) -> Place {
+    let bytes = bytes.strip_prefix(text::UTF8_BOM).unwrap_or(bytes);
+    let (line, column) = Lines::new(bytes).locate(bytes, encoding_rs::Encoding::utf8_valid_up_to(bytes));
+    Place { column: Some(column), ..Place::line(path, line) }
 }
 
 impl Slot {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use encoding_rs::Encoding;
 use unicode_normalization::UnicodeNormalization;
 
 pub const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
@@ -11,6 +12,34 @@ pub const LFS_HELP: &str =
 
 pub fn is_lfs_pointer(head: &[u8]) -> bool {
     head.len() < 1024 && head.starts_with(b"version https://git-lfs.github.com/spec/")
+}
+
+/// A file's text, without its byte-order mark.
+pub struct Decoded<'a> {
+    pub text: Cow<'a, str>,
+    /// Some bytes were not valid in the file's encoding, and U+FFFD stands in their place.
+    pub is_malformed: bool,
+}
+
+/// The one way in which a file's bytes become text. Well-formed UTF-8 is borrowed, not copied.
+pub fn decode(bytes: &[u8]) -> Decoded<'_> {
+    let (text, is_malformed) = encoding_of(bytes).decode_with_bom_removal(bytes);
+    Decoded { text, is_malformed }
+}
+
+/// The encoding of a file that starts with `bytes`: UTF-8, unless a byte-order mark says UTF-16.
+///
+/// Some Windows tools write UTF-16 without a mark, and lists and reports that were stored that way must keep
+/// opening. So two ASCII characters that each have a NUL beside them also mean UTF-16. No UTF-8 text starts so.
+pub fn encoding_of(bytes: &[u8]) -> &'static Encoding {
+    if let Some((encoding, _)) = Encoding::for_bom(bytes) {
+        return encoding;
+    }
+    match bytes {
+        [1..=0x7F, 0, 1..=0x7F, 0, ..] => encoding_rs::UTF_16LE,
+        [0, 1..=0x7F, 0, 1..=0x7F, ..] => encoding_rs::UTF_16BE,
+        _ => encoding_rs::UTF_8,
+    }
 }
 
 /// The UTF-16 encoding that a file's first bytes announce or betray.
