@@ -1,129 +1,110 @@
 //! Public keys, and signatures under them. Nothing here can sign.
+//!
+//! A scheme says which of the caller's keys made a signature. `decide` says whether that is enough,
+//! and only it can build a [`Trusted`].
 
 mod allowed_signers;
-pub mod schemes;
+mod decide;
+mod key;
+mod schemes;
 
-use self::schemes::{minisign, pem, ssh};
 use std::path::Path;
 
-pub use self::schemes::pem::{ed25519_fingerprint, verifies_ed25519};
-
+pub use self::decide::Trusted;
+use self::decide::decide;
+pub use self::key::Key;
+use self::schemes::{SCHEMES, SignatureFile, pem, ssh};
 use crate::model::Clean;
 use crate::source::host;
 use crate::util::text;
 use crate::util::time::Time;
 
+/// The SSH namespace of our signatures. A signature that the same key made for another purpose does not count.
 pub const NAMESPACE: &str = "evidence-bundle";
 
-#[derive(Debug)]
-pub struct Key {
-    /// The fingerprint, as the key's own tool shows it.
-    pub id: String,
-    material: Material,
-    /// False if an allowed-signers file keeps the key to other namespaces.
-    for_our_namespace: bool,
-    pub identity: Option<String>,
-    pub not_before: Option<Time>,
-    pub not_after: Option<Time>,
-}
-
-#[derive(Debug)]
-enum Material {
-    Ssh(ssh_key::PublicKey),
-    Minisign(minisign_verify::PublicKey),
-    Ed25519(ed25519_dalek::VerifyingKey),
-    P256(p256::ecdsa::VerifyingKey),
+pub enum Signature {
+    /// The bytes of a signature file, in any scheme.
+    File(Vec<u8>),
+    /// A bare signature that stands in a document, beside the id of the PEM key that made it.
+    Ed25519 { key_id: String, base64: String },
 }
 
 #[derive(Debug)]
 pub enum SignatureError {
+    /// The signature is damaged, or does not match what it signs.
     Invalid(String),
+    /// No key that the caller trusts for this purpose made it.
     Untrusted(String),
+    /// A trusted key made it, but the key is not valid now.
     Expired(String),
 }
 
-impl Key {
-    fn new(id: String, material: Material) -> Self {
-        Self { id, material, for_our_namespace: true, identity: None, not_before: None, not_after: None }
+impl SignatureError {
+    fn mismatch() -> Self {
+        Self::Invalid("it does not match: what it signs has changed since".into())
     }
 }
 
-/// The keys in a file. An error names the line, and never shows the file's content.
+/// A line of a key file, and what is wrong with it. It never shows the file's content.
+type KeyFileError = (usize, String);
+
+/// The keys in a file.
 pub fn load(path: &Path) -> Result<Vec<Key>, String> {
     let name = Clean::typed_path(path).reopen();
-    let bytes = host::read(path).map_err(|fault| format!("the key file {name} {fault}"))?;
+    let bytes = host::read(path).map_err(|error| format!("the key file {name} {error}"))?;
     parse(&bytes).map_err(|(line, why)| format!("{name}:{line}: {why}"))
 }
 
-pub fn parse(bytes: &[u8]) -> Result<Vec<Key>, (usize, String)> {
-    let text = text::to_utf8(bytes);
-    refuse_private(&text).map_err(|why| (1, why))?;
-    let text = String::from_utf8_lossy(&text);
-    let keys = if text.contains("-----BEGIN ") {
-        pem::keys(&text)?
-    } else if minisign::is_key_file(&text) {
-        minisign::keys(&text)?
-    } else {
-        allowed_signers::keys(&text)?
-    };
-    if keys.is_empty() { Err((1, "expected a public key, found none that can be used".into())) } else { Ok(keys) }
+/// The keys in a file's bytes. There is at least one.
+pub fn parse(bytes: &[u8]) -> Result<Vec<Key>, KeyFileError> {
+    // A malformed byte may stand in a comment. Within a key, it makes that key fail to parse.
+    let text = text::decode(bytes).text;
+    refuse_private(text.as_bytes()).map_err(|why| (1, why))?;
+    if let Some(scheme) = SCHEMES.iter().find(|scheme| scheme.recognises_keys(&text)) {
+        let keys = scheme.parse_keys(&text)?;
+        if !keys.is_empty() {
+            return Ok(keys);
+        }
+    }
+    Err((1, "expected a public key, found none that can be used".into()))
 }
 
+/// Fails if the text holds a private key, so that no later error can quote it.
 pub fn refuse_private(text: &[u8]) -> Result<(), String> {
-    let marks: [&[u8]; 5] =
+    // The last two begin minisign's secret keys, with and without a password.
+    let markers: [&[u8]; 5] =
         [b"PRIVATE KEY-----", b"PRIVATE KEY BLOCK-----", b"PuTTY-User-Key-File", b"\nRWRTY0Iy", b"\nRWQAAEIy"];
-    if marks.iter().any(|mark| memchr::memmem::find(text, mark).is_some()) {
+    if markers.iter().any(|marker| memchr::memmem::find(text, marker).is_some()) {
         return Err("this is a private key. Keep it secret, and give the public key (often a .pub file) instead".into());
     }
     Ok(())
 }
 
-/// The id of the trusted key that signed `payload`.
+/// Checks that one of `keys` signed `payload`, and that it is trusted for `identity` at the time `now`.
 pub fn verify(
     payload: &[u8],
-    signature: &[u8],
+    signature: &Signature,
     keys: &[Key],
     identity: Option<&str>,
     now: Time,
-) -> Result<String, SignatureError> {
-    let text = text::to_utf8(signature);
-    let lines: Vec<_> =
-        str::from_utf8(&text).unwrap_or_default().lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-    let signers = match lines.first() {
-        Some(first) if first.starts_with("-----BEGIN SSH SIGNATURE") => ssh::signers(payload, &lines.join("\n"), keys),
-        Some(first) if first.starts_with("untrusted comment:") => minisign::signers(payload, &lines.join("\n"), keys),
-        _ => pem::signers(payload, signature, keys),
+) -> Result<Trusted, SignatureError> {
+    let signers = match signature {
+        Signature::File(bytes) => {
+            let file = SignatureFile::new(bytes);
+            let Some(scheme) = SCHEMES.iter().find(|scheme| scheme.recognises_signature(&file)) else {
+                return Err(schemes::unknown_signature());
+            };
+            scheme.signers(payload, &file, keys)?
+        }
+        Signature::Ed25519 { key_id, base64 } => pem::named_ed25519_signers(payload, key_id, base64, keys)?,
     };
-    admit(signers?, identity, now)
+    decide(&signers, identity, now)
 }
 
-/// Of the keys that made a signature, one that is trusted for this identity at this time.
-pub fn admit(signers: Vec<&Key>, identity: Option<&str>, now: Time) -> Result<String, SignatureError> {
-    let mut refusal = SignatureError::Untrusted("it was made by a key that is not among the trusted ones".into());
-    for key in signers {
-        let id = &key.id;
-        let lapsed = key
-            .not_after
-            .filter(|end| now > *end)
-            .map(|end| format!("the key {id} was valid until {}", end.date_naive()));
-        let early = key
-            .not_before
-            .filter(|start| now < *start)
-            .map(|start| format!("the key {id} is valid from {}", start.date_naive()));
-        refusal = match lapsed.or(early) {
-            _ if !key.for_our_namespace => {
-                SignatureError::Untrusted(format!("the key {id} is not allowed to sign in this namespace"))
-            }
-            _ if key.identity.is_some() && key.identity.as_deref() != identity => {
-                SignatureError::Untrusted(format!("the key {id} is trusted for another identity only"))
-            }
-            Some(why) => SignatureError::Expired(why),
-            None => return Ok(id.clone()),
-        };
-    }
-    Err(refusal)
+/// Whether a file that starts with `head` is an SSH signature in our namespace. It says nothing of its validity.
+pub fn is_bundle_signature(head: &[u8]) -> bool {
+    ssh::claims_our_namespace(&SignatureFile::new(head))
 }
 
-pub fn does_not_match() -> SignatureError {
-    SignatureError::Invalid("it does not fit: what it signs has changed since".into())
-}
+#[cfg(test)]
+mod tests;

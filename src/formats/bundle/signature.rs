@@ -50,7 +50,11 @@ pub fn check(outcome: &mut Outcome, root: &Root, manifest: &Manifest<'_>, reques
     signatures::record(
         outcome,
         path,
-        payload.and_then(|payload| trust::verify(&payload, &bytes, &request.keys, identity, request.now)),
+        payload
+            .and_then(|payload| {
+                trust::verify(&payload, &trust::Signature::File(bytes), &request.keys, identity, request.now)
+            })
+            .map(|trusted| trusted.key_id().to_owned()),
     );
 }
 

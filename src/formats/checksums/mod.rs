@@ -134,6 +134,8 @@ fn check_signature(outcome: &mut Outcome, list: &[u8], request: &Request) {
     signatures::record(
         outcome,
         &name,
-        bytes.and_then(|bytes| trust::verify(list, &bytes, &request.keys, None, request.now)),
+        bytes
+            .and_then(|bytes| trust::verify(list, &trust::Signature::File(bytes), &request.keys, None, request.now))
+            .map(|trusted| trusted.key_id().to_owned()),
     );
 }

@@ -9,7 +9,7 @@ use crate::model::{Code, Finding, Outcome, quote};
 use crate::pipeline::expectations;
 use crate::pipeline::request::Request;
 use crate::policy::requirements::staleness;
-use crate::trust::{self, Key, SignatureError};
+use crate::trust::{self, Signature, SignatureError};
 use crate::util::text;
 
 pub fn shape(certification: Node<'_>) -> Vec<Finding> {
@@ -62,16 +62,10 @@ pub fn binding(certification: Node<'_>, outcome: &Outcome, meta: Option<Node<'_>
 }
 
 pub fn signer(certification: Node<'_>, request: &Request) -> Result<String, SignatureError> {
-    let named =
-        |key: &&Key| trust::ed25519_fingerprint(key) == certification.at("signature.publicKeyFingerprint").str();
-    let keys: Vec<_> = request.keys.iter().filter(named).collect();
-    let value =
-        certification.at("signature.value").str().and_then(|value| text::base64(value.as_bytes())).unwrap_or_default();
+    let field = |name| certification.get("signature").get(name).str().unwrap_or_default().to_owned();
+    let signature = Signature::Ed25519 { key_id: field("publicKeyFingerprint"), base64: field("value") };
     let payload = documents::signed_bytes(certification).unwrap_or_default();
-    if !keys.iter().all(|key| trust::verifies_ed25519(key, &payload, &value)) {
-        return Err(trust::does_not_match());
-    }
-    trust::admit(keys, None, request.now)
+    trust::verify(&payload, &signature, &request.keys, None, request.now).map(|trusted| trusted.key_id().to_owned())
 }
 
 pub fn coverage(certification: Node<'_>, outcome: &Outcome, subjects: Vec<Subject>, request: &Request) -> Vec<Finding> {
