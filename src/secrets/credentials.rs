@@ -1,38 +1,48 @@
 //! The kinds of credential.
 
+use super::binary::InBinary::{self, KeyBody, Never, RandomBody, RandomBodyOfOpenAi, RandomCapitals};
 use super::placeholder::{is_placeholder, real_value};
-use super::{Class, Extent, Rule, run, run_back, starts_word};
+use super::{Class, Extent, Rule, leading, starts_word, trailing};
 use crate::util::text::{from, upto};
 
 const fn rule(
     name: &'static str,
+    in_binary: InBinary,
     anchors: &'static [&'static str],
     extent: fn(&[u8], &[u8]) -> Option<Extent>,
 ) -> Rule {
-    Rule { name, class: Class::Credential, anchors, extent }
+    Rule { name, class: Class::Credential, anchors, extent, in_binary }
 }
 
 pub static RULES: &[Rule] = &[
-    rule("private-key", &["BEGIN "], private_key),
-    rule("bearer-token", &["earer", "EARER"], bearer),
-    rule("github-token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], github),
-    rule("json-web-token", &["eyJ"], json_web_token),
-    rule("url-password", &["://", r":\/\/"], url_password),
-    rule("secret-assignment", &["TOKEN", "SECRET", "PASSWORD", "PRIVATE_KEY", "DATABASE_URL", "API_KEY"], assignment),
-    rule("aws-access-key", &["AKIA", "ASIA"], aws_access_key),
-    rule("aws-secret-key", &["_access_key", "_ACCESS_KEY"], aws_secret_key),
-    rule("gitlab-token", &["glpat-", "glrt-", "gldt-", "glptt-"], |_, text| prefixed(text, b'-', 20)),
-    rule("slack-token", &["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xapp-1-"], |_, text| {
-        prefixed(text, b'-', 10)
-    }),
-    rule("slack-webhook", &["slack.com/services/T"], slack_webhook),
-    rule("google-api-key", &["AIza"], google_api_key),
-    rule("google-oauth-secret", &["GOCSPX-"], |_, text| prefixed(text, b'-', 20)),
-    rule("stripe-key", &["k_live_", "k_test_"], stripe),
-    rule("npm-token", &["npm_"], |_, text| forward(4, run(from(text, 4), alphanumeric), 30)),
-    rule("pypi-token", &["pypi-Ag"], |_, text| prefixed(text, b'-', 30)),
-    rule("anthropic-key", &["sk-ant-"], |_, text| forward(7, run(from(text, 7), url_safe), 20)),
-    rule("openai-key", &["sk-"], openai),
+    rule("private-key", KeyBody, &["BEGIN "], private_key),
+    rule("bearer-token", Never, &["earer", "EARER"], bearer),
+    rule("github-token", RandomBody(36), &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], github),
+    rule("json-web-token", Never, &["eyJ"], json_web_token),
+    rule("url-password", Never, &["://", r":\/\/"], url_password),
+    rule(
+        "secret-assignment",
+        Never,
+        &["TOKEN", "SECRET", "PASSWORD", "PRIVATE_KEY", "DATABASE_URL", "API_KEY"],
+        assignment,
+    ),
+    rule("aws-access-key", RandomCapitals, &["AKIA", "ASIA"], aws_access_key),
+    rule("aws-secret-key", Never, &["_access_key", "_ACCESS_KEY"], aws_secret_key),
+    rule("gitlab-token", RandomBody(20), &["glpat-", "glrt-", "gldt-", "glptt-"], |_, text| prefixed(text, b'-', 20)),
+    rule(
+        "slack-token",
+        RandomBody(48),
+        &["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xapp-1-"],
+        |_, text| prefixed(text, b'-', 10),
+    ),
+    rule("slack-webhook", RandomBody(44), &["slack.com/services/T"], slack_webhook),
+    rule("google-api-key", RandomBody(35), &["AIza"], google_api_key),
+    rule("google-oauth-secret", RandomBody(28), &["GOCSPX-"], |_, text| prefixed(text, b'-', 20)),
+    rule("stripe-key", RandomBody(24), &["k_live_", "k_test_"], stripe),
+    rule("npm-token", RandomBody(36), &["npm_"], |_, text| forward(4, leading(from(text, 4), alphanumeric), 30)),
+    rule("pypi-token", RandomBody(64), &["pypi-Ag"], |_, text| prefixed(text, b'-', 30)),
+    rule("anthropic-key", RandomBody(64), &["sk-ant-"], |_, text| forward(7, leading(from(text, 7), url_safe), 20)),
+    rule("openai-key", RandomBodyOfOpenAi, &["sk-"], openai),
 ];
 
 fn alphanumeric(byte: u8) -> bool {
@@ -48,13 +58,13 @@ fn forward(prefix: usize, body: &[u8], at_least: usize) -> Option<Extent> {
 }
 
 fn prefixed(text: &[u8], separator: u8, at_least: usize) -> Option<Extent> {
-    let prefix = run(text, |byte| byte != separator).len() + 1;
-    forward(prefix, run(from(text, prefix), url_safe), at_least)
+    let prefix = leading(text, |byte| byte != separator).len() + 1;
+    forward(prefix, leading(from(text, prefix), url_safe), at_least)
 }
 
 fn private_key(before: &[u8], text: &[u8]) -> Option<Extent> {
-    let label = run(upto(text, 64), |byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b' ');
-    let fence = run_back(before, |byte| byte == b'-' || byte == b' ').len();
+    let label = leading(upto(text, 64), |byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b' ');
+    let fence = trailing(before, |byte| byte == b'-' || byte == b' ').len();
     let private = fence >= 3 && memchr::memmem::find(label, b"PRIVATE KEY").is_some();
     let end = || memchr::memmem::find(text, b"END ").unwrap_or(text.len());
     private.then(|| Extent { back: fence, forward: end() })
@@ -62,12 +72,12 @@ fn private_key(before: &[u8], text: &[u8]) -> Option<Extent> {
 
 fn bearer(before: &[u8], text: &[u8]) -> Option<Extent> {
     let before = before.strip_suffix(b"B").or_else(|| before.strip_suffix(b"b"))?;
-    let gap = run(from(text, 5), |byte| byte == b' ' || byte == b'\t').len();
+    let gap = leading(from(text, 5), |byte| byte == b' ' || byte == b'\t').len();
     let value = from(text, 5 + gap);
     let length = real_value(value).filter(|_| gap > 0)?;
-    let token = run(value, |byte| url_safe(byte) || b".~+/=".contains(&byte));
-    let separator = run_back(before, |byte| b" \t:=\"'\\,>".contains(&byte));
-    let header = run_back(upto(before, before.len() - separator.len()), |byte| byte.is_ascii_alphabetic());
+    let token = leading(value, |byte| url_safe(byte) || b".~+/=".contains(&byte));
+    let separator = trailing(before, |byte| b" \t:=\"'\\,>".contains(&byte));
+    let header = trailing(upto(before, before.len() - separator.len()), |byte| byte.is_ascii_alphabetic());
     let header = from(header, header.len().saturating_sub(13));
     let real = if header.eq_ignore_ascii_case(b"authorization") {
         let word = token.strip_suffix(b".").unwrap_or(token);
@@ -82,9 +92,9 @@ fn bearer(before: &[u8], text: &[u8]) -> Option<Extent> {
 
 fn github(before: &[u8], text: &[u8]) -> Option<Extent> {
     let prefix = if text.starts_with(b"github_pat_") { 11 } else { 4 };
-    let body = run(from(text, prefix), |byte| alphanumeric(byte) || byte == b'_');
+    let body = leading(from(text, prefix), |byte| alphanumeric(byte) || byte == b'_');
     // `highs_solver_options_table` is a name, not a token.
-    let inside_name = !starts_word(before) && prefix == 4 && run(body, alphanumeric).len() < 16;
+    let inside_name = !starts_word(before) && prefix == 4 && leading(body, alphanumeric).len() < 16;
     forward(prefix, body, 16).filter(|_| !inside_name)
 }
 
@@ -94,10 +104,10 @@ fn json_web_token(before: &[u8], text: &[u8]) -> Option<Extent> {
     if earlier.any(|three| three == b"eyJ") {
         return None;
     }
-    let header = run(text, url_safe);
-    let claims = run(from(text, header.len()).strip_prefix(b".")?, url_safe);
+    let header = leading(text, url_safe);
+    let claims = leading(from(text, header.len()).strip_prefix(b".")?, url_safe);
     let signed = header.len() + 1 + claims.len();
-    let signature = run(from(text, signed).strip_prefix(b".")?, url_safe);
+    let signature = leading(from(text, signed).strip_prefix(b".")?, url_safe);
     let real = header.len() >= 10 && claims.len() >= 3 && (signature.len() >= 8 || claims.starts_with(b"eyJ"));
     real.then_some(Extent { back: 0, forward: signed + 1 + signature.len() })
 }
@@ -106,7 +116,7 @@ fn json_web_token(before: &[u8], text: &[u8]) -> Option<Extent> {
 fn password_of(text: &[u8]) -> Option<(&[u8], usize)> {
     let start = if text.starts_with(b"://") { 3 } else { 5 };
     let rest = from(text, start);
-    let authority = run(rest, |byte| byte > b' ' && !b"/\"\\".contains(&byte));
+    let authority = leading(rest, |byte| byte > b' ' && !b"/\"\\".contains(&byte));
     let credentials = upto(rest, memchr::memrchr(b'@', authority).or_else(|| end_of_pasted_password(rest))?);
     let colon = memchr::memchr(b':', credentials)?;
     let (user, password) = (upto(credentials, colon), from(credentials, colon + 1));
@@ -115,18 +125,18 @@ fn password_of(text: &[u8]) -> Option<(&[u8], usize)> {
         return None;
     }
     // In `host:8080?mail=a@b` the colon comes before a port.
-    let port = run(password, |byte| byte.is_ascii_digit()).len();
+    let port = leading(password, |byte| byte.is_ascii_digit()).len();
     let is_port = port > 0 && password.get(port).is_some_and(|next| b"/?#,;'<)|".contains(next));
     (!is_port && !user.iter().any(|byte| b"?#',[".contains(byte))).then_some((password, start + credentials.len()))
 }
 
 /// A random base64 password may hold a `/`, which people do not escape. Gives the place of the `@` after one.
 fn end_of_pasted_password(url: &[u8]) -> Option<usize> {
-    let user = run(upto(url, 128), |byte| url_safe(byte) || byte == b'.');
+    let user = leading(upto(url, 128), |byte| url_safe(byte) || byte == b'.');
     let after = from(url, user.len()).strip_prefix(b":")?;
-    let password = run(upto(after, 128), |byte| alphanumeric(byte) || b"+/=".contains(&byte));
+    let password = leading(upto(after, 128), |byte| alphanumeric(byte) || b"+/=".contains(&byte));
     // In `host:PORT/api/v1/users/kim@example.org`, a stand-in for the port and a path look like one.
-    let first_part = run(password, |byte| byte != b'/');
+    let first_part = leading(password, |byte| byte != b'/');
     let is_mixed = first_part.iter().any(u8::is_ascii_uppercase) && first_part.iter().any(u8::is_ascii_lowercase);
     let has_word = password.windows(5).any(|letters| letters.iter().all(u8::is_ascii_lowercase));
     let random = password.len() >= 16 && is_mixed && !has_word && password.iter().any(u8::is_ascii_digit);
@@ -141,7 +151,7 @@ fn url_password(_: &[u8], text: &[u8]) -> Option<Extent> {
 fn assignment(_: &[u8], text: &[u8]) -> Option<Extent> {
     let names: [&[u8]; 6] = [b"TOKEN", b"SECRET", b"PASSWORD", b"PRIVATE_KEY", b"DATABASE_URL", b"API_KEY"];
     let rest = names.into_iter().find_map(|name| text.strip_prefix(name))?;
-    let operator = run(rest, |byte| byte == b' ' || byte == b'=');
+    let operator = leading(rest, |byte| byte == b' ' || byte == b'=');
     let value = from(rest, operator.len());
     // With spaces it is source code, where only a literal is a value.
     let literal = operator == b" = " && value.first().is_some_and(|byte| b"\"'".contains(byte));
@@ -153,7 +163,7 @@ fn assignment(_: &[u8], text: &[u8]) -> Option<Extent> {
 
 fn aws_access_key(before: &[u8], text: &[u8]) -> Option<Extent> {
     let upper = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit();
-    let key = run(upto(text, 21), upper);
+    let key = leading(upto(text, 21), upper);
     let inside_word = before.last().is_some_and(u8::is_ascii_uppercase) && !starts_word(before);
     let inside_base64 =
         !starts_word(before) && text.get(20).is_some_and(|next| alphanumeric(*next) || b"+/=".contains(next));
@@ -162,16 +172,16 @@ fn aws_access_key(before: &[u8], text: &[u8]) -> Option<Extent> {
 
 fn aws_secret_key(before: &[u8], text: &[u8]) -> Option<Extent> {
     from(before, before.len().saturating_sub(6)).eq_ignore_ascii_case(b"secret").then_some(())?;
-    let prefix = 11 + run(from(text, 11), |byte| b" =:\"'".contains(&byte)).len();
-    forward(prefix, run(from(text, prefix), |byte| alphanumeric(byte) || b"/+".contains(&byte)), 40)
+    let prefix = 11 + leading(from(text, 11), |byte| b" =:\"'".contains(&byte)).len();
+    forward(prefix, leading(from(text, prefix), |byte| alphanumeric(byte) || b"/+".contains(&byte)), 40)
 }
 
 fn slack_webhook(_: &[u8], text: &[u8]) -> Option<Extent> {
-    forward(19, run(from(text, 19), |byte| alphanumeric(byte) || byte == b'/'), 30)
+    forward(19, leading(from(text, 19), |byte| alphanumeric(byte) || byte == b'/'), 30)
 }
 
 fn google_api_key(before: &[u8], text: &[u8]) -> Option<Extent> {
-    let body = run(upto(from(text, 4), 64), url_safe);
+    let body = leading(upto(from(text, 4), 64), url_safe);
     // Four fixed letters turn up by chance in the base64 digests of a lock file.
     let apart = starts_word(before) && body.len() == 35 && !text.get(39).is_some_and(|next| b"+/=".contains(next));
     forward(4, body, 35).filter(|_| apart || body.starts_with(b"Sy"))
@@ -179,7 +189,7 @@ fn google_api_key(before: &[u8], text: &[u8]) -> Option<Extent> {
 
 fn stripe(before: &[u8], text: &[u8]) -> Option<Extent> {
     let secret = before.ends_with(b"s") || before.ends_with(b"r");
-    let body = run(from(text, 7), alphanumeric);
+    let body = leading(from(text, 7), alphanumeric);
     let inside_name = !starts_word(upto(before, before.len().saturating_sub(1))) && body.len() < 24;
     (secret && body.len() >= 16 && !inside_name).then_some(Extent { back: 1, forward: 7 + body.len() })
 }
@@ -187,11 +197,11 @@ fn stripe(before: &[u8], text: &[u8]) -> Option<Extent> {
 fn openai(before: &[u8], text: &[u8]) -> Option<Extent> {
     let rest = from(text, 3);
     let scoped = [&b"proj-"[..], b"svcacct-", b"admin-"].iter().any(|scope| rest.starts_with(scope));
-    let plain = run(rest, alphanumeric);
+    let plain = leading(rest, alphanumeric);
     // `task-` or `disk-` before a digest or a list of words is a name.
     let random = |body: &[u8]| body.iter().any(u8::is_ascii_uppercase) && body.iter().any(u8::is_ascii_lowercase);
     if scoped {
-        let body = run(upto(rest, 256), url_safe);
+        let body = leading(upto(rest, 256), url_safe);
         return forward(3, body, 25).filter(|_| starts_word(before) || random(body));
     }
     forward(3, plain, if starts_word(before) { 32 } else { 48 }).filter(|_| starts_word(before) || random(plain))

@@ -1,7 +1,8 @@
 //! Places that tell who built a release, and on which network.
 
+use super::binary::InBinary;
 use super::placeholder::is_placeholder;
-use super::{Class, Extent, Rule, run, run_back, starts_word};
+use super::{Class, Extent, Rule, leading, starts_word, trailing};
 use crate::util::text::{from, upto};
 
 pub static RULES: &[Rule] = &[
@@ -10,12 +11,14 @@ pub static RULES: &[Rule] = &[
         class: Class::Location,
         anchors: &["/home/", "Users", "\\users", "\\USERS", "/users"],
         extent: home_path,
+        in_binary: InBinary::Never,
     },
     Rule {
         name: "private-host",
         class: Class::Location,
         anchors: &[".internal", ".local", ".INTERNAL", ".LOCAL"],
         extent: private_host,
+        in_binary: InBinary::Never,
     },
 ];
 
@@ -30,7 +33,7 @@ fn in_name(byte: u8) -> bool {
 fn home_path(before: &[u8], text: &[u8]) -> Option<Extent> {
     // `Users` is an anchor by itself. The other spellings begin with their slash.
     let (is_linux, is_bare) = (text.starts_with(b"/home/"), text.starts_with(b"Users"));
-    let slashes = if is_bare { run_back(before, is_slash).len() } else { 0 };
+    let slashes = if is_bare { trailing(before, is_slash).len() } else { 0 };
     let lead = upto(before, before.len() - slashes);
     let on_drive = match lead.strip_suffix(b"\\").unwrap_or(lead) {
         _ if is_linux => false,
@@ -41,20 +44,20 @@ fn home_path(before: &[u8], text: &[u8]) -> Option<Extent> {
     };
     let rooted = (is_linux || from(before, lead.len()).starts_with(b"/")) && begins_path(lead);
     let folder = if is_linux || is_bare { 5 } else { 6 };
-    let separator = run(from(text, folder), is_slash).len();
+    let separator = leading(from(text, folder), is_slash).len();
     let rest = from(text, folder + separator);
-    let user = run(upto(rest, 256), |byte| in_name(byte) || byte == b'@' || (!is_linux && b" ~'".contains(&byte)));
+    let user = leading(upto(rest, 256), |byte| in_name(byte) || byte == b'@' || (!is_linux && b" ~'".contains(&byte)));
     let into_home = separator > 0 && rest.get(user.len()).copied().is_some_and(is_slash);
     if !into_home || !(on_drive || rooted) || is_placeholder(user) {
         return None;
     }
-    let path = run(upto(from(rest, user.len()), 1024), |byte| byte > b' ' && !b"\"'<>".contains(&byte));
+    let path = leading(upto(from(rest, user.len()), 1024), |byte| byte > b' ' && !b"\"'<>".contains(&byte));
     Some(Extent { back: slashes, forward: folder + separator + user.len() + path.len() })
 }
 
 /// Whether an absolute path begins after `before`, rather than a part of a URL or of a relative path.
 fn begins_path(before: &[u8]) -> bool {
-    let word = run_back(before, |byte| byte > b' ' && !b"\"'<>(),;=".contains(&byte));
+    let word = trailing(before, |byte| byte > b' ' && !b"\"'<>(),;=".contains(&byte));
     if let Some(scheme) = memchr::memmem::rfind(word, b"://") {
         return upto(word, scheme).ends_with(b"file") || word.ends_with(b"://");
     }
@@ -73,12 +76,12 @@ fn private_host(before: &[u8], text: &[u8]) -> Option<Extent> {
         [next, ..] => !next.is_ascii_alphanumeric() && !b"_-(".contains(next),
         [] => true,
     };
-    let host = run_back(before, |byte| in_name(byte) && byte.is_ascii());
+    let host = trailing(before, |byte| in_name(byte) && byte.is_ascii());
     let lead = upto(before, before.len() - host.len());
     let dotfile = host.starts_with(b".") && !lead.ends_with(b"*");
-    let file_name = run_back(lead, is_slash).len() == 1;
+    let file_name = trailing(lead, is_slash).len() == 1;
     let packages: [&[u8]; 6] = [b"com", b"org", b"java", b"javax", b"jdk", b"sun"];
-    let package = packages.contains(&run(host, |byte| byte != b'.'));
+    let package = packages.contains(&leading(host, |byte| byte != b'.'));
     let named = host.last().is_some_and(u8::is_ascii_alphanumeric);
     (ends_here && named && !dotfile && !file_name && !package).then_some(Extent { back: host.len(), forward: ending })
 }

@@ -4,6 +4,7 @@
 //! One pass looks for the fixed text that every secret of a kind holds. Only there does
 //! that kind's matcher run, on a bounded window, which keeps the time linear.
 
+mod binary;
 mod colour;
 mod credentials;
 mod locations;
@@ -15,8 +16,8 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 
+use self::binary::InBinary;
 pub use self::stream::{LineHit, Scanner};
-
 use crate::util::text::{from, upto};
 
 /// How far a matcher may look on either side of its anchor.
@@ -36,6 +37,14 @@ pub struct Rule {
     anchors: &'static [&'static str],
     /// Given the text before and from an anchor, how much of each belongs to the secret.
     extent: fn(&[u8], &[u8]) -> Option<Extent>,
+    in_binary: InBinary,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Mode {
+    #[default]
+    Text,
+    Binary,
 }
 
 struct Extent {
@@ -50,7 +59,7 @@ pub struct Hit {
 }
 
 struct Anchors {
-    searcher: Option<AhoCorasick>,
+    searcher: AhoCorasick,
     rules: Vec<&'static Rule>,
 }
 
@@ -60,12 +69,14 @@ static ANCHORS: LazyLock<Anchors> = LazyLock::new(|| {
         rules.flat_map(|rule| rule.anchors.iter().map(move |anchor| (*anchor, rule))).unzip();
     let mut builder = AhoCorasick::builder();
     builder.match_kind(MatchKind::LeftmostFirst).kind(Some(AhoCorasickKind::ContiguousNFA));
-    Anchors { searcher: builder.build(anchors).ok(), rules }
+    #[expect(clippy::expect_used, reason = "the anchors are constants, and every test of the scanner builds them")]
+    let searcher = builder.build(anchors).expect("the anchors fit in an automaton");
+    Anchors { searcher, rules }
 });
 
 /// Every secret in `text`, in order.
 pub fn find(text: &[u8]) -> impl Iterator<Item = Hit> {
-    find_from(text, 0..text.len())
+    find_from(text, 0..text.len(), Mode::Text)
 }
 
 /// The rules that a string breaks, each once: as it stands, and without its colour codes.
@@ -81,7 +92,7 @@ pub fn rules_in(text: &str) -> Vec<&'static Rule> {
 
 /// False if no part of `text` can hold a secret. One look at a whole document is quicker than one at each of its strings.
 pub fn may_hold_secret(text: &str) -> bool {
-    text.contains('\x1b') || ANCHORS.searcher.as_ref().is_none_or(|searcher| searcher.is_match(text))
+    text.contains('\x1b') || ANCHORS.searcher.is_match(text)
 }
 
 pub fn holds_secret(text: &str) -> bool {
@@ -89,18 +100,23 @@ pub fn holds_secret(text: &str) -> bool {
 }
 
 /// The secrets whose anchors start within a range.
-fn find_from(text: &[u8], Range { start: mut at, end }: Range<usize>) -> impl Iterator<Item = Hit> {
+fn find_from(text: &[u8], Range { start: mut at, end }: Range<usize>, mode: Mode) -> impl Iterator<Item = Hit> {
     let Anchors { searcher, rules } = &*ANCHORS;
     std::iter::from_fn(move || {
         while at < end {
-            let found = searcher
-                .as_ref()?
-                .find(Input::new(upto(text, end + LONGEST_ANCHOR)).range(at..))
-                .filter(|found| found.start() < end)?;
+            let found = searcher.find(Input::new(upto(text, end + LONGEST_ANCHOR)).range(at..))?;
+            if found.start() >= end {
+                return None;
+            }
             let (anchor, rule) = (found.start(), *rules.get(found.pattern().as_usize())?);
             at = anchor + 1;
             let before = from(upto(text, anchor), anchor.saturating_sub(BEHIND));
-            if let Some(Extent { back, forward }) = (rule.extent)(before, upto(from(text, anchor), AHEAD)) {
+            let ahead = upto(from(text, anchor), AHEAD);
+            let extent = match mode {
+                Mode::Text => (rule.extent)(before, ahead),
+                Mode::Binary => rule.certain_extent(before, ahead, found.len()),
+            };
+            if let Some(Extent { back, forward }) = extent {
                 // A location may have a credential inside it, which must still be found.
                 if rule.class == Class::Credential {
                     at = anchor + forward.max(1);
@@ -112,11 +128,25 @@ fn find_from(text: &[u8], Range { start: mut at, end }: Range<usize>) -> impl It
     })
 }
 
-fn run(bytes: &[u8], belongs: impl Fn(u8) -> bool) -> &[u8] {
+impl Rule {
+    /// The extent of a match in a binary file, if it is certainly a credential.
+    fn certain_extent(&self, before: &[u8], text: &[u8], anchor_length: usize) -> Option<Extent> {
+        if self.in_binary == InBinary::Never {
+            return None;
+        }
+        let extent = (self.extent)(before, upto(text, binary::TOKEN_AHEAD))?;
+        let body = from(upto(text, extent.forward), anchor_length);
+        self.in_binary.is_certain(before, body, from(text, anchor_length)).then_some(extent)
+    }
+}
+
+/// The longest prefix whose bytes all belong.
+fn leading(bytes: &[u8], belongs: impl Fn(u8) -> bool) -> &[u8] {
     upto(bytes, bytes.iter().take_while(|byte| belongs(**byte)).count())
 }
 
-fn run_back(bytes: &[u8], belongs: impl Fn(u8) -> bool) -> &[u8] {
+/// The longest suffix whose bytes all belong.
+fn trailing(bytes: &[u8], belongs: impl Fn(u8) -> bool) -> &[u8] {
     from(bytes, bytes.len() - bytes.iter().rev().take_while(|byte| belongs(**byte)).count())
 }
 
@@ -126,7 +156,7 @@ fn starts_word(before: &[u8]) -> bool {
         [.., b'\\', b'n' | b'r' | b't'] => true,
         [.., b'%', high, low] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => true,
         [head @ .., b'm' | b'K'] => {
-            let parameters = run_back(head, |byte| byte.is_ascii_digit() || byte == b';');
+            let parameters = trailing(head, |byte| byte.is_ascii_digit() || byte == b';');
             upto(head, head.len() - parameters.len()).ends_with(b"[")
         }
         [.., last] => !last.is_ascii_alphanumeric(),

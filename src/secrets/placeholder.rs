@@ -4,10 +4,11 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::run;
+use super::leading;
 use crate::util::text::{from, upto};
 
-static PLACEHOLDER: LazyLock<Option<Regex>> = LazyLock::new(|| {
+#[expect(clippy::expect_used, reason = "the pattern is a constant, and every test of the scanner compiles it")]
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         r"(?x-u) ^(?:
             \\?\$\$?[{(] | \{\{ | &lt; | \\u003[cC]
@@ -21,12 +22,12 @@ static PLACEHOLDER: LazyLock<Option<Regex>> = LazyLock::new(|| {
             ) [.:!?)\]}]* (?: $ | [\x00-\x20\x22'`\\&;,<] )
         )",
     )
-    .ok()
+    .expect("the pattern is valid")
 });
 
 /// Whether the value at the start of `text` only stands for one.
 pub fn is_placeholder(text: &[u8]) -> bool {
-    PLACEHOLDER.as_ref().is_some_and(|pattern| pattern.is_match(upto(text, 256)))
+    PLACEHOLDER.is_match(upto(text, 256))
 }
 
 /// The length of a real value at the start of `text`, with its opening quote.
@@ -38,13 +39,13 @@ pub fn real_value(text: &[u8]) -> Option<usize> {
     let absent = value.first().is_none_or(|byte| *byte <= b' ' || b"\"'`;,)]}>".contains(byte))
         || [&b"\\n"[..], b"\\r", b"\\\"", b"</", b"/>", b"&quot;", b"&#"].iter().any(|end| value.starts_with(end));
     // In a shell, backquotes hold a command that gives the value.
-    let command = quote == b"`" && run(value, |byte| byte != b'`' && byte != b'\n').contains(&b' ');
+    let command = quote == b"`" && leading(value, |byte| byte != b'`' && byte != b'\n').contains(&b' ');
     if absent || command || is_placeholder(value) {
         return None;
     }
     let length = match quote {
-        [closing] => run(value, |byte| byte != *closing && byte != b'\n').len(),
-        _ => run(value, |byte| byte > b' ').len(),
+        [closing] => leading(value, |byte| byte != *closing && byte != b'\n').len(),
+        _ => leading(value, |byte| byte > b' ').len(),
     };
     Some(quote.len() + length)
 }

@@ -1,7 +1,7 @@
 //! Scans text of any length in constant memory.
 
 use super::colour::ColourStripper;
-use super::{AHEAD, BEHIND, Class, Rule, find_from};
+use super::{AHEAD, BEHIND, Class, Mode, Rule, find_from};
 use crate::util::text::{from, upto};
 
 /// Credentials of one rule that are located in one file. Further ones are only counted.
@@ -24,9 +24,16 @@ pub struct Scanner {
     line_ends: usize,
     hits: Vec<LineHit>,
     uncolour: ColourStripper,
+    mode: Mode,
 }
 
 impl Scanner {
+    /// A scanner for the raw bytes of a binary file. It reports only what is certain there: a provider's token
+    /// whose body looks random, and a private key's header that a body follows.
+    pub fn for_binary() -> Self {
+        Self { mode: Mode::Binary, ..Self::default() }
+    }
+
     pub fn of(text: &[u8]) -> Self {
         let mut scanner = Self::default();
         text.chunks(8 * AHEAD).for_each(|chunk| scanner.feed(chunk));
@@ -34,7 +41,9 @@ impl Scanner {
     }
 
     pub fn feed(&mut self, text: &[u8]) {
-        if memchr::memchr(0, text).is_none() {
+        if self.mode == Mode::Binary {
+            self.window.extend_from_slice(text);
+        } else if memchr::memchr(0, text).is_none() {
             self.uncolour.append(text, &mut self.window);
         } else {
             // PowerShell appends UTF-16 to a log of any encoding. Without its NULs, that is ASCII again.
@@ -55,14 +64,14 @@ impl Scanner {
 
     /// Tries the anchors that start before `end`.
     fn scan(&mut self, end: usize) {
-        let Self { window, scanned, counted, line_ends, hits, .. } = self;
+        let Self { window, scanned, counted, line_ends, hits, mode, .. } = self;
         let mut line_of = |at: usize| {
             *line_ends += memchr::memchr_iter(b'\n', from(upto(window, at), *counted)).count();
             *counted = at;
             *line_ends + 1
         };
         let start = std::mem::replace(scanned, end);
-        for hit in find_from(window, start..end) {
+        for hit in find_from(window, start..end, *mode) {
             let is_credential = hit.rule.class == Class::Credential;
             *scanned = if is_credential { hit.range.end.max(end) } else { end };
             let mut earlier = hits.iter_mut().filter(|earlier| std::ptr::eq(earlier.rule, hit.rule));

@@ -374,3 +374,57 @@ fn only_the_nuls_of_utf16_are_dropped() {
         assert_eq!(Scanner::of(text.as_bytes()).finish().len(), found, "{text:?}");
     }
 }
+
+fn rules_in_binary(bytes: &[u8]) -> Vec<&'static str> {
+    let mut scanner = Scanner::for_binary();
+    for chunk in [b"\x7fELF\0\xff", bytes, b"\0\x01"] {
+        scanner.feed(chunk);
+    }
+    scanner.finish().iter().map(|hit| hit.rule.name).collect()
+}
+
+#[test]
+fn a_binary_gives_only_certain_credentials() {
+    for (rule, text) in [
+        ("github-token", "ghp_@36"),
+        ("github-token", "ghp_gho_ghu_ghs_some_more_words_of_a_string_table_that_goes_on_and_on_and_on_ghp_@36"),
+        ("slack-token", "xoxb-1029384756-5647382910293-@24"),
+        ("aws-access-key", "AKIAABCDEFGH23456789"),
+        ("aws-access-key", "AKIAQWRTZPSDFGHKLEIO"),
+        ("openai-key", "sk-@48"),
+        ("openai-key", "wordssk-proj-@48"),
+        ("openai-key", "wordssk-Zq7Xw2Lk9Rb4Zq7Xw2LkT3BlbkFJ@20"),
+        ("private-key", "-----BEGIN PRIVATE KEY-----\r\n@64"),
+        ("private-key", "-----BEGIN PRIVATE KEY-----\\n@64"),
+        ("private-key", "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00\n\n@64"),
+    ] {
+        assert_eq!(rules_in_binary(expand(text).as_bytes()), [rule], "{text}");
+    }
+    for text in [
+        "ghp_gho_ghu_ghs_ghr_github_pat_",
+        "ghu_bashUserHOMEnextkoi8CoreTextSlimm",
+        "npm_ConfigurationRegistryProviderFactory",
+        "glpat-EXPECTED_ANOTHER_VALUE_HERE",
+        "ASIAANDOCEANIAREGION",
+        "AKIA2222222222222222",
+        "base64sk-@48",
+        "-----BEGIN PRIVATE KEY-----\0-----END PRIVATE KEY-----\0@64",
+        "-----BEGIN PRIVATE KEY-----thekeycouldnotbereadbecauseitisdamagedorcutshort",
+        "-----BEGIN PRIVATE KEY-----\n@31",
+        "/home/kim/x db.internal TOKEN=abc a://u:pw@h Bearer @40",
+        "g\0h\0p\0_\0@36",
+    ] {
+        assert_eq!(rules_in_binary(expand(text).as_bytes()), [""; 0], "{text}");
+    }
+}
+
+#[test]
+fn random_tokens_are_found_in_a_binary() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let found = (0..10_000).filter(|_| {
+        let body: String = (0..36).map(|_| random.alphanumeric()).collect();
+        !rules_in_binary(format!("ghp_{body}").as_bytes()).is_empty()
+    });
+    let found = found.count();
+    assert!(found >= 9_995, "{found}");
+}
