@@ -90,7 +90,7 @@ fn shares_history(
     ours: &HashSet<crate::source::git::ObjectId>,
     marker: &str,
 ) -> Result<Option<Finding>, ReadError> {
-    for commit in objects.ancestors(objects.all_branch_tips(), &mut ours.clone())? {
+    for commit in objects.ancestors(objects.all_branch_tips()?, &mut ours.clone())? {
         if commit.parents.iter().any(|parent| ours.contains(parent))
             && (commit.parents.len() > 1 || objects.entry_at_root(&commit, marker)?.is_none())
         {

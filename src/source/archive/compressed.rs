@@ -3,13 +3,14 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::sync::Mutex;
-use std::sync::mpsc::sync_channel;
+use std::sync::mpsc::{TrySendError, sync_channel};
 
 use flate2::CrcReader;
 
 use super::detect::HEAD_BYTES;
-use super::index::{Bodies, Index};
-use super::tar::{Extent, Stream, is_header};
+use super::index::Index;
+use super::members::MemberReader;
+use super::tar::{self, Extent, Stream};
 use super::window::Window;
 use super::{Opened, invalid};
 use crate::model::Finding;
@@ -18,12 +19,16 @@ use crate::util::text::{from, upto};
 use crate::util::{limits, parallel};
 
 const MIB: u64 = 1024 * 1024;
-/// Manifests have a budget of their own, so that where they stand in the archive does not matter.
-const BUDGETS: [u64; 2] = [64 * MIB, 48 * MIB];
+/// How many bytes of files are kept in memory. Manifests have a budget of their own, so that where they stand in
+/// the archive does not matter.
+const BUDGET_FOR_FILES: u64 = 64 * MIB;
+const BUDGET_FOR_MANIFESTS: u64 = 48 * MIB;
 const MANIFEST_WORDS: [&str; 9] =
     ["manifest", "bundle", "index", "sum", "bag", "meta", "certification", "paths", ".sig"];
 /// Files up to this size go to other threads, in parcels of about this size.
-const PARCEL: u64 = MIB;
+const PARCEL_BYTES: u64 = MIB;
+/// One thread decodes, and it cannot keep more than this many busy.
+const MOST_THREADS: usize = 8;
 /// A zstd frame may ask for a window of up to 128 MiB, as the zstd tool allows by default.
 const ZSTD_WINDOW_LOG: u32 = 27;
 
@@ -33,17 +38,17 @@ pub enum Codec {
     Zstd,
 }
 
-struct Body {
+struct Location {
     extent: Extent,
     /// Where its bytes start in `kept`.
     kept_at: Option<usize>,
 }
 
-struct Compressed {
+struct CompressedTar {
     whole: Window,
     codec: Codec,
     kept: Vec<u8>,
-    /// Of the compressed bytes, as the first pass read them.
+    /// The checksum of the compressed bytes, as the first pass read them.
     crc: u32,
 }
 
@@ -68,66 +73,109 @@ fn decoder<'a>(compressed: impl Read + 'a, codec: Codec) -> io::Result<Box<dyn R
 pub fn may_hold_tar(whole: Window, codec: Codec) -> bool {
     let mut head = Vec::new();
     let read = decoder(whole, codec).and_then(|content| content.take(HEAD_BYTES).read_to_end(&mut head));
-    read.is_err() || is_header(&head)
+    read.is_err() || tar::is_header(&head)
 }
 
 pub fn open(whole: Window, codec: Codec) -> Result<Opened, Vec<Finding>> {
-    let (mut index, mut kept, mut budgets) = (Index::new(), Vec::new(), BUDGETS);
+    let mut index = Index::new();
+    let mut kept = Vec::new();
+    let (mut left_for_files, mut left_for_manifests) = (BUDGET_FOR_FILES, BUDGET_FOR_MANIFESTS);
     let mut compressed = CrcReader::new(whole.clone());
-    let walked = decode(&mut compressed, codec, whole.end()).map_err(|error| vec![invalid(error)])?.walk(
-        &mut index,
-        |stream, name, extent| {
-            let name = String::from_utf8_lossy(name.rsplit(|byte| *byte == b'/').next().unwrap_or_default())
-                .to_ascii_lowercase();
-            let [ordinary, reserved] = &mut budgets;
-            let budget = if MANIFEST_WORDS.iter().any(|word| name.contains(word)) { reserved } else { ordinary };
-            let Some(left) = budget.checked_sub(extent.size).filter(|_| !name.starts_with(".env")) else {
-                return Ok(Body { extent, kept_at: None });
-            };
-            *budget = left;
-            let kept_at = Some(kept.len());
-            stream.copy(extent, &mut kept).map(|()| Body { extent, kept_at })
-        },
-    );
+    let mut stream = decode(&mut compressed, codec, whole.end()).map_err(|error| vec![invalid(error)])?;
+    let walked = tar::walk(&mut stream, &mut index, |stream, path, extent| {
+        let name = path.rsplit(|byte| *byte == b'/').next().unwrap_or_default();
+        let name = String::from_utf8_lossy(name).to_ascii_lowercase();
+        let may_be_manifest = MANIFEST_WORDS.iter().any(|word| name.contains(word));
+        let left = if may_be_manifest { &mut left_for_manifests } else { &mut left_for_files };
+        // A `.env` file is never opened, so its secrets are not kept either.
+        if extent.size > *left || name.starts_with(".env") {
+            return Ok(Location { extent, kept_at: None });
+        }
+        *left -= extent.size;
+        let kept_at = Some(kept.len());
+        stream.copy(extent, &mut kept)?;
+        Ok(Location { extent, kept_at })
+    });
+    drop(stream);
     match walked {
-        Ok(()) => index.finish(Compressed { crc: compressed.crc().sum(), whole, codec, kept }),
+        Ok(()) => index.finish(CompressedTar { crc: compressed.crc().sum(), whole, codec, kept }),
         Err(fault) => Err(index.abandon(*fault)),
     }
 }
 
-fn serve(visit: &Visit<'_>, number: usize, mut bytes: &[u8]) {
+fn visit_bytes(visit: &Visit<'_>, number: usize, mut bytes: &[u8]) {
     visit(number, Ok(File { size: bytes.len() as u64, reader: &mut bytes, hard_linked: false }));
 }
 
-/// Small files that follow each other: their bytes, and each one's number and length.
+/// Small files that are handed to another thread together.
 #[derive(Default)]
-struct Parcel(Vec<u8>, Vec<(usize, usize)>);
+struct Parcel {
+    bytes: Vec<u8>,
+    /// The number and the length of each file, in the order of `bytes`.
+    files: Vec<(usize, usize)>,
+}
 
 impl Parcel {
-    fn serve(self, visit: &Visit<'_>) {
-        self.1.iter().fold(self.0.as_slice(), |rest, (number, length)| {
-            serve(visit, *number, upto(rest, *length));
-            from(rest, *length)
-        });
+    fn visit_each(self, visit: &Visit<'_>) {
+        let mut rest = self.bytes.as_slice();
+        for (number, length) in self.files {
+            visit_bytes(visit, number, upto(rest, length));
+            rest = from(rest, length);
+        }
     }
 }
 
-impl Compressed {
-    /// One pass over the members that are wanted, which are in the archive's order.
-    fn stream(&self, wanted: &[(usize, &Body)], visit: &Visit<'_>, send: impl Fn(Parcel)) -> io::Result<()> {
-        let (mut stream, mut parcel) = (decode(self.whole.clone(), self.codec, self.whole.end())?, Parcel::default());
-        for (number, Body { extent, .. }) in wanted {
-            if extent.size > PARCEL {
+impl CompressedTar {
+    fn read_kept(&self, wanted: &[(usize, &Location)], jobs: usize, visit: &Visit<'_>) {
+        let read_one = |(): &mut (), at: usize| {
+            let Some((number, Location { extent, kept_at: Some(start) })) = wanted.get(at) else { return };
+            visit_bytes(visit, *number, upto(from(&self.kept, *start), extent.size as usize));
+        };
+        parallel::for_each(wanted.len(), jobs, || (), read_one);
+    }
+
+    /// Decodes on this thread, while others visit the small files. `wanted` is in the archive's order.
+    fn read_streamed(&self, wanted: &[(usize, &Location)], jobs: usize, visit: &Visit<'_>) -> io::Result<()> {
+        let (sender, receiver) = sync_channel::<Parcel>(1);
+        let receiver = Mutex::new(receiver);
+        let next_parcel = || receiver.lock().ok()?.recv().ok();
+        let visit_parcels = || {
+            while let Some(parcel) = next_parcel() {
+                parcel.visit_each(visit);
+            }
+        };
+        // When the helpers are busy, or there are none, this thread does the work itself.
+        let send = move |parcel| {
+            if let Err(TrySendError::Full(parcel) | TrySendError::Disconnected(parcel)) = sender.try_send(parcel) {
+                parcel.visit_each(visit);
+            }
+        };
+        let result = std::thread::scope(|scope| {
+            for _ in 1..jobs.min(MOST_THREADS) {
+                // A thread that cannot start leaves its share to the others.
+                let _ = std::thread::Builder::new().spawn_scoped(scope, visit_parcels);
+            }
+            // The helpers stop when this call drops `send`.
+            self.decode_once(wanted, visit, send)
+        });
+        // Without helpers, one parcel is still in the channel.
+        visit_parcels();
+        result
+    }
+
+    fn decode_once(&self, wanted: &[(usize, &Location)], visit: &Visit<'_>, send: impl Fn(Parcel)) -> io::Result<()> {
+        let mut stream = decode(self.whole.clone(), self.codec, self.whole.end())?;
+        let mut parcel = Parcel::default();
+        for (number, Location { extent, .. }) in wanted {
+            if extent.size > PARCEL_BYTES {
                 stream.skip_to(extent.start)?;
-                visit(
-                    *number,
-                    Ok(File { reader: &mut stream.by_ref().take(extent.size), size: extent.size, hard_linked: false }),
-                );
+                let reader = &mut stream.by_ref().take(extent.size);
+                visit(*number, Ok(File { reader, size: extent.size, hard_linked: false }));
                 continue;
             }
-            stream.copy(*extent, &mut parcel.0)?;
-            parcel.1.push((*number, extent.size as usize));
-            if parcel.0.len() as u64 >= PARCEL {
+            stream.copy(*extent, &mut parcel.bytes)?;
+            parcel.files.push((*number, extent.size as usize));
+            if parcel.bytes.len() as u64 >= PARCEL_BYTES {
                 send(std::mem::take(&mut parcel));
             }
         }
@@ -136,42 +184,22 @@ impl Compressed {
     }
 }
 
-impl Bodies for Compressed {
-    type Body = Body;
+impl MemberReader for CompressedTar {
+    type Location = Location;
 
-    fn read_each(&self, wanted: Vec<(usize, &Body)>, jobs: usize, visit: &Visit<'_>) {
-        let (kept, mut streamed): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|(_, body)| body.kept_at.is_some());
-        parallel::for_each(
-            kept.len(),
-            jobs,
-            || (),
-            |(), at| {
-                let Some((number, Body { extent, kept_at: Some(start) })) = kept.get(at) else { return };
-                serve(visit, *number, upto(from(&self.kept, *start), extent.size as usize));
-            },
-        );
+    fn read_each(&self, wanted: Vec<(usize, &Location)>, jobs: usize, visit: &Visit<'_>) {
+        let (kept, mut streamed): (Vec<_>, Vec<_>) =
+            wanted.into_iter().partition(|(_, location)| location.kept_at.is_some());
+        self.read_kept(&kept, jobs, visit);
         if streamed.is_empty() {
             return;
         }
-        streamed.sort_by_key(|(_, body)| body.extent.start);
-        let (sender, receiver) = sync_channel::<Parcel>(1);
-        let receiver = Mutex::new(receiver);
-        let next = || receiver.lock().ok()?.recv().ok();
-        let result = std::thread::scope(|scope| {
-            let helper = || std::iter::from_fn(next).for_each(|parcel| parcel.serve(visit));
-            (1..jobs.min(8)).for_each(|_| _ = std::thread::Builder::new().spawn_scoped(scope, helper));
-            // When the helpers are busy, or there are none, this thread does the work itself.
-            self.stream(&streamed, visit, move |parcel| match sender.try_send(parcel) {
-                Err(
-                    std::sync::mpsc::TrySendError::Full(parcel) | std::sync::mpsc::TrySendError::Disconnected(parcel),
-                ) => parcel.serve(visit),
-                Ok(()) => {}
-            })
-        });
-        std::iter::from_fn(next).for_each(|parcel| parcel.serve(visit));
-        if let Err(error) = result {
-            // A file that was served keeps its result.
-            streamed.iter().for_each(|(number, _)| visit(*number, Err(ReadError::Unreadable(error.to_string()))));
+        streamed.sort_by_key(|(_, location)| location.extent.start);
+        if let Err(error) = self.read_streamed(&streamed, jobs, visit) {
+            // Every file is told of the error. One that was already visited keeps its first result.
+            for (number, _) in streamed {
+                visit(number, Err(ReadError::Unreadable(error.to_string())));
+            }
         }
     }
 

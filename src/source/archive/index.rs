@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::members::{Archive, MemberReader};
 use super::{Opened, past};
 use crate::model::{Code, Finding, quote};
 use crate::source::path::{folders_above, hides_secret, leaves_root, normalize};
-use crate::source::{Kind, Member, ReadError, SafePath, Source, Visit};
+use crate::source::{Kind, Member, ReadError, SafePath};
 use crate::util::limits;
 
-enum Item<T> {
+pub enum Item<T> {
     File(T),
     Folder(Vec<Member>),
     Other(Kind),
@@ -20,18 +21,8 @@ pub struct Index<T> {
     items: HashMap<Box<str>, Item<T>>,
     findings: Vec<Finding>,
     members: usize,
+    /// The `._` files in which macOS keeps the attributes of other files.
     companions: Vec<String>,
-}
-
-/// How one kind of archive gets at the bytes.
-pub trait Bodies: Send + Sync + 'static {
-    type Body: Send + Sync;
-
-    fn read_each(&self, wanted: Vec<(usize, &Self::Body)>, jobs: usize, visit: &Visit<'_>);
-
-    fn has_changed(&self) -> bool {
-        false
-    }
 }
 
 impl<T> Index<T> {
@@ -45,13 +36,11 @@ impl<T> Index<T> {
     }
 
     /// A fault that makes the archive unusable is an error; any other is kept, so that one run reports them all.
-    pub fn add(&mut self, name: &[u8], kind: Kind, body: T) -> Result<(), Box<Finding>> {
+    pub fn add(&mut self, name: &[u8], kind: Kind, location: T) -> Result<(), Box<Finding>> {
         let written = String::from_utf8_lossy(name);
         self.members += 1;
-        limits::ENTRIES
-            .check(self.members.max(self.items.len()))
-            .and(limits::PATH_BYTES.check(name.len()))
-            .map_err(past)?;
+        limits::ENTRIES.check(self.members.max(self.items.len())).map_err(past)?;
+        limits::PATH_BYTES.check(name.len()).map_err(past)?;
         limits::NESTING.check(written.matches('/').count()).map_err(past)?;
         let refused = leaves_root(&written) || hides_secret(&written) || written.contains('\0');
         let path = if refused { written.clone() } else { normalize(&written) };
@@ -69,11 +58,13 @@ impl<T> Index<T> {
         }
         // A companion can still be read, in case a manifest lists it, but it is in no listing.
         let companion = kind == Kind::File && path.rsplit('/').next().is_some_and(|name| name.starts_with("._"));
-        self.companions.extend(companion.then(|| path.to_string()));
+        if companion {
+            self.companions.push(path.to_string());
+        }
         let item = match kind {
             Kind::Folder if path.split('/').any(|part| part == "__MACOSX") => return Ok(()),
             Kind::Folder => Item::Folder(Vec::new()),
-            Kind::File => Item::File(body),
+            Kind::File => Item::File(location),
             other => Item::Other(other),
         };
         if !self.insert(&path, item, !companion, str::from_utf8(name).is_ok()) {
@@ -85,21 +76,25 @@ impl<T> Index<T> {
         Ok(())
     }
 
-    /// False if the name, or that of a folder above it, is taken by something else.
-    fn insert(&mut self, path: &str, item: Item<T>, listed: bool, exact: bool) -> bool {
+    /// Returns false if the name, or that of a folder above it, is taken by something else. An item that is `listed`
+    /// shows in its folder, which is created if need be.
+    fn insert(&mut self, path: &str, item: Item<T>, listed: bool, is_utf8: bool) -> bool {
         if let Some(known) = self.items.get(path) {
-            return matches!((known, &item), (Item::Folder(_), Item::Folder(_)));
+            return known.kind() == Kind::Folder && item.kind() == Kind::Folder;
         }
-        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
-        let placed =
-            !listed || self.insert(folder, Item::Folder(Vec::new()), true, exact || !folder.contains('\u{fffd}'));
-        if let Some(Item::Folder(members)) = self.items.get_mut(folder).filter(|_| listed) {
-            members.push(Member { name: name.to_owned(), kind: item.kind(), exact });
+        let mut has_folder = true;
+        if listed {
+            let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+            let folder_is_utf8 = is_utf8 || !folder.contains(char::REPLACEMENT_CHARACTER);
+            has_folder = self.insert(folder, Item::Folder(Vec::new()), true, folder_is_utf8);
+            if let Some(Item::Folder(members)) = self.items.get_mut(folder) {
+                members.push(Member { name: name.to_owned(), kind: item.kind(), exact: is_utf8 });
+            }
         }
         // A name that is not UTF-8 only resembles its key, and must not be read under it.
-        self.items
-            .insert(path.into(), if exact || item.kind() == Kind::Folder { item } else { Item::Other(Kind::Special) });
-        placed
+        let item = if is_utf8 || item.kind() == Kind::Folder { item } else { Item::Other(Kind::Special) };
+        self.items.insert(path.into(), item);
+        has_folder
     }
 
     /// Everything that was found up to a fault that ends the reading.
@@ -108,74 +103,45 @@ impl<T> Index<T> {
         self.findings
     }
 
-    pub fn finish<B: Bodies<Body = T>>(mut self, bodies: B) -> Result<Opened, Vec<Finding>>
+    pub fn finish<R: MemberReader<Location = T>>(mut self, reader: R) -> Result<Opened, Vec<Finding>>
     where
         T: Send + Sync + 'static,
     {
         let mut findings = std::mem::take(&mut self.findings);
         for path in &self.companions {
-            let mut above = folders_above(path).filter_map(|folder| self.items.get(folder));
-            let (code, what) = match above.any(|item| item.kind() != Kind::Folder) {
-                true => (Code::DuplicateEntryPath, "lies in a folder that has the name of a file"),
-                false => (Code::ContainerCompanions, "is passed over, unless it is listed"),
+            let (code, what) = if self.kinds_above(path).any(|kind| kind != Kind::Folder) {
+                (Code::DuplicateEntryPath, "lies in a folder that has the name of a file")
+            } else {
+                (Code::ContainerCompanions, "is passed over, unless it is listed")
             };
             findings.push(Finding::new(code, format!("the companion {} {what}", quote(path))).in_file(path));
         }
         if findings.iter().any(|finding| matches!(finding.code, Code::EntryPathTraversal | Code::DuplicateEntryPath)) {
             return Err(findings);
         }
-        Ok((Arc::new(Archive { index: self, bodies }), findings))
+        Ok((Arc::new(Archive { index: self, reader }), findings))
     }
 
-    fn get(&self, path: &SafePath) -> Result<&Item<T>, ReadError> {
-        let path = path.as_str();
-        let mut above = folders_above(path).filter_map(|folder| self.items.get(folder));
-        self.items.get(path).ok_or_else(|| {
-            if above.any(|item| item.kind() == Kind::Symlink) { ReadError::Symlink } else { ReadError::Missing }
-        })
+    pub fn get(&self, path: &SafePath) -> Result<&Item<T>, ReadError> {
+        match self.items.get(path.as_str()) {
+            Some(item) => Ok(item),
+            None if self.kinds_above(path.as_str()).any(|kind| kind == Kind::Symlink) => Err(ReadError::Symlink),
+            None => Err(ReadError::Missing),
+        }
+    }
+
+    /// What the archive has in the places of the folders above a path.
+    fn kinds_above(&self, path: &str) -> impl Iterator<Item = Kind> {
+        folders_above(path).filter_map(|folder| self.items.get(folder)).map(Item::kind)
     }
 }
 
 impl<T> Item<T> {
-    fn kind(&self) -> Kind {
+    pub fn kind(&self) -> Kind {
         match self {
             Self::File(_) => Kind::File,
             Self::Folder(_) => Kind::Folder,
             Self::Other(kind) => *kind,
         }
-    }
-}
-
-struct Archive<B: Bodies> {
-    index: Index<B::Body>,
-    bodies: B,
-}
-
-impl<B: Bodies> Source for Archive<B> {
-    fn read_each(&self, paths: &[&SafePath], jobs: usize, visit: &Visit<'_>) {
-        let mut wanted = Vec::with_capacity(paths.len());
-        for (number, path) in paths.iter().enumerate() {
-            match self.index.get(path) {
-                Ok(Item::File(body)) => wanted.push((number, body)),
-                Ok(other) => visit(number, Err(other.kind().fault())),
-                Err(fault) => visit(number, Err(fault)),
-            }
-        }
-        self.bodies.read_each(wanted, jobs, visit);
-    }
-
-    fn list(&self, folder: &SafePath) -> Result<Vec<Member>, ReadError> {
-        match self.index.get(folder)? {
-            Item::Folder(members) => Ok(members.clone()),
-            _ => Err(ReadError::Missing),
-        }
-    }
-
-    fn kind(&self, path: &SafePath) -> Result<Kind, ReadError> {
-        self.index.get(path).map(Item::kind)
-    }
-
-    fn has_changed(&self) -> bool {
-        self.bodies.has_changed()
     }
 }

@@ -3,6 +3,7 @@
 mod compressed;
 mod detect;
 mod index;
+mod members;
 mod tar;
 mod window;
 mod zip;
@@ -93,6 +94,9 @@ fn unsupported(what: impl std::fmt::Display) -> Finding {
     invalid(format!("{what}, which is not supported"))
         .help("Unpack it and verify the folder, or have it made again as a zip or a tar.gz.")
 }
+
+/// The finding is one that ends the reading of an archive.
+type Checked<T> = Result<T, Box<Finding>>;
 
 fn invalid(why: impl std::fmt::Display) -> Finding {
     Finding::new(Code::ContainerInvalid, format!("the archive cannot be read: {why}"))

@@ -27,7 +27,10 @@ impl Window {
 impl Read for Window {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let wanted = self.end.saturating_sub(self.at).min(buffer.len() as u64) as usize;
-        let Some(buffer) = buffer.get_mut(..wanted).filter(|_| wanted > 0) else { return Ok(0) };
+        if wanted == 0 {
+            return Ok(0);
+        }
+        let (buffer, _) = buffer.split_at_mut(wanted);
         #[cfg(unix)]
         let length = std::os::unix::fs::FileExt::read_at(&*self.file, buffer, self.at)?;
         #[cfg(windows)]

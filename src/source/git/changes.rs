@@ -23,30 +23,44 @@ impl Change {
 impl Objects {
     /// The files that differ between two trees, sorted by path.
     pub fn changes(&self, before: Option<ObjectId>, after: ObjectId) -> Result<Vec<Change>, ReadError> {
-        let (mut changes, mut visited) = (Vec::new(), 0usize);
+        let mut changes = Vec::new();
+        let mut visited = 0usize;
         let mut pending = vec![(String::new(), before, Some(after))];
         while let Some((folder, before, after)) = pending.pop() {
             limits::NESTING.check(folder.matches('/').count())?;
-            let [old, new] =
-                [before, after].map(|side| side.map(|id| self.tree(id)).transpose().map(Option::unwrap_or_default));
-            let (old, new) = (old?, new?);
-            for name in old
-                .keys()
-                .chain(new.keys().filter(|name| !old.contains_key(*name)))
-                .filter(|name| old.get(*name) != new.get(*name))
-            {
+            let old_tree = self.tree_or_empty(before)?;
+            let new_tree = self.tree_or_empty(after)?;
+            let added = new_tree.keys().filter(|name| !old_tree.contains_key(*name));
+            for name in old_tree.keys().chain(added) {
+                let (old, new) = (old_tree.get(name).copied(), new_tree.get(name).copied());
+                if old == new {
+                    continue;
+                }
                 visited += 1;
                 limits::ENTRIES.check(visited)?;
                 let path = format!("{folder}{}", String::from_utf8_lossy(name));
-                let sides = [old.get(name), new.get(name)];
-                let [before, after] =
-                    sides.map(|side| side.filter(|(kind, _)| *kind == EntryKind::Tree).map(|(_, id)| *id));
-                pending.extend(before.or(after).map(|_| (format!("{path}/"), before, after)));
-                let [before, after] = sides.map(|side| side.copied().filter(|(kind, _)| *kind != EntryKind::Tree));
-                changes.extend(before.or(after).map(|_| Change { path, after }));
+                // A name can be a folder on one side and a file on the other, so both cases may apply.
+                if as_folder(old).is_some() || as_folder(new).is_some() {
+                    pending.push((format!("{path}/"), as_folder(old), as_folder(new)));
+                }
+                if as_file(old).is_some() || as_file(new).is_some() {
+                    changes.push(Change { path, after: as_file(new) });
+                }
             }
         }
         changes.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         Ok(changes)
     }
+}
+
+fn as_folder(entry: Option<(EntryKind, ObjectId)>) -> Option<ObjectId> {
+    match entry {
+        Some((EntryKind::Tree, id)) => Some(id),
+        _ => None,
+    }
+}
+
+/// Links and submodules count as files here.
+fn as_file(entry: Option<(EntryKind, ObjectId)>) -> Option<(EntryKind, ObjectId)> {
+    entry.filter(|(kind, _)| *kind != EntryKind::Tree)
 }

@@ -1,6 +1,6 @@
 //! Commits, and walks through their history.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
 use gix::ObjectId;
 
@@ -22,19 +22,25 @@ impl Objects {
     pub fn commit(&self, id: ObjectId) -> Result<Commit, ReadError> {
         let bytes = self.read(id, gix::objs::Kind::Commit)?;
         let commit = gix::objs::CommitRef::from_bytes(&bytes, id.kind()).map_err(|_| corrupt(id))?;
-        let [author, committer] =
-            [commit.author(), commit.committer()].map(|person| person.ok().map(|person| (person.name, person.email)));
+        let authored_by_committer = match (commit.author(), commit.committer()) {
+            (Ok(author), Ok(committer)) => author.name == committer.name && author.email == committer.email,
+            _ => false,
+        };
         let parents: Vec<_> = commit.parents().collect();
-        let is_boundary =
-            !parents.is_empty() && self.0.shallow_commits().ok().flatten().is_some_and(|cut| cut.contains(&id));
+        let is_boundary = !parents.is_empty() && self.is_listed_as_shallow(id);
         Ok(Commit {
             id,
             tree: commit.tree(),
             parents,
             is_boundary,
             message: commit.message.to_string(),
-            authored_by_committer: author == committer,
+            authored_by_committer,
         })
+    }
+
+    /// If git's list cannot be read, no commit is a boundary, so a parent that is missing stays an error.
+    fn is_listed_as_shallow(&self, id: ObjectId) -> bool {
+        matches!(self.0.shallow_commits(), Ok(Some(boundaries)) if boundaries.contains(&id))
     }
 
     /// The mode and the object of a name at the root of a commit's tree.
@@ -46,17 +52,26 @@ impl Objects {
         Ok(self.tree(commit.tree)?.get(name.as_bytes()).copied())
     }
 
-    /// The commits that `tips` reach, from the tips backwards, without those in `seen`, to which they are added.
+    /// The commits that `tips` reach, from the tips backwards. Those in `seen` are left out, and the rest are added to it.
     pub fn ancestors(
         &self,
         tips: impl IntoIterator<Item = ObjectId>,
         seen: &mut HashSet<ObjectId>,
     ) -> Result<Vec<Commit>, ReadError> {
-        let mut pending: std::collections::VecDeque<_> = tips.into_iter().filter(|tip| seen.insert(*tip)).collect();
+        let mut pending = VecDeque::new();
+        for tip in tips {
+            if seen.insert(tip) {
+                pending.push_back(tip);
+            }
+        }
         let mut commits = Vec::new();
         while let Some(id) = pending.pop_front() {
             let commit = self.commit(id)?;
-            pending.extend(commit.parents.iter().filter(|parent| !commit.is_boundary && seen.insert(**parent)));
+            for parent in &commit.parents {
+                if !commit.is_boundary && seen.insert(*parent) {
+                    pending.push_back(*parent);
+                }
+            }
             commits.push(commit);
             limits::ENTRIES.check(seen.len())?;
         }
@@ -71,10 +86,14 @@ impl Objects {
             self.ancestors([resolve(other)?], &mut seen)?;
             self.ancestors([resolve(tip)?], &mut seen)
         };
-        match (range.split_once("..."), range.split_once("..")) {
-            (Some((a, b)), _) => Ok(only_in(b, a)?.into_iter().chain(only_in(a, b)?).collect()),
-            (_, Some((a, b))) => only_in(b, a),
-            _ => self.ancestors([resolve(range)?], &mut HashSet::new()),
+        if let Some((a, b)) = range.split_once("...") {
+            let mut commits = only_in(b, a)?;
+            commits.extend(only_in(a, b)?);
+            Ok(commits)
+        } else if let Some((a, b)) = range.split_once("..") {
+            only_in(b, a)
+        } else {
+            self.ancestors([resolve(range)?], &mut HashSet::new())
         }
     }
 
@@ -83,7 +102,10 @@ impl Objects {
         if commit.is_boundary {
             return Ok(Vec::new());
         }
-        let parent = commit.parents.first().map(|parent| self.commit(*parent)).transpose()?;
-        self.changes(parent.map(|parent| parent.tree), commit.tree)
+        let before = match commit.parents.first() {
+            Some(parent) => Some(self.commit(*parent)?.tree),
+            None => None,
+        };
+        self.changes(before, commit.tree)
     }
 }

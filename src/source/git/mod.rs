@@ -24,11 +24,11 @@ pub trait History: std::fmt::Debug + Send + Sync {
     /// The message of the one commit whose id begins with these digits.
     fn message_of(&self, id: &str) -> Option<String>;
 
-    /// Here, or in a remote that was fetched.
+    /// Whether the branch exists here, or in a remote that was fetched.
     fn has_branch(&self, name: &str) -> bool;
 }
 
-fn options() -> gix::open::Options {
+fn open_options() -> gix::open::Options {
     // A replace ref would let a repository show one object under the id of another.
     let overrides = [
         "core.useReplaceRefs=false".to_owned(),
@@ -45,7 +45,7 @@ impl Repository {
             folder.join(".git").exists() || (folder.join("HEAD").is_file() && folder.join("objects").is_dir())
         };
         let found = folder.ancestors().find(is_repository).ok_or("it is not in a git repository")?;
-        gix::ThreadSafeRepository::open_opts(found, options())
+        gix::ThreadSafeRepository::open_opts(found, open_options())
             .map(Self)
             .map_err(|_| "its git repository is damaged, or cannot be read".into())
     }
@@ -55,18 +55,33 @@ impl Repository {
         Objects(self.0.to_thread_local())
     }
 
-    /// A handle that shares nothing with the others, so that its memory is freed with it.
+    /// A handle that shares nothing with the others, so that its memory is freed with it. If the
+    /// repository cannot be opened again, a shared handle reads the same objects.
     fn fresh_objects(&self) -> Objects {
-        gix::open_opts(self.0.git_dir(), options()).map_or_else(|_| self.objects(), Objects)
+        gix::open_opts(self.0.git_dir(), open_options()).map_or_else(|_| self.objects(), Objects)
     }
 
+    /// The id of the commit that is checked out.
     pub fn head(&self) -> Result<String, String> {
         self.objects().0.head_id().map(|id| id.to_string()).map_err(|_| "its repository has no commit yet".into())
     }
 
-    /// `HEAD` if it is detached.
+    /// The branch that is checked out, or `HEAD` if there is none.
     pub fn head_branch(&self) -> String {
-        self.objects().0.head_name().ok().flatten().map_or("HEAD".into(), |name| name.shorten().to_string())
+        match self.objects().0.head_name() {
+            Ok(Some(name)) => name.shorten().to_string(),
+            _ => "HEAD".into(),
+        }
+    }
+
+    /// Values from all of git's configuration, the user's included, which nothing else here reads. They only name
+    /// the committer and the remote's address, so a configuration that cannot be read counts as an empty one.
+    pub fn settings<const N: usize>(&self, keys: [&str; N]) -> [Option<String>; N] {
+        let mut permissions = gix::open::Permissions::all();
+        // Finding git's own configuration would mean running git.
+        permissions.config.git_binary = false;
+        let configured = gix::open_opts(self.0.git_dir(), gix::open::Options::isolated().permissions(permissions)).ok();
+        keys.map(|key| Some(configured.as_ref()?.config_snapshot().string(key)?.to_string()))
     }
 }
 
@@ -74,12 +89,16 @@ impl History for Repository {
     fn message_of(&self, id: &str) -> Option<String> {
         let objects = self.objects();
         let mut candidates = std::collections::HashSet::new();
-        let prefix = gix::hash::Prefix::from_hex(&id.to_ascii_lowercase())
-            .ok()
-            .filter(|prefix| prefix.hex_len() <= objects.0.object_hash().len_in_hex())?;
+        let prefix = gix::hash::Prefix::from_hex(&id.to_ascii_lowercase()).ok()?;
+        if prefix.hex_len() > objects.0.object_hash().len_in_hex() {
+            return None;
+        }
         objects.0.objects.lookup_prefix(prefix, Some(&mut candidates)).ok()?;
         let mut commits = candidates.into_iter().filter_map(|id| objects.commit(id).ok());
-        commits.next().filter(|_| commits.next().is_none()).map(|commit| commit.message)
+        match (commits.next(), commits.next()) {
+            (Some(only), None) => Some(only.message),
+            _ => None,
+        }
     }
 
     fn has_branch(&self, name: &str) -> bool {

@@ -1,4 +1,4 @@
-//! The ids that git will give new objects, and what its configuration says. Nothing is written.
+//! The ids that git will give new objects. Nothing is written.
 
 use std::collections::BTreeMap;
 
@@ -31,15 +31,6 @@ impl Repository {
         hasher.update(format!("blob {size}\0").as_bytes());
         BlobHasher(hasher)
     }
-
-    /// Values from all of git's configuration, the user's included, which nothing else here reads.
-    pub fn settings<const N: usize>(&self, keys: [&str; N]) -> [Option<String>; N] {
-        let mut permissions = gix::open::Permissions::all();
-        // Finding git's own configuration would mean running git.
-        permissions.config.git_binary = false;
-        let configured = gix::open_opts(self.0.git_dir(), gix::open::Options::isolated().permissions(permissions)).ok();
-        keys.map(|key| Some(configured.as_ref()?.config_snapshot().string(key)?.to_string()))
-    }
 }
 
 impl Objects {
@@ -49,24 +40,23 @@ impl Objects {
 
     /// The id of `base` with these files laid over it. Nothing if a file meets a folder of its name.
     pub fn overlay(&self, base: Option<ObjectId>, files: Vec<(&str, ObjectId)>) -> Result<Option<ObjectId>, ReadError> {
-        let mut tree = base.map(|id| self.tree(id)).transpose()?.unwrap_or_default();
+        let mut tree = self.tree_or_empty(base)?;
         let mut folders: BTreeMap<&str, Vec<(&str, ObjectId)>> = BTreeMap::new();
         for (path, id) in files {
-            match path.split_once('/') {
-                Some((folder, rest)) => folders.entry(folder).or_default().push((rest, id)),
-                None if tree
-                    .insert(path.into(), (EntryKind::Blob, id))
-                    .is_some_and(|(kind, _)| kind == EntryKind::Tree) =>
-                {
-                    return Ok(None);
-                }
-                None => {}
+            if let Some((folder, rest)) = path.split_once('/') {
+                folders.entry(folder).or_default().push((rest, id));
+                continue;
+            }
+            let replaced = tree.insert(path.into(), (EntryKind::Blob, id));
+            if matches!(replaced, Some((EntryKind::Tree, _))) {
+                return Ok(None);
             }
         }
         for (name, inside) in folders {
             let base = match tree.get(name.as_bytes()) {
-                Some((kind, _)) if *kind != EntryKind::Tree => return Ok(None),
-                other => other.map(|(_, id)| *id),
+                Some((EntryKind::Tree, id)) => Some(*id),
+                Some(_) => return Ok(None),
+                None => None,
             };
             let Some(id) = self.overlay(base, inside)? else { return Ok(None) };
             tree.insert(name.into(), (EntryKind::Tree, id));

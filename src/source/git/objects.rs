@@ -31,10 +31,12 @@ impl Objects {
 
     /// gix cannot stream an object, so each is within the limit for parsed files.
     pub(super) fn read(&self, id: ObjectId, kind: Kind) -> Result<Vec<u8>, ReadError> {
-        let why = |_| {
-            self.size(id).and_then(|size| Ok(limits::PARSED_BYTES.check(size)?)).err().unwrap_or_else(|| corrupt(id))
+        let Ok(object) = self.0.find_object(id) else {
+            // gix does not say why it failed, but the header tells a missing or oversized object from a corrupt one.
+            limits::PARSED_BYTES.check(self.size(id)?)?;
+            return Err(corrupt(id));
         };
-        let object = self.0.find_object(id).map_err(why)?.detach();
+        let object = object.detach();
         let genuine = object.kind == kind
             && gix::objs::compute_hash(id.kind(), kind, &object.data).is_ok_and(|computed| computed == id);
         if genuine { Ok(object.data) } else { Err(corrupt(id)) }
@@ -46,11 +48,18 @@ impl Objects {
             let entry = entry.map_err(|_| corrupt(id))?;
             let name = entry.filename.to_vec();
             // git fsck refuses these too: a checkout would show other files than we read.
-            let odd = name.contains(&b'/') || matches!(name.as_slice(), b"" | b"." | b"..");
-            if odd || tree.insert(name, (entry.mode.kind(), entry.oid.to_owned())).is_some() {
+            let is_invalid = name.contains(&b'/') || matches!(name.as_slice(), b"" | b"." | b"..");
+            if is_invalid || tree.insert(name, (entry.mode.kind(), entry.oid.to_owned())).is_some() {
                 return Err(corrupt(id));
             }
         }
         Ok(tree)
+    }
+
+    pub(super) fn tree_or_empty(&self, id: Option<ObjectId>) -> Result<Tree, ReadError> {
+        match id {
+            Some(id) => self.tree(id),
+            None => Ok(Tree::new()),
+        }
     }
 }

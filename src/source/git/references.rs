@@ -9,66 +9,108 @@ use crate::source::ReadError;
 impl Objects {
     /// The commit that a revision names. In a fresh clone, a branch may only exist in a remote.
     pub fn resolve(&self, revision: &str) -> Result<ObjectId, ReadError> {
-        let parsed = self.0.rev_parse_single(format!("{revision}^{{commit}}").as_str()).ok().map(gix::Id::detach);
-        let tips = if parsed.is_none() { self.branch_tips(revision) } else { Vec::new() };
-        let unknown = || {
-            ReadError::Unreadable(format!("the repository has no commit {}, or its object is corrupt", quote(revision)))
-        };
-        parsed.or(tips.first().copied().filter(|first| tips.iter().all(|tip| tip == first))).ok_or_else(unknown)
+        if let Ok(id) = self.0.rev_parse_single(format!("{revision}^{{commit}}").as_str()) {
+            return Ok(id.detach());
+        }
+        let tips = self.branch_tips(revision);
+        match tips.first() {
+            // Remotes that disagree leave open which commit was meant.
+            Some(first) if tips.iter().all(|tip| tip == first) => Ok(*first),
+            _ => Err(ReadError::Unreadable(format!(
+                "the repository has no commit {}, or its object is corrupt",
+                quote(revision)
+            ))),
+        }
     }
 
+    /// The object that the reference of exactly this name points to.
     pub fn reference(&self, full_name: &str) -> Option<ObjectId> {
-        let mut reference =
-            self.0.try_find_reference(full_name).ok()?.filter(|found| found.name().as_bstr() == full_name)?;
+        let mut reference = self.0.try_find_reference(full_name).ok()??;
+        // gix also tries the name under `refs/tags/` and other prefixes.
+        if reference.name().as_bstr() != full_name {
+            return None;
+        }
         reference.follow_to_object().ok().map(gix::Id::detach)
     }
 
     /// The local branch of this name, then those of the remotes.
     pub fn branch_tips(&self, name: &str) -> Vec<ObjectId> {
-        let remotes = self.0.remote_names().into_iter().map(|remote| remote.to_string()).chain(["origin".to_owned()]);
-        let names = [format!("refs/heads/{name}")]
-            .into_iter()
-            .chain(remotes.map(|remote| format!("refs/remotes/{remote}/{name}")));
-        names.filter_map(|name| self.reference(&name)).collect()
+        let mut full_names = vec![format!("refs/heads/{name}")];
+        for remote in self.remote_names() {
+            full_names.push(format!("refs/remotes/{remote}/{name}"));
+        }
+        // A CI checkout can have the branches of `origin` without a remote of that name.
+        full_names.push(format!("refs/remotes/origin/{name}"));
+        full_names.iter().filter_map(|full_name| self.reference(full_name)).collect()
     }
 
-    pub fn all_branch_tips(&self) -> Vec<ObjectId> {
-        let Ok(store) = self.0.references() else { return Vec::new() };
-        let branches = [store.local_branches(), store.remote_branches()].into_iter().flatten().flatten().flatten();
-        branches.filter_map(|branch| branch.try_id().map(gix::Id::detach)).collect()
+    /// The tip of every local and remote-tracking branch. One that cannot be read is an error, since it could be
+    /// the one that breaks a rule.
+    pub fn all_branch_tips(&self) -> Result<Vec<ObjectId>, ReadError> {
+        let store = self.0.references().map_err(unreadable_branches)?;
+        let local = store.local_branches().map_err(unreadable_branches)?;
+        let remote = store.remote_branches().map_err(unreadable_branches)?;
+        let mut tips = Vec::new();
+        for branch in local.chain(remote) {
+            // A symbolic reference, such as `origin/HEAD`, has no id, and names a branch that is listed itself.
+            if let Some(id) = branch.map_err(unreadable_branches)?.try_id() {
+                tips.push(id.detach());
+            }
+        }
+        Ok(tips)
     }
 
     /// Whether git could not make a branch of this name, or would then read the name in two ways.
+    /// If the branches cannot be listed, any name may be taken.
     pub fn name_is_taken(&self, branch: &str) -> bool {
+        let Ok(others) = self.local_branch_names() else { return true };
         let is_above = |upper: &str, lower: &str| lower.strip_prefix(upper).is_some_and(|rest| rest.starts_with('/'));
-        let Ok(store) = self.0.references() else { return false };
-        let mut branches =
-            store.local_branches().into_iter().flatten().flatten().map(|other| other.name().shorten().to_string());
-        branches.any(|other| is_above(&other, branch) || is_above(branch, &other))
-            || self.0.remote_names().into_iter().any(|remote| is_above(&remote.to_string(), branch))
+        others.iter().any(|other| is_above(other, branch) || is_above(branch, other))
+            || self.remote_names().iter().any(|remote| is_above(remote, branch))
             || self.reference(&format!("refs/tags/{branch}")).is_some()
+    }
+
+    fn local_branch_names(&self) -> Result<Vec<String>, ReadError> {
+        let store = self.0.references().map_err(unreadable_branches)?;
+        let mut names = Vec::new();
+        for branch in store.local_branches().map_err(unreadable_branches)? {
+            names.push(branch.map_err(unreadable_branches)?.name().shorten().to_string());
+        }
+        Ok(names)
+    }
+
+    fn remote_names(&self) -> Vec<String> {
+        self.0.remote_names().into_iter().map(|name| name.to_string()).collect()
     }
 
     /// `origin`, or else the first remote.
     pub fn main_remote(&self) -> String {
-        let names: Vec<_> = self.0.remote_names().into_iter().map(|name| name.to_string()).collect();
-        names.iter().find(|name| *name == "origin").or(names.first()).map_or("origin".into(), String::clone)
+        let names = self.remote_names();
+        match names.first() {
+            Some(first) if !names.iter().any(|name| name == "origin") => first.clone(),
+            _ => "origin".into(),
+        }
     }
 
-    /// In this work tree, or in another of the same repository.
+    /// Whether any work tree of the repository has the branch checked out. One that cannot be read may have.
     pub fn is_checked_out(&self, branch: &str) -> bool {
-        let linked = self
-            .0
-            .worktrees()
-            .into_iter()
-            .flatten()
-            .filter_map(|tree| tree.into_repo_with_possibly_inaccessible_worktree().ok());
-        let mut all = self.0.main_repo().into_iter().filter(|main| main.workdir().is_some()).chain(linked);
-        all.any(|tree| {
-            tree.head_name()
-                .ok()
-                .flatten()
-                .is_some_and(|name| name.as_bstr() == format!("refs/heads/{branch}").as_str())
+        let full_name = format!("refs/heads/{branch}");
+        let has_it = |work_tree: &gix::Repository| match work_tree.head_name() {
+            Ok(head) => head.is_some_and(|name| name.as_bstr() == full_name.as_str()),
+            Err(_) => true,
+        };
+        let (Ok(main), Ok(linked)) = (self.0.main_repo(), self.0.worktrees()) else { return true };
+        if main.workdir().is_some() && has_it(&main) {
+            return true;
+        }
+        linked.into_iter().any(|link| match link.into_repo_with_possibly_inaccessible_worktree() {
+            Ok(work_tree) => has_it(&work_tree),
+            Err(_) => true,
         })
     }
+}
+
+/// The error of gix is dropped, since it quotes paths and the content of files.
+fn unreadable_branches<E>(_: E) -> ReadError {
+    ReadError::Unreadable("one of its branches is corrupt; `git fsck` names it".into())
 }

@@ -40,50 +40,61 @@ impl CommitTree {
             return Ok(known);
         }
         let tree = Arc::new(self.repository.objects().tree(id)?);
-        self.trees.lock().ok().map(|mut trees| trees.insert(id, tree.clone()));
+        if let Ok(mut trees) = self.trees.lock() {
+            trees.insert(id, tree.clone());
+        }
         Ok(tree)
     }
 
     fn find(&self, path: &SafePath) -> Result<(Kind, ObjectId), ReadError> {
-        let mut parts = path.as_str().split('/').filter(|part| !part.is_empty());
-        parts.try_fold((Kind::Folder, self.root), |(kind, id), part| match kind {
-            Kind::Folder => {
-                self.tree(id)?.get(part.as_bytes()).map(|(kind, id)| (kind_of(*kind), *id)).ok_or(ReadError::Missing)
-            }
-            Kind::Symlink => Err(ReadError::Symlink),
-            Kind::File | Kind::Special => Err(ReadError::Missing),
-        })
+        let (mut kind, mut id) = (Kind::Folder, self.root);
+        for part in path.as_str().split('/').filter(|part| !part.is_empty()) {
+            let folder = match kind {
+                Kind::Folder => self.tree(id)?,
+                Kind::Symlink => return Err(ReadError::Symlink),
+                Kind::File | Kind::Special => return Err(ReadError::Missing),
+            };
+            let (entry_kind, entry_id) = folder.get(part.as_bytes()).ok_or(ReadError::Missing)?;
+            (kind, id) = (kind_of(*entry_kind), *entry_id);
+        }
+        Ok((kind, id))
     }
 
-    fn blob(&self, path: &SafePath, (objects, served): &mut (Objects, usize)) -> Result<Vec<u8>, ReadError> {
-        *served += 1;
-        if *served % FILES_PER_MAPPING == 0 {
-            *objects = self.repository.fresh_objects();
+    fn blob(&self, path: &SafePath, reader: &mut BlobReader) -> Result<Vec<u8>, ReadError> {
+        reader.files_read += 1;
+        if reader.files_read.is_multiple_of(FILES_PER_MAPPING) {
+            reader.objects = self.repository.fresh_objects();
         }
         match self.find(path)? {
-            (Kind::File, id) => objects.read(id, gix::objs::Kind::Blob),
+            (Kind::File, id) => reader.objects.read(id, gix::objs::Kind::Blob),
             (other, _) => Err(other.fault()),
         }
     }
 }
 
+/// What one thread keeps from one file to the next.
+struct BlobReader {
+    objects: Objects,
+    files_read: usize,
+}
+
 impl Source for CommitTree {
     fn read_each(&self, paths: &[&SafePath], jobs: usize, visit: &Visit<'_>) {
-        let objects = || {
-            if paths.len() > FILES_PER_MAPPING { self.repository.fresh_objects() } else { self.repository.objects() }
+        let new_reader = || {
+            let is_long = paths.len() > FILES_PER_MAPPING;
+            let objects = if is_long { self.repository.fresh_objects() } else { self.repository.objects() };
+            BlobReader { objects, files_read: 0 }
         };
-        parallel::for_each(
-            paths.len(),
-            jobs,
-            || (objects(), 0),
-            |state, number| match paths.get(number).ok_or(ReadError::Missing).and_then(|path| self.blob(path, state)) {
-                Ok(bytes) => visit(
-                    number,
-                    Ok(File { reader: &mut bytes.as_slice(), size: bytes.len() as u64, hard_linked: false }),
-                ),
-                Err(fault) => visit(number, Err(fault)),
-            },
-        );
+        parallel::for_each(paths.len(), jobs, new_reader, |reader, number| {
+            let Some(path) = paths.get(number) else { return };
+            match self.blob(path, reader) {
+                Ok(bytes) => {
+                    let size = bytes.len() as u64;
+                    visit(number, Ok(File { reader: &mut bytes.as_slice(), size, hard_linked: false }));
+                }
+                Err(error) => visit(number, Err(error)),
+            }
+        });
     }
 
     fn list(&self, folder: &SafePath) -> Result<Vec<Member>, ReadError> {

@@ -1,0 +1,64 @@
+//! Our own walk through a zip's central directory. The zip crate hides a name that comes twice, and passes over
+//! bytes that belong to no record.
+
+use std::io::{BufReader, Read, Seek};
+
+use crate::source::archive::window::Window;
+use crate::source::archive::{Checked, ambiguous, invalid, past};
+use crate::util::limits;
+use crate::util::text::{from, upto};
+
+const MEMBER_RECORD: &[u8] = b"PK\x01\x02";
+const ZIP64_END_RECORD: &[u8] = b"PK\x06\x06";
+const ZIP64_LOCATOR: &[u8] = b"PK\x06\x07";
+const END_RECORD: &[u8] = b"PK\x05\x06";
+
+/// The names in the directory, whose records must run to the end record, and that to the end of the window.
+pub fn raw_names(directory: Window) -> Checked<Vec<Vec<u8>>> {
+    let end = directory.end();
+    let reader = &mut BufReader::new(directory);
+    let mut names = Vec::new();
+    loop {
+        match read(reader, 4)?.as_slice() {
+            MEMBER_RECORD => {
+                let fields = read(reader, 42)?;
+                let [name_length, extra_length, comment_length] = [24, 26, 28].map(|at| number(&fields, at, 2));
+                names.push(read(reader, name_length)?);
+                read(reader, extra_length + comment_length)?;
+                limits::ENTRIES.check(names.len()).map_err(past)?;
+            }
+            ZIP64_END_RECORD => {
+                let length = number(&read(reader, 8)?, 0, 8);
+                read(reader, length.min(1 << 16))?;
+            }
+            ZIP64_LOCATOR => {
+                read(reader, 16)?;
+            }
+            END_RECORD => {
+                let comment_length = number(&read(reader, 18)?, 16, 2);
+                let comment = read(reader, comment_length)?;
+                // Tools search for the end record from behind, and would find one in the comment first.
+                let hides_end_record = memchr::memmem::find(&comment, END_RECORD).is_some();
+                let is_at_end = reader.stream_position().is_ok_and(|position| position == end);
+                if hides_end_record || !is_at_end {
+                    return Err(ambiguous("it has data after its end").into());
+                }
+                return Ok(names);
+            }
+            _ => return Err(ambiguous("it has data inside its directory").into()),
+        }
+    }
+}
+
+fn read(reader: &mut impl Read, length: u64) -> Checked<Vec<u8>> {
+    let mut bytes = Vec::new();
+    match reader.take(length).read_to_end(&mut bytes) {
+        Ok(read) if read as u64 == length => Ok(bytes),
+        _ => Err(invalid("it is cut short").into()),
+    }
+}
+
+/// The little-endian number of `width` bytes that starts at `at`.
+fn number(record: &[u8], at: usize, width: usize) -> u64 {
+    upto(from(record, at), width).iter().rev().fold(0, |sum, byte| sum << 8 | u64::from(*byte))
+}
