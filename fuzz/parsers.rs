@@ -71,6 +71,7 @@ fn json(bytes: &[u8]) {
         node.items().chain(node.members().map(|(_, value)| value)).for_each(|child| visit(child, text));
     }
     let Ok(document) = Document::parse("x", bytes.to_vec(), Quoting::Masked, Code::Schema) else { return };
+    if document.is_withheld() { return }
     let text = bytes.strip_prefix(util::text::UTF8_BOM).unwrap_or(bytes);
     match serde_json::from_slice::<serde_json::Value>(text) {
         Ok(value) => assert_eq!(document.root().to_value(), value),
@@ -109,6 +110,7 @@ fn bag(bytes: &[u8]) {
 /// A float is read within rounding error, and what is written reads back exactly.
 fn numbers(bytes: &[u8]) {
     let Ok(document) = Document::parse("x", bytes.to_vec(), Quoting::Never, Code::Schema) else { return };
+    if document.is_withheld() { return }
     let Some(token) = document.root().number_token() else { return };
     let Some(number) = Number::parse(token) else { return };
     let (read, exact) = (number.as_float(), token.parse::<f64>().unwrap());

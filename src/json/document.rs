@@ -7,6 +7,7 @@ use super::node::Node;
 use super::parse::{self, ParseError};
 use super::position::{self, Lines};
 use crate::model::{Code, Finding, Place};
+use crate::secrets;
 use crate::util::text;
 
 /// Whether a report may show the text of a document.
@@ -45,11 +46,12 @@ pub struct Document {
     pub(super) quoting: Quoting,
     pub(super) tree: Tree,
     root: Slot,
+    is_withheld: bool,
     lines: OnceLock<Lines>,
 }
 
 impl Document {
-    /// Reads strict UTF-8 JSON, with or without a byte-order mark. A fault becomes a finding with the code `invalid`.
+    /// Reads strict UTF-8 JSON, with or without a byte-order mark. An error becomes a finding with the code `invalid`.
     pub fn parse(path: &str, bytes: Vec<u8>, quoting: Quoting, invalid: Code) -> Result<Self, Box<Finding>> {
         if text::encoding_of(&bytes) != encoding_rs::UTF_8 {
             let finding = Finding::new(invalid, "expected UTF-8, found UTF-16").in_file(path);
@@ -69,14 +71,54 @@ impl Document {
         let text = decoded.text.into_owned();
         drop(bytes);
         match parse::parse(&text) {
-            Ok((tree, root)) => Ok(Self { path: path.to_owned(), text, quoting, tree, root, lines: OnceLock::new() }),
+            Ok((tree, root)) => {
+                let mut document = Self {
+                    path: path.to_owned(),
+                    text,
+                    quoting,
+                    tree,
+                    root,
+                    is_withheld: false,
+                    lines: OnceLock::new(),
+                };
+                document.withhold_if_key_is_split();
+                Ok(document)
+            }
             Err(ParseError { at, message, past_limit }) => {
                 let (line, column) = Lines::new(text.as_bytes()).locate(text.as_bytes(), at);
-                let snippet = (quoting == Quoting::Masked).then(|| position::broken_snippet(&text, at)).flatten();
+                let snippet = match quoting {
+                    Quoting::Masked => position::broken_snippet(&text, at),
+                    Quoting::Never => None,
+                };
                 let place = Place { column: Some(column), snippet, ..Place::line(path, line) };
                 Err(Finding::new(if past_limit { Code::LimitExceeded } else { invalid }, message).at(place).into())
             }
         }
+    }
+
+    /// When the lines of a private key are separate strings, any string may be one: the last line can be as short
+    /// as a word. So the document then reads as if it were only the string with the key's header. No rule can reach
+    /// the other strings to copy them, and every schema of ours rejects the document.
+    ///
+    /// Masking single strings instead would let two different values compare as equal, which could cause a pass.
+    fn withhold_if_key_is_split(&mut self) {
+        if !self
+            .texts()
+            .into_iter()
+            .any(|text| memchr::memmem::find(text.as_bytes(), secrets::KEY_LABEL.as_bytes()).is_some())
+        {
+            return;
+        }
+        if let Some(header) = secrets::header_of_split_key(self.strings().map(|(node, text)| (*node.slot, text))) {
+            self.root = header;
+            self.quoting = Quoting::Never;
+            self.is_withheld = true;
+        }
+    }
+
+    /// Whether the document holds a private key in separate strings, so that its values cannot be read.
+    pub fn is_withheld(&self) -> bool {
+        self.is_withheld
     }
 
     pub fn root(&self) -> Node<'_> {
@@ -87,14 +129,17 @@ impl Document {
         &self.path
     }
 
-    /// Two texts, of which every decoded key and string is a part.
+    /// Two texts, of which every decoded key and string is a part. This is for the secret scan only.
     pub fn texts(&self) -> [&str; 2] {
         [&self.text, &self.tree.unescaped]
     }
 
-    /// Every key and string value, decoded, in no particular order.
+    /// Every key and string value, decoded, in no particular order. This is for the secret scan only,
+    /// and so includes the strings of a withheld document.
     pub fn strings(&self) -> impl Iterator<Item = (Node<'_>, &str)> {
-        let nodes = self.tree.slots.iter().chain([&self.root]).map(|slot| Node::new(self, slot));
+        // The root of a withheld document is one of its slots already.
+        let root = if self.is_withheld { None } else { Some(&self.root) };
+        let nodes = self.tree.slots.iter().chain(root).map(|slot| Node::new(self, slot));
         nodes.filter_map(|node| Some((node, node.str()?)))
     }
 

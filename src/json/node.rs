@@ -155,6 +155,7 @@ impl<'a> Node<'a> {
         let quotable = self.document.quoting == Quoting::Masked;
         match (self.first_byte(), self.str()) {
             (None, _) => "nothing".into(),
+            _ if self.document.is_withheld() => "a private key, so nothing else in this file is read".into(),
             (_, Some("")) => "an empty string".into(),
             (_, Some(text)) if quotable => quote(text),
             (_, Some(_)) => "a string".into(),

@@ -3,7 +3,9 @@
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 
 use super::document::{Slot, Tree};
-use crate::model::quote;
+use super::position::without_ascii_escapes;
+use crate::model::{MASK, quote};
+use crate::secrets;
 use crate::util::limits;
 use crate::util::text::from;
 
@@ -108,7 +110,9 @@ impl Parser<'_> {
             repeated
         };
         let Some([again, _]) = repeated.and_then(|number| members.get(number)) else { return Ok(()) };
-        let name = quote(again.string(self.text, &self.tree.unescaped));
+        // The repeated key may be a line of a private key, whose header we may not have reached yet.
+        let has_private_key = secrets::holds_key_header(&without_ascii_escapes(self.text));
+        let name = quote(if has_private_key { MASK } else { again.string(self.text, &self.tree.unescaped) });
         let message = format!("the key {name} stands twice in one object, and readers disagree on which counts");
         Err(ParseError { at: again.start as usize, message, past_limit: false })
     }

@@ -75,14 +75,32 @@ fn mask_strings(piece: &str) -> String {
     (masked + rest).replace(['\t', '\r'], " ")
 }
 
-/// The line of a syntax error. In broken JSON nobody knows where a string ends, and a key may span lines,
-/// so nothing is shown if the file holds a secret anywhere, or the line an escape, or the file is no object.
+/// Resolves the escapes from `\u0000` to `\u007f`, so that they hide no secret in text that cannot be parsed.
+pub fn without_ascii_escapes(text: &str) -> String {
+    const ESCAPE: &str = "\\u00";
+    let mut pieces = text.split(ESCAPE);
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (digits, rest) = piece.split_at_checked(2).unwrap_or_default();
+        match u8::from_str_radix(digits, 16) {
+            Ok(byte) if byte.is_ascii() => {
+                plain.push(char::from(byte));
+                plain.push_str(rest);
+            }
+            _ => plain.extend([ESCAPE, piece]),
+        }
+    }
+    plain
+}
+
+/// The line of a syntax error. In broken JSON nobody knows where a string ends, and a private key may span lines.
+/// So we show nothing if the file holds a secret anywhere, if the line holds an escape, or if the file is not an object.
 pub fn broken_snippet(text: &str, at: usize) -> Option<Box<Snippet>> {
     let at = text.floor_char_boundary(at);
     let line = short_line(text, at)?;
     let shown = text.get(line.clone())?.replace(['\t', '\r'], " ");
     let plain = !shown.contains('\\') && mask_value(&shown) == shown.as_str();
-    if !plain || !text.trim_start().starts_with('{') || secrets::holds_secret(text) {
+    if !plain || !text.trim_start().starts_with('{') || secrets::holds_secret(&without_ascii_escapes(text)) {
         return None;
     }
     let (before, rest) = shown.split_at_checked(at - line.start)?;

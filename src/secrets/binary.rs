@@ -3,13 +3,13 @@
 //! An executable stores its strings with nothing between them, so a token's prefix is often followed by
 //! other words. Any program that reads private keys also holds their header.
 
+use super::key_lines::SHORTEST_KEY_LINE;
 use super::{leading, starts_word};
 use crate::util::text::{from, upto};
 
 /// How far a matcher may look in a binary file. A rejected match is not skipped, so this bounds the time.
 pub const TOKEN_AHEAD: usize = 128;
 const KEY_AHEAD: usize = 1024;
-const SHORTEST_KEY_LINE: usize = 32;
 
 /// What a match of a rule needs before it counts in a binary file.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,7 +42,7 @@ impl InBinary {
 
 /// Counts three things that words seldom have: changes of case, capitals or digits, and uncommon letters.
 /// Random text scores about 1.85 for each character, and names that are run together about 0.9.
-fn looks_random(text: &[u8]) -> bool {
+pub fn looks_random(text: &[u8]) -> bool {
     let is_change = |[a, b]: &&[u8; 2]| {
         let same_case =
             (a.is_ascii_lowercase() && b.is_ascii_lowercase()) || (a.is_ascii_uppercase() && b.is_ascii_uppercase());

@@ -7,6 +7,7 @@
 mod binary;
 mod colour;
 mod credentials;
+mod key_lines;
 mod locations;
 mod placeholder;
 mod stream;
@@ -17,6 +18,7 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 
 use self::binary::InBinary;
+pub use self::key_lines::{KEY_LABEL, header_of_split_key, holds_key_header};
 pub use self::stream::{LineHit, Scanner};
 use crate::util::text::{from, upto};
 

@@ -121,3 +121,144 @@ fn no_value_of_an_entry_is_shown() {
     let run = bundle.run("verify-evidence-bundle .").exits(1).says("evidence/build.json:");
     assert!(!run.err.contains("private words") && !run.err.contains("31337"), "{}", run.err);
 }
+
+const OUTPUTS: [&str; 8] = ["text", "json", "jsonl", "sarif", "junit", "markdown", "html", "github"];
+
+/// The lines of a made-up private key: its header, three full lines, a short one, and the END line.
+fn key_lines(label: &str) -> Vec<String> {
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut lines = vec![format!("-----BEGIN {label}-----")];
+    for _ in 0..3 {
+        let rest: String = (0..56).map(|_| random.alphanumeric()).collect();
+        lines.push(format!("Zq7X{rest}Zq7X"));
+    }
+    lines.extend(["Zq7X".into(), format!("-----END {label}-----")]);
+    lines
+}
+
+/// Spreads a private key over a JSON document, in one of several layouts and spellings, and perhaps breaks the syntax.
+fn with_split_key(mut document: Value, random: &mut fastrand::Rng) -> String {
+    let mut lines = key_lines(random.choice(["PRIVATE KEY", "OPENSSH PRIVATE KEY", "PGP PRIVATE KEY BLOCK"]).unwrap());
+    if random.bool() {
+        lines.pop();
+    }
+    if random.u8(..4) == 0 {
+        random.shuffle(&mut lines);
+    }
+    let mut places = Vec::new();
+    pointers(&document, String::new(), &mut places);
+    random.shuffle(&mut places);
+    let strings: Vec<_> = places.iter().filter(|place| document.pointer(place).unwrap().is_string()).collect();
+    let as_keys = lines.iter().map(|line| (line.clone(), Value::from(1)));
+    match random.u8(..4) {
+        0 if strings.len() >= lines.len() => {
+            for (place, line) in strings.into_iter().zip(&lines) {
+                *document.pointer_mut(place).unwrap() = line.as_str().into();
+            }
+        }
+        1 => document.as_object_mut().unwrap().extend(as_keys),
+        2 => *document.pointer_mut(&places[0]).unwrap() = as_keys.collect(),
+        _ => *document.pointer_mut(&places[0]).unwrap() = lines.into(),
+    }
+    let text = if random.bool() { format!("{document:#}") } else { document.to_string() };
+    let text =
+        if random.bool() { text.replace("BEGIN ", "\\u0042EGIN\\u0020").replace("KEY", "K\\u0045Y") } else { text };
+    match random.u8(..8) {
+        0 => text.replace("\"Zq7X\"", "\"Zq7X\" oops"),
+        1 => text.replace("\"Zq7X\"", "Zq7X"),
+        2 => text.replace("\"Zq7X\":", "\"Zq7X\":0,\"Zq7X\":"),
+        _ => text,
+    }
+}
+
+#[track_caller]
+fn assert_refused_without_key(scratch: &Scratch, line: &str, file: &str) {
+    let run = scratch.run(line);
+    let case = format!("{line}, with this {file}:\n{}", scratch.read(file));
+    assert_ne!(run.exit, 0, "{case}");
+    assert_clean(&run, "Zq7X", &case);
+}
+
+#[test]
+fn a_private_key_in_separate_strings_appears_in_no_output() {
+    let mut random = fastrand::Rng::with_seed(4);
+    for _ in 0..60 {
+        let bundle = Scratch::of("valid-1.2.0");
+        let file = random.choice([MANIFEST, MANIFEST, INDEX, BUILD, "evidence/upgrade.json"]).unwrap();
+        bundle.write(file, with_split_key(bundle.json(file), &mut random));
+        if file.starts_with("evidence/") {
+            bundle.reseal();
+        }
+        for output in OUTPUTS {
+            assert_refused_without_key(&bundle, &format!("evidence verify . --format {output}"), file);
+        }
+        for line in ["archive-report .", "archive-report . --json", "evidence pack .", "evidence diff . ."] {
+            assert_refused_without_key(&bundle, line, file);
+        }
+        if file == MANIFEST {
+            for line in ["evidence payload .", "evidence index ."] {
+                assert_refused_without_key(&bundle, line, file);
+            }
+            assert_clean(&bundle.run("evidence retention ."), "Zq7X", "retention");
+        }
+    }
+}
+
+#[test]
+fn a_private_key_in_a_file_of_the_caller_appears_in_no_output() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let scratch = Scratch::new();
+    scratch.copy("evidence-bundles/valid-1.2.0", "b");
+    for _ in 0..20 {
+        let expected = serde_json::json!({"codes": ["a"], "warnings": []});
+        scratch.write("b.expected.json", with_split_key(expected, &mut random));
+        for line in ["evidence test .", "evidence test . --json", "evidence verify b --requirements b.expected.json"] {
+            assert_refused_without_key(&scratch, line, "b.expected.json");
+        }
+    }
+    let lines = key_lines("PRIVATE KEY");
+    let as_keys: String = lines.iter().map(|line| format!("\"{line}\" = 1\n")).collect();
+    for policy in [format!("[require]\nentries = {lines:#?}"), as_keys.clone(), as_keys + "Zq7X = 2"] {
+        for spelled in [policy.replace("KEY", "K\\u0045Y"), policy] {
+            scratch.write("policy.toml", spelled);
+            assert_refused_without_key(&scratch, "evidence verify b --policy policy.toml", "policy.toml");
+        }
+    }
+}
+
+#[test]
+fn a_private_key_in_the_lines_of_a_list_or_a_tag_file_appears_in_no_output() {
+    let key = key_lines("PRIVATE KEY").join("\n") + "\n";
+    let listed = format!("{}  data/a\n", sha256(b"a"));
+    let declaration = "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n";
+    for (file, start, target) in [
+        ("SHA256SUMS", listed.as_str(), "SHA256SUMS"),
+        ("manifest-sha256.txt", &listed, "."),
+        ("tagmanifest-sha256.txt", "", "."),
+        ("bagit.txt", declaration, "."),
+        ("bag-info.txt", "", "."),
+        ("fetch.txt", "", "."),
+    ] {
+        for text in [format!("{start}{key}"), format!("{key}{start}")] {
+            let scratch = Scratch::new();
+            scratch.write("data/a", "a").write("bagit.txt", declaration).write("manifest-sha256.txt", &listed);
+            scratch.write(file, text);
+            for output in OUTPUTS {
+                let run = scratch.run(&format!("evidence verify {target} --format {output}"));
+                assert_clean(&run, "Zq7X", &format!("{file}, {output}"));
+            }
+        }
+    }
+}
+
+#[test]
+fn only_a_key_in_separate_strings_stops_the_reading_of_a_document() {
+    let lines = key_lines("PRIVATE KEY");
+    let bundle = Scratch::of("valid-1.2.0");
+    for text in [lines.join("\n"), lines[..3].join("\n"), lines[0].clone()] {
+        bundle.set(BUILD, "/userIntent", text).reseal().verify(".").codes(&["secret-like-content"]);
+    }
+    bundle.set(BUILD, "/userIntent", lines[1].as_str()).reseal().verify(".").codes(&[]);
+    let run = bundle.set(MANIFEST, "/key", lines).verify(".").codes(&["bundle-schema-invalid", "secret-like-content"]);
+    run.says("found a private key");
+}

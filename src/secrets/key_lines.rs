@@ -1,0 +1,47 @@
+//! Finds a private key whose lines are separate strings. Only its header looks like a secret, so masking
+//! each string by itself would show the rest.
+
+use super::binary::looks_random;
+use super::rules_in;
+
+/// Every header and every END line of a private key holds these words.
+pub const KEY_LABEL: &str = "PRIVATE KEY";
+/// Tools write lines of 64 to 76 characters, and every key has at least one full line.
+pub(super) const SHORTEST_KEY_LINE: usize = 32;
+
+pub fn holds_key_header(text: &str) -> bool {
+    text.contains(KEY_LABEL) && rules_in(text).iter().any(|rule| rule.name == "private-key")
+}
+
+/// The string with the header of a key that goes on in other strings. Their order does not matter,
+/// since a tool may have sorted them.
+pub fn header_of_split_key<'a, T>(strings: impl Iterator<Item = (T, &'a str)>) -> Option<T> {
+    let mut header = None;
+    let (mut has_line_with_header, mut has_separate_line, mut has_separate_end) = (false, false, false);
+    for (id, text) in strings {
+        if !holds_key_header(text) {
+            has_separate_line = has_separate_line || holds_key_line(text);
+            has_separate_end |= text.contains(KEY_LABEL) && text.contains("END ");
+        } else if !holds_end_of_last_key(text) {
+            has_line_with_header |= holds_key_line(text);
+            header.get_or_insert(id);
+        }
+    }
+    if has_separate_line || (has_line_with_header && has_separate_end) { header } else { None }
+}
+
+fn holds_end_of_last_key(text: &str) -> bool {
+    text.rfind("-END ") > text.rfind("BEGIN ")
+}
+
+/// Whether the text is a line of base64, or has a random one among other words. A digest in hex is neither.
+fn holds_key_line(text: &str) -> bool {
+    let text = text.trim();
+    let is_line = |run: &str| {
+        run.len() >= SHORTEST_KEY_LINE
+            && run.contains(|c: char| c.is_ascii_uppercase())
+            && run.contains(|c: char| !c.is_ascii_hexdigit())
+            && (run == text || looks_random(run.as_bytes()))
+    };
+    text.split(|c: char| !c.is_ascii_alphanumeric() && !"+/=".contains(c)).any(is_line)
+}
