@@ -76,11 +76,7 @@ impl Digest {
         if hex.len() != algorithm.hex_digits() {
             return None;
         }
-        // A branch on each digit's kind would be mispredicted half of the time.
-        hex.bytes().fold(true, |valid, digit| valid & digit.is_ascii_hexdigit()).then_some(())?;
-        let nibble = |digit: &u8| (digit & 15) + 9 * (digit >> 6);
-        let bytes: Vec<_> =
-            hex.as_bytes().as_chunks().0.iter().map(|[high, low]| nibble(high) << 4 | nibble(low)).collect();
+        let bytes = base16ct::mixed::decode_vec(hex).ok()?;
         Some(Self { algorithm, bytes: bytes.into() })
     }
 
@@ -89,13 +85,7 @@ impl Digest {
     }
 
     pub fn hex(&self) -> String {
-        let digit = |nibble: u8| char::from(if nibble < 10 { b'0' + nibble } else { b'a' + nibble - 10 });
-        let mut hex = String::with_capacity(self.bytes.len() * 2);
-        for byte in &self.bytes {
-            hex.push(digit(byte >> 4));
-            hex.push(digit(byte & 15));
-        }
-        hex
+        base16ct::lower::encode_string(&self.bytes)
     }
 }
 
@@ -127,7 +117,9 @@ impl Hasher {
     }
 
     pub fn update(&mut self, bytes: &[u8]) {
-        self.0.iter_mut().for_each(|(_, state)| state.update(bytes));
+        for (_, state) in &mut self.0 {
+            state.update(bytes);
+        }
     }
 
     pub fn finish(self) -> Vec<Digest> {

@@ -2,7 +2,7 @@
 
 const MIB: u64 = 1024 * 1024;
 
-/// A bound, with the words that a refusal uses for it.
+/// A bound, with the words that an error uses for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limit {
     pub max: u64,
@@ -30,7 +30,7 @@ impl std::fmt::Display for Limit {
 
 pub const PARSED_BYTES: Limit = Limit::new(512 * MIB, "512 MiB for a file that is parsed");
 pub const ENTRIES: Limit = Limit::new(2_000_000, "2,000,000 entries, files or archive members");
-/// Three bytes of input can be five faults, and a finding takes a kilobyte.
+/// Three bytes of input can cause five findings of a kilobyte each, so the limit on size does not bound memory.
 pub const FAULTS: Limit = Limit::new(1_000_000, "1,000,000 faults");
 pub const NESTING: Limit = Limit::new(128, "128 levels of nesting");
 pub const PATH_BYTES: Limit = Limit::new(4096, "4,096 bytes for a path");

@@ -9,17 +9,19 @@ const MOST_THREADS: usize = 64;
 /// Calls `work` once for each number below `count`. Each thread has its own `state`.
 pub fn for_each<S>(count: usize, jobs: usize, state: impl Fn() -> S + Sync, work: impl Fn(&mut S, usize) + Sync) {
     let threads = jobs.min(count).clamp(1, MOST_THREADS);
-    // Neighbours usually share a folder, so long lists are handed out in runs.
-    let run = (count / (threads * 64)).clamp(1, 64);
+    // Neighbours usually share a folder, so long lists are handed out in batches.
+    let batch = (count / (threads * 64)).clamp(1, 64);
     let next = AtomicUsize::new(0);
     let worker = || {
         let mut state = state();
         loop {
-            let start = next.fetch_add(run, Ordering::Relaxed);
+            let start = next.fetch_add(batch, Ordering::Relaxed);
             if start >= count {
                 return;
             }
-            (start..count.min(start + run)).for_each(|index| work(&mut state, index));
+            for index in start..count.min(start + batch) {
+                work(&mut state, index);
+            }
         }
     };
     std::thread::scope(|scope| {
@@ -31,15 +33,20 @@ pub fn for_each<S>(count: usize, jobs: usize, state: impl Fn() -> S + Sync, work
     });
 }
 
-/// Runs two things side by side if it may and can, or else one after the other.
+/// Runs two things side by side, or one after the other if there is only one job or no thread can start.
 pub fn both<A, B: Send>(jobs: usize, first: impl FnOnce() -> A, second: impl Fn() -> B + Sync) -> (A, B) {
     std::thread::scope(|scope| {
-        let beside = (jobs > 1).then(|| std::thread::Builder::new().spawn_scoped(scope, &second).ok()).flatten();
-        (first(), beside.and_then(|thread| thread.join().ok()).unwrap_or_else(&second))
+        if jobs > 1
+            && let Ok(thread) = std::thread::Builder::new().spawn_scoped(scope, &second)
+        {
+            // A panic is a bug of ours, so we pass it on, as `scope` does for its other threads.
+            return (first(), thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        (first(), second())
     })
 }
 
-/// Results that threads fill in any order and that are read in one.
+/// Results that threads fill in any order and that are read in the order of their numbers.
 pub struct Slots<T>(Vec<OnceLock<T>>);
 
 impl<T> Slots<T> {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use encoding_rs::Encoding;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 use unicode_normalization::UnicodeNormalization;
 
 pub const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
@@ -89,14 +90,8 @@ pub fn base64(text: &[u8]) -> Option<Vec<u8>> {
 
 /// A path as it stands in a URL.
 pub fn percent_encode(path: &str) -> String {
-    let encode = |byte: u8| {
-        if byte.is_ascii_alphanumeric() || b"/-_.~".contains(&byte) {
-            char::from(byte).to_string()
-        } else {
-            format!("%{byte:02X}")
-        }
-    };
-    path.bytes().map(encode).collect()
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+    percent_encoding::utf8_percent_encode(path, ESCAPED).to_string()
 }
 
 /// `bytes[at..]`, or nothing past the end.
