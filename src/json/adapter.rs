@@ -13,28 +13,34 @@ use super::document::Slot;
 use super::node::Node;
 use crate::util::limits;
 
-thread_local! {
-    /// Absent unless errors are being collected.
-    static FAULTS_MET: Cell<Option<usize>> = const { Cell::new(None) };
-}
-
-/// jsonschema collects all errors before it gives one. So past the limit, every list and object seems to end.
-pub fn counting_faults<T>(collect: impl FnOnce() -> T) -> (T, usize) {
-    FAULTS_MET.set(Some(0));
-    (collect(), FAULTS_MET.take().unwrap_or_default())
-}
-
-fn may_go_on() -> bool {
-    FAULTS_MET.get().is_none_or(|met| limits::FAULTS.check(met).is_ok())
-}
-
 pub struct InPlace;
 
 #[derive(Clone, Copy)]
 pub enum Instance<'a> {
-    Value(Node<'a>),
-    /// A key, as `propertyNames` sees it.
+    Value(Counted<'a>),
+    /// A key, as `propertyNames` sees it. An error in it is also an error of its object, and is counted there.
     Name(&'a str),
+}
+
+/// A value, with the number of errors that the validator has made so far.
+///
+/// `iter_errors` builds the whole list of errors before it returns, so a hostile document could exhaust memory.
+/// Once we have counted too many, our iterators end early, which stops the validator. This cannot cause a pass,
+/// because we count only after `is_valid` has rejected the document.
+#[derive(Clone, Copy)]
+pub struct Counted<'a> {
+    node: Node<'a>,
+    errors: Option<&'a Cell<usize>>,
+}
+
+impl<'a> Counted<'a> {
+    fn child(self, node: Node<'a>) -> Instance<'a> {
+        Instance::Value(Self { node, ..self })
+    }
+
+    fn has_too_many_errors(self) -> bool {
+        self.errors.is_some_and(|errors| limits::FAULTS.check(errors.get()).is_err())
+    }
 }
 
 impl json::Json for InPlace {
@@ -53,37 +59,52 @@ impl json::Json for InPlace {
 }
 
 impl<'a> Instance<'a> {
+    /// An instance that shows the validator the whole document.
+    pub fn whole(node: Node<'a>) -> Self {
+        Self::Value(Counted { node, errors: None })
+    }
+
+    /// An instance that counts the validator's errors, and hides the rest of the document once there are too many.
+    pub fn counting(node: Node<'a>, errors: &'a Cell<usize>) -> Self {
+        Self::Value(Counted { node, errors: Some(errors) })
+    }
+
     fn node(&self) -> Option<Node<'a>> {
         match self {
-            Self::Value(node) => Some(*node),
+            Self::Value(value) => Some(value.node),
             Self::Name(_) => None,
         }
     }
 }
 
 impl<'a> json::Node<'a, InPlace> for Instance<'a> {
-    type Object = Node<'a>;
-    type Array = Node<'a>;
+    type Object = Counted<'a>;
+    type Array = Counted<'a>;
     type Number = Number;
 
-    fn as_object(&self) -> Option<Node<'a>> {
-        self.node().filter(|node| node.is_object())
+    fn as_object(&self) -> Option<Counted<'a>> {
+        match self {
+            Self::Value(value) if value.node.is_object() => Some(*value),
+            _ => None,
+        }
     }
 
-    fn as_array(&self) -> Option<Node<'a>> {
-        self.node().filter(|node| node.is_array())
+    fn as_array(&self) -> Option<Counted<'a>> {
+        match self {
+            Self::Value(value) if value.node.is_array() => Some(*value),
+            _ => None,
+        }
     }
 
     fn as_string(&self) -> Option<Cow<'a, str>> {
         match self {
-            Self::Value(node) => node.str().map(Cow::Borrowed),
+            Self::Value(value) => value.node.str().map(Cow::Borrowed),
             Self::Name(name) => Some(Cow::Borrowed(name)),
         }
     }
 
     fn as_number(&self) -> Option<Number> {
-        let node = self.node()?;
-        node.number_token()?.parse().ok().or_else(|| Number::from_f64(node.float()?.clamp(f64::MIN, f64::MAX)))
+        self.node()?.number()
     }
 
     fn as_boolean(&self) -> Option<bool> {
@@ -116,85 +137,100 @@ impl<'a> json::Node<'a, InPlace> for Instance<'a> {
         }
     }
 
-    /// Only errors ask for this, and we word those from the document. Copying a container for
-    /// each of its errors would take quadratic time.
+    /// The validator calls this once for each error, so this is where we count them. We word errors from the
+    /// document, so we need not copy a container, which would take quadratic time.
     fn to_value(&self) -> Cow<'a, Value> {
-        FAULTS_MET.set(FAULTS_MET.get().map(|met| met + 1));
-        Cow::Owned(match self {
-            Self::Value(node) if node.is_array() || node.is_object() => Value::Null,
-            Self::Value(node) => node.to_value(),
-            Self::Name(name) => (*name).into(),
-        })
+        let Counted { node, errors } = match self {
+            Self::Value(value) => value,
+            Self::Name(name) => return Cow::Owned((*name).into()),
+        };
+        if let Some(errors) = errors {
+            errors.set(errors.get() + 1);
+        }
+        Cow::Owned(if node.is_array() || node.is_object() { Value::Null } else { node.to_value() })
     }
 
     fn identity(&self) -> Option<NodeIdentity> {
         Some(match self {
-            Self::Value(node) => NodeIdentity::new(std::ptr::from_ref(node.slot).addr()),
+            Self::Value(value) => NodeIdentity::new(std::ptr::from_ref(value.node.slot).addr()),
             Self::Name(name) => NodeIdentity::tagged(name.as_ptr().addr(), 1),
         })
     }
 }
 
-pub struct Members<'a>(Node<'a>, std::slice::Iter<'a, [Slot; 2]>);
+pub struct Members<'a> {
+    object: Counted<'a>,
+    rest: std::slice::Iter<'a, [Slot; 2]>,
+}
 
 impl<'a> Iterator for Members<'a> {
     type Item = (&'a str, Instance<'a>);
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.1
-            .next()
-            .filter(|_| may_go_on())
-            .map(|[key, value]| (self.0.text_of(key), Instance::Value(self.0.sibling(value))))
+        if self.object.has_too_many_errors() {
+            return None;
+        }
+        let [key, value] = self.rest.next()?;
+        let node = self.object.node;
+        Some((node.text_of(key), self.object.child(node.node_at(value))))
     }
 }
 
-impl<'a> json::Object<'a, InPlace> for Node<'a> {
+impl<'a> json::Object<'a, InPlace> for Counted<'a> {
     type Node = Instance<'a>;
     type MemberName = &'a str;
     type MembersIter = Members<'a>;
 
     fn len(&self) -> usize {
-        Node::members(*self).len()
+        self.node.members().len()
     }
 
     fn get(&self, key: &Box<str>) -> Option<Instance<'a>> {
-        Some(Node::get(*self, key)).filter(|node| node.exists()).map(Instance::Value)
+        let member = self.node.get(key);
+        member.exists().then(|| self.child(member))
     }
 
     fn members(&self) -> Members<'a> {
-        Members(*self, self.children(b'{').as_chunks().0.iter())
+        Members { object: *self, rest: self.node.children(b'{').as_chunks().0.iter() }
     }
 }
 
-pub struct Items<'a>(Node<'a>, std::slice::Iter<'a, Slot>);
+pub struct Items<'a> {
+    list: Counted<'a>,
+    rest: std::slice::Iter<'a, Slot>,
+}
 
 impl<'a> Iterator for Items<'a> {
     type Item = Instance<'a>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.1.next().filter(|_| may_go_on()).map(|item| Instance::Value(self.0.sibling(item)))
+        if self.list.has_too_many_errors() {
+            return None;
+        }
+        let item = self.rest.next()?;
+        Some(self.list.child(self.list.node.node_at(item)))
     }
 }
 
-impl<'a> json::Array<'a, InPlace> for Node<'a> {
+impl<'a> json::Array<'a, InPlace> for Counted<'a> {
     type Node = Instance<'a>;
     type ElementsIter = Items<'a>;
 
     fn len(&self) -> usize {
-        self.items().len()
+        self.node.items().len()
     }
 
     fn elements(&self) -> Items<'a> {
-        Items(*self, self.children(b'[').iter())
+        Items { list: *self, rest: self.node.children(b'[').iter() }
     }
 
     fn is_unique(&self) -> bool {
-        repeated_item(*self).is_none()
+        repeated_item(self.node).is_none()
     }
 }
 
 /// The first item that equals an earlier one.
-#[expect(clippy::mutable_key_type, reason = "a document's cache of lines is no part of the hash")]
+#[expect(clippy::mutable_key_type, reason = "a document's cache of lines is not part of the hash")]
 pub fn repeated_item(list: Node<'_>) -> Option<Node<'_>> {
     if list.items().len() < 2 {
         return None;
@@ -212,13 +248,18 @@ impl Hash for ByValue<'_> {
         if let Some(text) = node.str() {
             text.hash(state);
         } else if let Some(number) = node.float() {
+            // Adding zero turns -0.0 into 0.0, which it equals.
             (number + 0.0).to_bits().hash(state);
         } else {
             let mut members: Vec<_> = node.members().collect();
             members.sort_unstable_by_key(|(key, _)| *key);
             (node.first_byte(), members.len() + node.items().len()).hash(state);
-            members.into_iter().for_each(|(key, value)| (key, Self(value)).hash(state));
-            node.items().for_each(|item| Self(item).hash(state));
+            for (key, value) in members {
+                (key, Self(value)).hash(state);
+            }
+            for item in node.items() {
+                Self(item).hash(state);
+            }
         }
     }
 }

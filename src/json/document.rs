@@ -24,8 +24,8 @@ pub enum Quoting {
 pub(super) struct Slot {
     pub start: u32,
     pub end: u32,
-    /// Of a container, its children in `slots`, with each key before its value.
-    /// Of a string with escapes, its bytes in `unescaped`. Otherwise both are zero.
+    /// For a container, `first` and `length` give its children in `slots`, with each key before its value.
+    /// For a string with escapes, they give its bytes in `unescaped`. Otherwise both are zero.
     pub first: u32,
     pub length: u32,
 }

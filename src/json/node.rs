@@ -2,9 +2,10 @@
 //! so rules can read a document whose shape is wrong.
 
 use serde::ser::{Error, Serialize, Serializer};
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 use super::document::{Document, Quoting, Slot};
+use super::parse::SMALL_OBJECT;
 use super::position;
 use crate::model::{Code, Finding, Place, mask_value, quote};
 use crate::util::time::{self, Time};
@@ -12,7 +13,7 @@ use crate::util::time::{self, Time};
 #[derive(Clone, Copy, Debug)]
 pub struct Node<'a> {
     document: &'a Document,
-    /// Of an absent node, the nearest value above it.
+    /// For an absent node, this is the nearest value above it.
     pub(super) slot: &'a Slot,
     present: bool,
 }
@@ -26,17 +27,21 @@ impl<'a> Node<'a> {
         self.document.text.as_bytes().get(self.slot.start as usize).copied().filter(|_| self.present)
     }
 
+    /// The slots inside this value, if it opens with the given bracket.
     pub(super) fn children(self, opening: u8) -> &'a [Slot] {
-        let inside = (self.first_byte() == Some(opening)).then(|| self.document.tree.slots.get(self.slot.inside()));
-        inside.flatten().unwrap_or_default()
+        if self.first_byte() != Some(opening) {
+            return &[];
+        }
+        self.document.tree.slots.get(self.slot.inside()).unwrap_or_default()
     }
 
-    pub(super) fn sibling(self, slot: &'a Slot) -> Self {
+    /// Another value of the same document.
+    pub(super) fn node_at(self, slot: &'a Slot) -> Self {
         Self::new(self.document, slot)
     }
 
     fn or_absent(self, slot: Option<&'a Slot>) -> Self {
-        slot.map_or(Self { present: false, ..self }, |slot| self.sibling(slot))
+        slot.map_or(Self { present: false, ..self }, |slot| self.node_at(slot))
     }
 
     pub(super) fn text_of(self, slot: &Slot) -> &'a str {
@@ -71,7 +76,7 @@ impl<'a> Node<'a> {
 
     pub fn get(self, key: &str) -> Self {
         let members = self.children(b'{').as_chunks::<2>().0;
-        let sorted = (members.len() > 16).then(|| self.document.tree.sorted.get(&self.slot.first)).flatten();
+        let sorted = if members.len() > SMALL_OBJECT { self.document.tree.sorted.get(&self.slot.first) } else { None };
         let member = match sorted {
             Some(order) => {
                 let member = |number: &u32| members.get(*number as usize);
@@ -79,6 +84,7 @@ impl<'a> Node<'a> {
                     order.binary_search_by_key(&Some(key), |number| member(number).map(|[key, _]| self.text_of(key)));
                 at.ok().and_then(|at| member(order.get(at)?))
             }
+            // A key without escapes can be ruled out by its length alone.
             None => members
                 .iter()
                 .find(|[name, _]| (name.length > 0 || name.span().len() == key.len() + 2) && self.text_of(name) == key),
@@ -105,12 +111,12 @@ impl<'a> Node<'a> {
 
     /// The items of an array; nothing for any other value.
     pub fn items(self) -> impl ExactSizeIterator<Item = Self> + DoubleEndedIterator + Clone {
-        self.children(b'[').iter().map(move |slot| self.sibling(slot))
+        self.children(b'[').iter().map(move |slot| self.node_at(slot))
     }
 
     /// The members of an object, in the file's order; nothing for any other value.
     pub fn members(self) -> impl ExactSizeIterator<Item = (&'a str, Self)> + Clone {
-        self.children(b'{').as_chunks::<2>().0.iter().map(move |[key, value]| (self.text_of(key), self.sibling(value)))
+        self.children(b'{').as_chunks::<2>().0.iter().map(move |[key, value]| (self.text_of(key), self.node_at(value)))
     }
 
     pub fn str(self) -> Option<&'a str> {
@@ -122,14 +128,19 @@ impl<'a> Node<'a> {
     }
 
     pub fn bool(self) -> Option<bool> {
-        self.first_byte().filter(|byte| b"tf".contains(byte)).map(|byte| byte == b't')
+        match self.first_byte()? {
+            b't' => Some(true),
+            b'f' => Some(false),
+            _ => None,
+        }
     }
 
     /// A number as it was written.
     pub fn number_token(self) -> Option<&'a str> {
-        self.first_byte()
-            .filter(|byte| matches!(byte, b'-' | b'0'..=b'9'))
-            .and(self.document.text.get(self.slot.span()))
+        match self.first_byte()? {
+            b'-' | b'0'..=b'9' => self.document.text.get(self.slot.span()),
+            _ => None,
+        }
     }
 
     pub fn float(self) -> Option<f64> {
@@ -146,8 +157,24 @@ impl<'a> Node<'a> {
         time::parse(self.str()?)
     }
 
+    /// A number that is too large for a double saturates, so that it is still a number.
+    pub(super) fn number(self) -> Option<Number> {
+        match self.number_token()?.parse() {
+            Ok(number) => Some(number),
+            Err(_) => Number::from_f64(self.float()?.clamp(f64::MIN, f64::MAX)),
+        }
+    }
+
+    /// A copy of the value. An absent one is null.
     pub fn to_value(self) -> Value {
-        serde_json::to_value(self).unwrap_or_default()
+        match self.first_byte() {
+            Some(b'{') => self.members().map(|(key, value)| (key, value.to_value())).collect(),
+            Some(b'[') => self.items().map(Self::to_value).collect(),
+            Some(b'"') => self.str().into(),
+            Some(b't' | b'f') => self.bool().into(),
+            Some(b'n') | None => Value::Null,
+            Some(_) => self.number().into(),
+        }
     }
 
     /// How a message names what stands here.
@@ -183,7 +210,7 @@ impl<'a> Node<'a> {
                 _ => break,
             };
             steps.push(step);
-            node = node.sibling(next);
+            node = node.node_at(next);
         }
         steps
     }
@@ -193,7 +220,10 @@ impl<'a> Node<'a> {
         let (line, column) = self.document.locate(self.slot.start as usize);
         let pointer =
             self.steps().iter().map(|step| format!("/{}", step.replace('~', "~0").replace('/', "~1"))).collect();
-        let snippet = (*quoting == Quoting::Masked).then(|| position::snippet(text, self.slot.span())).flatten();
+        let snippet = match quoting {
+            Quoting::Masked => position::snippet(text, self.slot.span()),
+            Quoting::Never => None,
+        };
         Place { path: Some(path.clone()), pointer: Some(pointer), line: Some(line), column: Some(column), snippet }
     }
 
@@ -201,13 +231,15 @@ impl<'a> Node<'a> {
         Finding::new(code, message).at(self.place())
     }
 
+    /// The start of a message about this value, such as `entries.0.id: `. The root has none.
+    pub(super) fn label(self) -> String {
+        let steps = self.steps().join(".");
+        if steps.is_empty() { steps } else { format!("{steps}: ") }
+    }
+
     /// A finding that says what should stand here, and what does.
     pub fn expected(self, code: Code, expected: impl std::fmt::Display) -> Finding {
-        let label = match self.steps().join(".") {
-            _ if !self.present => String::new(),
-            steps if steps.is_empty() => steps,
-            steps => format!("{steps}: "),
-        };
+        let label = if self.present { self.label() } else { String::new() };
         self.finding(code, format!("{label}expected {expected}, found {}", self.found()))
     }
 }
@@ -215,7 +247,7 @@ impl<'a> Node<'a> {
 impl Serialize for Node<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if let Some(token) = self.number_token() {
-            return token.parse::<serde_json::Number>().map_err(S::Error::custom)?.serialize(serializer);
+            return token.parse::<Number>().map_err(S::Error::custom)?.serialize(serializer);
         }
         match (self.first_byte(), self.str(), self.bool()) {
             (_, Some(text), _) => serializer.serialize_str(text),

@@ -10,7 +10,7 @@ use crate::util::limits;
 use crate::util::text::from;
 
 /// Up to this many members, comparing every key beats sorting them.
-const SMALL_OBJECT: usize = 24;
+pub const SMALL_OBJECT: usize = 24;
 
 pub struct ParseError {
     pub at: usize,
@@ -27,38 +27,38 @@ struct Parser<'a> {
 }
 
 pub fn parse(text: &str) -> Result<(Tree, Slot), ParseError> {
-    limits::PARSED_BYTES.check(text.len()).map_err(|limit| past(0, limit))?;
+    limits::PARSED_BYTES.check(text.len()).map_err(|limit| past_limit(0, limit))?;
     let tree = Tree { slots: Vec::with_capacity((text.len() / 12).min(4096)), ..Tree::default() };
     let mut parser = Parser { text, tokens: Jiter::new(text.as_bytes()), tree, open: Vec::with_capacity(64) };
-    let first = parser.tokens.peek().map_err(|error| explain(text, error))?;
+    let first = parser.tokens.peek().map_err(|error| syntax_error(text, error))?;
     let root = parser.value(first, 1)?;
-    parser.tokens.finish().map_err(|error| explain(text, error))?;
+    parser.tokens.finish().map_err(|error| syntax_error(text, error))?;
     Ok((parser.tree, root))
 }
 
-fn past(at: usize, limit: limits::Limit) -> ParseError {
+fn past_limit(at: usize, limit: limits::Limit) -> ParseError {
     ParseError { at, message: format!("the JSON {limit}"), past_limit: true }
 }
 
 impl Parser<'_> {
     fn value(&mut self, peek: Peek, depth: usize) -> Result<Slot, ParseError> {
         let text = self.text;
-        let syntax = |error| explain(text, error);
+        let syntax = |error| syntax_error(text, error);
         let start = self.tokens.current_index();
         let (first, length) = match peek {
             Peek::Array | Peek::Object => {
-                limits::NESTING.check(depth).map_err(|limit| past(start, limit))?;
-                let mark = self.open.len();
+                limits::NESTING.check(depth).map_err(|limit| past_limit(start, limit))?;
+                let first_child = self.open.len();
                 if peek == Peek::Array {
                     self.items(depth)?
                 } else {
-                    self.members(depth, mark)?
+                    self.members(depth, first_child)?
                 }
                 let first = self.tree.slots.len();
-                self.tree.slots.extend(self.open.drain(mark..));
+                self.tree.slots.extend(self.open.drain(first_child..));
                 (first, self.tree.slots.len() - first)
             }
-            Peek::String => keep(text, self.tokens.known_str().map_err(syntax)?, &mut self.tree.unescaped),
+            Peek::String => store_unescaped(text, self.tokens.known_str().map_err(syntax)?, &mut self.tree.unescaped),
             Peek::Null => self.tokens.known_null().map(|()| (0, 0)).map_err(syntax)?,
             Peek::True | Peek::False => self.tokens.known_bool(peek).map(|_| (0, 0)).map_err(syntax)?,
             _ => self.tokens.known_number_bytes(peek).map(|_| (0, 0)).map_err(syntax)?,
@@ -68,7 +68,7 @@ impl Parser<'_> {
 
     fn items(&mut self, depth: usize) -> Result<(), ParseError> {
         let mut next = self.tokens.known_array();
-        while let Some(peek) = next.map_err(|error| explain(self.text, error))? {
+        while let Some(peek) = next.map_err(|error| syntax_error(self.text, error))? {
             let item = self.value(peek, depth + 1)?;
             self.open.push(item);
             next = self.tokens.array_step();
@@ -76,30 +76,34 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn members(&mut self, depth: usize, mark: usize) -> Result<(), ParseError> {
+    fn members(&mut self, depth: usize, first_child: usize) -> Result<(), ParseError> {
         let (text, bytes) = (self.text, self.text.as_bytes());
         loop {
             let gap = self.tokens.current_index();
-            let key = if self.open.len() == mark { self.tokens.known_object() } else { self.tokens.next_key() };
-            let Some(key) = key.map_err(|error| explain(text, error))? else { return self.check_keys(mark) };
-            let inside = keep(text, key, &mut self.tree.unescaped);
+            let key = if self.open.len() == first_child { self.tokens.known_object() } else { self.tokens.next_key() };
+            let Some(key) = key.map_err(|error| syntax_error(text, error))? else {
+                return self.refuse_repeated_keys(first_child);
+            };
+            let inside = store_unescaped(text, key, &mut self.tree.unescaped);
             // jiter has passed the colon; the key's quotes are the first and the last since the gap.
             let passed = bytes.get(gap..self.tokens.current_index()).unwrap_or_default();
             let opening = passed.iter().position(|byte| *byte == b'"').unwrap_or_default();
             let closing = passed.iter().rposition(|byte| *byte == b'"').unwrap_or_default();
             self.open.push(slot(gap + opening, gap + closing + 1, inside));
-            let peek = self.tokens.peek().map_err(|error| explain(text, error))?;
+            let peek = self.tokens.peek().map_err(|error| syntax_error(text, error))?;
             let value = self.value(peek, depth + 1)?;
             self.open.push(value);
         }
     }
 
-    fn check_keys(&mut self, mark: usize) -> Result<(), ParseError> {
-        let members = self.open.get(mark..).unwrap_or_default().as_chunks::<2>().0;
+    fn refuse_repeated_keys(&mut self, first_child: usize) -> Result<(), ParseError> {
+        let members = self.open.get(first_child..).unwrap_or_default().as_chunks::<2>().0;
         let key = |number: usize| members.get(number).map(|[key, _]| key.string(self.text, &self.tree.unescaped));
         let repeated = if members.len() <= SMALL_OBJECT {
             let mut keys = [None; SMALL_OBJECT];
-            keys.iter_mut().zip(0..members.len()).for_each(|(slot, number)| *slot = key(number));
+            for (slot, number) in keys.iter_mut().zip(0..members.len()) {
+                *slot = key(number);
+            }
             (1..members.len()).find(|later| keys.iter().take(*later).any(|earlier| Some(earlier) == keys.get(*later)))
         } else {
             let mut order: Vec<u32> = (0..members.len() as u32).collect();
@@ -124,7 +128,7 @@ fn slot(start: usize, end: usize, (first, length): (usize, usize)) -> Slot {
 }
 
 /// Stores a string that jiter had to unescape; any other is a part of `text` already.
-fn keep(text: &str, string: &str, unescaped: &mut String) -> (usize, usize) {
+fn store_unescaped(text: &str, string: &str, unescaped: &mut String) -> (usize, usize) {
     if string.is_empty() || text.as_bytes().as_ptr_range().contains(&string.as_ptr()) {
         return (0, 0);
     }
@@ -133,7 +137,7 @@ fn keep(text: &str, string: &str, unescaped: &mut String) -> (usize, usize) {
 }
 
 #[cold]
-fn explain(text: &str, error: JiterError) -> ParseError {
+fn syntax_error(text: &str, error: JiterError) -> ParseError {
     use JsonErrorType::*;
     let rest = from(text.as_bytes(), error.index);
     let kind = match &error.error_type {

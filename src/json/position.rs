@@ -11,6 +11,7 @@ const STRIDE: usize = 512;
 /// A longer line is not shown, only the value on it.
 const WIDEST_LINE: usize = 200;
 
+/// The line and column at every `STRIDE` bytes of a text.
 #[derive(Debug)]
 pub struct Lines(Vec<(usize, usize)>);
 
@@ -34,6 +35,7 @@ impl Lines {
 fn advance(position: (usize, usize), bytes: &[u8]) -> (usize, usize) {
     bytes.iter().fold(position, |(line, column), byte| match byte {
         b'\n' => (line + 1, 1),
+        // These bytes continue a character.
         0x80..=0xBF => (line, column),
         _ => (line, column + 1),
     })
@@ -41,10 +43,14 @@ fn advance(position: (usize, usize), bytes: &[u8]) -> (usize, usize) {
 
 /// The line around `at`, unless it is too long to show.
 fn short_line(text: &str, at: usize) -> Option<Range<usize>> {
-    let window = at.saturating_sub(WIDEST_LINE);
-    let start = memchr::memrchr(b'\n', text.as_bytes().get(window..at)?).map(|found| window + found + 1);
+    let earliest = at.saturating_sub(WIDEST_LINE);
+    let start = match memchr::memrchr(b'\n', text.as_bytes().get(earliest..at)?) {
+        Some(line_feed) => earliest + line_feed + 1,
+        None if earliest == 0 => 0,
+        None => return None,
+    };
     let rest = upto(from(text.as_bytes(), at), WIDEST_LINE + 1);
-    let line = start.or((window == 0).then_some(0))?..at + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
+    let line = start..at + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
     (line.len() <= WIDEST_LINE).then_some(line)
 }
 
@@ -52,7 +58,11 @@ fn short_line(text: &str, at: usize) -> Option<Range<usize>> {
 pub fn snippet(text: &str, span: Range<usize>) -> Option<Box<Snippet>> {
     let container = matches!(text.as_bytes().get(span.start), Some(b'{' | b'['));
     let span = if container { span.start..span.start + 1 } else { span };
-    let line = short_line(text, span.start).or((span.len() <= WIDEST_LINE).then(|| span.clone()))?;
+    let line = match short_line(text, span.start) {
+        Some(line) => line,
+        None if span.len() <= WIDEST_LINE => span.clone(),
+        None => return None,
+    };
     let part = |range| text.get(range).map(mask_strings);
     Some(Box::new(Snippet {
         before: part(line.start..span.start)?,

@@ -10,12 +10,12 @@ use crate::model::{Code, Finding, Place, mask_value};
 
 pub struct Toml {
     pub document: Document,
-    /// By JSON pointer.
+    /// The line of each value, by its JSON pointer.
     lines: HashMap<String, usize>,
 }
 
 impl Toml {
-    /// An error is a line and a message. The parser's own display would quote the file.
+    /// An error is a line and a message. We do not use the parser's own display, because it quotes the file.
     pub fn parse(text: &str) -> Result<Self, (usize, String)> {
         let ends: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
         let line = |at: usize| ends.partition_point(|end| *end < at) + 1;
@@ -47,6 +47,7 @@ fn convert(value: &DeValue<'_>, pointer: &str, offsets: &mut HashMap<String, usi
     };
     match value {
         DeValue::String(text) => text.as_ref().into(),
+        // A number that JSON cannot hold becomes null, which the schema then rejects.
         DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix()).ok().into(),
         DeValue::Float(number) => number.as_str().parse::<f64>().ok().into(),
         DeValue::Boolean(flag) => (*flag).into(),

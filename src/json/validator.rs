@@ -1,9 +1,11 @@
-//! The front pass: a document against its schema.
+//! Checks a document against its schema, before any rule reads it.
+
+use std::cell::Cell;
 
 use jsonschema::PatternOptions;
 use serde_json::Value;
 
-use super::adapter::{InPlace, Instance, counting_faults};
+use super::adapter::{InPlace, Instance};
 use super::node::Node;
 use super::wording;
 use crate::model::{Code, Finding};
@@ -12,7 +14,7 @@ use crate::util::{limits, time};
 /// Of a document that is past the limit on faults, this many are shown.
 const SAMPLE: usize = 100;
 
-/// Whether a check was given up. The rules would then only flood the report again.
+/// Whether a check stopped at the limit on faults. The caller should then skip its rules, which would flood the report.
 pub fn gave_up(findings: &[Finding]) -> bool {
     findings.first().is_some_and(|finding| finding.code == Code::LimitExceeded)
 }
@@ -38,24 +40,25 @@ impl Validator {
 
     /// A finding with `code` for each place where `value` departs from the schema.
     pub fn check(&self, value: Node<'_>, code: Code) -> Vec<Finding> {
-        let instance = Instance::Value(value);
-        if self.compiled.is_valid(instance) {
+        if self.compiled.is_valid(Instance::whole(value)) {
             return Vec::new();
         }
-        let (errors, met) = counting_faults(|| self.compiled.iter_errors(instance));
+        let error_count = Cell::new(0);
+        let errors = self.compiled.iter_errors(Instance::counting(value, &error_count));
         let findings = errors.flat_map(|error| wording::findings(&error, &self.schema, value, code));
-        if let Err(limit) = limits::FAULTS.check(met) {
+        if let Err(limit) = limits::FAULTS.check(error_count.get()) {
             let help = "Only the first faults are shown. Mend those, or the tool that wrote the file.";
-            let refusal = Finding::past(limit, "the document").at(value.place()).help(help);
-            return [refusal].into_iter().chain(findings.take(SAMPLE)).collect();
+            let too_many = Finding::past(limit, "the document").at(value.place()).help(help);
+            return [too_many].into_iter().chain(findings.take(SAMPLE)).collect();
         }
         let mut findings: Vec<_> = findings.collect();
         findings.sort_by(|a, b| {
             (a.place.line, a.place.column, &a.message).cmp(&(b.place.line, b.place.column, &b.message))
         });
         findings.dedup();
+        // The document is invalid, so it must not leave here without a finding.
         if findings.is_empty() {
-            findings.push(value.finding(code, "the document does not fit its schema"));
+            findings.push(value.finding(code, "the document does not match its schema"));
         }
         findings
     }
