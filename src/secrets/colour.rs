@@ -4,7 +4,7 @@ use crate::util::text::{from, upto};
 
 const ESCAPE: u8 = 0x1b;
 
-/// Remembers a code that a chunk ends in.
+/// The state between two chunks, since a chunk may end in the middle of a code.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum ColourStripper {
     #[default]
@@ -24,7 +24,7 @@ impl ColourStripper {
                 }
                 (Self::AfterEscape, b'[') | (Self::InCode, b'0'..=b'9' | b';' | b':') => (Self::InCode, 1),
                 (Self::InCode, b'm' | b'K') => (Self::Text, 1),
-                // Anything else moves the cursor or is no code, and so parts two words.
+                // Anything else moves the cursor or is not a code, so it separates two words.
                 _ => {
                     to.push(b' ');
                     (Self::Text, usize::from(*self == Self::InCode && first.is_ascii_alphabetic()))
@@ -36,7 +36,7 @@ impl ColourStripper {
     }
 }
 
-/// Nothing if the text has no escape.
+/// The text without its colour codes, or nothing if it has no escape character.
 pub fn without_colour(text: &str) -> Option<Vec<u8>> {
     memchr::memchr(ESCAPE, text.as_bytes())?;
     let mut plain = Vec::with_capacity(text.len());

@@ -28,20 +28,22 @@ pub static RULES: &[Rule] = &[
     ),
     rule("aws-access-key", RandomCapitals, &["AKIA", "ASIA"], aws_access_key),
     rule("aws-secret-key", Never, &["_access_key", "_ACCESS_KEY"], aws_secret_key),
-    rule("gitlab-token", RandomBody(20), &["glpat-", "glrt-", "gldt-", "glptt-"], |_, text| prefixed(text, b'-', 20)),
+    rule("gitlab-token", RandomBody(20), &["glpat-", "glrt-", "gldt-", "glptt-"], |_, text| {
+        token_after(text, b'-', 20)
+    }),
     rule(
         "slack-token",
         RandomBody(48),
         &["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xapp-1-"],
-        |_, text| prefixed(text, b'-', 10),
+        |_, text| token_after(text, b'-', 10),
     ),
     rule("slack-webhook", RandomBody(44), &["slack.com/services/T"], slack_webhook),
     rule("google-api-key", RandomBody(35), &["AIza"], google_api_key),
-    rule("google-oauth-secret", RandomBody(28), &["GOCSPX-"], |_, text| prefixed(text, b'-', 20)),
+    rule("google-oauth-secret", RandomBody(28), &["GOCSPX-"], |_, text| token_after(text, b'-', 20)),
     rule("stripe-key", RandomBody(24), &["k_live_", "k_test_"], stripe),
-    rule("npm-token", RandomBody(36), &["npm_"], |_, text| forward(4, leading(from(text, 4), alphanumeric), 30)),
-    rule("pypi-token", RandomBody(64), &["pypi-Ag"], |_, text| prefixed(text, b'-', 30)),
-    rule("anthropic-key", RandomBody(64), &["sk-ant-"], |_, text| forward(7, leading(from(text, 7), url_safe), 20)),
+    rule("npm-token", RandomBody(36), &["npm_"], |_, text| token(4, leading(from(text, 4), alphanumeric), 30)),
+    rule("pypi-token", RandomBody(64), &["pypi-Ag"], |_, text| token_after(text, b'-', 30)),
+    rule("anthropic-key", RandomBody(64), &["sk-ant-"], |_, text| token(7, leading(from(text, 7), url_safe), 20)),
     rule("openai-key", RandomBodyOfOpenAi, &["sk-"], openai),
 ];
 
@@ -53,28 +55,38 @@ fn url_safe(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
 }
 
-fn forward(prefix: usize, body: &[u8], at_least: usize) -> Option<Extent> {
-    (body.len() >= at_least).then_some(Extent { back: 0, forward: prefix + body.len() })
+/// A token that starts at its anchor, if its body is long enough.
+fn token(prefix: usize, body: &[u8], at_least: usize) -> Option<Extent> {
+    if body.len() < at_least {
+        return None;
+    }
+    Some(Extent { back: 0, forward: prefix + body.len() })
 }
 
-fn prefixed(text: &[u8], separator: u8, at_least: usize) -> Option<Extent> {
+/// A token whose prefix ends at the first `separator`.
+fn token_after(text: &[u8], separator: u8, at_least: usize) -> Option<Extent> {
     let prefix = leading(text, |byte| byte != separator).len() + 1;
-    forward(prefix, leading(from(text, prefix), url_safe), at_least)
+    token(prefix, leading(from(text, prefix), url_safe), at_least)
 }
 
 fn private_key(before: &[u8], text: &[u8]) -> Option<Extent> {
     let label = leading(upto(text, 64), |byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b' ');
     let fence = trailing(before, |byte| byte == b'-' || byte == b' ').len();
-    let private = fence >= 3 && memchr::memmem::find(label, b"PRIVATE KEY").is_some();
-    let end = || memchr::memmem::find(text, b"END ").unwrap_or(text.len());
-    private.then(|| Extent { back: fence, forward: end() })
+    if fence < 3 || memchr::memmem::find(label, b"PRIVATE KEY").is_none() {
+        return None;
+    }
+    let end = memchr::memmem::find(text, b"END ").unwrap_or(text.len());
+    Some(Extent { back: fence, forward: end })
 }
 
 fn bearer(before: &[u8], text: &[u8]) -> Option<Extent> {
     let before = before.strip_suffix(b"B").or_else(|| before.strip_suffix(b"b"))?;
     let gap = leading(from(text, 5), |byte| byte == b' ' || byte == b'\t').len();
     let value = from(text, 5 + gap);
-    let length = real_value(value).filter(|_| gap > 0)?;
+    if gap == 0 {
+        return None;
+    }
+    let length = real_value(value)?;
     let token = leading(value, |byte| url_safe(byte) || b".~+/=".contains(&byte));
     let separator = trailing(before, |byte| b" \t:=\"'\\,>".contains(&byte));
     let header = trailing(upto(before, before.len() - separator.len()), |byte| byte.is_ascii_alphabetic());
@@ -83,11 +95,14 @@ fn bearer(before: &[u8], text: &[u8]) -> Option<Extent> {
         let word = token.strip_suffix(b".").unwrap_or(token);
         ![&b"token"[..], b"header", b"scheme"].iter().any(|prose| word.eq_ignore_ascii_case(prose))
     } else {
-        // Without the header's name, "bearer" is as often prose.
+        // Without the header's name, "bearer" is often just prose.
         let mixed = from(token, 1).iter().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase());
         token.len() >= 24 || (token.len() >= 12 && mixed)
     };
-    real.then_some(Extent { back: 1, forward: 5 + gap + length })
+    if !real {
+        return None;
+    }
+    Some(Extent { back: 1, forward: 5 + gap + length })
 }
 
 fn github(before: &[u8], text: &[u8]) -> Option<Extent> {
@@ -95,11 +110,14 @@ fn github(before: &[u8], text: &[u8]) -> Option<Extent> {
     let body = leading(from(text, prefix), |byte| alphanumeric(byte) || byte == b'_');
     // `highs_solver_options_table` is a name, not a token.
     let inside_name = !starts_word(before) && prefix == 4 && leading(body, alphanumeric).len() < 16;
-    forward(prefix, body, 16).filter(|_| !inside_name)
+    if inside_name {
+        return None;
+    }
+    token(prefix, body, 16)
 }
 
 fn json_web_token(before: &[u8], text: &[u8]) -> Option<Extent> {
-    // Only the first anchor of a run is followed, so a run is walked once.
+    // We follow only the first anchor in a run of base64, so that the time stays linear.
     let mut earlier = before.windows(3).rev().take_while(|three| three.iter().copied().all(url_safe));
     if earlier.any(|three| three == b"eyJ") {
         return None;
@@ -109,7 +127,10 @@ fn json_web_token(before: &[u8], text: &[u8]) -> Option<Extent> {
     let signed = header.len() + 1 + claims.len();
     let signature = leading(from(text, signed).strip_prefix(b".")?, url_safe);
     let real = header.len() >= 10 && claims.len() >= 3 && (signature.len() >= 8 || claims.starts_with(b"eyJ"));
-    real.then_some(Extent { back: 0, forward: signed + 1 + signature.len() })
+    if !real {
+        return None;
+    }
+    Some(Extent { back: 0, forward: signed + 1 + signature.len() })
 }
 
 /// The password of the URL whose `://` starts `text`, and where it ends. JSON may escape the slashes.
@@ -127,10 +148,13 @@ fn password_of(text: &[u8]) -> Option<(&[u8], usize)> {
     // In `host:8080?mail=a@b` the colon comes before a port.
     let port = leading(password, |byte| byte.is_ascii_digit()).len();
     let is_port = port > 0 && password.get(port).is_some_and(|next| b"/?#,;'<)|".contains(next));
-    (!is_port && !user.iter().any(|byte| b"?#',[".contains(byte))).then_some((password, start + credentials.len()))
+    if is_port || user.iter().any(|byte| b"?#',[".contains(byte)) {
+        return None;
+    }
+    Some((password, start + credentials.len()))
 }
 
-/// A random base64 password may hold a `/`, which people do not escape. Gives the place of the `@` after one.
+/// The place of the `@` after a random base64 password. Such a password may hold a `/`, which people do not escape.
 fn end_of_pasted_password(url: &[u8]) -> Option<usize> {
     let user = leading(upto(url, 128), |byte| url_safe(byte) || byte == b'.');
     let after = from(url, user.len()).strip_prefix(b":")?;
@@ -140,12 +164,18 @@ fn end_of_pasted_password(url: &[u8]) -> Option<usize> {
     let is_mixed = first_part.iter().any(u8::is_ascii_uppercase) && first_part.iter().any(u8::is_ascii_lowercase);
     let has_word = password.windows(5).any(|letters| letters.iter().all(u8::is_ascii_lowercase));
     let random = password.len() >= 16 && is_mixed && !has_word && password.iter().any(u8::is_ascii_digit);
-    (random && after.get(password.len()) == Some(&b'@')).then_some(user.len() + 1 + password.len())
+    if !random || after.get(password.len()) != Some(&b'@') {
+        return None;
+    }
+    Some(user.len() + 1 + password.len())
 }
 
 fn url_password(_: &[u8], text: &[u8]) -> Option<Extent> {
     let (password, end) = password_of(text)?;
-    (!password.is_empty() && !is_placeholder(password)).then_some(Extent { back: 0, forward: end })
+    if password.is_empty() || is_placeholder(password) {
+        return None;
+    }
+    Some(Extent { back: 0, forward: end })
 }
 
 fn assignment(_: &[u8], text: &[u8]) -> Option<Extent> {
@@ -155,10 +185,16 @@ fn assignment(_: &[u8], text: &[u8]) -> Option<Extent> {
     let value = from(rest, operator.len());
     // With spaces it is source code, where only a literal is a value.
     let literal = operator == b" = " && value.first().is_some_and(|byte| b"\"'".contains(byte));
-    let length = (operator == b"=" || literal).then(|| real_value(value))??;
+    if operator != b"=" && !literal {
+        return None;
+    }
+    let length = real_value(value)?;
     let url = memchr::memmem::find(upto(value, length), b"://").and_then(|at| password_of(from(value, at)));
     let masked_url = url.is_some_and(|(password, _)| is_placeholder(password));
-    (!masked_url).then_some(Extent { back: 0, forward: text.len() - value.len() + length })
+    if masked_url {
+        return None;
+    }
+    Some(Extent { back: 0, forward: text.len() - value.len() + length })
 }
 
 fn aws_access_key(before: &[u8], text: &[u8]) -> Option<Extent> {
@@ -167,42 +203,60 @@ fn aws_access_key(before: &[u8], text: &[u8]) -> Option<Extent> {
     let inside_word = before.last().is_some_and(u8::is_ascii_uppercase) && !starts_word(before);
     let inside_base64 =
         !starts_word(before) && text.get(20).is_some_and(|next| alphanumeric(*next) || b"+/=".contains(next));
-    (key.len() == 20 && !inside_word && !inside_base64).then_some(Extent { back: 0, forward: 20 })
+    if key.len() != 20 || inside_word || inside_base64 {
+        return None;
+    }
+    Some(Extent { back: 0, forward: 20 })
 }
 
 fn aws_secret_key(before: &[u8], text: &[u8]) -> Option<Extent> {
-    from(before, before.len().saturating_sub(6)).eq_ignore_ascii_case(b"secret").then_some(())?;
+    if !from(before, before.len().saturating_sub(6)).eq_ignore_ascii_case(b"secret") {
+        return None;
+    }
     let prefix = 11 + leading(from(text, 11), |byte| b" =:\"'".contains(&byte)).len();
-    forward(prefix, leading(from(text, prefix), |byte| alphanumeric(byte) || b"/+".contains(&byte)), 40)
+    token(prefix, leading(from(text, prefix), |byte| alphanumeric(byte) || b"/+".contains(&byte)), 40)
 }
 
 fn slack_webhook(_: &[u8], text: &[u8]) -> Option<Extent> {
-    forward(19, leading(from(text, 19), |byte| alphanumeric(byte) || byte == b'/'), 30)
+    token(19, leading(from(text, 19), |byte| alphanumeric(byte) || byte == b'/'), 30)
 }
 
 fn google_api_key(before: &[u8], text: &[u8]) -> Option<Extent> {
     let body = leading(upto(from(text, 4), 64), url_safe);
     // Four fixed letters turn up by chance in the base64 digests of a lock file.
-    let apart = starts_word(before) && body.len() == 35 && !text.get(39).is_some_and(|next| b"+/=".contains(next));
-    forward(4, body, 35).filter(|_| apart || body.starts_with(b"Sy"))
+    let stands_alone =
+        starts_word(before) && body.len() == 35 && !text.get(39).is_some_and(|next| b"+/=".contains(next));
+    if !stands_alone && !body.starts_with(b"Sy") {
+        return None;
+    }
+    token(4, body, 35)
 }
 
 fn stripe(before: &[u8], text: &[u8]) -> Option<Extent> {
     let secret = before.ends_with(b"s") || before.ends_with(b"r");
     let body = leading(from(text, 7), alphanumeric);
     let inside_name = !starts_word(upto(before, before.len().saturating_sub(1))) && body.len() < 24;
-    (secret && body.len() >= 16 && !inside_name).then_some(Extent { back: 1, forward: 7 + body.len() })
+    if !secret || body.len() < 16 || inside_name {
+        return None;
+    }
+    Some(Extent { back: 1, forward: 7 + body.len() })
 }
 
 fn openai(before: &[u8], text: &[u8]) -> Option<Extent> {
     let rest = from(text, 3);
     let scoped = [&b"proj-"[..], b"svcacct-", b"admin-"].iter().any(|scope| rest.starts_with(scope));
-    let plain = leading(rest, alphanumeric);
-    // `task-` or `disk-` before a digest or a list of words is a name.
-    let random = |body: &[u8]| body.iter().any(u8::is_ascii_uppercase) && body.iter().any(u8::is_ascii_lowercase);
-    if scoped {
-        let body = leading(upto(rest, 256), url_safe);
-        return forward(3, body, 25).filter(|_| starts_word(before) || random(body));
+    let body = if scoped { leading(upto(rest, 256), url_safe) } else { leading(rest, alphanumeric) };
+    // `task-` or `disk-` before a digest or a list of words is a name, and has only one case.
+    let has_both_cases = || body.iter().any(u8::is_ascii_uppercase) && body.iter().any(u8::is_ascii_lowercase);
+    if !starts_word(before) && !has_both_cases() {
+        return None;
     }
-    forward(3, plain, if starts_word(before) { 32 } else { 48 }).filter(|_| starts_word(before) || random(plain))
+    let shortest = if scoped {
+        25
+    } else if starts_word(before) {
+        32
+    } else {
+        48
+    };
+    token(3, body, shortest)
 }

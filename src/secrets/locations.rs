@@ -37,7 +37,7 @@ fn home_path(before: &[u8], text: &[u8]) -> Option<Extent> {
     let lead = upto(before, before.len() - slashes);
     let on_drive = match lead.strip_suffix(b"\\").unwrap_or(lead) {
         _ if is_linux => false,
-        // `route:/users/7/` is no drive.
+        // `route:/users/7/` does not start with a drive letter.
         [word @ .., drive, b':'] => drive.is_ascii_alphabetic() && (!text.starts_with(b"/") || starts_word(word)),
         [mount @ .., b'/', _] => mount.ends_with(b"/mnt") && text.starts_with(b"/"),
         _ => false,
@@ -83,5 +83,8 @@ fn private_host(before: &[u8], text: &[u8]) -> Option<Extent> {
     let packages: [&[u8]; 6] = [b"com", b"org", b"java", b"javax", b"jdk", b"sun"];
     let package = packages.contains(&leading(host, |byte| byte != b'.'));
     let named = host.last().is_some_and(u8::is_ascii_alphanumeric);
-    (ends_here && named && !dotfile && !file_name && !package).then_some(Extent { back: host.len(), forward: ending })
+    if !ends_here || !named || dotfile || file_name || package {
+        return None;
+    }
+    Some(Extent { back: host.len(), forward: ending })
 }

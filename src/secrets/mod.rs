@@ -36,6 +36,7 @@ pub enum Class {
 pub struct Rule {
     pub name: &'static str,
     pub class: Class,
+    /// Every secret of this kind holds one of these fixed texts.
     anchors: &'static [&'static str],
     /// Given the text before and from an anchor, how much of each belongs to the secret.
     extent: fn(&[u8], &[u8]) -> Option<Extent>,
@@ -49,6 +50,7 @@ enum Mode {
     Binary,
 }
 
+/// How many bytes of a secret lie before the start of its anchor, and how many from there on.
 struct Extent {
     back: usize,
     forward: usize,
@@ -83,8 +85,9 @@ pub fn find(text: &[u8]) -> impl Iterator<Item = Hit> {
 
 /// The rules that a string breaks, each once: as it stands, and without its colour codes.
 pub fn rules_in(text: &str) -> Vec<&'static Rule> {
-    let (plain, mut rules) = (colour::without_colour(text), Vec::<&Rule>::new());
-    for hit in find(text.as_bytes()).chain(plain.as_deref().into_iter().flat_map(find)) {
+    let plain = colour::without_colour(text);
+    let mut rules = Vec::<&Rule>::new();
+    for hit in find(text.as_bytes()).chain(plain.iter().flat_map(|plain| find(plain))) {
         if !rules.iter().any(|known| std::ptr::eq(*known, hit.rule)) {
             rules.push(hit.rule);
         }
@@ -92,7 +95,7 @@ pub fn rules_in(text: &str) -> Vec<&'static Rule> {
     rules
 }
 
-/// False if no part of `text` can hold a secret. One look at a whole document is quicker than one at each of its strings.
+/// False if no part of `text` can hold a secret. Searching a whole document once is quicker than searching each string.
 pub fn may_hold_secret(text: &str) -> bool {
     text.contains('\x1b') || ANCHORS.searcher.is_match(text)
 }
@@ -138,7 +141,7 @@ impl Rule {
         }
         let extent = (self.extent)(before, upto(text, binary::TOKEN_AHEAD))?;
         let body = from(upto(text, extent.forward), anchor_length);
-        self.in_binary.is_certain(before, body, from(text, anchor_length)).then_some(extent)
+        if self.in_binary.is_certain(before, body, from(text, anchor_length)) { Some(extent) } else { None }
     }
 }
 

@@ -4,12 +4,13 @@ use super::colour::ColourStripper;
 use super::{AHEAD, BEHIND, Class, Mode, Rule, find_from};
 use crate::util::text::{from, upto};
 
-/// Credentials of one rule that are located in one file. Further ones are only counted.
-const LOCATED: usize = 20;
+/// This many credentials of one rule are given a line in one file. Further ones are only counted.
+const MOST_LOCATED: usize = 20;
 
 pub struct LineHit {
     pub rule: &'static Rule,
     pub line: usize,
+    /// How many later hits of the rule were only counted.
     pub more: usize,
 }
 
@@ -23,7 +24,7 @@ pub struct Scanner {
     counted: usize,
     line_ends: usize,
     hits: Vec<LineHit>,
-    uncolour: ColourStripper,
+    colour_stripper: ColourStripper,
     mode: Mode,
 }
 
@@ -36,7 +37,9 @@ impl Scanner {
 
     pub fn of(text: &[u8]) -> Self {
         let mut scanner = Self::default();
-        text.chunks(8 * AHEAD).for_each(|chunk| scanner.feed(chunk));
+        for chunk in text.chunks(8 * AHEAD) {
+            scanner.feed(chunk);
+        }
         scanner
     }
 
@@ -44,14 +47,9 @@ impl Scanner {
         if self.mode == Mode::Binary {
             self.window.extend_from_slice(text);
         } else if memchr::memchr(0, text).is_none() {
-            self.uncolour.append(text, &mut self.window);
+            self.colour_stripper.append(text, &mut self.window);
         } else {
-            // PowerShell appends UTF-16 to a log of any encoding. Without its NULs, that is ASCII again.
-            let is_nul = |at: Option<usize>| at.and_then(|at| text.get(at)) == Some(&0);
-            let padding = |at: usize| is_nul(Some(at)) && (is_nul(at.checked_sub(2)) || is_nul(Some(at + 2)));
-            let narrowed: Vec<_> =
-                text.iter().enumerate().filter(|(at, _)| !padding(*at)).map(|(_, byte)| *byte).collect();
-            self.uncolour.append(&narrowed, &mut self.window);
+            self.colour_stripper.append(&without_utf16_nuls(text), &mut self.window);
         }
         if self.window.len() > self.scanned + 2 * AHEAD {
             self.scan(self.window.len() - AHEAD);
@@ -75,7 +73,7 @@ impl Scanner {
             let is_credential = hit.rule.class == Class::Credential;
             *scanned = if is_credential { hit.range.end.max(end) } else { end };
             let mut earlier = hits.iter_mut().filter(|earlier| std::ptr::eq(earlier.rule, hit.rule));
-            match earlier.nth(if is_credential { LOCATED - 1 } else { 0 }) {
+            match earlier.nth(if is_credential { MOST_LOCATED - 1 } else { 0 }) {
                 Some(last) => last.more += 1,
                 None => hits.push(LineHit { rule: hit.rule, line: line_of(hit.anchor), more: 0 }),
             }
@@ -92,4 +90,12 @@ impl Scanner {
         self.scan(self.window.len());
         self.hits
     }
+}
+
+/// PowerShell appends UTF-16 to a log of any encoding. Without its NULs, that text is ASCII again.
+/// A NUL belongs to UTF-16 if another stands two bytes away.
+fn without_utf16_nuls(text: &[u8]) -> Vec<u8> {
+    let is_nul = |at: usize| text.get(at) == Some(&0);
+    let is_padding = |at: usize| is_nul(at) && (at.checked_sub(2).is_some_and(is_nul) || is_nul(at + 2));
+    text.iter().enumerate().filter(|(at, _)| !is_padding(*at)).map(|(_, byte)| *byte).collect()
 }

@@ -28,7 +28,9 @@ pub fn pointers(value: &Value, at: String, found: &mut Vec<String>) {
         }
         _ => {}
     }
-    found.extend((!at.is_empty()).then_some(at));
+    if !at.is_empty() {
+        found.push(at);
+    }
 }
 
 /// Puts the secret into a random value or key of a JSON file, in one of its spellings, and perhaps breaks the syntax beside it.

@@ -62,12 +62,12 @@ impl<T> std::ops::Deref for Clean<T> {
     }
 }
 
-/// A value from a file, fit to stand in a message. It is masked before it is cut, since half a secret is no longer found.
+/// A value from a file, made safe for a message. We mask it before we cut it, since the scanner cannot find half a secret.
 pub fn quote(value: &str) -> String {
     format!("`{}`", shorten(&mask_value(value), QUOTED_CHARS))
 }
 
-/// A value that holds a secret is withheld whole: where a secret ends is only a guess.
+/// A value that holds a secret is masked whole, because we can only guess where a secret ends.
 pub fn mask_value(value: &str) -> Cow<'_, str> {
     let escaped = escape_controls(value);
     let secret = secrets::holds_secret(value) || (escaped != value && hides_secret(value, &escaped));
@@ -79,7 +79,7 @@ fn hides_secret(value: &str, escaped: &str) -> bool {
     secrets::holds_secret(&value.replace(is_control, "")) || secrets::holds_secret(escaped)
 }
 
-/// `/home/kim` is no path *into* a home folder, so it is no finding, but it names one.
+/// `/home/kim` is not a path *into* a home folder, so the scanner does not report it. It still names a user.
 fn names_home(value: &str) -> bool {
     let is_home = |word: &str| secrets::find(format!("{word}/").as_bytes()).any(|hit| hit.rule.name == "home-path");
     secrets::may_hold_secret(value) && value.split(' ').any(is_home)
@@ -92,7 +92,7 @@ fn shorten(text: &str, chars: usize) -> Cow<'_, str> {
     }
 }
 
-/// Besides C0 and C1: what reorders, breaks or hides text, and what XML cannot hold.
+/// The C0 and C1 controls, the characters that reorder, break or hide text, and those that XML cannot hold.
 pub fn is_control(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
@@ -114,17 +114,19 @@ fn escape_controls(text: &str) -> Cow<'_, str> {
     Cow::Owned(escaped)
 }
 
+/// Masks only the secrets in a sentence of ours, and escapes its control characters.
 fn sanitize_sentence(text: &mut String) {
     let mut masked = String::new();
-    let mut kept = 0;
+    // Hits may overlap, and everything before this offset is already copied or masked.
+    let mut done = 0;
     for hit in secrets::find(text.as_bytes()) {
-        if hit.range.start >= kept {
-            masked.push_str(text.get(kept..hit.range.start).unwrap_or_default());
+        if hit.range.start >= done {
+            masked.push_str(text.get(done..hit.range.start).unwrap_or_default());
             masked.push_str(MASK);
         }
-        kept = kept.max(text.ceil_char_boundary(hit.range.end));
+        done = done.max(text.ceil_char_boundary(hit.range.end));
     }
-    masked.push_str(text.get(kept..).unwrap_or_default());
+    masked.push_str(text.get(done..).unwrap_or_default());
     *text = escape_controls(&masked).into_owned();
 }
 
@@ -145,13 +147,17 @@ impl Sanitize for String {
 
 impl<T: Sanitize> Sanitize for Option<T> {
     fn sanitize(&mut self) {
-        self.iter_mut().for_each(T::sanitize);
+        if let Some(value) = self {
+            value.sanitize();
+        }
     }
 }
 
 impl<T: Sanitize> Sanitize for Vec<T> {
     fn sanitize(&mut self) {
-        self.iter_mut().for_each(T::sanitize);
+        for item in self {
+            item.sanitize();
+        }
     }
 }
 
@@ -188,9 +194,12 @@ impl Sanitize for Finding {
 impl Sanitize for Place {
     fn sanitize(&mut self) {
         let Self { path, pointer, line: _, column: _, snippet } = self;
-        [path, pointer].into_iter().for_each(Sanitize::sanitize);
+        path.sanitize();
+        pointer.sanitize();
         if let Some(Snippet { before, marked, after }) = snippet.as_deref_mut() {
-            [before, marked, after].into_iter().for_each(sanitize_sentence);
+            for part in [before, marked, after] {
+                sanitize_sentence(part);
+            }
         }
     }
 }
