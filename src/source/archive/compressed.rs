@@ -7,6 +7,7 @@ use std::sync::mpsc::{TrySendError, sync_channel};
 
 use flate2::CrcReader;
 
+use super::codec::{Codec, FileReader};
 use super::detect::HEAD_BYTES;
 use super::index::Index;
 use super::members::MemberReader;
@@ -29,14 +30,6 @@ const MANIFEST_WORDS: [&str; 9] =
 const PARCEL_BYTES: u64 = MIB;
 /// One thread decodes, and it cannot keep more than this many busy.
 const MOST_THREADS: usize = 8;
-/// A zstd frame may ask for a window of up to 128 MiB, as the zstd tool allows by default.
-const ZSTD_WINDOW_LOG: u32 = 27;
-
-#[derive(Clone, Copy)]
-pub enum Codec {
-    Gzip,
-    Zstd,
-}
 
 struct Location {
     extent: Extent,
@@ -52,27 +45,20 @@ struct CompressedTar {
     crc: u32,
 }
 
-fn decode<'a>(compressed: impl Read + 'a, codec: Codec, size: u64) -> io::Result<Stream<impl BufRead + 'a>> {
-    let decoder = decoder(compressed, codec)?;
-    Ok(Stream::new(BufReader::with_capacity(256 * 1024, decoder), limits::expansion(size)))
+fn decompress(compressed: impl Read, codec: Codec) -> io::Result<impl Read> {
+    FileReader::new(BufReader::with_capacity(128 * 1024, compressed), codec)
 }
 
-fn decoder<'a>(compressed: impl Read + 'a, codec: Codec) -> io::Result<Box<dyn Read + 'a>> {
-    let compressed = BufReader::with_capacity(128 * 1024, compressed);
-    Ok(match codec {
-        Codec::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(compressed)),
-        Codec::Zstd => {
-            let mut decoder = zstd::Decoder::with_buffer(compressed)?;
-            decoder.window_log_max(ZSTD_WINDOW_LOG)?;
-            Box::new(decoder)
-        }
-    })
+/// The tar in a compressed file of this size.
+fn decode(compressed: impl Read, codec: Codec, size: u64) -> io::Result<Stream<impl BufRead>> {
+    let content = BufReader::with_capacity(256 * 1024, decompress(compressed, codec)?);
+    Ok(Stream::new(content, limits::expansion(size)))
 }
 
 /// Whether the content begins as a tar does, or is damaged before that can be told.
 pub fn may_hold_tar(whole: Window, codec: Codec) -> bool {
     let mut head = Vec::new();
-    let read = decoder(whole, codec).and_then(|content| content.take(HEAD_BYTES).read_to_end(&mut head));
+    let read = decompress(whole, codec).and_then(|content| content.take(HEAD_BYTES).read_to_end(&mut head));
     read.is_err() || tar::is_header(&head)
 }
 
@@ -81,7 +67,7 @@ pub fn open(whole: Window, codec: Codec) -> Result<Opened, Vec<Finding>> {
     let mut kept = Vec::new();
     let (mut left_for_files, mut left_for_manifests) = (BUDGET_FOR_FILES, BUDGET_FOR_MANIFESTS);
     let mut compressed = CrcReader::new(whole.clone());
-    let mut stream = decode(&mut compressed, codec, whole.end()).map_err(|error| vec![invalid(error)])?;
+    let mut stream = decode(&mut compressed, codec, whole.end()).map_err(|error| vec![tar::unreadable(error)])?;
     let walked = tar::walk(&mut stream, &mut index, |stream, path, extent| {
         let name = path.rsplit(|byte| *byte == b'/').next().unwrap_or_default();
         let name = String::from_utf8_lossy(name).to_ascii_lowercase();
@@ -99,6 +85,10 @@ pub fn open(whole: Window, codec: Codec) -> Result<Opened, Vec<Finding>> {
     drop(stream);
     match walked {
         Ok(()) => index.finish(CompressedTar { crc: compressed.crc().sum(), whole, codec, kept }),
+        Err(_) if !may_hold_tar(whole, codec) => Err(vec![
+            invalid(format!("it is one file compressed with {}, and not a tar", codec.name()))
+                .help("Decompress it and verify what it holds, or verify the manifest that lists it."),
+        ]),
         Err(fault) => Err(index.abandon(*fault)),
     }
 }

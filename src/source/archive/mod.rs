@@ -1,11 +1,12 @@
 //! Zip and tar archives as sources. Nothing is extracted.
 
+mod codec;
 mod compressed;
 mod detect;
 mod index;
 mod members;
 mod tar;
-mod window;
+pub mod window;
 mod zip;
 
 use std::io::{self, Read};
@@ -28,18 +29,31 @@ pub type Opened = (Arc<dyn Source>, Vec<Finding>);
 pub fn open(path: &Path) -> Option<Result<Opened, Vec<Finding>>> {
     // A file that cannot be read is left to the caller, which opens it as a manifest and reports why it cannot.
     let (whole, head) = open_file(path).ok()?;
+    if let Some(opened) = open_by_signature(whole, &head) {
+        return Some(opened);
+    }
+    if let Some(package) = detect::package_name(&head) {
+        return Some(Err(vec![unsupported(format!("it is {package}"))]));
+    }
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    Some(match Format::of(&head) {
-        Some(Format::Zip) => zip::open(whole),
-        Some(Format::Tar) => tar::open(whole),
-        Some(Format::Compressed(codec)) => compressed::open(whole, codec),
-        Some(Format::OtherArchive(format)) => Err(vec![unsupported(format!("it is a {format} archive"))]),
-        Some(Format::OtherCompression(format)) => Err(vec![unsupported(format!("it is compressed with {format}"))]),
-        None if is_lfs_pointer(&head) => return None,
-        None if has_archive_name(&name) || detect::has_compressed_name(&name) => {
-            Err(vec![invalid("it does not begin as a zip, a tar or a compressed tar does")])
+    // A pointer of Git LFS is left to the caller, which names it as one.
+    if (has_archive_name(&name) || detect::has_compressed_name(&name)) && !is_lfs_pointer(&head) {
+        if name.to_ascii_lowercase().ends_with(".br") {
+            return Some(Err(vec![unsupported("its name says that it is compressed with brotli")]));
         }
-        None => return None,
+        return Some(Err(vec![invalid("it does not begin as a zip, a tar or a compressed tar does")]));
+    }
+    None
+}
+
+/// Nothing if `head`, the first bytes of `whole`, are not those of an archive. The fuzzer enters here.
+pub fn open_by_signature(whole: Window, head: &[u8]) -> Option<Result<Opened, Vec<Finding>>> {
+    Some(match Format::of(head)? {
+        Format::Zip => zip::open(whole),
+        Format::Tar => tar::open(whole),
+        Format::Compressed(codec) => compressed::open(whole, codec),
+        Format::OtherArchive(format) => Err(vec![unsupported(format!("it is a {format} archive"))]),
+        Format::OtherCompression(format) => Err(vec![unsupported(format!("it is compressed with {format}"))]),
     })
 }
 

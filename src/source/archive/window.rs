@@ -3,15 +3,32 @@
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
+/// Bytes that can be read at any offset. They are those of a file, except under the fuzzer.
+pub trait ReadAt: Send + Sync {
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize>;
+}
+
+impl ReadAt for std::fs::File {
+    #[cfg(unix)]
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        std::os::unix::fs::FileExt::read_at(self, buffer, offset)
+    }
+
+    #[cfg(windows)]
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        std::os::windows::fs::FileExt::seek_read(self, buffer, offset)
+    }
+}
+
 #[derive(Clone)]
 pub struct Window {
-    file: Arc<std::fs::File>,
+    file: Arc<dyn ReadAt>,
     at: u64,
     end: u64,
 }
 
 impl Window {
-    pub fn new(file: Arc<std::fs::File>, end: u64) -> Self {
+    pub fn new(file: Arc<dyn ReadAt>, end: u64) -> Self {
         Self { file, at: 0, end }
     }
 
@@ -31,10 +48,7 @@ impl Read for Window {
             return Ok(0);
         }
         let (buffer, _) = buffer.split_at_mut(wanted);
-        #[cfg(unix)]
-        let length = std::os::unix::fs::FileExt::read_at(&*self.file, buffer, self.at)?;
-        #[cfg(windows)]
-        let length = std::os::windows::fs::FileExt::seek_read(&*self.file, buffer, self.at)?;
+        let length = self.file.read_at(buffer, self.at)?;
         self.at += length as u64;
         Ok(length)
     }

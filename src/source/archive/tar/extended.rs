@@ -1,9 +1,10 @@
 //! The extended headers that may come before a member: GNU long names, and pax records.
 
-use tar::{EntryType, PaxExtensions};
+use tar::EntryType;
 
 use crate::model::Finding;
 use crate::source::archive::{Checked, ambiguous, invalid};
+use crate::util::text::{from, upto};
 
 pub fn is_extended_header(kind: EntryType) -> bool {
     kind.is_gnu_longname()
@@ -41,15 +42,18 @@ impl ExtendedHeaders {
             // Links are refused, so where one points does not matter.
             return Ok(());
         }
-        for record in PaxExtensions::new(bytes) {
-            let record = record.map_err(|_| invalid("an extended header is corrupt"))?;
-            let (key, value) = (record.key_bytes(), record.value_bytes());
+        let mut rest = bytes;
+        while !rest.is_empty() {
+            let (key, value) = take_pax_record(&mut rest).ok_or_else(|| invalid("an extended header is corrupt"))?;
+            if hides_name_or_size(value) {
+                return Err(said_twice());
+            }
             match key {
                 // Some tools apply a global name or size to every member, and others to none.
                 b"path" | b"size" if is_global => return Err(said_twice()),
                 b"path" => self.set_name(value)?,
                 b"size" => self.set_size(value)?,
-                _ if key.starts_with(b"GNU.sparse") => return Err(invalid("it has a sparse file").into()),
+                _ if key.starts_with(b"GNU.sparse") => return Err(sparse_file().into()),
                 _ => {}
             }
         }
@@ -72,6 +76,34 @@ impl ExtendedHeaders {
         self.size = size;
         Ok(())
     }
+}
+
+/// Takes one `LENGTH KEY=VALUE\n` off the front. Only its length says where a record ends, since a value such as an
+/// extended attribute may hold any byte.
+fn take_pax_record<'a>(rest: &mut &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
+    let (digits, _) = split_once(rest, b' ')?;
+    if !digits.iter().all(u8::is_ascii_digit) {
+        return None;
+    }
+    let (record, after) = rest.split_at_checked(str::from_utf8(digits).ok()?.parse().ok()?)?;
+    *rest = after;
+    let (_, pair) = split_once(record.strip_suffix(b"\n")?, b' ')?;
+    split_once(pair, b'=')
+}
+
+/// Whether a tool that splits records at line breaks would find a name or a size inside this value.
+fn hides_name_or_size(value: &[u8]) -> bool {
+    let mut pairs = value.split(|byte| *byte == b'\n').skip(1).filter_map(|line| split_once(line, b' '));
+    pairs.any(|(_, pair)| pair.starts_with(b"path=") || pair.starts_with(b"size="))
+}
+
+fn split_once(bytes: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
+    let at = memchr::memchr(separator, bytes)?;
+    Some((upto(bytes, at), from(bytes, at + 1)))
+}
+
+pub fn sparse_file() -> Finding {
+    invalid("it has a sparse file").help("Make it again without `--sparse`, or for bsdtar with `--no-read-sparse`.")
 }
 
 fn said_twice() -> Box<Finding> {

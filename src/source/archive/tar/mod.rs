@@ -8,12 +8,12 @@ use std::io::{self, BufRead, BufReader};
 
 use tar::{EntryType, Header};
 
-use self::extended::{ExtendedHeaders, is_extended_header};
+use self::extended::{ExtendedHeaders, is_extended_header, sparse_file};
 pub use self::stream::{Extent, Stream};
 use super::index::Index;
 use super::members::MemberReader;
 use super::window::Window;
-use super::{Checked, Opened, ambiguous, invalid, past};
+use super::{Checked, Opened, ambiguous, codec, invalid, past, unsupported};
 use crate::model::Finding;
 use crate::source::{File, Kind, Visit};
 use crate::util::text::{from, upto};
@@ -60,6 +60,10 @@ pub fn walk<R: BufRead, T>(
             return Err(invalid("it is no tar, or a header is corrupt").into());
         }
         let header = Header::from_byte_slice(&block);
+        // A volume label leaves its size blank, so it must be named before the size is read.
+        if let Some(extension) = gnu_extension(header.entry_type()) {
+            return Err(unsupported(extension).into());
+        }
         let stated_size = header.entry_size().map_err(|_| invalid("a header's size is corrupt"))?;
         if is_extended_header(header.entry_type()) {
             extended.read(header.entry_type(), &read_extended_header(stream, stated_size)?)?;
@@ -117,8 +121,12 @@ fn check_end(stream: &mut Stream<impl BufRead>) -> Checked<()> {
     Ok(())
 }
 
-fn unreadable(error: io::Error) -> Finding {
+pub fn unreadable(error: io::Error) -> Finding {
+    if let Some(limit) = codec::limit_of(&error) {
+        return past(limit).help("Have it compressed again with a smaller window, or unpack it and verify the folder.");
+    }
     match error.kind() {
+        io::ErrorKind::OutOfMemory => invalid("there is not enough memory to decompress it"),
         io::ErrorKind::UnexpectedEof => invalid("it is cut short, or has data after its end"),
         _ => invalid(format!("it is corrupt, or has data after its end ({error})")),
     }
@@ -132,8 +140,19 @@ fn kind_of(kind: EntryType, name: &[u8]) -> Checked<Kind> {
         EntryType::Regular | EntryType::Continuous => Kind::File,
         EntryType::Symlink | EntryType::Link => Kind::Symlink,
         EntryType::Char | EntryType::Block | EntryType::Fifo => Kind::Special,
-        _ => return Err(invalid("it has a sparse file, or a member of an unknown type").into()),
+        EntryType::GNUSparse => return Err(sparse_file().into()),
+        _ => return Err(unsupported("it has a member of an unknown type").into()),
     })
+}
+
+/// Describes the kinds of member that only GNU tar knows how to unpack.
+fn gnu_extension(kind: EntryType) -> Option<&'static str> {
+    match kind.as_byte() {
+        b'D' => Some("it is an incremental backup of GNU tar"),
+        b'M' => Some("it is a later volume of a split tar"),
+        b'V' => Some("it has a volume label of GNU tar"),
+        _ => None,
+    }
 }
 
 /// A tar that is not compressed, whose members can be read in any order.

@@ -1,7 +1,7 @@
 //! Our own walk through a zip's central directory. The zip crate hides a name that comes twice, and passes over
 //! bytes that belong to no record.
 
-use std::io::{BufReader, Read, Seek};
+use std::io::{self, BufReader, Read, Seek};
 
 use crate::source::archive::window::Window;
 use crate::source::archive::{Checked, ambiguous, invalid, past};
@@ -12,6 +12,42 @@ const MEMBER_RECORD: &[u8] = b"PK\x01\x02";
 const ZIP64_END_RECORD: &[u8] = b"PK\x06\x06";
 const ZIP64_LOCATOR: &[u8] = b"PK\x06\x07";
 const END_RECORD: &[u8] = b"PK\x05\x06";
+
+/// The length of the end record without its comment, whose own length is in its last two bytes.
+const END_RECORD_BYTES: u64 = 22;
+const LONGEST_COMMENT: u64 = u16::MAX as u64;
+
+/// The zip without the zeros that follow its end record, as bsdtar writes them to a pipe. If anything else follows,
+/// the window stays as it is, and [`raw_names`] refuses it.
+pub fn without_padding(whole: Window) -> io::Result<Window> {
+    let zeros_start = start_of_final_zeros(&whole)?;
+    // The record usually ends in zeros of its own, so it reaches into them.
+    let tail_start = zeros_start.saturating_sub(END_RECORD_BYTES + LONGEST_COMMENT);
+    let mut tail = Vec::new();
+    whole.part(tail_start, zeros_start - tail_start + END_RECORD_BYTES).read_to_end(&mut tail)?;
+    for at in memchr::memmem::rfind_iter(&tail, END_RECORD) {
+        let end = tail_start + at as u64 + END_RECORD_BYTES + number(&tail, at + 20, 2);
+        if (zeros_start..=whole.end()).contains(&end) {
+            return Ok(whole.part(0, end));
+        }
+    }
+    Ok(whole)
+}
+
+fn start_of_final_zeros(whole: &Window) -> io::Result<u64> {
+    let mut end = whole.end();
+    let mut chunk = Vec::new();
+    while end > 0 {
+        let start = end.saturating_sub(64 * 1024);
+        chunk.clear();
+        whole.part(start, end - start).read_to_end(&mut chunk)?;
+        if let Some(last) = chunk.iter().rposition(|byte| *byte != 0) {
+            return Ok(start + last as u64 + 1);
+        }
+        end = start;
+    }
+    Ok(0)
+}
 
 /// The names in the directory, whose records must run to the end record, and that to the end of the window.
 pub fn raw_names(directory: Window) -> Checked<Vec<Vec<u8>>> {

@@ -8,10 +8,10 @@ use zip::read::ZipFile;
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
-use self::content::{Location, Zip};
+use self::content::{Location, Method, Zip};
 use super::index::Index;
 use super::window::{Buffered, Window};
-use super::{Checked, Opened, ambiguous, invalid, past};
+use super::{Checked, Opened, ambiguous, invalid, past, unsupported};
 use crate::model::{Finding, quote};
 use crate::source::Kind;
 use crate::util::limits;
@@ -25,9 +25,12 @@ const TYPE_LINK: u32 = 0o120_000;
 const TYPE_FILE: u32 = 0o100_000;
 const TYPE_PIPE: u32 = 0o010_000;
 
+const LZMA_END_MARKER_FLAG: u16 = 2;
+
 type ZipMember<'a> = ZipFile<'a, Buffered>;
 
 pub fn open(whole: Window) -> Result<Opened, Vec<Finding>> {
+    let whole = directory::without_padding(whole).map_err(|error| vec![invalid(error)])?;
     let mut index = Index::new();
     match index_members(&whole, &mut index) {
         Ok(()) => index.finish(Zip(whole)),
@@ -57,6 +60,11 @@ fn index_members(whole: &Window, index: &mut Index<Location>) -> Checked<()> {
         extents.push((member.header_start(), location.start.saturating_add(location.stored_size)));
         expanded = expanded.saturating_add(location.size);
         limits::expansion(whole.end()).check(expanded).map_err(past)?;
+        location.check_window(whole).map_err(past)?;
+        // Nothing else reads a folder, so its stored bytes could hide a member from us and show it to a streaming tool.
+        if kind == Kind::Folder && location.check_content(whole).is_err() {
+            return Err(ambiguous(format!("the folder {} has content", quote(&name))).into());
+        }
         index.add(name.as_bytes(), kind, location)?;
     }
     check_layout(extents, directory_start)?;
@@ -79,14 +87,31 @@ fn name_of(member: &ZipMember<'_>, raw_name: &[u8]) -> Checked<String> {
 
 fn location_of(member: &ZipMember<'_>, name: &str) -> Checked<Location> {
     if member.encrypted() {
-        return Err(invalid(format!("{} is encrypted", quote(name))).into());
+        return Err(unsupported(format!("{} is encrypted", quote(name))).into());
     }
-    let deflated = member.compression() == CompressionMethod::DEFLATE;
-    if !deflated && member.compression() != CompressionMethod::STORE {
-        return Err(invalid(format!("{} is neither stored nor deflated", quote(name))).into());
-    }
+    let method = method_of(member, name)?;
     let start = member.data_start().ok_or_else(|| invalid(format!("the header of {} is corrupt", quote(name))))?;
-    Ok(Location { start, stored_size: member.compressed_size(), size: member.size(), crc: member.crc32(), deflated })
+    Ok(Location { start, stored_size: member.compressed_size(), size: member.size(), crc: member.crc32(), method })
+}
+
+fn method_of(member: &ZipMember<'_>, name: &str) -> Checked<Method> {
+    let other = match member.compression() {
+        CompressionMethod::STORE => return Ok(Method::Stored),
+        CompressionMethod::DEFLATE => return Ok(Method::Deflate),
+        CompressionMethod::DEFLATE64 => return Ok(Method::Deflate64),
+        CompressionMethod::BZIP2 => return Ok(Method::Bzip2),
+        CompressionMethod::LZMA => {
+            return Ok(Method::Lzma { has_end_marker: member.flags().as_u16() & LZMA_END_MARKER_FLAG != 0 });
+        }
+        CompressionMethod::XZ => return Ok(Method::Xz),
+        CompressionMethod::ZSTD | CompressionMethod::ZSTD_DEPRECATED => return Ok(Method::Zstd),
+        CompressionMethod::SHRINK => "Shrink",
+        CompressionMethod::IMPLODE | CompressionMethod::PKWARE_IMPLODE => "Implode",
+        CompressionMethod::PPMD => "PPMd",
+        CompressionMethod::MP3 | CompressionMethod::JPEG | CompressionMethod::WAVPACK => "a method of WinZip for media",
+        _ => "an unknown method",
+    };
+    Err(unsupported(format!("{} is compressed with {other}", quote(name))).into())
 }
 
 fn kind_of(member: &ZipMember<'_>, name: &str) -> Checked<Kind> {
