@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use crate::pipeline::request::Request;
+use crate::pipeline::Request;
 use crate::render::json;
 use crate::util::time::Time;
 use crate::{model, pipeline};
 
-/// The terms on which targets are judged.
+/// The options under which targets are judged.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Verifier(Request);
@@ -38,7 +38,7 @@ impl Verifier {
 
     /// Verifies a manifest, or the folder that holds one.
     pub fn verify(&self, target: impl AsRef<Path>) -> Report {
-        Report(model::Report::new(pipeline::path(target.as_ref(), &self.0)))
+        Report(model::Report::new(pipeline::verify(target.as_ref(), &self.0)))
     }
 }
 
@@ -75,7 +75,11 @@ impl Report {
 
     /// The document that `verify-evidence-bundle --json` prints.
     pub fn to_json(&self) -> String {
-        serde_json::to_string_pretty(&json::verification(&self.0)).unwrap_or_default()
+        #[expect(
+            clippy::expect_used,
+            reason = "every key of a report is a string, and writing to a string cannot fail"
+        )]
+        serde_json::to_string_pretty(&json::verification(&self.0)).expect("a report is JSON")
     }
 }
 

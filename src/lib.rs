@@ -1,6 +1,6 @@
 //! A read-only, offline verifier of release evidence.
 //!
-//! A [`Verifier`] holds the caller's terms. It reads a target and gives a [`Report`], whose
+//! A [`Verifier`] holds the caller's options. It reads a target and gives a [`Report`], whose
 //! [`Finding`]s say what is wrong. A bad or absent target is a report that fails, not an error.
 //! Everything in a report is sanitized: it holds no secret, home path or control character.
 //!

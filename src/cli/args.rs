@@ -1,7 +1,8 @@
 //! Flags that several commands share.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use chrono::TimeDelta;
 use clap::Args;
@@ -10,10 +11,16 @@ use clap::builder::PossibleValuesParser;
 use super::output::CliError;
 use crate::formats::FORMATS;
 use crate::formats::elizaos::documents;
-use crate::pipeline::request::Request;
-use crate::policy::file;
+use crate::json::Document;
+use crate::model::{Clean, Code, Finding};
+use crate::pipeline::baseline::Baseline;
+use crate::pipeline::{Request, Subject};
+use crate::policy::{self, Policy};
+use crate::source::host::{self, LoadedFile};
 use crate::trust;
 use crate::util::time::{self, Time};
+
+const POLICY_VARIABLE: &str = "EVIDENCE_POLICY";
 
 /// The moment, the keys and the policy: what any reading of evidence depends on.
 #[derive(Args, Default)]
@@ -23,30 +30,59 @@ pub struct TrustArgs {
     now: Option<Time>,
     /// Public keys (SSH, allowed signers, minisign, PEM); a signature by one of them is then required
     #[arg(long, value_name = "FILE")]
-    trust: Vec<PathBuf>,
-    /// A TOML file of requirements, keys, own kinds and waivers
-    #[arg(long, value_name = "FILE", env = "EVIDENCE_POLICY", hide_env_values = true)]
+    pub trust: Vec<PathBuf>,
+    /// A TOML file of requirements, keys, own kinds and waivers [env: EVIDENCE_POLICY]
+    #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
     /// Files to read at once [default: the number of cores]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 }
 
+/// How much a command uses of a policy that comes from the environment. Such a policy is set for a whole job and
+/// is meant for its finished release, so it must not stop the steps that lead there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PolicyUse {
+    Whole,
+    WithoutRequirements,
+    WithoutRequirementsAndKeys,
+}
+
 impl TrustArgs {
-    pub fn request(&self) -> Result<Request, CliError> {
-        let (policy, mut keys) =
-            self.policy.as_deref().map(file::load).transpose().map_err(CliError::Usage)?.unwrap_or_default();
+    /// The request, and the warning for what is left out of the environment's policy.
+    pub fn request(&self, inherited: PolicyUse) -> Result<(Request, Option<Finding>), CliError> {
+        let path = self.policy.clone().or_else(|| std::env::var_os(POLICY_VARIABLE).map(PathBuf::from));
+        let (mut policy, mut keys) = match &path {
+            Some(path) => policy::load(path).map_err(CliError::Usage)?,
+            None => (Policy::default(), Vec::new()),
+        };
+        let mut left_out = Vec::new();
+        if self.policy.is_none() && inherited != PolicyUse::Whole && !policy.require.checks().is_empty() {
+            policy = policy.without_requirements();
+            left_out.push("requirements");
+        }
+        if self.policy.is_none() && inherited == PolicyUse::WithoutRequirementsAndKeys && !keys.is_empty() {
+            keys.clear();
+            left_out.push("keys");
+        }
         for path in &self.trust {
             keys.extend(trust::load(path).map_err(CliError::Usage)?);
         }
-        let defaults = Request::at(self.now.unwrap_or_else(chrono::Utc::now));
-        Ok(Request {
-            now_given: self.now.is_some(),
-            keys: keys.into(),
-            policy: policy.into(),
-            jobs: self.jobs.map_or(defaults.jobs, usize::from),
-            ..defaults
-        })
+
+        let mut request = Request::at(self.now.unwrap_or_else(chrono::Utc::now));
+        request.is_now_given = self.now.is_some();
+        request.keys = keys.into();
+        request.policy = policy.into();
+        if let Some(jobs) = self.jobs {
+            request.reader.jobs = jobs.get();
+        }
+        if left_out.is_empty() {
+            return Ok((request, None));
+        }
+        let message = format!("this command does not apply the {} of {POLICY_VARIABLE}", left_out.join(" and "));
+        let help =
+            "Verify the finished release under the same policy, or name the policy with --policy to apply it here.";
+        Ok((request, Some(Finding::new(Code::PolicyNotApplied, message).help(help))))
     }
 }
 
@@ -84,9 +120,9 @@ pub struct CheckArgs {
     #[arg(long)]
     no_replay: bool,
     /// Read the target as this format, whatever it looks like
-    #[arg(long, value_name = "FORMAT", ignore_case = true, value_parser = PossibleValuesParser::new(FORMATS.iter().map(|format| format.name)))]
+    #[arg(long, value_name = "FORMAT", ignore_case = true, value_parser = PossibleValuesParser::new(FORMATS.iter().map(|format| format.name())))]
     kind: Option<String>,
-    /// Look for secrets in the formats of others too
+    /// Look for secrets in every format, and in binary files too
     #[arg(long)]
     scan_secrets: bool,
     /// Fail if the evidence, or an elizaOS certification, is older than this, as in 72h
@@ -115,42 +151,73 @@ pub fn in_ci() -> bool {
 
 pub fn commit_id(text: &str) -> Result<String, String> {
     let id = text.trim();
-    let valid = (7..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_hexdigit());
-    valid.then(|| id.to_ascii_lowercase()).ok_or_else(|| "expected a commit id of 7 to 64 hex digits".into())
+    if (7..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        Ok(id.to_ascii_lowercase())
+    } else {
+        Err("expected a commit id of 7 to 64 hex digits".into())
+    }
 }
 
 impl CheckArgs {
     pub fn request(self) -> Result<Request, CliError> {
-        let trusted = self.trust_args.request()?;
-        if self.allow_unsigned && !trusted.keys.is_empty() {
-            return Err(CliError::Usage(
-                "--allow-unsigned cannot be used beside a trusted key, and the policy has one".into(),
-            ));
+        Ok(self.request_with(PolicyUse::Whole)?.0)
+    }
+
+    /// Loads every file that the flags name. All fields are named here, so that a new flag cannot be dropped.
+    pub fn request_with(self, inherited: PolicyUse) -> Result<(Request, Option<Finding>), CliError> {
+        let Self {
+            trust_args,
+            allow_unsigned,
+            expect_version,
+            expect_commit,
+            subject,
+            baseline,
+            accept,
+            strict,
+            replay,
+            no_replay,
+            kind,
+            scan_secrets,
+            max_age,
+            ignore_missing,
+            signature,
+            certification,
+            required_tier,
+            requirements,
+        } = self;
+        let (trusted, warning) = trust_args.request(inherited)?;
+        if allow_unsigned && !trusted.keys.is_empty() {
+            let message = "--allow-unsigned cannot be used beside a trusted key, and the policy has one";
+            return Err(CliError::Usage(message.into()));
         }
-        if self.signature.is_some() && trusted.keys.is_empty() {
+        if signature.is_some() && trusted.keys.is_empty() {
             return Err(CliError::Usage("--signature needs a key to check it with: give --trust FILE".into()));
         }
-        let requirements =
-            self.requirements.as_deref().map(documents::load_requirements).transpose().map_err(CliError::Usage)?;
-        Ok(Request {
-            kind: self.kind.map(|kind| kind.to_ascii_lowercase()),
-            scan_secrets: self.scan_secrets,
-            max_age: self.max_age,
-            ignore_missing: self.ignore_missing,
-            signature: self.signature,
-            certification: self.certification,
-            required_tier: self.required_tier.map(|tier| tier.to_ascii_lowercase()),
-            requirements: requirements.map(Into::into),
-            allow_unsigned: self.allow_unsigned,
-            expect_version: self.expect_version.map(|version| version.trim().to_owned()),
-            expect_commit: self.expect_commit,
-            needs_sha256: !self.subject.is_empty() || self.baseline.is_some(),
-            subjects: self.subject,
-            baseline: self.baseline,
-            accept: self.accept,
-            strict: self.strict,
-            replay: (self.replay || self.no_replay).then_some(self.replay),
+        let mut request = Request {
+            requirements: requirements.as_deref().map(load_requirements).transpose().map_err(CliError::Usage)?,
+            kind: kind.map(|kind| kind.to_ascii_lowercase()),
+            replay: if replay || no_replay { Some(replay) } else { None },
+            scan_secrets,
+            signature: signature.map(|path| LoadedFile::read(&path).into()),
+            expect_version: expect_version.map(|version| version.trim().to_owned()),
+            expect_commit,
+            max_age,
+            subjects: subject.iter().map(|path| Subject::open(path)).collect(),
+            certification: certification.map(|path| LoadedFile::read(&path).into()),
+            required_tier: required_tier.map(|tier| tier.to_ascii_lowercase()),
+            strict,
+            allow_unsigned,
+            ignore_missing,
+            accept,
             ..trusted
-        })
+        };
+        request.baseline = baseline.map(|path| Baseline::load(&path, &request).into());
+        Ok((request, warning))
     }
+}
+
+fn load_requirements(path: &Path) -> Result<Arc<Document>, String> {
+    let name = Clean::typed_path(path);
+    let bytes = host::read(path).map_err(|error| format!("the requirements {} {error}", *name))?;
+    Ok(documents::parse_requirements(&name, bytes)?.into())
 }

@@ -37,10 +37,11 @@ pub struct Test {
 
 impl Test {
     pub fn run(self) -> Result<Exit, CliError> {
-        let options = self.check_args.request()?;
-        self.output_args.print(
-            &self.dir.to_string_lossy(),
-            pipeline::open_folder(&self.dir).map_or_else(|refusal| *refusal, |root| fixtures::test(&root, &options)),
-        )
+        let request = self.check_args.request()?;
+        let outcome = match pipeline::open_folder(&self.dir) {
+            Ok(root) => fixtures::test(&root, &request),
+            Err(rejection) => *rejection,
+        };
+        self.output_args.print(&self.dir.to_string_lossy(), outcome)
     }
 }

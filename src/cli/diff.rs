@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::args::TrustArgs;
+use super::args::{PolicyUse, TrustArgs};
 use super::output::{CliError, Exit};
 use super::output_args::OutputArgs;
-use crate::pipeline::baseline;
+use crate::commands::diff::diff;
 
 #[derive(Args)]
 pub struct Diff {
@@ -23,6 +23,9 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self) -> Result<Exit, CliError> {
-        self.output_args.print("diff", baseline::diff(&self.old, &self.new, &self.trust_args.request()?))
+        let (request, warning) = self.trust_args.request(PolicyUse::WithoutRequirements)?;
+        let mut outcome = diff(&self.old, &self.new, &request);
+        outcome.findings.extend(warning);
+        self.output_args.print("diff", outcome)
     }
 }

@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 use chrono::{SubsecRound, TimeDelta};
 use clap::Args;
 
-use super::args::TrustArgs;
+use super::args::{PolicyUse, TrustArgs};
 use super::output::{CliError, Exit};
 use super::payload;
 use crate::commands::draft::{self, DraftInput, EntryChoice, Release, slug};
-use crate::formats::bundle::manifest::{Version, parse_version, tag_names};
+use crate::formats::bundle::manifest::{parse_version, tag_names};
 use crate::formats::bundle::rules::retention::{LONGEST_DAYS, shortest_days};
 use crate::kinds;
 use crate::model::{Outcome, quote};
-use crate::pipeline::request::Request;
-use crate::pipeline::{self, baseline};
+use crate::pipeline::baseline::Baseline;
+use crate::pipeline::{self, Request};
 use crate::source::git::Repository;
 use crate::source::{host, normalize};
 use crate::util::time;
@@ -61,16 +61,16 @@ pub struct Draft {
 }
 
 fn name(text: &str) -> Result<String, String> {
-    Some(slug(text))
-        .filter(|slug| !slug.is_empty())
-        .ok_or_else(|| "expected a name with a Latin letter or a digit".into())
+    let name = slug(text);
+    if name.is_empty() { Err("expected a name with a Latin letter or a digit".into()) } else { Ok(name) }
 }
 
 fn identity(text: &str) -> Result<String, String> {
-    let valid = text.split(['.', '/']).all(|part| !part.is_empty() && slug(part) == part);
-    valid
-        .then(|| text.to_owned())
-        .ok_or_else(|| "expected lower-case letters and digits in groups joined by -, . or /".into())
+    if text.split(['.', '/']).all(|part| !part.is_empty() && slug(part) == part) {
+        Ok(text.to_owned())
+    } else {
+        Err("expected lower-case letters and digits in groups joined by -, . or /".into())
+    }
 }
 
 fn version(text: &str) -> Result<String, String> {
@@ -91,7 +91,7 @@ fn named(text: &str) -> Result<EntryChoice, String> {
     if id.is_empty() || slug(id) != id {
         return Err("expected an id of lower-case letters and digits in groups joined by -".into());
     }
-    if kind.as_ref().is_some_and(|kind| kinds::named(kind, Version::V1_3).is_none() && !kind.starts_with("x-")) {
+    if kind.as_ref().is_some_and(|kind| kinds::named(kind).is_none() && !kind.starts_with("x-")) {
         return Err(format!(
             "expected x-NAME or one of the kinds {}",
             kinds::KINDS.iter().map(|kind| kind.name).collect::<Vec<_>>().join(", ")
@@ -102,24 +102,33 @@ fn named(text: &str) -> Result<EntryChoice, String> {
 
 impl Draft {
     pub fn run(self) -> Result<Exit, CliError> {
-        let request = Request { accept: self.accept.clone(), ..self.trust_args.request()? };
-        let lenient = Request { allow_unsigned: request.keys.is_empty(), ..request.clone() };
-        let before = self.baseline.as_deref().map(|path| baseline::load(path, &lenient));
-        if let Some(finding) = before.as_ref().and_then(baseline::invalid) {
+        if !self.trust_args.trust.is_empty() && self.baseline.is_none() {
+            let message = "--trust checks the signature of --baseline, and there is none. A draft is signed afterwards";
+            return Err(CliError::Usage(message.into()));
+        }
+        let (mut request, warning) = self.trust_args.request(PolicyUse::WithoutRequirements)?;
+        request.accept.clone_from(&self.accept);
+        request.allow_unsigned = request.keys.is_empty();
+        let baseline = self.baseline.as_deref().map(|path| Baseline::load(path, &request));
+        if let Some(finding) = baseline.as_ref().and_then(Baseline::rejection) {
             return payload::refuse(Outcome::of(vec![finding]));
         }
         let root = match pipeline::open_folder(&self.dir) {
             Ok(root) => root,
-            Err(refusal) => return payload::refuse(*refusal),
+            Err(rejection) => return payload::refuse(*rejection),
         };
-        let stdout = host::Stdout::identify();
+        let (before, stdout) = (baseline.as_ref().map(|baseline| &baseline.outcome), host::Stdout::identify());
         let input = DraftInput {
-            release: self.release(before.as_ref(), &request).map_err(CliError::Usage)?,
+            release: self.release(before, &request).map_err(CliError::Usage)?,
             named: self.named().map_err(CliError::Usage)?,
             baseline: before,
             is_output: &|path| stdout.is(&self.dir.join(path)),
         };
-        payload::print(draft::draft(&root, &input, &request))
+        let mut drafted = draft::draft(&root, &input, &request);
+        if let Ok(manifest) = &mut drafted {
+            manifest.warnings.extend(warning);
+        }
+        payload::print(drafted)
     }
 
     /// A path may be typed from the folder, or from here as the shell completes it.
@@ -128,7 +137,10 @@ impl Draft {
         for named in &self.entry {
             let typed = Path::new(normalize(&named.path).as_ref()).to_owned();
             let folder = Path::new(normalize(&self.dir.to_string_lossy()).as_ref()).to_owned();
-            let inside = typed.strip_prefix(&folder).ok().filter(|_| !self.dir.join(&typed).exists()).unwrap_or(&typed);
+            let inside = match typed.strip_prefix(&folder) {
+                Ok(inside) if !self.dir.join(&typed).exists() => inside,
+                _ => &typed,
+            };
             let path = inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
             if all.iter().any(|earlier| earlier.id == named.id || earlier.path == path) {
                 return Err(format!("--entry gives the id {} or its path twice", quote(&named.id)));
@@ -139,7 +151,7 @@ impl Draft {
     }
 
     fn release(&self, before: Option<&Outcome>, request: &Request) -> Result<Release, String> {
-        let released = before.map(|before| (before.claims.project.as_ref(), before.claims.version.as_ref()));
+        let released = before.map(|before| (before.release.project.as_ref(), before.release.version.as_ref()));
         let previous = self.previous.as_ref().or(released.and_then(|(_, version)| version));
         if released.is_some_and(|released| released != (Some(&self.project), previous)) {
             return Err(

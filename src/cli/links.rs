@@ -27,8 +27,8 @@ pub struct Links {
 impl Links {
     pub fn run(self) -> Result<Exit, CliError> {
         let outcome = pipeline::open_repository(&self.repo).and_then(|repository| {
-            links::links(&repository, &self.range, &self.trailer).map_err(pipeline::git_refusal)
+            links::links(&repository, &self.range, &self.trailer).map_err(pipeline::git_rejection)
         });
-        self.output_args.print("links", outcome.unwrap_or_else(|refusal| *refusal))
+        self.output_args.print("links", outcome.unwrap_or_else(|rejection| *rejection))
     }
 }

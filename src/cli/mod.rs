@@ -1,15 +1,15 @@
 //! The command line. Only this module prints, or reads the clock and the environment.
 
-pub mod args;
+mod args;
 mod batch;
 mod confine;
 mod diff;
 mod draft;
 mod links;
 mod output;
-pub mod output_args;
+mod output_args;
 mod pack;
-pub mod payload;
+mod payload;
 mod progress;
 mod publish;
 mod reference;
@@ -56,7 +56,7 @@ enum Evidence {
     /// Print the exact bytes to sign
     #[command(after_help = RELEASE_EXAMPLE)]
     Payload(payload::Payload),
-    /// Print the archive index that fits a manifest
+    /// Print the archive index that matches a manifest
     #[command(after_help = "Example:\n  evidence index dist > index.json")]
     Index(payload::Index),
     /// Compare two releases; a regression fails
@@ -72,7 +72,7 @@ enum Evidence {
         after_help = "Example:\n  evidence publish dist --branch evidence --path releases/1.4.0 > dist.stream\n  git fast-import < dist.stream"
     )]
     Publish(publish::Publish),
-    /// Say what is due for review, and what a reaper would remove
+    /// Say what is due for review, and what a clean-up would remove
     #[command(after_help = "Example:\n  evidence retention runs --max-age 14d --max-runs 200")]
     Retention(retention::Retention),
     /// List the work items that commit trailers name, with their commits and files

@@ -56,16 +56,19 @@ impl CliError {
     }
 }
 
-/// clap echoes arguments, and one may span lines.
-fn without_secret_arguments(text: String) -> String {
-    std::env::args_os().skip(1).fold(text, |text, argument| {
+/// clap repeats an argument in its errors. The argument may span lines, so it is masked before the text is split.
+fn without_secret_arguments(mut text: String) -> String {
+    for argument in std::env::args_os().skip(1) {
         let argument = argument.to_string_lossy();
         let value = argument.strip_prefix("--").and_then(|flag| flag.split_once('=')).map(|(_, value)| value);
-        [Some(&*argument), value].into_iter().flatten().fold(text, |text, raw| match mask_value(raw) {
-            masked if masked == raw => text,
-            masked => text.replace(raw, &masked),
-        })
-    })
+        for raw in [Some(&*argument), value].into_iter().flatten() {
+            let masked = mask_value(raw);
+            if masked != raw {
+                text = text.replace(raw, &masked);
+            }
+        }
+    }
+    text
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 //! The flags that choose an output, and the loop that feeds it.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Stderr, Stdout, Write};
+use std::sync::Arc;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, ColorChoice};
@@ -8,7 +9,8 @@ use clap::{Args, ColorChoice};
 use super::output::{CliError, Exit, Stream};
 use super::progress::Progress;
 use crate::model::{Finding, Item, Outcome, Plan, Report, Totals};
-use crate::render::{OUTPUTS, Streams, Style, text};
+use crate::render::{OUTPUTS, Streams, Style};
+use crate::util::progress;
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Output")]
@@ -38,65 +40,77 @@ impl OutputArgs {
         Style { color: (color(Stream::Out), color(Stream::Err)), quiet: self.quiet, ..Style::default() }
     }
 
-    pub fn progress(&self) -> Progress {
-        Progress::start(!self.quiet)
+    pub fn progress(&self, counts: &Arc<progress::Progress>) -> Progress {
+        if self.quiet { Progress::none() } else { Progress::watch(counts.clone()) }
     }
 
     /// Prints the result of a command other than `verify`.
     pub fn print(&self, name: &str, outcome: Outcome) -> Result<Exit, CliError> {
-        self.print_all(
-            self.style(),
-            &Plan::single(),
-            [vec![Item::result(name, Report::new(outcome))]],
-            Vec::new(),
-            &Progress::start(false),
-        )
+        let item = Item::result(name, Report::new(outcome));
+        self.print_all(self.style(), &Plan::single(), [vec![item]], Vec::new(), &Progress::none())
     }
 
-    /// The verdict is tallied apart from the printing, so neither a format nor a closed pipe can change it.
+    /// The verdict is counted apart from the printing, so neither a format nor a closed pipe can change it.
+    /// `run_findings` are about the run as a whole.
     pub fn print_all(
         &self,
         style: Style,
         plan: &Plan,
         rounds: impl IntoIterator<Item = Vec<Item>>,
-        trouble: Vec<Finding>,
+        run_findings: Vec<Finding>,
         progress: &Progress,
     ) -> Result<Exit, CliError> {
         let name = self.format.as_deref().unwrap_or(if self.json { "json" } else { "text" });
-        let mut renderer = OUTPUTS
-            .iter()
-            .find(|(known, _)| known.eq_ignore_ascii_case(name))
-            .map_or(text::start as crate::render::Start, |(_, start)| *start)(style);
-        let (mut out, mut err) = (BufWriter::with_capacity(64 * 1024, io::stdout()), BufWriter::new(io::stderr()));
-        let mut written = Ok(());
-        let mut write = |step: &mut dyn FnMut(&mut Streams<'_>) -> io::Result<()>| {
-            if written.is_ok() {
-                written = progress.pause(|| {
-                    step(&mut Streams { out: &mut out, err: &mut err })
-                        .and_then(|()| out.flush())
-                        .and_then(|()| err.flush())
-                });
-            }
+        let Some((_, start)) = OUTPUTS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) else {
+            return Err(CliError::Usage(format!("there is no output format `{name}`")));
         };
-        let trouble =
-            Item::result(".", Report::new(Outcome { headline: Some("rejected".into()), ..Outcome::of(trouble) }));
-        let mut tally = Totals { verified: 0, rejected: 0, trouble };
-        write(&mut |streams| renderer.open(streams, plan));
+        let (mut renderer, mut printer) = (start(style), Printer::new(progress));
+        let mut run = Outcome::of(run_findings);
+        run.headline = Some(if run.ok() { "searched" } else { "rejected" }.into());
+        let mut totals = Totals { verified: 0, rejected: 0, run: Item::result(".", Report::new(run)) };
+
+        printer.print(|streams| renderer.open(streams, plan));
         for round in rounds {
             let verified = round.iter().filter(|item| item.report.ok()).count();
-            (tally.verified, tally.rejected) = (tally.verified + verified, tally.rejected + round.len() - verified);
-            progress.count_bundles(tally.verified + tally.rejected, plan.bundles);
-            write(&mut |streams| round.iter().try_for_each(|item| renderer.item(streams, item)));
-            if tally.verified + tally.rejected == plan.bundles {
-                // The process is about to end, which frees a large report far more quickly.
+            totals.verified += verified;
+            totals.rejected += round.len() - verified;
+            progress.count_bundles(totals.verified + totals.rejected, plan.bundles);
+            printer.print(|streams| round.iter().try_for_each(|item| renderer.item(streams, item)));
+            if totals.verified + totals.rejected == plan.bundles {
+                // The process is about to end, which frees a large report far more quickly than dropping it would.
                 std::mem::forget(round);
             }
         }
-        if !tally.trouble.report.ok() {
-            write(&mut |streams| renderer.trouble(streams, &tally.trouble));
+        if !totals.run.report.findings.is_empty() {
+            printer.print(|streams| renderer.run_findings(streams, &totals.run));
         }
-        write(&mut |streams| renderer.close(streams, &tally));
+        printer.print(|streams| renderer.close(streams, &totals));
         // Fewer reports than targets would mean that one was lost.
-        Exit::of(tally.ok() && tally.verified == plan.bundles).after(written)
+        Exit::of(totals.ok() && totals.verified == plan.bundles).after(printer.written)
+    }
+}
+
+/// Prints until the first error, which it keeps.
+struct Printer<'a> {
+    out: BufWriter<Stdout>,
+    err: BufWriter<Stderr>,
+    progress: &'a Progress,
+    written: io::Result<()>,
+}
+
+impl<'a> Printer<'a> {
+    fn new(progress: &'a Progress) -> Self {
+        let (out, err) = (BufWriter::with_capacity(64 * 1024, io::stdout()), BufWriter::new(io::stderr()));
+        Self { out, err, progress, written: Ok(()) }
+    }
+
+    fn print(&mut self, step: impl FnOnce(&mut Streams<'_>) -> io::Result<()>) {
+        if self.written.is_ok() {
+            self.written = self.progress.pause(|| {
+                step(&mut Streams { out: &mut self.out, err: &mut self.err })?;
+                self.out.flush()?;
+                self.err.flush()
+            });
+        }
     }
 }

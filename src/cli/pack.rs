@@ -1,10 +1,10 @@
 //! `evidence pack`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::args::{CheckArgs, in_ci};
+use super::args::{CheckArgs, PolicyUse, in_ci};
 use super::output::{CliError, Exit, Stream};
 use super::payload;
 use crate::commands::pack;
@@ -12,8 +12,7 @@ use crate::commands::pack::silos::{self, Run, Silo};
 use crate::commands::verified_files::VerifiedFiles;
 use crate::formats::elizaos::documents::TIERS;
 use crate::model::{Outcome, Rejection};
-use crate::pipeline;
-use crate::pipeline::request::Request;
+use crate::pipeline::{self, Request};
 use crate::source::ReadError;
 
 #[derive(Args)]
@@ -27,58 +26,81 @@ pub struct Pack {
     /// How much of the test suite ran
     #[arg(long, value_parser = TIERS, requires = "format")]
     tier: Option<String>,
-    /// The repository whose commit was tested
-    #[arg(long, value_name = "DIR", default_value = ".")]
-    repo: PathBuf,
+    /// The repository whose commit was tested [default with --as: .]
+    #[arg(long, value_name = "DIR")]
+    repo: Option<PathBuf>,
     /// A producer's folder
     #[arg(long, value_name = "NAME[:LANE]=DIR", value_parser = silo, requires = "format")]
-    silo: Vec<(String, Option<String>, PathBuf)>,
+    silo: Vec<SiloArg>,
     #[command(flatten)]
     check_args: CheckArgs,
 }
 
-fn silo(text: &str) -> Result<(String, Option<String>, PathBuf), String> {
+#[derive(Clone)]
+struct SiloArg {
+    name: String,
+    lane: Option<String>,
+    folder: PathBuf,
+}
+
+fn silo(text: &str) -> Result<SiloArg, String> {
     let (head, folder) = text.split_once('=').ok_or("expected NAME=DIR or NAME:LANE=DIR")?;
     let (name, lane) = head.split_once(':').map_or((head, None), |(name, lane)| (name, Some(lane)));
-    let plain = |word: &str| {
+    let is_plain = |word: &str| {
         !word.is_empty() && !word.starts_with('.') && word.chars().all(|c| c.is_alphanumeric() || "._-".contains(c))
     };
-    let valid = plain(name) && lane.is_none_or(plain);
-    valid
-        .then(|| (name.to_owned(), lane.map(str::to_owned), folder.into()))
-        .ok_or_else(|| "expected a name and lane of letters, digits, `.`, `_` and `-`".into())
+    if !is_plain(name) || !lane.is_none_or(is_plain) {
+        return Err("expected a name and lane of letters, digits, `.`, `_` and `-`".into());
+    }
+    Ok(SiloArg { name: name.to_owned(), lane: lane.map(str::to_owned), folder: folder.into() })
 }
 
 impl Pack {
     pub fn run(mut self) -> Result<Exit, CliError> {
         if Stream::Out.is_terminal() {
-            return Err(CliError::Usage(
-                "a tar is not printed to a terminal; redirect it, as in `> bundle.tar`".into(),
-            ));
+            let message = "a tar is not printed to a terminal; redirect it, as in `> bundle.tar`";
+            return Err(CliError::Usage(message.into()));
         }
-        let request = std::mem::take(&mut self.check_args).request()?;
-        let Some(target) = &self.target else { return payload::stream(self.silos(runner()?, &request)) };
-        let cargo = pipeline::open(target, &request).and_then(|target| VerifiedFiles::of(&target, &request));
-        payload::stream(
-            cargo.map(|(cargo, outcome)| (pack::Pack::from(cargo), Outcome { facts: Vec::new(), ..outcome })),
-        )
+        let check_args = std::mem::take(&mut self.check_args);
+        let (mut packed, warning) = if let Some(target) = &self.target {
+            (self.pack_target(target, check_args.request()?), None)
+        } else {
+            let (request, warning) = check_args.request_with(PolicyUse::WithoutRequirementsAndKeys)?;
+            (self.pack_silos(runner()?, &request), warning)
+        };
+        if let Ok((_, outcome)) = &mut packed {
+            outcome.facts.clear();
+            outcome.findings.extend(warning);
+        }
+        payload::stream(packed)
     }
 
-    fn silos(&self, runner: String, request: &Request) -> Result<(pack::Pack, Outcome), Rejection> {
-        let repository = pipeline::open_repository(&self.repo)?;
-        let commit =
-            repository.head().map_err(|why| pipeline::git_refusal(ReadError::Unreadable(format!("--repo: {why}"))))?;
+    fn pack_target(&self, target: &Path, mut request: Request) -> Result<(pack::Pack, Outcome), Rejection> {
+        if let Some(folder) = &self.repo {
+            request.repository = Some(pipeline::open_repository(folder)?.into());
+        }
+        let (files, outcome) = VerifiedFiles::of(&pipeline::open(target, &request)?, &request)?;
+        Ok((pack::Pack(files), outcome))
+    }
+
+    fn pack_silos(&self, runner: String, request: &Request) -> Result<(pack::Pack, Outcome), Rejection> {
+        let repository = pipeline::open_repository(self.repo.as_deref().unwrap_or(Path::new(".")))?;
+        let unreadable = |why| pipeline::git_rejection(ReadError::Unreadable(format!("--repo: {why}")));
+        let commit = repository.head().map_err(unreadable)?;
         let run = Run { tier: self.tier.clone().unwrap_or_default(), commit, branch: repository.head_branch(), runner };
-        let open = |(name, lane, folder): &(String, Option<String>, PathBuf)| {
-            let root = folder.try_exists().unwrap_or(true).then(|| pipeline::open_folder(folder)).transpose()?;
-            Ok(Silo { name: name.clone(), lane: lane.clone(), root })
-        };
-        silos::pack(&self.silo.iter().map(open).collect::<Result<Vec<_>, Rejection>>()?, &run, request)
+        let mut silos = Vec::new();
+        for SiloArg { name, lane, folder } in &self.silo {
+            // A producer that did not run leaves no folder. Any other reason not to find it is an error.
+            let is_absent = matches!(folder.try_exists(), Ok(false));
+            let root = if is_absent { None } else { Some(pipeline::open_folder(folder)?) };
+            silos.push(Silo { name: name.clone(), lane: lane.clone(), root });
+        }
+        silos::pack(&silos, &run, request)
     }
 }
 
 fn runner() -> Result<String, CliError> {
-    match std::env::var("ELIZA_EVIDENCE_RUNNER").unwrap_or_default().as_str() {
+    match std::env::var_os("ELIZA_EVIDENCE_RUNNER").unwrap_or_default().to_string_lossy().as_ref() {
         "" => Ok(if in_ci() { "ci" } else { "local" }.into()),
         named @ ("local" | "vast" | "ci") => Ok(named.into()),
         _ => Err(CliError::Usage("ELIZA_EVIDENCE_RUNNER must be local, vast or ci".into())),

@@ -9,9 +9,9 @@ use super::output_args::OutputArgs;
 use crate::commands::verified_files::{StreamError, Streamed};
 use crate::commands::{ScannedBytes, payload};
 use crate::model::{Outcome, Rejection, Report};
-use crate::pipeline;
-use crate::pipeline::request::Request;
+use crate::pipeline::{self, Request};
 use crate::render::{Style, text};
+use crate::source::host::LoadedFile;
 
 #[derive(Args)]
 pub struct Payload {
@@ -30,7 +30,8 @@ pub struct Index {
 
 impl Payload {
     pub fn run(self) -> Result<Exit, CliError> {
-        let request = Request { certification: self.certification, ..Request::at(chrono::Utc::now()) };
+        let certification = self.certification.map(|path| LoadedFile::read(&path).into());
+        let request = Request { certification, ..Request::at(chrono::Utc::now()) };
         print(pipeline::open(&self.target, &request).and_then(|target| payload::payload(&target, &request)))
     }
 }
@@ -43,28 +44,29 @@ impl Index {
 }
 
 pub fn print(result: Result<ScannedBytes, Rejection>) -> Result<Exit, CliError> {
-    let mut exact = match result {
-        Ok(exact) => exact,
-        Err(refusal) => return refuse(*refusal),
+    let mut scanned = match result {
+        Ok(scanned) => scanned,
+        Err(rejection) => return refuse(*rejection),
     };
-    let report = Report::new(Outcome::of(std::mem::take(&mut exact.warnings)));
+    let report = Report::new(Outcome::of(std::mem::take(&mut scanned.warnings)));
+    // A standard error that is closed must not cost the caller the bytes.
     let _ = Stream::Err.write(|out| text::findings(out, &report.findings, OutputArgs::default().style().color.1));
-    Exit::Verified.after(Stream::Out.write(|out| out.write_all(exact.bytes())))
+    Exit::Verified.after(Stream::Out.write(|out| out.write_all(scanned.bytes())))
 }
 
 /// Prints a stream and then, on the standard error, what there is to say of it.
 pub fn stream(result: Result<(impl Streamed, Outcome), Rejection>) -> Result<Exit, CliError> {
     let (streamed, outcome) = match result {
         Ok(ready) => ready,
-        Err(refusal) => return refuse(*refusal),
+        Err(rejection) => return refuse(*rejection),
     };
     let written = Stream::Out.write(|out| match streamed.write(out) {
         Ok(()) => Ok(None),
-        Err(StreamError::Changed(refusal)) => Ok(Some(refusal)),
+        Err(StreamError::Changed(rejection)) => Ok(Some(rejection)),
         Err(StreamError::Output(error)) => Err(error),
     });
     match written {
-        Ok(Some(refusal)) => refuse(*refusal),
+        Ok(Some(rejection)) => refuse(*rejection),
         Ok(None) => {
             let report = Report::new(Outcome {
                 entries: Vec::new(),

@@ -1,5 +1,6 @@
 //! A progress bar on the standard error, for work that takes a while, on a terminal only.
 
+use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -7,7 +8,7 @@ use std::time::Duration;
 use indicatif::{HumanBytes, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::output::Stream;
-use crate::util::progress::{BYTES_READ, FILES_READ, FILES_WANTED};
+use crate::util::progress;
 
 const PATIENCE: Duration = Duration::from_millis(500);
 const REFRESH: Duration = Duration::from_millis(100);
@@ -16,33 +17,44 @@ const REFRESH: Duration = Duration::from_millis(100);
 pub struct Progress(Option<(ProgressBar, Sender<()>, JoinHandle<()>)>);
 
 impl Progress {
-    pub fn start(wanted: bool) -> Self {
-        if !wanted || !Stream::Err.is_terminal() {
-            return Self(None);
+    pub fn none() -> Self {
+        Self(None)
+    }
+
+    /// The bar appears only once the work has taken longer than a moment.
+    pub fn watch(counts: Arc<progress::Progress>) -> Self {
+        if !Stream::Err.is_terminal() {
+            return Self::none();
         }
-        let style =
-            ProgressStyle::with_template("{bar:30} {prefix}{msg}").unwrap_or_else(|_| ProgressStyle::default_bar());
+        #[expect(clippy::expect_used, reason = "the template is a constant")]
+        let style = ProgressStyle::with_template("{bar:30} {prefix}{msg}").expect("the template is valid");
         let (bar, (stop, stopped)) = (ProgressBar::hidden().with_style(style), channel());
         let drawn = bar.clone();
         let draw = move || {
             let mut wait = PATIENCE;
             while stopped.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
-                if std::mem::replace(&mut wait, REFRESH) == PATIENCE {
+                if wait == PATIENCE {
                     drawn.set_draw_target(ProgressDrawTarget::stderr());
+                    wait = REFRESH;
                 }
+                let (files, bytes) = (counts.files_read.get(), HumanBytes(counts.bytes_read.get()));
+                // With many bundles, the prefix is set and the bar counts those.
                 if drawn.prefix().is_empty() {
-                    drawn.set_length(FILES_WANTED.get());
-                    drawn.set_position(FILES_READ.get());
+                    drawn.set_length(counts.files_wanted.get());
+                    drawn.set_position(files);
                 }
-                drawn.set_message(format!("{} files, {} read", FILES_READ.get(), HumanBytes(BYTES_READ.get())));
+                drawn.set_message(format!("{files} files, {bytes} read"));
             }
             drawn.finish_and_clear();
         };
+        // If no thread can be started, the work goes on without a bar.
         Self(std::thread::Builder::new().spawn(draw).ok().map(|thread| (bar, stop, thread)))
     }
 
     pub fn count_bundles(&self, done: usize, all: usize) {
-        if let Some((bar, ..)) = self.0.as_ref().filter(|_| all > 1) {
+        if let Some((bar, ..)) = &self.0
+            && all > 1
+        {
             bar.set_prefix(format!("{done} of {all} bundles, "));
             bar.set_length(all as u64);
             bar.set_position(done as u64);

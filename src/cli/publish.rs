@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::args::CheckArgs;
-use super::output::{CliError, Exit};
+use super::output::{CliError, Exit, Stream};
 use super::payload;
-use crate::commands::publish::{self, Destination};
+use crate::commands::publish::{self, Destination, Publication};
 use crate::commands::verified_files::VerifiedFiles;
-use crate::pipeline;
+use crate::model::{Outcome, Rejection, mask_value};
 use crate::pipeline::branch::marker;
+use crate::pipeline::{self, Request};
 use crate::source::SafePath;
 use crate::source::git::Repository;
 
@@ -32,51 +33,57 @@ pub struct Publish {
 }
 
 fn branch_name(text: &str) -> Result<String, String> {
-    let valid = marker::is_valid_name(text) && crate::model::mask_value(text) == text;
-    valid.then(|| text.to_owned()).ok_or_else(|| "expected a branch name, without refs/heads/".into())
+    if marker::is_valid_name(text) && mask_value(text) == text {
+        Ok(text.to_owned())
+    } else {
+        Err("expected a branch name, without refs/heads/".into())
+    }
 }
 
 fn folder(text: &str) -> Result<SafePath, String> {
-    let valid = |path: &SafePath| {
-        !path.is_root() && !path.as_str().split('/').any(marker::is_marker) && crate::model::mask_value(text) == text
-    };
-    SafePath::new(text).ok().filter(valid).ok_or_else(|| "expected a relative folder, such as releases/1.4.0".into())
+    match SafePath::new(text) {
+        Ok(path) if !path.is_root() && !path.as_str().split('/').any(marker::is_marker) && mask_value(text) == text => {
+            Ok(path)
+        }
+        _ => Err("expected a relative folder, such as releases/1.4.0".into()),
+    }
 }
 
-/// As git chooses it. What would end a field of the stream is dropped, as git drops it.
+/// `Name <address>`, from the same variables and settings as git takes them from.
 fn committer(repository: &Repository) -> String {
     let [own_name, own_email, name, email] =
         repository.settings(["committer.name", "committer.email", "user.name", "user.email"]);
-    let first = |variable: &str, settings: [Option<String>; 2], fallback: &str| {
-        let candidates = [std::env::var(variable).ok()].into_iter().chain(settings).flatten();
-        let mut cleaned =
-            candidates.map(|text| text.replace(|c: char| c.is_control() || c == '<' || c == '>', "").trim().to_owned());
-        cleaned.find(|text| !text.is_empty()).unwrap_or_else(|| fallback.to_owned())
-    };
+    let name = first_usable([std::env::var("GIT_COMMITTER_NAME").ok(), own_name, name]);
+    let email = first_usable([std::env::var("GIT_COMMITTER_EMAIL").ok(), own_email, email]);
     format!(
         "{} <{}>",
-        first("GIT_COMMITTER_NAME", [own_name, name], "evidence-bundle"),
-        first("GIT_COMMITTER_EMAIL", [own_email, email], "evidence-bundle@localhost")
+        name.as_deref().unwrap_or("evidence-bundle"),
+        email.as_deref().unwrap_or("evidence-bundle@localhost")
     )
 }
 
+/// Characters that would end a field of the stream are dropped, as git drops them.
+fn first_usable(candidates: [Option<String>; 3]) -> Option<String> {
+    let clean = |text: String| text.replace(|c: char| c.is_control() || c == '<' || c == '>', "").trim().to_owned();
+    candidates.into_iter().flatten().map(clean).find(|text| !text.is_empty())
+}
+
 impl Publish {
-    pub fn run(self) -> Result<Exit, CliError> {
-        if super::output::Stream::Out.is_terminal() {
-            return Err(CliError::Usage(
-                "the stream is not printed to a terminal; pipe it into `git fast-import`".into(),
-            ));
+    pub fn run(mut self) -> Result<Exit, CliError> {
+        if Stream::Out.is_terminal() {
+            let message = "the stream is not printed to a terminal; save it, and give it to `git fast-import`";
+            return Err(CliError::Usage(message.into()));
         }
-        let options = self.check_args.request()?;
-        payload::stream(pipeline::open_repository(&self.repo).and_then(|repository| {
-            let (cargo, outcome) = VerifiedFiles::of(&pipeline::open(&self.target, &options)?, &options)?;
-            let destination = Destination {
-                committer: committer(&repository),
-                repository: repository.into(),
-                branch: self.branch,
-                path: self.path,
-            };
-            publish::publish(cargo, outcome, destination, &options)
-        }))
+        let request = std::mem::take(&mut self.check_args).request()?;
+        payload::stream(self.publish(&request))
+    }
+
+    fn publish(self, request: &Request) -> Result<(Publication, Outcome), Rejection> {
+        let repository = pipeline::open_repository(&self.repo)?;
+        let (files, outcome) = VerifiedFiles::of(&pipeline::open(&self.target, request)?, request)?;
+        let committer = committer(&repository);
+        let destination =
+            Destination { committer, repository: repository.into(), branch: self.branch, path: self.path };
+        publish::publish(files, outcome, destination, request)
     }
 }

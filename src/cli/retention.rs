@@ -8,8 +8,7 @@ use clap::Args;
 use super::output::{CliError, Exit};
 use super::output_args::OutputArgs;
 use crate::commands::retention::{CleanupLimits, advise};
-use crate::pipeline::open_folder;
-use crate::pipeline::request::Request;
+use crate::pipeline::{Request, open_folder};
 use crate::util::time::{self, Time};
 
 #[derive(Args)]
@@ -39,15 +38,16 @@ fn age(text: &str) -> Result<TimeDelta, String> {
 
 impl Retention {
     pub fn run(self) -> Result<Exit, CliError> {
-        let reaper = CleanupLimits {
+        let limits = CleanupLimits {
             max_age: self.max_age.filter(|age| !age.is_zero()),
             max_runs: self.max_runs.filter(|runs| *runs > 0),
             keep: self.keep,
         };
         let request = Request::at(self.now.unwrap_or_else(chrono::Utc::now));
-        self.output_args.print(
-            "retention",
-            open_folder(&self.dir).map_or_else(|refusal| *refusal, |root| advise(&self.dir, &root, &reaper, &request)),
-        )
+        let outcome = match open_folder(&self.dir) {
+            Ok(root) => advise(&self.dir, &root, &limits, &request),
+            Err(rejection) => *rejection,
+        };
+        self.output_args.print("retention", outcome)
     }
 }

@@ -8,10 +8,9 @@ use clap::Args;
 use super::args::CheckArgs;
 use super::output::{CliError, Exit};
 use super::output_args::OutputArgs;
-use crate::commands::batch::{self, Batch, Shard};
+use crate::commands::batch::{self, Batch, Selection, Shard};
 use crate::model::{Item, Plan, Rejection};
-use crate::pipeline;
-use crate::pipeline::request::{Request, Revision};
+use crate::pipeline::{self, Request, Revision};
 use crate::render::Style;
 
 #[derive(Args)]
@@ -41,53 +40,50 @@ pub struct Verify {
 }
 
 impl Verify {
-    /// A tree gives the same findings as a folder, so with --ref no commit is looked up.
+    /// A commit's tree must give the same findings as a folder, so with --ref no commit is looked up.
     fn open_repository(&self, request: &mut Request) -> Result<(), Rejection> {
-        let Some(repository) = self.repo.as_deref().map(pipeline::open_repository).transpose()?.map(Arc::new) else {
-            return Ok(());
-        };
+        let Some(folder) = &self.repo else { return Ok(()) };
+        let repository = Arc::new(pipeline::open_repository(folder)?);
         match &self.revision {
             None => request.repository = Some(repository),
             Some(name) => {
-                let commit = repository.objects().resolve(name).map_err(pipeline::git_refusal)?;
+                let commit = repository.objects().resolve(name).map_err(pipeline::git_rejection)?;
                 request.revision = Some(Revision { repository, name: name.clone(), commit, since: self.since.clone() });
             }
         }
         Ok(())
     }
 
-    pub fn run(mut self, summarise: bool) -> Result<Exit, CliError> {
+    pub fn run(mut self, archive_report: bool) -> Result<Exit, CliError> {
         let mut request = std::mem::take(&mut self.check_args).request()?;
-        let many = self.recursive || self.targets.len() > 1 || self.shard.is_some();
-        let style = Style { summary: summarise, many, now: request.now, ..self.output_args.style() };
-        let progress = self.output_args.progress();
-        if let Err(refusal) = self.open_repository(&mut request) {
-            let (report, json) = batch::present(pipeline::apply_waivers(*refusal, &request), summarise);
-            return self.output_args.print_all(
-                style,
-                &Plan::single(),
-                [vec![Item { json, ..Item::result("--repo", report) }]],
-                Vec::new(),
-                &progress,
-            );
+        // Without a working folder, only the paths of annotations change: they are then shown in full.
+        let working_folder = std::env::current_dir().unwrap_or_default();
+        let selection = Selection {
+            paths: &self.targets,
+            recursive: self.recursive,
+            shard: self.shard,
+            archive_report,
+            working_folder: &working_folder,
+        };
+        let output = &self.output_args;
+        let style = Style { summary: archive_report, many: selection.is_many(), now: request.now, ..output.style() };
+        let progress = output.progress(&request.reader.progress);
+        if let Err(rejection) = self.open_repository(&mut request) {
+            let (report, json) = batch::present(pipeline::reject(*rejection, &request), archive_report);
+            let item = Item { json, ..Item::result("--repo", report) };
+            return output.print_all(style, &Plan::single(), [vec![item]], Vec::new(), &progress);
         }
-        let batch = Batch::new(&self.targets, self.recursive, self.shard, &request);
-        let here = std::env::current_dir().unwrap_or_default();
-        self.output_args.print_all(
-            style,
-            &batch.plan,
-            batch.rounds(summarise, &here, &request),
-            batch.trouble.clone(),
-            &progress,
-        )
+        let Batch { plan, findings, rounds } = Batch::new(&selection, &request);
+        output.print_all(style, &plan, rounds, findings, &progress)
     }
 }
 
 fn shard(text: &str) -> Result<Shard, String> {
-    let parsed = text
-        .split_once('/')
-        .and_then(|(number, of)| Some(Shard { number: number.trim().parse().ok()?, of: of.trim().parse().ok()? }));
-    parsed
-        .filter(|shard| (1..=shard.of).contains(&shard.number))
-        .ok_or_else(|| "expected K/N with K from 1 to N, as in 2/8".into())
+    if let Some((number, of)) = text.split_once('/')
+        && let (Ok(number), Ok(of)) = (number.trim().parse(), of.trim().parse())
+        && (1..=of).contains(&number)
+    {
+        return Ok(Shard { number, of });
+    }
+    Err("expected K/N with K from 1 to N, as in 2/8".into())
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::formats::bundle;
 use crate::formats::bundle::rules::archive::LARGEST_REPORT;
 use crate::json::{self, Document, Quoting};
 use crate::model::{Clean, Code, Entry, Finding, MASK, Outcome, Replay, Report};
@@ -20,9 +21,9 @@ const LONGEST_LIST: usize = 2500;
 /// The report with the archive report's own findings added, and the summary.
 pub fn build(outcome: Outcome) -> (Report, Clean<Value>) {
     let report = Report::new(outcome);
-    let faults = faults(&report, &summary(&report));
+    let own_findings = own_findings(&report, &summary(&report));
     let mut outcome = report.reopen();
-    outcome.findings.splice(..0, faults);
+    outcome.findings.splice(..0, own_findings);
     let report = Report::new(outcome);
     let summary = Clean::new(summary(&report));
     (report, summary)
@@ -33,19 +34,15 @@ fn size_limit(report: &Report) -> Option<usize> {
     declared.and_then(|bytes| bytes.min(LARGEST_REPORT.unsigned_abs()).try_into().ok())
 }
 
-fn faults(report: &Report, summary: &Value) -> Vec<Finding> {
+fn own_findings(report: &Report, summary: &Value) -> Vec<Finding> {
     let text = format!("{summary:#}");
     let mut findings = Vec::new();
     if let Some(limit) = size_limit(report).filter(|limit| text.len() > *limit) {
         let message = format!("expected a report of at most {limit} bytes (maxReportBytes), found a larger one");
         findings.push(Finding::new(Code::ArchiveReportTooLarge, message));
     }
-    if text.contains(MASK)
-        && report
-            .findings
-            .iter()
-            .any(|finding| finding.is_error() && finding.code.name().ends_with("secret-like-content"))
-    {
+    let is_secret = |finding: &Finding| finding.is_error() && finding.code.name().ends_with("secret-like-content");
+    if text.contains(MASK) && report.findings.iter().any(is_secret) {
         findings.push(Finding::new(Code::ArchiveReportSecretLikeContent, "a value that the report copies was masked"));
     }
     if report.replay == Replay::Differed {
@@ -58,53 +55,69 @@ fn faults(report: &Report, summary: &Value) -> Vec<Finding> {
     findings
 }
 
-/// A section of the verification report without its codes, and with null for the part that an older version lacks.
+/// A section of the verification report without its codes. `newer` leads to the part that an older bundle version
+/// lacks, and the first key on the way that is missing becomes null.
 fn section(report: &Report, name: &str, newer: &[&str]) -> Value {
     let Some(Value::Object(mut section)) = report.details.get(name).cloned() else { return Value::Null };
     section.shift_remove("codes");
-    newer.iter().try_fold(&mut section, |object, key| object.entry(*key).or_insert(Value::Null).as_object_mut());
+    let mut object = &mut section;
+    for key in newer {
+        match object.entry(*key).or_insert(Value::Null) {
+            Value::Object(inner) => object = inner,
+            _ => break,
+        }
+    }
     section.into()
 }
 
 /// Bundles up to version 1.2.0 keep the report that their users' tools read.
-fn is_classic(report: &Report) -> bool {
-    ["", crate::formats::bundle::FORMAT.name].contains(&report.format)
-        && report.claims.format_version.as_deref() != Some("1.3.0")
+fn keeps_version_1_1(report: &Report) -> bool {
+    ["", bundle::NAME].contains(&report.format) && report.release.format_version.as_deref() != Some("1.3.0")
 }
 
 fn summary(report: &Report) -> Value {
-    let mut summary = classic(report);
-    if is_classic(report) {
+    let mut summary = version_1_1(report);
+    if keeps_version_1_1(report) {
         return summary;
     }
     let row = |entry: &Entry| json!({"id": entry.id, "kind": entry.kind, "status": entry.status.name(), "counts": entry.counts_json()});
-    let added = json!({
-        "reportVersion": "1.2.0",
-        "format": report.format,
-        "entries": report.entries_by_urgency().into_iter().take(LONGEST_LIST).map(row).collect::<Value>(),
-        "signatureCheck": report.signature.to_json(),
-        "warnings": report.warnings(),
-        "waivers": report.waivers,
-        "inputs": report.inputs,
-        "notChecked": report.not_checked,
-    });
-    let derived = ["canonicalHash", "completeness"].into_iter().filter_map(|key| report.details.get_key_value(key));
-    let added = added.as_object().into_iter().flatten().chain(derived).map(|(key, value)| (key.clone(), value.clone()));
-    summary.as_object_mut().into_iter().zip([added]).for_each(|(summary, added)| summary.extend(added));
-    fit(summary, report.entries.len(), size_limit(report).unwrap_or(LARGEST_REPORT as usize))
+    set(&mut summary, "reportVersion", json!("1.2.0"));
+    set(&mut summary, "format", json!(report.format));
+    set(&mut summary, "entries", report.entries_by_urgency().into_iter().take(LONGEST_LIST).map(row).collect());
+    set(&mut summary, "signatureCheck", report.signature.to_json());
+    set(&mut summary, "warnings", json!(report.warnings()));
+    set(&mut summary, "waivers", json!(report.waivers));
+    set(&mut summary, "inputs", json!(report.inputs));
+    set(&mut summary, "notChecked", json!(report.checks.not_checked()));
+    for key in ["canonicalHash", "completeness"] {
+        if let Some(value) = report.details.get(key) {
+            set(&mut summary, key, value.clone());
+        }
+    }
+    cut_to_size(summary, report.entries.len(), size_limit(report).unwrap_or(LARGEST_REPORT as usize))
 }
 
-/// Cuts every list to the greatest length at which the report fits, and says what was cut.
-fn fit(mut summary: Value, entry_count: usize, limit: usize) -> Value {
+fn set(summary: &mut Value, key: &str, value: Value) {
+    if let Value::Object(members) = summary {
+        members.insert(key.to_owned(), value);
+    }
+}
+
+/// Cuts every list to the greatest length at which the report is within the limit, and says what was cut.
+fn cut_to_size(mut summary: Value, entry_count: usize, limit: usize) -> Value {
     let length = |list: &str| summary.pointer(list).and_then(Value::as_array).map_or(0, Vec::len);
     let lengths = LISTS.map(|list| if list == "/entries" { entry_count } else { length(list) });
     let cut = |summary: &mut Value, most: usize| {
         let mut lost = Map::new();
-        for (list, length) in LISTS.into_iter().zip(lengths).filter(|(_, length)| *length > most) {
-            summary.pointer_mut(list).and_then(Value::as_array_mut).into_iter().for_each(|items| items.truncate(most));
-            lost.insert(list.trim_start_matches('/').replace('/', "."), (length - most).into());
+        for (list, length) in LISTS.into_iter().zip(lengths) {
+            if let Some(Value::Array(items)) = summary.pointer_mut(list)
+                && length > most
+            {
+                items.truncate(most);
+                lost.insert(list.trim_start_matches('/').replace('/', "."), (length - most).into());
+            }
         }
-        summary.as_object_mut().map(|summary| summary.insert("truncated".into(), lost.into()));
+        set(summary, "truncated", lost.into());
     };
     cut(&mut summary, LONGEST_LIST);
     let fits = |most: &usize| {
@@ -119,16 +132,18 @@ fn fit(mut summary: Value, entry_count: usize, limit: usize) -> Value {
     summary
 }
 
-fn classic(report: &Report) -> Value {
+/// The archive report of version 1.1.0, to which 1.2.0 only adds.
+fn version_1_1(report: &Report) -> Value {
     let mut ids: Vec<_> = report.entries.iter().map(|entry| entry.id.as_str()).collect();
     ids.sort_unstable();
-    let next = match report.ok() {
-        true => "Keep this report with the bundle until its retention ends.",
-        false => "Do not rely on this bundle until verify-evidence-bundle accepts it and these codes are gone.",
+    let next = if report.ok() {
+        "Keep this report with the bundle until its retention ends."
+    } else {
+        "Do not rely on this bundle until verify-evidence-bundle accepts it and these codes are gone."
     };
     json!({
         "reportVersion": "1.1.0",
-        "bundleId": report.name,
+        "bundleId": report.release.name,
         "core": report.details.get("core"),
         "verification": {
             "status": report.status(),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::model::{Clean, Code, Finding, MASK, Outcome, Place, Plan, quote};
+use crate::model::{Clean, Code, Finding, MASK, Outcome, Place, Plan, Severity, quote};
 use crate::source::host;
 use crate::util::text::{self, count};
 
@@ -14,7 +14,19 @@ use crate::util::text::{self, count};
 #[serde(tag = "event", rename_all = "lowercase")]
 enum Event {
     Start(Plan),
-    End { ok: bool, verified: usize, rejected: usize },
+    End(End),
+}
+
+#[derive(Deserialize)]
+struct End {
+    ok: bool,
+    verified: usize,
+    rejected: usize,
+    /// These two are about the run as a whole, not about one bundle.
+    #[serde(default)]
+    codes: Vec<String>,
+    #[serde(default)]
+    warnings: Vec<String>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -31,9 +43,11 @@ struct Merge {
     first: Option<Plan>,
     shards: BTreeSet<usize>,
     bundles: Vec<Bundle>,
-    /// The shard being read, and where its bundles start.
+    /// The shard that is being read, and the number of its first bundle.
     open: Option<(Plan, usize)>,
     findings: Vec<Finding>,
+    /// Every shard searches all the folders, so each reports the same about them.
+    run_codes: HashSet<(Code, bool)>,
 }
 
 /// A file may hold several shards, one after the other.
@@ -41,111 +55,126 @@ pub fn merge(files: &[PathBuf]) -> Outcome {
     let mut merge = Merge::default();
     for path in files {
         let name = Clean::typed_path(path).reopen();
-        let read = host::read(path)
-            .map_err(|fault| (1, format!("the file {fault}")))
-            .and_then(|bytes| merge.file(&name, &text::to_utf8(&bytes)));
-        merge
-            .findings
-            .extend(read.err().map(|(line, why)| Finding::new(Code::ShardInvalid, why).at(Place::line(name, line))));
+        let result = match host::read(path) {
+            Ok(bytes) => merge.read_file(&name, &text::decode(&bytes).text),
+            Err(error) => Err((1, format!("the file {error}"))),
+        };
+        if let Err((line, why)) = result {
+            merge.findings.push(Finding::new(Code::ShardInvalid, why).at(Place::line(name, line)));
+        }
     }
     merge.finish()
 }
 
 impl Merge {
-    fn file(&mut self, name: &str, text: &[u8]) -> Result<(), (usize, String)> {
+    /// The error has the number of the line, and what is wrong there.
+    fn read_file(&mut self, name: &str, text: &str) -> Result<(), (usize, String)> {
         self.open = None;
         let mut last = None;
-        for (line, number) in
-            text.split(|byte| *byte == b'\n').zip(1..).filter(|(line, _)| !line.trim_ascii().is_empty())
-        {
-            self.line(line, || Place::line(name, number)).map_err(|why| (number, why.to_owned()))?;
-            last = Some(number);
+        for (line, number) in text.lines().zip(1..) {
+            if !line.trim_ascii().is_empty() {
+                self.read_line(line, name, number).map_err(|why| (number, why.to_owned()))?;
+                last = Some(number);
+            }
         }
-        last.filter(|_| self.open.is_none())
-            .map(drop)
-            .ok_or_else(|| (last.unwrap_or(1), "the shard is cut short: it has no closing line".into()))
+        if last.is_none() || self.open.is_some() {
+            return Err((last.unwrap_or(1), "the shard is cut short: it has no closing line".into()));
+        }
+        Ok(())
     }
 
-    fn line(&mut self, line: &[u8], place: impl Fn() -> Place) -> Result<(), &'static str> {
-        if let Ok(bundle) = serde_json::from_slice::<Bundle>(line) {
-            (self.open.is_some() && bundle.ok == bundle.codes.is_empty())
-                .then_some(())
-                .ok_or("expected an opening line first, and a verdict that fits the codes")?;
+    fn read_line(&mut self, line: &str, file: &str, number: usize) -> Result<(), &'static str> {
+        if let Ok(bundle) = serde_json::from_str::<Bundle>(line) {
+            if self.open.is_none() || bundle.ok != bundle.codes.is_empty() {
+                return Err("expected an opening line first, and a verdict that matches the codes");
+            }
             self.bundles.push(bundle);
             return Ok(());
         }
-        match (serde_json::from_slice(line).map_err(|_| "expected a whole line of `--format jsonl`")?, self.open.take())
-        {
-            (Event::Start(plan), None) if (1..=plan.shards).contains(&plan.shard) => {
-                let first = self.first.get_or_insert_with(|| plan.clone());
-                let why = match (first.shards, first.total, &first.set) == (plan.shards, plan.total, &plan.set) {
-                    false => Some("is of another set of bundles than the first, or of another number of shards"),
-                    true => (first.terms != plan.terms)
-                        .then_some("was run with other keys, policy, flags or version than the first"),
-                };
-                let repeated = (!self.shards.insert(plan.shard)).then_some((Code::ShardRepeated, "is here twice"));
-                let fault = why.map(|why| (Code::ShardMismatch, why)).or(repeated);
-                self.findings.extend(fault.map(|(code, why)| {
-                    Finding::new(code, format!("the shard {}/{} {why}", plan.shard, plan.shards)).at(place())
-                }));
-                self.open = Some((plan, self.bundles.len()));
-            }
-            (Event::End { ok, verified, rejected }, Some((plan, start))) => {
-                let (lines, good) =
-                    (self.bundles.len() - start, self.bundles.iter().skip(start).filter(|bundle| bundle.ok).count());
-                ((lines, good, lines - good) == (plan.bundles, verified, rejected))
-                    .then_some(())
-                    .ok_or("the shard does not have the lines that it counts")?;
-                let failed = || {
-                    Finding::new(Code::BundleNotFound, "the shard's run found no bundle in a folder that it was given")
-                        .at(place())
-                };
-                self.findings.extend((!ok && rejected == 0).then(failed));
-            }
+        let event = serde_json::from_str(line).map_err(|_| "expected a whole line of `--format jsonl`")?;
+        let place = Place::line(file, number);
+        match (event, self.open.take()) {
+            (Event::Start(plan), None) if (1..=plan.shards).contains(&plan.shard) => self.start_shard(plan, place),
+            (Event::End(end), Some((plan, start))) => self.end_shard(&end, &plan, start, &place)?,
             _ => return Err("an opening or closing line is out of place: a shard may be cut short"),
         }
         Ok(())
     }
 
-    fn finish(mut self) -> Outcome {
-        let plan = self.first.unwrap_or_default();
-        let missing = (1..=plan.shards).filter(|number| !self.shards.contains(number)).take(100);
-        self.findings.extend(
-            missing.map(|number| {
-                Finding::new(Code::ShardMissing, format!("the shard {number}/{} is missing", plan.shards))
-            }),
-        );
-        let mut targets = HashSet::new();
-        let repeated = self.bundles.iter().find(|bundle| bundle.target != MASK && !targets.insert(&bundle.target));
-        if self.findings.is_empty() {
-            self.findings.extend(repeated.map(|bundle| {
-                Finding::new(Code::ShardRepeated, format!("{} is reported twice", quote(&bundle.target)))
-            }));
-            let short = || {
-                Finding::new(
-                    Code::ShardInvalid,
-                    format!("expected {} in all, found {}", count(plan.total.max(1), "bundle"), self.bundles.len()),
-                )
-            };
-            self.findings.extend((self.bundles.len() != plan.total.max(1)).then(short));
-        }
-        self.bundles.sort_by(|a, b| a.target.cmp(&b.target));
-        let rejected: Vec<_> = self.bundles.iter().filter(|bundle| !bundle.ok).collect();
-        let finding = |bundle: &&Bundle| {
-            Finding::new(
-                Code::BundleRejected,
-                format!("{} is rejected: {}", quote(&bundle.target), quote(&bundle.codes.join(", "))),
-            )
-            .in_file(&bundle.target)
+    fn start_shard(&mut self, plan: Plan, place: Place) {
+        let first = self.first.get_or_insert_with(|| plan.clone());
+        let is_new = self.shards.insert(plan.shard);
+        let mut report = |code, why: &str| {
+            let message = format!("the shard {}/{} {why}", plan.shard, plan.shards);
+            self.findings.push(Finding::new(code, message).at(place.clone()));
         };
-        let mut outcome = Outcome::of(self.findings.into_iter().chain(rejected.iter().map(finding)).collect());
+        if (first.shards, first.total, &first.set) != (plan.shards, plan.total, &plan.set) {
+            report(Code::ShardMismatch, "is of another set of bundles than the first, or of another number of shards");
+        } else if first.terms != plan.terms {
+            report(Code::ShardMismatch, "was run with other keys, policy, flags or version than the first");
+        } else if !is_new {
+            report(Code::ShardRepeated, "is here twice");
+        }
+        self.open = Some((plan, self.bundles.len()));
+    }
+
+    fn end_shard(&mut self, end: &End, plan: &Plan, start: usize, place: &Place) -> Result<(), &'static str> {
+        let lines = self.bundles.len() - start;
+        let verified = self.bundles.iter().skip(start).filter(|bundle| bundle.ok).count();
+        if (lines, verified, lines - verified) != (plan.bundles, end.verified, end.rejected) {
+            return Err("the shard does not have the lines that it counts");
+        }
+        if end.ok != (end.rejected == 0 && end.codes.is_empty()) {
+            return Err("expected a closing line whose verdict matches its codes");
+        }
+        for (names, severity) in [(&end.codes, Severity::Error), (&end.warnings, Severity::Warning)] {
+            for name in names {
+                let code = Code::named(name).ok_or("the closing line has a code that this version does not know")?;
+                if self.run_codes.insert((code, severity == Severity::Error)) {
+                    let message = "the shard's run reports this about a folder that it was given; see that line";
+                    self.findings.push(Finding::new(code, message).at(place.clone()).severity(severity));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_that_all_is_there(&mut self) {
+        let plan = self.first.take().unwrap_or_default();
+        for number in (1..=plan.shards).filter(|number| !self.shards.contains(number)).take(100) {
+            let message = format!("the shard {number}/{} is missing", plan.shards);
+            self.findings.push(Finding::new(Code::ShardMissing, message));
+        }
+        // After any error so far, the counts would only say the same again.
+        if self.findings.iter().any(Finding::is_error) {
+            return;
+        }
+        let mut targets = HashSet::new();
+        if let Some(bundle) =
+            self.bundles.iter().find(|bundle| bundle.target != MASK && !targets.insert(&bundle.target))
+        {
+            self.findings
+                .push(Finding::new(Code::ShardRepeated, format!("{} is reported twice", quote(&bundle.target))));
+        }
+        let expected = plan.total.max(1);
+        if self.bundles.len() != expected {
+            let message = format!("expected {} in all, found {}", count(expected, "bundle"), self.bundles.len());
+            self.findings.push(Finding::new(Code::ShardInvalid, message));
+        }
+    }
+
+    fn finish(mut self) -> Outcome {
+        self.check_that_all_is_there();
+        self.bundles.sort_by(|a, b| a.target.cmp(&b.target));
+        let (mut outcome, mut rejected) = (Outcome::of(self.findings), 0);
+        for bundle in self.bundles.iter().filter(|bundle| !bundle.ok) {
+            let message = format!("{} is rejected: {}", quote(&bundle.target), quote(&bundle.codes.join(", ")));
+            outcome.findings.push(Finding::new(Code::BundleRejected, message).in_file(&bundle.target));
+            rejected += 1;
+        }
         let verdict = if outcome.ok() { "verified" } else { "rejected" };
-        outcome.headline = Some(format!(
-            "{verdict} the merge of {}, with {} of {} rejected",
-            count(self.shards.len(), "shard"),
-            rejected.len(),
-            count(self.bundles.len(), "bundle")
-        ));
+        let (shards, bundles) = (count(self.shards.len(), "shard"), count(self.bundles.len(), "bundle"));
+        outcome.headline = Some(format!("{verdict} the merge of {shards}, with {rejected} of {bundles} rejected"));
         outcome.detail("bundles", json!(self.bundles));
         outcome
     }

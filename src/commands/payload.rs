@@ -3,95 +3,96 @@
 
 use serde_json::{Value, json};
 
-use super::{Rejection, ScannedBytes, pretty, refused};
-use crate::formats;
-use crate::formats::bundle::manifest::{Listing, Manifest, Version};
+use super::scanned::pretty;
+use super::{ScannedBytes, refused};
+use crate::formats::bundle::manifest::{ListedEntry, Manifest};
 use crate::formats::bundle::rules::retention::Advisory;
-use crate::formats::elizaos::documents;
+use crate::formats::bundle::rules::secrets;
+use crate::formats::elizaos::{certification, documents};
+use crate::formats::{bundle, elizaos};
 use crate::json::{self, Document, Quoting};
-use crate::model::{Clean, Code, Finding};
-use crate::pipeline::detect;
-use crate::pipeline::request::Request;
-use crate::read::{paths, scan};
-use crate::source::{SafePath, Target, host};
-
-fn read(target: &Target, path: &SafePath) -> Result<Document, Rejection> {
-    let bytes = target.root.read(path).map_err(|fault| refused([paths::MANIFEST.refuse(path.as_str(), &fault)]))?;
-    Document::parse(path.as_str(), bytes, Quoting::Masked, Code::BundleJsonInvalid)
-        .map_err(|finding| refused([*finding]))
-}
-
-fn unsuited(format: &str, wanted: &str) -> Rejection {
-    refused([Finding::new(Code::FormatUnknown, format!("a target of the format `{format}` has no {wanted}"))
-        .help("Name an evidence bundle.")])
-}
+use crate::model::{BundleVersion, Code, Finding, Rejection};
+use crate::pipeline::{Request, detect};
+use crate::read::{always_an_error, paths};
+use crate::source::host::LoadedFile;
+use crate::source::{SafePath, Target};
 
 pub fn payload(target: &Target, request: &Request) -> Result<ScannedBytes, Rejection> {
-    if let Some(path) = &request.certification {
-        let name = Clean::typed_path(path);
-        let bytes = host::read(path).map_err(|fault| refused([paths::CERTIFICATION.refuse(&name, &fault)]))?;
-        return certification(&name, bytes);
+    if let Some(file) = &request.certification {
+        return certification_payload(file);
     }
-    let (format, path) = detect::manifest(target, request).map_err(refused)?;
-    if format.name == formats::elizaos::FORMAT.name {
-        let named = target
-            .file
-            .clone()
-            .filter(|file| *file != path)
-            .map_or_else(|| paths::CERTIFICATION.admit(documents::CERTIFICATION), Ok);
-        let path = named.map_err(|finding| refused([*finding]))?;
-        let bytes =
-            target.root.read(&path).map_err(|fault| refused([paths::CERTIFICATION.refuse(path.as_str(), &fault)]))?;
-        return certification(path.as_str(), bytes);
+    let found = detect::manifest(target, request).map_err(refused)?;
+    if found.format.name() == elizaos::NAME {
+        // The caller may have named the certification itself, and that may have any name.
+        let named = target.file.clone().filter(|file| *file != found.path);
+        let path = named.unwrap_or_else(|| SafePath::fixed(documents::CERTIFICATION));
+        let bytes = request.reader.whole(&target.root, &path);
+        return certification_payload(&LoadedFile { name: path.to_string(), bytes });
     }
-    if format.name != formats::bundle::FORMAT.name {
-        return Err(unsuited(format.name, "payload"));
-    }
-    let document = read(target, &path)?;
+    let document = read_manifest(target, &found, "payload", request)?;
     let manifest = Manifest::new(document.root());
     if !manifest.root.get("bundleVersion").exists() {
         return Err(refused(json::MANIFEST.check(manifest.root, Code::BundleSchemaInvalid)));
     }
-    ScannedBytes::unless(scan::in_manifest(&document), manifest.payload().map_err(|finding| refused([*finding]))?)
+    ScannedBytes::derived_from(&document, secrets::in_manifest, manifest.payload()?, Vec::new())
 }
 
-fn certification(name: &str, bytes: Vec<u8>) -> Result<ScannedBytes, Rejection> {
-    let document = Document::parse(name, bytes, Quoting::Never, Code::CertificationSchemaInvalid)
-        .map_err(|finding| refused([*finding]))?;
+fn certification_payload(file: &LoadedFile) -> Result<ScannedBytes, Rejection> {
+    let document = certification::parse(file)?;
     let mut findings = json::ELIZAOS_CERTIFICATION.check(document.root(), Code::CertificationSchemaInvalid);
+    // The signature is what the payload is needed for, so it cannot be there yet.
     findings.retain(|finding| !finding.place.pointer.as_ref().is_some_and(|pointer| pointer.starts_with("/signature")));
-    findings.extend(scan::in_document(&document, Code::SecretLikeContent));
-    ScannedBytes::unless(findings, documents::signed_bytes(document.root()).map_err(|finding| refused([*finding]))?)
+    ScannedBytes::derived_from(&document, always_an_error, documents::signed_bytes(document.root())?, findings)
+}
+
+/// `wanted` is what the caller asks for, which only our own format has.
+fn read_manifest(
+    target: &Target,
+    found: &detect::Manifest,
+    wanted: &str,
+    request: &Request,
+) -> Result<Document, Rejection> {
+    if found.format.name() != bundle::NAME {
+        let message = format!("a target of the format `{}` has no {wanted}", found.format.name());
+        return Err(refused([Finding::new(Code::FormatUnknown, message).help("Name an evidence bundle.")]));
+    }
+    let name = found.path.as_str();
+    let bytes = request.reader.whole(&target.root, &found.path);
+    let bytes = bytes.map_err(|error| refused([paths::MANIFEST.refuse(name, &error)]))?;
+    Ok(Document::parse(name, bytes, Quoting::Masked, Code::BundleJsonInvalid)?)
 }
 
 pub fn index(target: &Target, request: &Request) -> Result<ScannedBytes, Rejection> {
-    let (format, path) = detect::manifest(target, request).map_err(refused)?;
-    if format.name != formats::bundle::FORMAT.name {
-        return Err(unsuited(format.name, "archive index"));
-    }
-    let document = read(target, &path)?;
+    let found = detect::manifest(target, request).map_err(refused)?;
+    let document = read_manifest(target, &found, "archive index", request)?;
     let manifest = Manifest::new(document.root());
     let mut findings = json::MANIFEST.check(manifest.root, Code::BundleSchemaInvalid);
-    findings.extend(scan::in_manifest(&document));
-    if manifest.version < Version::V1_2 {
-        findings.push(
-            manifest
-                .root
-                .get("bundleVersion")
-                .expected(Code::BundleSchemaInvalid, "1.2.0 or later, which have an index"),
-        );
+    if manifest.version < BundleVersion::V1_2 {
+        let version = manifest.root.get("bundleVersion");
+        findings.push(version.expected(Code::BundleSchemaInvalid, "1.2.0 or later, which have an index"));
     }
+    ScannedBytes::derived_from(&document, secrets::in_manifest, pretty(&index_of(&manifest)), findings)
+}
+
+fn index_of(manifest: &Manifest<'_>) -> Value {
     let at = |keys| manifest.root.at(keys);
-    let row = |entry: Listing<'_>| json!({"id": entry.id(), "kind": entry.kind(), "sha256": entry.sha256(), "expectedStatus": entry.expected_status()});
+    let row = |entry: ListedEntry<'_>| {
+        json!({
+            "id": entry.id(),
+            "kind": entry.kind(),
+            "sha256": entry.sha256(),
+            "expectedStatus": entry.expected_status(),
+        })
+    };
     let plan = at("provenance.signature.verificationPlan");
-    let index = json!({
+    json!({
         "indexVersion": "1.0.0",
         "bundleId": at("bundleId"),
         "generatedAt": manifest.generated_at,
         "core": {"currentVersion": manifest.current_version, "previousVersion": manifest.previous_version},
         "retention": {
             "retainUntil": at("retention.retainUntil"),
-            "advisory": {"status": Advisory::of(&manifest).0.name(), "advisoryOnly": true, "deleteAutomatically": false},
+            "advisory": {"status": Advisory::of(manifest).0.name(), "advisoryOnly": true, "deleteAutomatically": false},
         },
         "provenance": {
             "sourceTag": at("provenance.sourceTag"),
@@ -104,6 +105,5 @@ pub fn index(target: &Target, request: &Request) -> Result<ScannedBytes, Rejecti
         "entries": manifest.entries().map(row).collect::<Value>(),
         "changedState": {"changed": false, "summary": "The index was derived from the manifest."},
         "recommendedNextAction": "Verify the bundle before you rely on an entry that you find here.",
-    });
-    ScannedBytes::unless(findings, pretty(&index))
+    })
 }

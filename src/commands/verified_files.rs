@@ -5,35 +5,36 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::sync::mpsc::sync_channel;
 
-use super::{Rejection, refused};
-use crate::model::{Code, FileDigest, Finding, Outcome, quote};
-use crate::pipeline;
-use crate::pipeline::request::Request;
-use crate::read::content::Content;
-use crate::read::paths;
+use super::refused;
+use super::scanned::holds_credential;
+use crate::model::{Code, FileDigest, Finding, Outcome, Rejection, quote};
+use crate::pipeline::{self, Examination, Request};
+use crate::read::{Content, Reader, paths};
 use crate::source::{ReadError, Root, SafePath, Target};
-use crate::util::digest::{Algorithm, Hasher};
+use crate::util::digest::{Algorithm, Digest, Hasher};
 
 /// Files are read in groups of this many bytes. A larger file is streamed.
 const GROUP_BYTES: u64 = 64 << 20;
 
-/// A file, and the name to print it under.
-pub struct Item {
-    pub name: String,
-    pub root: Root,
-    pub pin: FileDigest,
+/// A file that was verified and scanned.
+pub struct VerifiedFile {
+    /// Its path in the bundle, under which it is printed.
+    pub path: SafePath,
+    pub size: u64,
+    sha256: Digest,
 }
 
-/// Files that were verified and scanned. Only this module can make one.
+/// The only way to make one is to verify a target with every byte scanned.
 pub struct VerifiedFiles {
-    pub(super) items: Vec<Item>,
-    pub(super) jobs: usize,
+    root: Root,
+    files: Vec<VerifiedFile>,
+    reader: Reader,
 }
 
 pub enum Piece<'a> {
-    Start(&'a Item),
+    Start(&'a VerifiedFile),
     Bytes(&'a [u8]),
-    End(&'a Item),
+    End(&'a VerifiedFile),
 }
 
 pub enum StreamError {
@@ -55,58 +56,57 @@ pub trait Streamed {
 impl VerifiedFiles {
     /// The files that a target pins, sorted by path, and the report on it.
     pub fn of(target: &Target, request: &Request) -> Result<(Self, Outcome), Rejection> {
-        let target = pipeline::detect::enter_nested(target, request);
-        let mut outcome =
-            pipeline::verify_root(&target, &Request { needs_sha256: true, scan_secrets: true, ..request.clone() });
-        let mut pins: BTreeMap<_, _> =
-            outcome.control_files.iter().map(|pin| (pin.path.clone(), pin.clone())).collect();
-        let verified = outcome.ok();
-        for entry in outcome.entries.iter().filter(|_| verified) {
-            match entry.sha256.clone().zip(entry.bytes) {
-                Some((sha256, bytes)) => {
-                    _ = pins.entry(entry.path.clone()).or_insert(FileDigest { path: entry.path.clone(), sha256, bytes })
-                }
-                None if pins.contains_key(&entry.path) => {}
-                None => outcome.findings.push(
-                    Finding::new(Code::EntryMissing, format!("{} is not in the bundle's folder", quote(&entry.path)))
-                        .help("Move it in, so that the copy is whole."),
-                ),
-            }
-        }
+        Self::with_findings_edited(target, request, |_| {})
+    }
+
+    /// The same, where the command has something to add to the findings before waivers are applied to them.
+    pub(super) fn with_findings_edited(
+        target: &Target,
+        request: &Request,
+        edit: impl FnOnce(&mut Vec<Finding>),
+    ) -> Result<(Self, Outcome), Rejection> {
+        let request = Request { needs_sha256: true, scan_secrets: true, ..request.clone() };
+        let Examination { mut outcome, root, other_ids, .. } = pipeline::examine(target, &request);
+        edit(&mut outcome.findings);
+        let mut outcome = pipeline::apply_waivers(outcome, &other_ids, &request);
         if !outcome.ok() {
             return Err(outcome.into());
         }
-        let items =
-            pins.into_values().map(|pin| Item { name: pin.path.clone(), root: target.root.clone(), pin }).collect();
-        Ok((Self::checked(items, request.jobs)?, outcome))
+        let (files, findings) = files_of(&outcome);
+        outcome.findings.extend(findings);
+        if !outcome.ok() {
+            return Err(outcome.into());
+        }
+        Ok((Self { root, files, reader: request.reader }, outcome))
     }
 
-    /// Names are printed too, so they are scanned like content.
-    pub(super) fn checked(items: Vec<Item>, jobs: usize) -> Result<Self, Rejection> {
-        let holds_credential = |name: &str| {
-            crate::secrets::find(name.as_bytes()).any(|hit| hit.rule.class == crate::secrets::Class::Credential)
-        };
-        match items.iter().any(|item| holds_credential(&item.name)) {
-            true => Err(refused([Finding::new(Code::SecretLikeContent, "a file's name holds a credential")])),
-            false => Ok(Self { items, jobs }),
-        }
+    pub fn files(&self) -> &[VerifiedFile] {
+        &self.files
+    }
+
+    pub(super) fn sort_by_key<K: Ord>(&mut self, key: impl FnMut(&VerifiedFile) -> K) {
+        self.files.sort_by_cached_key(key);
     }
 
     /// Gives every file in order. After a change, the last piece is a `Start` whose file never ends.
     pub fn each_piece(&self, mut take: impl FnMut(Piece<'_>) -> io::Result<()>) -> Result<(), StreamError> {
-        let mut rest = self.items.as_slice();
-        while let Some(first) = rest.first() {
-            let mut room = Some(GROUP_BYTES);
-            let fits = |item: &&Item| {
-                room = room.and_then(|room| room.checked_sub(item.pin.bytes));
-                room.is_some() && item.root.is(&first.root)
-            };
-            let (group, later) = rest.split_at(rest.iter().take_while(fits).count().max(1));
-            if first.pin.bytes > GROUP_BYTES {
-                stream(first, &mut take)?
-            } else {
-                self.read_group(group, &first.root, &mut take)?
+        let mut rest = self.files.as_slice();
+        while let Some((first, others)) = rest.split_first() {
+            if first.size > GROUP_BYTES {
+                self.stream(first, &mut take)?;
+                rest = others;
+                continue;
             }
+            let (mut length, mut bytes) = (0, 0u64);
+            for file in rest {
+                bytes = bytes.saturating_add(file.size);
+                if bytes > GROUP_BYTES {
+                    break;
+                }
+                length += 1;
+            }
+            let (group, later) = rest.split_at(length);
+            self.read_group(group, &mut take)?;
             rest = later;
         }
         Ok(())
@@ -114,71 +114,104 @@ impl VerifiedFiles {
 
     fn read_group(
         &self,
-        group: &[Item],
-        root: &Root,
+        group: &[VerifiedFile],
         take: &mut impl FnMut(Piece<'_>) -> io::Result<()>,
     ) -> Result<(), StreamError> {
-        let paths: Vec<_> = group.iter().map(|item| SafePath::of_pin(&item.pin)).collect();
-        let bodies = root.read_each(
-            &paths.iter().collect::<Vec<_>>(),
-            self.jobs,
-            |_| Hasher::new([Algorithm::Sha256]),
-            |index, mut content| {
-                let item = group.get(index).filter(|item| item.pin.bytes == content.size()).ok_or_else(changed)?;
-                let bytes = content.whole()?;
-                item.confirm(content).map(|()| bytes)
-            },
-        );
-        for (item, body) in group.iter().zip(bodies) {
-            take(Piece::Start(item))?;
-            take(Piece::Bytes(&body.map_err(|fault| item.broken(&fault))?))?;
-            take(Piece::End(item))?;
+        let paths: Vec<_> = group.iter().map(|file| &file.path).collect();
+        let read = |index: usize, mut content: Content<'_>| {
+            let file = group.get(index).ok_or_else(changed)?;
+            file.confirm_size(&content)?;
+            let bytes = content.whole(|_| {})?;
+            file.confirm_digest(content)?;
+            Ok(bytes)
+        };
+        for (file, body) in group.iter().zip(self.reader.each(&self.root, &paths, |_| sha256(), read)) {
+            take(Piece::Start(file))?;
+            take(Piece::Bytes(&body.map_err(|error| file.broken_off(&error))?))?;
+            take(Piece::End(file))?;
         }
         Ok(())
     }
-}
 
-/// Holds each chunk back until the next is read, and the last until the digest is known.
-fn stream(item: &Item, take: &mut impl FnMut(Piece<'_>) -> io::Result<()>) -> Result<(), StreamError> {
-    take(Piece::Start(item))?;
-    let (sender, receiver) = sync_channel(4);
-    let read = move || {
-        let mut results = item.root.read_each(
-            &[&SafePath::of_pin(&item.pin)],
-            1,
-            |_| Hasher::new([Algorithm::Sha256]),
-            |_, mut content| {
-                (content.size() == item.pin.bytes).then_some(()).ok_or_else(changed)?;
+    /// Holds each chunk back until the next is read, and the last until the digest is known.
+    fn stream(
+        &self,
+        file: &VerifiedFile,
+        take: &mut impl FnMut(Piece<'_>) -> io::Result<()>,
+    ) -> Result<(), StreamError> {
+        take(Piece::Start(file))?;
+        let (sender, receiver) = sync_channel::<Vec<u8>>(4);
+        let read = move || {
+            self.reader.with_jobs(1).one(&self.root, &file.path, sha256, |mut content| {
+                file.confirm_size(&content)?;
                 let mut held = Vec::new();
                 while let Some(chunk) = content.next_chunk() {
                     sender.send(std::mem::replace(&mut held, chunk.to_vec())).map_err(|_| changed())?;
                 }
-                item.confirm(content).map(|()| held)
-            },
-        );
-        results.pop()
-    };
-    let last = std::thread::scope(|scope| {
-        let reader = std::thread::Builder::new().spawn_scoped(scope, read)?;
-        receiver.into_iter().try_for_each(|chunk: Vec<u8>| take(Piece::Bytes(&chunk)))?;
-        io::Result::Ok(reader.join().ok().flatten())
-    })?;
-    take(Piece::Bytes(&last.unwrap_or_else(|| Err(changed())).map_err(|fault| item.broken(&fault))?))?;
-    Ok(take(Piece::End(item))?)
+                file.confirm_digest(content)?;
+                Ok(held)
+            })
+        };
+        let last = std::thread::scope(|scope| {
+            let reader = std::thread::Builder::new().spawn_scoped(scope, read)?;
+            for chunk in receiver {
+                take(Piece::Bytes(&chunk))?;
+            }
+            io::Result::Ok(reader.join().unwrap_or_else(|_| Err(changed())))
+        })?;
+        take(Piece::Bytes(&last.map_err(|error| file.broken_off(&error))?))?;
+        Ok(take(Piece::End(file))?)
+    }
+}
+
+/// The files of a target that verified, and the reasons why a copy of them cannot be printed.
+fn files_of(outcome: &Outcome) -> (Vec<VerifiedFile>, Vec<Finding>) {
+    let (mut pins, mut findings) = (BTreeMap::new(), Vec::new());
+    for FileDigest { path, sha256, bytes } in &outcome.control_files {
+        pins.insert(path, (sha256, *bytes));
+    }
+    for entry in &outcome.entries {
+        if let (Some(sha256), Some(size)) = (&entry.sha256, entry.bytes) {
+            pins.entry(&entry.path).or_insert((sha256, size));
+        } else if !pins.contains_key(&entry.path) {
+            let message = format!("{} is not in the bundle's folder", quote(&entry.path));
+            findings.push(Finding::new(Code::EntryMissing, message).help("Move it in, so that the copy is whole."));
+        }
+    }
+    let mut files = Vec::new();
+    for (name, (sha256, size)) in pins {
+        // Names are printed too, so they are scanned like content.
+        if holds_credential(name) {
+            findings.push(Finding::new(Code::SecretLikeContent, "a file's name holds a credential"));
+            continue;
+        }
+        match SafePath::found(name) {
+            Ok(path) => files.push(VerifiedFile { path, size, sha256: sha256.clone() }),
+            Err(_) => findings.push(paths::ENTRY.refuse(name, &ReadError::Unreadable("its name is refused".into()))),
+        }
+    }
+    (files, findings)
+}
+
+fn sha256() -> Hasher {
+    Hasher::new([Algorithm::Sha256])
 }
 
 fn changed() -> ReadError {
     ReadError::Unreadable("it changed after it was verified".into())
 }
 
-impl Item {
-    fn confirm(&self, content: Content<'_>) -> Result<(), ReadError> {
-        content.finish()?.contains(&self.pin.sha256).then_some(()).ok_or_else(changed)
+impl VerifiedFile {
+    fn confirm_size(&self, content: &Content<'_>) -> Result<(), ReadError> {
+        if content.size() == self.size { Ok(()) } else { Err(changed()) }
     }
 
-    fn broken(&self, fault: &ReadError) -> StreamError {
-        StreamError::Changed(refused([paths::ENTRY
-            .refuse(&self.pin.path, fault)
-            .help("The output was broken off on purpose. Throw it away.")]))
+    fn confirm_digest(&self, content: Content<'_>) -> Result<(), ReadError> {
+        if content.finish()?.contains(&self.sha256) { Ok(()) } else { Err(changed()) }
+    }
+
+    fn broken_off(&self, error: &ReadError) -> StreamError {
+        let finding = paths::ENTRY.refuse(self.path.as_str(), error);
+        StreamError::Changed(refused([finding.help("The output was broken off on purpose. Throw it away.")]))
     }
 }

@@ -1,84 +1,138 @@
-//! The formats that a target can have. A new one is a module and a line in [`FORMATS`].
+//! The formats that a target can have. A new one is a folder and a line in [`FORMATS`].
+//!
+//! A format describes: it parses its manifest, says which files that lists and what is signed, and checks its own
+//! rules. The pipeline does the rest for all formats alike. A format never hashes or scans a listed file, reads the
+//! policy, or decides whom to trust.
 
 mod bagit;
 pub mod bundle;
 mod checksums;
 pub mod elizaos;
-mod files;
+mod inventory;
 mod orcy;
-pub mod probe;
+mod probe;
 mod riptide;
 
-use crate::kinds::sniffer::{Markers, Sniffer};
-use crate::model::{Code, Finding, Outcome};
-use crate::pipeline::request::Request;
-use crate::source::{Root, SafePath};
+use chrono::TimeDelta;
+use serde_json::{Map, Value};
 
-/// A file belongs to the first format that claims it.
-pub const FORMATS: &[Format] =
-    &[bundle::FORMAT, elizaos::FORMAT, riptide::FORMAT, bagit::FORMAT, orcy::FORMAT, checksums::FORMAT];
+pub use self::inventory::{CrossCheck, Inventory, ReadFiles, Signed, SignedItem, UnlistedFiles};
+pub use self::probe::{Candidate, Occasion, Probe};
+use crate::json::Document;
+use crate::kinds::CustomKind;
+use crate::kinds::sniffer::Markers;
+use crate::model::{Finding, Inspection, Ledger, Severity};
+use crate::read::{ExpectedFile, Input, Loader};
+use crate::source::git::History;
+use crate::source::host::LoadedFile;
+use crate::source::{ReadError, Root, SafePath};
+use crate::util::time::Time;
 
-pub struct Format {
+/// A file belongs to the first format that detects it.
+pub const FORMATS: &[&dyn Format] =
+    &[&bundle::Bundle, &elizaos::Elizaos, &riptide::Riptide, &bagit::Bagit, &orcy::Orcy, &checksums::Checksums];
+
+pub trait Format: Sync {
     /// The value of `--kind`, and of `format` in reports.
-    pub name: &'static str,
-    pub looks_for: &'static str,
-    /// In a folder, a manifest counts only where none of a lower rank does.
-    pub rank: u8,
-    /// Whether a second pass is the default.
-    pub replays: bool,
-    /// Whether a name, other than `*.json`, is worth looking into first.
-    pub suggested_by: fn(&str) -> bool,
-    /// What `claims` may ask of a file's outline.
-    pub markers: Markers,
-    /// If the file shows a target of this format, the name of its manifest.
-    pub claims: for<'a> fn(&Candidate<'a>) -> Option<&'a str>,
-    /// The folder below this one in which its tool leaves a target.
-    pub nested_in: fn(&Root) -> Option<SafePath>,
-    /// One pass over the target, from fresh reads.
-    pub verify: fn(&Root, &SafePath, &Request) -> Outcome,
-    /// The flags that it answers itself. Any other that asks for a check fails, or is answered from its claims.
-    pub flags: &'static [&'static str],
-    /// Its own idea of what is worse in a later target, instead of entries that vanish or get worse.
-    pub regressions: Option<fn(&Outcome, &Outcome) -> Vec<Finding>>,
-}
+    fn name(&self) -> &'static str;
 
-impl Format {
-    const DEFAULTS: Self = Self {
-        name: "",
-        looks_for: "",
-        rank: 1,
-        replays: false,
-        suggested_by: |_| false,
-        markers: &[],
-        claims: |_| None,
-        nested_in: |_| None,
-        verify: |_, _, _| Outcome::of(vec![Finding::new(Code::FormatUnknown, "this format cannot be verified")]),
-        flags: &[],
-        regressions: None,
-    };
+    /// How to describe it to someone whose target is of no known format.
+    fn description(&self) -> &'static str;
 
-    /// Whether everything beneath its manifest belongs to it.
-    pub fn owns_folder(&self) -> bool {
-        self.rank == Self::DEFAULTS.rank
+    /// If the file shows a target of this format, the name of that target's manifest.
+    fn detect<'a>(&self, file: &Candidate<'a>) -> Option<&'a str>;
+
+    /// Reads the manifest and the other control files. It gives nothing if they are too broken to go on, and has
+    /// then reported why.
+    fn load<'a>(
+        &self,
+        loader: &mut Loader<'_>,
+        manifest: &SafePath,
+        options: Options<'a>,
+    ) -> Option<Box<dyn Loaded + 'a>>;
+
+    /// The JSON keys that `detect` may ask about.
+    fn markers(&self) -> Markers {
+        &[]
     }
 
-    pub fn named(name: &str) -> Option<&'static Self> {
-        FORMATS.iter().find(|format| format.name == name)
+    /// Whether a file name, other than `*.json`, is worth looking into first.
+    fn is_suggested_by(&self, _name: &str) -> bool {
+        false
+    }
+
+    fn rank(&self) -> Rank {
+        Rank::OwnsFolder
+    }
+
+    /// Whether the file is what remains of a target whose manifest is gone: an error if that is certain, and a
+    /// warning if the file may belong to a manifest elsewhere.
+    fn leftover(&self, _file: &Candidate<'_>) -> Option<Severity> {
+        None
+    }
+
+    /// The folder below this one in which the format's tool leaves a target.
+    fn nested_folder(&self, _root: &Root) -> Option<SafePath> {
+        None
+    }
+
+    /// Whether the format itself promises that its files hold no secret, and that a second pass gives the same
+    /// result. For other formats, both are checked only when the caller asks.
+    fn is_always_scanned_and_replayed(&self) -> bool {
+        false
+    }
+
+    /// What is worse in a later target, if the format has its own idea of that. It is given the two records.
+    fn regressions(&self, _before: &Value, _after: &Value) -> Option<Vec<Finding>> {
+        None
     }
 }
 
-/// A file that may be a manifest.
-pub struct Candidate<'a> {
-    pub root: &'a Root,
-    pub name: &'a str,
-    pub sniffer: &'a Sniffer,
-    pub head: &'a [u8],
-    /// Whether the caller named this very file.
-    pub is_target: bool,
+/// A target whose control files have been read.
+pub trait Loaded: Sync {
+    fn inventory(&self) -> Inventory<'_>;
+
+    /// Parses one of the files for which the inventory asks that.
+    fn inspect(&self, _file: &ExpectedFile<'_>, _input: &mut Input<'_>) -> Result<Option<Inspection>, ReadError> {
+        Ok(None)
+    }
+
+    /// Checks the format's own rules against what was read, and writes them into the ledger.
+    fn cross_check(&self, read: &ReadFiles<'_>, ledger: &mut Ledger) -> CrossCheck;
+
+    /// The sections of the report that the replay hash covers, if the format defines that hash itself.
+    fn hashed_sections(&self, _findings: &[Finding]) -> Option<Map<String, Value>> {
+        None
+    }
 }
 
-impl Candidate<'_> {
-    fn has_sibling(&self, name: &str) -> bool {
-        SafePath::new(name).is_ok_and(|path| self.root.kind(&path).is_ok())
-    }
+/// Among the manifests of one folder, the first in this order is the folder's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    /// Everything beneath the manifest belongs to it.
+    OwnsFolder,
+    /// A file that stands alone, and is often an entry of the manifest beside it.
+    Document,
+    /// A list of some of the files around it.
+    List,
+}
+
+/// The few things that a format may know of the caller's request.
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    pub now: Time,
+    pub jobs: usize,
+    pub custom_kinds: &'a [CustomKind],
+    pub repository: Option<&'a dyn History>,
+    /// Whether the caller relies on the evidence, by trusting a key or by expecting or requiring anything of it.
+    pub is_relied_on: bool,
+    pub has_trusted_keys: bool,
+    pub max_age: Option<TimeDelta>,
+    pub certification: Option<&'a LoadedFile>,
+    pub required_tier: Option<&'a str>,
+    pub requirements: Option<&'a Document>,
+}
+
+pub fn named(name: &str) -> Option<&'static dyn Format> {
+    FORMATS.iter().copied().find(|format| format.name() == name)
 }

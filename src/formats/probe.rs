@@ -5,17 +5,17 @@ use std::sync::LazyLock;
 use super::{FORMATS, bundle};
 use crate::kinds;
 use crate::kinds::sniffer::Sniffer;
-use crate::read::content::Content;
-use crate::source::{ReadError, Root, SafePath};
-use crate::util::decoder::Decoder;
-use crate::util::digest::Hasher;
+use crate::read::Content;
+use crate::source::Root;
+use crate::util::decoder::{Chunk, Decoder};
 use crate::util::{limits, text};
 
-/// How much of a file a format may look at, beside its outline.
+/// How much of the start of a file a format may look at.
 const HEAD: usize = 16 * 1024;
 
-static MARKERS: LazyLock<Vec<&str>> =
-    LazyLock::new(|| FORMATS.iter().flat_map(|format| format.markers.concat()).chain(kinds::MARKERS.clone()).collect());
+static MARKERS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    FORMATS.iter().flat_map(|format| format.markers().concat()).chain(kinds::MARKERS.clone()).collect()
+});
 
 pub struct Probe {
     pub sniffer: Sniffer,
@@ -23,27 +23,45 @@ pub struct Probe {
 }
 
 impl Probe {
+    /// For a file that cannot be read. A format may still know it by its name, and then refuse it.
     pub fn unread() -> Self {
         Self { sniffer: Sniffer::watching(&MARKERS), head: Vec::new() }
     }
 
     pub fn of(mut content: Content<'_>) -> Self {
-        let (mut look, mut decoder) = (Self::unread(), Decoder::default());
-        let parsable = limits::PARSED_BYTES.check(content.size()).is_ok();
+        let (mut probe, mut decoder) = (Self::unread(), Decoder::default());
+        let is_too_large_to_parse = limits::PARSED_BYTES.check(content.size()).is_err();
         while let Some(chunk) = content.next_chunk() {
-            if look.head.is_empty() {
-                look.head = text::upto(chunk, HEAD).to_vec();
+            if probe.head.is_empty() {
+                probe.head = text::upto(chunk, HEAD).to_vec();
             }
-            let Some(text) = decoder.decode(chunk) else { break };
-            look.sniffer.feed(text);
-            if look.sniffer.is_done() || look.sniffer.has(bundle::VERSION_KEY) || !parsable {
+            let (Chunk::Plain(text) | Chunk::Decoded(text)) = decoder.decode(chunk) else { break };
+            probe.sniffer.feed(text);
+            if probe.sniffer.is_done() || probe.sniffer.has(bundle::VERSION_KEY) || is_too_large_to_parse {
                 break;
             }
         }
-        look
+        probe
     }
 }
 
-pub fn probe_files(root: &Root, files: &[&SafePath], jobs: usize) -> Vec<Result<Probe, ReadError>> {
-    root.read_each(files, jobs, |_| Hasher::default(), |_, content| Ok(Probe::of(content)))
+/// A file that may be a manifest.
+pub struct Candidate<'a> {
+    /// The folder that it lies in.
+    pub root: &'a Root,
+    pub name: &'a str,
+    pub sniffer: &'a Sniffer,
+    pub head: &'a [u8],
+    pub occasion: Occasion,
+}
+
+/// Why a file is looked at. The less reason there is to expect a manifest, the more like one it must look.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occasion {
+    /// The caller named this very file.
+    Named,
+    /// The caller named its folder, and we are looking for the manifest.
+    InFolder,
+    /// We are making sure that nothing is passed over.
+    Search,
 }

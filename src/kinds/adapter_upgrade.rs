@@ -1,18 +1,15 @@
 //! `adapter-upgrade-evidence`: a check of a project's adapters against this release.
 
-use super::{Kind, read_contract};
-use crate::formats::bundle::manifest::Version;
+use super::{EvidenceKind, contract};
 use crate::json::{self, Node};
-use crate::model::{Code, Finding, quote};
+use crate::model::{BundleVersion, Code, Finding, quote};
 
-pub const KIND: Kind = Kind {
+pub const KIND: EvidenceKind = EvidenceKind {
     name: "adapter-upgrade-evidence",
-    since: Version::V1_0,
+    since: BundleVersion::V1_0,
     markers: &[&["contractVersion", "validator"]],
-    read: |content, context| {
-        read_contract(content, context, &json::ADAPTER_UPGRADE, "finalStatus", |upgrade| {
-            check(upgrade, context.version)
-        })
+    inspect: |input, context| {
+        contract::inspect(input, &json::ADAPTER_UPGRADE, "finalStatus", |upgrade| check(upgrade, context.version))
     },
     ..super::file::KIND
 };

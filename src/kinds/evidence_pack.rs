@@ -1,16 +1,15 @@
 //! `evidence-pack`: the record of one run, which may only call itself complete if it is.
 
-use super::{Kind, read_contract};
-use crate::formats::bundle::manifest::Version;
+use super::{EvidenceKind, contract};
 use crate::json::{self, Node};
-use crate::model::{Code, Finding};
+use crate::model::{BundleVersion, Code, Finding};
 use crate::util::limits;
 
-pub const KIND: Kind = Kind {
+pub const KIND: EvidenceKind = EvidenceKind {
     name: "evidence-pack",
-    since: Version::V1_0,
+    since: BundleVersion::V1_0,
     markers: &[&["contractVersion", "skill"]],
-    read: |content, context| read_contract(content, context, &json::EVIDENCE_PACK, "status", check),
+    inspect: |input, _| contract::inspect(input, &json::EVIDENCE_PACK, "status", check),
     ..super::file::KIND
 };
 

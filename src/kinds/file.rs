@@ -1,34 +1,27 @@
-//! `file`: anything, of any size. Only a report whose result it would hide is refused.
+//! `file`: anything, of any size. Only a report whose result this kind would hide is refused.
 
 use super::sniffer::Sniffer;
-use super::{Context, Inspection, KINDS, Kind, MARKERS};
-use crate::formats::bundle::manifest::Version;
-use crate::model::{Code, Finding, Status, quote};
-use crate::read::content::Content;
-use crate::read::scan;
+use super::{Context, EvidenceKind, KINDS, MARKERS};
+use crate::model::{BundleVersion, Code, Finding, Inspection, Status, quote};
+use crate::read::{Input, Parsing};
 use crate::source::ReadError;
 
-pub const KIND: Kind = Kind {
+pub const KIND: EvidenceKind = EvidenceKind {
     name: "file",
-    since: Version::V1_3,
+    since: BundleVersion::V1_3,
     markers: &[],
     suggested_by: |_, _| false,
     must_be_declared: false,
-    read,
+    parsing: Parsing::Content,
+    inspect,
 };
 
-fn read(content: &mut Content<'_>, context: &Context<'_>) -> Result<Inspection, ReadError> {
+fn inspect(input: &mut Input<'_>, _: &Context<'_>) -> Result<Inspection, ReadError> {
     let mut sniffer = Sniffer::watching(&MARKERS);
-    let leaks = scan::in_stream(context.path, content, |text| sniffer.feed(text));
-    let mut reading = Inspection {
-        unscanned: leaks.is_none(),
-        findings: leaks.unwrap_or_default(),
-        ..Inspection::of(Status::Pass, Vec::new())
+    input.stream(|text| sniffer.feed(text));
+    let Some(hidden) = KINDS.iter().find(|kind| kind.must_be_declared && sniffer.shows(kind.markers)) else {
+        return Ok(Inspection::of(Status::Pass, Vec::new()));
     };
-    if let Some(kind) = KINDS.iter().find(|kind| kind.must_be_declared && sniffer.shows(kind.markers)) {
-        let message = format!("{} is listed as `file`, but is of the kind `{}`", quote(context.path), kind.name);
-        reading.findings.push(Finding::new(Code::EntryKindMismatch, message).in_file(context.path));
-        reading.status = None;
-    }
-    Ok(reading)
+    let message = format!("{} is listed as `file`, but is of the kind `{}`", quote(input.path()), hidden.name);
+    Ok(Inspection::broken(Finding::new(Code::EntryKindMismatch, message).in_file(input.path())))
 }

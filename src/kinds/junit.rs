@@ -1,27 +1,23 @@
 //! `junit`: a test report. Its test cases are counted, whatever its headers say.
 
-use std::borrow::Cow;
-
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
 use super::sniffer::Sniffer;
-use super::{Context, Inspection, Kind};
-use crate::formats::bundle::manifest::Version;
-use crate::model::{Code, Finding, Place, Status};
-use crate::read::content::Content;
-use crate::read::scan;
-use crate::secrets::Scanner;
+use super::{Context, EvidenceKind};
+use crate::model::{Code, Finding, Inspection, Place, Status};
+use crate::read::Input;
 use crate::source::ReadError;
 use crate::util::{limits, text};
 
-pub const KIND: Kind = Kind {
+pub const KIND: EvidenceKind = EvidenceKind {
     name: "junit",
-    since: Version::V1_3,
+
     markers: &[&["<testsuites"], &["<testsuite"]],
     suggested_by,
     must_be_declared: true,
-    read,
+    inspect,
+    ..super::file::KIND
 };
 
 /// Well-formed XML with another root is something else, whatever it is called.
@@ -34,19 +30,15 @@ fn is_suite(name: &str) -> bool {
     name.eq_ignore_ascii_case("testsuites") || name.eq_ignore_ascii_case("testsuite")
 }
 
-fn read(content: &mut Content<'_>, context: &Context<'_>) -> Result<Inspection, ReadError> {
-    let bytes = content.whole()?;
-    let bytes = text::to_utf8(&bytes);
-    // Only the markup is judged, and that is ASCII in every one-byte encoding.
-    let xml = String::from_utf8_lossy(&bytes);
-    let mut reading = match Tally::of(&xml) {
-        Ok(tally) => tally.reading(context.path),
-        Err((code, at, message)) => Inspection::broken(
-            Finding::new(code, message).at(Place::line(context.path, text::line_at(xml.as_bytes(), at))),
-        ),
-    };
-    reading.findings.extend(scan::in_text(context.path, Scanner::of(unescape(&xml).as_bytes())));
-    Ok(reading)
+fn inspect(input: &mut Input<'_>, _: &Context<'_>) -> Result<Inspection, ReadError> {
+    let path = input.path();
+    input.xml(|xml| match Tally::of(xml) {
+        Ok(tally) => tally.inspection(path),
+        Err((code, at, message)) => {
+            let line = text::line_at(xml.as_bytes(), at);
+            Inspection::broken(Finding::new(code, message).at(Place::line(path, line)))
+        }
+    })
 }
 
 /// In order of precedence.
@@ -164,7 +156,7 @@ impl Tally {
         }
     }
 
-    fn reading(self, path: &str) -> Inspection {
+    fn inspection(self, path: &str) -> Inspection {
         let status = match self {
             Self { failures: 1.., .. } | Self { errors: 1.., .. } => Status::Fail,
             _ if self.tests == self.skipped => Status::Blocked,
@@ -176,11 +168,12 @@ impl Tally {
             ("errors", self.errors),
             ("skipped", self.skipped),
         ];
-        let warning = || {
-            Finding::new(Code::JunitHeaderMismatch, "a suite's header counts failures that its test cases do not show")
-                .in_file(path)
-        };
-        Inspection { findings: Vec::from_iter(self.header_disagrees.then(warning)), ..Inspection::of(status, counts) }
+        let mut inspection = Inspection::of(status, counts);
+        if self.header_disagrees {
+            let message = "a suite's header counts failures that its test cases do not show";
+            inspection.findings.push(Finding::new(Code::JunitHeaderMismatch, message).in_file(path));
+        }
+        inspection
     }
 }
 
@@ -191,19 +184,4 @@ fn verdict_named(name: &str) -> Verdict {
         "skip" | "skipped" | "notrun" | "disabled" | "ignored" | "suppressed" | "pending" => Verdict::Skipped,
         _ => Verdict::Passed,
     }
-}
-
-/// Resolves character references for the secret scan, keeping every line where it is.
-fn unescape(xml: &str) -> Cow<'_, str> {
-    let Some((first, rest)) = xml.split_once('&') else { return xml.into() };
-    let mut plain = String::with_capacity(xml.len()) + first;
-    for piece in rest.split('&') {
-        match piece.split_once(';').and_then(|(name, after)| {
-            Some((quick_xml::escape::unescape(&format!("&{name};")).ok()?.replace('\n', " "), after))
-        }) {
-            Some((resolved, after)) => plain.extend([resolved.as_str(), after]),
-            None => plain.extend(["&", piece]),
-        }
-    }
-    plain.into()
 }

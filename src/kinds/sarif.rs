@@ -2,14 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::{Inspection, Invalid, Kind, invalid, read_json};
-use crate::formats::bundle::manifest::Version;
+use super::{EvidenceKind, Invalid, inspect_json, invalid};
 use crate::json::Node;
-use crate::model::Status;
+use crate::model::{Inspection, Status};
 
-pub const KIND: Kind = Kind {
+pub const KIND: EvidenceKind = EvidenceKind {
     name: "sarif",
-    since: Version::V1_3,
+
     markers: &[
         &["$schema=sarif-2"],
         &["$schema=sarif-schema-2"],
@@ -19,7 +18,8 @@ pub const KIND: Kind = Kind {
     ],
     suggested_by: |name, _| name.ends_with(".sarif") || name.ends_with(".sarif.json"),
     must_be_declared: true,
-    read: |content, context| read_json(content, context, judge),
+    inspect: |input, _| inspect_json(input, judge),
+    ..super::file::KIND
 };
 
 fn judge(log: Node<'_>) -> Result<Inspection, Invalid> {

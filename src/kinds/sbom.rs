@@ -1,13 +1,13 @@
 //! `sbom`: a bill of materials, as CycloneDX or SPDX JSON.
 
-use super::{Inspection, Invalid, Kind, invalid, read_json};
+use super::{EvidenceKind, Invalid, inspect_json, invalid};
 use crate::json::Node;
-use crate::model::Status;
+use crate::model::{Inspection, Status};
 
-pub const KIND: Kind = Kind {
+pub const KIND: EvidenceKind = EvidenceKind {
     name: "sbom",
     markers: &[&["bomFormat"], &["$schema=cyclonedx.org/schema/bom"], &["spdxVersion"], &["@context=spdx.org/rdf/3"]],
-    read: |content, context| read_json(content, context, judge),
+    inspect: |input, _| inspect_json(input, judge),
     ..super::file::KIND
 };
 

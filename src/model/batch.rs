@@ -43,7 +43,7 @@ pub struct Totals {
     pub verified: usize,
     pub rejected: usize,
     /// What is wrong with the run as a whole.
-    pub trouble: Item,
+    pub run: Item,
 }
 
 impl Plan {
@@ -65,6 +65,6 @@ impl Item {
 
 impl Totals {
     pub fn ok(&self) -> bool {
-        self.rejected == 0 && self.trouble.report.ok()
+        self.rejected == 0 && self.run.report.ok()
     }
 }

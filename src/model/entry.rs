@@ -107,7 +107,7 @@ impl Status {
     }
 
     pub fn is_passing(self) -> bool {
-        self.rank() >= 2
+        self.rank() >= Self::Warn.rank()
     }
 }
 

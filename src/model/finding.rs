@@ -14,8 +14,10 @@ pub struct Finding {
     /// Where the manifest says what `place` contradicts.
     pub claim: Option<Box<Place>>,
     pub entry: Option<String>,
-    /// Advice that fits better than the code's own.
+    /// Advice that suits the case better than the code's own.
     pub help: Option<String>,
+    /// Whether this finding means that a check was not made, although its code usually does not.
+    pub is_unchecked: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -44,19 +46,37 @@ impl Place {
     pub fn line(path: impl Into<String>, line: usize) -> Self {
         Self { line: Some(line), ..Self::file(path) }
     }
+
+    /// The place in a file of a place in a part of it, before which there are this many lines.
+    pub fn further_down(self, lines: usize) -> Self {
+        Self { line: self.line.map(|line| line + lines), ..self }
+    }
 }
 
 impl std::fmt::Display for Place {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(self.path.as_deref().unwrap_or_default())?;
-        [self.line, self.column].into_iter().flatten().try_for_each(|number| write!(f, ":{number}"))
+        for number in [self.line, self.column].into_iter().flatten() {
+            write!(f, ":{number}")?;
+        }
+        Ok(())
     }
 }
 
 impl Finding {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         let (severity, message) = (code.severity(), message.into());
-        Self { code, severity, message, detail: None, place: Place::default(), claim: None, entry: None, help: None }
+        Self {
+            code,
+            severity,
+            message,
+            detail: None,
+            place: Place::default(),
+            claim: None,
+            entry: None,
+            help: None,
+            is_unchecked: false,
+        }
     }
 
     /// `what` is the thing that is too large, as in "the manifest".
@@ -95,6 +115,14 @@ impl Finding {
 
     pub fn severity(self, severity: Severity) -> Self {
         Self { severity, ..self }
+    }
+
+    pub fn unwaivable(self) -> Self {
+        Self { is_unchecked: true, ..self }
+    }
+
+    pub fn is_waivable(&self) -> bool {
+        self.code.is_waivable() && !self.is_unchecked
     }
 
     pub fn is_error(&self) -> bool {

@@ -2,20 +2,34 @@
 
 mod batch;
 mod code;
+mod commit;
 mod entry;
 mod finding;
+mod inspection;
+mod ledger;
 mod outcome;
 mod sanitize;
+mod version;
 
 pub use self::batch::{Item, JsonForm, Plan, Site, Totals};
 pub use self::code::{Area, Code, Severity};
+pub use self::commit::same_commit;
 pub use self::entry::{Change, Counts, Entry, Status};
 pub use self::finding::{Finding, Place, Snippet};
+pub use self::inspection::{AttestedSubject, Facts, Inspection, NamedResult};
+pub use self::ledger::{Check, Checks, Ledger};
 pub use self::outcome::{FileDigest, Outcome, ReleaseInfo, Replay, SignatureCheck, Table, WaiverResult};
 pub use self::sanitize::{Clean, MASK, is_control, mask_value, quote};
+pub use self::version::BundleVersion;
 
 /// An outcome that is fit to show.
 pub type Report = Clean<Outcome>;
 
 /// A rejection that ends a command early.
 pub type Rejection = Box<Outcome>;
+
+impl From<Box<Finding>> for Rejection {
+    fn from(finding: Box<Finding>) -> Self {
+        Self::new(Outcome::of(vec![*finding]))
+    }
+}

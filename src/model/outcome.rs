@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
-use super::{Area, Entry, Finding, Severity, Status};
+use super::{Area, Checks, Entry, Finding, Severity, Status};
 use crate::util::digest::Digest;
 use crate::util::time::Time;
 
@@ -12,30 +12,26 @@ use crate::util::time::Time;
 pub struct Outcome {
     /// The `--kind` of the target; empty if none was recognised.
     pub format: &'static str,
-    /// What the target calls itself.
-    pub name: Option<String>,
+
     pub findings: Vec<Finding>,
     pub entries: Vec<Entry>,
     /// The files that describe the entries, manifest first.
     pub control_files: Vec<FileDigest>,
-    pub claims: ReleaseInfo,
+    pub release: ReleaseInfo,
     /// The format's own keys of the JSON report.
     pub details: Map<String, Value>,
     pub replay_hash: Option<Digest>,
     pub replay: Replay,
     pub signature: SignatureCheck,
-    pub checked: Vec<String>,
-    pub not_checked: Vec<String>,
+    pub checks: Checks,
     /// What a reviewer reads beside the verdict, as label and text.
     pub facts: Vec<(&'static str, String)>,
     pub tables: Vec<Table>,
     pub waivers: Vec<WaiverResult>,
-    /// Digests that attestations vouch for.
-    pub attested: Vec<Digest>,
+
     /// The first line of a result that is not a verification.
     pub headline: Option<String>,
-    /// What a format keeps for itself, to compare two targets or two passes. It is never shown.
-    pub record: Value,
+
     /// The audit record: what the verdict was computed from.
     pub inputs: Map<String, Value>,
 }
@@ -61,6 +57,8 @@ pub struct FileDigest {
 /// What a target says of itself that a caller can ask about. A format leaves out what it lacks.
 #[derive(Clone, Debug, Default)]
 pub struct ReleaseInfo {
+    /// What the target calls itself.
+    pub name: Option<String>,
     pub format_version: Option<String>,
     pub project: Option<String>,
     pub version: Option<String>,
@@ -69,7 +67,7 @@ pub struct ReleaseInfo {
     pub created: Option<Time>,
     pub retain_until: Option<Time>,
     /// Whether the entries' statuses come from their content.
-    pub graded: bool,
+    pub has_entry_statuses: bool,
     /// The status of the target as a whole, in a format that has one.
     pub status: Option<Status>,
 }
@@ -154,19 +152,6 @@ impl Outcome {
 
     pub fn manifest_path(&self) -> Option<&str> {
         self.control_files.first().map(|file| file.path.as_str())
-    }
-
-    pub fn pin(&mut self, path: &str, bytes: &[u8]) {
-        self.control_files.push(FileDigest {
-            path: path.to_owned(),
-            sha256: Digest::sha256(bytes),
-            bytes: bytes.len() as u64,
-        });
-    }
-
-    /// The value, or nothing and the finding recorded.
-    pub fn accept<T>(&mut self, result: Result<T, Box<Finding>>) -> Option<T> {
-        result.map_err(|finding| self.findings.push(*finding)).ok()
     }
 
     pub fn detail(&mut self, key: &str, value: impl Into<Value>) {

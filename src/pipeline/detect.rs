@@ -1,62 +1,82 @@
 //! Tells a target's format from its content, and finds the manifest of a folder.
 
-use super::request::Request;
+use super::Request;
 use crate::formats::bundle::manifest::MANIFEST_NAME;
-use crate::formats::probe::{Probe, probe_files};
-use crate::formats::{Candidate, FORMATS, Format, bundle};
-use crate::model::{Code, Finding, quote};
+use crate::formats::{Candidate, FORMATS, Format, Occasion, Probe, Rank, bundle};
+use crate::json::{Document, Quoting};
+use crate::model::{Code, Finding, Severity, quote};
 use crate::read::paths;
-use crate::source::{Kind, Member, ReadError, Root, SafePath, Target};
+use crate::source::{Kind, Member, Root, SafePath, Target, archive};
 use crate::util::digest::Hasher;
 use crate::util::text;
 
-pub type Detected = (&'static Format, SafePath);
+/// A manifest in its target's folder.
+#[derive(Clone)]
+pub struct Manifest {
+    pub format: &'static dyn Format,
+    pub path: SafePath,
+}
 
-pub fn manifest(target: &Target, request: &Request) -> Result<Detected, Vec<Finding>> {
-    let Some(file) = &target.file else { return in_folder(&target.root, request) };
-    let look = probe_files(&target.root, &[file], 1).pop().unwrap_or(Err(ReadError::Missing));
-    let look = look.map_err(|fault| vec![paths::MANIFEST.refuse(file.as_str(), &fault)])?;
-    let forced = || request.kind.as_ref().and(allowed(request).next()).map(|format| (format, file.clone()));
-    claim(&target.root, file, &look, true, request).or_else(forced).ok_or_else(|| {
-        let mut findings = vec![unknown(file.as_str(), request).in_file(file.as_str())];
-        findings
-            .iter_mut()
-            .filter(|_| text::is_lfs_pointer(&look.head))
-            .for_each(|finding| finding.help = Some(text::LFS_HELP.into()));
-        if look.sniffer.is_json() || is_json_name(file.as_str()) {
-            findings.extend(bundle::why_not(&target.root, file));
+impl Manifest {
+    pub fn owns_folder(&self) -> bool {
+        self.format.rank() == Rank::OwnsFolder
+    }
+
+    fn precedence(&self) -> (bool, Rank) {
+        (self.path.as_str() != MANIFEST_NAME, self.format.rank())
+    }
+}
+
+pub fn manifest(target: &Target, request: &Request) -> Result<Manifest, Vec<Finding>> {
+    match &target.file {
+        Some(file) => named(&target.root, file, request),
+        None => in_folder(&target.root, request),
+    }
+}
+
+fn named(root: &Root, file: &SafePath, request: &Request) -> Result<Manifest, Vec<Finding>> {
+    let probe = request.reader.one(root, file, Hasher::default, |content| Ok(Probe::of(content)));
+    let probe = probe.map_err(|error| vec![paths::MANIFEST.refuse(file.as_str(), &error)])?;
+    if let Some(manifest) = sight(root, file, &probe, Occasion::Named, request).manifest {
+        return Ok(manifest);
+    }
+    if let Some(format) = allowed(request).next().filter(|_| request.kind.is_some()) {
+        return Ok(Manifest { format, path: file.clone() });
+    }
+    let mut finding = unknown(&quote(file.as_str()), request).in_file(file.as_str());
+    if text::is_lfs_pointer(&probe.head) {
+        finding = finding.help(text::LFS_HELP);
+    }
+    if probe.sniffer.is_json() || is_json_name(file.as_str()) {
+        return Err(vec![finding, why_no_bundle(root, file, request)]);
+    }
+    Err(vec![finding])
+}
+
+/// Whoever names a JSON file most likely takes it for one of our manifests.
+fn why_no_bundle(root: &Root, file: &SafePath, request: &Request) -> Finding {
+    let bytes = match request.reader.whole(root, file) {
+        Ok(bytes) => bytes,
+        Err(error) => return paths::MANIFEST.refuse(file.as_str(), &error),
+    };
+    match Document::parse(file.as_str(), bytes, Quoting::Masked, Code::BundleJsonInvalid) {
+        Err(finding) => *finding,
+        Ok(_) => {
+            let message = "expected a JSON object with the key `bundleVersion`, found none";
+            Finding::new(Code::BundleSchemaInvalid, message).in_file(file.as_str())
         }
-        findings
-    })
-}
-
-/// Where a folder holds no manifest itself, the one below it that a format's tool writes to.
-pub fn enter_nested(target: &Target, request: &Request) -> Target {
-    let nested = || FORMATS.iter().find_map(|format| (format.nested_in)(&target.root));
-    match target.file.is_none().then(nested).flatten().filter(|_| is_bare(&target.root, request)) {
-        Some(folder) => Target { root: target.root.enter(&folder), ..target.clone() },
-        None => target.clone(),
     }
 }
 
-fn is_bare(root: &Root, request: &Request) -> bool {
-    in_folder(root, request).is_err_and(|findings| findings.iter().any(|finding| finding.code == Code::BundleNotFound))
-}
-
-pub fn holds_manifest(target: &Target, request: &Request) -> bool {
-    !is_bare(&enter_nested(target, request).root, request)
-}
-
-fn in_folder(root: &Root, request: &Request) -> Result<Detected, Vec<Finding>> {
+fn in_folder(root: &Root, request: &Request) -> Result<Manifest, Vec<Finding>> {
     // The usual case needs no listing.
-    let usual = SafePath::new(MANIFEST_NAME).ok().filter(|name| root.kind(name).is_ok());
-    if let Some(found) = allowed(request).find(|format| format.name == bundle::FORMAT.name).zip(usual) {
-        return Ok(found);
+    if root.has(MANIFEST_NAME) && allowed(request).any(|format| format.name() == bundle::NAME) {
+        return Ok(Manifest { format: &bundle::Bundle, path: SafePath::fixed(MANIFEST_NAME) });
     }
-    let members = root.list(&SafePath::root()).map_err(|fault| vec![paths::MANIFEST.refuse(".", &fault)])?;
-    let mut best = best_among(root, &members, request, is_promising);
+    let members = root.list(&SafePath::root()).map_err(|error| vec![paths::MANIFEST.refuse(".", &error)])?;
+    let mut best = best_of(&look_into(root, &members, is_promising, Occasion::InFolder, request));
     if best.is_empty() {
-        best = best_among(root, &members, request, |name| !is_promising(name));
+        best = best_of(&look_into(root, &members, |name| !is_promising(name), Occasion::InFolder, request));
     }
     match best.as_slice() {
         [only] => Ok(only.clone()),
@@ -65,72 +85,112 @@ fn in_folder(root: &Root, request: &Request) -> Result<Detected, Vec<Finding>> {
             unknown("the folder", request),
         ]),
         several => {
-            let names: Vec<_> = several
-                .iter()
-                .take(10)
-                .map(|(format, file)| format!("{} ({})", quote(file.as_str()), format.name))
-                .collect();
-            let message = format!(
-                "the folder holds {} manifests of equal rank: {}. Which one do you mean?",
-                several.len(),
-                names.join(", ")
-            );
+            let name = |manifest: &Manifest| format!("{} ({})", quote(manifest.path.as_str()), manifest.format.name());
+            let (amount, names) = (several.len(), several.iter().take(10).map(name).collect::<Vec<_>>().join(", "));
+            let message = format!("the folder holds {amount} manifests of equal rank: {names}. Which one do you mean?");
             Err(vec![Finding::new(Code::TargetAmbiguous, message)])
         }
     }
 }
 
-/// Whether a name suggests a manifest. Other files are only looked into when none of these is one.
+/// If a folder holds no manifest itself, enters the folder below it that a format's tool writes to.
+pub fn enter_nested(target: &Target, request: &Request) -> Target {
+    if target.file.is_none()
+        && let Some(folder) = FORMATS.iter().find_map(|format| format.nested_folder(&target.root))
+        && !has_own_manifest(&target.root, request)
+    {
+        return Target { root: target.root.enter(&folder), ..target.clone() };
+    }
+    target.clone()
+}
+
+fn has_own_manifest(root: &Root, request: &Request) -> bool {
+    match in_folder(root, request) {
+        Ok(_) => true,
+        Err(findings) => findings.iter().all(|finding| finding.code != Code::BundleNotFound),
+    }
+}
+
+pub fn holds_manifest(target: &Target, request: &Request) -> bool {
+    has_own_manifest(&enter_nested(target, request).root, request)
+}
+
+/// Whether a name suggests a manifest. Files of such names are looked into first.
 pub fn is_promising(name: &str) -> bool {
-    is_json_name(name) || FORMATS.iter().any(|format| (format.suggested_by)(name))
+    is_json_name(name) || FORMATS.iter().any(|format| format.is_suggested_by(name))
 }
 
 fn is_json_name(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(_, ending)| ending.eq_ignore_ascii_case("json"))
 }
 
-/// The manifests of the best rank among the members whose names pass `consider`.
-pub fn best_among(
+/// What a first look at a file has shown.
+pub struct Sighting {
+    pub file: SafePath,
+    /// The manifest that the file is, or belongs to.
+    pub manifest: Option<Manifest>,
+    pub starts_like_archive: bool,
+    /// See `Format::leftover`.
+    pub leftover: Option<Severity>,
+}
+
+/// Takes a first look at those files of a folder whose names pass `consider`.
+pub fn look_into(
     root: &Root,
     members: &[Member],
-    request: &Request,
     consider: impl Fn(&str) -> bool,
-) -> Vec<Detected> {
-    // `._NAME` is the Finder's companion of NAME.
-    let wanted = |member: &&Member| {
-        member.exact && member.kind != Kind::Folder && !member.name.starts_with("._") && consider(&member.name)
-    };
-    let files: Vec<_> = members.iter().filter(wanted).filter_map(|member| SafePath::new(&member.name).ok()).collect();
-    let mut claims = root.read_each(
+    occasion: Occasion,
+    request: &Request,
+) -> Vec<Sighting> {
+    let wanted = members.iter().filter(|member| member.exact && member.kind != Kind::Folder && consider(&member.name));
+    let files: Vec<_> = wanted.filter_map(|member| SafePath::found(&member.name).ok()).collect();
+    let sightings = request.reader.each(
+        root,
         &files.iter().collect::<Vec<_>>(),
-        request.jobs,
         |_| Hasher::default(),
-        |index, content| Ok(files.get(index).and_then(|file| claim(root, file, &Probe::of(content), false, request))),
+        |index, content| Ok(files.get(index).map(|file| sight(root, file, &Probe::of(content), occasion, request))),
     );
-    // A file that cannot be read may still be claimed by its name, and then be refused by its format.
-    let by_name = |(claimed, file): (Result<_, _>, &SafePath)| {
-        claimed.unwrap_or_else(|_| claim(root, file, &Probe::unread(), false, request))
-    };
-    let mut found: Vec<Detected> = claims.drain(..).zip(&files).filter_map(by_name).collect();
-    let rank = |(format, file): &Detected| (file.as_str() != MANIFEST_NAME, format.rank);
-    let best = found.iter().map(rank).min();
-    found.retain(|detected| Some(rank(detected)) == best);
-    found.sort_by(|a, b| a.1.cmp(&b.1));
-    found.dedup_by(|a, b| a.1 == b.1);
-    found
+    let by_name = |file| sight(root, file, &Probe::unread(), occasion, request);
+    sightings.into_iter().zip(&files).map(|(seen, file)| seen.ok().flatten().unwrap_or_else(|| by_name(file))).collect()
 }
 
-fn allowed(request: &Request) -> impl Iterator<Item = &'static Format> {
-    FORMATS.iter().filter(|format| request.kind.as_ref().is_none_or(|kind| kind == format.name))
+fn sight(root: &Root, file: &SafePath, probe: &Probe, occasion: Occasion, request: &Request) -> Sighting {
+    let starts_like_archive = archive::starts_like_archive(&probe.head);
+    let mut sighting = Sighting { file: file.clone(), manifest: None, starts_like_archive, leftover: None };
+    // `._NAME` is the Finder's companion of NAME.
+    if file.as_str().starts_with("._") && occasion != Occasion::Named {
+        return sighting;
+    }
+    let candidate = Candidate { root, name: file.as_str(), sniffer: &probe.sniffer, head: &probe.head, occasion };
+    sighting.manifest = allowed(request)
+        .find_map(|format| Some(Manifest { format, path: SafePath::found(format.detect(&candidate)?).ok()? }));
+    if sighting.manifest.is_none() && occasion == Occasion::Search {
+        sighting.leftover = allowed(request).find_map(|format| format.leftover(&candidate));
+    }
+    sighting
 }
 
-fn claim(root: &Root, file: &SafePath, look: &Probe, is_target: bool, request: &Request) -> Option<Detected> {
-    let candidate = Candidate { root, name: file.as_str(), sniffer: &look.sniffer, head: &look.head, is_target };
-    allowed(request).find_map(|format| Some((format, SafePath::found((format.claims)(&candidate)?).ok()?)))
+/// The manifests that were seen, each once, sorted by path.
+pub fn manifests_of(sightings: &[Sighting]) -> Vec<Manifest> {
+    let mut manifests: Vec<_> = sightings.iter().filter_map(|sighting| sighting.manifest.clone()).collect();
+    manifests.sort_by(|a, b| a.path.cmp(&b.path));
+    manifests.dedup_by(|a, b| a.path == b.path);
+    manifests
+}
+
+/// Those of them that take precedence over all the others.
+pub fn best_of(sightings: &[Sighting]) -> Vec<Manifest> {
+    let mut manifests = manifests_of(sightings);
+    let best = manifests.iter().map(Manifest::precedence).min();
+    manifests.retain(|manifest| Some(manifest.precedence()) == best);
+    manifests
+}
+
+fn allowed(request: &Request) -> impl Iterator<Item = &'static dyn Format> {
+    FORMATS.iter().copied().filter(|format| request.kind.as_ref().is_none_or(|kind| kind == format.name()))
 }
 
 fn unknown(what: &str, request: &Request) -> Finding {
-    let sought: Vec<_> = allowed(request).map(|format| format.looks_for).collect();
-    let what = if what == "the folder" { what.to_owned() } else { quote(what) };
+    let sought: Vec<_> = allowed(request).map(|format| format.description()).collect();
     Finding::new(Code::FormatUnknown, format!("{what} is of no known format. Looked for: {}", sought.join("; ")))
 }

@@ -1,86 +1,238 @@
-//! Every bundle beneath a folder.
+//! Searches a folder and everything beneath it for evidence. No link is followed, and no bundle is entered.
 
+use std::collections::HashSet;
 use std::path::Path;
 
-use super::detect;
-use super::request::Request;
-use crate::source::{Kind, ReadError, Root, SafePath, Target};
+use super::detect::{self, Manifest, Sighting};
+use super::{Request, neighbours};
+use crate::formats::Occasion;
+use crate::model::Severity;
+use crate::read::{Loader, ScanMode};
+use crate::source::{Kind, Member, ReadError, Root, SafePath, Scope, Target, archive};
 use crate::util::limits;
 
-/// A bundle's folder and, unless the folder alone names it, its manifest. Or a folder that could not be searched.
 pub struct Discovered {
-    pub folder: SafePath,
-    file: Option<SafePath>,
-    pub fault: Option<ReadError>,
-    /// Whether `file` is an archive, which is opened by its path.
-    pub is_archive: bool,
+    /// From the root of the search.
+    pub path: SafePath,
+    pub item: Item,
+}
+
+pub enum Item {
+    /// `file` is absent if the folder alone names the manifest, and `path` is then that folder.
+    Manifest {
+        folder: SafePath,
+        file: Option<SafePath>,
+        owns_folder: bool,
+        is_first_in_folder: bool,
+    },
+    /// A file that has the name or the first bytes of an archive.
+    Archive {
+        is_pinned: bool,
+    },
+    Link,
+    /// What remains of a target whose manifest is gone.
+    Leftover(Severity),
+    Unsearchable(ReadError),
 }
 
 impl Discovered {
-    pub fn path(&self) -> SafePath {
-        self.file.as_ref().map_or_else(|| self.folder.clone(), |file| self.folder.join(file))
-    }
-
-    pub fn target(&self, root: &Root) -> Target {
-        Target { file: self.file.clone(), ..Target::of(root.enter(&self.folder)) }
+    /// What to verify, if this is a manifest. `searched` is what was searched, and `scope` how far an owner looks.
+    pub fn target(&self, searched: &Target, scope: Scope) -> Option<Target> {
+        let Item::Manifest { folder, file, is_first_in_folder, .. } = &self.item else { return None };
+        // One manifest of a folder answers for what else lies there.
+        let scope = if *is_first_in_folder { scope } else { Scope::Manifest };
+        Some(Target { file: file.clone(), scope, ..searched.enter(folder) })
     }
 }
 
-/// Sorted by path. No link is followed, and no bundle is entered; a checksum list or an export does not own its folder.
-/// Where the root is a folder on `disk`, archives count too.
-pub fn beneath(root: &Root, disk: Option<&Path>, request: &Request) -> Vec<Discovered> {
-    let request = Request { jobs: 1, ..request.clone() };
-    let (mut found, mut pending, mut visited) = (Vec::new(), vec![SafePath::root()], 0usize);
-    while let Some(folder) = pending.pop() {
-        let here = root.enter(&folder);
-        let within_limits =
-            limits::ENTRIES.check(visited).and(limits::NESTING.check(folder.as_str().split('/').count()));
-        visited += 1;
-        let members = match within_limits.map_err(ReadError::from).and_then(|()| here.list(&SafePath::root())) {
-            Ok(members) => members,
-            Err(fault) => {
-                pending.truncate(if limits::ENTRIES.check(visited).is_ok() { pending.len() } else { 0 });
-                found.push(Discovered { folder, file: None, fault: Some(fault), is_archive: false });
-                continue;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Search {
+    /// Only files whose names suggest a manifest or an archive are considered.
+    ByName,
+    /// Every file that no list pins is looked into.
+    ByContent,
+}
+
+/// What lies beneath a root, sorted by path.
+pub fn beneath(root: &Root, search: Search, request: &Request) -> Vec<Discovered> {
+    Searcher::new(root, search, request).run()
+}
+
+/// What lies in a bundle's folder and beneath it, apart from the manifests of that folder and what they pin.
+pub(super) fn within_bundle(root: &Root, pinned: &HashSet<&str>, request: &Request) -> Vec<Discovered> {
+    let pinned = pinned.iter().filter_map(|path| SafePath::found(path).ok()).collect();
+    Searcher { pinned, is_within_bundle: true, ..Searcher::new(root, Search::ByContent, request) }.run()
+}
+
+struct Searcher<'a> {
+    root: &'a Root,
+    search: Search,
+    request: &'a Request,
+    is_within_bundle: bool,
+    /// The files that the manifests seen so far list. A folder is always searched before those beneath it.
+    pinned: HashSet<SafePath>,
+    pending: Vec<SafePath>,
+    found: Vec<Discovered>,
+}
+
+impl<'a> Searcher<'a> {
+    fn new(root: &'a Root, search: Search, request: &'a Request) -> Self {
+        let (pinned, pending) = (HashSet::new(), vec![SafePath::root()]);
+        Self { root, search, request, is_within_bundle: false, pinned, pending, found: Vec::new() }
+    }
+
+    fn run(mut self) -> Vec<Discovered> {
+        // Most folders hold a few small files, for which threads would cost more than they save.
+        let request = Request { reader: self.request.reader.with_jobs(1), ..self.request.clone() };
+        let mut visited = 0usize;
+        while let Some(folder) = self.pending.pop() {
+            if let Err(limit) = limits::ENTRIES.check(visited) {
+                self.add(folder, Item::Unsearchable(limit.into()));
+                break;
             }
-        };
-        let manifests = detect::best_among(&here, &members, &request, detect::is_promising);
-        let owned = manifests.iter().any(|(format, _)| format.owns_folder());
-        for archive in
-            members.iter().filter(|member| !owned && member.kind == Kind::File && is_archive_name(&member.name))
-        {
-            let Some((disk, file)) = disk.zip(SafePath::found(&archive.name).ok()) else { continue };
-            // One that cannot be read may be evidence, unless a list beside it says what it is.
-            let opened = Target::open(&disk.join(folder.join(&file).as_str()));
-            let holds_evidence = |target: Target| target.file.is_some() || detect::holds_manifest(&target, &request);
-            if opened.map_or(manifests.is_empty(), holds_evidence) {
-                found.push(Discovered { folder: folder.clone(), file: Some(file), fault: None, is_archive: true });
+            visited += 1;
+            if let Err(error) = self.search_folder(&folder, &request) {
+                self.add(folder, Item::Unsearchable(error));
             }
         }
-        let alone = owned && manifests.len() == 1;
-        found.extend(manifests.into_iter().map(|(_, file)| Discovered {
-            folder: folder.clone(),
-            file: Some(file).filter(|_| !alone),
-            fault: None,
-            is_archive: false,
-        }));
-        for member in members.iter().filter(|member| !owned && member.kind == Kind::Folder && member.name != ".git") {
-            match SafePath::found(&member.name) {
-                Ok(name) if member.exact => pending.push(folder.join(&name)),
-                Ok(name) => found.push(Discovered {
-                    folder: folder.join(&name),
-                    file: None,
-                    fault: Some(ReadError::Unreadable("its name is not UTF-8".into())),
-                    is_archive: false,
-                }),
-                Err(_) => {}
+        self.found.sort_by(|a, b| a.path.cmp(&b.path));
+        self.found
+    }
+
+    fn add(&mut self, path: SafePath, item: Item) {
+        self.found.push(Discovered { path, item });
+    }
+
+    fn is_pinned(&self, folder: &SafePath, name: &str) -> bool {
+        !self.pinned.is_empty() && SafePath::found(name).is_ok_and(|name| self.pinned.contains(&folder.join(&name)))
+    }
+
+    fn search_folder(&mut self, folder: &SafePath, request: &Request) -> Result<(), ReadError> {
+        limits::NESTING.check(folder.as_str().split('/').count())?;
+        let here = self.root.enter(folder);
+        let mut members = here.list(&SafePath::root())?;
+        if self.is_within_bundle {
+            members.retain(|member| !self.is_pinned(folder, &member.name));
+        }
+        // The manifests in a bundle's own folder have been verified with it.
+        let is_verified = self.is_within_bundle && folder.is_root();
+
+        let mut sightings = detect::look_into(&here, &members, detect::is_promising, Occasion::Search, request);
+        let mut manifests = if is_verified { Vec::new() } else { best_without_aliases(&here, &members, &sightings) };
+        if self.search == Search::ByContent && !manifests.iter().any(Manifest::owns_folder) {
+            self.note_pins(folder, &detect::manifests_of(&sightings), request);
+            let is_unknown = |name: &str| !detect::is_promising(name) && !self.is_pinned(folder, name);
+            let others = detect::look_into(&here, &members, is_unknown, Occasion::Search, request);
+            if manifests.is_empty() && !is_verified {
+                manifests = detect::best_of(&others);
+                self.note_pins(folder, &manifests, request);
+            }
+            sightings.extend(others);
+        }
+
+        let owns_folder = manifests.iter().any(Manifest::owns_folder);
+        for (number, manifest) in manifests.iter().enumerate() {
+            let file = if owns_folder && manifests.len() == 1 { None } else { Some(manifest.path.clone()) };
+            let path = file.as_ref().map_or_else(|| folder.clone(), |file| folder.join(file));
+            self.add(
+                path,
+                Item::Manifest { folder: folder.clone(), file, owns_folder, is_first_in_folder: number == 0 },
+            );
+        }
+        if !owns_folder && !is_verified {
+            self.add_leftovers(folder, &sightings, !manifests.is_empty());
+        }
+        if !owns_folder {
+            self.add_others(folder, &members, &sightings);
+        }
+        Ok(())
+    }
+
+    fn note_pins(&mut self, folder: &SafePath, manifests: &[Manifest], request: &Request) {
+        let here = self.root.enter(folder);
+        for manifest in manifests.iter().filter(|manifest| !manifest.owns_folder()) {
+            // What is wrong with the manifest is reported when it is verified.
+            let mut loader = Loader::new(&here, &request.reader, ScanMode::Off);
+            if let Some(loaded) = manifest.format.load(&mut loader, &manifest.path, request.format_options()) {
+                self.pinned.extend(loaded.inventory().files.iter().map(|file| folder.join(&file.path)));
             }
         }
     }
-    found.sort_by_cached_key(Discovered::path);
-    found
+
+    fn add_leftovers(&mut self, folder: &SafePath, sightings: &[Sighting], has_manifest: bool) {
+        for sighting in sightings {
+            // A signature that may belong to any manifest is taken for that of the one beside it.
+            if let Some(severity) = sighting.leftover
+                && (severity == Severity::Error || !has_manifest)
+                && !self.is_pinned(folder, sighting.file.as_str())
+            {
+                self.add(folder.join(&sighting.file), Item::Leftover(severity));
+            }
+        }
+    }
+
+    /// Adds the archives and links of a folder that no manifest owns, and notes its folders for later.
+    fn add_others(&mut self, folder: &SafePath, members: &[Member], sightings: &[Sighting]) {
+        let archives: HashSet<_> =
+            sightings.iter().filter(|seen| seen.starts_like_archive).map(|seen| seen.file.as_str()).collect();
+        for member in members {
+            // `.env` files and folders are never opened.
+            let Ok(name) = SafePath::found(&member.name) else { continue };
+            let path = folder.join(&name);
+            let has_archive_name = archive::has_archive_name(&member.name) && !member.name.starts_with("._");
+            let is_archive = has_archive_name || archives.contains(member.name.as_str());
+            match member.kind {
+                Kind::Folder if member.name == ".git" => {}
+                Kind::Folder if member.exact => self.pending.push(path),
+                Kind::File if is_archive && member.exact => {
+                    let is_pinned = self.pinned.contains(&path);
+                    self.add(path, Item::Archive { is_pinned });
+                }
+                Kind::Symlink if self.search == Search::ByContent => self.add(path, Item::Link),
+                kind if !member.exact && (kind == Kind::Folder || is_archive || detect::is_promising(&member.name)) => {
+                    self.add(path, Item::Unsearchable(ReadError::Unreadable("its name is not UTF-8".into())));
+                }
+                _ => {}
+            }
+        }
+    }
 }
 
-fn is_archive_name(name: &str) -> bool {
-    [".zip", ".tar", ".tgz", ".tar.gz", ".tar.zst"].iter().any(|ending| name.to_ascii_lowercase().ends_with(ending))
+/// The best manifests of a folder. A list that is only a link to a file beside it is no second list.
+fn best_without_aliases(here: &Root, members: &[Member], sightings: &[Sighting]) -> Vec<Manifest> {
+    let mut manifests = detect::best_of(sightings);
+    let aliases: Vec<_> = members.iter().filter(|member| neighbours::is_link_within_folder(here, member)).collect();
+    let is_alias = |manifest: &Manifest| aliases.iter().any(|member| member.name == manifest.path.as_str());
+    if !manifests.iter().all(is_alias) {
+        manifests.retain(|manifest| manifest.owns_folder() || !is_alias(manifest));
+    }
+    manifests
+}
+
+/// What an archive on disk turns out to hold.
+pub enum Archive {
+    NoEvidence,
+    Unreadable,
+    Holds(Target, Vec<Discovered>),
+}
+
+/// An archive that a list pins is an entry of that list. Bundles in it are still verified, but it need not be
+/// readable, and the loose files of a package are not searched for lists.
+pub fn in_archive(path: &Path, is_pinned: bool, request: &Request) -> Archive {
+    if !archive::holds_files(path) {
+        return Archive::NoEvidence;
+    }
+    let target = match Target::open(path) {
+        Ok(target) if target.file.is_none() => target,
+        _ if is_pinned => return Archive::NoEvidence,
+        _ => return Archive::Unreadable,
+    };
+    let mut found = beneath(&target.root, if is_pinned { Search::ByName } else { Search::ByContent }, request);
+    found.retain(|found| match &found.item {
+        Item::Manifest { folder, owns_folder, .. } => !is_pinned || *owns_folder || folder.is_root(),
+        // A link in an archive is already among its findings.
+        Item::Link | Item::Archive { is_pinned: true } => false,
+        _ => !is_pinned,
+    });
+    if found.is_empty() { Archive::NoEvidence } else { Archive::Holds(target, found) }
 }

@@ -1,42 +1,87 @@
-//! What the caller expects a target to be about.
+//! What the caller expects of a release: its version, its commit, its age, and that a repository has the commit.
+//! An expectation to which a target has no answer is not met.
 
-use super::request::Request;
+use super::Request;
+use super::pass::Run;
+use crate::formats::Inventory;
 use crate::json::Node;
-use crate::model::{Code, Finding, ReleaseInfo, quote};
+use crate::model::{Check, Code, Finding, Place, quote, same_commit};
+use crate::policy::requirements;
+use crate::source::git::History;
 
-pub fn version(claim: Node<'_>, request: &Request) -> Option<Finding> {
-    let expected = request.expect_version.as_deref()?;
-    let differs = !claim.is(expected.strip_prefix(['v', 'V']).unwrap_or(expected));
-    differs.then(|| claim.expected(Code::CurrentVersionMismatch, format!("{} (--expect-version)", quote(expected))))
+/// What a target states about itself, kept for as long as the caller's expectations need it.
+#[derive(Default)]
+pub struct Statements {
+    version: Option<Statement>,
+    commits: Vec<Statement>,
 }
 
-pub fn commit(claim: Node<'_>, request: &Request) -> Option<Finding> {
-    let expected = request.expect_commit.as_deref()?;
-    let differs = !same_commit(claim.str()?, expected);
-    let message = || {
-        format!(
-            "expected the commit {} (--expect-commit), found {}",
-            quote(expected),
-            quote(claim.str().unwrap_or_default())
-        )
+struct Statement {
+    value: String,
+    place: Place,
+}
+
+impl Statements {
+    /// Finding a place takes a walk through the whole manifest, so only what is expected is kept.
+    pub fn of(inventory: &Inventory<'_>, request: &Request) -> Self {
+        let statement = |node: &Node<'_>| Some(Statement { value: node.str()?.to_owned(), place: node.place() });
+        let mut statements = Self::default();
+        if request.expect_version.is_some() {
+            statements.version = inventory.version.as_ref().and_then(statement);
+        }
+        if request.expect_commit.is_some() {
+            statements.commits = inventory.commits.iter().filter_map(statement).collect();
+        }
+        statements
+    }
+}
+
+pub fn check(run: &mut Run, request: &Request) {
+    if let Some(expected) = &request.expect_version {
+        let finding = version(expected, run);
+        run.outcome.findings.extend(finding);
+    }
+    if let Some(expected) = &request.expect_commit {
+        let finding = commit(expected, run);
+        run.outcome.findings.extend(finding);
+    }
+    // A format that has a date of its own to judge by, such as that of a certification, has already answered.
+    if let Some(most) = request.max_age
+        && run.ledger.is_open(Check::MaxAge)
+    {
+        let finding = requirements::age(Check::MaxAge, most, &run.outcome, request.now, &mut run.ledger);
+        run.outcome.findings.extend(finding);
+    }
+    if let (Some(repository), Some(commit)) = (&request.repository, &run.outcome.release.commit) {
+        run.ledger.done(Check::Repository, format!("{}: the commit {}", Check::Repository, quote(commit)));
+        if repository.message_of(commit).is_none() {
+            let message = format!("the repository has no commit {}", quote(commit));
+            run.outcome.findings.push(Finding::new(Code::CommitNotFound, message));
+        }
+    }
+}
+
+fn version(expected: &str, run: &mut Run) -> Option<Finding> {
+    let Some(stated) = &run.statements.version else {
+        let message = format!("expected the version {}, but the target records no version", quote(expected));
+        return Some(run.ledger.cannot_check(Check::Version, Finding::new(Code::CurrentVersionMismatch, message)));
     };
-    differs.then(|| claim.finding(Code::SourceCommitMismatch, message()))
+    run.ledger.done(Check::Version, format!("{}: {}", Check::Version, quote(expected)));
+    if stated.value == expected.strip_prefix(['v', 'V']).unwrap_or(expected) {
+        return None;
+    }
+    let message =
+        format!("expected the version {} (--expect-version), found {}", quote(expected), quote(&stated.value));
+    Some(Finding::new(Code::CurrentVersionMismatch, message).at(stated.place.clone()))
 }
 
-/// Either id may be abbreviated, as git does, to seven digits or more.
-pub fn same_commit(a: &str, b: &str) -> bool {
-    a.len().min(b.len()) >= 7 && a.bytes().zip(b.bytes()).all(|(a, b)| a.eq_ignore_ascii_case(&b))
-}
-
-/// An expectation that a target has no answer to is not met.
-pub fn unanswered(claims: &ReleaseInfo, request: &Request) -> Vec<Finding> {
-    let questions = [
-        (&request.expect_version, &claims.version, Code::CurrentVersionMismatch, "version"),
-        (&request.expect_commit, &claims.commit, Code::SourceCommitMismatch, "commit"),
-    ];
-    let unanswered = questions.into_iter().filter_map(|(expected, claim, code, what)| {
-        let expected = quote(expected.as_deref().filter(|_| claim.is_none())?);
-        Some(Finding::new(code, format!("expected the {what} {expected}, but the target records no {what}")))
-    });
-    unanswered.collect()
+fn commit(expected: &str, run: &mut Run) -> Option<Finding> {
+    if run.statements.commits.is_empty() {
+        let message = format!("expected the commit {}, but the target records no commit", quote(expected));
+        return Some(run.ledger.cannot_check(Check::Commit, Finding::new(Code::SourceCommitMismatch, message)));
+    }
+    run.ledger.done(Check::Commit, format!("{}: {}", Check::Commit, quote(expected)));
+    let other = run.statements.commits.iter().find(|stated| !same_commit(&stated.value, expected))?;
+    let message = format!("expected the commit {} (--expect-commit), found {}", quote(expected), quote(&other.value));
+    Some(Finding::new(Code::SourceCommitMismatch, message).at(other.place.clone()))
 }

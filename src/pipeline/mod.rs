@@ -1,110 +1,115 @@
-//! Runs a verification: finds the format, reads the files, runs the rules twice, and applies the caller's terms.
+//! The stages of a verification. Every command that verifies anything goes through [`examine`].
 
 pub mod baseline;
 pub mod branch;
 pub mod detect;
 pub mod discover;
-pub mod expectations;
-pub mod open;
-pub mod replay;
-pub mod request;
-pub mod signatures;
+mod expectations;
+mod neighbours;
+mod open;
+mod pass;
+mod read;
+mod replay;
+mod request;
 mod subjects;
-mod terms;
+mod trust;
+mod unlisted;
 
-use std::collections::HashSet;
 use std::path::Path;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-pub use self::open::{git_refusal, open, open_folder, open_repository};
-use self::request::Request;
-use crate::model::{Code, Finding, Outcome};
-use crate::policy::{requirements, waivers};
-use crate::source::Target;
+pub use self::open::{git_rejection, open, open_folder, open_repository, unreachable_target};
+pub use self::pass::read_entries;
+use self::pass::{Pass, Run};
+pub use self::request::{Request, Revision, Subject};
+use crate::model::Outcome;
+use crate::source::{Root, Target};
 use crate::util::time;
 
+/// What was found about a target, before the caller's waivers are applied.
+pub struct Examination {
+    pub outcome: Outcome,
+    /// The folder of the manifest.
+    pub root: Root,
+    /// What the format keeps to compare the target with another.
+    pub record: Value,
+    /// The ids of entries that the outcome does not list itself, as on a branch with many bundles.
+    pub other_ids: Vec<String>,
+}
+
 /// Verifies what the caller named.
-pub fn path(path: &Path, request: &Request) -> Outcome {
-    open(path, request)
-        .map_or_else(|refusal| apply_waivers(*refusal, request), |opened| verify_target(&opened, path, request))
-}
-
-pub fn verify_target(opened: &Target, path: &Path, request: &Request) -> Outcome {
-    let Some(revision) = &request.revision else { return target(opened, request) };
-    if let Some(marker) = branch::at(opened, path, request) {
-        return branch::verify(&opened.root, marker, revision, request);
+pub fn verify(path: &Path, request: &Request) -> Outcome {
+    match open(path, request) {
+        Ok(target) => verify_target(&target, request),
+        Err(rejection) => reject(*rejection, request),
     }
-    let mut outcome = target(opened, request);
-    let misplaced = || {
-        Finding::new(
-            Code::OptionNotApplicable,
-            "--since needs the root of an evidence branch as its target, and this has no marker",
-        )
-    };
-    outcome.findings.splice(..0, revision.since.as_ref().map(|_| misplaced()));
-    outcome
 }
 
-pub fn target(target: &Target, request: &Request) -> Outcome {
-    verify_root(&detect::enter_nested(target, request), request)
+pub fn verify_target(target: &Target, request: &Request) -> Outcome {
+    let Examination { outcome, other_ids, .. } = examine(target, request);
+    apply_waivers(outcome, &other_ids, request)
 }
 
-/// Verifies a target whose root is the folder of its manifest.
-pub fn verify_root(target: &Target, request: &Request) -> Outcome {
-    let mut outcome = match detect::manifest(target, request) {
-        Ok((format, manifest)) => {
-            let pass = || Outcome { format: format.name, ..(format.verify)(&target.root, &manifest, request) };
-            let mut outcome = replay::run(&target.root, pass, request.replay.unwrap_or(format.replays));
-            terms::answer_for(format, &target.root, &mut outcome, request);
-            outcome
-        }
-        Err(findings) => Outcome::of(findings),
-    };
-    // A link in an archive fails, whether or not the format has met it.
-    let met: HashSet<_> = outcome
-        .findings
-        .iter()
-        .filter(|finding| finding.is_error() && !target.findings.is_empty())
-        .map(|finding| (finding.code, finding.place.path.clone()))
-        .collect();
-    outcome.findings.extend(
-        target.findings.iter().filter(|finding| !met.contains(&(finding.code, finding.place.path.clone()))).cloned(),
-    );
-    if outcome.manifest_path().is_some() {
-        apply_policy(&mut outcome, request);
+/// Runs every check on a target that is open. Only waivers and the sanitizer come after it.
+pub fn examine(target: &Target, request: &Request) -> Examination {
+    if let Some(branch) = branch::at(target, request) {
+        return branch::examine(&branch, request);
     }
-    apply_waivers(outcome, request)
+    // Detect the format.
+    let target = detect::enter_nested(target, request);
+    let manifest = match detect::manifest(&target, request) {
+        Ok(manifest) => manifest,
+        Err(findings) => return Run::rejected(findings, request).close(&target),
+    };
+
+    // Load the manifest, read the files, cross-check them, and decide whom to trust. Then do all that again.
+    let mut run = pass::run(&manifest, &target.root, request, Pass::First);
+    replay::check(&mut run, &manifest, &target.root, request);
+    neighbours::check(&mut run, &manifest, &target, request);
+
+    // What the caller expects comes after the replay hash, so that no flag changes the hash.
+    if run.outcome.manifest_path().is_some() {
+        check_expectations(&mut run, request);
+    }
+
+    // Close the ledger: whatever was asked for and not done is now an error.
+    run.close(&target)
 }
 
-/// These come after the replay hash, so that they never change it.
-fn apply_policy(outcome: &mut Outcome, request: &Request) {
-    outcome.findings.extend(expectations::unanswered(&outcome.claims, request));
-    outcome.findings.extend(requirements::check(outcome, request));
-    subjects::check(outcome, request);
-    baseline::check(outcome, request);
+fn check_expectations(run: &mut Run, request: &Request) {
+    expectations::check(run, request);
+    subjects::check(run, request);
+    baseline::check(run, request);
+    let breaches = request.policy.require.check(&run.outcome, request.now, &mut run.ledger);
+    run.outcome.findings.extend(breaches);
 }
 
-pub fn apply_waivers(mut outcome: Outcome, request: &Request) -> Outcome {
-    waivers::apply(&mut outcome, request);
+/// The report on a target that could not even be opened.
+pub fn reject(mut outcome: Outcome, request: &Request) -> Outcome {
+    let mut ledger = request.open_ledger();
+    ledger.abandon();
+    outcome.checks = ledger.close("this target", &mut outcome.findings);
+    apply_waivers(outcome, &[], request)
+}
+
+/// Settles the severities, and records what the verdict was computed from.
+pub fn apply_waivers(mut outcome: Outcome, other_ids: &[String], request: &Request) -> Outcome {
+    request.severities().apply(&mut outcome, other_ids);
     outcome.findings.sort_by_key(|finding| finding.severity);
-    record_inputs(&mut outcome, request);
-    outcome
-}
-
-fn record_inputs(outcome: &mut Outcome, request: &Request) {
-    let mut inputs = vec![
-        ("version", json!(env!("CARGO_PKG_VERSION"))),
-        ("manifestSha256", json!(outcome.control_files.first().map(|manifest| &manifest.sha256))),
-        ("policySha256", json!(request.policy.sha256)),
-        ("keyIds", json!(request.key_ids())),
-    ];
-    inputs.extend(request.now_given.then(|| ("now", json!(time::format(request.now)))));
-    if let Some(revision) = &request.revision {
-        inputs.push(("commit", json!(revision.commit.to_string())));
-        outcome.checked.push(format!("as stored in the commit {}", revision.commit));
+    let manifest = json!(outcome.control_files.first().map(|manifest| &manifest.sha256));
+    let mut record = |key: &str, value| outcome.inputs.insert(key.to_owned(), value);
+    record("version", json!(env!("CARGO_PKG_VERSION")));
+    record("manifestSha256", manifest);
+    record("policySha256", json!(request.policy.sha256));
+    record("keyIds", json!(request.key_ids()));
+    if request.is_now_given {
+        record("now", json!(time::format(request.now)));
     }
-    outcome.inputs.extend(inputs.into_iter().map(|(key, value)| (key.to_owned(), value)));
+    if let Some(revision) = &request.revision {
+        record("commit", json!(revision.commit.to_string()));
+    }
+    outcome
 }
 
 #[cfg(test)]

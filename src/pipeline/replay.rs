@@ -1,52 +1,73 @@
-//! The second pass, and the hash that both passes must give.
+//! The replay hash, and the second pass that must give it again. Users store these hashes, so they never change.
 
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 
-use serde::Serialize;
-use serde_json::{Map, Value};
+use serde::{Serialize, Serializer};
+use serde_json::{Map, Value, json};
 
-use crate::model::{Code, Entry, FileDigest, Finding, Outcome, Replay};
+use super::Request;
+use super::detect::Manifest;
+use super::pass::{self, Pass, Run};
+use crate::formats::Loaded;
+use crate::model::{Check, Code, Entry, FileDigest, Finding, Outcome, Replay};
 use crate::source::Root;
 use crate::util::digest::{Algorithm, Digest, Hasher};
 
-/// `pass` must read every file afresh each time that it is called.
-pub fn run(root: &Root, pass: impl Fn() -> Outcome, twice: bool) -> Outcome {
-    let mut first = pass();
-    if first.replay_hash.is_none() {
-        return first;
+pub fn check(first: &mut Run, manifest: &Manifest, root: &Root, request: &Request) {
+    if !first.is_complete() {
+        return;
     }
-    if !twice {
-        first.not_checked.push("that a second pass gives the same result (--replay)".into());
-    } else if fingerprint(&pass()) == fingerprint(&first) && !root.has_changed() {
-        first.replay = Replay::Same;
-        first.checked.push("a second pass from fresh reads".into());
+    if !request.replay.unwrap_or(manifest.format.is_always_scanned_and_replayed()) {
+        return first.ledger.skipped("that a second pass gives the same result (--replay)");
+    }
+    let second = pass::run(manifest, root, request, Pass::Replay);
+    first.ledger.done(Check::Replay, "a second pass from fresh reads");
+    if summary(&second.outcome) == summary(&first.outcome) && !root.has_changed() {
+        first.outcome.replay = Replay::Same;
     } else {
-        first.replay = Replay::Differed;
-        first.findings.push(Finding::new(
-            Code::ReplayNondeterministic,
-            "a second pass gave another result: files changed meanwhile",
-        ));
+        first.outcome.replay = Replay::Differed;
+        let message = "a second pass gave another result: files changed meanwhile";
+        first.outcome.findings.push(Finding::new(Code::ReplayNondeterministic, message));
     }
-    first
 }
 
-/// The hash leaves out the free text of manifest and index, and files that nothing lists; a replay does not.
-fn fingerprint(outcome: &Outcome) -> (&Option<Digest>, &[FileDigest], Vec<String>) {
+/// What both passes must agree on. The hash alone would miss the free text of a manifest, and unlisted files.
+fn summary(outcome: &Outcome) -> (&Option<Digest>, &[FileDigest], Vec<String>) {
     (&outcome.replay_hash, &outcome.control_files, outcome.codes())
 }
 
-/// For the formats of others: the files that list the digests, and which listed files did not have theirs.
-/// No flag changes it, so one target has one hash.
-pub fn hash_of_pins(outcome: &Outcome) -> Option<Digest> {
-    let files: Vec<_> = outcome.control_files.iter().map(|file| (&file.path, &file.sha256)).collect();
-    let intact =
-        |entry: &&Entry| entry.bytes.is_some() && entry.codes.iter().all(|code| code == Code::SecretLikeContent.name());
-    let broken: Vec<_> = outcome.entries.iter().filter(|entry| !intact(entry)).map(|entry| &entry.path).collect();
-    let pins = serde_json::json!({"files": files, "notIntact": broken, "record": outcome.record});
-    serde_json_canonicalizer::to_vec(&pins).ok().map(|bytes| Digest::sha256(&bytes))
+pub fn set_replay_hash(loaded: &dyn Loaded, record: &Value, outcome: &mut Outcome) {
+    let mut hasher = BufWriter::new(Hasher::new([Algorithm::Sha256]));
+    let written = match loaded.hashed_sections(&outcome.findings) {
+        Some(mut sections) => {
+            let written = write_report(&mut hasher, &sections, &outcome.entries);
+            sections.append(&mut outcome.details);
+            outcome.details = sections;
+            written
+        }
+        None => write_pins(&mut hasher, outcome, record),
+    };
+    match written.and_then(|()| Ok(hasher.into_inner().map_err(io::IntoInnerError::into_error)?.finish())) {
+        Ok(mut digests) => outcome.replay_hash = digests.pop(),
+        Err(error) => {
+            let message = format!("the replay hash cannot be computed: {error}");
+            outcome.findings.push(Finding::new(Code::ReplayNondeterministic, message));
+        }
+    }
 }
 
-/// The fields are in RFC 8785 order, and serde_json writes strings as RFC 8785 does.
+/// For the other formats: the files that list the digests, and which listed files did not have theirs.
+/// Secrets do not count, so that `--scan-secrets` does not give a target a second hash.
+fn write_pins(out: &mut impl Write, outcome: &Outcome, record: &Value) -> io::Result<()> {
+    let files: Vec<_> = outcome.control_files.iter().map(|file| (&file.path, &file.sha256)).collect();
+    let is_intact =
+        |entry: &Entry| entry.bytes.is_some() && entry.codes.iter().all(|code| code == Code::SecretLikeContent.name());
+    let broken: Vec<_> = outcome.entries.iter().filter(|entry| !is_intact(entry)).map(|entry| &entry.path).collect();
+    let pins = json!({"files": files, "notIntact": broken, "record": record});
+    Ok(serde_json_canonicalizer::to_writer(&pins, out)?)
+}
+
+/// The fields are in the order of RFC 8785, and serde_json writes strings as RFC 8785 does.
 #[derive(Serialize)]
 struct Row<'a> {
     codes: &'a [String],
@@ -56,16 +77,15 @@ struct Row<'a> {
     status: &'a str,
 }
 
-/// SHA-256 of the RFC 8785 form of `sections` with `entries` added, whose keys are all ASCII.
-/// The entries are streamed, since there may be millions.
-pub fn hash(sections: &Map<String, Value>, entries: &[Entry]) -> Option<Digest> {
+/// Writes the RFC 8785 form of `sections` with `entries` added. The keys are all ASCII, so their order is that of
+/// their bytes. The entries are streamed, since there may be millions.
+fn write_report(out: &mut impl Write, sections: &Map<String, Value>, entries: &[Entry]) -> io::Result<()> {
     let mut keys: Vec<&str> = sections.keys().map(String::as_str).chain(["entries"]).collect();
     keys.sort_unstable();
-    let mut out = BufWriter::new(Hasher::new([Algorithm::Sha256]));
     for (number, key) in keys.into_iter().enumerate() {
-        write!(out, "{}\"{key}\":", if number == 0 { '{' } else { ',' }).ok()?;
+        write!(out, "{}\"{key}\":", if number == 0 { '{' } else { ',' })?;
         if let Some(section) = sections.get(key) {
-            serde_json_canonicalizer::to_writer(section, &mut out).ok()?;
+            serde_json_canonicalizer::to_writer(section, &mut *out)?;
             continue;
         }
         let rows = entries.iter().map(|Entry { codes, sha256, id, kind, status, .. }| Row {
@@ -75,8 +95,7 @@ pub fn hash(sections: &Map<String, Value>, entries: &[Entry]) -> Option<Digest> 
             kind,
             status: status.name(),
         });
-        serde::Serializer::collect_seq(&mut serde_json::Serializer::new(&mut out), rows).ok()?;
+        serde_json::Serializer::new(&mut *out).collect_seq(rows)?;
     }
-    out.write_all(b"}").ok()?;
-    out.into_inner().ok()?.finish().pop()
+    out.write_all(b"}")
 }

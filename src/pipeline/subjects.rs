@@ -1,28 +1,43 @@
 //! `--subject`: whether the evidence is about the file that is shipped.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
-use super::request::Request;
-use crate::model::{Clean, Code, Finding, Outcome, quote};
-use crate::source::host;
-use crate::util::digest::{Algorithm, Digest};
+use super::pass::Run;
+use super::{Request, Subject};
+use crate::model::{Check, Code, Finding, quote};
+use crate::read::MatchedDigest;
+use crate::source::ReadError;
+use crate::util::digest::Algorithm;
 
-pub fn check(outcome: &mut Outcome, request: &Request) {
-    let algorithms: BTreeSet<_> = outcome.attested.iter().map(Digest::algorithm).chain([Algorithm::Sha256]).collect();
-    for path in &request.subjects {
-        let name = quote(&Clean::typed_path(path));
-        let known = |digest: &Digest| {
-            outcome.attested.contains(digest)
-                || outcome.entries.iter().any(|entry| entry.sha256.as_ref() == Some(digest))
-        };
-        let why = match host::digests(path, algorithms.iter().copied()) {
-            Ok(digests) if digests.iter().any(known) => {
-                outcome.checked.push(format!("that the evidence covers {name}"));
-                continue;
+pub fn check(run: &mut Run, request: &Request) {
+    let algorithms = run.matched.iter().map(MatchedDigest::algorithm).collect();
+    for subject in request.subjects.iter() {
+        let name = quote(&subject.name);
+        match is_covered(subject, &run.matched, &algorithms) {
+            Ok(true) => run.ledger.done(Check::Subjects, format!("that the evidence covers {name}")),
+            Ok(false) => {
+                run.ledger.done(Check::Subjects, format!("the digest of {name}, which the evidence does not have"));
+                let message = format!("the subject {name} is not among the files that the evidence pins or attests");
+                run.outcome.findings.push(Finding::new(Code::SubjectNotCovered, message));
             }
-            Ok(_) => "is not among the files that the evidence pins or attests".into(),
-            Err(fault) => fault.to_string(),
-        };
-        outcome.findings.push(Finding::new(Code::SubjectNotCovered, format!("the subject {name} {why}")));
+            Err(error) => {
+                let finding = Finding::new(Code::SubjectNotCovered, format!("the subject {name} {error}"));
+                run.outcome.findings.push(run.ledger.cannot_check(Check::Subjects, finding));
+            }
+        }
     }
+}
+
+fn is_covered(
+    subject: &Subject,
+    matched: &HashSet<MatchedDigest>,
+    algorithms: &BTreeSet<Algorithm>,
+) -> Result<bool, ReadError> {
+    let file = subject.file.as_ref().map_err(ReadError::clone)?;
+    for algorithm in algorithms {
+        if matched.contains(&file.digest(*algorithm)?) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

@@ -44,7 +44,7 @@ fn run(
     let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/evidence-bundles/valid-1.2.0");
     let source = Unsteady { folder: Folder::open(&fixture).unwrap(), name, reads: AtomicUsize::new(0), serve };
     let request = Request { replay: Some(replay), ..Request::at(time::parse("2026-12-01T00:00:00Z").unwrap()) };
-    target(&Target::of(Root::new(Arc::new(source))), &request)
+    verify_target(&Target::of(Root::new(Arc::new(source))), &request)
 }
 
 fn file(reader: &mut dyn std::io::Read, size: usize) -> Result<File<'_>, ReadError> {
@@ -52,7 +52,9 @@ fn file(reader: &mut dyn std::io::Read, size: usize) -> Result<File<'_>, ReadErr
 }
 
 fn gains_a_line_later(read: usize, mut bytes: Vec<u8>, visit: &dyn Fn(Result<File<'_>, ReadError>)) {
-    bytes.extend((read > 0).then_some(b'\n'));
+    if read > 0 {
+        bytes.push(b'\n');
+    }
     visit(file(&mut bytes.as_slice(), bytes.len()));
 }
 

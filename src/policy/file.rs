@@ -1,11 +1,12 @@
 //! The policy file. One that cannot be used is an error with its line, never a weaker policy.
 
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 
 use chrono::TimeDelta;
 
+use super::{Policy, Requirements, Waiver};
 use crate::json::{self, Document, Node, Quoting, Toml, Validator};
+use crate::kinds::CustomKind;
 use crate::model::{Clean, Code, Finding, Status, quote};
 use crate::source::host;
 use crate::trust::{self, Key};
@@ -13,51 +14,18 @@ use crate::util::digest::Digest;
 use crate::util::text;
 use crate::util::time::{self, Time};
 
-#[derive(Clone, Debug, Default)]
-pub struct Policy {
-    pub sha256: Option<Digest>,
-    pub require: Requirements,
-    pub kinds: Vec<CustomKind>,
-    pub waivers: Vec<Waiver>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Requirements {
-    pub signature: bool,
-    pub entries: Vec<String>,
-    pub kinds: Vec<String>,
-    pub min_status: Option<Status>,
-    pub max_age: Option<TimeDelta>,
-    pub retention_days: Option<i64>,
-}
-
-#[derive(Clone, Debug)]
-pub struct CustomKind {
-    pub name: String,
-    pub schema: Arc<Validator>,
-    pub status_pointer: String,
-}
-
-#[derive(Clone, Debug)]
-pub struct Waiver {
-    pub code: Code,
-    pub entry: Option<String>,
-    pub reason: String,
-    /// The last moment at which it holds.
-    pub expires: Time,
-}
-
 /// The policy and the keys that it trusts, or a line for each thing that is wrong.
 pub fn load(path: &Path) -> Result<(Policy, Vec<Key>), String> {
     let name = Clean::typed_path(path).reopen();
-    let bytes = host::read(path).map_err(|fault| format!("the policy {name} {fault}"))?;
-    let text = text::to_utf8(&bytes);
-    trust::refuse_private(&text).map_err(|why| format!("{name}: {why}"))?;
-    let text = str::from_utf8(&text)
-        .map_err(|error| format!("{name}:{}: expected UTF-8", text::line_at(&text, error.valid_up_to())))?;
-    let toml = Toml::parse(text).map_err(|(line, message)| format!("{name}:{line}: {message}"))?;
+    let bytes = host::read(path).map_err(|error| format!("the policy {name} {error}"))?;
+    let text::Decoded { text, is_malformed } = text::decode(&bytes);
+    trust::refuse_private(text.as_bytes()).map_err(|why| format!("{name}: {why}"))?;
+    if let Some(at) = text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_malformed) {
+        return Err(format!("{name}:{}: expected UTF-8", text::line_at(text.as_bytes(), at)));
+    }
+    let toml = Toml::parse(&text).map_err(|(line, message)| format!("{name}:{line}: {message}"))?;
     let root = toml.document.root();
-    let mut reader = Reader { folder: path.parent().unwrap_or(path), faults: json::POLICY.check(root, Code::Schema) };
+    let mut reader = Reader { folder: path.parent().unwrap_or(path), errors: json::POLICY.check(root, Code::Schema) };
     let keys = root.get("trust").items().filter_map(|trust| reader.keys(trust)).flatten().collect();
     let policy = Policy {
         sha256: Some(Digest::sha256(&bytes)),
@@ -65,23 +33,23 @@ pub fn load(path: &Path) -> Result<(Policy, Vec<Key>), String> {
         kinds: root.get("kind").items().filter_map(|kind| reader.kind(kind, root.get("kind"))).collect(),
         waivers: root.get("waiver").items().filter_map(|waiver| reader.waiver(waiver)).collect(),
     };
-    reader.faults.sort_by_key(|fault| toml.line_of(fault));
-    let line = |fault: &Finding| {
-        let help = fault.help.as_ref().map(|help| format!(". {help}")).unwrap_or_default();
-        format!("{name}:{}: {}{help}\n", toml.line_of(fault), fault.message)
+    reader.errors.sort_by_key(|error| toml.line_of(error));
+    let line = |error: &Finding| {
+        let help = error.help.as_ref().map(|help| format!(". {help}")).unwrap_or_default();
+        format!("{name}:{}: {}{help}\n", toml.line_of(error), error.message)
     };
-    if reader.faults.is_empty() { Ok((policy, keys)) } else { Err(reader.faults.iter().map(line).collect()) }
+    if reader.errors.is_empty() { Ok((policy, keys)) } else { Err(reader.errors.iter().map(line).collect()) }
 }
 
 /// Reads what the schema cannot judge. A value of the wrong type is skipped, since the schema has reported it.
 struct Reader<'a> {
     folder: &'a Path,
-    faults: Vec<Finding>,
+    errors: Vec<Finding>,
 }
 
 impl Reader<'_> {
     fn read<T>(&mut self, node: Node<'_>, parse: impl FnOnce(&str) -> Result<T, String>) -> Option<T> {
-        parse(node.str()?).map_err(|message| self.faults.push(node.finding(Code::Schema, message))).ok()
+        parse(node.str()?).map_err(|message| self.errors.push(node.finding(Code::Schema, message))).ok()
     }
 
     /// A date holds to its end.
@@ -102,7 +70,7 @@ impl Reader<'_> {
         }
     }
 
-    fn beside(&self, node: Node<'_>) -> std::path::PathBuf {
+    fn beside(&self, node: Node<'_>) -> PathBuf {
         self.folder.join(node.str().unwrap_or_default().replace('\\', "/"))
     }
 
@@ -125,12 +93,13 @@ impl Reader<'_> {
             let repeated = all.items().any(|other| other.offset() < kind.offset() && other.get("name").is(name));
             if repeated { Err(format!("the kind {} is defined twice", quote(name))) } else { Ok(name.to_owned()) }
         });
-        Some(CustomKind { name: name?, schema: schema?.into(), status_pointer: kind.get("status").str()?.to_owned() })
+        let (schema, schema_sha256) = schema?;
+        Some(CustomKind { name: name?, schema, schema_sha256, status_pointer: kind.get("status").str()?.to_owned() })
     }
 
     fn waiver(&mut self, waiver: Node<'_>) -> Option<Waiver> {
         let code = self.read(waiver.get("code"), |name| match Code::named(name) {
-            Some(code) if code.is_waivable() => Ok(code),
+            Some(code) if code.may_stand_in_a_waiver() => Ok(code),
             Some(code) => Err(format!("`{}` cannot be waived", code.name())),
             None => Err(format!("{} is not a code; `evidence explain` lists them all", quote(name))),
         });
@@ -139,10 +108,15 @@ impl Reader<'_> {
     }
 }
 
-fn compile(path: &Path) -> Result<Validator, String> {
-    let bytes = text::to_utf8(&host::read(path).map_err(|fault| fault.to_string())?).into_owned();
-    let document = Document::parse("", bytes, Quoting::Never, Code::Schema);
-    let document =
-        document.map_err(|fault| format!("is broken on line {}: {}", fault.place.line.unwrap_or(1), fault.message))?;
-    Validator::new(document.root().to_value()).map_err(|why| format!("cannot be used: {}", quote(&why)))
+fn compile(path: &Path) -> Result<(Validator, Digest), String> {
+    let bytes = host::read(path).map_err(|error| error.to_string())?;
+    let decoded = text::decode(&bytes);
+    if decoded.is_malformed {
+        return Err("is not UTF-8".into());
+    }
+    let document = Document::parse("", decoded.text.into_owned().into_bytes(), Quoting::Never, Code::Schema)
+        .map_err(|why| format!("is broken on line {}: {}", why.place.line.unwrap_or(1), why.message))?;
+    let schema =
+        Validator::new(document.root().to_value()).map_err(|why| format!("cannot be used: {}", quote(&why)))?;
+    Ok((schema, Digest::sha256(&bytes)))
 }

@@ -1,75 +1,146 @@
-//! The policy's requirements. One that a format has no answer to is breached, not skipped.
+//! The policy's requirements. One that a format has no answer to is breached, and never skipped.
 
 use chrono::TimeDelta;
 
-use crate::model::{Code, Finding, Outcome, SignatureCheck, quote};
-use crate::pipeline::request::Request;
+use crate::model::{Check, Code, Entry, Finding, Ledger, Outcome, SignatureCheck, Status, quote};
 use crate::util::time::{self, Time};
 
-/// Clocks differ by this much without anyone lying.
-pub const CLOCK_SKEW: TimeDelta = TimeDelta::minutes(5);
+pub const SIGNATURE: Check = Check::Policy("signature");
+const ENTRIES: Check = Check::Policy("entries");
+const KINDS: Check = Check::Policy("kinds");
+const MIN_STATUS: Check = Check::Policy("min-status");
+const MAX_AGE: Check = Check::Policy("max-age");
+const RETENTION_DAYS: Check = Check::Policy("retention-days");
 
-pub fn check(outcome: &Outcome, request: &Request) -> Vec<Finding> {
-    let (require, claims) = (&request.policy.require, &outcome.claims);
-    let mut findings = Vec::new();
-    if require.signature && !matches!(outcome.signature, SignatureCheck::Verified { .. }) {
-        findings.push(Finding::new(Code::PolicySignatureRequired, "expected a verified signature, found none"));
+#[derive(Clone, Debug, Default)]
+pub struct Requirements {
+    pub signature: bool,
+    pub entries: Vec<String>,
+    pub kinds: Vec<String>,
+    pub min_status: Option<Status>,
+    pub max_age: Option<TimeDelta>,
+    pub retention_days: Option<i64>,
+}
+
+impl Requirements {
+    /// The checks to open a ledger with. A new requirement does not compile until it is listed here.
+    pub fn checks(&self) -> Vec<Check> {
+        let Self { signature, entries, kinds, min_status, max_age, retention_days } = self;
+        let required = [
+            (SIGNATURE, *signature),
+            (ENTRIES, !entries.is_empty()),
+            (KINDS, !kinds.is_empty()),
+            (MIN_STATUS, min_status.is_some()),
+            (MAX_AGE, max_age.is_some()),
+            (RETENTION_DAYS, retention_days.is_some()),
+        ];
+        required.into_iter().filter(|(_, is_required)| *is_required).map(|(check, _)| check).collect()
     }
-    // A file that --ignore-missing skipped is listed, but is no evidence.
-    let present = || outcome.entries.iter().filter(|entry| entry.bytes.is_some());
-    for id in require.entries.iter().filter(|id| present().all(|entry| entry.id != **id)) {
-        findings.push(
-            Finding::new(Code::PolicyEntryMissing, format!("expected the entry {}, found none", quote(id)))
-                .for_entry(id),
-        );
-    }
-    for kind in require.kinds.iter().filter(|kind| present().all(|entry| entry.kind != **kind)) {
-        findings.push(Finding::new(
-            Code::PolicyKindMissing,
-            format!("expected an entry of the kind {}, found none", quote(kind)),
-        ));
-    }
-    if let Some(least) = require.min_status {
-        let ungraded = || {
-            Finding::new(
-                Code::PolicyStatusTooLow,
-                format!("expected at least `{least}`, but this format has no statuses"),
-            )
-        };
-        findings.extend((!claims.graded && claims.status.is_none()).then(ungraded));
-        let overall = claims.status.filter(|status| status.rank() < least.rank());
-        findings.extend(overall.map(|status| {
-            Finding::new(Code::PolicyStatusTooLow, format!("expected at least `{least}`, found `{status}`"))
-        }));
-        for entry in outcome.entries.iter().filter(|entry| claims.graded && entry.status.rank() < least.rank()) {
-            let message = format!("{}: expected at least `{least}`, found `{}`", quote(&entry.id), entry.status);
-            findings.push(Finding::new(Code::PolicyStatusTooLow, message).in_file(&entry.path).for_entry(&entry.id));
+
+    pub fn check(&self, outcome: &Outcome, now: Time, ledger: &mut Ledger) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        if self.signature {
+            findings.extend(signature(outcome, ledger));
         }
+        if !self.entries.is_empty() {
+            findings.extend(entries(&self.entries, outcome, ledger));
+        }
+        if !self.kinds.is_empty() {
+            findings.extend(kinds(&self.kinds, outcome, ledger));
+        }
+        if let Some(least) = self.min_status {
+            findings.extend(statuses(least, outcome, ledger));
+        }
+        if let Some(most) = self.max_age {
+            findings.extend(age(MAX_AGE, most, outcome, now, ledger));
+        }
+        if let Some(days) = self.retention_days {
+            findings.extend(retention(days, outcome, ledger));
+        }
+        findings
     }
-    if let Some(why) = require.max_age.and_then(|most| staleness(claims.created, Some(most), request.now)) {
-        findings.push(Finding::new(Code::PolicyTooOld, why));
+}
+
+fn signature(outcome: &Outcome, ledger: &mut Ledger) -> Option<Finding> {
+    if matches!(outcome.signature, SignatureCheck::Verified { .. }) {
+        ledger.done(SIGNATURE, format!("{SIGNATURE}: a verified signature"));
+        return None;
     }
-    let kept = claims.created.zip(claims.retain_until).map(|(start, end)| time::days_between(start, end));
-    if let Some(days) = require.retention_days.filter(|days| kept.is_none_or(|kept| kept < *days)) {
-        let found = kept.map_or("no retention".into(), |kept| kept.to_string());
-        findings.push(Finding::new(
-            Code::PolicyRetentionTooShort,
-            format!("expected a retention of {days} days, found {found}"),
-        ));
+    let finding = Finding::new(Code::PolicySignatureRequired, "expected a verified signature, found none");
+    Some(ledger.cannot_check(SIGNATURE, finding))
+}
+
+/// A file that `--ignore-missing` skipped is listed, but it is no evidence.
+fn present(outcome: &Outcome) -> impl Iterator<Item = &Entry> {
+    outcome.entries.iter().filter(|entry| entry.bytes.is_some())
+}
+
+fn listed(names: &[String]) -> String {
+    names.iter().map(|name| quote(name)).collect::<Vec<_>>().join(", ")
+}
+
+fn entries(ids: &[String], outcome: &Outcome, ledger: &mut Ledger) -> Vec<Finding> {
+    ledger.done(ENTRIES, format!("{ENTRIES}: {}", listed(ids)));
+    let mut findings = Vec::new();
+    for id in ids {
+        if !present(outcome).any(|entry| entry.id == *id) {
+            let message = format!("expected the entry {}, found none", quote(id));
+            findings.push(Finding::new(Code::PolicyEntryMissing, message).for_entry(id));
+        }
     }
     findings
 }
 
-/// Why evidence made at `created` is not fresh. A date in the future would never grow old.
-pub fn staleness(created: Option<Time>, max_age: Option<TimeDelta>, now: Time) -> Option<String> {
-    let Some(created) = created else { return Some("expected a date to tell the age from, found none".into()) };
-    let made = time::format(created);
-    if created - now > CLOCK_SKEW {
-        return Some(format!("it is dated {made}, which is in the future"));
+fn kinds(kinds: &[String], outcome: &Outcome, ledger: &mut Ledger) -> Vec<Finding> {
+    ledger.done(KINDS, format!("{KINDS}: {}", listed(kinds)));
+    let mut findings = Vec::new();
+    for kind in kinds {
+        if !present(outcome).any(|entry| entry.kind == **kind) {
+            let message = format!("expected an entry of the kind {}, found none", quote(kind));
+            findings.push(Finding::new(Code::PolicyKindMissing, message));
+        }
     }
-    let most = max_age.filter(|most| now - created > *most)?;
-    Some(format!(
-        "expected an age of at most {}, but it was made at {made}",
-        humantime::format_duration(most.to_std().unwrap_or_default())
-    ))
+    findings
+}
+
+fn statuses(least: Status, outcome: &Outcome, ledger: &mut Ledger) -> Vec<Finding> {
+    let release = &outcome.release;
+    if !release.has_entry_statuses && release.status.is_none() {
+        let message = format!("expected at least `{least}`, but this format has no statuses");
+        return vec![ledger.cannot_check(MIN_STATUS, Finding::new(Code::PolicyStatusTooLow, message))];
+    }
+    ledger.done(MIN_STATUS, format!("{MIN_STATUS}: `{least}`"));
+    let mut findings = Vec::new();
+    if let Some(status) = release.status.filter(|status| status.rank() < least.rank()) {
+        findings.push(Finding::new(Code::PolicyStatusTooLow, format!("expected at least `{least}`, found `{status}`")));
+    }
+    for entry in &outcome.entries {
+        if release.has_entry_statuses && entry.status.rank() < least.rank() {
+            let message = format!("{}: expected at least `{least}`, found `{}`", quote(&entry.id), entry.status);
+            findings.push(Finding::new(Code::PolicyStatusTooLow, message).in_file(&entry.path).for_entry(&entry.id));
+        }
+    }
+    findings
+}
+
+/// `check` is the policy's `max-age`, or the flag of that name.
+pub fn age(check: Check, most: TimeDelta, outcome: &Outcome, now: Time, ledger: &mut Ledger) -> Option<Finding> {
+    let Some(created) = outcome.release.created else {
+        let finding = Finding::new(Code::PolicyTooOld, "expected a date to tell the age from, found none");
+        return Some(ledger.cannot_check(check, finding));
+    };
+    ledger.done(check, format!("{check}: {}", time::format_span(most)));
+    time::staleness(created, Some(most), now).map(|why| Finding::new(Code::PolicyTooOld, why))
+}
+
+fn retention(days: i64, outcome: &Outcome, ledger: &mut Ledger) -> Option<Finding> {
+    let too_short = |found: String| {
+        Finding::new(Code::PolicyRetentionTooShort, format!("expected a retention of {days} days, found {found}"))
+    };
+    let (Some(start), Some(end)) = (outcome.release.created, outcome.release.retain_until) else {
+        return Some(ledger.cannot_check(RETENTION_DAYS, too_short("no retention".into())));
+    };
+    ledger.done(RETENTION_DAYS, format!("{RETENTION_DAYS}: {days}"));
+    let kept = time::days_between(start, end);
+    (kept < days).then(|| too_short(kept.to_string()))
 }

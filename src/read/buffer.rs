@@ -1,11 +1,14 @@
 //! Room for one chunk of a file.
 
-/// Large enough to make system calls cheap, small enough to stay in a core's cache.
+use std::sync::{Mutex, PoisonError};
+
+/// Large enough to make system calls cheap, and small enough to stay in a core's cache.
 pub const CHUNK: usize = 128 * 1024;
 const PAGE: usize = 4096;
 
-/// It starts on a page: on AMD processors, the kernel copies far more slowly to an address just past one,
-/// which is where the allocator puts a block of this size.
+/// A buffer starts on a page boundary. The allocator puts a block of this size just past one, and on AMD
+/// processors the kernel copies to such an address far more slowly.
+#[derive(Debug)]
 pub struct Buffer {
     bytes: Vec<u8>,
     start: usize,
@@ -26,5 +29,20 @@ impl Buffer {
 
     pub fn after(&mut self, length: usize) -> &mut [u8] {
         self.bytes.get_mut(self.start + length..self.start + CHUNK).unwrap_or_default()
+    }
+}
+
+/// Buffers that are not in use. Making one costs more than reading a small file does.
+#[derive(Debug, Default)]
+pub struct BufferPool(Mutex<Vec<Buffer>>);
+
+impl BufferPool {
+    pub fn take(&self) -> Buffer {
+        let spare = self.0.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        spare.unwrap_or_else(Buffer::new)
+    }
+
+    pub fn give_back(&self, buffer: Buffer) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(buffer);
     }
 }

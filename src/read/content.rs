@@ -1,45 +1,51 @@
-//! A file's bytes, hashed as they are handed out: what is parsed is what was hashed.
+//! A file's bytes, hashed as they are handed out, so that what is parsed is what was hashed.
 
-use std::cell::Cell;
 use std::io::ErrorKind;
 
+use super::Reader;
 use super::buffer::{Buffer, CHUNK};
 use super::hashing::Hashing;
 use crate::source::{File, ReadError};
 use crate::util::digest::{Digest, Hasher};
-use crate::util::{limits, progress};
+use crate::util::limits;
 
+/// With this many bytes still to read, hashing on a second core is worth the cost of starting a thread.
 const WORTH_A_THREAD: u64 = 4 * 1024 * 1024;
 
-thread_local! {
-    static SPARE_BUFFER: Cell<Option<Buffer>> = const { Cell::new(None) };
-}
-
 pub struct Content<'a> {
+    pub(super) path: &'a str,
     file: File<'a>,
+    reader: &'a Reader,
     hashing: Hashing,
     has_idle_core: &'a (dyn Fn() -> bool + Sync),
     buffer: Buffer,
-    /// How much of `buffer` was handed out, and is hashed before the buffer is filled again.
+    /// How much of `buffer` was handed out. It is hashed before the buffer is filled again.
     unhashed: usize,
     read: u64,
     ended: bool,
-    /// Kept so that a reader which drops an error cannot turn it into a pass.
-    fault: Option<ReadError>,
+    /// The error is kept here, so that a parser which ignores it cannot turn it into a pass.
+    error: Option<ReadError>,
 }
 
 impl<'a> Content<'a> {
-    pub fn new(file: File<'a>, hasher: Hasher, has_idle_core: &'a (dyn Fn() -> bool + Sync)) -> Self {
-        let buffer = SPARE_BUFFER.take().unwrap_or_else(Buffer::new);
+    pub(super) fn new(
+        path: &'a str,
+        file: File<'a>,
+        hasher: Hasher,
+        reader: &'a Reader,
+        has_idle_core: &'a (dyn Fn() -> bool + Sync),
+    ) -> Self {
         Self {
+            path,
             file,
+            reader,
             hashing: Hashing::Here(hasher),
             has_idle_core,
-            buffer,
+            buffer: reader.buffers.take(),
             unhashed: 0,
             read: 0,
             ended: false,
-            fault: None,
+            error: None,
         }
     }
 
@@ -51,12 +57,12 @@ impl<'a> Content<'a> {
         self.file.hard_linked
     }
 
-    /// The next bytes, or `None` at the end or after a fault. Every chunk but the last is full,
-    /// so where chunks end does not depend on the source.
+    /// The next bytes, or `None` at the end or after an error. Every chunk but the last is full,
+    /// so the places where chunks end do not depend on the source.
     pub fn next_chunk(&mut self) -> Option<&[u8]> {
         if self.unhashed > 0 {
             if self.size().saturating_sub(self.read) > WORTH_A_THREAD && (self.has_idle_core)() {
-                self.hashing.move_beside();
+                self.hashing.move_to_own_thread();
             }
             self.hashing.take(&mut self.buffer, std::mem::take(&mut self.unhashed));
         }
@@ -69,47 +75,57 @@ impl<'a> Content<'a> {
                 Ok(0) => self.ended = true,
                 Ok(length) => filled += length,
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) => return self.fail(ReadError::Unreadable(error.to_string())),
+                Err(error) => {
+                    self.fail(ReadError::Unreadable(error.to_string()));
+                    return None;
+                }
             }
         }
         self.read += filled as u64;
-        progress::BYTES_READ.add(filled);
-        if self.fault.is_none() && (self.read > self.size() || (self.ended && self.read < self.size())) {
-            return self.fail(ReadError::Unreadable("its size changed while it was read".into()));
+        self.reader.progress.bytes_read.add(filled);
+        if self.read > self.size() || (self.ended && self.read < self.size()) {
+            self.fail(ReadError::Unreadable("its size changed while it was read".into()));
+            return None;
         }
-        let chunk = self.buffer.first(filled);
         self.unhashed = filled;
-        (filled > 0).then_some(chunk)
+        (filled > 0).then(|| self.buffer.first(filled))
     }
 
-    fn fail<T>(&mut self, fault: ReadError) -> Option<T> {
+    fn fail(&mut self, error: ReadError) {
         self.ended = true;
-        self.fault = Some(fault);
-        None
+        self.error = Some(error);
     }
 
-    /// All the remaining bytes, for a file that is to be parsed.
-    pub fn whole(&mut self) -> Result<Vec<u8>, ReadError> {
+    /// All the remaining bytes, for a file that is to be parsed. Each chunk is also shown to `look`.
+    pub fn whole(&mut self, mut look: impl FnMut(&[u8])) -> Result<Vec<u8>, ReadError> {
         if let Err(limit) = limits::PARSED_BYTES.check(self.size()) {
-            self.fail::<()>(limit.into());
+            self.fail(limit.into());
+            return Err(limit.into());
         }
-        let mut bytes = Vec::with_capacity(if self.ended { 0 } else { self.size() as usize });
+        let mut bytes = Vec::with_capacity(self.size() as usize);
         while let Some(chunk) = self.next_chunk() {
+            look(chunk);
             bytes.extend_from_slice(chunk);
         }
-        self.fault.clone().map_or(Ok(bytes), Err)
+        match &self.error {
+            Some(error) => Err(error.clone()),
+            None => Ok(bytes),
+        }
     }
 
     /// Reads what is left, and gives the digests of the whole file.
     pub fn finish(mut self) -> Result<Vec<Digest>, ReadError> {
         while self.next_chunk().is_some() {}
         let digests = std::mem::replace(&mut self.hashing, Hashing::Here(Hasher::default())).finish();
-        self.fault.take().map_or(digests.ok_or_else(|| ReadError::Unreadable("it could not be hashed".into())), Err)
+        match self.error.take() {
+            Some(error) => Err(error),
+            None => digests.ok_or_else(|| ReadError::Unreadable("it could not be hashed".into())),
+        }
     }
 }
 
 impl Drop for Content<'_> {
     fn drop(&mut self) {
-        SPARE_BUFFER.set(Some(std::mem::replace(&mut self.buffer, Buffer::NONE)));
+        self.reader.buffers.give_back(std::mem::replace(&mut self.buffer, Buffer::NONE));
     }
 }

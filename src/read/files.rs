@@ -1,27 +1,26 @@
-//! The one inventory check that every format shares: listed against present, by size and digest.
+//! Compares the files that a manifest lists with those that are there, by size and digest.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
-use super::content::Content;
-use super::unicode_names::Spellings;
-use super::{changes, paths};
+use super::{Input, Reader, ScanMode, changes, paths};
 use crate::json::Node;
-use crate::model::{Code, Finding, Place};
-use crate::pipeline::request::Request;
+use crate::model::{Code, Finding, Inspection, Place};
 use crate::source::{ReadError, Root, SafePath};
 use crate::util::digest::{Algorithm, Digest, Hasher};
-
-/// A changed file up to this size is read again, to say whether line ends are to blame.
-const EXPLAINED_BYTES: u64 = 32 * 1024 * 1024;
 
 /// A file as a manifest lists it.
 pub struct ExpectedFile<'a> {
     pub path: SafePath,
+    /// The digests that pin it. A file without any is read, but nothing shows that its bytes are the right ones.
     pub digests: Vec<Digest>,
     pub size: Option<u64>,
     pub origin: Origin<'a>,
+    pub role: FileRole,
+    pub parsing: Parsing,
 }
 
+/// Where a manifest lists a file.
 #[derive(Clone, Copy)]
 pub enum Origin<'a> {
     /// An object with the keys `path`, `sha256` and perhaps `bytes`.
@@ -29,16 +28,56 @@ pub enum Origin<'a> {
     Line(&'a str, usize),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileRole {
+    /// An entry that is known by its path.
+    Entry,
+    /// An entry that is known by the `id` of the object that lists it.
+    EntryWithId,
+    /// A file that describes the entries, such as a tag file of a bag.
+    Control,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Parsing {
+    /// Only its size and its digests matter.
+    None,
+    Content,
+    /// It may state digests of other files. It is read before them, so that they are hashed in those ways too.
+    Attestation,
+}
+
 impl<'a> ExpectedFile<'a> {
-    /// A digest or size that cannot be read is left out: the schema has reported it.
-    pub fn of(object: Node<'a>, path: SafePath) -> Self {
+    pub fn new(path: SafePath, digests: Vec<Digest>, origin: Origin<'a>) -> Self {
+        Self { path, digests, size: None, origin, role: FileRole::Entry, parsing: Parsing::None }
+    }
+
+    /// A digest or a size that cannot be read is left out. The schema has already rejected the manifest for it.
+    pub fn listed_by(object: Node<'a>, path: SafePath) -> Self {
         let digest = object.get("sha256").str().and_then(|hex| Digest::parse(Algorithm::Sha256, hex));
         let size = object.get("bytes").int().and_then(|size| size.try_into().ok());
-        Self { path, digests: digest.map_or_else(Vec::new, |digest| vec![digest]), size, origin: Origin::Json(object) }
+        Self { size, ..Self::new(path, Vec::from_iter(digest), Origin::Json(object)) }
+    }
+
+    /// The object that lists the file in a JSON manifest.
+    pub fn object(&self) -> Option<Node<'a>> {
+        match self.origin {
+            Origin::Json(object) => Some(object),
+            Origin::Line(..) => None,
+        }
+    }
+
+    pub fn entry_id(&self) -> Option<&str> {
+        match self.role {
+            FileRole::Entry => Some(self.path.as_str()),
+            FileRole::EntryWithId => Some(self.object()?.get("id").str().unwrap_or_default()),
+            FileRole::Control => None,
+        }
     }
 }
 
 impl Origin<'_> {
+    /// The place of one key of the listing, or of its line.
     pub fn place(self, key: &str) -> Place {
         match self {
             Self::Json(object) => object.get(key).place(),
@@ -48,135 +87,142 @@ impl Origin<'_> {
 }
 
 /// What became of one listed file.
-pub struct FileResult<T> {
-    /// Absent if it could not be read to its end.
-    pub file: Option<HashedFile<T>>,
+#[derive(Default)]
+pub struct FileResult {
+    /// Absent if the file could not be read to its end.
+    pub file: Option<HashedFile>,
     pub findings: Vec<Finding>,
+    /// Secrets that stay out of the replay hash; see `ScanResult`.
+    pub raw_findings: Vec<Finding>,
 }
 
-pub struct HashedFile<T> {
+pub struct HashedFile {
     pub size: u64,
-    pub sha256: Option<Digest>,
-    pub hard_linked: bool,
-    pub value: T,
+    /// The digests of the bytes that were read, whether or not they are the right ones.
+    pub digests: Vec<Digest>,
+    pub is_hard_linked: bool,
+    pub is_binary: bool,
+    /// Absent if nothing parses the file. Its findings have been moved to the file's.
+    pub inspection: Option<Box<Inspection>>,
+    is_matched: bool,
 }
 
-impl<T> HashedFile<T> {
-    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> HashedFile<U> {
-        HashedFile { size: self.size, sha256: self.sha256, hard_linked: self.hard_linked, value: change(self.value) }
+/// A digest that the evidence vouches for: that of a file which was pinned and matched, or of a subject that such
+/// a file attests. Only this module can make one.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct MatchedDigest(Digest);
+
+impl std::borrow::Borrow<Digest> for MatchedDigest {
+    fn borrow(&self) -> &Digest {
+        &self.0
     }
 }
 
-/// Reads each listed file once, on all cores, and lets `inspect` see the bytes as they are hashed.
-/// Afterwards each `path` is spelled as it is on disk.
-pub fn check<T: Send + Sync>(
+impl MatchedDigest {
+    pub fn algorithm(&self) -> Algorithm {
+        self.0.algorithm()
+    }
+}
+
+impl HashedFile {
+    pub fn sha256(&self) -> Option<&Digest> {
+        self.digests.iter().find(|digest| digest.algorithm() == Algorithm::Sha256)
+    }
+
+    /// Whether the file was pinned, and has the size and the digests that pin it.
+    pub fn is_matched(&self) -> bool {
+        self.is_matched
+    }
+
+    pub fn matched_digests(&self) -> Vec<MatchedDigest> {
+        if !self.is_matched {
+            return Vec::new();
+        }
+        let subjects = self.inspection.iter().flat_map(|inspection| &inspection.facts.subjects);
+        let attested = subjects.flat_map(|subject| &subject.digests).filter(|digest| !digest.algorithm().is_weak());
+        self.sha256().into_iter().chain(attested).cloned().map(MatchedDigest).collect()
+    }
+}
+
+impl FileResult {
+    /// Compares a file that has been read with its listing.
+    pub(super) fn compared(expected: &ExpectedFile<'_>, size: u64, digests: Vec<Digest>) -> Self {
+        let (path, mut findings) = (expected.path.as_str(), Vec::new());
+        if let Some(finding) = changes::size_mismatch(path, expected.size, size) {
+            findings.push(finding.against(expected.origin.place("bytes")));
+        }
+        let mismatch = |listed| changes::digest_mismatch(path, listed, &digests, Code::HashMismatch);
+        if let Some(finding) = expected.digests.iter().find_map(mismatch) {
+            findings.push(finding.against(expected.origin.place("sha256")));
+        }
+        let is_matched = !expected.digests.is_empty() && findings.is_empty();
+        let file = HashedFile { size, digests, is_hard_linked: false, is_binary: false, inspection: None, is_matched };
+        Self { file: Some(file), findings, raw_findings: Vec::new() }
+    }
+
+    pub fn inspection(&self) -> Option<&Inspection> {
+        self.file.as_ref()?.inspection.as_deref()
+    }
+}
+
+/// Reads each file once. It is hashed with the algorithms that pin it and those that `also_hash` adds, and it is
+/// scanned, whatever `inspect` makes of it. Both functions are given the file's number in `files`.
+pub fn read_files<A: IntoIterator<Item = Algorithm>>(
+    reader: &Reader,
     root: &Root,
-    listed: &mut [ExpectedFile<'_>],
-    request: &Request,
-    inspect: impl Fn(usize, &SafePath, &mut Content<'_>) -> Result<T, ReadError> + Sync,
-) -> Vec<FileResult<T>> {
-    let respelled = respell(root, listed);
-    let listed = &*listed;
-    let files: Vec<_> = listed.iter().map(|file| &file.path).collect();
-    let hasher = |index: usize| {
-        let digests = listed.get(index).map_or(&[][..], |file| &file.digests);
-        Hasher::new(
-            digests
-                .iter()
-                .map(Digest::algorithm)
-                .chain((digests.is_empty() || request.needs_sha256).then_some(Algorithm::Sha256)),
-        )
-    };
-    let results = root.read_each(&files, request.jobs, hasher, |index, mut content| {
-        let file = listed.get(index).ok_or(ReadError::Missing)?;
-        let value = inspect(index, &file.path, &mut content)?;
-        let (size, hard_linked) = (content.size(), content.hard_linked());
-        let digests = content.finish()?;
-        let findings = compare(file, size, &digests);
-        let sha256 = digests.into_iter().find(|digest| digest.algorithm() == Algorithm::Sha256);
-        Ok(FileResult { file: Some(HashedFile { size, sha256, hard_linked, value }), findings })
-    });
-    let refused = |file: &ExpectedFile<'_>, fault| {
-        let finding = paths::ENTRY.refuse(file.path.as_str(), &fault).against(file.origin.place("path"));
-        FileResult { file: None, findings: vec![finding] }
-    };
-    let mut seen: Vec<_> = results
-        .into_iter()
-        .zip(listed)
-        .map(|(result, file)| result.unwrap_or_else(|fault| refused(file, fault)))
-        .collect();
-    explain_changes(root, listed, &mut seen, request.jobs);
-    for (index, warning) in respelled {
-        seen.get_mut(index).into_iter().for_each(|seen| seen.findings.push(warning.clone()));
-    }
-    seen
-}
-
-fn compare(file: &ExpectedFile<'_>, size: u64, digests: &[Digest]) -> Vec<Finding> {
-    let path = file.path.as_str();
-    let sizes = changes::size(path, file.size, size).map(|finding| finding.against(file.origin.place("bytes")));
-    let digest = file.digests.iter().find_map(|listed| changes::digest(path, listed, digests, Code::HashMismatch));
-    sizes.into_iter().chain(digest.map(|finding| finding.against(file.origin.place("sha256")))).collect()
-}
-
-fn explain_changes<T>(root: &Root, listed: &[ExpectedFile<'_>], seen: &mut [FileResult<T>], jobs: usize) {
-    let is_change = |finding: &Finding| matches!(finding.code, Code::HashMismatch | Code::SizeMismatch);
-    let small = |seen: &FileResult<T>| seen.file.as_ref().is_some_and(|file| file.size <= EXPLAINED_BYTES);
-    let (files, changed): (Vec<_>, Vec<_>) =
-        listed.iter().zip(seen).filter(|(_, seen)| seen.findings.iter().any(is_change) && small(seen)).unzip();
-    if files.is_empty() {
-        return;
-    }
+    files: &[&ExpectedFile<'_>],
+    mode: ScanMode,
+    also_hash: impl Fn(usize) -> A + Sync,
+    inspect: impl Fn(usize, &mut Input<'_>) -> Result<Option<Inspection>, ReadError> + Sync,
+) -> Vec<FileResult> {
     let paths: Vec<_> = files.iter().map(|file| &file.path).collect();
-    let helps = root.read_each(
-        &paths,
-        jobs,
-        |_| Hasher::default(),
-        |index, content| {
-            Ok(files.get(index).and_then(|file| file.digests.first()).and_then(|digest| culprit(content, digest)))
-        },
-    );
-    for (seen, help) in changed.into_iter().zip(helps) {
-        let help = help.ok().flatten();
-        seen.findings
-            .iter_mut()
-            .filter(|finding| is_change(finding))
-            .for_each(|finding| finding.help.clone_from(&help));
-    }
-}
+    let hasher = |index: usize| {
+        let pinned = files.get(index).into_iter().flat_map(|file| &file.digests);
+        Hasher::new(pinned.map(Digest::algorithm).chain(also_hash(index)))
+    };
+    let results = reader.each(root, &paths, hasher, |index, content| {
+        let expected = files.get(index).ok_or(ReadError::Missing)?;
+        let (size, is_hard_linked) = (content.size(), content.hard_linked());
+        let mut input = Input::new(content, mode);
+        let mut inspection = inspect(index, &mut input)?;
+        let (digests, scan) = input.finish()?;
 
-fn culprit(mut content: Content<'_>, listed: &Digest) -> Option<String> {
-    let mut culprit = changes::Conversion::new(listed);
-    while let Some(chunk) = content.next_chunk() {
-        culprit.feed(chunk);
-    }
-    culprit.help()
-}
-
-/// For each file that an earlier item lists too, its number and the finding.
-pub fn repeated(listed: &[ExpectedFile<'_>]) -> Vec<(usize, Finding)> {
-    let mut first = HashMap::with_capacity(listed.len());
-    let repeats = listed.iter().enumerate().filter_map(|(index, file)| {
-        let earlier =
-            listed.get(*first.entry(&file.path).or_insert(index)).filter(|earlier| !std::ptr::eq(*earlier, file))?;
-        let finding = paths::listed_twice(file.path.as_str());
-        Some((index, finding.at(file.origin.place("path")).against(earlier.origin.place("path"))))
+        let mut result = FileResult::compared(expected, size, digests);
+        if let Some(inspection) = &mut inspection {
+            result.findings.append(&mut inspection.findings);
+        }
+        result.findings.extend(scan.findings);
+        result.raw_findings = scan.raw_findings;
+        if let Some(file) = &mut result.file {
+            file.is_hard_linked = is_hard_linked;
+            file.is_binary = scan.is_binary;
+            file.inspection = inspection.map(Box::new);
+        }
+        Ok(result)
     });
-    repeats.collect()
+    let unreadable = |file: &ExpectedFile<'_>, error| {
+        let finding = paths::ENTRY.refuse(file.path.as_str(), &error).against(file.origin.place("path"));
+        FileResult { findings: vec![finding], ..FileResult::default() }
+    };
+    results
+        .into_iter()
+        .zip(files)
+        .map(|(result, file)| result.unwrap_or_else(|error| unreadable(file, error)))
+        .collect()
 }
 
-/// Gives a name that is not on disk the spelling of the one file that differs only in normal form,
-/// unless another item lists that file: two names never share one file.
-fn respell(root: &Root, listed: &mut [ExpectedFile<'_>]) -> Vec<(usize, Finding)> {
-    let accented = |file: &ExpectedFile<'_>| !file.path.as_str().is_ascii();
-    let mut taken: HashSet<_> = listed.iter().filter(|file| accented(file)).map(|file| file.path.clone()).collect();
-    let mut spellings = Spellings::new(root);
-    let mut warnings = Vec::new();
-    for (index, file) in listed.iter_mut().enumerate().filter(|(_, file)| accented(file)) {
-        if let Some(on_disk) = spellings.on_disk(&file.path).filter(|on_disk| taken.insert(on_disk.clone())) {
-            warnings.push((index, paths::other_normal_form(&on_disk).against(file.origin.place("path"))));
-            file.path = on_disk;
+/// For each file that an earlier one lists too, its number and the finding.
+pub fn repeated(files: &[ExpectedFile<'_>]) -> Vec<(usize, Finding)> {
+    let mut first_listings = HashMap::with_capacity(files.len());
+    let mut repeats = Vec::new();
+    for (index, file) in files.iter().enumerate() {
+        match first_listings.entry(&file.path) {
+            Entry::Vacant(slot) => _ = slot.insert(file),
+            Entry::Occupied(earlier) => {
+                let finding = paths::listed_twice(file.path.as_str()).at(file.origin.place("path"));
+                repeats.push((index, finding.against(earlier.get().origin.place("path"))));
+            }
         }
     }
-    warnings
+    repeats
 }

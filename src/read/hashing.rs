@@ -11,7 +11,7 @@ const QUEUE: usize = 16;
 
 pub enum Hashing {
     Here(Hasher),
-    Beside { filled: SyncSender<(Buffer, usize)>, spent: Receiver<Buffer>, thread: JoinHandle<Option<Hasher>> },
+    OnOwnThread { filled: SyncSender<(Buffer, usize)>, spent: Receiver<Buffer>, thread: JoinHandle<Option<Hasher>> },
 }
 
 impl Hashing {
@@ -19,7 +19,7 @@ impl Hashing {
     pub fn take(&mut self, buffer: &mut Buffer, length: usize) {
         match self {
             Self::Here(hasher) => hasher.update(buffer.first(length)),
-            Self::Beside { filled, spent, .. } => {
+            Self::OnOwnThread { filled, spent, .. } => {
                 let next = spent.try_recv().unwrap_or_else(|_| Buffer::new());
                 // This only fails if the thread has died, and then `finish` gives nothing.
                 let _ = filled.send((std::mem::replace(buffer, next), length));
@@ -27,8 +27,8 @@ impl Hashing {
         }
     }
 
-    /// Stays here if no thread can be started.
-    pub fn move_beside(&mut self) {
+    /// If no thread can be started, the hashing stays on this one.
+    pub fn move_to_own_thread(&mut self) {
         let Self::Here(hasher) = self else { return };
         let ((hand_over, handed), (filled, chunks), (give_back, spent)) = (channel(), sync_channel(QUEUE), channel());
         let work = move || {
@@ -41,14 +41,14 @@ impl Hashing {
         };
         if let Ok(thread) = std::thread::Builder::new().spawn(work) {
             let _ = hand_over.send(std::mem::take(hasher));
-            *self = Self::Beside { filled, spent, thread };
+            *self = Self::OnOwnThread { filled, spent, thread };
         }
     }
 
     pub fn finish(self) -> Option<Vec<Digest>> {
         match self {
             Self::Here(hasher) => Some(hasher.finish()),
-            Self::Beside { filled, thread, .. } => {
+            Self::OnOwnThread { filled, thread, .. } => {
                 drop(filled);
                 thread.join().ok()?.map(Hasher::finish)
             }

@@ -1,11 +1,26 @@
-//! Reads each file for the hasher, the secret scan and the parser.
+//! Reads each file once in a pass, on all cores, for the hasher, the secret scan and the parser.
+//!
+//! A file's bytes pass through [`Content`], which hashes them, and then through [`Input`], which scans them, before
+//! a parser sees them. What a parser leaves unread is read for the other two, so none can switch another off.
 
-pub mod buffer;
-pub mod changes;
-pub mod content;
-pub mod control;
-pub mod files;
-pub mod hashing;
+mod buffer;
+mod changes;
+mod content;
+mod escapes;
+mod files;
+mod hashing;
+mod input;
+mod loader;
 pub mod paths;
-pub mod scan;
-pub mod unicode_names;
+mod reader;
+mod scan;
+mod unicode_names;
+
+pub use changes::{digest_mismatch, explain_changes};
+pub use content::Content;
+pub use files::{ExpectedFile, FileResult, FileRole, HashedFile, MatchedDigest, Origin, Parsing, read_files, repeated};
+pub use input::{Input, JsonRules};
+pub use loader::Loader;
+pub use reader::Reader;
+pub use scan::{Scan, ScanMode, SecretCodes, always_an_error, locations_warn, secrets_in_json};
+pub use unicode_names::{UnicodeNames, match_unicode_names};

@@ -1,18 +1,18 @@
 //! Path safety: the code for each way in which a listed path, or what lies there, is refused.
 
 use crate::json::Node;
-use crate::model::{Code, Finding, Severity, quote};
+use crate::model::{Code, Finding, quote};
 use crate::source::{Kind, PathError, ReadError, SafePath, WalkEntry};
 
 /// What a path is listed as, which decides its codes.
 pub struct Role {
-    empty: Code,
-    traversal: Code,
-    secret: Code,
-    not_file: Code,
-    missing: Code,
-    symlink: Code,
-    unreadable: Code,
+    pub empty: Code,
+    pub traversal: Code,
+    pub secret: Code,
+    pub not_file: Code,
+    pub missing: Code,
+    pub symlink: Code,
+    pub unreadable: Code,
 }
 
 pub const ENTRY: Role = Role {
@@ -33,51 +33,12 @@ pub const MANIFEST: Role = Role {
     ..ENTRY
 };
 
-pub const INDEX: Role = Role {
-    empty: Code::MissingArchiveIndexPath,
-    traversal: Code::ArchiveIndexPathTraversal,
-    secret: Code::ArchiveIndexSecretPath,
-    not_file: Code::ArchiveIndexNotFile,
-    missing: Code::ArchiveIndexMissing,
-    symlink: Code::ArchiveIndexSymlinkEscape,
-    unreadable: Code::ArchiveIndexUnreadable,
-};
-
-pub const REPORT: Role = Role {
-    empty: Code::MissingArchivePath,
-    traversal: Code::ArchivePathTraversal,
-    secret: Code::ArchiveSecretPath,
-    not_file: Code::ArchiveNotFile,
-    symlink: Code::ArchiveSymlinkEscape,
-    ..ENTRY
-};
-
-pub const SIGNATURE: Role = Role {
-    empty: Code::ProvenanceDetachedSignatureMissing,
-    traversal: Code::SignaturePathTraversal,
-    secret: Code::SignatureSecretPath,
-    not_file: Code::SignatureNotFile,
-    missing: Code::ProvenanceDetachedSignatureMissing,
-    symlink: Code::SignatureSymlinkEscape,
-    unreadable: Code::SignatureUnreadable,
-};
-
-pub const META: Role =
-    Role { not_file: Code::MetaMismatch, missing: Code::MetaMismatch, unreadable: Code::MetaMismatch, ..ENTRY };
-
-pub const CERTIFICATION: Role = Role {
-    not_file: Code::CertificationSchemaInvalid,
-    missing: Code::CertificationSchemaInvalid,
-    unreadable: Code::CertificationSchemaInvalid,
-    ..ENTRY
-};
-
 impl Role {
     /// The path, if it may be opened. The finding has no place yet.
     pub fn admit(&self, path: &str) -> Result<SafePath, Box<Finding>> {
-        SafePath::new(path).map_err(|fault| {
+        SafePath::new(path).map_err(|error| {
             let shown = quote(path);
-            Box::new(match fault {
+            Box::new(match error {
                 PathError::Empty => Finding::new(self.empty, "expected a path, found none"),
                 PathError::Traversal => {
                     Finding::new(self.traversal, format!("expected a path inside the bundle, found {shown}"))
@@ -100,16 +61,16 @@ impl Role {
         Err(node.expected(self.not_file, format!("a path that ends in {}", endings.join(" or "))).into())
     }
 
-    pub fn refuse(&self, path: &str, fault: &ReadError) -> Finding {
-        let code = match fault {
+    pub fn refuse(&self, path: &str, error: &ReadError) -> Finding {
+        let code = match error {
             ReadError::Missing => self.missing,
             ReadError::Symlink => self.symlink,
             ReadError::NotFile(_) => self.not_file,
             ReadError::Unreadable(_) | ReadError::TooManyOpenFiles => self.unreadable,
             ReadError::Limit(_) => Code::LimitExceeded,
         };
-        let finding = Finding::new(code, format!("{} {fault}", quote(path))).in_file(path);
-        match fault {
+        let finding = Finding::new(code, format!("{} {error}", quote(path))).in_file(path);
+        match error {
             ReadError::Missing if path.contains('\\') => {
                 finding.help("Write `/` between folders. A backslash counts as a part of the name.")
             }
@@ -121,38 +82,19 @@ impl Role {
     }
 }
 
-/// Findings for what lies in a bundle although nothing lists it.
-pub fn unlisted(found: &[WalkEntry], is_listed: impl Fn(&SafePath) -> bool, severity: Severity) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for item in found {
-        if let Some(fault) = &item.fault {
-            findings.push(ENTRY.refuse(&item.path, fault).severity(severity));
-        }
-        if item.safe.as_ref().is_some_and(|path| item.kind == Kind::Folder || is_listed(path)) {
-            continue;
-        }
-        let finding = Finding::new(Code::UnlistedFile, format!("{} is here, but is not listed", quote(&item.path)));
-        findings.push(finding.in_file(&item.path).severity(severity));
-        if item.kind == Kind::Symlink && severity == Severity::Error {
-            findings.push(ENTRY.refuse(&item.path, &ReadError::Symlink));
-        }
-    }
-    findings
-}
-
 /// The path, if this is a file that a manifest can list; nothing, if it is a folder.
 pub fn listable(item: WalkEntry) -> Result<Option<SafePath>, Box<Finding>> {
-    let fault = match (item.safe, item.fault, item.kind) {
+    let error = match (item.safe, item.error, item.kind) {
         (None, ..) => {
             ENTRY.admit(&item.path).map_err(|finding| finding.in_file(&item.path))?;
             ReadError::Unreadable("its name is not UTF-8".into())
         }
-        (_, Some(fault), _) => fault,
+        (_, Some(error), _) => error,
         (path, _, Kind::File) => return Ok(path),
         (_, _, Kind::Folder) => return Ok(None),
         (_, _, other) => other.fault(),
     };
-    Err(ENTRY.refuse(&item.path, &fault).into())
+    Err(ENTRY.refuse(&item.path, &error).into())
 }
 
 pub fn listed_twice(path: &str) -> Finding {

@@ -8,8 +8,9 @@ pub fn explain(out: &mut dyn Write, code: Code) -> io::Result<()> {
     writeln!(out, "{} ({})\n\n{}\n\nWhat to do: {}", code.name(), grade(code), code.meaning(), code.fix())
 }
 
-fn grade(code: Code) -> &'static str {
-    if code.is_waivable() { code.severity().name() } else { "error, cannot be waived" }
+fn grade(code: Code) -> String {
+    let severity = code.severity().name();
+    if code.is_waivable() { severity.to_owned() } else { format!("{severity}, cannot be waived") }
 }
 
 pub fn markdown(out: &mut dyn Write) -> io::Result<()> {

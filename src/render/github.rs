@@ -8,10 +8,12 @@ use crate::model::{Item, Totals};
 /// GitHub shows only the first few of a step; the rest would only fill the log.
 const EACH_CODE: usize = 50;
 
-struct Annotations;
+struct Annotations {
+    many: bool,
+}
 
-pub fn start(_: Style) -> Box<dyn Renderer> {
-    Box::new(Annotations)
+pub fn start(style: Style) -> Box<dyn Renderer> {
+    Box::new(Annotations { many: style.many })
 }
 
 fn data(text: &str) -> String {
@@ -39,14 +41,16 @@ impl Renderer for Annotations {
                 let (level, code, text) = (
                     finding.severity.name(),
                     finding.code.name(),
-                    format!("{}{more}\n{}", view::sentence(finding), finding.advice()),
+                    format!("{}{more}\n{}", view::sentence_in(item, finding, self.many), finding.advice()),
                 );
                 writeln!(streams.out, "::{level} file={}{position},title={code}::{}", property(&file), data(&text))?;
             }
         }
-        let unchecked: String = item.report.not_checked.iter().map(|what| format!("\nNot checked: {what}")).collect();
+        let unchecked: String =
+            item.report.checks.not_checked().iter().map(|what| format!("\nNot checked: {what}")).collect();
         if item.report.ok() {
-            writeln!(streams.out, "::notice::{}", data(&(view::headline(&item.report) + &unchecked)))
+            let text = view::target_prefix(item, self.many) + &view::headline(&item.report) + &unchecked;
+            writeln!(streams.out, "::notice::{}", data(&text))
         } else {
             Ok(())
         }

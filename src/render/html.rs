@@ -68,8 +68,8 @@ fn article(out: &mut String, item: &Item, style: Style) -> fmt::Result {
         write!(out, "{}: ", Escaped(&view::subject(report)))?;
     }
     writeln!(out, "{}</p></header>\n<div class=\"pair\">", view::tally(report))?;
-    list(out, "Not checked", &report.not_checked)?;
-    list(out, "Checked", if report.ok() { &report.checked } else { &[] })?;
+    list(out, "Not checked", report.checks.not_checked())?;
+    list(out, "Checked", if report.ok() { report.checks.checked() } else { Vec::new() })?;
     writeln!(out, "</div>")?;
     findings(out, report)?;
     timeline(out, report, style.now)?;
@@ -87,7 +87,7 @@ fn article(out: &mut String, item: &Item, style: Style) -> fmt::Result {
     writeln!(out, "</article>")
 }
 
-fn list(out: &mut String, title: &str, items: &[String]) -> fmt::Result {
+fn list(out: &mut String, title: &str, items: Vec<&str>) -> fmt::Result {
     let items: String = items.iter().map(|item| format!("<li>{}</li>", Escaped(item))).collect();
     if items.is_empty() { Ok(()) } else { writeln!(out, "<section><h2>{title}</h2><ul>{items}</ul></section>") }
 }
@@ -135,7 +135,7 @@ fn findings(out: &mut String, report: &Report) -> fmt::Result {
 }
 
 fn timeline(out: &mut String, report: &Report, now: Time) -> fmt::Result {
-    let Some((start, end)) = report.claims.created.zip(report.claims.retain_until).filter(|(start, end)| start < end)
+    let Some((start, end)) = report.release.created.zip(report.release.retain_until).filter(|(start, end)| start < end)
     else {
         return Ok(());
     };

@@ -37,8 +37,8 @@ pub struct Verification<'a> {
     replay: Value,
     signature_check: Value,
     waivers: &'a [WaiverResult],
-    checked: &'a [String],
-    not_checked: &'a [String],
+    checked: Vec<&'a str>,
+    not_checked: Vec<&'a str>,
     inputs: &'a Map<String, Value>,
     #[serde(serialize_with = "counts")]
     entry_counts: &'a [Entry],
@@ -131,8 +131,8 @@ pub fn verification(report: &Report) -> Verification<'_> {
         replay: json!({"deterministic": deterministic, "reportHash": report.replay_hash}),
         signature_check: report.signature.to_json(),
         waivers: &report.waivers,
-        checked: &report.checked,
-        not_checked: &report.not_checked,
+        checked: report.checks.checked(),
+        not_checked: report.checks.not_checked(),
         inputs: &report.inputs,
         entry_counts: &report.entries,
         failures: schema_errors.map(|finding| finding.message.as_str()).collect(),
@@ -185,10 +185,27 @@ pub fn with_target(item: &Item) -> impl Serialize {
     Targeted { target: &item.target, verdict, form: Form(item) }
 }
 
-pub fn totals(tally: &Totals) -> Value {
-    let trouble = &tally.trouble.report;
-    let findings = findings(&trouble.findings, serde_json::value::Serializer).unwrap_or_default();
-    json!({"ok": tally.ok(), "verified": tally.verified, "rejected": tally.rejected, "codes": trouble.codes(), "findings": findings})
+#[derive(Serialize)]
+pub struct JsonTotals<'a> {
+    ok: bool,
+    verified: usize,
+    rejected: usize,
+    codes: Vec<String>,
+    warnings: Vec<String>,
+    #[serde(serialize_with = "findings")]
+    findings: &'a [Finding],
+}
+
+pub fn totals(tally: &Totals) -> JsonTotals<'_> {
+    let (verified, rejected, run) = (tally.verified, tally.rejected, &tally.run.report);
+    JsonTotals {
+        ok: tally.ok(),
+        verified,
+        rejected,
+        codes: run.codes(),
+        warnings: run.warnings(),
+        findings: &run.findings,
+    }
 }
 
 /// Several reports are streamed into one list, with the verdict after it.
@@ -214,12 +231,12 @@ impl Renderer for Json {
         write!(streams.out, "{}\n    {text}", std::mem::replace(&mut self.separator, ","))
     }
 
-    fn trouble(&mut self, _: &mut Streams<'_>, _: &Item) -> io::Result<()> {
+    fn run_findings(&mut self, _: &mut Streams<'_>, _: &Item) -> io::Result<()> {
         Ok(())
     }
 
     fn close(&mut self, streams: &mut Streams<'_>, tally: &Totals) -> io::Result<()> {
-        let totals = format!("{:#}", totals(tally));
+        let totals = serde_json::to_string_pretty(&totals(tally))?;
         if self.many { writeln!(streams.out, "\n  ],{}", totals.trim_start_matches('{')) } else { Ok(()) }
     }
 }

@@ -34,7 +34,7 @@ impl Renderer for Lines {
         line(streams.out, &json::with_target(item))
     }
 
-    fn trouble(&mut self, _: &mut Streams<'_>, _: &Item) -> io::Result<()> {
+    fn run_findings(&mut self, _: &mut Streams<'_>, _: &Item) -> io::Result<()> {
         Ok(())
     }
 

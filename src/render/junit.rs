@@ -27,7 +27,8 @@ impl Suites {
         let suite = Escaped(&item.target);
         writeln!(out, r#"  <testsuite name="{suite}" tests="{tests}" failures="{failures}" errors="0" skipped="0">"#)?;
         if report.ok() {
-            let unchecked: String = report.not_checked.iter().map(|what| format!("\nNot checked: {what}")).collect();
+            let unchecked: String =
+                report.checks.not_checked().iter().map(|what| format!("\nNot checked: {what}")).collect();
             let text = view::headline(report) + &unchecked;
             writeln!(
                 out,

@@ -89,10 +89,15 @@ fn section(item: &Item, many: bool) -> Vec<String> {
         if many { "\n" } else { "" },
         if report.ok() { "✅" } else { "❌" }
     )];
-    lines.extend(report.not_checked.iter().map(|what| format!("- **Not checked:** {}", prose(what, false))));
+    lines.extend(report.checks.not_checked().iter().map(|what| format!("- **Not checked:** {}", prose(what, false))));
     if !many {
         lines.extend(
-            report.checked.iter().filter(|_| report.ok()).map(|what| format!("- Checked: {}", prose(what, false))),
+            report
+                .checks
+                .checked()
+                .iter()
+                .filter(|_| report.ok())
+                .map(|what| format!("- Checked: {}", prose(what, false))),
         );
         lines.extend(report.facts.iter().map(|(label, text)| format!("- {label}: {}", code(text, false))));
     }

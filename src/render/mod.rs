@@ -57,9 +57,9 @@ pub trait Renderer {
 
     fn item(&mut self, streams: &mut Streams<'_>, item: &Item) -> io::Result<()>;
 
-    /// Told of trouble with the run as a whole, before it closes.
-    fn trouble(&mut self, streams: &mut Streams<'_>, trouble: &Item) -> io::Result<()> {
-        self.item(streams, trouble)
+    /// Is given the findings about the run as a whole, if there are any, before it closes.
+    fn run_findings(&mut self, streams: &mut Streams<'_>, run: &Item) -> io::Result<()> {
+        self.item(streams, run)
     }
 
     fn close(&mut self, streams: &mut Streams<'_>, tally: &Totals) -> io::Result<()>;

@@ -15,6 +15,7 @@ const MOST_RESULTS: usize = 24_000;
 
 #[derive(Default)]
 struct Log {
+    many: bool,
     rules: Vec<Code>,
     results: Vec<Value>,
     /// How often each identity has been seen, which tells its repetitions apart.
@@ -23,8 +24,8 @@ struct Log {
     not_checked: std::collections::BTreeSet<String>,
 }
 
-pub fn start(_: Style) -> Box<dyn Renderer> {
-    Box::new(Log::default())
+pub fn start(style: Style) -> Box<dyn Renderer> {
+    Box::new(Log { many: style.many, ..Log::default() })
 }
 
 /// In a message, braces are placeholders, and `[text](target)` is a link.
@@ -66,7 +67,7 @@ impl Log {
             "ruleId": finding.code.name(),
             "ruleIndex": index,
             "level": finding.severity.name(),
-            "message": {"text": plain(&format!("{}. {}", view::sentence(finding), finding.advice()))},
+            "message": {"text": plain(&format!("{}. {}", view::sentence_in(item, finding, self.many), finding.advice()))},
             "locations": [{"physicalLocation": {"artifactLocation": {"uri": percent_encode(&file)}, "region": region}}],
             "partialFingerprints": {"primaryLocationLineHash": format!("{digest}:{occurrence}")},
         }));
@@ -76,7 +77,7 @@ impl Log {
 impl Renderer for Log {
     fn item(&mut self, _: &mut Streams<'_>, item: &Item) -> io::Result<()> {
         item.report.findings.iter().for_each(|finding| self.add(item, finding));
-        self.not_checked.extend(item.report.not_checked.iter().cloned());
+        self.not_checked.extend(item.report.checks.not_checked().into_iter().map(str::to_owned));
         Ok(())
     }
 

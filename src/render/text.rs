@@ -87,8 +87,8 @@ fn details(out: &mut dyn Write, report: &Report, summary: bool) -> io::Result<()
     }
     if report.ok() || summary {
         // Beside a rejection, a list of what was checked would read as a list of what passed.
-        let checked = if report.ok() { report.checked.as_slice() } else { &[] };
-        for (label, items) in [("checked", checked), ("not checked", &report.not_checked)] {
+        let checked = if report.ok() { report.checks.checked() } else { Vec::new() };
+        for (label, items) in [("checked", checked), ("not checked", report.checks.not_checked())] {
             items.iter().enumerate().try_for_each(|(number, item)| line(if number == 0 { label } else { "" }, item))?;
         }
         report.replay_hash.iter().try_for_each(|hash| line("replay hash", &hash.hex()))?;

@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt::{self, Write};
 
-use crate::model::{Code, Entry, Finding, Item, Report, Site, Table, Totals, WaiverResult};
+use crate::model::{Code, Entry, Finding, Item, JsonForm, Report, Site, Table, Totals, WaiverResult};
 use crate::util::text::count;
 
 /// What the report is about: `ledger-release (bundle 1.2.0, 2 entries)`.
 pub fn subject(report: &Report) -> String {
-    let Some(name) = report.name.as_deref().or(report.manifest_path()) else { return "the target".into() };
-    let version = report.claims.format_version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
+    let Some(name) = report.release.name.as_deref().or(report.manifest_path()) else { return "the target".into() };
+    let version = report.release.format_version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
     format!("{name} ({}{version}, {})", report.format_name(), count(report.entries.len(), "entry"))
 }
 
@@ -88,6 +88,16 @@ pub fn sentence(finding: &Finding) -> String {
     let Finding { place, message, .. } = finding;
     let named = place.line.is_none() && place.path.as_ref().is_none_or(|path| message.contains(&format!("`{path}`")));
     if named { message.clone() } else { format!("{place}: {message}") }
+}
+
+/// The same after the name of its target, for an output that mixes the findings of many targets.
+pub fn sentence_in(item: &Item, finding: &Finding, many: bool) -> String {
+    target_prefix(item, many) + &sentence(finding)
+}
+
+pub fn target_prefix(item: &Item, many: bool) -> String {
+    let is_target = !matches!(item.json, JsonForm::Result);
+    if many && is_target { format!("{}: ", *item.target) } else { String::new() }
 }
 
 /// The file, from the working folder, with the line and column that an annotation points to.

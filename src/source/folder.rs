@@ -3,7 +3,7 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, FileType, OpenOptions};
@@ -42,11 +42,11 @@ impl Folder {
 
     /// In a short list, a large file that starts last would leave the other cores idle. A long list keeps its order.
     fn largest_first(&self, paths: &[&SafePath], jobs: usize) -> Vec<usize> {
-        let mut order = Vec::from_iter(if (jobs.saturating_add(1)..=SHORT_LIST).contains(&paths.len()) && jobs > 1 {
-            0..paths.len()
-        } else {
-            0..0
-        });
+        let is_worth_sorting = jobs > 1 && paths.len() > jobs && paths.len() <= SHORT_LIST;
+        if !is_worth_sorting {
+            return Vec::new();
+        }
+        let mut order = Vec::from_iter(0..paths.len());
         order.sort_by_cached_key(|index| {
             let (folder, name) = paths.get(*index)?.split();
             let size = self.descend(folder).ok()?.as_ref().unwrap_or(&self.root).symlink_metadata(name).ok()?.len();
@@ -84,27 +84,28 @@ impl Source for Folder {
     fn read_each(&self, paths: &[&SafePath], jobs: usize, visit: &Visit<'_>) {
         // Files that found no handle free wait until the other threads have let go of theirs.
         let postponed = Mutex::new(Vec::new());
-        let read = |last: &mut LastFolder, index: usize, may_wait: bool| match paths
-            .get(index)
-            .ok_or(ReadError::Missing)
-            .and_then(|path| self.open_file(path, last))
-        {
-            Ok(mut file) => {
-                let (size, hard_linked) = (file.size, file.links > 1);
-                visit(index, Ok(File { reader: &mut file, size, hard_linked }));
+        let read = |last: &mut LastFolder, index: usize, may_wait: bool| {
+            let Some(path) = paths.get(index) else { return };
+            match self.open_file(path, last) {
+                Ok(mut file) => {
+                    let (size, hard_linked) = (file.size, file.links > 1);
+                    visit(index, Ok(File { reader: &mut file, size, hard_linked }));
+                }
+                Err(ReadError::TooManyOpenFiles) if may_wait => {
+                    postponed.lock().unwrap_or_else(PoisonError::into_inner).push(index);
+                }
+                Err(error) => visit(index, Err(error)),
             }
-            Err(ReadError::TooManyOpenFiles) if may_wait => {
-                postponed.lock().into_iter().for_each(|mut all| all.push(index))
-            }
-            Err(fault) => visit(index, Err(fault)),
         };
         let order = self.largest_first(paths, jobs);
         parallel::for_each(paths.len(), jobs, LastFolder::default, |last, at| {
             read(last, order.get(at).copied().unwrap_or(at), true)
         });
+        let waiting = std::mem::take(&mut *postponed.lock().unwrap_or_else(PoisonError::into_inner));
         let mut last = None;
-        let waiting = postponed.lock().map(|all| all.clone()).unwrap_or_default();
-        waiting.into_iter().for_each(|index| read(&mut last, index, false));
+        for index in waiting {
+            read(&mut last, index, false);
+        }
     }
 
     fn list(&self, folder: &SafePath) -> Result<Vec<Member>, ReadError> {
@@ -124,6 +125,10 @@ impl Source for Folder {
             limits::ENTRIES.check(members.len())?;
         }
         Ok(members)
+    }
+
+    fn disk_path(&self, path: &SafePath) -> Option<PathBuf> {
+        Some(self.path.join(path.as_str()))
     }
 
     fn above(&self) -> Option<(String, Arc<dyn Source>)> {

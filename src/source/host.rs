@@ -1,11 +1,16 @@
 //! Files that the caller names: policies, keys, subjects. Unlike a bundle's, these may be links or pipes.
 
-use std::io::Read;
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::io::{Read, Seek};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::UNIX_EPOCH;
 
-use super::ReadError;
+use super::{Kind, ReadError};
+use crate::model::Clean;
 use crate::util::digest::{Algorithm, Digest, Hasher};
 use crate::util::limits;
+use crate::util::time::Time;
 
 pub fn read(path: &Path) -> Result<Vec<u8>, ReadError> {
     let mut bytes = Vec::new();
@@ -14,14 +19,68 @@ pub fn read(path: &Path) -> Result<Vec<u8>, ReadError> {
     Ok(bytes)
 }
 
-pub fn digests(path: &Path, algorithms: impl IntoIterator<Item = Algorithm>) -> Result<Vec<Digest>, ReadError> {
-    let metadata = std::fs::metadata(path)?;
-    if !metadata.is_file() {
-        return Err(ReadError::NotFile(if metadata.is_dir() { super::Kind::Folder } else { super::Kind::Special }));
+pub fn real_path(path: &Path) -> Option<PathBuf> {
+    std::fs::canonicalize(path).ok()
+}
+
+/// A small file that the caller named, such as a signature. If it cannot be read, the report says so.
+#[derive(Debug)]
+pub struct LoadedFile {
+    /// Its last part, sanitized.
+    pub name: String,
+    pub bytes: Result<Vec<u8>, ReadError>,
+}
+
+impl LoadedFile {
+    pub fn read(path: &Path) -> Self {
+        Self { name: Clean::typed_name(path).reopen(), bytes: read(path) }
     }
-    let mut hasher = Hasher::new(algorithms);
-    std::io::copy(&mut std::io::BufReader::with_capacity(128 * 1024, std::fs::File::open(path)?), &mut hasher)?;
-    Ok(hasher.finish())
+}
+
+/// A file of any size that the caller named, known by its digests.
+#[derive(Debug)]
+pub struct SubjectFile {
+    pub sha256: Digest,
+    /// Few attestations use another algorithm, so the file is kept open and hashed again only for those.
+    others: Mutex<(std::fs::File, BTreeMap<Algorithm, Digest>)>,
+}
+
+impl SubjectFile {
+    pub fn open(path: &Path) -> Result<Self, ReadError> {
+        let metadata = std::fs::metadata(path)?;
+        if !metadata.is_file() {
+            return Err(ReadError::NotFile(if metadata.is_dir() { Kind::Folder } else { Kind::Special }));
+        }
+        let mut file = std::fs::File::open(path)?;
+        let (sha256, _) = hash(&mut file, Algorithm::Sha256)?;
+        Ok(Self { sha256, others: Mutex::new((file, BTreeMap::new())) })
+    }
+
+    pub fn digest(&self, algorithm: Algorithm) -> Result<Digest, ReadError> {
+        if algorithm == Algorithm::Sha256 {
+            return Ok(self.sha256.clone());
+        }
+        let (file, known) = &mut *self.others.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(digest) = known.get(&algorithm) {
+            return Ok(digest.clone());
+        }
+        let (sha256, digest) = hash(file, algorithm)?;
+        if sha256 != self.sha256 {
+            return Err(ReadError::Unreadable("it changed during the run".into()));
+        }
+        known.insert(algorithm, digest.clone());
+        Ok(digest)
+    }
+}
+
+/// A file's SHA-256, and its digest by `algorithm`.
+fn hash(file: &mut std::fs::File, algorithm: Algorithm) -> Result<(Digest, Digest), ReadError> {
+    let mut hasher = Hasher::new([Algorithm::Sha256, algorithm]);
+    file.rewind()?;
+    std::io::copy(&mut std::io::BufReader::with_capacity(128 * 1024, file), &mut hasher)?;
+    let digests = hasher.finish();
+    let both = digests.first().cloned().zip(digests.last().cloned());
+    both.ok_or_else(|| ReadError::Unreadable("it could not be hashed".into()))
 }
 
 /// Tells whether a path is the file that the standard output goes to.
@@ -48,39 +107,34 @@ fn identity(file: &std::fs::File) -> Option<(u64, u64)> {
     Some((metadata.dev(), metadata.ino()))
 }
 
-/// What a reaper wants to know of a folder. No link is followed, and no file is opened.
-#[derive(Default)]
+/// What a clean-up job wants to know of a folder. No link is followed, and no file is opened.
 pub struct Usage {
-    /// Of the folder itself; absent if a part of it cannot be read.
-    pub modified: Option<crate::util::time::Time>,
+    /// Of the folder itself.
+    pub modified: Time,
     pub is_empty: bool,
     pub bytes: u64,
 }
 
 impl Usage {
-    pub fn of(folder: &Path) -> Self {
-        let measure = || {
-            let since_epoch = std::fs::symlink_metadata(folder)?
-                .modified()?
-                .duration_since(std::time::UNIX_EPOCH)
-                .unwrap_or_default();
-            let modified = since_epoch
-                .as_secs()
-                .try_into()
-                .ok()
-                .and_then(|seconds| chrono::DateTime::from_timestamp(seconds, since_epoch.subsec_nanos()));
-            let (mut usage, mut pending) = (Self { modified, is_empty: true, bytes: 0 }, vec![folder.to_owned()]);
-            while let Some(folder) = pending.pop() {
-                for entry in std::fs::read_dir(folder)? {
-                    let (entry, metadata) =
-                        entry.and_then(|entry| entry.metadata().map(|metadata| (entry, metadata)))?;
-                    usage.is_empty = false;
-                    usage.bytes = usage.bytes.saturating_add(if metadata.is_file() { metadata.len() } else { 0 });
-                    pending.extend(metadata.is_dir().then(|| entry.path()));
+    pub fn of(folder: &Path) -> std::io::Result<Self> {
+        // A time before 1970 counts as the oldest that there is.
+        let since_epoch = std::fs::symlink_metadata(folder)?.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
+        let seconds = since_epoch.as_secs().try_into().ok();
+        let modified = seconds.and_then(|seconds| Time::from_timestamp(seconds, since_epoch.subsec_nanos()));
+        let modified = modified.ok_or(std::io::ErrorKind::InvalidData)?;
+        let (mut usage, mut pending) = (Self { modified, is_empty: true, bytes: 0 }, vec![folder.to_owned()]);
+        while let Some(folder) = pending.pop() {
+            for entry in std::fs::read_dir(folder)? {
+                let entry = entry?;
+                let metadata = entry.metadata()?;
+                usage.is_empty = false;
+                if metadata.is_dir() {
+                    pending.push(entry.path());
+                } else if metadata.is_file() {
+                    usage.bytes = usage.bytes.saturating_add(metadata.len());
                 }
             }
-            std::io::Result::Ok(usage)
-        };
-        measure().unwrap_or_default()
+        }
+        Ok(usage)
     }
 }

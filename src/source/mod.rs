@@ -4,6 +4,7 @@ pub mod archive;
 mod folder;
 pub mod git;
 pub mod host;
+mod memory;
 mod path;
 mod root;
 mod target;
@@ -12,9 +13,10 @@ use std::io::Read;
 
 #[cfg(test)]
 pub use self::folder::Folder;
+pub use self::memory::{Body, Memory};
 pub use self::path::{PathError, SafePath, folders_above, normalize};
 pub use self::root::{Root, WalkEntry};
-pub use self::target::{OpenError, Target};
+pub use self::target::{OpenError, Scope, Target};
 
 use crate::util::limits::Limit;
 
@@ -34,6 +36,16 @@ pub trait Source: Send + Sync {
         None
     }
 
+    /// Where a path lies on disk. Only a folder on disk has an answer.
+    fn disk_path(&self, _: &SafePath) -> Option<std::path::PathBuf> {
+        None
+    }
+
+    /// Where a path leads once its links are followed, for comparing it with other paths. Nothing is opened there.
+    fn real_path(&self, path: &SafePath) -> Option<std::path::PathBuf> {
+        host::real_path(&self.disk_path(path)?)
+    }
+
     /// Whether what it serves from memory is no longer what lies on disk.
     fn has_changed(&self) -> bool {
         false
@@ -50,7 +62,7 @@ pub type Visit<'a> = dyn Fn(usize, Result<File<'_>, ReadError>) + Sync + 'a;
 /// An open regular file.
 pub struct File<'a> {
     pub reader: &'a mut dyn Read,
-    /// What the source announces. [`Content`] holds the bytes really read against it.
+    /// What the source announces. The reader compares it with the bytes that it really gets.
     pub size: u64,
     pub hard_linked: bool,
 }
@@ -85,7 +97,7 @@ pub enum ReadError {
 }
 
 impl Kind {
-    /// The fault of reading this as a file.
+    /// The error that reading this as a file gives.
     pub fn fault(self) -> ReadError {
         if self == Self::Symlink { ReadError::Symlink } else { ReadError::NotFile(self) }
     }

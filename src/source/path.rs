@@ -1,6 +1,5 @@
 //! The path rule. A source opens nothing but a [`SafePath`], and only this file makes one.
 
-use crate::model::FileDigest;
 use crate::util::limits::{self, Limit};
 
 /// A path beneath a root, with `/` between its parts and without empty or `.` parts.
@@ -43,9 +42,10 @@ impl SafePath {
         Self::new(&format!("./{name}"))
     }
 
-    /// To read a pinned file again. A path that is refused becomes the root, which cannot be read, so no file is skipped in silence.
-    pub fn of_pin(pin: &FileDigest) -> Self {
-        Self::found(&pin.path).unwrap_or_default()
+    /// A name that is written in our own code, such as `meta.json`.
+    pub fn fixed(name: &'static str) -> Self {
+        debug_assert_eq!(Self::new(name).as_ref().map(Self::as_str), Ok(name));
+        Self(name.into())
     }
 
     pub fn as_str(&self) -> &str {
@@ -84,12 +84,16 @@ impl std::fmt::Display for SafePath {
     }
 }
 
-/// Most paths have nothing that a rule looks at, which one pass shows.
+/// Whether a path has none of the characters that the rules look at, which is true of most and quick to tell.
 fn is_plain(path: &[u8]) -> bool {
     let mut previous = b'/';
-    let ordinary =
-        |byte: &u8| !matches!((std::mem::replace(&mut previous, *byte), byte), (_, b'\\' | b':') | (b'/', b'/' | b'.'));
-    limits::PATH_BYTES.check(path.len()).is_ok() && path.iter().all(ordinary) && !path.ends_with(b"/")
+    for byte in path {
+        if matches!((previous, byte), (_, b'\\' | b':') | (b'/', b'/' | b'.')) {
+            return false;
+        }
+        previous = *byte;
+    }
+    previous != b'/' && limits::PATH_BYTES.check(path.len()).is_ok()
 }
 
 /// Absolute on any system, or with a `..` part.
@@ -111,7 +115,7 @@ pub fn normalize(path: &str) -> std::borrow::Cow<'_, str> {
     path.split('/').filter(kept).collect::<Vec<_>>().join("/").into()
 }
 
-/// Without its doubled slashes, a URL or a home path would no longer be masked.
+/// Normalizing removes doubled slashes. The sanitizer would then no longer know a URL with a password, and show it.
 pub fn hides_secret(path: &str) -> bool {
     path.contains("//") && crate::secrets::holds_secret(path)
 }

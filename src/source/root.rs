@@ -1,13 +1,10 @@
 //! A folder within a source: the view that a format has of its bundle.
 
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::{File, Kind, Member, ReadError, SafePath, Source};
-use crate::read::content::Content;
-use crate::util::digest::Hasher;
-use crate::util::parallel::Slots;
-use crate::util::{limits, progress};
+use super::{Kind, Member, ReadError, SafePath, Source, Visit};
+use crate::util::limits;
 
 #[derive(Clone)]
 pub struct Root {
@@ -22,7 +19,7 @@ pub struct WalkEntry {
     /// Absent if the name is not UTF-8 or the path rule refuses it. Such a folder is not entered.
     pub safe: Option<SafePath>,
     /// Why a folder could not be listed.
-    pub fault: Option<ReadError>,
+    pub error: Option<ReadError>,
 }
 
 impl Root {
@@ -51,8 +48,7 @@ impl Root {
     }
 
     pub fn is_repository(&self) -> bool {
-        (self.prefix.is_root() && self.source.is_repository())
-            || SafePath::new(".git").is_ok_and(|git| self.kind(&git).is_ok())
+        (self.prefix.is_root() && self.source.is_repository()) || self.has(".git")
     }
 
     pub fn kind(&self, path: &SafePath) -> Result<Kind, ReadError> {
@@ -66,45 +62,26 @@ impl Root {
         Ok(members)
     }
 
-    /// Hands each file to `read`, through the hasher made for it. The results are in the order of `paths`.
-    pub fn read_each<T: Send + Sync>(
-        &self,
-        paths: &[&SafePath],
-        jobs: usize,
-        hasher: impl Fn(usize) -> Hasher + Sync,
-        read: impl Fn(usize, Content<'_>) -> Result<T, ReadError> + Sync,
-    ) -> Vec<Result<T, ReadError>> {
-        if paths.is_empty() {
-            return Vec::new();
-        }
-        let results = Slots::new(paths.len());
-        progress::FILES_WANTED.add(paths.len());
-        let unfinished = AtomicUsize::new(paths.len());
-        let has_idle_core = || unfinished.load(Ordering::Relaxed) < jobs;
-        let visit = |index, file: Result<File<'_>, ReadError>| {
-            results.set(
-                index,
-                file.and_then(|file| {
-                    read(index, Content::new(File { reader: &mut *file.reader, ..file }, hasher(index), &has_idle_core))
-                }),
-            );
-            unfinished.fetch_sub(1, Ordering::Relaxed);
-            progress::FILES_READ.add(1);
-        };
+    /// Opens each file for `visit`. Only `read/` calls this, so that nothing is read without being hashed.
+    pub fn open_each(&self, paths: &[&SafePath], jobs: usize, visit: &Visit<'_>) {
         if self.prefix.is_root() {
-            self.source.read_each(paths, jobs, &visit);
-        } else {
-            let joined: Vec<_> = paths.iter().map(|path| self.prefix.join(path)).collect();
-            self.source.read_each(&joined.iter().collect::<Vec<_>>(), jobs, &visit);
+            return self.source.read_each(paths, jobs, visit);
         }
-        let skipped = || Err(ReadError::Unreadable("it was never reached".into()));
-        results.into_values().map(|result| result.unwrap_or_else(skipped)).collect()
+        let joined: Vec<_> = paths.iter().map(|path| self.prefix.join(path)).collect();
+        self.source.read_each(&joined.iter().collect::<Vec<_>>(), jobs, visit);
     }
 
-    /// The bytes of one file that is to be parsed.
-    pub fn read(&self, path: &SafePath) -> Result<Vec<u8>, ReadError> {
-        let mut results = self.read_each(&[path], 1, |_| Hasher::default(), |_, mut content| content.whole());
-        results.pop().unwrap_or(Err(ReadError::Missing))
+    pub fn disk_path(&self, path: &SafePath) -> Option<PathBuf> {
+        self.source.disk_path(&self.prefix.join(path))
+    }
+
+    pub fn real_path(&self, path: &SafePath) -> Option<PathBuf> {
+        self.source.real_path(&self.prefix.join(path))
+    }
+
+    /// Whether anything at all has this name, a link included.
+    pub fn has(&self, name: &str) -> bool {
+        SafePath::found(name).is_ok_and(|path| self.kind(&path).is_ok())
     }
 
     /// Everything beneath the root, sorted by path. No link is followed.
@@ -127,7 +104,7 @@ impl Root {
             limits::NESTING.check(folder.as_str().split('/').count())?;
             match inside(folder) {
                 Ok(inside) => found.extend(inside),
-                Err(fault) => item.fault = Some(fault),
+                Err(error) => item.error = Some(error),
             }
             limits::ENTRIES.check(found.len())?;
         }
@@ -139,7 +116,7 @@ impl Root {
     pub fn found_in(&self, folder: &SafePath) -> Result<Vec<WalkEntry>, ReadError> {
         let found = |Member { name, kind, exact }| {
             let path = if folder.is_root() { name } else { format!("{folder}/{name}") };
-            WalkEntry { safe: SafePath::new(&path).ok().filter(|_| exact), path, kind, fault: None }
+            WalkEntry { safe: SafePath::new(&path).ok().filter(|_| exact), path, kind, error: None }
         };
         Ok(self.list(folder)?.into_iter().map(found).collect())
     }

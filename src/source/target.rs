@@ -15,16 +15,57 @@ pub struct Target {
     pub file: Option<SafePath>,
     /// What is wrong with the archive that holds it.
     pub findings: Vec<Finding>,
+    pub scope: Scope,
+    /// Whether it is the whole tree of a commit, which may be that of an evidence branch.
+    pub is_commit_root: bool,
+}
+
+/// How much of what lies around the manifest the caller has asked about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Manifest,
+    /// Also the other manifests in its folder.
+    Folder,
+    /// Also whatever lies in the folders beneath.
+    Tree,
 }
 
 pub enum OpenError {
-    ReadError(ReadError),
+    Unreadable(ReadError),
     Archive(Vec<Finding>),
 }
 
 impl Target {
     pub fn of(root: Root) -> Self {
-        Self { root, file: None, findings: Vec::new() }
+        Self { root, file: None, findings: Vec::new(), scope: Scope::Folder, is_commit_root: false }
+    }
+
+    pub fn of_file(root: Root, file: SafePath) -> Self {
+        Self { file: Some(file), scope: Scope::Manifest, ..Self::of(root) }
+    }
+
+    /// A folder or a file beneath a root.
+    pub fn at(root: &Root, path: &SafePath) -> Result<Self, ReadError> {
+        if root.kind(path)? == Kind::Folder {
+            return Ok(Self::of(root.enter(path)));
+        }
+        let file = SafePath::found(path.name()).map_err(|_| never_opened())?;
+        Ok(Self::of_file(root.enter(&path.parent()), file))
+    }
+
+    /// A folder of this target, with those of the archive's findings that lie in it.
+    pub fn enter(&self, folder: &SafePath) -> Self {
+        if folder.is_root() {
+            return Self { findings: self.findings.clone(), ..Self::of(self.root.clone()) };
+        }
+        // The findings are sorted by path, so that many bundles in one archive do not each look at all of them.
+        let prefix = format!("{folder}/");
+        let first = self.findings.partition_point(|finding| finding.place.path.as_deref() < Some(&prefix));
+        let inside = self.findings.iter().skip(first).map_while(|finding| {
+            let path = finding.place.path.as_deref()?.strip_prefix(&prefix)?;
+            Some(finding.clone().in_file(path))
+        });
+        Self { findings: inside.collect(), ..Self::of(self.root.enter(folder)) }
     }
 
     pub fn folder(path: &Path) -> Result<Self, ReadError> {
@@ -34,17 +75,17 @@ impl Target {
     /// Links on the way to the root are the caller's business, and are followed. A linked manifest is not.
     pub fn open(path: &Path) -> Result<Self, OpenError> {
         if path.is_dir() {
-            return Self::folder(path).map_err(OpenError::ReadError);
+            return Self::folder(path).map_err(OpenError::Unreadable);
         }
-        let name = path.file_name().ok_or(OpenError::ReadError(ReadError::Missing))?.to_str();
+        let name = path.file_name().ok_or(OpenError::Unreadable(ReadError::Missing))?.to_str();
         let file =
-            name.and_then(|name| SafePath::found(name).ok()).ok_or_else(|| OpenError::ReadError(never_opened()))?;
+            name.and_then(|name| SafePath::found(name).ok()).ok_or_else(|| OpenError::Unreadable(never_opened()))?;
         if let Some(opened) = archive::open(path) {
             let (source, findings) = opened.map_err(OpenError::Archive)?;
             return Ok(Self::unwrapped(Root::new(source), findings));
         }
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        Ok(Self { file: Some(file), ..Self::folder(folder).map_err(OpenError::ReadError)? })
+        Ok(Self::of_file(Self::folder(folder).map_err(OpenError::Unreadable)?.root, file))
     }
 
     /// Enters folders that are all that their parent holds, so no member is left outside the root.
@@ -56,7 +97,8 @@ impl Target {
                 *path = path.strip_prefix(&format!("{folder}/")).unwrap_or(path).to_owned();
             }
         }
-        Self { root, file: None, findings }
+        findings.sort_by(|a, b| a.place.path.cmp(&b.place.path));
+        Self { findings, ..Self::of(root) }
     }
 
     /// A path in the tree of a commit.
@@ -67,10 +109,7 @@ impl Target {
             .to_str()
             .and_then(|path| SafePath::new(&path.replace(std::path::MAIN_SEPARATOR, "/")).ok())
             .ok_or_else(never_opened)?;
-        Ok(match root.kind(&path)? {
-            Kind::Folder => Self::of(root.enter(&path)),
-            _ => Self { file: SafePath::found(path.name()).ok(), ..Self::of(root.enter(&path.parent())) },
-        })
+        Ok(Self { is_commit_root: path.is_root(), ..Self::at(&root, &path)? })
     }
 }
 

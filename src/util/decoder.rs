@@ -1,8 +1,8 @@
-//! Tells text from binary data as it streams by.
+//! Tells text from binary data as a file streams by, and decodes the text.
 
-use super::text::{UTF8_BOM, upto, utf16_of};
+use super::text::{self, UTF8_BOM, upto};
 
-/// Decodes a stream that may be UTF-16, or may be no text at all. Only the first chunk decides.
+/// Only the first chunk of a file decides what it is.
 #[derive(Default)]
 pub struct Decoder {
     form: Option<Form>,
@@ -10,56 +10,79 @@ pub struct Decoder {
 }
 
 enum Form {
-    Bytes,
+    Plain,
     Utf16(encoding_rs::Decoder),
     Binary,
 }
 
+pub enum Chunk<'a> {
+    /// Text in UTF-8 or a one-byte encoding. Everything that we look for is ASCII, so it needs no decoding.
+    Plain(&'a [u8]),
+    /// The UTF-8 form of a chunk of UTF-16.
+    Decoded(&'a [u8]),
+    Binary,
+}
+
+/// How much of a file is looked at to tell text from binary data.
+const SAMPLE: usize = 8192;
+
 impl Decoder {
-    /// The chunk as UTF-8 or in its own one-byte encoding; nothing if the file is binary.
-    pub fn decode<'a>(&'a mut self, chunk: &'a [u8]) -> Option<&'a [u8]> {
-        let form = self.form.get_or_insert_with(|| match utf16_of(chunk) {
-            Some(encoding) if !is_binary(encoding.decode(upto(chunk, 8192)).0.as_bytes()) => {
-                Form::Utf16(encoding.new_decoder())
-            }
-            _ if is_binary(chunk) => Form::Binary,
-            _ => Form::Bytes,
-        });
-        match form {
-            Form::Bytes => Some(chunk),
-            Form::Binary => None,
+    pub fn decode<'a>(&'a mut self, chunk: &'a [u8]) -> Chunk<'a> {
+        match self.form.get_or_insert_with(|| form_of(upto(chunk, SAMPLE))) {
+            Form::Plain => Chunk::Plain(chunk),
+            Form::Binary => Chunk::Binary,
             Form::Utf16(decoder) => {
+                // Two bytes of UTF-16 give at most three of UTF-8, and the last chunk may have left a character open.
                 self.decoded.clear();
-                self.decoded.reserve(decoder.max_utf8_buffer_length(chunk.len())?);
+                self.decoded.reserve(2 * chunk.len() + 16);
                 let _ = decoder.decode_to_string(chunk, &mut self.decoded, false);
-                Some(self.decoded.as_bytes())
+                Chunk::Decoded(self.decoded.as_bytes())
             }
         }
     }
 }
 
-/// A NUL does not decide, since logs have stray ones. A tenth of random bytes are other control characters.
-fn is_binary(bytes: &[u8]) -> bool {
-    const MAGIC: &[&[u8]] = &[
-        b"\x7fELF",
-        b"\x1f\x8b\x08",
-        b"PK\x03\x04",
-        b"\x28\xb5\x2f\xfd",
-        b"\xfd7zXZ\0",
-        b"7z\xbc\xaf",
-        b"\x89PNG",
-        b"\xff\xd8\xff",
-        b"%PDF-",
-        b"\0asm",
-        b"MZ\x90\0",
-        b"\xcf\xfa\xed\xfe",
-        b"\xca\xfe\xba\xbe",
-    ];
-    let head = upto(bytes, 8192);
-    let controls = head.iter().filter(|byte| matches!(byte, 1..=6 | 14..=26 | 28..=31)).count();
-    // A report is text, whatever its tests printed into it.
-    let report = [&b"<?xml"[..], b"<testsuite", b"{\"", b"{\n", b"{\r\n"]
-        .iter()
-        .any(|start| head.strip_prefix(UTF8_BOM).unwrap_or(head).starts_with(start));
-    MAGIC.iter().any(|magic| head.starts_with(magic)) || (!report && controls >= 8 && controls * 25 > head.len())
+fn form_of(sample: &[u8]) -> Form {
+    let encoding = text::encoding_of(sample);
+    if encoding != encoding_rs::UTF_8 && !is_binary(text::decode(sample).text.as_bytes()) {
+        Form::Utf16(encoding.new_decoder())
+    } else if is_binary(sample) {
+        Form::Binary
+    } else {
+        Form::Plain
+    }
+}
+
+const BINARY_MAGIC: &[&[u8]] = &[
+    b"\x7fELF",
+    b"\x1f\x8b\x08",
+    b"PK\x03\x04",
+    b"\x28\xb5\x2f\xfd",
+    b"\xfd7zXZ\0",
+    b"7z\xbc\xaf",
+    b"\x89PNG",
+    b"\xff\xd8\xff",
+    b"%PDF-",
+    b"\0asm",
+    b"MZ\x90\0",
+    b"\xcf\xfa\xed\xfe",
+    b"\xca\xfe\xba\xbe",
+];
+
+/// A report is text, whatever its tests printed into it.
+const REPORT_STARTS: &[&[u8]] = &[b"<?xml", b"<testsuite", b"{\"", b"{\n", b"{\r\n"];
+
+/// Logs have stray NULs, so those do not decide. The other control characters do: they make up a tenth of
+/// random bytes, and text has almost none.
+fn is_binary(sample: &[u8]) -> bool {
+    let sample = upto(sample, SAMPLE);
+    if BINARY_MAGIC.iter().any(|magic| sample.starts_with(magic)) {
+        return true;
+    }
+    let unmarked = sample.strip_prefix(UTF8_BOM).unwrap_or(sample);
+    if REPORT_STARTS.iter().any(|start| unmarked.starts_with(start)) {
+        return false;
+    }
+    let controls = sample.iter().filter(|byte| matches!(byte, 1..=6 | 14..=26 | 28..=31)).count();
+    controls >= 8 && controls * 25 > sample.len()
 }

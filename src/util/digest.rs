@@ -84,6 +84,10 @@ impl Digest {
         self.algorithm
     }
 
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
     pub fn hex(&self) -> String {
         base16ct::lower::encode_string(&self.bytes)
     }

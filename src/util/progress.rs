@@ -1,12 +1,16 @@
-//! How much has been read, for a progress bar to look at. Nothing else depends on it.
+//! How much has been read so far. The caller passes one in, and may watch it to draw a progress bar.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-pub struct Counter(AtomicU64);
+#[derive(Debug, Default)]
+pub struct Progress {
+    pub files_wanted: Counter,
+    pub files_read: Counter,
+    pub bytes_read: Counter,
+}
 
-pub static FILES_WANTED: Counter = Counter(AtomicU64::new(0));
-pub static FILES_READ: Counter = Counter(AtomicU64::new(0));
-pub static BYTES_READ: Counter = Counter(AtomicU64::new(0));
+#[derive(Debug, Default)]
+pub struct Counter(AtomicU64);
 
 impl Counter {
     pub fn add(&self, amount: usize) {

@@ -45,3 +45,20 @@ pub fn parse_span(text: &str) -> Result<TimeDelta, String> {
     let span = humantime::parse_duration(&spelled).ok().and_then(|span| TimeDelta::from_std(span).ok());
     span.ok_or_else(|| "expected a number with a unit, as 14d or 336h".into())
 }
+
+/// Clocks differ by this much without anyone lying.
+const CLOCK_SKEW: TimeDelta = TimeDelta::minutes(5);
+
+/// Why evidence that was made at `created` is not fresh. A date in the future counts, since it would never grow old.
+pub fn staleness(created: Time, max_age: Option<TimeDelta>, now: Time) -> Option<String> {
+    let made = format(created);
+    if created - now > CLOCK_SKEW {
+        return Some(format!("it is dated {made}, which is in the future"));
+    }
+    let most = max_age.filter(|most| now - created > *most)?;
+    Some(format!("expected an age of at most {}, but it was made at {made}", format_span(most)))
+}
+
+pub fn format_span(span: TimeDelta) -> String {
+    humantime::format_duration(std::time::Duration::from_secs(span.num_seconds().unsigned_abs())).to_string()
+}

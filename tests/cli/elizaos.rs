@@ -43,7 +43,7 @@ fn with_meta<'a>(scratch: &'a Scratch, meta: &str) -> &'a Scratch {
 }
 
 /// Certifies the bundle with one value changed, and signs what `evidence payload` prints.
-fn certified(pointer: &str, value: Value) -> Scratch {
+pub fn certified(pointer: &str, value: Value) -> Scratch {
     certify(bundle(), pointer, value)
 }
 

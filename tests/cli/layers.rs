@@ -8,9 +8,6 @@ const LAYERS: [&str; 15] = [
     "commands", "render", "api", "cli",
 ];
 
-/// These still take the caller's whole request, or parts of each other.
-const ENTANGLED: [&str; 6] = ["source", "read", "kinds", "policy", "formats", "pipeline"];
-
 /// Each file's module, its name, and its code without tests.
 fn sources() -> Vec<(String, String, String)> {
     let root = project().join("src");
@@ -36,8 +33,7 @@ fn no_module_uses_a_later_one() {
                 .strip_prefix('{')
                 .map_or_else(|| rest.split(|c: char| !c.is_alphanumeric()).next(), |group| group.split('}').next());
             for used in path.unwrap().split(',').map(str::trim) {
-                let is_entangled = ENTANGLED.contains(&used) && ENTANGLED.contains(&module.as_str());
-                assert!(rank(used) <= rank(&module) || is_entangled, "{name} uses {used}");
+                assert!(rank(used) <= rank(&module), "{name} uses {used}");
                 assert!(
                     module != "render" || ["util", "model"].contains(&used),
                     "{name} may see only the sanitized report"
@@ -60,8 +56,34 @@ fn only_sources_open_files_and_only_the_command_line_meets_the_process() {
         ("std::net", ""),
     ];
     for (module, name, code) in sources() {
-        homes
-            .iter()
-            .for_each(|(effect, home)| assert!(module == *home || !code.contains(effect), "{name} uses {effect}"));
+        for (effect, home) in homes {
+            assert!(module == home || !code.contains(effect), "{name} uses {effect}");
+        }
+    }
+}
+
+#[test]
+fn formats_only_describe() {
+    for (module, name, code) in sources() {
+        for work in ["crate::policy", "Scanner", "secrets::find", "trust::verify", "trust::Key", "Reader", "Hasher"] {
+            assert!(module != "formats" || !code.contains(work), "{name} uses {work}");
+        }
+    }
+}
+
+#[test]
+fn evidence_is_opened_only_through_the_reader() {
+    for (module, name, code) in sources() {
+        assert!(["source", "read"].contains(&module.as_str()) || !code.contains("open_each"), "{name}");
+    }
+}
+
+#[test]
+fn no_state_outlives_a_run() {
+    for (_, name, code) in sources() {
+        assert!(!code.contains("thread_local!"), "{name}");
+        for line in code.lines().filter(|line| line.split_whitespace().take(2).any(|word| word == "static")) {
+            assert!(!["Atomic", "Mutex", "RwLock", "Counter"].iter().any(|cell| line.contains(cell)), "{name}: {line}");
+        }
     }
 }

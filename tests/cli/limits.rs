@@ -42,7 +42,9 @@ fn more_than_two_million_entries_are_refused() {
 #[test]
 fn an_archive_that_really_expands_too_far_is_refused() {
     let scratch = Scratch::new();
-    scratch.write("bomb", zstd::encode_all(&vec![0; 1 << 20][..], 1).unwrap().repeat(1100));
+    let header = crate::sources::tar_member("zeros", tar::EntryType::Regular, 1100 << 20, b"");
+    let zeros = zstd::encode_all(&vec![0; 1 << 20][..], 1).unwrap().repeat(1100);
+    scratch.write("bomb", [zstd::encode_all(&header[..], 1).unwrap(), zeros].concat());
     capped(&scratch, 200, "verify bomb --json").codes(&["limit-exceeded"]).says("1,000 times");
 }
 

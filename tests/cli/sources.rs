@@ -123,7 +123,7 @@ fn every_source_gives_the_same_report() {
                 report["inputs"].as_object_mut().unwrap().remove("commit"),
                 Some(Value::from(scratch.git("rev-parse HEAD")))
             );
-            report["checked"].as_array_mut().unwrap().pop();
+            report["checked"].as_array_mut().unwrap().remove(0);
             assert_eq!(report, expected);
         }
     }

@@ -17,6 +17,7 @@ pub fn slug(text: &str) -> String {
 
 /// Finds a release's version and commit in file names.
 pub struct ReleaseMarks {
+    /// It is absent for a version so long that its pattern is refused. The names then keep their marks.
     pattern: Option<Regex>,
     commit: String,
 }
@@ -39,7 +40,7 @@ impl ReleaseMarks {
         Self { pattern: Regex::new(&pattern).ok(), commit: commit.to_ascii_lowercase() }
     }
 
-    /// The path with a NUL, which no name has, in place of each mark.
+    /// The path with a NUL in place of each mark. No name has a NUL of its own.
     pub fn blank(&self, path: &str) -> String {
         let path = text::nfc(path);
         let Some(pattern) = &self.pattern else { return path };
@@ -60,20 +61,26 @@ impl ReleaseMarks {
 }
 
 /// Gives an id to each file that has none. `names` are the blanked paths.
-pub fn fill(ids: &mut [Option<String>], names: &[String]) {
-    let mut taken: HashSet<String> = ids.iter().flatten().cloned().collect();
+pub fn fill(known: Vec<Option<String>>, names: &[String]) -> Vec<String> {
+    let mut taken: HashSet<String> = known.iter().flatten().cloned().collect();
     let mut uses: HashMap<String, usize> = HashMap::new();
-    names.iter().for_each(|name| *uses.entry(slug(name)).or_default() += 1);
-    for (id, name) in ids.iter_mut().zip(names).filter(|(id, _)| id.is_none()) {
-        let plain = slug(name);
-        // A number in order of appearance would move to another file when one is added.
-        let marked = slug(&format!("{plain} {}", Digest::sha256(name.as_bytes()).hex().get(..8).unwrap_or_default()));
-        let distinct = !plain.is_empty() && uses.get(&plain) == Some(&1);
-        let mut choices = distinct
-            .then_some(plain)
-            .into_iter()
-            .chain([marked.clone()])
-            .chain((2..).map(|number| format!("{marked}-{number}")));
-        *id = choices.find(|choice| taken.insert(choice.clone()));
+    for name in names {
+        *uses.entry(slug(name)).or_default() += 1;
     }
+    let mut new_id = |name: &String| {
+        let plain = slug(name);
+        if !plain.is_empty() && uses.get(&plain) == Some(&1) && taken.insert(plain.clone()) {
+            return plain;
+        }
+        // A digest tells names apart. A number in order of appearance would move to another file when one is added.
+        let digest: String = Digest::sha256(name.as_bytes()).hex().chars().take(8).collect();
+        let marked = slug(&format!("{plain} {digest}"));
+        let (mut id, mut number) = (marked.clone(), 1);
+        while !taken.insert(id.clone()) {
+            number += 1;
+            id = format!("{marked}-{number}");
+        }
+        id
+    };
+    known.into_iter().zip(names).map(|(id, name)| id.unwrap_or_else(|| new_id(name))).collect()
 }

@@ -1,26 +1,23 @@
 //! A manifest for a folder. The verifier's own rules read the files, so a draft holds what they will find.
 
-pub mod ids;
-pub mod template;
+mod ids;
+mod plan;
+mod template;
 
-use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
-
-use self::ids::ReleaseMarks;
 pub use self::ids::slug;
 pub use self::template::Release;
 use self::template::SIGNATURE_NAME;
-use super::{Rejection, ScannedBytes, pretty, refused};
-use crate::formats::bundle::entries;
+use super::scanned::pretty;
+use super::{ScannedBytes, refused};
+use crate::formats::Loaded;
+use crate::formats::bundle::LoadedBundle;
 use crate::formats::bundle::manifest::{MANIFEST_NAME, Manifest};
-use crate::formats::bundle::rules::{MANIFEST_RULES, regression};
-use crate::formats::probe::probe_files;
+use crate::formats::bundle::rules::{self, regression};
 use crate::json::{self, Document, Quoting};
-use crate::kinds;
-use crate::model::{Code, Entry, Finding, Outcome, Severity, quote};
-use crate::pipeline::request::Request;
-use crate::policy::waivers;
-use crate::read::{paths, scan};
+use crate::model::{Code, Entry, Finding, Ledger, Outcome, Rejection, Severity};
+use crate::pipeline::{self, Request};
+use crate::policy::Requirements;
+use crate::read::paths;
 use crate::source::{Root, SafePath, WalkEntry};
 
 /// `--entry ID[:KIND]=PATH`.
@@ -34,40 +31,33 @@ pub struct EntryChoice {
 pub struct DraftInput<'a> {
     pub release: Release,
     pub named: Vec<EntryChoice>,
-    pub baseline: Option<Outcome>,
+    pub baseline: Option<&'a Outcome>,
     /// Whether a file is the one that the manifest is being written to.
     pub is_output: &'a dyn Fn(&str) -> bool,
 }
 
 pub fn draft(root: &Root, input: &DraftInput<'_>, request: &Request) -> Result<ScannedBytes, Rejection> {
-    let found = root.walk().map_err(|fault| refused([paths::ENTRY.refuse(".", &fault)]))?;
-    let mut outcome = Outcome::default();
-    let files = files(found, input, &mut outcome.findings);
-    let planned = plan(root, &files, input, request, &mut outcome.findings);
-    if planned.is_empty() && outcome.ok() {
-        return Err(refused([Finding::new(Code::EntryMissing, "the folder holds no file to list")
-            .help("Put the evidence into it first.")]));
+    let found = root.walk().map_err(|error| refused([paths::ENTRY.refuse(".", &error)]))?;
+    let mut findings = Vec::new();
+    let files = files_to_list(found, input, &mut findings);
+    let planned = plan::entries(root, &files, input, request, &mut findings);
+    if planned.is_empty() && findings.is_empty() {
+        let finding = Finding::new(Code::EntryMissing, "the folder holds no file to list");
+        return Err(refused([finding.help("Put the evidence into it first.")]));
     }
 
-    let provisional = parse(pretty(&input.release.manifest(&planned, &[])))?;
-    entries::check(&mut outcome, root, &Manifest::new(provisional.root()), request);
-    outcome.findings.retain(|finding| finding.code != Code::StatusMismatch);
-    for finding in &mut outcome.findings {
-        // The manifest that a claim points into is never printed.
-        finding.claim = None;
-        finding.severity = if finding.code == Code::EntryNotPassing { Severity::Error } else { finding.severity };
+    let mut outcome = read_planned(root, &planned, input, request)?;
+    outcome.findings.splice(..0, findings);
+    let before = input.baseline.map_or(&[][..], |baseline| &baseline.entries);
+    if input.baseline.is_some() {
+        for finding in regression::against_release(before, &mut outcome.entries) {
+            let help = "The bundle will be rejected for this, unless the policy waives it.";
+            outcome.findings.push(finding.severity(Severity::Warning).help(help));
+        }
     }
-    let before = input.baseline.as_ref().map_or(&[][..], |baseline| &baseline.entries);
-    let regressions = input.baseline.iter().flat_map(|_| regression::against_release(before, &mut outcome.entries));
-    let regressions: Vec<_> = regressions
-        .map(|finding| {
-            finding
-                .severity(Severity::Warning)
-                .help("The bundle will be rejected for this, unless the policy waives it.")
-        })
-        .collect();
-    outcome.findings.extend(regressions);
-    waivers::apply(&mut outcome, request);
+    check_requirements(&mut outcome, request);
+    request.severities().apply(&mut outcome, &[]);
+    // The policy is written for `verify`, which has findings that a draft does not.
     outcome.findings.retain(|finding| finding.code != Code::WaiverUnused);
     if !outcome.ok() {
         return Err(refused(outcome.findings));
@@ -75,18 +65,50 @@ pub fn draft(root: &Root, input: &DraftInput<'_>, request: &Request) -> Result<S
 
     let bytes = pretty(&input.release.manifest(&outcome.entries, before));
     let document = parse(bytes.clone())?;
-    let manifest = Manifest::new(document.root());
-    outcome.findings.extend(json::MANIFEST.check(manifest.root, Code::BundleSchemaInvalid));
-    outcome.findings.extend(scan::in_manifest(&document));
-    outcome.findings.extend(MANIFEST_RULES.iter().flat_map(|rule| rule(&manifest, request)));
-    ScannedBytes::unless(outcome.findings, bytes)
+    outcome.findings.extend(json::MANIFEST.check(document.root(), Code::BundleSchemaInvalid));
+    outcome.findings.extend(rules::check_manifest(&Manifest::new(document.root()), request.now));
+    ScannedBytes::derived_from(&document, rules::secrets::in_manifest, bytes, outcome.findings)
+}
+
+/// Reads the files through a manifest that lists them without digests, which gives their digests and statuses.
+fn read_planned(
+    root: &Root,
+    planned: &[Entry],
+    input: &DraftInput<'_>,
+    request: &Request,
+) -> Result<Outcome, Rejection> {
+    let document = parse(pretty(&input.release.manifest(planned, &[])))?;
+    let provisional = LoadedBundle::provisional(document, request.format_options());
+    let (entries, mut findings) = pipeline::read_entries(&provisional, root, request);
+    findings.retain(|finding| finding.code != Code::StatusMismatch);
+    for finding in &mut findings {
+        // The provisional manifest is never printed, so no finding may point into it.
+        finding.claim = None;
+        if finding.code == Code::EntryNotPassing {
+            finding.severity = Severity::Error;
+        }
+    }
+    Ok(Outcome { entries, release: provisional.inventory().release, ..Outcome::of(findings) })
+}
+
+/// A draft must meet every requirement of the policy but the signature, which can only be made from the draft.
+fn check_requirements(outcome: &mut Outcome, request: &Request) {
+    if request.policy.require.signature {
+        let message = "the policy requires a signature, which a draft cannot have yet";
+        outcome.findings.push(Finding::new(Code::PolicyNotApplied, message));
+    }
+    let require = Requirements { signature: false, ..request.policy.require.clone() };
+    let mut ledger = Ledger::open(require.checks());
+    let breaches = require.check(outcome, request.now, &mut ledger);
+    outcome.findings.extend(breaches);
+    outcome.checks = ledger.close("a draft", &mut outcome.findings);
 }
 
 fn parse(bytes: Vec<u8>) -> Result<Document, Rejection> {
-    Document::parse("(draft)", bytes, Quoting::Masked, Code::BundleJsonInvalid).map_err(|finding| refused([*finding]))
+    Ok(Document::parse("(draft)", bytes, Quoting::Masked, Code::BundleJsonInvalid)?)
 }
 
-fn files(found: Vec<WalkEntry>, input: &DraftInput<'_>, findings: &mut Vec<Finding>) -> Vec<SafePath> {
+fn files_to_list(found: Vec<WalkEntry>, input: &DraftInput<'_>, findings: &mut Vec<Finding>) -> Vec<SafePath> {
     let mut files = Vec::new();
     for item in found {
         match paths::listable(item) {
@@ -99,50 +121,4 @@ fn files(found: Vec<WalkEntry>, input: &DraftInput<'_>, findings: &mut Vec<Findi
         }
     }
     files
-}
-
-/// An id and a kind for each file: as the caller says, else as in the baseline, else from its name and content.
-fn plan(
-    root: &Root,
-    files: &[SafePath],
-    input: &DraftInput<'_>,
-    request: &Request,
-    findings: &mut Vec<Finding>,
-) -> Vec<Entry> {
-    let named: HashMap<_, _> = input.named.iter().map(|named| (named.path.as_str(), named)).collect();
-    for absent in
-        input.named.iter().filter(|named| files.binary_search_by_key(&named.path.as_str(), SafePath::as_str).is_err())
-    {
-        findings.push(Finding::new(
-            Code::EntryMissing,
-            format!("--entry names {}, which is no file in the folder", quote(&absent.path)),
-        ));
-    }
-    let mut before = HashMap::new();
-    if let Some(Outcome { claims, entries, .. }) = &input.baseline {
-        let marks = ReleaseMarks::new(
-            claims.version.as_deref().unwrap_or_default(),
-            claims.commit.as_deref().unwrap_or_default(),
-        );
-        let chosen: HashSet<_> = input.named.iter().map(|named| &named.id).collect();
-        before.extend(
-            entries.iter().filter(|entry| !chosen.contains(&entry.id)).map(|entry| (marks.blank(&entry.path), entry)),
-        );
-    }
-    let marks = ReleaseMarks::new(&input.release.version, &input.release.commit);
-    let names: Vec<_> = files.iter().map(|path| marks.blank(path.as_str())).collect();
-    let known = |(path, name): (&SafePath, &String)| match (named.get(path.as_str()), before.remove(name)) {
-        (Some(named), _) => (Some(named.id.clone()), named.kind.clone()),
-        (_, Some(old)) => (Some(old.id.clone()), old.kind.starts_with("x-").then(|| old.kind.to_string())),
-        _ => (None, None),
-    };
-    let (mut ids, kinds): (Vec<_>, Vec<_>) = files.iter().zip(&names).map(known).unzip();
-    ids::fill(&mut ids, &names);
-    let looks = probe_files(root, &files.iter().collect::<Vec<_>>(), request.jobs);
-    let planned = files.iter().zip(ids).zip(kinds.into_iter().zip(looks)).map(|((path, id), (kind, look))| {
-        let detected = look.ok().map(|look| kinds::detect(path.name(), &look.sniffer).name);
-        let kind = kind.map_or(Cow::Borrowed(detected.unwrap_or("file")), Cow::Owned);
-        Entry::unread(&id.unwrap_or_default(), path.as_str(), kind)
-    });
-    planned.collect()
 }

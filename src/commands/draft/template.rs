@@ -29,7 +29,16 @@ impl Release {
     }
 
     pub fn manifest(&self, entries: &[Entry], baseline: &[Entry]) -> Value {
-        let entry = |entry: &Entry| json!({"id": entry.id, "kind": entry.kind, "path": entry.path, "sha256": entry.sha256, "bytes": entry.bytes, "expectedStatus": entry.status.name()});
+        let entry = |entry: &Entry| {
+            json!({
+                "id": entry.id,
+                "kind": entry.kind,
+                "path": entry.path,
+                "sha256": entry.sha256,
+                "bytes": entry.bytes,
+                "expectedStatus": entry.status.name(),
+            })
+        };
         let before = |entry: &Entry| json!({"id": entry.id, "status": entry.status.name()});
         json!({
             "bundleVersion": "1.3.0",
@@ -105,7 +114,11 @@ impl Release {
                 "failClosedWithoutValidSignature": true,
             },
         });
-        signature.as_object_mut().filter(|_| self.is_fixture()).map(|unsigned| unsigned.shift_remove("signaturePath"));
+        if let Value::Object(members) = &mut signature
+            && self.is_fixture()
+        {
+            members.shift_remove("signaturePath");
+        }
         signature
     }
 }

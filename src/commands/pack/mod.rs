@@ -10,29 +10,18 @@ use super::verified_files::{Piece, StreamError, Streamed, VerifiedFiles};
 
 const BLOCK: u64 = 512;
 
-pub struct Pack {
-    /// Files that exist only in memory. They come first.
-    pub(super) made: Vec<(&'static str, Vec<u8>)>,
-    pub(super) cargo: VerifiedFiles,
-}
-
-impl From<VerifiedFiles> for Pack {
-    fn from(cargo: VerifiedFiles) -> Self {
-        Self { made: Vec::new(), cargo }
-    }
-}
+pub struct Pack(pub VerifiedFiles);
 
 impl Streamed for Pack {
     fn write(&self, out: &mut dyn Write) -> Result<(), StreamError> {
-        self.made.iter().try_for_each(|(name, bytes)| member(out, name.as_bytes(), EntryType::Regular, bytes))?;
         let mut started = None;
-        let result = self.cargo.each_piece(|piece| match piece {
-            Piece::Start(item) => {
-                started = Some(item.pin.bytes);
-                header(out, item.name.as_bytes(), EntryType::Regular, item.pin.bytes)
+        let result = self.0.each_piece(|piece| match piece {
+            Piece::Start(file) => {
+                started = Some(file.size);
+                header(out, file.path.as_str().as_bytes(), EntryType::Regular, file.size)
             }
             Piece::Bytes(bytes) => out.write_all(bytes),
-            Piece::End(item) => pad(out, item.pin.bytes),
+            Piece::End(file) => pad(out, file.size),
         });
         if result.is_err() && started == Some(0) {
             // tar forgives a missing end marker, so even an empty file must leave a member cut short.
@@ -55,7 +44,9 @@ fn header(out: &mut dyn Write, name: &[u8], kind: EntryType, size: u64) -> io::R
     if name.len() > field.len() {
         member(out, b"././@LongLink", EntryType::GNULongName, &[name, b"\0"].concat())?;
     }
-    field.iter_mut().zip(name).for_each(|(slot, byte)| *slot = *byte);
+    for (slot, byte) in field.iter_mut().zip(name) {
+        *slot = *byte;
+    }
     header.set_entry_type(kind);
     header.set_size(size);
     header.set_mode(0o644);

@@ -1,22 +1,23 @@
 //! An elizaOS bundle, built from the folders that its producers wrote.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use chrono::SecondsFormat;
 use serde_json::{Value, json};
 
 use super::Pack;
-use crate::commands::verified_files::{Item, VerifiedFiles};
-use crate::commands::{Rejection, refused};
+use crate::commands::refused;
+use crate::commands::verified_files::VerifiedFiles;
 use crate::formats::elizaos::documents::{MANIFEST, META, canonical_bytes};
 use crate::json::{self, Document, Quoting, Schema};
-use crate::model::{Code, FileDigest, Finding, Outcome, Table, quote};
-use crate::pipeline::request::Request;
-use crate::policy::waivers;
-use crate::read::{paths, scan};
-use crate::source::{Kind, ReadError, Root, folders_above};
+use crate::model::{Code, Finding, Outcome, Rejection, Table, quote};
+use crate::pipeline::Request;
+use crate::read::{Content, locations_warn, paths, secrets_in_json};
+use crate::source::{Body, Kind, Memory, ReadError, Root, SafePath, Target, folders_above};
 use crate::util::digest::{Algorithm, Digest, Hasher};
 use crate::util::text::{count, nfc};
+use crate::util::time::Time;
 
 const SKIPPED: [&str; 3] = ["node_modules", ".git", ".turbo"];
 
@@ -34,94 +35,148 @@ pub struct Run {
     pub runner: String,
 }
 
-/// The bundle, and a summary of the silos.
+/// A file of a silo, and where it goes in the bundle.
+struct Artifact<'a> {
+    silo: &'a Silo,
+    root: &'a Root,
+    in_silo: SafePath,
+    in_bundle: SafePath,
+    kind: &'static str,
+    sha256: Digest,
+    size: u64,
+}
+
+/// Puts the bundle together in memory, and verifies it like any other, so that every flag and requirement applies.
 pub fn pack(silos: &[Silo], run: &Run, request: &Request) -> Result<(Pack, Outcome), Rejection> {
-    let now = request.now.to_rfc3339_opts(SecondsFormat::Millis, true);
-    let (mut outcome, mut artifacts, mut rows) = (Outcome::default(), Vec::new(), Vec::new());
+    let (mut artifacts, mut findings, mut rows) = (Vec::new(), Vec::new(), Vec::new());
     for silo in silos {
-        let items =
-            silo.root.as_ref().map(|root| ingest(silo, root, request, &mut outcome.findings)).unwrap_or_default();
-        rows.push(vec![
-            silo.name.clone(),
-            if silo.root.is_some() { "ingested" } else { "absent" }.to_owned(),
-            items.len().to_string(),
-        ]);
-        for (item, kind) in items {
-            let mut artifact = json!({"path": item.name, "sha256": item.pin.sha256, "bytes": item.pin.bytes, "kind": kind, "source": silo.name, "producedBy": "evidence pack", "createdAt": now});
-            artifact
-                .as_object_mut()
-                .zip(silo.lane.as_deref())
-                .map(|(artifact, lane)| artifact.insert("lane".into(), lane.into()));
-            artifacts.push((item, artifact));
-        }
+        let (status, found) = match &silo.root {
+            Some(root) => ("ingested", ingest(silo, root, request, &mut findings)),
+            None => ("absent", Vec::new()),
+        };
+        rows.push(vec![silo.name.clone(), status.to_owned(), found.len().to_string()]);
+        artifacts.extend(found);
     }
+    artifacts.sort_by_cached_key(|artifact| elizaos_order(&artifact.in_bundle));
+    findings.extend(clashes(&artifacts));
+    if artifacts.is_empty() && findings.is_empty() {
+        findings.push(Finding::new(Code::EntryMissing, "no silo holds a file").help("Check the folders of --silo."));
+    }
+    if !findings.is_empty() {
+        return Err(refused(findings));
+    }
+
+    let commit = run.commit.get(..7).unwrap_or(&run.commit);
+    let run_id = format!("{}-{commit}-{}", request.now.format("%Y%m%d-%H%M%S"), run.tier);
+    let bundle = assemble(&artifacts, &run_id, run, request.now)?;
+    let (mut files, mut outcome) =
+        VerifiedFiles::with_findings_edited(&bundle, request, |findings| place_in_silos(findings, &artifacts))?;
+    files.sort_by_key(|file| (![MANIFEST, META].contains(&file.path.as_str()), elizaos_order(&file.path)));
     outcome.tables.push(Table { title: "Silos", header: &["silo", "status", "files"], rows });
-    artifacts.sort_by(|(a, _), (b, _)| a.name.encode_utf16().cmp(b.name.encode_utf16()));
-    let (items, artifacts): (Vec<_>, Vec<_>) = artifacts.into_iter().unzip();
-    outcome.findings.extend(clashes(&items));
-    if items.is_empty() && outcome.ok() {
-        outcome
-            .findings
-            .push(Finding::new(Code::EntryMissing, "no silo holds a file").help("Check the folders of --silo."));
+    outcome.headline = Some(format!("packed {run_id} (elizaos, {})", count(artifacts.len(), "artifact")));
+    Ok((Pack(files), outcome))
+}
+
+/// elizaOS sorts as JavaScript does, by UTF-16 code units.
+fn elizaos_order(path: &SafePath) -> Vec<u16> {
+    path.as_str().encode_utf16().collect()
+}
+
+fn assemble(artifacts: &[Artifact<'_>], run_id: &str, run: &Run, now: Time) -> Result<Target, Rejection> {
+    let now = now.to_rfc3339_opts(SecondsFormat::Millis, true);
+    let (mut source, mut listed) = (Memory::default(), Vec::new());
+    for artifact in artifacts {
+        source.add(artifact.in_bundle.clone(), Body::File(artifact.root.clone(), artifact.in_silo.clone()));
+        let mut object = json!({
+            "path": artifact.in_bundle.as_str(),
+            "sha256": artifact.sha256,
+            "bytes": artifact.size,
+            "kind": artifact.kind,
+            "source": artifact.silo.name,
+            "producedBy": "evidence pack",
+            "createdAt": now,
+        });
+        if let (Value::Object(object), Some(lane)) = (&mut object, &artifact.silo.lane) {
+            object.insert("lane".into(), lane.as_str().into());
+        }
+        listed.push(object);
     }
-    waivers::apply(&mut outcome, request);
-    if !outcome.ok() {
-        return Err(outcome.into());
-    }
-    let run_id =
-        format!("{}-{}-{}", request.now.format("%Y%m%d-%H%M%S"), run.commit.get(..7).unwrap_or_default(), run.tier);
     let meta = json!({
-        "schema": 1, "runId": run_id, "commit": run.commit.get(..40), "branch": run.branch, "runner": run.runner, "tier": run.tier,
-        "startedAt": now, "finishedAt": now, "envFingerprint": {"tier": run.tier},
+        "schema": 1,
+        "runId": run_id,
+        "commit": run.commit.get(..40),
+        "branch": run.branch,
+        "runner": run.runner,
+        "tier": run.tier,
+        "startedAt": now,
+        "finishedAt": now,
+        "envFingerprint": {"tier": run.tier},
     });
     let meta = canonical(META, &meta, &json::ELIZAOS_META)?;
-    let manifest = json!({"schema": 1, "runId": run_id, "createdAt": now, "metaSha256": Digest::sha256(&meta), "artifacts": artifacts});
-    let manifest = canonical(MANIFEST, &manifest, &json::ELIZAOS_MANIFEST)?;
-    outcome.headline = Some(format!("packed {run_id} (elizaos, {})", count(items.len(), "artifact")));
-    Ok((
-        Pack { made: vec![(MANIFEST, manifest), (META, meta)], cargo: VerifiedFiles::checked(items, request.jobs)? },
-        outcome,
-    ))
+    let manifest = json!({
+        "schema": 1,
+        "runId": run_id,
+        "createdAt": now,
+        "metaSha256": Digest::sha256(&meta),
+        "artifacts": listed,
+    });
+    source.add(SafePath::fixed(MANIFEST), Body::Bytes(canonical(MANIFEST, &manifest, &json::ELIZAOS_MANIFEST)?));
+    source.add(SafePath::fixed(META), Body::Bytes(meta));
+    Ok(Target::of_file(Root::new(Arc::new(source)), SafePath::fixed(MANIFEST)))
 }
 
+/// What is wrong with a file of our own making is refused here, where no waiver can lift it.
 fn canonical(name: &str, value: &Value, schema: &Schema) -> Result<Vec<u8>, Rejection> {
-    let document = Document::parse(name, value.to_string().into_bytes(), Quoting::Masked, Code::BundleJsonInvalid)
-        .map_err(|finding| refused([*finding]))?;
-    let mut faults = schema.check(document.root(), Code::BundleSchemaInvalid);
-    faults.extend(scan::in_evidence(&document).into_iter().filter(Finding::is_error));
-    if faults.is_empty() {
-        canonical_bytes(document.root(), &[], Code::BundleSchemaInvalid).map_err(|finding| refused([*finding]))
-    } else {
-        Err(refused(faults))
+    let document = Document::parse(name, value.to_string().into_bytes(), Quoting::Masked, Code::BundleJsonInvalid)?;
+    let mut errors = schema.check(document.root(), Code::BundleSchemaInvalid);
+    errors.extend(secrets_in_json(&document, locations_warn).into_iter().filter(Finding::is_error));
+    if !errors.is_empty() {
+        return Err(refused(errors));
+    }
+    Ok(canonical_bytes(document.root(), &[], Code::BundleSchemaInvalid)?)
+}
+
+/// The caller knows a file as `SILO/PATH`, and that is also the name by which a waiver excuses it.
+fn place_in_silos(findings: &mut [Finding], artifacts: &[Artifact<'_>]) {
+    let by_path: HashMap<_, _> = artifacts.iter().map(|artifact| (artifact.in_bundle.as_str(), artifact)).collect();
+    for finding in findings {
+        if let Some(artifact) = finding.place.path.as_deref().and_then(|path| by_path.get(path)) {
+            finding.place.path = Some(format!("{}/{}", artifact.silo.name, artifact.in_silo));
+            (finding.entry, finding.claim) = (None, None);
+        }
     }
 }
 
-fn ingest(silo: &Silo, root: &Root, request: &Request, findings: &mut Vec<Finding>) -> Vec<(Item, &'static str)> {
-    let found = root
-        .walk_except(&SKIPPED)
-        .map_err(|fault| findings.push(paths::ENTRY.refuse(&silo.name, &fault)))
-        .unwrap_or_default();
-    let files = found.into_iter().filter(|item| matches!(item.kind, Kind::File | Kind::Folder));
-    let files: Vec<_> =
-        files.filter_map(|item| paths::listable(item).map_err(|finding| findings.push(*finding)).ok()?).collect();
-    let read = root.read_each(
-        &files.iter().collect::<Vec<_>>(),
-        request.jobs,
-        |_| Hasher::new([Algorithm::Sha256]),
-        |index, mut content| {
-            let path = files.get(index).ok_or(ReadError::Missing)?.to_string();
-            let (leaks, bytes) =
-                (scan::in_stream(&format!("{}/{path}", silo.name), &mut content, |_| {}), content.size());
-            Ok((FileDigest { path, bytes, sha256: content.finish()?.pop().ok_or(ReadError::Missing)? }, leaks))
-        },
-    );
-    let items = read.into_iter().zip(&files).filter_map(|(result, path)| {
-        let (pin, leaks) = result.map_err(|fault| findings.push(paths::ENTRY.refuse(path.as_str(), &fault))).ok()?;
-        findings.extend(leaks.into_iter().flatten());
-        let (kind, folder) = place(silo, path.as_str());
-        Some((Item { name: nfc(&format!("{folder}/{path}")), root: root.clone(), pin }, kind))
-    });
-    items.collect()
+/// Lists and hashes the files of a silo. Links are left out, as elizaOS leaves them out.
+fn ingest<'a>(silo: &'a Silo, root: &'a Root, request: &Request, findings: &mut Vec<Finding>) -> Vec<Artifact<'a>> {
+    let found = match root.walk_except(&SKIPPED) {
+        Ok(found) => found,
+        Err(error) => {
+            findings.push(paths::ENTRY.refuse(&silo.name, &error));
+            return Vec::new();
+        }
+    };
+    let mut files = Vec::new();
+    for item in found.into_iter().filter(|item| matches!(item.kind, Kind::File | Kind::Folder)) {
+        match paths::listable(item) {
+            Ok(file) => files.extend(file),
+            Err(finding) => findings.push(*finding),
+        }
+    }
+    let hash = |_, content: Content<'_>| Ok((content.size(), content.finish()?.pop().ok_or(ReadError::Missing)?));
+    let hashed = request.reader.each(root, &Vec::from_iter(&files), |_| Hasher::new([Algorithm::Sha256]), hash);
+    let mut artifacts = Vec::new();
+    for (in_silo, result) in files.into_iter().zip(hashed) {
+        let (kind, folder) = place(silo, in_silo.as_str());
+        match (result, paths::ENTRY.admit(&nfc(&format!("{folder}/{in_silo}")))) {
+            (Ok((size, sha256)), Ok(in_bundle)) => {
+                artifacts.push(Artifact { silo, root, in_silo, in_bundle, kind, sha256, size });
+            }
+            (Err(error), _) => findings.push(paths::ENTRY.refuse(in_silo.as_str(), &error)),
+            (_, Err(finding)) => findings.push(*finding),
+        }
+    }
+    artifacts
 }
 
 /// A file's kind, and the folder that it goes to.
@@ -147,11 +202,16 @@ fn place(Silo { name, lane, .. }: &Silo, path: &str) -> (&'static str, String) {
     (kind, folder)
 }
 
-fn clashes(items: &[Item]) -> Vec<Finding> {
-    let mut taken: HashSet<&str> = items.iter().flat_map(|item| folders_above(&item.name)).collect();
-    let finding = |item: &Item| {
-        Finding::new(Code::DuplicateEntryPath, format!("two files would be placed at {}", quote(&item.name)))
-            .help("Rename one, or give the silos other names or lanes.")
-    };
-    items.iter().filter(|item| !taken.insert(&item.name)).map(finding).collect()
+fn clashes(artifacts: &[Artifact<'_>]) -> Vec<Finding> {
+    let paths = artifacts.iter().map(|artifact| artifact.in_bundle.as_str());
+    let mut taken: HashSet<&str> = paths.clone().flat_map(folders_above).collect();
+    let mut findings = Vec::new();
+    for path in paths {
+        if !taken.insert(path) {
+            let finding =
+                Finding::new(Code::DuplicateEntryPath, format!("two files would be placed at {}", quote(path)));
+            findings.push(finding.help("Rename one, or give the silos other names or lanes."));
+        }
+    }
+    findings
 }

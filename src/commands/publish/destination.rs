@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use crate::commands::refused;
 use crate::model::{Code, Finding, Rejection, quote};
-use crate::pipeline::request::Request;
-use crate::pipeline::{branch, detect, git_refusal};
+use crate::pipeline::branch::marker::Marker;
+use crate::pipeline::{Request, detect, git_rejection};
 use crate::source::git::{ObjectId, Repository};
-use crate::source::{Kind, ReadError, SafePath, Target};
+use crate::source::{Kind, ReadError, Root, SafePath, Target};
 
 pub struct Destination {
     pub repository: Arc<Repository>,
@@ -33,82 +33,75 @@ pub fn check_names(names: &[String]) -> Result<(), Rejection> {
     Err(refusal(Code::PublishRefused, format!("{} has a part that git reserves, or a control character", quote(name))))
 }
 
-/// Also as Windows spells it.
+/// Whether this is `.git`, in any of the spellings that Windows takes for it.
 fn is_git_folder(part: &str) -> bool {
     let part = part.split(':').next().unwrap_or_default().trim_end_matches(['.', ' ']);
     [".git", "git~1"].iter().any(|name| part.eq_ignore_ascii_case(name))
 }
 
-/// The newest of the local branch and its remote-tracking ones, which must hold all the others.
-pub fn tip(to: &Destination) -> Result<Option<ObjectId>, Rejection> {
+fn tree_of(to: &Destination, commit: ObjectId) -> Result<Root, Rejection> {
+    Ok(Target::in_commit(&to.repository, commit, Path::new(".")).map_err(git_rejection)?.root)
+}
+
+/// The commit to build on: the newest of the local branch and its remote-tracking ones. It is absent if the branch
+/// is new.
+pub fn tip(to: &Destination, request: &Request) -> Result<Option<ObjectId>, Rejection> {
     let (objects, name) = (to.repository.objects(), quote(&to.branch));
     let tips = objects.branch_tips(&to.branch);
     if tips.is_empty() && objects.name_is_taken(&to.branch) {
-        return Err(refusal(
-            Code::PublishRefused,
-            format!("the name {name} clashes with a remote, a tag or another branch"),
-        ));
+        let message = format!("the name {name} clashes with a remote, a tag or another branch");
+        return Err(refusal(Code::PublishRefused, message));
     }
     for tip in &tips {
-        let root = Target::in_commit(&to.repository, *tip, Path::new(".")).map_err(git_refusal)?.root;
-        if !branch::marker(&root).is_some_and(|(_, genuine)| genuine) {
-            return Err(refusal(
-                Code::BranchMarkerInvalid,
-                format!("the branch {name} exists, and has no marker of an evidence branch"),
-            ));
+        if !Marker::find(&tree_of(to, *tip)?, &request.reader).is_some_and(|marker| marker.is_genuine) {
+            let message = format!("the branch {name} exists, and has no marker of an evidence branch");
+            return Err(refusal(Code::BranchMarkerInvalid, message));
         }
     }
     if objects.is_checked_out(&to.branch) {
-        return Err(refusal(
-            Code::PublishRefused,
-            format!("the branch {name} is checked out, and HEAD is never moved"),
-        ));
+        let message = format!("the branch {name} is checked out, and HEAD is never moved");
+        return Err(refusal(Code::PublishRefused, message));
+    }
+    if tips.iter().all(|tip| Some(tip) == tips.first()) {
+        return Ok(tips.first().copied());
     }
     for tip in &tips {
-        let mut history = HashSet::from([*tip]);
-        if tips.iter().any(|other| other != tip) {
-            history.clear();
-            objects.ancestors([*tip], &mut history).map_err(git_refusal)?;
-        }
+        let mut history = HashSet::new();
+        objects.ancestors([*tip], &mut history).map_err(git_rejection)?;
         if tips.iter().all(|other| history.contains(other)) {
             return Ok(Some(*tip));
         }
     }
     let diverged = Finding::new(Code::PublishRefused, format!("the local and the remote branch {name} have diverged"));
-    if tips.is_empty() {
-        Ok(None)
-    } else {
-        Err(refused([diverged.help("Delete the local branch, and publish again on top of the remote one.")]))
-    }
+    Err(refused([diverged.help("Delete the local branch, and publish again on top of the remote one.")]))
 }
 
-/// Nothing on the branch is ever deleted, so the bundle may neither leave files behind nor lie in another.
-/// Says whether it replaces files.
+/// Nothing on the branch is ever deleted, so the bundle may neither leave files behind nor lie in another bundle.
+/// The result says whether it replaces files.
 pub fn check_place(to: &Destination, tip: ObjectId, names: &[String], request: &Request) -> Result<bool, Rejection> {
-    let root = Target::in_commit(&to.repository, tip, Path::new(".")).map_err(git_refusal)?.root;
-    let mut above =
-        std::iter::successors(Some(to.path.parent()), |folder| (!folder.is_root()).then(|| folder.parent()));
-    let is_bundle = |folder: &SafePath| {
-        detect::manifest(&Target::of(root.enter(folder)), request).is_ok_and(|(format, _)| format.owns_folder())
+    let root = tree_of(to, tip)?;
+    let mut folder = to.path.clone();
+    while !folder.is_root() {
+        folder = folder.parent();
+        if detect::manifest(&Target::of(root.enter(&folder)), request).is_ok_and(|manifest| manifest.owns_folder()) {
+            let message = format!("--path lies inside the bundle at {}", quote(&folder.to_string()));
+            return Err(refusal(Code::PublishRefused, message));
+        }
+    }
+    let there = match root.enter(&to.path).walk() {
+        Ok(there) => there,
+        Err(ReadError::Missing) => return Ok(false),
+        Err(error) => return Err(git_rejection(error)),
     };
-    if let Some(folder) = above.find(is_bundle) {
-        return Err(refusal(
-            Code::PublishRefused,
-            format!("--path lies inside the bundle at {}", quote(&folder.to_string())),
-        ));
+    let names: HashSet<_> = names.iter().collect();
+    for item in &there {
+        if let Some(error) = &item.error {
+            return Err(git_rejection(error.clone()));
+        }
+        if item.kind != Kind::Folder && !names.contains(&format!("{}/{}", to.path, item.path)) {
+            let message = format!("--path already holds {}, which this bundle does not have", quote(&item.path));
+            return Err(refusal(Code::PublishRefused, message));
+        }
     }
-    let (there, names) = (
-        root.enter(&to.path)
-            .walk()
-            .or_else(|fault| if fault == ReadError::Missing { Ok(Vec::new()) } else { Err(git_refusal(fault)) })?,
-        HashSet::<_>::from_iter(names),
-    );
-    match there.iter().find(|item| item.kind != Kind::Folder && !names.contains(&format!("{}/{}", to.path, item.path)))
-    {
-        Some(stale) => Err(refusal(
-            Code::PublishRefused,
-            format!("--path already holds {}, which this bundle does not have", quote(&stale.path)),
-        )),
-        None => Ok(!there.is_empty()),
-    }
+    Ok(!there.is_empty())
 }

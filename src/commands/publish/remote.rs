@@ -12,7 +12,7 @@ pub fn links(remote: &str, commit: &str, folder: &str, file: &str) -> Option<[St
     let host = authority.rsplit('@').next()?.split(':').next()?.to_ascii_lowercase();
     let project = project.trim_matches('/');
     let project = project.strip_suffix(".git").unwrap_or(project);
-    let plain = |text: &str| {
+    let is_plain = |text: &str| {
         text.split('/').all(|part| {
             !matches!(part, "" | "..")
                 && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
@@ -23,6 +23,9 @@ pub fn links(remote: &str, commit: &str, folder: &str, file: &str) -> Option<[St
         (_, 2..) if host.starts_with("gitlab.") => "/-",
         _ => return None,
     };
-    let link = |(view, path)| format!("https://{host}/{project}{infix}/{view}/{commit}/{}", percent_encode(path));
-    (plain(&host) && plain(project)).then(|| [("tree", folder), ("blob", file)].map(link))
+    if !is_plain(&host) || !is_plain(project) {
+        return None;
+    }
+    let link = |view, path| format!("https://{host}/{project}{infix}/{view}/{commit}/{}", percent_encode(path));
+    Some([link("tree", folder), link("blob", file)])
 }

@@ -1,87 +1,119 @@
 //! A BagIt bag. `fetch.txt` is read, and nothing is ever fetched.
 
-pub mod listing;
-pub mod parse;
-pub mod rules;
+mod listing;
+mod parse;
+mod rules;
 mod tag_files;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
 
-use self::parse::{DECLARATION, FETCH, INFO, is_payload};
-use self::rules::{Listing, Mention, Oxum, completeness};
-use self::tag_files::TagFiles;
-use super::{Candidate, Format, files};
-use crate::model::{Outcome, Severity};
-use crate::pipeline::request::Request;
-use crate::read::files::{ExpectedFile, Origin};
-use crate::read::paths;
-use crate::source::{Kind, Root, SafePath, WalkEntry};
+use self::listing::{Listing, completeness};
+use self::parse::{DECLARATION, FETCH, INFO, is_payload, manifest_kind};
+use self::rules::Oxum;
+use super::{Candidate, CrossCheck, Format, Inventory, Loaded, Options, ReadFiles, UnlistedFiles};
+use crate::model::{Ledger, ReleaseInfo};
+use crate::read::{ExpectedFile, FileRole, Loader, Origin, paths};
+use crate::source::{Kind, SafePath, WalkEntry};
 use crate::util::digest::Algorithm;
-use crate::util::text::count;
+use crate::util::text::nfc;
 
-pub const FORMAT: Format = Format {
-    name: "bagit",
-    looks_for: "a BagIt bag (bagit.txt)",
-    suggested_by: |name| name == DECLARATION || parse::manifest_kind(name).is_some(),
-    claims,
-    verify,
-    ..Format::DEFAULTS
-};
+pub struct Bagit;
 
-fn claims<'a>(file: &Candidate<'a>) -> Option<&'a str> {
-    let is_manifest =
-        parse::manifest_kind(file.name).is_some_and(|(_, algorithm)| Algorithm::named(algorithm).is_some());
-    (file.name == DECLARATION || (is_manifest && (file.has_sibling(DECLARATION) || file.has_sibling("data"))))
-        .then_some(DECLARATION)
-}
-
-fn verify(root: &Root, _: &SafePath, request: &Request) -> Outcome {
-    let found = match root.walk() {
-        Ok(found) => found,
-        Err(fault) => return Outcome::of(vec![paths::MANIFEST.refuse(".", &fault)]),
-    };
-    let mut outcome = Outcome::default();
-    let tag_files = TagFiles::open(&mut outcome, root, &found);
-    let bag = &tag_files.bag;
-    let (payload, tags) = (tag_files.listing(&mut outcome, false), tag_files.listing(&mut outcome, true));
-    outcome.findings.extend(completeness(bag, &payload, &tags));
-    if let Some(text) = tag_files.text(&mut outcome, FETCH) {
-        outcome.not_checked.push("the URLs of fetch.txt: nothing is fetched, so each file must be here".into());
-        outcome.findings.extend(bag.check_fetch_list(&text, &payload));
+impl Format for Bagit {
+    fn name(&self) -> &'static str {
+        "bagit"
     }
-    let oxum = tag_files.text(&mut outcome, INFO).and_then(|text| bag.read_info(&text, &mut outcome.findings));
-    check_payload(&mut outcome, root, &found, listed(payload), oxum, request);
-    tag_files.hash(&mut outcome, listed(tags), request);
-    files::set_replay_hash(outcome, request)
+
+    fn description(&self) -> &'static str {
+        "a BagIt bag (bagit.txt)"
+    }
+
+    fn is_suggested_by(&self, name: &str) -> bool {
+        name == DECLARATION || manifest_kind(name).is_some()
+    }
+
+    fn detect<'a>(&self, file: &Candidate<'a>) -> Option<&'a str> {
+        let is_manifest = manifest_kind(file.name).is_some_and(|(_, algorithm)| Algorithm::named(algorithm).is_some());
+        let is_bag = file.name == DECLARATION || (is_manifest && (file.root.has(DECLARATION) || file.root.has("data")));
+        is_bag.then_some(DECLARATION)
+    }
+
+    fn load<'a>(&self, loader: &mut Loader<'_>, _: &SafePath, _: Options<'a>) -> Option<Box<dyn Loaded + 'a>> {
+        let found = loader.walk().map_err(|error| paths::MANIFEST.refuse(".", &error).into());
+        let found = loader.ok(found)?;
+        let (bag, version) = tag_files::open(loader, &found);
+        let payload = tag_files::listing(loader, &bag, &found, false);
+        let tags = tag_files::listing(loader, &bag, &found, true);
+        loader.report_all(completeness(&bag, &payload, &tags));
+        let fetch_list = tag_files::text(loader, &bag, FETCH);
+        if let Some(text) = &fetch_list {
+            loader.report_all(bag.check_fetch_list(text, &payload));
+        }
+        let mut oxum = None;
+        if let Some(text) = tag_files::text(loader, &bag, INFO) {
+            let findings;
+            (oxum, findings) = bag.read_info(&text);
+            loader.report_all(findings);
+        }
+        let has_fetch_list = fetch_list.is_some();
+        Some(Box::new(LoadedBag { found: found.clone(), version, payload, tags, oxum, has_fetch_list }))
+    }
 }
 
-fn listed(listing: Listing<'_>) -> Vec<ExpectedFile<'_>> {
-    let files = listing.files.into_iter().map(|(path, Mention { digests, first: (manifest, line), .. })| {
-        ExpectedFile { path, digests, size: None, origin: Origin::Line(manifest, line) }
-    });
-    files.collect()
-}
-
-fn check_payload(
-    outcome: &mut Outcome,
-    root: &Root,
-    found: &[WalkEntry],
-    mut payload: Vec<ExpectedFile<'_>>,
+struct LoadedBag {
+    found: Arc<Vec<WalkEntry>>,
+    version: Option<String>,
+    payload: Listing,
+    tags: Listing,
     oxum: Option<Oxum>,
-    request: &Request,
-) {
-    let seen = files::read(root, &mut payload, request);
-    files::add_rows(outcome, &payload, seen, request);
-    let (algorithms, amount) = (files::algorithms(outcome, &payload), count(payload.len(), "payload file"));
-    outcome.checked.push(format!("{algorithms} of {amount}, and that the payload has no other"));
+    has_fetch_list: bool,
+}
 
-    let listed: HashSet<_> = payload.iter().map(|file| &file.path).collect();
-    let is_tag_file = |path: &SafePath| !is_payload(path.as_str()) && path.as_str() != "data";
-    outcome.findings.extend(paths::unlisted(found, |path| listed.contains(path) || is_tag_file(path), Severity::Error));
+impl LoadedBag {
+    fn files_on_disk(&self) -> impl Iterator<Item = &WalkEntry> {
+        self.found.iter().filter(|item| item.kind != Kind::Folder)
+    }
 
-    // An archive hides `._` files from a walk, but serves those that are listed.
-    let walked = found.iter().filter(|item| item.kind != Kind::Folder && is_payload(&item.path)).count();
-    let sizes = outcome.entries.iter().filter_map(|entry| entry.bytes);
-    let (bytes, files) = (sizes.clone().sum(), sizes.count().max(walked));
-    outcome.findings.extend(oxum.and_then(|oxum| oxum.check(bytes, files)));
+    /// Every file outside the payload, sorted by path. A tag manifest need not list them all, but the replay hash
+    /// covers them all.
+    fn tag_files(&self) -> impl Iterator<Item = ExpectedFile<'_>> {
+        let present: Vec<_> = self.files_on_disk().filter(|item| !is_payload(&item.path)).collect();
+        let names: HashSet<_> = present.iter().map(|item| item.path.as_str()).collect();
+        let mut all: BTreeMap<_, _> = self.tags.expected_files().map(|file| (file.path.clone(), file)).collect();
+        // A listed name that is not there will be given the file that has it in another normal form.
+        let taken: HashSet<_> =
+            all.keys().map(SafePath::as_str).filter(|path| !names.contains(path)).map(nfc).collect();
+        for path in present.iter().filter_map(|item| item.safe.as_ref()) {
+            if !all.contains_key(path) && !taken.contains(&nfc(path.as_str())) && path.as_str() != "data" {
+                all.insert(path.clone(), ExpectedFile::new(path.clone(), Vec::new(), Origin::Line(DECLARATION, 1)));
+            }
+        }
+        all.into_values().map(|file| ExpectedFile { role: FileRole::Control, ..file })
+    }
+}
+
+impl Loaded for LoadedBag {
+    fn inventory(&self) -> Inventory<'_> {
+        Inventory {
+            unlisted: UnlistedFiles::Refused,
+            release: ReleaseInfo { format_version: self.version.clone(), ..ReleaseInfo::default() },
+            ..Inventory::of(self.payload.expected_files().chain(self.tag_files()).collect(), "payload file")
+        }
+    }
+
+    fn cross_check(&self, read: &ReadFiles<'_>, ledger: &mut Ledger) -> CrossCheck {
+        let mut checked = CrossCheck::of(read.plain_rows());
+        if let Some(oxum) = &self.oxum {
+            // An archive hides `._` files from a walk, but serves those that are listed.
+            let walked = self.files_on_disk().filter(|item| is_payload(&item.path)).count();
+            let sizes = checked.entries.iter().filter_map(|entry| entry.bytes);
+            checked.findings.extend(oxum.check(sizes.clone().sum(), sizes.count().max(walked)));
+        }
+        if self.has_fetch_list {
+            ledger.skipped("the URLs of fetch.txt: nothing is fetched, so each file must be here");
+        }
+        ledger.skipped("tag files that no tag manifest lists");
+        checked
+    }
 }

@@ -53,10 +53,14 @@ pub fn manifest_kind(name: &str) -> Option<(bool, &str)> {
 
 impl Declaration {
     pub fn parse(bytes: &[u8]) -> Result<Self, LineError> {
-        if bytes.starts_with(text::UTF8_BOM) || text::utf16_of(bytes).is_some() {
+        if bytes.starts_with(text::UTF8_BOM) || text::encoding_of(bytes) != encoding_rs::UTF_8 {
             return Err((1, "expected UTF-8 without a byte-order mark"));
         }
-        let mut lines = lines(str::from_utf8(bytes).map_err(|_| (1, "expected UTF-8"))?);
+        let declaration = text::decode(bytes);
+        if declaration.is_malformed {
+            return Err((1, "expected UTF-8"));
+        }
+        let mut lines = lines(&declaration.text);
         let mut value = |label: &str| lines.next()?.1.strip_prefix(label)?.strip_prefix([' ', '\t']).map(str::trim_end);
         let known = |version: &&str| ["1.0", "0.97", "0.96", "0.95", "0.94", "0.93"].contains(version);
         let version =
@@ -70,9 +74,10 @@ impl Declaration {
                 Encoding::for_label_no_replacement(label.as_bytes()).ok_or((2, "the encoding is not known"))?,
             ),
         };
-        lines.next().map_or(Ok(Self { version: version.to_owned(), encoding }), |(number, _)| {
-            Err((number, "expected only two lines"))
-        })
+        if let Some((number, _)) = lines.next() {
+            return Err((number, "expected only two lines"));
+        }
+        Ok(Self { version: version.to_owned(), encoding })
     }
 
     /// What to go on with when the declaration is broken, so that one run reports the rest too.
@@ -87,7 +92,8 @@ impl Declaration {
     pub fn decode<'a>(&self, bytes: &'a [u8]) -> Option<Cow<'a, str>> {
         let encoding = match self.encoding {
             TagEncoding::Latin1 => return Some(encoding_rs::mem::decode_latin1(bytes)),
-            TagEncoding::Utf16 => text::utf16_of(bytes).unwrap_or(encoding_rs::UTF_16BE),
+            TagEncoding::Utf16 if text::encoding_of(bytes) == encoding_rs::UTF_16LE => encoding_rs::UTF_16LE,
+            TagEncoding::Utf16 => encoding_rs::UTF_16BE,
             TagEncoding::Other(encoding) => encoding,
         };
         let (text, malformed) = encoding.decode_with_bom_removal(bytes);
@@ -101,8 +107,8 @@ impl Declaration {
     ) -> impl Iterator<Item = Result<(usize, ManifestLine), LineError>> {
         lines(text).map(move |(number, line)| {
             let (hex, path) = word(line).ok_or((number, "expected a checksum and a path"))?;
-            let digest =
-                Digest::parse(algorithm, hex).ok_or((number, "its checksum does not fit the manifest's algorithm"))?;
+            let digest = Digest::parse(algorithm, hex)
+                .ok_or((number, "its checksum does not match the manifest's algorithm"))?;
             let unstarred = path.strip_prefix('*');
             Ok((
                 number,

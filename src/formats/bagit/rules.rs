@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-pub use super::listing::{Listing, Mention, completeness};
+use super::listing::Listing;
 use super::parse::{self, Declaration, FETCH, INFO, is_payload};
 use crate::model::{Code, Finding, Place, quote};
 use crate::read::paths;
@@ -15,7 +15,7 @@ pub struct Bag<'a> {
     pub on_disk: HashSet<&'a str>,
 }
 
-/// What `Payload-Oxum` claims.
+/// The payload's size and number of files, as `Payload-Oxum` states them.
 pub struct Oxum {
     line: usize,
     bytes: u64,
@@ -23,12 +23,15 @@ pub struct Oxum {
 }
 
 impl Bag<'_> {
-    /// A path of a tag manifest, or else of the payload. The finding has no place yet.
+    /// Checks a path that a tag manifest lists, or else one of the payload. The finding has no place yet.
     pub fn admit(&self, written: &str, of_tags: bool) -> Result<SafePath, Box<Finding>> {
         // bagit-python encodes line breaks also in bags of version 0.97.
-        let encoded = !self.declaration.is_rfc() && written.contains("%0") && !self.on_disk.contains(written);
-        let path =
-            paths::ENTRY.admit(encoded.then(|| parse::decode_line_breaks(written)).as_deref().unwrap_or(written))?;
+        let is_encoded = !self.declaration.is_rfc() && written.contains("%0") && !self.on_disk.contains(written);
+        let path = if is_encoded {
+            paths::ENTRY.admit(&parse::decode_line_breaks(written))?
+        } else {
+            paths::ENTRY.admit(written)?
+        };
         if is_payload(path.as_str()) != of_tags {
             return Ok(path);
         }
@@ -36,45 +39,55 @@ impl Bag<'_> {
         Err(incomplete(format!("{} is {side} data/, and may not be listed here", quote(written))).into())
     }
 
-    pub fn check_fetch_list(&self, text: &str, payload: &Listing<'_>) -> Vec<Finding> {
-        let fault = |line| {
-            let (number, written): (usize, String) = match line {
+    pub fn check_fetch_list(&self, text: &str, payload: &Listing) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for line in self.declaration.fetched(text) {
+            let (number, written) = match line {
                 Ok(line) => line,
-                Err(malformed) => return Some(Finding::bad_line(Code::BagTagFileInvalid, FETCH, malformed)),
+                Err(why) => {
+                    findings.push(Finding::bad_line(Code::BagTagFileInvalid, FETCH, why));
+                    continue;
+                }
             };
             let finding = match self.admit(&written, false) {
-                Ok(path) if payload.files.contains_key(&path) => return None,
+                Ok(path) if payload.has(&path) => continue,
                 Ok(path) => incomplete(format!("{} is to be fetched, but no manifest lists it", quote(path.as_str()))),
                 Err(finding) => *finding,
             };
-            Some(finding.at(Place::line(FETCH, number)))
-        };
-        self.declaration.fetched(text).filter_map(fault).collect()
+            findings.push(finding.at(Place::line(FETCH, number)));
+        }
+        findings
     }
 
-    pub fn read_info(&self, text: &str, findings: &mut Vec<Finding>) -> Option<Oxum> {
-        let mut claim = None;
+    pub fn read_info(&self, text: &str) -> (Option<Oxum>, Vec<Finding>) {
+        let (mut oxum, mut findings) = (None, Vec::new());
         for line in self.declaration.info(text) {
-            let read = line.and_then(|(line, label, value)| match label.eq_ignore_ascii_case("Payload-Oxum") {
-                true if claim.is_some() => Err((line, "Payload-Oxum is given twice")),
-                true => parse::oxum(value)
-                    .map(|(bytes, files)| claim = Some(Oxum { line, bytes, files }))
-                    .ok_or((line, "expected `Payload-Oxum: BYTES.FILES`")),
-                false => Ok(()),
-            });
-            findings.extend(read.err().map(|malformed| Finding::bad_line(Code::BagTagFileInvalid, INFO, malformed)));
+            let why = match line {
+                Err(why) => why,
+                Ok((_, label, _)) if !label.eq_ignore_ascii_case("Payload-Oxum") => continue,
+                Ok((line, ..)) if oxum.is_some() => (line, "Payload-Oxum is given twice"),
+                Ok((line, _, value)) => match parse::oxum(value) {
+                    Some((bytes, files)) => {
+                        oxum = Some(Oxum { line, bytes, files });
+                        continue;
+                    }
+                    None => (line, "expected `Payload-Oxum: BYTES.FILES`"),
+                },
+            };
+            findings.push(Finding::bad_line(Code::BagTagFileInvalid, INFO, why));
         }
-        claim
+        (oxum, findings)
     }
 }
 
 impl Oxum {
-    pub fn check(self, bytes: u64, files: usize) -> Option<Finding> {
-        ((bytes, files) != (self.bytes, self.files)).then(|| {
-            let (claimed, found) = (count(self.files, "file"), count(files, "file"));
-            let message = format!("expected {} bytes in {claimed}, found {bytes} listed bytes and {found}", self.bytes);
-            Finding::new(Code::BagOxumMismatch, message).at(Place::line(INFO, self.line))
-        })
+    pub fn check(&self, bytes: u64, files: usize) -> Option<Finding> {
+        if (bytes, files) == (self.bytes, self.files) {
+            return None;
+        }
+        let (stated, found) = (count(self.files, "file"), count(files, "file"));
+        let message = format!("expected {} bytes in {stated}, found {bytes} listed bytes and {found}", self.bytes);
+        Some(Finding::new(Code::BagOxumMismatch, message).at(Place::line(INFO, self.line)))
     }
 }
 

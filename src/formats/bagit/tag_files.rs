@@ -1,117 +1,85 @@
-//! Reads and hashes the files of a bag that lie outside its payload.
+//! Reads the files of a bag that describe its payload.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::HashSet;
 
-use super::parse::{self, DECLARATION, Declaration, is_payload};
-use super::rules::{Bag, Listing};
-use crate::formats::files;
-use crate::model::{Code, FileDigest, Finding, Outcome, quote};
-use crate::pipeline::request::Request;
-use crate::read::control::Control;
-use crate::read::files::{ExpectedFile, Origin};
-use crate::read::paths;
-use crate::source::{Kind, Root, WalkEntry};
+use super::listing::Listing;
+use super::parse::{DECLARATION, Declaration, manifest_kind};
+use super::rules::Bag;
+use crate::model::{Code, Finding, quote};
+use crate::read::{Loader, paths};
+use crate::source::{Kind, SafePath, WalkEntry};
 use crate::util::digest::Algorithm;
 use crate::util::limits;
-use crate::util::text::{self, count, line_count};
+use crate::util::text::line_count;
 
-pub struct TagFiles<'a> {
-    root: &'a Root,
-    found: &'a [WalkEntry],
-    pub bag: Bag<'a>,
+/// The bag, and its version if `bagit.txt` can be read.
+pub fn open<'a>(loader: &mut Loader<'_>, found: &'a [WalkEntry]) -> (Bag<'a>, Option<String>) {
+    // The tag manifests list the files that are read below, so these are hashed in those ways at once.
+    for (_, algorithm) in manifests(found, true) {
+        if let Some(algorithm) = algorithm {
+            loader.also_hash_with(algorithm);
+        }
+    }
+    let on_disk: HashSet<_> =
+        found.iter().filter(|item| item.kind != Kind::Folder).map(|item| item.path.as_str()).collect();
+    let declaration = read_declaration(loader, &on_disk);
+    let declaration = loader.ok(declaration);
+    let version = declaration.as_ref().map(|declaration| declaration.version.clone());
+    (Bag { declaration: declaration.unwrap_or_else(Declaration::assumed), on_disk }, version)
 }
 
-impl<'a> TagFiles<'a> {
-    pub fn open(outcome: &mut Outcome, root: &'a Root, found: &'a [WalkEntry]) -> Self {
-        let on_disk: HashSet<_> =
-            found.iter().filter(|item| item.kind != Kind::Folder).map(|item| item.path.as_str()).collect();
-        let declaration = declaration(outcome, root, &on_disk).unwrap_or_else(Declaration::assumed);
-        Self { root, found, bag: Bag { declaration, on_disk } }
-    }
-
-    /// Nothing if the file is not there, or cannot be read.
-    pub fn text(&self, outcome: &mut Outcome, name: &str) -> Option<String> {
-        let bytes = outcome.read_named(self.root, self.bag.on_disk.get(name)?, &paths::ENTRY)?;
-        let fault = match self.bag.declaration.decode(&bytes) {
-            Some(text) => match limits::ENTRIES.check(line_count(text.as_bytes())) {
-                Ok(()) => return Some(text.into_owned()),
-                Err(limit) => Finding::past(limit, &quote(name)),
-            },
-            None => Finding::new(
-                Code::BagTagFileInvalid,
-                format!("{} is not in the encoding that bagit.txt declares", quote(name)),
-            ),
-        };
-        outcome.findings.push(fault.in_file(name));
-        None
-    }
-
-    /// What the tag manifests list, or else the payload manifests.
-    pub fn listing(&self, outcome: &mut Outcome, of_tags: bool) -> Listing<'a> {
-        let (mut listing, mut used) = (Listing::new(of_tags), HashSet::new());
-        for name in self.found.iter().map(|item| item.path.as_str()).filter(|path| !path.contains('/')) {
-            let Some((_, algorithm)) = parse::manifest_kind(name).filter(|(tags, _)| *tags == of_tags) else {
-                continue;
-            };
-            let Some(algorithm) = Algorithm::named(algorithm).filter(|algorithm| used.insert(*algorithm)) else {
-                let message = format!("the checksums of {} cannot be verified", quote(name));
-                outcome.findings.push(Finding::new(Code::BagAlgorithmUnsupported, message).in_file(name));
-                continue;
-            };
-            let text = self.text(outcome, name).unwrap_or_default();
-            outcome.findings.extend(listing.add(&self.bag, name, algorithm, &text));
-        }
-        outcome.findings.extend(listing.merge_normal_forms(&self.bag));
-        listing
-    }
-
-    /// The listed files, and all others that lie there.
-    fn with_unlisted(&self, listed: Vec<ExpectedFile<'a>>) -> Vec<ExpectedFile<'a>> {
-        // The inventory will give a name that is absent the file that has it in another normal form.
-        let absent = listed.iter().map(|file| file.path.as_str()).filter(|path| !self.bag.on_disk.contains(path));
-        let taken: HashSet<_> = absent.map(text::nfc).collect();
-        let mut all: BTreeMap<_, _> = listed.into_iter().map(|file| (file.path.clone(), file)).collect();
-        let present = self.found.iter().filter(|item| item.kind != Kind::Folder && !is_payload(&item.path));
-        for path in
-            present.filter_map(|item| item.safe.clone()).filter(|path| !taken.contains(&text::nfc(path.as_str())))
-        {
-            let origin = Origin::Line(DECLARATION, 1);
-            all.entry(path.clone()).or_insert(ExpectedFile { path, digests: Vec::new(), size: None, origin });
-        }
-        all.into_values().collect()
-    }
-
-    /// Hashes and pins them all. One that was parsed must still have the bytes that were parsed.
-    pub fn hash(&self, outcome: &mut Outcome, listed: Vec<ExpectedFile<'a>>, request: &Request) {
-        let (pinned, mut all) = (listed.len(), self.with_unlisted(listed));
-        let parsed: HashMap<_, _> =
-            outcome.control_files.iter().map(|pin| (pin.path.clone(), pin.sha256.clone())).collect();
-        all.iter_mut().for_each(|file| file.digests.extend(parsed.get(file.path.as_str()).cloned()));
-        let seen =
-            files::read(self.root, &mut all, &Request { needs_sha256: true, scan_secrets: false, ..request.clone() });
-        for (listed, seen) in all.iter().zip(seen) {
-            outcome.findings.extend(seen.findings);
-            let new = seen.file.filter(|_| !parsed.contains_key(listed.path.as_str()));
-            let pin = new.and_then(|file| {
-                Some(FileDigest { path: listed.path.to_string(), sha256: file.sha256?, bytes: file.size })
-            });
-            outcome.control_files.extend(pin);
-        }
-        outcome.checked.extend((pinned > 0).then(|| count(pinned, "tag file")));
-        outcome.not_checked.push("tag files that no tag manifest lists".into());
-    }
-}
-
-fn declaration(outcome: &mut Outcome, root: &Root, on_disk: &HashSet<&str>) -> Option<Declaration> {
+fn read_declaration(loader: &mut Loader<'_>, on_disk: &HashSet<&str>) -> Result<Declaration, Box<Finding>> {
     if !on_disk.contains(DECLARATION) {
-        outcome
-            .findings
-            .push(Finding::new(Code::BagDeclarationInvalid, "the bag has no `bagit.txt`").in_file(DECLARATION));
+        return Err(Finding::new(Code::BagDeclarationInvalid, "the bag has no `bagit.txt`")
+            .in_file(DECLARATION)
+            .into());
+    }
+    let bytes = loader.bytes(&SafePath::fixed(DECLARATION), &paths::MANIFEST)?;
+    Declaration::parse(&bytes).map_err(|why| Finding::bad_line(Code::BagDeclarationInvalid, DECLARATION, why).into())
+}
+
+/// The tag manifests or else the payload manifests, each with its algorithm if we know it.
+fn manifests(found: &[WalkEntry], of_tags: bool) -> impl Iterator<Item = (&str, Option<Algorithm>)> {
+    found.iter().filter(|item| !item.path.contains('/')).filter_map(move |item| {
+        let (is_of_tags, algorithm) = manifest_kind(&item.path)?;
+        (is_of_tags == of_tags).then(|| (item.path.as_str(), Algorithm::named(algorithm)))
+    })
+}
+
+/// What the tag manifests list, or else the payload manifests.
+pub fn listing(loader: &mut Loader<'_>, bag: &Bag<'_>, found: &[WalkEntry], of_tags: bool) -> Listing {
+    let (mut listing, mut used) = (Listing::new(of_tags), HashSet::new());
+    for (name, algorithm) in manifests(found, of_tags) {
+        let Some(algorithm) = algorithm.filter(|algorithm| used.insert(*algorithm)) else {
+            let message = format!("the checksums of {} cannot be verified", quote(name));
+            loader.report(Finding::new(Code::BagAlgorithmUnsupported, message).in_file(name));
+            continue;
+        };
+        // A manifest that cannot be read has been reported. It still counts as one, which lists nothing.
+        let text = text(loader, bag, name).unwrap_or_default();
+        loader.report_all(listing.add(bag, name, algorithm, &text));
+    }
+    loader.report_all(listing.merge_normal_forms(bag));
+    listing
+}
+
+/// The text of a tag file, unless it is not there or cannot be read.
+pub fn text(loader: &mut Loader<'_>, bag: &Bag<'_>, name: &str) -> Option<String> {
+    if !bag.on_disk.contains(name) {
         return None;
     }
-    let bytes = outcome.read_named(root, DECLARATION, &paths::MANIFEST)?;
-    let bad_line = |malformed| Finding::bad_line(Code::BagDeclarationInvalid, DECLARATION, malformed).into();
-    let declaration = outcome.accept(Declaration::parse(&bytes).map_err(bad_line))?;
-    outcome.claims.format_version = Some(declaration.version.clone());
-    Some(declaration)
+    let text = read_text(loader, bag, name);
+    loader.ok(text)
+}
+
+fn read_text(loader: &mut Loader<'_>, bag: &Bag<'_>, name: &str) -> Result<String, Box<Finding>> {
+    let bytes = loader.bytes(&paths::ENTRY.admit(name)?, &paths::ENTRY)?;
+    let Some(text) = bag.declaration.decode(&bytes) else {
+        let message = format!("{} is not in the encoding that bagit.txt declares", quote(name));
+        return Err(Finding::new(Code::BagTagFileInvalid, message).in_file(name).into());
+    };
+    limits::ENTRIES
+        .check(line_count(text.as_bytes()))
+        .map_err(|limit| Finding::past(limit, &quote(name)).in_file(name))?;
+    Ok(text.into_owned())
 }

@@ -1,131 +1,172 @@
-//! A bundle's entries: admitted, read by their kind, and held against the manifest.
+//! A bundle's entries: which of them may be opened, which kind reads each, and its row in the report.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::manifest::{Listing, Manifest, Version};
-use super::rules::entries;
-use crate::kinds::{self, Context, Inspection};
-use crate::model::{Code, Entry, Finding, Outcome, Status};
-use crate::pipeline::request::Request;
-use crate::read::content::Content;
-use crate::read::files::{self, ExpectedFile, FileResult};
-use crate::read::{paths, scan};
-use crate::source::{ReadError, Root, SafePath};
-use crate::util::limits;
+use super::manifest::{ListedEntry, Manifest};
+use super::rules;
+use crate::formats::{CrossCheck, Options, ReadFiles};
+use crate::kinds::attestation::subjects::EntryNames;
+use crate::kinds::{self, Context, EvidenceKind};
+use crate::model::{BundleVersion, Code, Entry, Finding, Inspection, Ledger, Status, quote};
+use crate::read::{self, ExpectedFile, FileResult, FileRole, Input, Parsing, paths};
+use crate::source::ReadError;
 
-/// Findings by the number of their entry.
-type Early = BTreeMap<usize, Vec<Finding>>;
-
-/// Adds a row for each entry, and gives the paths that are listed. Nothing past the limit on faults.
-pub fn check(outcome: &mut Outcome, root: &Root, manifest: &Manifest<'_>, request: &Request) -> Option<Vec<SafePath>> {
-    let mut early = Early::new();
-    let (numbers, mut listed) = admit(manifest, &mut early);
-    let (listings, version, commit) =
-        (manifest.root.get("entries"), manifest.current_version.str(), manifest.source_commit());
-    let faults = AtomicUsize::new(0);
-    let within_limit = || limits::FAULTS.check(faults.load(Ordering::Relaxed));
-    let mut seen = files::check(root, &mut listed, request, |index, path, content| {
-        within_limit()?;
-        let entry = Listing(listings.item(numbers.get(index).copied().unwrap_or_default()));
-        let context = Context { path: path.as_str(), version, commit, request };
-        let mut reading = read(entry, content, &context, manifest.version)?;
-        reading.findings.extend(
-            reading.status.into_iter().flat_map(|status| entries::status(manifest, entry, path.as_str(), status)),
-        );
-        faults.fetch_add(reading.findings.iter().filter(|finding| finding.is_error()).count(), Ordering::Relaxed);
-        Ok(reading)
-    });
-    if let Err(limit) = within_limit() {
-        // Which entries were read by then depends on the threads, so none is reported.
-        let help = "Check that each entry is of the kind that it is listed as. Fewer entries at a time will show their faults.";
-        outcome.findings.push(Finding::past(limit, "the entries' content").help(help));
-        return None;
-    }
-    crate::kinds::attestation::subjects::check(outcome, root, &listed, &mut seen, request);
-    let binary = seen.iter().flat_map(|seen| &seen.file).filter(|file| file.value.unscanned).count();
-    let mut seen = numbers.into_iter().zip(seen.into_iter().zip(&listed)).peekable();
-    outcome.entries.reserve_exact(manifest.entries().len());
-    for (number, entry) in manifest.entries().enumerate() {
-        let read = seen.next_if(|(next, _)| *next == number).map(|(_, (seen, file))| (seen, &file.path));
-        add_row(outcome, entry, read, early.remove(&number).unwrap_or_default());
-    }
-    scan::note_unscanned(outcome, binary);
-    Some(listed.into_iter().map(|file| file.path).collect())
+/// Entries are known here by their numbers in the manifest.
+pub struct Entries<'a> {
+    options: Options<'a>,
+    bundle_version: BundleVersion,
+    release_version: Option<String>,
+    commit: Option<String>,
+    /// What is wrong with an entry's listing.
+    listing_findings: BTreeMap<usize, Vec<Finding>>,
+    /// The entries whose path is refused, or is that of an earlier entry.
+    unopened: HashSet<usize>,
 }
 
-fn read(
-    entry: Listing<'_>,
-    content: &mut Content<'_>,
-    context: &Context<'_>,
-    version: Version,
-) -> Result<Inspection, ReadError> {
-    let name = entry.kind().str().unwrap_or_default();
-    if let Some(kind) = kinds::named(name, version) {
-        return (kind.read)(content, context);
-    }
-    if let Some(own) = context.request.policy.kinds.iter().find(|own| own.name == name && version >= Version::V1_3) {
-        return kinds::custom::read(content, context, own);
-    }
-    let finding = entry
-        .kind()
-        .expected(Code::UnsupportedEntryKind, "a kind of this bundle version, or one that the policy defines");
-    let leaks = scan::in_stream(context.path, content, |_| {});
-    let unscanned = leaks.is_none();
-    Ok(Inspection {
-        findings: leaks.into_iter().flatten().chain([finding]).collect(),
-        unscanned,
-        ..Inspection::default()
-    })
-}
-
-/// The files that may be opened, each once, with the numbers of their entries.
-fn admit<'a>(manifest: &Manifest<'a>, early: &mut Early) -> (Vec<usize>, Vec<ExpectedFile<'a>>) {
-    let mut refuse = |number, finding| early.entry(number).or_default().push(finding);
-    entries::repeated_ids(manifest).into_iter().for_each(|(number, finding)| refuse(number, finding));
-    let endings: &[&str] = if manifest.version < Version::V1_3 { &[".json"] } else { &[] };
-    let (mut numbers, mut listed) = (Vec::new(), Vec::with_capacity(manifest.entries().len()));
-    for (number, entry) in manifest.entries().enumerate() {
-        match paths::ENTRY.admit_node(entry.path(), endings) {
-            Ok(path) => {
-                listed.push(ExpectedFile::of(entry.0, path));
-                numbers.push(number);
+impl<'a> Entries<'a> {
+    pub fn admit(manifest: &Manifest<'_>, options: Options<'a>) -> Self {
+        let mut entries = Self {
+            options,
+            bundle_version: manifest.version,
+            release_version: manifest.current_version.str().map(str::to_owned),
+            commit: manifest.source_commit().map(str::to_owned),
+            listing_findings: BTreeMap::new(),
+            unopened: HashSet::new(),
+        };
+        for (number, finding) in rules::entries::repeated_ids(manifest) {
+            entries.listing_findings.entry(number).or_default().push(finding);
+        }
+        let (mut numbers, mut files, mut refused) = (Vec::new(), Vec::new(), Vec::new());
+        for (number, entry) in manifest.entries().enumerate() {
+            match paths::ENTRY.admit_node(entry.path(), entries.endings()) {
+                Ok(path) => {
+                    numbers.push(number);
+                    files.push(ExpectedFile::new(path, Vec::new(), read::Origin::Json(entry.0)));
+                }
+                Err(finding) => refused.push((number, *finding)),
             }
-            Err(finding) => refuse(number, *finding),
         }
+        for (index, finding) in read::repeated(&files) {
+            refused.extend(numbers.get(index).map(|number| (*number, finding)));
+        }
+        for (number, finding) in refused {
+            entries.unopened.insert(number);
+            entries.listing_findings.entry(number).or_default().push(finding);
+        }
+        entries
     }
-    let mut repeated = files::repeated(&listed).into_iter().peekable();
-    if repeated.peek().is_none() {
-        return (numbers, listed);
+
+    fn endings(&self) -> &'static [&'static str] {
+        if self.bundle_version < BundleVersion::V1_3 { &[".json"] } else { &[] }
     }
-    let first_mentions = numbers.into_iter().zip(listed).enumerate().filter(|(index, (number, _))| {
-        repeated.next_if(|(again, _)| again == index).map(|(_, finding)| refuse(*number, finding)).is_none()
-    });
-    first_mentions.map(|(_, kept)| kept).unzip()
+
+    fn kind_of(&self, entry: ListedEntry<'_>) -> Option<&'static EvidenceKind> {
+        kinds::named(entry.kind().str()?).filter(|kind| kind.since <= self.bundle_version)
+    }
+
+    /// One file for each entry that is not among the unopened ones, in the manifest's order.
+    pub fn files<'m>(&self, manifest: &Manifest<'m>) -> Vec<ExpectedFile<'m>> {
+        let mut files = Vec::with_capacity(manifest.entries().len());
+        for (number, entry) in manifest.entries().enumerate() {
+            if !self.unopened.contains(&number)
+                && let Ok(path) = paths::ENTRY.admit_node(entry.path(), self.endings())
+            {
+                let parsing = self.kind_of(entry).map_or(Parsing::Content, |kind| kind.parsing);
+                files.push(ExpectedFile {
+                    role: FileRole::EntryWithId,
+                    parsing,
+                    ..ExpectedFile::listed_by(entry.0, path)
+                });
+            }
+        }
+        files
+    }
+
+    pub fn inspect(&self, file: &ExpectedFile<'_>, input: &mut Input<'_>) -> Result<Option<Inspection>, ReadError> {
+        let Some(entry) = file.object().map(ListedEntry) else { return Ok(None) };
+        if let Some(kind) = self.kind_of(entry) {
+            let context = Context {
+                version: self.release_version.as_deref(),
+                commit: self.commit.as_deref(),
+                repository: self.options.repository,
+            };
+            return (kind.inspect)(input, &context).map(Some);
+        }
+        if let Some(custom) = self.options.custom_kinds.iter().find(|custom| entry.kind().is(&custom.name))
+            && self.bundle_version >= BundleVersion::V1_3
+        {
+            return custom.inspect(input).map(Some);
+        }
+        let expected = "a kind of this bundle version, or one that the policy defines";
+        Ok(Some(Inspection::broken(entry.kind().expected(Code::UnsupportedEntryKind, expected))))
+    }
+
+    pub fn cross_check(&self, manifest: &Manifest<'_>, read: &ReadFiles<'_>, ledger: &mut Ledger) -> CrossCheck {
+        let mut contradictions = contradicted_attestations(read, ledger);
+        let failures_reject = rules::entries::failures_reject(manifest, self.options.is_relied_on);
+        let mut opened = read.entries().enumerate();
+        let mut checked = CrossCheck::of(Vec::with_capacity(manifest.entries().len()));
+        for (number, entry) in manifest.entries().enumerate() {
+            let mut findings = self.listing_findings.get(&number).cloned().unwrap_or_default();
+            let mut row = unread_row(entry);
+            let mut file_findings: &[Finding] = &[];
+            if !self.unopened.contains(&number)
+                && let Some((index, (file, result))) = opened.next()
+            {
+                fill_row(&mut row, file, result);
+                file_findings = &result.findings;
+                findings.extend(contradictions.remove(&index).unwrap_or_default());
+                if let Some(status) = result.inspection().and_then(|inspection| inspection.status) {
+                    findings.extend(rules::entries::status(entry, &row.path, status, failures_reject));
+                }
+            }
+            // Whether a failed entry is acceptable is for the caller to say, so it stays out of the replay hash.
+            let hashed = findings.iter().chain(file_findings).filter(|finding| finding.code != Code::EntryNotPassing);
+            row.codes = Finding::error_codes(hashed);
+            checked.findings.extend(findings.into_iter().map(|finding| finding.for_entry(entry.id())));
+            checked.entries.push(row);
+        }
+        checked
+    }
 }
 
-fn add_row(
-    outcome: &mut Outcome,
-    entry: Listing<'_>,
-    read: Option<(FileResult<Inspection>, &SafePath)>,
-    mut findings: Vec<Finding>,
-) {
-    let kind = entry.kind().str().unwrap_or_default();
-    let path = read.as_ref().map_or(entry.path().str().unwrap_or_default(), |(_, path)| path.as_str());
-    let kind = kinds::named(kind, Version::V1_3)
-        .map_or_else(|| Cow::Owned(kind.to_owned()), |known| Cow::Borrowed(known.name));
-    let mut row = Entry::unread(entry.id(), path, kind);
-    if let Some((seen, _)) = read {
-        findings.extend(seen.findings);
-        if let Some(file) = seen.file {
-            (row.sha256, row.bytes, row.counts) = (file.sha256, Some(file.size), file.value.counts);
-            row.status = file.value.status.unwrap_or(Status::Fail);
-            findings.extend(file.value.findings);
+fn unread_row(entry: ListedEntry<'_>) -> Entry {
+    let name = entry.kind().str().unwrap_or_default();
+    let kind = kinds::named(name).map_or_else(|| Cow::Owned(name.to_owned()), |known| Cow::Borrowed(known.name));
+    Entry::unread(entry.id(), entry.path().str().unwrap_or_default(), kind)
+}
+
+fn fill_row(row: &mut Entry, expected: &ExpectedFile<'_>, result: &FileResult) {
+    expected.path.as_str().clone_into(&mut row.path);
+    if let Some(file) = &result.file {
+        (row.sha256, row.bytes) = (file.sha256().cloned(), Some(file.size));
+    }
+    if let Some(inspection) = result.inspection() {
+        row.status = inspection.status.unwrap_or(Status::Fail);
+        row.counts.clone_from(&inspection.facts.counts);
+    }
+}
+
+/// The findings of attestations that name an entry with another digest, by their numbers among the files.
+fn contradicted_attestations(read: &ReadFiles<'_>, ledger: &mut Ledger) -> HashMap<usize, Vec<Finding>> {
+    let mut findings: HashMap<usize, Vec<Finding>> = HashMap::new();
+    let mut names = None;
+    for (index, (attestation, result)) in read.entries().enumerate() {
+        let subjects = result.inspection().map_or(&[][..], |inspection| &inspection.facts.subjects);
+        if subjects.is_empty() {
+            continue;
+        }
+        let names = names.get_or_insert_with(|| EntryNames::of(read.files));
+        for entry in names.contradicted_by(subjects, read.results) {
+            let path = read.files.get(entry).map_or("?", |file| file.path.as_str());
+            let message = format!("the attestation is about {}, but does not have its digest", quote(path));
+            let finding = Finding::new(Code::AttestationSubjectMismatch, message).in_file(attestation.path.as_str());
+            findings.entry(index).or_default().push(finding);
         }
     }
-    // Whether a failed entry is acceptable is for the caller to say, so it stays out of the replay hash.
-    row.codes = Finding::error_codes(findings.iter().filter(|finding| finding.code != Code::EntryNotPassing));
-    outcome.findings.extend(findings.into_iter().map(|finding| finding.for_entry(entry.id())));
-    outcome.entries.push(row);
+    if names.is_some() {
+        ledger.skipped("the attestations' own signatures");
+    }
+    findings
 }

@@ -1,22 +1,14 @@
 //! Our own manifest. Its parts are nodes, so rules still run on what is left of a broken one.
 
 use crate::json::{Node, canonical};
-use crate::model::{Code, Finding};
+use crate::model::{BundleVersion, Code, Finding, ReleaseInfo};
 
 pub const MANIFEST_NAME: &str = "evidence-bundle.json";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Version {
-    V1_0,
-    V1_1,
-    V1_2,
-    V1_3,
-}
 
 #[derive(Clone, Copy)]
 pub struct Manifest<'a> {
     pub root: Node<'a>,
-    pub version: Version,
+    pub version: BundleVersion,
     pub generated_at: Node<'a>,
     pub current_version: Node<'a>,
     pub previous_version: Node<'a>,
@@ -33,16 +25,16 @@ pub struct Manifest<'a> {
 
 /// One item of `entries`, in the manifest or in the index.
 #[derive(Clone, Copy)]
-pub struct Listing<'a>(pub Node<'a>);
+pub struct ListedEntry<'a>(pub Node<'a>);
 
 impl<'a> Manifest<'a> {
     pub fn new(root: Node<'a>) -> Self {
         let version = match root.get("bundleVersion").str() {
-            Some("1.0.0") => Version::V1_0,
-            Some("1.1.0") => Version::V1_1,
-            Some("1.3.0") => Version::V1_3,
+            Some("1.0.0") => BundleVersion::V1_0,
+            Some("1.1.0") => BundleVersion::V1_1,
+            Some("1.3.0") => BundleVersion::V1_3,
             // An unknown version is a schema error, and is read as the schema reads it.
-            _ => Version::V1_2,
+            _ => BundleVersion::V1_2,
         };
         let section = |keys, since| Some(root.at(keys)).filter(|node| version >= since && node.is_object());
         Self {
@@ -52,23 +44,39 @@ impl<'a> Manifest<'a> {
             current_version: root.at("core.currentVersion"),
             previous_version: root.at("core.previousVersion"),
             regression: root.get("regression"),
-            retention: section("retention", Version::V1_1),
-            advisory: section("retention.expiryAdvisory", Version::V1_2),
-            provenance: section("provenance", Version::V1_1),
-            signature: section("provenance.signature", Version::V1_1),
-            plan: section("provenance.signature.verificationPlan", Version::V1_2),
-            archive: section("archive", Version::V1_1),
-            index: section("archive.index", Version::V1_2),
+            retention: section("retention", BundleVersion::V1_1),
+            advisory: section("retention.expiryAdvisory", BundleVersion::V1_2),
+            provenance: section("provenance", BundleVersion::V1_1),
+            signature: section("provenance.signature", BundleVersion::V1_1),
+            plan: section("provenance.signature.verificationPlan", BundleVersion::V1_2),
+            archive: section("archive", BundleVersion::V1_1),
+            index: section("archive.index", BundleVersion::V1_2),
         }
     }
 
-    pub fn entries(&self) -> impl ExactSizeIterator<Item = Listing<'a>> + use<'a> {
-        Listing::all_in(self.root)
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = ListedEntry<'a>> + use<'a> {
+        ListedEntry::all_in(self.root)
     }
 
     /// The bytes that are signed: all of the manifest but the digest of the signature itself.
     pub fn payload(&self) -> Result<Vec<u8>, Box<Finding>> {
         canonical(self.root, &["provenance", "signature", "signatureSha256"], Code::BundleSchemaInvalid)
+    }
+
+    pub fn release_info(&self) -> ReleaseInfo {
+        let text = |keys| self.root.at(keys).str().map(str::to_owned);
+        ReleaseInfo {
+            name: text("bundleId"),
+            format_version: text("bundleVersion"),
+            project: text("core.id"),
+            version: text("core.currentVersion"),
+            previous_version: text("core.previousVersion"),
+            commit: self.source_commit().map(str::to_owned),
+            created: self.generated_at.time(),
+            retain_until: self.retention.and_then(|retention| retention.get("retainUntil").time()),
+            has_entry_statuses: true,
+            status: None,
+        }
     }
 
     pub fn source_commit(&self) -> Option<&'a str> {
@@ -88,7 +96,7 @@ impl<'a> Manifest<'a> {
     }
 }
 
-impl<'a> Listing<'a> {
+impl<'a> ListedEntry<'a> {
     pub fn all_in(document: Node<'a>) -> impl ExactSizeIterator<Item = Self> {
         document.get("entries").items().map(Self)
     }

@@ -2,10 +2,10 @@
 
 use serde_json::{Map, Value, json};
 
-use super::manifest::{Listing, Manifest};
+use super::manifest::{ListedEntry, Manifest};
 use super::rules::retention::Advisory;
 use crate::json::{Document, Node};
-use crate::model::{Area, Code, Finding, Outcome};
+use crate::model::{Area, Code, Finding, Ledger};
 use crate::util::text::count;
 
 type Object = Map<String, Value>;
@@ -82,7 +82,7 @@ fn index_summary(declared: Node<'_>, index: Option<&Document>, findings: &[Findi
         None => "invalid",
     };
     let ids = index.filter(|index| index.root().get("entries").is_array()).map(|index| {
-        let mut ids: Vec<_> = Listing::all_in(index.root()).map(Listing::id).collect();
+        let mut ids: Vec<_> = ListedEntry::all_in(index.root()).map(ListedEntry::id).collect();
         ids.sort_unstable();
         ids
     });
@@ -91,37 +91,40 @@ fn index_summary(declared: Node<'_>, index: Option<&Document>, findings: &[Findi
     with(with(summary, "entryCount", Some(ids.as_ref().map(Vec::len))), "entryIds", Some(ids))
 }
 
-/// What a person reads about the bundle.
-pub fn describe(outcome: &mut Outcome, manifest: &Manifest<'_>) {
+/// What a reviewer reads about the bundle.
+pub fn facts(manifest: &Manifest<'_>) -> Vec<(&'static str, String)> {
     let text = |keys| manifest.root.at(keys).str().unwrap_or("?");
     let previous =
         manifest.previous_version.str().map_or("a first release".into(), |version| format!("after {version}"));
-    outcome.facts.push(("release", format!("{} {}, {previous}", text("core.id"), text("core.currentVersion"))));
-    outcome.facts.push(("generated", text("generatedAt").to_owned()));
-    let mut rules = vec!["shape"];
+    let mut facts = vec![
+        ("release", format!("{} {}, {previous}", text("core.id"), text("core.currentVersion"))),
+        ("generated", text("generatedAt").to_owned()),
+    ];
     if manifest.provenance.is_some() {
-        outcome
-            .facts
-            .push(("commit", format!("{} (tag {})", text("provenance.sourceCommit"), text("provenance.sourceTag"))));
-        outcome.facts.push(("producer", format!("{} ({})", text("provenance.producer"), text("provenance.source"))));
-        rules.push("provenance");
+        facts.push(("commit", format!("{} (tag {})", text("provenance.sourceCommit"), text("provenance.sourceTag"))));
+        facts.push(("producer", format!("{} ({})", text("provenance.producer"), text("provenance.source"))));
     }
     if manifest.retention.is_some() {
-        let until = format!(
-            "until {} ({}, {})",
-            text("retention.retainUntil"),
-            text("retention.classification"),
-            text("retention.disposition")
-        );
-        outcome.facts.push(("retention", until));
-        rules.push("retention");
+        let (class, disposition) = (text("retention.classification"), text("retention.disposition"));
+        facts.push(("retention", format!("until {} ({class}, {disposition})", text("retention.retainUntil"))));
     }
-    rules.extend(manifest.archive.map(|_| "archive policy").into_iter().chain(manifest.index.map(|_| "index")));
-    let baseline = count(manifest.regression.get("baselineEntries").items().len(), "entry");
-    let checked = [
-        format!("SHA-256, content and secrets of {}", count(outcome.entries.len(), "entry")),
-        format!("the manifest: {}", rules.join(", ")),
-        format!("regressions against the manifest's own baseline ({baseline})"),
+    facts
+}
+
+/// Writes into the ledger which sections the manifest's rules have covered.
+pub fn record_rules(manifest: &Manifest<'_>, has_index: bool, ledger: &mut Ledger) {
+    let sections = [
+        ("shape", true),
+        ("provenance", manifest.provenance.is_some()),
+        ("retention", manifest.retention.is_some()),
+        ("archive policy", manifest.archive.is_some()),
+        ("index", has_index),
     ];
-    outcome.checked.splice(..0, checked);
+    let present: Vec<_> = sections.into_iter().filter(|(_, is_present)| *is_present).map(|(name, _)| name).collect();
+    ledger.also_done(format!("the manifest: {}", present.join(", ")));
+    if manifest.index.is_some() && !has_index {
+        ledger.skipped("the index, which could not be read");
+    }
+    let baseline = count(manifest.regression.get("baselineEntries").items().len(), "entry");
+    ledger.also_done(format!("regressions against the manifest's own baseline ({baseline})"));
 }

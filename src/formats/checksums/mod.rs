@@ -1,141 +1,146 @@
 //! A checksum list, such as `SHA256SUMS`.
 
-pub mod parse;
+mod parse;
 
 use std::collections::{HashMap, HashSet};
 
 use self::parse::Line;
-use super::{Candidate, Format, files};
-use crate::model::{Clean, Code, Finding, Outcome, Place, Severity};
-use crate::pipeline::request::Request;
-use crate::pipeline::signatures;
-use crate::read::control::Control;
-use crate::read::files::{ExpectedFile, Origin};
-use crate::read::paths;
-use crate::source::{Root, SafePath, host};
-use crate::trust::{self, SignatureError};
-use crate::util::limits;
-use crate::util::text::{self, count};
+use super::{Candidate, CrossCheck, Format, Inventory, Loaded, Occasion, Options, Rank, ReadFiles, Signed};
+use crate::model::{Code, Finding, Ledger, Place, Severity};
+use crate::read::{ExpectedFile, Loader, Origin, paths};
+use crate::source::SafePath;
+use crate::util::{limits, text};
 
-pub const FORMAT: Format = Format {
-    name: "checksums",
-    looks_for: "a checksum list (SHA256SUMS, NAME.sha256, or such lines under any name)",
-    rank: 3,
-    suggested_by: parse::is_usual_name,
-    claims,
-    verify,
-    flags: &["--signature", "--trust"],
-    ..Format::DEFAULTS
-};
+const SIGNATURE_ENDINGS: [&str; 4] = ["sig", "asc", "minisig", "gpg"];
 
-fn claims<'a>(file: &Candidate<'a>) -> Option<&'a str> {
-    let head = text::to_utf8(file.head);
-    // Among the files of a folder, a log that quotes a checksum is no list.
-    let mut lines = parse::lines(&head).take(if file.is_target { usize::MAX } else { 1 });
-    let listing = lines.any(|(_, line)| line.is_ok_and(|line| line.path.is_some()));
-    (listing || parse::is_usual_name(file.name)).then_some(file.name)
+pub struct Checksums;
+
+impl Format for Checksums {
+    fn name(&self) -> &'static str {
+        "checksums"
+    }
+
+    fn description(&self) -> &'static str {
+        "a checksum list (SHA256SUMS, NAME.sha256, or such lines under any name)"
+    }
+
+    fn rank(&self) -> Rank {
+        Rank::List
+    }
+
+    fn is_suggested_by(&self, name: &str) -> bool {
+        parse::is_usual_name(name)
+    }
+
+    fn detect<'a>(&self, file: &Candidate<'a>) -> Option<&'a str> {
+        (parse::is_usual_name(file.name) || reads_like_a_list(file)).then_some(file.name)
+    }
+
+    fn leftover(&self, file: &Candidate<'_>) -> Option<Severity> {
+        let (list, ending) = file.name.rsplit_once('.')?;
+        let is_signature = SIGNATURE_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known));
+        (is_signature && parse::is_usual_name(list) && !file.root.has(list)).then_some(Severity::Error)
+    }
+
+    fn load<'a>(&self, loader: &mut Loader<'_>, path: &SafePath, _: Options<'a>) -> Option<Box<dyn Loaded + 'a>> {
+        let bytes = loader.bytes(path, &paths::MANIFEST);
+        let bytes = loader.ok(bytes)?;
+        let lines = parse::line_count(&text::decode(&bytes).text);
+        if let Err(limit) = limits::ENTRIES.check(lines) {
+            loader.report(Finding::past(limit, "the list").in_file(path.as_str()));
+            return None;
+        }
+        Some(Box::new(List { path: path.clone(), bytes, lines }))
+    }
 }
 
-fn verify(root: &Root, path: &SafePath, request: &Request) -> Outcome {
-    let mut outcome = Outcome::default();
-    let Some(bytes) = outcome.read_control(root, path, &paths::MANIFEST) else { return outcome };
-    let Some(mut listed) = parse(&mut outcome, path.as_str(), &text::to_utf8(&bytes)) else { return outcome };
-    let mut seen = files::read(root, &mut listed, request);
-    let missing = seen
-        .iter_mut()
-        .flat_map(|seen| &mut seen.findings)
-        .filter(|finding| request.ignore_missing && finding.code == Code::EntryMissing);
-    let skipped = missing
-        .map(|finding| *finding = Finding { code: Code::EntrySkipped, severity: Severity::Warning, ..finding.clone() })
-        .count();
-    files::add_rows(&mut outcome, &listed, seen, request);
-    if let Some(algorithm) = parse::unsupported_algorithm(path.name()) {
-        let help =
-            format!("The list's name suggests {algorithm}, which is not supported. Use a list of SHA-2 digests.");
-        for mismatch in outcome.findings.iter_mut().filter(|finding| finding.code == Code::HashMismatch) {
-            mismatch.help.get_or_insert_with(|| help.clone());
+fn reads_like_a_list(file: &Candidate<'_>) -> bool {
+    let head = text::decode(file.head);
+    let mut paths = parse::lines(&head).map(|(_, line)| line.ok().and_then(|line| line.path)).peekable();
+    if file.occasion == Occasion::Named {
+        return paths.any(|path| path.is_some());
+    }
+    // Among the files of a folder, a log that quotes a checksum is no list.
+    if !matches!(paths.peek(), Some(Some(_))) {
+        return false;
+    }
+    // Nor is a list of commits, whose lines look the same but name no file.
+    file.occasion == Occasion::InFolder || paths.flatten().any(|path| file.root.has(&path))
+}
+
+struct List {
+    path: SafePath,
+    bytes: Vec<u8>,
+    lines: usize,
+}
+
+impl Loaded for List {
+    fn inventory(&self) -> Inventory<'_> {
+        let (mut files, mut findings) = (Vec::with_capacity(self.lines), Vec::new());
+        for (number, line) in parse::lines(&text::decode(&self.bytes)) {
+            match self.file_on(number, line) {
+                Ok(file) => files.push(file),
+                Err(finding) => findings.push(finding.at(Place::line(self.path.as_str(), number))),
+            }
+        }
+        let files = merge_repeats(files, &mut findings);
+        let mismatch_help = parse::unsupported_algorithm(self.path.name()).map(|algorithm| {
+            format!("The list's name suggests {algorithm}, which is not supported. Use a list of SHA-2 digests.")
+        });
+        Inventory {
+            may_skip_missing: true,
+            mismatch_help,
+            signed: Signed::Separately { payload: &self.bytes },
+            findings,
+            ..Inventory::of(files, "file")
         }
     }
-    if listed.len() == skipped && outcome.ok() {
-        let found = if skipped == 0 { "the list names no file" } else { "none of the listed files is there" };
-        outcome.findings.push(
-            Finding::new(Code::ChecksumListEmpty, format!("nothing was verified: {found}")).in_file(path.as_str()),
-        );
+
+    fn cross_check(&self, read: &ReadFiles<'_>, ledger: &mut Ledger) -> CrossCheck {
+        let mut checked = CrossCheck::of(read.plain_rows());
+        if read.is_intact && read.results.iter().all(|result| result.file.is_none()) {
+            let why =
+                if read.files.is_empty() { "the list names no file" } else { "none of the listed files is there" };
+            let finding = Finding::new(Code::ChecksumListEmpty, format!("nothing was verified: {why}"));
+            checked.findings.push(finding.in_file(self.path.as_str()));
+        }
+        ledger.skipped("files that the list does not name");
+        checked
     }
-    let algorithms = files::algorithms(&mut outcome, &listed);
-    outcome.checked.push(format!("{algorithms} of {}", count(listed.len() - skipped, "file")));
-    outcome
-        .not_checked
-        .extend((skipped > 0).then(|| format!("{} that --ignore-missing skipped", count(skipped, "file"))));
-    outcome.not_checked.push("files that the list does not name".into());
-    check_signature(&mut outcome, &bytes, request);
-    files::set_replay_hash(outcome, request)
 }
 
-/// One item for each file, with all of its digests. Nothing past the limit on entries.
-fn parse<'a>(outcome: &mut Outcome, list: &'a str, text: &[u8]) -> Option<Vec<ExpectedFile<'a>>> {
-    let lines = parse::line_count(text);
-    if let Err(limit) = limits::ENTRIES.check(lines) {
-        outcome.findings.push(Finding::past(limit, "the list").in_file(list));
-        return None;
+impl List {
+    fn file_on(&self, number: usize, line: Result<Line, &str>) -> Result<ExpectedFile<'_>, Box<Finding>> {
+        let list = self.path.as_str();
+        let unreadable = |why: &str| Finding::bad_line(Code::ChecksumLineInvalid, list, (number, why));
+        let Line { digest, path } = line.map_err(unreadable)?;
+        let name = path.as_deref().or_else(|| parse::subject_of(list));
+        let name = name.ok_or_else(|| unreadable("a lone digest needs a list called NAME.sha256"))?;
+        Ok(ExpectedFile::new(paths::ENTRY.admit(name)?, vec![digest], Origin::Line(list, number)))
     }
-    let mut listed = Vec::with_capacity(lines);
-    for (number, line) in parse::lines(text) {
-        let here = || Place::line(list, number);
-        let unreadable = |why: &str| Box::new(Finding::bad_line(Code::ChecksumLineInvalid, list, (number, why)));
-        let admitted = line.map_err(unreadable).and_then(|Line { digest, path }| {
-            let name = path.as_deref().or_else(|| parse::subject_of(list));
-            Ok((
-                digest,
-                paths::ENTRY.admit(name.ok_or_else(|| unreadable("a lone digest needs a list called NAME.sha256"))?)?,
-            ))
-        });
-        let Some((digest, path)) = outcome.accept(admitted.map_err(|finding| finding.at(here()).into())) else {
-            continue;
-        };
-        listed.push(ExpectedFile { path, digests: vec![digest], size: None, origin: Origin::Line(list, number) });
-    }
-    Some(merge_repeats(outcome, listed))
 }
 
-/// A file may be listed once for each algorithm.
-fn merge_repeats<'a>(outcome: &mut Outcome, lines: Vec<ExpectedFile<'a>>) -> Vec<ExpectedFile<'a>> {
+/// Makes one item of the lines for one file. A file may be listed once for each algorithm.
+fn merge_repeats<'a>(lines: Vec<ExpectedFile<'a>>, findings: &mut Vec<Finding>) -> Vec<ExpectedFile<'a>> {
     if lines.iter().map(|line| &line.path).collect::<HashSet<_>>().len() == lines.len() {
         return lines;
     }
-    let (mut listed, mut numbers) = (Vec::<ExpectedFile<'a>>::new(), HashMap::new());
+    let (mut files, mut numbers) = (Vec::<ExpectedFile<'a>>::new(), HashMap::new());
     for line in lines {
-        let index = *numbers.entry(line.path.clone()).or_insert(listed.len());
-        let Some((earlier, digest)) = listed.get_mut(index).zip(line.digests.first()) else {
-            listed.push(line);
+        let number = *numbers.entry(line.path.clone()).or_insert(files.len());
+        let Some(earlier) = files.get_mut(number) else {
+            files.push(line);
             continue;
         };
-        match earlier.digests.iter().find(|known| known.algorithm() == digest.algorithm()) {
-            Some(known) => {
-                let severity = if known == digest { Severity::Warning } else { Severity::Error };
-                let finding = paths::listed_twice(line.path.as_str());
-                outcome
-                    .findings
-                    .push(finding.at(line.origin.place("")).against(earlier.origin.place("")).severity(severity));
-            }
-            None => earlier.digests.push(digest.clone()),
+        for digest in line.digests {
+            let Some(known) = earlier.digests.iter().find(|known| known.algorithm() == digest.algorithm()) else {
+                earlier.digests.push(digest);
+                continue;
+            };
+            let severity = if *known == digest { Severity::Warning } else { Severity::Error };
+            let finding = paths::listed_twice(line.path.as_str()).severity(severity);
+            findings.push(finding.at(line.origin.place("")).against(earlier.origin.place("")));
         }
     }
-    listed
-}
-
-/// The signature covers the list's raw bytes.
-fn check_signature(outcome: &mut Outcome, list: &[u8], request: &Request) {
-    let Some(path) = &request.signature else {
-        return signatures::absent(outcome, request, "Name the list's signature with --signature FILE.");
-    };
-    let name = Clean::typed_name(path);
-    let bytes = host::read(path).map_err(|fault| SignatureError::Invalid(format!("its file {fault}")));
-    signatures::record(
-        outcome,
-        &name,
-        bytes
-            .and_then(|bytes| trust::verify(list, &trust::Signature::File(bytes), &request.keys, None, request.now))
-            .map(|trusted| trusted.key_id().to_owned()),
-    );
+    files
 }

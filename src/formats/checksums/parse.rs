@@ -1,7 +1,7 @@
 //! Checksum lists, as GNU coreutils, BSD, shasum, rhash and OpenSSL write them.
 
 use crate::util::digest::{Algorithm, Digest};
-use crate::util::text;
+use crate::util::text::Decoded;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Line {
@@ -11,39 +11,45 @@ pub struct Line {
 }
 
 /// `sha256sum -z` ends its lines with NUL, and its names may then hold a line break.
-fn separator(text: &[u8]) -> u8 {
-    if text.ends_with(b"\0") {
-        return 0;
+fn separator(text: &str) -> char {
+    if text.ends_with('\0') {
+        return '\0';
     }
-    *b"\n\r\0".iter().find(|end| text.contains(end)).unwrap_or(&b'\n')
+    ['\n', '\r', '\0'].into_iter().find(|end| text.contains(*end)).unwrap_or('\n')
 }
 
-pub fn line_count(text: &[u8]) -> usize {
-    memchr::memchr_iter(separator(text), text).count()
+pub fn line_count(text: &str) -> usize {
+    memchr::memchr_iter(separator(text) as u8, text.as_bytes()).count()
 }
 
 /// The lines that are neither blank nor comments, with their numbers.
-pub fn lines(text: &[u8]) -> impl Iterator<Item = (usize, Result<Line, &'static str>)> {
-    let separator = separator(text);
+pub fn lines<'a>(list: &'a Decoded<'_>) -> impl Iterator<Item = (usize, Result<Line, &'static str>)> + 'a {
     // Lists that were joined keep a byte-order mark at each seam.
-    let all = text
-        .split(move |byte| *byte == separator)
-        .map(|line| line.strip_prefix(text::UTF8_BOM).unwrap_or(line).trim_ascii_start());
-    (1..)
-        .zip(all)
-        .filter(|(_, line)| !line.is_empty() && !line.starts_with(b"#"))
-        .map(|(number, line)| (number, parse(line).map_err(|why| foreign_layout(line).unwrap_or(why))))
+    let all = list.text.split(separator(&list.text));
+    let trimmed = all.map(|line| line.strip_prefix('\u{feff}').unwrap_or(line).trim_ascii_start());
+    let is_malformed = list.is_malformed;
+    (1..).zip(trimmed).filter(|(_, line)| !line.is_empty() && !line.starts_with('#')).map(move |(number, line)| {
+        if is_malformed && line.contains(char::REPLACEMENT_CHARACTER) {
+            return (number, Err("it is not UTF-8"));
+        }
+        (number, parse(line).map_err(|why| foreign_layout(line).unwrap_or(why)))
+    })
 }
 
-fn parse(line: &[u8]) -> Result<Line, &'static str> {
-    let line = str::from_utf8(line.strip_suffix(b"\r").unwrap_or(line)).map_err(|_| "it is not UTF-8")?;
-    let (escaped, line) = line.strip_prefix('\\').map_or((false, line), |rest| (true, rest));
-    let (digest, path) =
-        match line.split_at_checked(memchr::memchr2(b' ', b'\t', line.as_bytes()).unwrap_or(line.len())) {
-            Some((hex, rest)) if text::upto(hex.as_bytes(), 8).iter().all(u8::is_ascii_hexdigit) => gnu(hex, rest)?,
-            _ => bsd(line)?,
-        };
-    let path = path.map(|path| if escaped { unescape(path) } else { Ok(path.to_owned()) }).transpose()?;
+fn parse(line: &str) -> Result<Line, &'static str> {
+    let line = line.strip_suffix('\r').unwrap_or(line);
+    // A backslash before the line says that the name in it is escaped.
+    let is_escaped = line.starts_with('\\');
+    let line = line.strip_prefix('\\').unwrap_or(line);
+    let first_space = memchr::memchr2(b' ', b'\t', line.as_bytes()).unwrap_or(line.len());
+    let (digest, path) = match line.split_at_checked(first_space) {
+        Some((hex, rest)) if hex.bytes().take(8).all(|byte| byte.is_ascii_hexdigit()) => gnu(hex, rest)?,
+        _ => bsd(line)?,
+    };
+    let path = match path {
+        Some(path) if is_escaped => Some(unescape(path)?),
+        path => path.map(str::to_owned),
+    };
     Ok(Line { digest, path })
 }
 
@@ -52,9 +58,9 @@ fn digest_by_length(hex: &str) -> Option<Digest> {
 }
 
 /// What Windows tools print, and people type, in place of a list.
-fn foreign_layout(line: &[u8]) -> Option<&'static str> {
+fn foreign_layout(line: &str) -> Option<&'static str> {
     let is_digest = |word: &str| digest_by_length(word).is_some();
-    let line = str::from_utf8(text::upto(line, 4096)).ok()?;
+    let line = line.get(..line.floor_char_boundary(4096))?;
     Some(match line.split_whitespace().collect::<Vec<_>>().as_slice() {
         [name, "hash", "of", ..] if Algorithm::named(name).is_some() => "it is certutil's output; write `DIGEST  NAME`",
         [name, hex, _, ..] if Algorithm::named(name).is_some() && is_digest(hex) => {
@@ -87,23 +93,24 @@ fn bsd(line: &str) -> Result<(Digest, Option<&str>), &'static str> {
     });
     let (name, path, hex) = shape.ok_or("expected `DIGEST  NAME` or `ALGORITHM (NAME) = DIGEST`")?;
     let algorithm = Algorithm::named(name).ok_or("its algorithm is none of MD5, SHA-1 and SHA-2")?;
-    Ok((Digest::parse(algorithm, hex).ok_or("its digest does not fit its algorithm")?, Some(path)))
+    Ok((Digest::parse(algorithm, hex).ok_or("its digest does not match its algorithm")?, Some(path)))
 }
 
 fn unescape(name: &str) -> Result<String, &'static str> {
-    let mut chars = name.chars();
-    let plain = std::iter::from_fn(|| {
-        Some(match chars.next()? {
-            '\\' => match chars.next() {
-                Some('\\') => Ok('\\'),
-                Some('n') => Ok('\n'),
-                Some('r') => Ok('\r'),
-                _ => Err("its name has an escape other than \\\\, \\n and \\r"),
-            },
-            other => Ok(other),
-        })
-    });
-    plain.collect()
+    let (mut plain, mut chars) = (String::new(), name.chars());
+    while let Some(c) = chars.next() {
+        if c != '\\' {
+            plain.push(c);
+            continue;
+        }
+        plain.push(match chars.next() {
+            Some('\\') => '\\',
+            Some('n') => '\n',
+            Some('r') => '\r',
+            _ => return Err("its name has an escape other than \\\\, \\n and \\r"),
+        });
+    }
+    Ok(plain)
 }
 
 /// The file that a list called `NAME.sha256` is about.

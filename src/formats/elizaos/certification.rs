@@ -1,85 +1,134 @@
-//! Reads the certification of an elizaOS bundle, and checks as much of it as the caller asks for.
+//! The certification of an elizaOS bundle: a reviewer's signed verdicts on a run.
 
-use super::documents::CERTIFICATION;
-use super::rollup::Subject;
-use super::verdicts::{age, binding, coverage, failures, shape, signer, tier};
+use super::documents::{self, CERTIFICATION, TIERS};
+use super::verdicts;
+use crate::formats::{Options, ReadFiles, Signed, SignedItem};
 use crate::json::{Document, Node, Quoting};
-use crate::model::{Clean, Code, Finding, Outcome};
-use crate::pipeline::request::Request;
-use crate::pipeline::{expectations, signatures};
-use crate::policy::requirements::staleness;
-use crate::read::control::Control;
-use crate::read::paths;
-use crate::source::{ReadError, Root, SafePath, host};
+use crate::model::{Check, Code, Finding, Ledger, quote};
+use crate::read::paths::{self, Role};
+use crate::read::{JsonRules, Loader};
+use crate::source::host::LoadedFile;
+use crate::source::{ReadError, SafePath};
+use crate::trust::Signature;
+use crate::util::time;
 
-pub fn check(outcome: &mut Outcome, root: &Root, meta: Option<Node<'_>>, subjects: Vec<Subject>, request: &Request) {
-    let intact = outcome.ok();
-    let document = read(outcome, root, request);
-    let certification = document.as_ref().map(Document::root);
-    outcome
-        .findings
-        .extend([meta, certification].into_iter().flatten().find_map(|claim| tier(claim.get("tier"), request)));
-    outcome
-        .findings
-        .extend(certification.or(meta).and_then(|claim| expectations::commit(claim.get("commit"), request)));
-    let Some((document, certification)) = document.as_ref().zip(certification) else {
-        signatures::absent(
-            outcome,
-            request,
-            "Put certification.json into the bundle, or name it with --certification FILE.",
-        );
-        let stale = request.max_age.and_then(|most| staleness(outcome.claims.created, Some(most), request.now));
-        outcome.findings.extend(stale.map(|why| Finding::new(Code::CertificationStale, why)));
-        let unjudged = || {
-            Finding::new(
-                Code::CertificationVerdictIncomplete,
-                "--requirements needs a certification, and there is none",
-            )
-        };
-        return outcome.findings.extend(request.requirements.as_ref().map(|_| unjudged()));
-    };
-    outcome.findings.extend(binding(certification, outcome, meta));
-    match certification.get("signature") {
-        signature if !signature.exists() => {
-            signatures::absent(outcome, request, "Sign the bytes that `evidence payload` prints.")
-        }
-        _ if request.keys.is_empty() => signatures::unchecked(outcome, document.path()),
-        _ => signatures::record(outcome, document.path(), signer(certification, request)),
-    }
-    let asked = !request.keys.is_empty()
-        || request.certification.is_some()
-        || request.requirements.is_some()
-        || request.max_age.is_some();
-    if !asked {
-        return outcome.not_checked.push("the certification's verdicts and age (--trust)".into());
-    }
-    if intact {
-        outcome.findings.extend(coverage(certification, outcome, subjects, request));
-    } else {
-        outcome.findings.push(
-            Finding::new(Code::CertificationBundleTampered, "the bundle that is certified is not intact")
-                .in_file(document.path()),
-        );
-    }
-    outcome.findings.extend(age(certification, request));
-    outcome.findings.extend(failures(certification));
-    outcome.checked.push("the certification: its verdicts against the artifacts, and its age".into());
+const INVALID: Code = Code::CertificationSchemaInvalid;
+pub const FILE: Role = Role { not_file: INVALID, missing: INVALID, unreadable: INVALID, ..paths::ENTRY };
+
+/// Parses a certification that the caller named.
+pub fn parse(file: &LoadedFile) -> Result<Document, Box<Finding>> {
+    let bytes = file.bytes.as_ref().map_err(|error| FILE.refuse(&file.name, error))?;
+    Document::parse(&file.name, bytes.clone(), Quoting::Never, INVALID)
 }
 
-/// The certification, if there is one and it has the right shape.
-fn read(outcome: &mut Outcome, root: &Root, request: &Request) -> Option<Document> {
-    let (name, bytes) = match &request.certification {
-        Some(path) => {
-            let name = Clean::typed_name(path).reopen();
-            let bytes = host::read(path).map_err(|fault| paths::CERTIFICATION.refuse(&name, &fault).into());
-            (name, outcome.accept(bytes)?)
-        }
-        None if root.kind(&SafePath::new(CERTIFICATION).ok()?) == Err(ReadError::Missing) => return None,
-        None => (CERTIFICATION.to_owned(), outcome.read_named(root, CERTIFICATION, &paths::CERTIFICATION)?),
+/// The caller's certification or else the bundle's own, if there is one and it has the right shape.
+pub(super) fn load(loader: &mut Loader<'_>, named: Option<&LoadedFile>) -> Option<Document> {
+    let path = SafePath::fixed(CERTIFICATION);
+    let document = match named {
+        Some(file) => loader.ok(parse(file))?,
+        None if loader.root().kind(&path) == Err(ReadError::Missing) => return None,
+        None => loader.json(&path, &FILE, JsonRules::evidence(INVALID))?,
     };
-    let document = outcome.accept(Document::parse(&name, bytes, Quoting::Never, Code::CertificationSchemaInvalid))?;
-    let faults = shape(document.root());
-    let usable = faults.is_empty();
-    outcome.findings.extend(faults);
-    usable.then_some(document)
+    let findings = verdicts::check_shape(document.root());
+    let is_usable = findings.is_empty();
+    loader.report_all(findings);
+    is_usable.then_some(document)
+}
+
+pub(super) fn signed(certification: Option<&Document>) -> Signed<'_> {
+    let Some(document) = certification else {
+        return Signed::No {
+            help: "Put certification.json into the bundle, or name it with --certification FILE.".into(),
+        };
+    };
+    let signature = document.root().get("signature");
+    let (Some(key_id), Some(value)) = (signature.get("publicKeyFingerprint").str(), signature.get("value").str())
+    else {
+        return Signed::No { help: "Sign the bytes that `evidence payload` prints.".into() };
+    };
+    Signed::Yes(SignedItem {
+        path: document.path(),
+        signature: Signature::Ed25519 { key_id: key_id.to_owned(), base64: value.to_owned() },
+        payload: Box::new(|| documents::signed_bytes(document.root())),
+        identity: None,
+    })
+}
+
+/// The run that a certification is about.
+pub(super) struct Run<'a> {
+    pub manifest: Node<'a>,
+    pub meta: Option<Node<'a>>,
+    pub read: &'a ReadFiles<'a>,
+    pub options: Options<'a>,
+}
+
+impl Run<'_> {
+    /// Checks as much of the certification as the caller asks for.
+    pub fn check(&self, certification: Option<&Document>, ledger: &mut Ledger) -> Vec<Finding> {
+        let mut findings = Vec::from_iter(self.check_tier(certification.map(Document::root), ledger));
+        let Some(document) = certification else {
+            findings.extend(self.check_uncertified(ledger));
+            return findings;
+        };
+        let (certification, options) = (document.root(), self.options);
+        findings.extend(verdicts::check_binding(certification, self.read.control_files.first(), self.meta));
+        let is_asked_for = options.has_trusted_keys
+            || options.certification.is_some()
+            || options.requirements.is_some()
+            || options.max_age.is_some();
+        if !is_asked_for {
+            ledger.skipped("the certification's verdicts and age (--trust)");
+            return findings;
+        }
+        findings.extend(verdicts::check_age(certification, options.max_age, options.now));
+        findings.extend(verdicts::failures(certification));
+        if let Some(most) = options.max_age {
+            ledger.done(Check::MaxAge, format!("{}: {}", Check::MaxAge, time::format_span(most)));
+        }
+        if !self.read.is_intact {
+            let finding = Finding::new(Code::CertificationBundleTampered, "the bundle that is certified is not intact");
+            findings.push(finding.in_file(document.path()));
+            ledger.blocked(Check::Certification);
+            ledger.blocked(Check::Requirements);
+            return findings;
+        }
+        findings.extend(verdicts::check_coverage(certification, self.read, options.requirements.map(Document::root)));
+        ledger.done(Check::Certification, "the certification: its verdicts against the artifacts, and its age");
+        if options.requirements.is_some() {
+            ledger.done(Check::Requirements, "that it judges the lanes and artifacts of --requirements");
+        }
+        findings
+    }
+
+    fn check_tier(&self, certification: Option<Node<'_>>, ledger: &mut Ledger) -> Option<Finding> {
+        let required = self.options.required_tier?;
+        let stated: Vec<_> = self.meta.into_iter().chain(certification).map(|document| document.get("tier")).collect();
+        if stated.is_empty() {
+            ledger.blocked(Check::RequiredTier);
+            return None;
+        }
+        ledger.done(Check::RequiredTier, format!("{}: {required}", Check::RequiredTier));
+        let rank = |name: Option<&str>| TIERS.iter().position(|tier| Some(*tier) == name);
+        let too_low = stated.into_iter().find(|tier| rank(tier.str()) < rank(Some(required)))?;
+        let message = format!("expected the tier {required} or higher, found {}", quote(too_low.str().unwrap_or("")));
+        Some(too_low.finding(Code::CertificationTierInsufficient, message))
+    }
+
+    /// Without a certification, the age is that of the run itself.
+    fn check_uncertified(&self, ledger: &mut Ledger) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        ledger.blocked(Check::Certification);
+        if let Some((most, created)) = self.options.max_age.zip(self.manifest.get("createdAt").time()) {
+            ledger.done(Check::MaxAge, format!("{}: {}", Check::MaxAge, time::format_span(most)));
+            if let Some(why) = time::staleness(created, Some(most), self.options.now) {
+                findings.push(Finding::new(Code::CertificationStale, why));
+            }
+        }
+        if self.options.requirements.is_some() {
+            let message = "--requirements needs a certification, and there is none";
+            let finding = Finding::new(Code::CertificationVerdictIncomplete, message);
+            findings.push(ledger.cannot_check(Check::Requirements, finding));
+        }
+        findings
+    }
 }

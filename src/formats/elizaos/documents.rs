@@ -1,10 +1,7 @@
 //! elizaOS evidence bundles: their names, their canonical bytes, and the caller's requirements.
 
-use std::path::Path;
-
 use crate::json::{self, Document, Node, Quoting, canonical};
-use crate::model::{Clean, Code, Finding};
-use crate::source::host;
+use crate::model::{Code, Finding};
 
 pub const MANIFEST: &str = "manifest.json";
 pub const META: &str = "meta.json";
@@ -24,11 +21,10 @@ pub fn signed_bytes(certification: Node<'_>) -> Result<Vec<u8>, Box<Finding>> {
     canonical_bytes(certification, &["signature"], Code::CertificationSchemaInvalid)
 }
 
-pub fn load_requirements(path: &Path) -> Result<Document, String> {
-    let name = Clean::typed_path(path).reopen();
-    let bytes = host::read(path).map_err(|fault| format!("the requirements file {name} {fault}"))?;
+/// Parses the file of `--requirements`. The error has a line for each thing that is wrong.
+pub fn parse_requirements(name: &str, bytes: Vec<u8>) -> Result<Document, String> {
     let line = |finding: &Finding| format!("{}: {}\n", finding.place, finding.message);
-    let document = Document::parse(&name, bytes, Quoting::Masked, Code::Schema).map_err(|finding| line(&finding))?;
-    let faults = json::ELIZAOS_REQUIREMENTS.check(document.root(), Code::Schema);
-    if faults.is_empty() { Ok(document) } else { Err(faults.iter().map(line).collect()) }
+    let document = Document::parse(name, bytes, Quoting::Masked, Code::Schema).map_err(|finding| line(&finding))?;
+    let findings = json::ELIZAOS_REQUIREMENTS.check(document.root(), Code::Schema);
+    if findings.is_empty() { Ok(document) } else { Err(findings.iter().map(line).collect()) }
 }

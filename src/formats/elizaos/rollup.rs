@@ -2,32 +2,41 @@
 
 use std::collections::BTreeMap;
 
-use crate::json::{Document, Node, Quoting};
-use crate::model::{Code, Entry};
+use crate::formats::ReadFiles;
+use crate::json::Node;
+use crate::model::{Code, Facts, Inspection, NamedResult};
+use crate::read::{Input, JsonRules};
+use crate::source::ReadError;
 
-pub struct Subject {
-    name: String,
-    passes: bool,
+/// An artifact that holds a result: that of a lane of tests, that of an analysis, or both.
+pub struct ResultFile<'a> {
+    path: &'a str,
+    lane: Option<&'a str>,
+    is_analysis: bool,
 }
 
-/// If an artifact can make a subject, the function that reads it from the artifact's bytes.
-pub fn judge_of(artifact: Node<'_>) -> Option<impl Fn(Vec<u8>) -> Option<Subject>> {
-    let path = artifact.get("path").str()?;
-    let lane = path
-        .strip_prefix("lanes/")
-        .and_then(|rest| rest.strip_suffix("/result.json"))
-        .filter(|lane| !lane.contains('/'));
-    let is_analysis = artifact.get("kind").is("analysis") && path.ends_with(".json");
-    (lane.is_some() || is_analysis).then_some(move |bytes| {
-        let document = Document::parse(path, bytes, Quoting::Never, Code::EntryJsonInvalid).ok();
-        let holds = |test: fn(Node<'_>) -> bool| document.as_ref().is_some_and(|document| test(document.root()));
-        match lane {
-            _ if is_analysis && !holds(analysis_passes) && (lane.is_none() || holds(lane_passes)) => {
-                Some(Subject { name: format!("analysis:{path}"), passes: false })
-            }
-            lane => Some(Subject { name: format!("lane:{}", lane?), passes: holds(lane_passes) }),
-        }
-    })
+impl<'a> ResultFile<'a> {
+    pub fn of(artifact: Node<'a>) -> Option<Self> {
+        let path = artifact.get("path").str()?;
+        let lane = path.strip_prefix("lanes/").and_then(|rest| rest.strip_suffix("/result.json"));
+        let lane = lane.filter(|lane| !lane.contains('/'));
+        let is_analysis = artifact.get("kind").is("analysis") && path.ends_with(".json");
+        (lane.is_some() || is_analysis).then_some(Self { path, lane, is_analysis })
+    }
+
+    /// Every lane needs a verdict, but an analysis only if it fails. A file that is not JSON fails.
+    pub fn inspect(&self, input: &mut Input<'_>) -> Result<Inspection, ReadError> {
+        let document = input.json(JsonRules::evidence(Code::EntryJsonInvalid))?.ok();
+        let shows = |passes: fn(Node<'_>) -> bool| document.as_ref().is_some_and(|document| passes(document.root()));
+        let result = match self.lane {
+            Some(lane) if !shows(lane_passes) => Some((format!("lane:{lane}"), false)),
+            _ if self.is_analysis && !shows(analysis_passes) => Some((format!("analysis:{}", self.path), false)),
+            Some(lane) => Some((format!("lane:{lane}"), true)),
+            None => None,
+        };
+        let result = result.map(|(name, passes)| NamedResult { name, passes });
+        Ok(Inspection { facts: Facts { result, ..Facts::default() }, ..Inspection::default() })
+    }
 }
 
 fn lane_passes(result: Node<'_>) -> bool {
@@ -45,25 +54,22 @@ fn analysis_passes(analysis: Node<'_>) -> bool {
         && (!checks.exists() || (checks.is_array() && checks.items().all(is_ok)))
 }
 
-/// Each subject, and whether it may be signed `pass`. What the requirements name and is absent may not.
-pub fn with_requirements(
-    subjects: Vec<Subject>,
-    entries: &[Entry],
-    requirements: Option<Node<'_>>,
-) -> BTreeMap<String, bool> {
-    let mut all: BTreeMap<_, _> = subjects.into_iter().map(|subject| (subject.name, subject.passes)).collect();
-    let listed =
-        |key: &'static str| requirements.into_iter().flat_map(move |requirements| requirements.get(key).items());
-    for lane in listed("lanes").filter_map(|lane| lane.get("lane").str()) {
-        all.entry(format!("lane:{lane}")).or_insert(false);
+/// Each subject, and whether it may be signed `pass`. One that the requirements name, and that is absent, may not.
+pub fn subjects(read: &ReadFiles<'_>, requirements: Option<Node<'_>>) -> BTreeMap<String, bool> {
+    let mut subjects = BTreeMap::new();
+    for result in read.results.iter().filter_map(|result| result.inspection()?.facts.result.as_ref()) {
+        subjects.insert(result.name.clone(), result.passes);
     }
-    for wanted in listed("artifacts") {
-        let fits = |entry: &Entry| {
-            wanted.get("path").is(&entry.path)
-                || wanted.get("pathPrefix").str().is_some_and(|prefix| entry.path.starts_with(prefix))
-        };
-        *all.entry(wanted.get("subject").str().unwrap_or_default().to_owned()).or_insert(true) &=
-            entries.iter().any(fits);
+    let Some(requirements) = requirements else { return subjects };
+    for lane in requirements.get("lanes").items().filter_map(|lane| lane.get("lane").str()) {
+        subjects.entry(format!("lane:{lane}")).or_insert(false);
     }
-    all
+    for wanted in requirements.get("artifacts").items() {
+        let prefix = wanted.get("pathPrefix").str();
+        let is_wanted =
+            |path: &str| wanted.get("path").is(path) || prefix.is_some_and(|prefix| path.starts_with(prefix));
+        let is_present = read.files.iter().any(|file| is_wanted(file.path.as_str()));
+        *subjects.entry(wanted.get("subject").str().unwrap_or_default().to_owned()).or_insert(true) &= is_present;
+    }
+    subjects
 }

@@ -1,18 +1,17 @@
-//! A reviewer's signed verdicts, against the bundle that they are about.
+//! The rules of a certification: its shape, the run that it is bound to, and its verdicts against the artifacts.
 
 use std::collections::{HashMap, HashSet};
 
-use super::documents::{self, TIERS};
-use super::rollup::{self, Subject};
-use crate::json::{self, Document, Node};
-use crate::model::{Code, Finding, Outcome, quote};
-use crate::pipeline::expectations;
-use crate::pipeline::request::Request;
-use crate::policy::requirements::staleness;
-use crate::trust::{self, Signature, SignatureError};
-use crate::util::text;
+use chrono::TimeDelta;
 
-pub fn shape(certification: Node<'_>) -> Vec<Finding> {
+use super::rollup;
+use crate::formats::ReadFiles;
+use crate::json::{self, Node};
+use crate::model::{Code, FileDigest, Finding, quote, same_commit};
+use crate::util::text::nfc;
+use crate::util::time::{self, Time};
+
+pub fn check_shape(certification: Node<'_>) -> Vec<Finding> {
     const INVALID: Code = Code::CertificationSchemaInvalid;
     let mut findings = json::ELIZAOS_CERTIFICATION.check(certification, INVALID);
     if json::gave_up(&findings) {
@@ -21,39 +20,34 @@ pub fn shape(certification: Node<'_>) -> Vec<Finding> {
     let mut subjects = HashSet::new();
     for verdict in certification.get("verdicts").items() {
         let (subject, notes) = (verdict.get("subject"), verdict.get("notes"));
-        findings.extend(
-            (!subjects.insert(subject.str())).then(|| subject.expected(INVALID, "a subject that no other verdict has")),
-        );
-        let unexplained =
-            verdict.get("verdict").is("waived") && notes.str().is_none_or(|notes| notes.trim().is_empty());
-        findings.extend(unexplained.then(|| notes.expected(INVALID, "notes that say why it is waived")));
+        if !subjects.insert(subject.str()) {
+            findings.push(subject.expected(INVALID, "a subject that no other verdict has"));
+        }
+        if verdict.get("verdict").is("waived") && notes.str().is_none_or(|notes| notes.trim().is_empty()) {
+            findings.push(notes.expected(INVALID, "notes that say why it is waived"));
+        }
     }
     let expires = certification.get("expiresAt");
-    let backwards = expires.time().zip(certification.get("createdAt").time()).is_some_and(|(end, start)| end <= start);
-    findings.extend(backwards.then(|| expires.expected(INVALID, "a time after createdAt")));
+    if let (Some(start), Some(end)) = (certification.get("createdAt").time(), expires.time())
+        && end <= start
+    {
+        findings.push(expires.expected(INVALID, "a time after createdAt"));
+    }
     findings
 }
 
-pub fn tier(tier: Node<'_>, request: &Request) -> Option<Finding> {
-    let rank = |name: Option<&str>| TIERS.iter().position(|tier| Some(*tier) == name);
-    let required = request.required_tier.as_deref().filter(|required| rank(tier.str()) < rank(Some(required)))?;
-    Some(tier.finding(
-        Code::CertificationTierInsufficient,
-        format!("expected the tier {required} or higher, found {}", quote(tier.str().unwrap_or_default())),
-    ))
-}
-
-/// Whether it certifies this manifest and this run.
-pub fn binding(certification: Node<'_>, outcome: &Outcome, meta: Option<Node<'_>>) -> Vec<Finding> {
+/// Checks that it certifies this manifest and this run.
+pub fn check_binding(certification: Node<'_>, manifest: Option<&FileDigest>, meta: Option<Node<'_>>) -> Vec<Finding> {
+    let mut findings = Vec::new();
     let pinned = certification.get("bundleSha");
-    let foreign = outcome.control_files.first().is_none_or(|manifest| !pinned.is(&manifest.sha256.hex()));
-    let mut findings =
-        Vec::from_iter(foreign.then(|| {
-            pinned.finding(Code::CertificationBundleTampered, "bundleSha is not the SHA-256 of this manifest")
-        }));
-    for (key, meta) in ["commit", "branch", "tier"].into_iter().zip(meta.into_iter().cycle()) {
+    if !manifest.is_some_and(|manifest| pinned.is(&manifest.sha256.hex())) {
+        findings
+            .push(pinned.finding(Code::CertificationBundleTampered, "bundleSha is not the SHA-256 of this manifest"));
+    }
+    let Some(meta) = meta else { return findings };
+    for key in ["commit", "branch", "tier"] {
         let [certified, ran] = [certification, meta].map(|side| side.get(key).str().unwrap_or_default());
-        if certified != ran && !(key == "commit" && expectations::same_commit(certified, ran)) {
+        if certified != ran && !(key == "commit" && same_commit(certified, ran)) {
             let message = format!("expected the {key} {} as in meta.json, found {}", quote(ran), quote(certified));
             findings.push(certification.get(key).finding(Code::CertificationMetaMismatch, message));
         }
@@ -61,57 +55,52 @@ pub fn binding(certification: Node<'_>, outcome: &Outcome, meta: Option<Node<'_>
     findings
 }
 
-pub fn signer(certification: Node<'_>, request: &Request) -> Result<String, SignatureError> {
-    let field = |name| certification.get("signature").get(name).str().unwrap_or_default().to_owned();
-    let signature = Signature::Ed25519 { key_id: field("publicKeyFingerprint"), base64: field("value") };
-    let payload = documents::signed_bytes(certification).unwrap_or_default();
-    trust::verify(&payload, &signature, &request.keys, None, request.now).map(|trusted| trusted.key_id().to_owned())
-}
-
-pub fn coverage(certification: Node<'_>, outcome: &Outcome, subjects: Vec<Subject>, request: &Request) -> Vec<Finding> {
+/// Checks that the verdicts cite only artifacts, judge every subject, and pass only what the artifacts show passing.
+pub fn check_coverage(certification: Node<'_>, read: &ReadFiles<'_>, requirements: Option<Node<'_>>) -> Vec<Finding> {
     const INCOMPLETE: Code = Code::CertificationVerdictIncomplete;
     let verdicts = certification.get("verdicts");
-    let listed: HashSet<String> = outcome.entries.iter().map(|entry| text::nfc(&entry.path)).collect();
-    let cited = verdicts
-        .items()
-        .flat_map(|verdict| verdict.get("evidence").items())
-        .filter_map(|path| Some((path, path.str()?)));
-    let strangers = cited.filter(|(_, path)| !listed.contains(&text::nfc(path)));
-    let mut findings: Vec<_> = strangers
-        .map(|(node, path)| node.finding(INCOMPLETE, format!("a verdict cites {}, which is no artifact", quote(path))))
-        .collect();
-    let judged: HashMap<_, _> =
-        verdicts.items().map(|verdict| (verdict.get("subject").str(), verdict.get("verdict"))).collect();
-    for (subject, passes) in
-        rollup::with_requirements(subjects, &outcome.entries, request.requirements.as_deref().map(Document::root))
-    {
-        findings.extend(match judged.get(&Some(subject.as_str())) {
-            None => Some(verdicts.finding(INCOMPLETE, format!("there is no verdict on {}", quote(&subject)))),
-            Some(verdict) if verdict.is("pass") && !passes => Some(verdict.finding(
-                INCOMPLETE,
-                format!("{} is signed as passed, but its artifacts do not show that", quote(&subject)),
-            )),
-            Some(_) => None,
-        });
+    let artifacts: HashSet<String> = read.files.iter().map(|file| nfc(file.path.as_str())).collect();
+    let (mut findings, mut judged) = (Vec::new(), HashMap::new());
+    for verdict in verdicts.items() {
+        judged.insert(verdict.get("subject").str(), verdict.get("verdict"));
+        for cited in verdict.get("evidence").items() {
+            if let Some(path) = cited.str().filter(|path| !artifacts.contains(&nfc(path))) {
+                findings
+                    .push(cited.finding(INCOMPLETE, format!("a verdict cites {}, which is no artifact", quote(path))));
+            }
+        }
+    }
+    for (subject, passes) in rollup::subjects(read, requirements) {
+        match judged.get(&Some(subject.as_str())) {
+            None => findings.push(verdicts.finding(INCOMPLETE, format!("there is no verdict on {}", quote(&subject)))),
+            Some(verdict) if verdict.is("pass") && !passes => {
+                let message = format!("{} is signed as passed, but its artifacts do not show that", quote(&subject));
+                findings.push(verdict.finding(INCOMPLETE, message));
+            }
+            Some(_) => {}
+        }
     }
     findings
 }
 
-pub fn age(certification: Node<'_>, request: &Request) -> Option<Finding> {
+pub fn check_age(certification: Node<'_>, max_age: Option<TimeDelta>, now: Time) -> Option<Finding> {
     let (created, expires) = (certification.get("createdAt"), certification.get("expiresAt"));
-    let expired = expires
-        .time()
-        .filter(|end| request.now > *end)
-        .map(|end| expires.finding(Code::CertificationStale, format!("it expired on {}", end.date_naive())));
-    expired.or_else(|| {
-        Some(created.finding(Code::CertificationStale, staleness(created.time(), request.max_age, request.now)?))
-    })
+    if let Some(end) = expires.time().filter(|end| now > *end) {
+        return Some(expires.finding(Code::CertificationStale, format!("it expired on {}", end.date_naive())));
+    }
+    let Some(made) = created.time() else {
+        return Some(created.expected(Code::CertificationStale, "a date to tell the age from").unwaivable());
+    };
+    time::staleness(made, max_age, now).map(|why| created.finding(Code::CertificationStale, why))
 }
 
 pub fn failures(certification: Node<'_>) -> Vec<Finding> {
-    let finding = |verdict: Node<'_>| {
-        let subject = quote(verdict.get("subject").str().unwrap_or_default());
-        verdict.get("verdict").finding(Code::CertificationVerdictFailures, format!("the reviewer failed {subject}"))
-    };
-    certification.get("verdicts").items().filter(|verdict| verdict.get("verdict").is("fail")).map(finding).collect()
+    let mut findings = Vec::new();
+    for verdict in certification.get("verdicts").items() {
+        if verdict.get("verdict").is("fail") {
+            let message = format!("the reviewer failed {}", quote(verdict.get("subject").str().unwrap_or_default()));
+            findings.push(verdict.get("verdict").finding(Code::CertificationVerdictFailures, message));
+        }
+    }
+    findings
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::json::Node;
 use crate::kinds::code_evidence::export::{CAP, Export};
@@ -10,7 +10,7 @@ use crate::model::{Code, Finding, quote};
 use crate::util::digest::Digest;
 
 /// What a later export is held against.
-#[derive(Debug, serde::Serialize, serde::Deserialize, Default)]
+#[derive(Debug, serde::Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Record {
     /// For each link and gap, by its id: whether it is still open, and a digest of what never changes.
@@ -46,22 +46,35 @@ impl Record {
         }
     }
 
+    /// Stored replay hashes depend on this form.
+    pub fn to_json(&self) -> Value {
+        let Self { items, corrected_count, has_history, capped } = self;
+        json!({"items": items, "correctedCount": corrected_count, "hasHistory": has_history, "capped": capped})
+    }
+
+    pub fn from_json(record: &Value) -> Option<Self> {
+        serde::Deserialize::deserialize(record).ok()
+    }
+
     pub fn against(&self, later: &Self) -> Vec<Finding> {
-        let faults = self.items.iter().filter_map(|(name, (was_open, fixed))| {
+        let mut findings = Vec::new();
+        for (name, (was_open, fixed)) in &self.items {
             let why = match later.items.get(name) {
                 Some((true, _)) if !was_open => "is active again",
                 Some((_, now)) if now != fixed => "was altered in place",
-                Some(_) => return None,
-                None if !later.has_history && !was_open => return None,
+                Some(_) => continue,
+                None if !later.has_history && !was_open => continue,
                 None if !later.has_history => "is gone, and the later export has no history to show a correction",
                 None if later.capped => "is gone, or lies beyond the 100 items that an export lists",
                 None => "vanished instead of being corrected",
             };
-            let (noun, id) = name.split_once(' ')?;
-            Some(Finding::new(Code::OrcyHistoryRewritten, format!("the {noun} {} {why}", quote(id))).for_entry(id))
-        });
-        let shrank = (later.corrected_count < self.corrected_count)
-            .then(|| Finding::new(Code::OrcyHistoryRewritten, "the later export counts fewer corrected links"));
-        faults.chain(shrank).collect()
+            let (noun, id) = name.split_once(' ').unwrap_or(("item", name));
+            let message = format!("the {noun} {} {why}", quote(id));
+            findings.push(Finding::new(Code::OrcyHistoryRewritten, message).for_entry(id));
+        }
+        if later.corrected_count < self.corrected_count {
+            findings.push(Finding::new(Code::OrcyHistoryRewritten, "the later export counts fewer corrected links"));
+        }
+        findings
     }
 }

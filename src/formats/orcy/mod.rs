@@ -1,76 +1,104 @@
-//! An Orcy code-evidence export as a target.
+//! An Orcy code-evidence export as a target. Its parser and rules are those of the entry kind `code-evidence`.
 
-pub mod history;
+mod history;
 
 use std::borrow::Cow;
 
+use serde_json::Value;
+
 use self::history::Record;
-use super::{Format, files};
-use crate::json::{self, Node};
+use super::{Candidate, CrossCheck, Format, Inventory, Loaded, Options, Rank, ReadFiles};
+use crate::json::{self, Document};
 use crate::kinds::code_evidence::export::{self, Export};
-use crate::model::{Code, Entry, Finding, Outcome, Status};
-use crate::pipeline::request::Request;
-use crate::read::control::Control;
-use crate::read::paths;
-use crate::source::{Root, SafePath};
+use crate::kinds::code_evidence::rules;
+use crate::kinds::sniffer::Markers;
+use crate::model::{Check, Code, Entry, Finding, Ledger, ReleaseInfo, Status};
+use crate::read::{JsonRules, Loader, paths};
+use crate::source::SafePath;
 use crate::util::text::count;
 
-pub const FORMAT: Format = Format {
-    name: "orcy",
-    looks_for: "an Orcy code-evidence export",
-    // Such a file is often an entry of the manifest beside it.
-    rank: 2,
-    markers: export::MARKERS,
-    claims: |file| file.sniffer.shows(export::MARKERS).then_some(file.name),
-    verify,
-    regressions: Some(regressions),
-    ..Format::DEFAULTS
-};
+pub struct Orcy;
 
-fn verify(root: &Root, path: &SafePath, request: &Request) -> Outcome {
-    let mut outcome = Outcome::default();
-    let Some(document) = outcome.read_json(root, path, &paths::MANIFEST, Code::BundleJsonInvalid) else {
-        return outcome;
-    };
-    let export = Export(document.root());
-    outcome.findings = crate::kinds::code_evidence::rules::check(export, request);
-    if json::gave_up(&outcome.findings) {
-        return outcome;
+impl Format for Orcy {
+    fn name(&self) -> &'static str {
+        "orcy"
     }
-    let (completeness, status) = export.completeness();
-    let text = |node: Node<'_>| node.str().unwrap_or_default().to_owned();
-    outcome.name = Some(format!("{} {}", text(export.0.at("target.type")), text(export.0.at("target.id"))));
-    outcome.claims.project.clone_from(&outcome.name);
-    outcome.claims.status = Some(status);
-    outcome.detail("completeness", completeness);
-    outcome.record = serde_json::to_value(Record::of(export)).unwrap_or_default();
-    let row = |link: Node<'_>| Entry {
-        status: Status::Pass,
-        bytes: Some(0),
-        ..Entry::unread(&text(link.get("linkId")), path.as_str(), Cow::Owned(text(link.get("evidenceType"))))
-    };
-    outcome.entries = export.active_links().map(row).collect();
-    outcome.checked.push(format!("that links, gaps and counts agree: the evidence is {completeness}"));
-    outcome.facts.push((
-        "evidence",
-        format!(
-            "{completeness}: {}, {}",
-            count(outcome.entries.len(), "active link"),
-            count(export.active_gaps().len(), "active gap")
-        ),
-    ));
-    match request.repository {
-        Some(_) => outcome.checked.push("commits, branches and trailers, in the repository".into()),
-        None => outcome.not_checked.push("that the commits and branches exist (--repo)".into()),
+
+    fn description(&self) -> &'static str {
+        "an Orcy code-evidence export"
     }
-    outcome
-        .not_checked
-        .push("pull requests, pipelines and a not-applicable mark, which cannot be checked offline".into());
-    files::set_replay_hash(outcome, request)
+
+    fn rank(&self) -> Rank {
+        Rank::Document
+    }
+
+    fn markers(&self) -> Markers {
+        export::MARKERS
+    }
+
+    fn detect<'a>(&self, file: &Candidate<'a>) -> Option<&'a str> {
+        file.sniffer.shows(export::MARKERS).then_some(file.name)
+    }
+
+    fn load<'a>(&self, loader: &mut Loader<'_>, path: &SafePath, options: Options<'a>) -> Option<Box<dyn Loaded + 'a>> {
+        let document = loader.json(path, &paths::MANIFEST, JsonRules::manifest(Code::BundleJsonInvalid))?;
+        let findings = rules::check(Export(document.root()), options.repository);
+        let is_hopeless = json::gave_up(&findings);
+        loader.report_all(findings);
+        if is_hopeless {
+            return None;
+        }
+        Some(Box::new(LoadedExport { document, has_repository: options.repository.is_some() }))
+    }
+
+    fn regressions(&self, before: &Value, after: &Value) -> Option<Vec<Finding>> {
+        Some(match (Record::from_json(before), Record::from_json(after)) {
+            (Some(before), Some(after)) => before.against(&after),
+            _ => vec![Finding::new(Code::OrcyHistoryRewritten, "the two exports cannot be compared").unwaivable()],
+        })
+    }
 }
 
-fn regressions(before: &Outcome, after: &Outcome) -> Vec<Finding> {
-    let [before, after] =
-        [before, after].map(|side| serde_json::from_value::<Record>(side.record.clone()).unwrap_or_default());
-    before.against(&after)
+struct LoadedExport {
+    document: Document,
+    has_repository: bool,
+}
+
+impl Loaded for LoadedExport {
+    fn inventory(&self) -> Inventory<'_> {
+        let export = Export(self.document.root());
+        let text = |keys| export.0.at(keys).str().unwrap_or_default();
+        let name = Some(format!("{} {}", text("target.type"), text("target.id")));
+        let release = ReleaseInfo {
+            project: name.clone(),
+            name,
+            status: Some(export.completeness().1),
+            ..ReleaseInfo::default()
+        };
+        Inventory { release, ..Inventory::of(Vec::new(), "link") }
+    }
+
+    fn cross_check(&self, _: &ReadFiles<'_>, ledger: &mut Ledger) -> CrossCheck {
+        let export = Export(self.document.root());
+        let (completeness, _) = export.completeness();
+        let mut checked = CrossCheck { record: Record::of(export).to_json(), ..CrossCheck::default() };
+        for link in export.active_links() {
+            let text = |key| link.get(key).str().unwrap_or_default();
+            let row = Entry::unread(text("linkId"), self.document.path(), Cow::Owned(text("evidenceType").to_owned()));
+            checked.entries.push(Entry { status: Status::Pass, bytes: Some(0), ..row });
+        }
+        checked.detail("completeness", completeness);
+        let links = count(checked.entries.len(), "active link");
+        let gaps = count(export.active_gaps().len(), "active gap");
+        checked.facts.push(("evidence", format!("{completeness}: {links}, {gaps}")));
+
+        ledger.also_done(format!("that links, gaps and counts agree: the evidence is {completeness}"));
+        if self.has_repository {
+            ledger.done(Check::Repository, "commits, branches and trailers, in the repository");
+        } else {
+            ledger.skipped("that the commits and branches exist (--repo)");
+        }
+        ledger.skipped("pull requests, pipelines and a not-applicable mark, which cannot be checked offline");
+        checked
+    }
 }

@@ -4,77 +4,114 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 
 use super::result::strings;
-use crate::formats::files;
-use crate::json::Node;
-use crate::model::{Entry, Outcome, Status};
-use crate::pipeline::request::Request;
-use crate::read::files::{ExpectedFile, Origin};
+use crate::json::{Document, Node};
+use crate::model::{Code, Entry, Finding, Place, Status};
 use crate::read::paths::{ENTRY, other_normal_form};
-use crate::read::unicode_names::Spellings;
+use crate::read::{ExpectedFile, JsonRules, Loader, Origin, UnicodeNames};
 use crate::source::{Kind, ReadError, Root, SafePath};
 use crate::util::digest::Digest;
 
 const DEFAULT_RESULT: &str = "outputs/simulation-result.json";
 
-/// Adds a row for each file, and gives the result's path and bytes.
-pub fn check(
-    outcome: &mut Outcome,
-    pack: &Root,
-    manifest: Node<'_>,
-    indexes: [Option<Node<'_>>; 2],
-    request: &Request,
-) -> Option<(SafePath, Vec<u8>)> {
-    let roots = roots(pack);
-    let mut spellings: Vec<_> = roots.iter().map(Spellings::new).collect();
-    let [_, outputs] = indexes;
-    let keys = ["simulation_result", "simulation-result", "simulationResult"];
-    let named = outputs.into_iter().chain([manifest.get("outputs")]).flat_map(|holder| keys.map(|key| holder.get(key)));
-    let result = named.into_iter().find(|node| node.str().is_some_and(|path| !path.is_empty()));
-    let result = result.map_or((DEFAULT_RESULT, manifest), |node| (node.str().unwrap_or_default(), node));
-    let indexed = indexes.into_iter().flatten().flat_map(strings).filter_map(|node| Some((node.str()?, node)));
-
-    let (mut inside, mut asked, mut read) = (BTreeMap::new(), HashSet::new(), None);
-    for (written, node) in [result].into_iter().chain(indexed).filter(|(written, _)| asked.insert(*written)) {
-        let Some(path) = outcome.accept(ENTRY.admit(written).map_err(|finding| finding.at(node.place()).into())) else {
-            continue;
-        };
-        let found = resolve(&roots, &mut spellings, &path).and_then(|(root, on_disk, kind)| {
-            outcome.findings.extend((on_disk != path).then(|| other_normal_form(&on_disk)));
-            let bytes = (written == result.0).then(|| root.read(&on_disk)).transpose()?;
-            let digests = Vec::from_iter(bytes.as_deref().map(Digest::sha256));
-            read = read.take().or(bytes.map(|bytes| (on_disk.clone(), bytes)));
-            // Outside the pack lie the caller's own files. A stranger's index does not get them hashed.
-            if !roots.first().is_some_and(|pack| std::ptr::eq(pack, root)) {
-                let row = Entry::unread(written, written, Cow::Borrowed("reference"));
-                outcome.entries.push(Entry { status: Status::Pass, ..row });
-                return Ok(());
-            }
-            for file in if kind == Kind::Folder { beneath(pack, &on_disk)? } else { vec![on_disk] } {
-                inside.entry(file.clone()).or_insert(ExpectedFile {
-                    path: file,
-                    digests: digests.clone(),
-                    size: None,
-                    origin: Origin::Json(node),
-                });
-            }
-            Ok(())
-        });
-        found.unwrap_or_else(|fault| outcome.findings.push(ENTRY.refuse(written, &fault).against(node.place())));
-    }
-    let mut listed: Vec<_> = inside.into_values().collect();
-    let seen = files::read(pack, &mut listed, request);
-    files::add_rows(outcome, &listed, seen, request);
-    // Nothing in the pack pins these files, so the replay hash does.
-    let digests = outcome
-        .entries
-        .iter()
-        .filter_map(|entry| entry.sha256.clone())
-        .chain(read.as_ref().map(|(_, bytes)| Digest::sha256(bytes)));
-    outcome.record = digests.map(|digest| digest.hex()).collect();
-    read
+#[derive(Default)]
+pub struct IndexedFiles {
+    /// Each with the place that names it, or names its folder.
+    inside: BTreeMap<SafePath, Place>,
+    /// These are the caller's own files. They are looked up, but a stranger's index does not get them hashed.
+    outside: Vec<String>,
+    /// The simulation's result, which is read wherever it lies.
+    pub result: Option<Result<Document, Box<Finding>>>,
+    pub result_sha256: Option<Digest>,
 }
 
-/// The pack; for an emitted pack, the folder above `.riptide/pack`; and the repository around it.
+impl IndexedFiles {
+    pub fn find(loader: &mut Loader<'_>, manifest: Node<'_>, indexes: [Option<Node<'_>>; 2]) -> Self {
+        let roots = roots(loader.root());
+        let mut names: Vec<_> = roots.iter().map(|root| (root, UnicodeNames::new(root))).collect();
+        let [_, outputs] = indexes;
+        let (result_path, result_node) = result_path(manifest, outputs);
+        let indexed = indexes.into_iter().flatten().flat_map(strings).filter_map(|node| Some((node.str()?, node)));
+        let (mut files, mut seen) = (Self::default(), HashSet::new());
+        for (written, node) in [(result_path, result_node)].into_iter().chain(indexed) {
+            if !seen.insert(written) {
+                continue;
+            }
+            match ENTRY.admit(written) {
+                Ok(path) => {
+                    let listed = Listed { written, path, node, is_result: written == result_path };
+                    if let Err(error) = files.add(loader, &mut names, &listed) {
+                        loader.report(ENTRY.refuse(written, &error).against(node.place()));
+                    }
+                }
+                Err(finding) => loader.report(finding.at(node.place())),
+            }
+        }
+        files
+    }
+
+    fn add(
+        &mut self,
+        loader: &mut Loader<'_>,
+        roots: &mut [(&Root, UnicodeNames<'_>)],
+        listed: &Listed<'_>,
+    ) -> Result<(), ReadError> {
+        let (root, on_disk, kind) = resolve(roots, &listed.path)?;
+        if on_disk != listed.path {
+            loader.report(other_normal_form(&on_disk));
+        }
+        if listed.is_result {
+            let (parsed, file) = loader.entry_json(root, &on_disk, JsonRules::evidence(Code::RiptideFileInvalid))?;
+            (self.result, self.result_sha256) = (Some(parsed), Some(file.sha256));
+        }
+        if !root.is(loader.root()) {
+            self.outside.push(listed.written.to_owned());
+            return Ok(());
+        }
+        let place = Place { snippet: None, pointer: None, ..listed.node.place() };
+        for file in if kind == Kind::Folder { files_beneath(root, &on_disk)? } else { vec![on_disk] } {
+            self.inside.entry(file).or_insert_with(|| place.clone());
+        }
+        Ok(())
+    }
+
+    /// The pack gives no digest for any of them.
+    pub fn inside_the_pack(&self) -> Vec<ExpectedFile<'_>> {
+        let mut files = Vec::new();
+        for (path, place) in &self.inside {
+            let origin = Origin::Line(place.path.as_deref().unwrap_or_default(), place.line.unwrap_or(1));
+            files.push(ExpectedFile::new(path.clone(), Vec::new(), origin));
+        }
+        files
+    }
+
+    pub fn outside_the_pack(&self) -> Vec<Entry> {
+        let row =
+            |path: &String| Entry { status: Status::Pass, ..Entry::unread(path, path, Cow::Borrowed("reference")) };
+        self.outside.iter().map(row).collect()
+    }
+}
+
+/// A path of an index.
+struct Listed<'a> {
+    written: &'a str,
+    path: SafePath,
+    node: Node<'a>,
+    is_result: bool,
+}
+
+/// The path of the result, and the place that names it.
+fn result_path<'a>(manifest: Node<'a>, outputs: Option<Node<'a>>) -> (&'a str, Node<'a>) {
+    for holder in outputs.into_iter().chain([manifest.get("outputs")]) {
+        for key in ["simulation_result", "simulation-result", "simulationResult"] {
+            if let Some(path) = holder.get(key).str().filter(|path| !path.is_empty()) {
+                return (path, holder.get(key));
+            }
+        }
+    }
+    (DEFAULT_RESULT, manifest)
+}
+
+/// Where paths are looked for: in the pack, in the folder above `.riptide/pack`, and in the repository around it.
 fn roots(pack: &Root) -> Vec<Root> {
     let above: Vec<_> = std::iter::successors(pack.up(), |(_, folder)| folder.up()).collect();
     let emitted = match above.as_slice() {
@@ -87,23 +124,22 @@ fn roots(pack: &Root) -> Vec<Root> {
 }
 
 fn resolve<'a>(
-    roots: &'a [Root],
-    spellings: &mut [Spellings<'_>],
+    roots: &mut [(&'a Root, UnicodeNames<'_>)],
     path: &SafePath,
 ) -> Result<(&'a Root, SafePath, Kind), ReadError> {
-    for (root, spellings) in roots.iter().zip(spellings) {
-        let on_disk = spellings.on_disk(path).unwrap_or_else(|| path.clone());
+    for (root, names) in roots {
+        let on_disk = names.on_disk(path).unwrap_or_else(|| path.clone());
         match root.kind(&on_disk) {
             Ok(kind @ (Kind::File | Kind::Folder)) => return Ok((root, on_disk, kind)),
             Ok(other) => return Err(other.fault()),
             Err(ReadError::Missing) => {}
-            Err(fault) => return Err(fault),
+            Err(error) => return Err(error),
         }
     }
     Err(ReadError::Missing)
 }
 
-fn beneath(pack: &Root, folder: &SafePath) -> Result<Vec<SafePath>, ReadError> {
+fn files_beneath(pack: &Root, folder: &SafePath) -> Result<Vec<SafePath>, ReadError> {
     let files = pack.enter(folder).walk()?.into_iter().filter(|item| item.kind != Kind::Folder);
     Ok(files.filter_map(|item| Some(folder.join(&item.safe?))).collect())
 }

@@ -1,89 +1,77 @@
-//! `attestation`: in-toto statements, bare, in DSSE, in a Sigstore bundle, or one on each line.
+//! `attestation`: in-toto statements, bare, in a DSSE envelope, in a Sigstore bundle, or one on each line.
 
+mod provenance;
 pub mod subjects;
 
-use super::{Context, Inspection, Invalid, Kind, invalid};
-use crate::json::{Document, Node, Quoting};
-use crate::model::{Code, Finding, Place, Status, quote};
-use crate::read::content::Content;
-use crate::read::scan;
+use super::{Context, EvidenceKind, Invalid, invalid};
+use crate::json::Node;
+use crate::model::{AttestedSubject, Code, Inspection, Status};
+use crate::read::{Input, Parsing, Scan};
 use crate::source::ReadError;
 use crate::util::digest::{Algorithm, Digest};
-use crate::util::{limits, text};
+use crate::util::text;
 
-pub const KIND: Kind = Kind {
+pub const KIND: EvidenceKind = EvidenceKind {
     name: "attestation",
     markers: &[&["_type=in-toto.io/Statement"], &["payloadType=in-toto"], &["dsseEnvelope"]],
-    read,
+    parsing: Parsing::Attestation,
+    inspect,
     ..super::file::KIND
 };
 
-/// An artifact that a statement is about.
-pub struct Subject {
-    pub name: String,
-    /// Those of the algorithms that we know.
-    pub digests: Vec<Digest>,
-}
-
-fn read(content: &mut Content<'_>, context: &Context<'_>) -> Result<Inspection, ReadError> {
-    let bytes = content.whole()?;
-    let bytes = text::to_utf8(&bytes);
-    let lines = bytes.split(|byte| *byte == b'\n').zip(1..).filter(|(line, _)| !line.trim_ascii().is_empty());
-    let one_per_line = lines
-        .clone()
-        .next()
-        .is_some_and(|(first, _)| first.trim_ascii().ends_with(b"}") && parse(context, first).is_ok());
-    let documents: Vec<_> = if one_per_line {
-        limits::ENTRIES.check(lines.clone().count())?;
-        lines.collect()
-    } else {
-        vec![(&*bytes, 1)]
-    };
-    let mut reading = Inspection::of(Status::Pass, Vec::new());
-    for (text, first_line) in &documents {
-        let known = reading.findings.len();
-        if let Err(finding) = parse(context, text).and_then(|document| envelope(&document, context, &mut reading)) {
-            reading.findings.push(*finding);
-            reading.status = None;
+fn inspect(input: &mut Input<'_>, context: &Context<'_>) -> Result<Inspection, ReadError> {
+    let mut inspection = Inspection::of(Status::Pass, Vec::new());
+    let mut statements = 0;
+    input.json_lines(Code::EntryContentInvalid, |document, lines_before, scan| {
+        statements += 1;
+        let known = inspection.findings.len();
+        let read =
+            document.and_then(|document| envelope(document.root(), lines_before, scan, context, &mut inspection));
+        if let Err(finding) = read {
+            inspection.findings.push(*finding);
+            inspection.status = None;
         }
-        for finding in reading.findings.iter_mut().skip(known) {
-            finding.place.line = finding.place.line.map(|line| line + first_line - 1);
+        for finding in inspection.findings.iter_mut().skip(known) {
+            finding.place = std::mem::take(&mut finding.place).further_down(lines_before);
         }
-    }
-    reading.counts = vec![("statements", documents.len() as u64), ("subjects", reading.subjects.len() as u64)];
-    Ok(reading)
+    })?;
+    inspection.facts.counts = vec![("statements", statements), ("subjects", inspection.facts.subjects.len() as u64)];
+    Ok(inspection)
 }
 
-fn parse(context: &Context<'_>, text: &[u8]) -> Result<Document, Invalid> {
-    Document::parse(context.path, text.to_vec(), Quoting::Never, Code::EntryContentInvalid)
-}
-
-fn envelope(document: &Document, context: &Context<'_>, reading: &mut Inspection) -> Result<(), Invalid> {
-    reading.findings.extend(scan::in_evidence(document));
-    let root = document.root();
-    let envelope = Some(root.get("dsseEnvelope")).filter(|node| node.exists()).unwrap_or(root);
+fn envelope(
+    root: Node<'_>,
+    lines_before: usize,
+    scan: &mut Scan<'_>,
+    context: &Context<'_>,
+    inspection: &mut Inspection,
+) -> Result<(), Invalid> {
+    let envelope = if root.get("dsseEnvelope").exists() { root.get("dsseEnvelope") } else { root };
     let payload = envelope.get("payload");
     if !payload.exists() {
-        return statement(root, context, reading);
+        return statement(root, context, inspection);
     }
-    if root.get("_type").exists()
-        || !envelope.get("payloadType").str().is_some_and(|name| name.starts_with("application/vnd.in-toto"))
-    {
+    let decoded = payload.str().and_then(|payload| text::base64(payload.as_bytes()));
+    let place_in_file = payload.place().further_down(lines_before);
+    let is_in_toto = envelope.get("payloadType").str().is_some_and(|name| name.starts_with("application/vnd.in-toto"));
+    if root.get("_type").exists() || !is_in_toto {
+        if let Some(decoded) = &decoded {
+            scan.unparsed(decoded, Some(&place_in_file));
+        }
         return Err(invalid(envelope, "a DSSE envelope of the type application/vnd.in-toto+json"));
     }
-    let decoded =
-        payload.str().and_then(|payload| text::base64(payload.as_bytes())).ok_or_else(|| invalid(payload, "base64"))?;
-    let known = reading.findings.len();
-    let result = parse(context, &decoded).and_then(|inner| {
-        reading.findings.extend(scan::in_evidence(&inner));
-        statement(inner.root(), context, reading)
-    });
+    let decoded = decoded.ok_or_else(|| invalid(payload, "base64"))?;
+    let known = inspection.findings.len();
+    let inner = scan.embedded_json(&decoded, &place_in_file, Code::EntryContentInvalid);
+    let result = inner.and_then(|inner| statement(inner.root(), context, inspection));
     // A place in the decoded payload is no place in the file.
-    reading.findings.iter_mut().skip(known).for_each(|finding| finding.place = payload.place());
+    for finding in inspection.findings.iter_mut().skip(known) {
+        finding.place = payload.place();
+    }
     result.map_err(|finding| finding.at(payload.place()).into())
 }
 
-fn statement(statement: Node<'_>, context: &Context<'_>, reading: &mut Inspection) -> Result<(), Invalid> {
+fn statement(statement: Node<'_>, context: &Context<'_>, inspection: &mut Inspection) -> Result<(), Invalid> {
     if !statement.get("_type").str().is_some_and(|name| name.starts_with("https://in-toto.io/Statement/")) {
         return Err(invalid(statement, "an in-toto statement, with its `_type`"));
     }
@@ -92,57 +80,28 @@ fn statement(statement: Node<'_>, context: &Context<'_>, reading: &mut Inspectio
         return Err(invalid(subjects, "a list of one or more subjects"));
     }
     for node in subjects.items() {
-        reading.subjects.push(subject(node)?);
+        inspection.facts.subjects.push(subject(node)?);
     }
     let predicate_type = predicate_type.str().ok_or_else(|| invalid(predicate_type, "a `predicateType`"))?;
-    if let Some(commit) = context.commit.filter(|_| predicate_type.starts_with("https://slsa.dev/provenance/")) {
-        reading.findings.extend(built_from(statement.get("predicate"), commit));
+    if let Some(commit) = context.commit
+        && predicate_type.starts_with("https://slsa.dev/provenance/")
+    {
+        inspection.findings.extend(provenance::check_commit(statement.get("predicate"), commit));
     }
     Ok(())
 }
 
-fn subject(subject: Node<'_>) -> Result<Subject, Invalid> {
+fn subject(subject: Node<'_>) -> Result<AttestedSubject, Invalid> {
     let set = subject.get("digest");
     if set.members().len() == 0 {
         return Err(invalid(subject, "a subject with a digest"));
     }
-    let known = set.members().filter_map(|(name, hex)| Some((Algorithm::named(name)?, hex)));
-    let digests = known.map(|(algorithm, hex)| {
-        hex.str().and_then(|hex| Digest::parse(algorithm, hex)).ok_or_else(|| invalid(hex, "a digest in hex"))
-    });
-    Ok(Subject {
-        name: subject.get("name").str().unwrap_or_default().to_owned(),
-        digests: digests.collect::<Result<_, _>>()?,
-    })
-}
-
-/// SLSA 1 lists sources as resolved dependencies; 0.2 and 0.1 as the config source and as materials.
-fn built_from<'a>(predicate: Node<'a>, commit: &str) -> Option<Finding> {
-    let lists =
-        ["buildDefinition.resolvedDependencies", "materials"].into_iter().flat_map(|keys| predicate.at(keys).items());
-    let single = [
-        "invocation.configSource",
-        "buildDefinition.externalParameters.source",
-        "buildDefinition.externalParameters.configSource",
-    ];
-    let commits_of = |sources: Vec<Node<'a>>| -> Vec<_> {
-        let digests =
-            sources.into_iter().flat_map(|source| ["digest.gitCommit", "digest.sha1"].map(|keys| source.at(keys)));
-        digests.filter(|node| node.exists()).collect()
-    };
-    // Where the source is named outright, a dependency at the right commit does not make up for it.
-    let named = commits_of(single.map(|keys| predicate.at(keys)).into());
-    let commits = if named.is_empty() { commits_of(lists.collect()) } else { named };
-    if commits.iter().any(|node| node.str().is_some_and(|id| id.eq_ignore_ascii_case(commit))) {
-        return None;
+    let mut digests = Vec::new();
+    for (name, hex) in set.members() {
+        if let Some(algorithm) = Algorithm::named(name) {
+            let digest = hex.str().and_then(|hex| Digest::parse(algorithm, hex));
+            digests.push(digest.ok_or_else(|| invalid(hex, "a digest in hex"))?);
+        }
     }
-    let (place, found): (Place, _) =
-        commits.first().map_or_else(|| (predicate.place(), "none"), |other| (other.place(), "another"));
-    Some(
-        Finding::new(
-            Code::SourceCommitMismatch,
-            format!("expected provenance for the manifest's commit {}, found {found}", quote(commit)),
-        )
-        .at(place),
-    )
+    Ok(AttestedSubject { name: subject.get("name").str().unwrap_or_default().to_owned(), digests })
 }

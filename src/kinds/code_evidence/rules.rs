@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, HashSet};
 use super::export::{CAP, Export};
 use crate::json::{self, Node};
 use crate::model::{Code, Finding};
-use crate::pipeline::request::Request;
+use crate::source::git::History;
 
-pub fn check(export: Export<'_>, request: &Request) -> Vec<Finding> {
+pub fn check(export: Export<'_>, history: Option<&dyn History>) -> Vec<Finding> {
     let mut findings = json::ORCY.check(export.0, Code::OrcySchemaInvalid);
     if json::gave_up(&findings) || !export.0.is_object() {
         return findings;
@@ -21,7 +21,9 @@ pub fn check(export: Export<'_>, request: &Request) -> Vec<Finding> {
     summary(export, &mut expect);
     findings.extend(status(export));
     findings.extend(unusual::check(export));
-    findings.extend(request.repository.iter().flat_map(|history| repository::check(export, history.as_ref())));
+    if let Some(history) = history {
+        findings.extend(repository::check(export, history));
+    }
     findings
 }
 

@@ -22,8 +22,12 @@ impl Severity {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Grade {
-    /// An error that no policy can waive: the bytes are not the pinned ones, or were not checked.
+    /// An error that means that the bytes are not the pinned ones. A policy that waives it is refused.
     Fatal,
+    /// An error that says that something was not checked. A stored policy may name it, but no waiver lifts it.
+    Unchecked,
+    /// The same, where the caller did not ask for the check.
+    UncheckedWarning,
     Error,
     Warning,
 }
@@ -53,10 +57,17 @@ impl Code {
 
     /// The usual severity. A finding may have another, where the meaning says so.
     pub fn severity(self) -> Severity {
-        if self.row().grade == Grade::Warning { Severity::Warning } else { Severity::Error }
+        match self.row().grade {
+            Grade::Warning | Grade::UncheckedWarning => Severity::Warning,
+            Grade::Fatal | Grade::Unchecked | Grade::Error => Severity::Error,
+        }
     }
 
     pub fn is_waivable(self) -> bool {
+        matches!(self.row().grade, Grade::Error | Grade::Warning)
+    }
+
+    pub fn may_stand_in_a_waiver(self) -> bool {
         self.row().grade != Grade::Fatal
     }
 

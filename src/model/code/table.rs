@@ -54,8 +54,11 @@ codes! {
             "The input is past a stated limit."
             "Split the evidence, or list a large file under the kind `file`, which has no size limit."
         OptionNotApplicable "option-not-applicable" Fatal
-            "A flag asks for a check that the target's format does not have."
+            "A flag or the policy asks for a check that cannot be made on this target."
             "Leave the flag out for this target."
+        EvidenceNotVerified "evidence-not-verified" UncheckedWarning
+            "`--recursive` met something that may be evidence, and could not verify it. A signature whose manifest is gone, and an archive in an archive or a git tree, are errors."
+            "Name it as a target of its own, restore its manifest, or pin it in a manifest or a checksum list."
         RepositoryUnreadable "repository-unreadable" Fatal
             "The git repository cannot be opened, has no such revision, or has a corrupt or missing object."
             "Check `--repo` and the revision. `git fetch` brings what is missing, and `git fsck` finds damage."
@@ -196,19 +199,19 @@ codes! {
             "Check its permissions and the disk."
     }
     Signature "Signatures" {
-        SignatureNotChecked "signature-not-checked" Warning
+        SignatureNotChecked "signature-not-checked" UncheckedWarning
             "There is a signature, but no key was given to check it."
             "Give the signer's public key with `--trust FILE`."
         SignatureInvalid "signature-invalid" Fatal
-            "The signature is empty, is malformed, or does not fit the signed bytes."
+            "The signature is empty, is malformed, or does not match the signed bytes."
             "If the change was meant, sign again. Otherwise do not use this evidence."
-        SignatureUntrustedKey "signature-untrusted-key" Error
+        SignatureUntrustedKey "signature-untrusted-key" Unchecked
             "The signature was made by a key that is not trusted for it."
             "Get the signer's public key from a source that you trust, and give it with `--trust`."
         SignatureKeyExpired "signature-key-expired" Error
             "The key that signed is not valid as of `--now`."
             "Have it signed with a current key. To judge an old release as of its day, give `--now`."
-        SignatureRequired "signature-required" Error
+        SignatureRequired "signature-required" Unchecked
             "A key is trusted, but there is no signature."
             "Sign the evidence."
     }
@@ -355,7 +358,7 @@ codes! {
         DuplicateEntryPath "duplicate-entry-path" Fatal
             "One file is listed twice."
             "List each file once."
-        UnsupportedEntryKind "unsupported-entry-kind" Error
+        UnsupportedEntryKind "unsupported-entry-kind" Unchecked
             "The bundle's version does not have this kind, or the policy does not define this `x-` kind."
             "Use a known kind, or define it under `[[kind]]` in the policy."
         HashMismatch "hash-mismatch" Fatal
@@ -386,7 +389,7 @@ codes! {
             "An entry's content does not have the status that the manifest expects."
             "Find out why the result differs before you change `expectedStatus`."
         EntryNotPassing "entry-not-passing" Error
-            "An entry is failed or blocked. It only warns in synthetic fixtures, in bundles up to version 1.2.0, and under `--accept`."
+            "An entry is failed or blocked. It only warns in bundles up to version 1.2.0, under `--accept`, and in a synthetic fixture of which the caller asks nothing."
             "Fix what failed, or accept it knowingly with `--accept ID`."
         CommandExitNonzero "command-exit-nonzero" Warning
             "A command is recorded as a success, but its exit status is not 0."
@@ -412,7 +415,7 @@ codes! {
         PrivateLocation "private-location" Warning
             "A file holds a home path or a private host name."
             "Leave it if that may be public; otherwise remove it where the file is produced."
-        StoredReportUnverified "stored-report-unverified" Warning
+        StoredReportUnverified "stored-report-unverified" UncheckedWarning
             "A file lies at `reportPath`, and nothing pins it."
             "Run `archive-report` yourself instead of believing the stored copy."
         SubjectNotCovered "subject-not-covered" Error
@@ -454,7 +457,7 @@ codes! {
             "Let whatever writes to the bundle finish, then run it again."
     }
     Policy "The policy" {
-        PolicySignatureRequired "policy-signature-required" Error
+        PolicySignatureRequired "policy-signature-required" Unchecked
             "The policy requires a verified signature, and there is none."
             "Sign the evidence, and trust the key with `--trust` or `[[trust]]`."
         PolicyEntryMissing "policy-entry-missing" Error
@@ -472,6 +475,9 @@ codes! {
         PolicyRetentionTooShort "policy-retention-too-short" Error
             "The evidence is kept for less than `retention-days`, or declares no retention."
             "Draft it with a longer `--retain`."
+        PolicyNotApplied "policy-not-applied" UncheckedWarning
+            "The command cannot apply a requirement of the policy, such as a signature on a draft."
+            "Verify the finished release under the same policy."
         WaiverUnused "waiver-unused" Warning
             "A waiver matches no finding."
             "Remove it from the policy."
@@ -486,7 +492,7 @@ codes! {
         ChecksumListEmpty "checksum-list-empty" Fatal
             "Nothing was verified: the list names no file, or none that is there."
             "Write the list again, in the folder of its files."
-        EntrySkipped "entry-skipped" Warning
+        EntrySkipped "entry-skipped" UncheckedWarning
             "`--ignore-missing` skipped a listed file that is not there."
             "Nothing is needed, unless you meant to have that file."
     }
@@ -618,10 +624,10 @@ codes! {
         BranchForeignCommit "branch-foreign-commit" Warning
             "A commit has a message or layout that neither `evidence publish` nor no-mistakes writes."
             "Have a look at that commit."
-        BranchHistoryShallow "branch-history-shallow" Warning
+        BranchHistoryShallow "branch-history-shallow" UncheckedWarning
             "The clone is shallow, so older commits were not checked."
             "Run `git fetch --unshallow`."
-        ContentNotChecked "content-not-checked" Warning
+        ContentNotChecked "content-not-checked" UncheckedWarning
             "No manifest pins this file, so nothing shows that it is what was produced."
             "Publish evidence as a bundle."
         PublishRefused "publish-refused" Fatal
@@ -642,7 +648,7 @@ codes! {
             "A shard is cut short, or is not the `jsonl` of a verification."
             "Run that shard again."
         ShardMismatch "shard-mismatch" Fatal
-            "The shards are of different sets of bundles, or were judged on different terms."
+            "The shards are of different sets of bundles, or were judged with different options."
             "Run all shards on the same files, with the same flags and release of this program."
         FixtureMismatch "fixture-mismatch" Fatal
             "A fixture does not give the codes that are stored beside it, or none are stored."

@@ -115,7 +115,7 @@ fn escape_controls(text: &str) -> Cow<'_, str> {
 }
 
 /// Masks only the secrets in a sentence of ours, and escapes its control characters.
-fn sanitize_sentence(text: &mut String) {
+pub(super) fn sanitize_sentence(text: &mut String) {
     let mut masked = String::new();
     // Hits may overlap, and everything before this offset is already copied or masked.
     let mut done = 0;
@@ -184,10 +184,17 @@ impl Sanitize for Map<String, Value> {
 
 impl Sanitize for Finding {
     fn sanitize(&mut self) {
-        let Self { code: _, severity: _, message, detail, place, claim, entry, help } = self;
-        [detail, entry].into_iter().for_each(Sanitize::sanitize);
-        help.iter_mut().chain([message]).for_each(sanitize_sentence);
-        claim.as_deref_mut().into_iter().chain([place]).for_each(Sanitize::sanitize);
+        let Self { code: _, severity: _, message, detail, place, claim, entry, help, is_unchecked: _ } = self;
+        sanitize_sentence(message);
+        detail.sanitize();
+        place.sanitize();
+        entry.sanitize();
+        if let Some(claim) = claim {
+            claim.sanitize();
+        }
+        if let Some(help) = help {
+            sanitize_sentence(help);
+        }
     }
 }
 
@@ -214,9 +221,31 @@ impl Sanitize for Entry {
         } else {
             id.sanitize()
         }
-        codes.iter_mut().for_each(sanitize_sentence);
+        for code in codes {
+            sanitize_sentence(code);
+        }
         if let Cow::Owned(kind) = kind {
             kind.sanitize();
+        }
+    }
+}
+
+impl Sanitize for ReleaseInfo {
+    fn sanitize(&mut self) {
+        let Self {
+            name,
+            format_version,
+            project,
+            version,
+            previous_version,
+            commit,
+            created: _,
+            retain_until: _,
+            has_entry_statuses: _,
+            status: _,
+        } = self;
+        for text in [name, format_version, project, version, previous_version, commit] {
+            text.sanitize();
         }
     }
 }
@@ -225,55 +254,43 @@ impl Sanitize for Outcome {
     fn sanitize(&mut self) {
         let Self {
             format: _,
-            name,
             findings,
             entries,
             control_files,
-            claims,
+            release,
             details,
             replay_hash: _,
             replay: _,
             signature,
-            checked,
-            not_checked,
+            checks,
             facts,
             tables,
             waivers,
-            attested: _,
             headline,
-            record,
             inputs,
         } = self;
-        let ReleaseInfo {
-            format_version,
-            project,
-            version,
-            previous_version,
-            commit,
-            created: _,
-            retain_until: _,
-
-            graded: _,
-            status: _,
-        } = claims;
-        [name, headline, format_version, project, version, previous_version, commit]
-            .into_iter()
-            .for_each(Sanitize::sanitize);
-        *record = Value::Null;
         findings.sanitize();
         entries.sanitize();
+        release.sanitize();
         details.sanitize();
+        checks.sanitize();
+        headline.sanitize();
         inputs.sanitize();
+        for FileDigest { path, sha256: _, bytes: _ } in control_files {
+            path.sanitize();
+        }
+        if let SignatureCheck::Verified { key_id } = signature {
+            key_id.sanitize();
+        }
+        for (_, text) in facts {
+            text.sanitize();
+        }
+        for Table { title: _, header: _, rows } in tables {
+            rows.sanitize();
+        }
         for WaiverResult { code: _, entry, reason, expires: _, status: _, findings: _ } in waivers {
             entry.sanitize();
             reason.sanitize();
-        }
-        control_files.iter_mut().for_each(|FileDigest { path, sha256: _, bytes: _ }| path.sanitize());
-        tables.iter_mut().for_each(|Table { title: _, header: _, rows }| rows.sanitize());
-        checked.iter_mut().chain(not_checked).for_each(sanitize_sentence);
-        facts.iter_mut().for_each(|(_, text)| text.sanitize());
-        if let SignatureCheck::Verified { key_id } = signature {
-            key_id.sanitize();
         }
     }
 }

@@ -3,7 +3,7 @@ use std::path::Path;
 use serde_json::json;
 
 use super::*;
-use crate::model::{Code, Status};
+use crate::model::{Code, Ledger, Status};
 use crate::util::digest::Digest;
 
 fn token() -> String {
@@ -63,12 +63,15 @@ fn no_field_of_an_outcome_keeps_a_secret() {
     let entry = |id: &str, path: &str| Entry { codes: vec![token()], ..Entry::unread(id, path, token().into()) };
     let object = || Map::from_iter([(token(), json!([{"key": token()}]))]);
     let secret = || Some(token());
+    let mut ledger = Ledger::default();
+    ledger.also_done(token());
+    ledger.skipped(token());
     let report = Clean::new(Outcome {
-        name: secret(),
         findings: vec![Finding { detail: secret(), ..finding }],
         entries: vec![entry(&token(), &token()), entry(&token(), "path"), entry("id", &token())],
         control_files: vec![FileDigest { path: token(), sha256: Digest::sha256(b""), bytes: 0 }],
-        claims: ReleaseInfo {
+        release: ReleaseInfo {
+            name: secret(),
             format_version: secret(),
             project: secret(),
             version: secret(),
@@ -79,8 +82,7 @@ fn no_field_of_an_outcome_keeps_a_secret() {
         },
         details: object(),
         signature: SignatureCheck::Verified { key_id: token() },
-        checked: vec![token()],
-        not_checked: vec![token()],
+        checks: ledger.close("", &mut Vec::new()),
         facts: vec![("fact", token())],
         tables: vec![Table { title: "", header: &[], rows: vec![vec![token()]] }],
         waivers: vec![WaiverResult {
@@ -92,7 +94,6 @@ fn no_field_of_an_outcome_keeps_a_secret() {
             findings: 0,
         }],
         headline: secret(),
-        record: token().into(),
         inputs: object(),
         ..Outcome::default()
     });

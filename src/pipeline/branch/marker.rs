@@ -1,5 +1,7 @@
 //! Evidence branches: ours, and those of no-mistakes.
 
+use crate::read::Reader;
+use crate::source::{Root, SafePath};
 use crate::util::digest::Digest;
 
 pub const MARKER: &str = ".evidence-bundle-branch";
@@ -8,14 +10,30 @@ pub const MARKER_TEXT: &str =
     "This branch holds release evidence, added by `evidence publish`. It shares no history with the code.\n";
 pub const MESSAGE_PREFIX: &str = "evidence: publish ";
 
-/// Each marker's name and SHA-256.
-pub fn markers() -> [(&'static str, String); 2] {
-    let no_mistakes = "8fe23c54da175eb1722e691c425269294dc4c48ce8cc59c3964d4c45a93fd324";
-    [(MARKER, Digest::sha256(MARKER_TEXT.as_bytes()).hex()), (".no-mistakes-evidence", no_mistakes.to_owned())]
+/// The tool no-mistakes marks its own evidence branches with this file.
+const NO_MISTAKES_MARKER: &str = ".no-mistakes-evidence";
+const NO_MISTAKES_SHA256: &str = "8fe23c54da175eb1722e691c425269294dc4c48ce8cc59c3964d4c45a93fd324";
+
+/// The file at the root of a tree that says that it belongs to an evidence branch.
+pub struct Marker {
+    pub name: &'static str,
+    /// Whether it has the right bytes.
+    pub is_genuine: bool,
+}
+
+impl Marker {
+    pub fn find(root: &Root, reader: &Reader) -> Option<Self> {
+        let name = [MARKER, NO_MISTAKES_MARKER].into_iter().find(|name| root.has(name))?;
+        let is_genuine = reader.whole(root, &SafePath::fixed(name)).is_ok_and(|bytes| match name {
+            MARKER => bytes == MARKER_TEXT.as_bytes(),
+            _ => Digest::sha256(&bytes).hex() == NO_MISTAKES_SHA256,
+        });
+        Some(Self { name, is_genuine })
+    }
 }
 
 pub fn is_marker(path: &str) -> bool {
-    markers().iter().any(|(name, _)| *name == path)
+    path == MARKER || path == NO_MISTAKES_MARKER
 }
 
 /// Git's rules for a branch name, without the names that mean something else to it.

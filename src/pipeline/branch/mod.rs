@@ -5,110 +5,133 @@ pub mod marker;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
-use std::path::{Component, Path};
 
 use serde_json::{Value, json};
 
-use self::marker::{is_marker, markers};
-use super::discover;
-use super::request::{Request, Revision};
-use super::signatures;
-use crate::model::{Code, Entry, Finding, Outcome, Status, quote};
-use crate::policy::file::Policy;
+use self::marker::{Marker, is_marker};
+use super::discover::{self, Item, Search};
+use super::pass::Run;
+use super::{Examination, Request, Revision, trust};
+use crate::model::{Check, Code, Entry, Finding, Outcome, Status, quote};
 use crate::read::paths;
-use crate::source::{Kind, Root, SafePath, Target};
-use crate::util::digest::Digest;
+use crate::source::{Kind, Root, SafePath, Scope, Target};
 use crate::util::text::count;
 
-/// The marker that a tree holds, and whether it has the right bytes.
-pub fn marker(root: &Root) -> Option<(&'static str, bool)> {
-    markers().into_iter().find_map(|(name, sha256)| {
-        let path = SafePath::new(name).ok().filter(|path| root.kind(path).is_ok())?;
-        Some((name, root.read(&path).is_ok_and(|bytes| Digest::sha256(&bytes).hex() == sha256)))
-    })
+pub struct Branch<'a> {
+    root: &'a Root,
+    revision: &'a Revision,
+    marker: Marker,
 }
 
-/// The marker, if the caller named the root of a commit's tree, and that is an evidence branch.
-pub fn at(target: &Target, path: &Path, request: &Request) -> Option<(&'static str, bool)> {
-    let is_root = request.revision.is_some() && path.components().all(|part| part == Component::CurDir);
-    is_root.then(|| marker(&target.root))?
+/// The branch, if the caller named the whole tree of a commit, and that has a marker.
+pub fn at<'a>(target: &'a Target, request: &'a Request) -> Option<Branch<'a>> {
+    let revision = request.revision.as_ref().filter(|_| target.is_commit_root)?;
+    Some(Branch { root: &target.root, revision, marker: Marker::find(&target.root, &request.reader)? })
 }
 
-pub fn verify(root: &Root, (marker, genuine): (&str, bool), revision: &Revision, request: &Request) -> Outcome {
-    let mut outcome = Outcome { format: "evidence-branch", name: Some(revision.name.clone()), ..Outcome::default() };
-    if !genuine {
-        outcome.findings.push(
-            Finding::new(Code::BranchMarkerInvalid, format!("`{marker}` does not have the bytes of a marker"))
-                .in_file(marker),
-        );
+pub fn examine(branch: &Branch<'_>, request: &Request) -> Examination {
+    let Branch { root, revision, marker } = branch;
+    let mut run = Run::new(request);
+    run.outcome.format = "evidence-branch";
+    run.outcome.release.name = Some(revision.name.clone());
+    if !marker.is_genuine {
+        let message = format!("`{}` does not have the bytes of a marker", marker.name);
+        run.outcome.findings.push(Finding::new(Code::BranchMarkerInvalid, message).in_file(marker.name));
     }
-    if let Err(fault) = history::check(&mut outcome, revision, marker) {
-        outcome.findings.extend(super::git_refusal(fault).findings);
+    if let Err(error) = history::check(&mut run, revision, marker.name) {
+        run.outcome.findings.extend(super::git_rejection(error).findings);
+        run.ledger.blocked(Check::History);
     }
-    let pinned = bundles(&mut outcome, root, request);
-    let found =
-        root.walk().map_err(|fault| outcome.findings.push(paths::ENTRY.refuse(".", &fault))).unwrap_or_default();
-    outcome
-        .findings
-        .extend(found.iter().filter_map(|item| Some(paths::ENTRY.refuse(&item.path, item.fault.as_ref()?))));
-    let loose: Vec<_> = found
-        .iter()
-        .filter(|item| item.kind != Kind::Folder && !is_marker(&item.path) && !pinned.contains(&item.path))
-        .collect();
-    outcome.findings.extend(loose.iter().map(|item| {
-        Finding::new(Code::ContentNotChecked, format!("no manifest pins {}", quote(&item.path))).in_file(&item.path)
-    }));
-    outcome
-        .not_checked
-        .extend((!loose.is_empty()).then(|| format!("{} that no manifest pins", count(loose.len(), "file"))));
-    if outcome.entries.is_empty() {
-        // With no bundle to answer them, the caller's demands are not met.
-        signatures::absent(&mut outcome, request, "Publish a signed bundle to the branch.");
-        super::apply_policy(&mut outcome, request);
+    let bundles = examine_bundles(branch, request, &mut run);
+    report_loose_files(root, &bundles.files, &mut run);
+    if run.outcome.entries.is_empty() {
+        // With no bundle to answer them, the caller's expectations are not met.
+        trust::unsigned("Publish a signed bundle to the branch.", request, &mut run);
+        super::check_expectations(&mut run, request);
     }
-    super::apply_waivers(outcome, request)
+    let Run { mut outcome, ledger, .. } = run;
+    outcome.checks = ledger.close("an evidence branch without bundles", &mut outcome.findings);
+    Examination { outcome, root: Root::clone(root), record: Value::Null, other_ids: bundles.entry_ids }
 }
 
-/// Verifies each bundle, and gives the paths that they pin.
-fn bundles(outcome: &mut Outcome, root: &Root, request: &Request) -> HashSet<String> {
-    // Severities are settled once, for the branch as a whole.
-    let policy = Policy { waivers: Vec::new(), ..Policy::clone(&request.policy) };
-    let each = Request { strict: false, accept: Vec::new(), policy: policy.into(), ..request.clone() };
-    let (mut pinned, mut summaries) = (HashSet::new(), Vec::new());
-    for found in discover::beneath(root, None, request).iter().filter(|found| found.fault.is_none()) {
-        let (mut bundle, name) = (super::target(&found.target(root), &each), found.path().to_string());
-        let placed =
-            |path: &str| if found.folder.is_root() { path.to_owned() } else { format!("{}/{path}", found.folder) };
-        pinned.extend(
-            bundle
-                .control_files
-                .iter()
-                .map(|file| &file.path)
-                .chain(bundle.entries.iter().map(|entry| &entry.path))
-                .map(|path| placed(path)),
-        );
-        bundle.findings.retain(|finding| {
-            finding.code != Code::UnlistedFile
-                || !finding.place.path.as_deref().is_some_and(|path| is_marker(&placed(path)))
-        });
-        summaries.push(json!({"target": name, "format": bundle.format, "replayHash": bundle.replay_hash, "signatureCheck": bundle.signature.to_json()}));
-        outcome.entries.push(Entry {
-            status: if bundle.ok() { Status::Pass } else { Status::Fail },
-            codes: bundle.codes(),
-            counts: vec![("entries", bundle.entries.len() as u64)],
-            ..Entry::unread(&name, &name, Cow::Borrowed(bundle.format))
-        });
-        for mut finding in bundle.findings {
-            finding.place.path = Some(finding.place.path.as_deref().map_or_else(|| name.clone(), placed));
-            finding.claim.iter_mut().for_each(|claim| claim.path = claim.path.as_deref().map(placed));
-            outcome.findings.push(finding);
+/// What the bundles on the tip list.
+#[derive(Default)]
+struct Listed {
+    /// From the root of the branch.
+    files: HashSet<String>,
+    entry_ids: Vec<String>,
+}
+
+fn examine_bundles(branch: &Branch<'_>, request: &Request, run: &mut Run) -> Listed {
+    let each = Request { revision: Some(Revision { since: None, ..branch.revision.clone() }), ..request.clone() };
+    let (tip, mut listed, mut published) = (Target::of(branch.root.clone()), Listed::default(), Vec::new());
+    for found in discover::beneath(branch.root, Search::ByName, request) {
+        let (Item::Manifest { folder, .. }, Some(target)) = (&found.item, found.target(&tip, Scope::Folder)) else {
+            continue;
+        };
+        let (name, bundle) = (found.path.to_string(), super::examine(&target, &each).outcome);
+        let paths =
+            bundle.control_files.iter().map(|file| &file.path).chain(bundle.entries.iter().map(|row| &row.path));
+        listed.files.extend(paths.map(|path| from_the_root(folder, path)));
+        listed.entry_ids.extend(bundle.entries.iter().map(|entry| entry.id.clone()));
+        published.push(json!({
+            "target": name,
+            "format": bundle.format,
+            "replayHash": bundle.replay_hash,
+            "signatureCheck": bundle.signature.to_json(),
+        }));
+        include_bundle(bundle, &name, folder, run);
+    }
+    run.ledger.also_done(format!("{} on the tip", count(published.len(), "bundle")));
+    run.outcome.detail("published", published);
+    listed
+}
+
+fn from_the_root(folder: &SafePath, path: &str) -> String {
+    if folder.is_root() { path.to_owned() } else { format!("{folder}/{path}") }
+}
+
+/// Gives a bundle its row, and makes its findings and its ledger the branch's. Waivers are applied once, for the
+/// branch as a whole.
+fn include_bundle(mut bundle: Outcome, name: &str, folder: &SafePath, run: &mut Run) {
+    let is_about_marker = |finding: &Finding| folder.is_root() && finding.place.path.as_deref().is_some_and(is_marker);
+    bundle.findings.retain(|finding| finding.code != Code::UnlistedFile || !is_about_marker(finding));
+    run.outcome.entries.push(Entry {
+        status: if bundle.ok() { Status::Pass } else { Status::Fail },
+        codes: bundle.codes(),
+        counts: vec![("entries", bundle.entries.len() as u64)],
+        ..Entry::unread(name, name, Cow::Borrowed(bundle.format))
+    });
+    for mut finding in bundle.findings {
+        let path = finding.place.path.as_deref().map_or_else(|| name.to_owned(), |path| from_the_root(folder, path));
+        finding.place.path = Some(path);
+        if let Some(path) = finding.claim.as_mut().and_then(|claim| claim.path.as_mut()) {
+            *path = from_the_root(folder, path);
         }
-        outcome.not_checked.extend(bundle.not_checked);
+        run.outcome.findings.push(finding);
     }
-    outcome.not_checked.sort_unstable();
-    outcome.not_checked.dedup();
-    outcome.checked.push(format!("{} on the tip", count(summaries.len(), "bundle")));
-    // The verdict of each bundle is among the branch's own, where waivers have been applied.
-    outcome.detail("published", Value::Array(summaries));
-    pinned
+    run.ledger.include(bundle.checks);
+}
+
+fn report_loose_files(root: &Root, listed: &HashSet<String>, run: &mut Run) {
+    let found = match root.walk() {
+        Ok(found) => found,
+        Err(error) => return run.outcome.findings.push(paths::ENTRY.refuse(".", &error)),
+    };
+    let mut loose = 0;
+    for item in found {
+        if let Some(error) = &item.error {
+            run.outcome.findings.push(paths::ENTRY.refuse(&item.path, error));
+        }
+        // A folder whose name the path rule refuses was not entered, so it stands for its files.
+        let is_searched_folder = item.kind == Kind::Folder && item.safe.is_some();
+        if !is_searched_folder && !is_marker(&item.path) && !listed.contains(&item.path) {
+            let message = format!("no manifest pins {}", quote(&item.path));
+            run.outcome.findings.push(Finding::new(Code::ContentNotChecked, message).in_file(&item.path));
+            loose += 1;
+        }
+    }
+    if loose > 0 {
+        run.ledger.skipped(format!("{} that no manifest pins", count(loose, "file")));
+    }
 }

@@ -58,20 +58,17 @@ pub fn open_by_signature(whole: Window, head: &[u8]) -> Option<Result<Opened, Ve
 }
 
 /// Whether the name promises an archive of several files, as `.zip` and `.tar.gz` do, and `.gz` and `.jar` do not.
-#[allow(dead_code)]
 pub fn has_archive_name(name: &str) -> bool {
     detect::has_archive_name(name)
 }
 
 /// Whether a file's first bytes are those of an archive or a compressed stream, even of a kind that we cannot read.
-#[allow(dead_code)]
 pub fn starts_like_archive(head: &[u8]) -> bool {
     Format::of(head).is_some()
 }
 
 /// Whether a file is an archive of several files, or may be one. One compressed file, such as `build.log.gz`, is not.
 /// Only the start of the file is read.
-#[allow(dead_code)]
 pub fn holds_files(path: &Path) -> bool {
     if has_archive_name(&path.file_name().unwrap_or_default().to_string_lossy()) {
         return true;

@@ -1,6 +1,7 @@
 //! The tree of a commit as a source.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use gix::ObjectId;
@@ -13,6 +14,10 @@ use crate::util::parallel;
 
 /// gix maps packs into memory. Opening the repository anew after this many files lets the pages go.
 const FILES_PER_MAPPING: usize = 1024;
+
+/// The limits of Linux: how many links it follows in one path, and how long each may be.
+const MOST_LINKS: usize = 40;
+const LONGEST_LINK: usize = 4096;
 
 pub struct CommitTree {
     repository: Arc<Repository>,
@@ -109,6 +114,31 @@ impl Source for CommitTree {
 
     fn kind(&self, path: &SafePath) -> Result<Kind, ReadError> {
         self.find(path).map(|(kind, _)| kind)
+    }
+
+    /// The root of the tree stands for `/`. A link that leaves the tree leads nowhere.
+    fn real_path(&self, path: &SafePath) -> Option<PathBuf> {
+        let mut pending: Vec<String> = path.as_str().rsplit('/').map(str::to_owned).collect();
+        let (mut reached, mut links) = (SafePath::root(), 0);
+        while let Some(part) = pending.pop() {
+            match part.as_str() {
+                "" | "." => continue,
+                ".." if reached.is_root() => return None,
+                ".." => reached = reached.parent(),
+                name => reached = reached.join(&SafePath::found(name).ok()?),
+            }
+            if let (Kind::Symlink, id) = self.find(&reached).ok()? {
+                let written =
+                    String::from_utf8(self.repository.objects().read(id, gix::objs::Kind::Blob).ok()?).ok()?;
+                links += 1;
+                if written.starts_with('/') || written.len() > LONGEST_LINK || links > MOST_LINKS {
+                    return None;
+                }
+                pending.extend(written.rsplit('/').map(str::to_owned));
+                reached = reached.parent();
+            }
+        }
+        Some(PathBuf::from(format!("/{}", reached.as_str())))
     }
 
     fn is_repository(&self) -> bool {

@@ -5,11 +5,10 @@ use super::{bounded, constants};
 use crate::formats::bundle::manifest::Manifest;
 use crate::json::Node;
 use crate::model::{Code, Finding};
-use crate::pipeline::request::Request;
 
 pub const LARGEST_REPORT: i64 = 250_000;
 
-pub fn check(manifest: &Manifest<'_>, _: &Request) -> Vec<Finding> {
+pub fn check(manifest: &Manifest<'_>) -> Vec<Finding> {
     use Code::*;
     let mut findings = Vec::new();
     if let Some(archive) = manifest.archive {

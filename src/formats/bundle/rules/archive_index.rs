@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use super::retention::Advisory;
 use super::{Constant, constants};
-use crate::formats::bundle::manifest::{Listing, Manifest};
+use crate::formats::bundle::manifest::{ListedEntry, Manifest};
 use crate::json::{self, Document, Node};
 use crate::model::{Code, Finding, quote};
-use crate::read::scan;
+
 use crate::util::limits;
 
 /// The keys that have the same place in both documents.
@@ -24,11 +24,11 @@ const SHARED: &[(&str, Code)] = &[
 
 pub fn check(manifest: &Manifest<'_>, document: &Document) -> Vec<Finding> {
     let index = document.root();
-    if let Err(limit) = limits::ENTRIES.check(Listing::all_in(index).len()) {
+    if let Err(limit) = limits::ENTRIES.check(ListedEntry::all_in(index).len()) {
         return vec![Finding::past(limit, "the index").at(index.get("entries").place())];
     }
     let mut findings = json::ARCHIVE_INDEX.check(index, Code::ArchiveIndexSchema);
-    findings.extend(scan::in_document(document, Code::ArchiveIndexSecretLikeContent));
+
     if json::gave_up(&findings) || !index.is_object() {
         return findings;
     }
@@ -54,16 +54,16 @@ fn differs(copy: Node<'_>, original: Node<'_>, code: Code) -> Finding {
 fn entries(manifest: &Manifest<'_>, index: Node<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     // For each id, the manifest's entry and how often the index has yet to list it.
-    let mut open: HashMap<&str, (Listing<'_>, usize)> = HashMap::with_capacity(manifest.entries().len());
+    let mut open: HashMap<&str, (ListedEntry<'_>, usize)> = HashMap::with_capacity(manifest.entries().len());
     manifest.entries().for_each(|entry| open.entry(entry.id()).or_insert((entry, 0)).1 += 1);
-    for copy in Listing::all_in(index) {
+    for copy in ListedEntry::all_in(index) {
         let Some((original, owed @ 1..)) = open.get_mut(copy.id()) else {
             let message = format!("the index lists {} more often than the manifest does", quote(copy.id()));
             findings.push(copy.0.get("id").finding(Code::ArchiveIndexEntryMismatch, message).for_entry(copy.id()));
             continue;
         };
         *owed -= 1;
-        for field in [Listing::kind, Listing::sha256, Listing::expected_status] {
+        for field in [ListedEntry::kind, ListedEntry::sha256, ListedEntry::expected_status] {
             let (ours, theirs) = (field(copy), field(*original));
             if !ours.str().unwrap_or_default().eq_ignore_ascii_case(theirs.str().unwrap_or_default()) {
                 findings.push(

@@ -1,45 +1,48 @@
 //! What holds for every entry of a manifest, whatever its kind.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry::{Occupied, Vacant};
 
-use crate::formats::bundle::manifest::{Listing, Manifest, Version};
-use crate::model::{Code, Finding, Severity, Status, quote};
+use crate::formats::bundle::manifest::{ListedEntry, Manifest};
+use crate::model::{BundleVersion, Code, Finding, Severity, Status, quote};
 
 /// For each entry whose id an earlier one has, its number and the finding.
 pub fn repeated_ids(manifest: &Manifest<'_>) -> Vec<(usize, Finding)> {
-    let mut first = HashMap::with_capacity(manifest.entries().len());
-    let repeated = manifest.entries().enumerate().filter_map(|(number, entry)| {
-        let id = entry.0.get("id");
-        match first.entry(id.str()?) {
-            Vacant(slot) => {
-                slot.insert(number);
-                None
-            }
-            Occupied(earlier) => {
-                let finding =
-                    id.finding(Code::DuplicateEntryId, format!("an earlier entry has the id {} too", id.found()));
-                Some((number, finding.against(manifest.root.get("entries").item(*earlier.get()).get("id").place())))
-            }
+    let mut first_numbers = HashMap::with_capacity(manifest.entries().len());
+    let mut repeats = Vec::new();
+    for (number, entry) in manifest.entries().enumerate() {
+        let node = entry.0.get("id");
+        let Some(id) = node.str() else { continue };
+        let first = *first_numbers.entry(id).or_insert(number);
+        if first != number {
+            let finding =
+                node.finding(Code::DuplicateEntryId, format!("an earlier entry has the id {} too", node.found()));
+            repeats.push((number, finding.against(manifest.root.get("entries").item(first).get("id").place())));
         }
-    });
-    repeated.collect()
+    }
+    repeats
 }
 
-/// The status that an entry's content shows, against what the manifest expects and what a release needs.
-pub fn status(manifest: &Manifest<'_>, entry: Listing<'_>, path: &str, found: Status) -> Vec<Finding> {
+/// Whether a failed or blocked entry is an error. Before version 1.3.0 it only warns.
+///
+/// A test fixture may hold failed entries on purpose. But any manifest can call itself a fixture, so that only
+/// counts for a caller who does not rely on the evidence.
+pub fn failures_reject(manifest: &Manifest<'_>, is_relied_on: bool) -> bool {
+    manifest.version >= BundleVersion::V1_3 && (is_relied_on || !manifest.is_synthetic())
+}
+
+/// Compares the status that an entry's content shows with what the manifest expects and what a release needs.
+pub fn status(entry: ListedEntry<'_>, path: &str, found: Status, failures_reject: bool) -> Vec<Finding> {
     let mut findings = Vec::new();
     let expected = entry.expected_status();
-    let as_expected = expected.is(found.name());
-    if !as_expected {
+    let is_as_expected = expected.is(found.name());
+    if !is_as_expected {
         let message = format!("{}: expected the status {}, found `{found}`", quote(path), expected.found());
         findings.push(Finding::new(Code::StatusMismatch, message).in_file(path).against(expected.place()));
     }
-    let binding = manifest.version >= Version::V1_3 && !manifest.is_synthetic();
-    if !found.is_passing() && (binding || as_expected) {
-        let finding =
-            Finding::new(Code::EntryNotPassing, format!("the entry {} has the status `{found}`", quote(entry.id())));
-        findings.push(finding.in_file(path).severity(if binding { Severity::Error } else { Severity::Warning }));
+    if !found.is_passing() && (failures_reject || is_as_expected) {
+        let message = format!("the entry {} has the status `{found}`", quote(entry.id()));
+        let severity = if failures_reject { Severity::Error } else { Severity::Warning };
+        findings.push(Finding::new(Code::EntryNotPassing, message).in_file(path).severity(severity));
     }
     findings
 }

@@ -1,21 +1,29 @@
-//! Functions from what was read to findings. None opens a file or reads the clock, and only `waivers` sees a waiver.
+//! The rules of a bundle: functions from its manifest and index to findings. None opens a file or reads the clock.
 
 pub mod archive;
 pub mod archive_index;
 pub mod entries;
+pub mod paths;
 pub mod provenance;
 pub mod regression;
-pub mod release;
+mod release;
 pub mod retention;
+pub mod secrets;
 
 use super::manifest::Manifest;
 use crate::json::Node;
 use crate::model::{Code, Finding, quote};
-use crate::pipeline::request::Request;
+use crate::util::time::Time;
 
-/// The rules that need nothing but the manifest.
-pub const MANIFEST_RULES: &[fn(&Manifest<'_>, &Request) -> Vec<Finding>] =
-    &[release::check, retention::check, provenance::check, archive::check, regression::check_versions];
+/// Runs the rules that need nothing but the manifest.
+pub fn check_manifest(manifest: &Manifest<'_>, now: Time) -> Vec<Finding> {
+    let mut findings = release::check(manifest);
+    findings.extend(retention::check(manifest, now));
+    findings.extend(provenance::check(manifest));
+    findings.extend(archive::check(manifest));
+    findings.extend(regression::check_versions(manifest));
+    findings
+}
 
 /// A value that a manifest may not change.
 #[derive(Clone, Copy)]

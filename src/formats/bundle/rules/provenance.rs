@@ -2,10 +2,9 @@
 
 use super::Constant::{Flag, Text};
 use super::constants;
-use crate::formats::bundle::manifest::{Manifest, Version, tag_names};
+use crate::formats::bundle::manifest::{Manifest, tag_names};
 use crate::json::Node;
-use crate::model::{Code, Finding, quote};
-use crate::pipeline::request::Request;
+use crate::model::{BundleVersion, Code, Finding, quote};
 
 pub const REQUIRED_ARTIFACTS: [&str; 3] =
     ["canonical-bundle-json", "detached-signature", "public-verification-identity"];
@@ -20,7 +19,7 @@ pub fn plan_status(signature_status: &str) -> Option<&'static str> {
     }
 }
 
-pub fn check(manifest: &Manifest<'_>, _: &Request) -> Vec<Finding> {
+pub fn check(manifest: &Manifest<'_>) -> Vec<Finding> {
     let mut findings = Vec::from_iter(tag(manifest));
     if let Some(signature) = manifest.signature {
         findings.extend(constants(
@@ -41,7 +40,7 @@ pub fn check(manifest: &Manifest<'_>, _: &Request) -> Vec<Finding> {
 fn tag(manifest: &Manifest<'_>) -> Option<Finding> {
     let (tag, version) = (manifest.provenance?.get("sourceTag"), manifest.current_version.str()?);
     let (fits, expected) = match manifest.version {
-        Version::V1_3 => (
+        BundleVersion::V1_3 => (
             tag.str().is_some_and(|tag| tag_names(tag, version)),
             format!("a tag that ends in the version {}", quote(version)),
         ),
@@ -65,7 +64,7 @@ fn status(manifest: &Manifest<'_>, status: Node<'_>) -> Option<Finding> {
 fn artifacts(manifest: &Manifest<'_>, signature: Node<'_>) -> Vec<Finding> {
     let fault = |key: &str| {
         let node = signature.get(key);
-        let optional = key == "signatureSha256" && manifest.version >= Version::V1_3;
+        let optional = key == "signatureSha256" && manifest.version >= BundleVersion::V1_3;
         if !manifest.declares_signature() {
             let message = format!("`{key}` is given, but the signature's status says that there is none");
             return node.exists().then(|| node.finding(Code::ProvenanceUnexpectedSignatureArtifact, message));

@@ -5,9 +5,8 @@ use std::collections::HashMap;
 
 use crate::formats::bundle::manifest::Manifest;
 use crate::model::{Change, Code, Entry, Finding, Status, quote};
-use crate::pipeline::request::Request;
 
-pub fn check_versions(manifest: &Manifest<'_>, _: &Request) -> Vec<Finding> {
+pub fn check_versions(manifest: &Manifest<'_>) -> Vec<Finding> {
     let pairs = [
         ("baselineVersion", manifest.previous_version, Code::BaselineVersionMismatch),
         ("targetVersion", manifest.current_version, Code::TargetVersionMismatch),
@@ -23,7 +22,7 @@ pub fn check_versions(manifest: &Manifest<'_>, _: &Request) -> Vec<Finding> {
 }
 
 /// The entries against the baseline that the manifest itself records.
-pub fn check_entries(manifest: &Manifest<'_>, entries: &mut [Entry]) -> Vec<Finding> {
+pub fn against_own_baseline(manifest: &Manifest<'_>, entries: &mut [Entry]) -> Vec<Finding> {
     let baseline = manifest.regression.get("baselineEntries").items();
     if baseline.len() == 0 {
         return Vec::new();

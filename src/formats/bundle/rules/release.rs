@@ -3,10 +3,8 @@
 use super::{Constant, constants};
 use crate::formats::bundle::manifest::{Manifest, parse_version};
 use crate::model::{Code, Finding};
-use crate::pipeline::expectations;
-use crate::pipeline::request::Request;
 
-pub fn check(manifest: &Manifest<'_>, request: &Request) -> Vec<Finding> {
+pub fn check(manifest: &Manifest<'_>) -> Vec<Finding> {
     let unchanged = [("changed", Constant::Flag(false), Code::ChangedStateDetected)];
     let mut findings = constants(manifest.root.get("changedState"), &unchanged);
     let (previous, current) = (manifest.previous_version, manifest.current_version);
@@ -17,7 +15,5 @@ pub fn check(manifest: &Manifest<'_>, request: &Request) -> Vec<Finding> {
             findings.push(previous.expected(Code::PreviousVersionMismatch, expected).against(current.place()));
         }
     }
-    findings.extend(current.str().and_then(|_| expectations::version(current, request)));
-    findings.extend(manifest.provenance.and_then(|section| expectations::commit(section.get("sourceCommit"), request)));
     findings
 }

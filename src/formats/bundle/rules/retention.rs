@@ -4,7 +4,6 @@ use super::{Constant, bounded, constants};
 use crate::formats::bundle::manifest::Manifest;
 use crate::json::Node;
 use crate::model::{Code, Finding};
-use crate::pipeline::request::Request;
 use crate::util::time::{self, Time};
 
 pub const LONGEST_DAYS: i64 = 3650;
@@ -55,7 +54,7 @@ pub fn review_days(manifest: &Manifest<'_>) -> Option<i64> {
     manifest.advisory?.get("reviewThresholdDays").int()
 }
 
-pub fn check(manifest: &Manifest<'_>, request: &Request) -> Vec<Finding> {
+pub fn check(manifest: &Manifest<'_>, now: Time) -> Vec<Finding> {
     use Code::*;
     let Some(retention) = manifest.retention else { return Vec::new() };
     let mut findings =
@@ -80,7 +79,7 @@ pub fn check(manifest: &Manifest<'_>, request: &Request) -> Vec<Finding> {
             [RetentionAdvisoryThresholdInvalid, RetentionAdvisoryThresholdTooSmall, RetentionAdvisoryThresholdTooLarge];
         findings.extend(bounded(advisory.get("reviewThresholdDays"), 1..=365, codes));
     }
-    findings.extend(review_due(retention.get("retainUntil"), review_days(manifest), request.now));
+    findings.extend(review_due(retention.get("retainUntil"), review_days(manifest), now));
     findings
 }
 

@@ -1,0 +1,79 @@
+//! One target of a batch, and how it is opened when its turn comes.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use crate::model::{Finding, Outcome, Rejection};
+use crate::pipeline::discover::Discovered;
+use crate::pipeline::{self, Request, detect};
+use crate::source::{ReadError, Scope, Target};
+use crate::util::digest::Digest;
+
+pub struct Job {
+    /// As the caller would type it.
+    pub path: PathBuf,
+    /// It is the same on every machine, wherever the folders are mounted.
+    pub key: String,
+    pub origin: Origin,
+}
+
+pub enum Origin {
+    /// The caller named it.
+    Named,
+    /// A manifest that the search found.
+    Found(Target),
+    /// An archive that the search found, and that is one target.
+    Archive,
+    /// One of several things in an archive that the search found.
+    InArchive(Arc<SharedArchive>, Discovered),
+    Unsearchable(ReadError),
+}
+
+/// An open archive holds a file handle and perhaps its content, so the search does not keep it open. It is opened
+/// again for the first of its bundles, and closed after the last.
+pub struct SharedArchive {
+    path: PathBuf,
+    opened: OnceLock<Result<Target, Vec<Finding>>>,
+}
+
+impl SharedArchive {
+    pub fn at(path: PathBuf) -> Arc<Self> {
+        Arc::new(Self { path, opened: OnceLock::new() })
+    }
+
+    fn open(&self, request: &Request) -> Result<&Target, Rejection> {
+        let open = || pipeline::open(&self.path, request).map_err(|rejection| rejection.findings);
+        self.opened.get_or_init(open).as_ref().map_err(|findings| Outcome::of(findings.clone()).into())
+    }
+}
+
+impl Job {
+    pub fn open(&self, request: &Request) -> Result<Target, Rejection> {
+        let unreachable = |error| pipeline::unreachable_target(&self.path, error);
+        match &self.origin {
+            Origin::Named => pipeline::open(&self.path, request),
+            Origin::Found(target) => Ok(target.clone()),
+            Origin::Archive => Ok(Target { scope: Scope::Tree, ..pipeline::open(&self.path, request)? }),
+            Origin::InArchive(archive, found) => {
+                found.target(archive.open(request)?, Scope::Tree).ok_or_else(|| unreachable(&ReadError::Missing))
+            }
+            Origin::Unsearchable(error) => Err(unreachable(error)),
+        }
+    }
+
+    /// To open an archive is to read all of it, so an archive is known by its name alone.
+    pub fn manifest_digest(&self, request: &Request) -> Option<Digest> {
+        let is_cheap_to_open = match self.origin {
+            Origin::Named => self.path.is_dir() || self.path.extension().is_some_and(|ending| ending == "json"),
+            Origin::Found(_) => true,
+            Origin::Archive | Origin::InArchive(..) | Origin::Unsearchable(_) => false,
+        };
+        if !is_cheap_to_open {
+            return None;
+        }
+        // A target that cannot be read has no digest here, and is rejected by the shard that it belongs to.
+        let target = self.open(request).ok()?;
+        let manifest = detect::manifest(&target, request).ok()?;
+        request.reader.whole(&target.root, &manifest.path).ok().map(|bytes| Digest::sha256(&bytes))
+    }
+}

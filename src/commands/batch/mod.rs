@@ -1,0 +1,148 @@
+//! Many targets: which of them belong to a shard, and their verification in order.
+
+mod job;
+mod search;
+mod site;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use self::job::Job;
+use self::site::Sites;
+use super::archive_report;
+use crate::model::{Clean, Finding, Item, JsonForm, Outcome, Plan, Report, Severity};
+use crate::pipeline::{self, Request};
+use crate::util::digest::Digest;
+use crate::util::parallel::{self, Slots};
+
+/// With this many bundles for each thread, it is quicker to give each thread whole bundles than single files.
+const BUNDLES_PER_THREAD: usize = 16;
+
+#[derive(Clone, Copy)]
+pub struct Shard {
+    /// From 1.
+    pub number: usize,
+    pub of: usize,
+}
+
+impl Shard {
+    /// A bundle's shard follows from its name, so that adding one bundle moves no other.
+    fn holds(self, key: &str) -> bool {
+        let digest = Digest::sha256(key.as_bytes());
+        let start = digest.as_bytes().iter().take(4).fold(0, |number, byte| number << 8 | usize::from(*byte));
+        start % self.of + 1 == self.number
+    }
+}
+
+/// Which targets the caller has named, and in which form their reports are wanted.
+pub struct Selection<'a> {
+    pub paths: &'a [PathBuf],
+    pub recursive: bool,
+    pub shard: Option<Shard>,
+    pub archive_report: bool,
+    pub working_folder: &'a Path,
+}
+
+impl Selection<'_> {
+    /// Whether the caller has asked about several targets, even if only one is found.
+    pub fn is_many(&self) -> bool {
+        self.recursive || self.paths.len() > 1 || self.shard.is_some()
+    }
+}
+
+pub struct Batch {
+    pub plan: Plan,
+    /// What is wrong with the run as a whole.
+    pub findings: Vec<Finding>,
+    pub rounds: Rounds,
+}
+
+impl Batch {
+    pub fn new(selection: &Selection<'_>, request: &Request) -> Self {
+        let Selection { paths, recursive, shard, archive_report, working_folder: _ } = *selection;
+        let (mut jobs, mut findings) = search::jobs(paths, recursive, request);
+        if request.strict {
+            for finding in &mut findings {
+                finding.severity = Severity::Error;
+            }
+        }
+
+        // Only shards are ever merged, so only they need the manifests' digests.
+        let member = |job: &Job| (job.key.clone(), shard.and_then(|_| job.manifest_digest(request)));
+        let mut members: Vec<_> = jobs.iter().map(member).collect();
+        members.sort_by(|a, b| a.0.cmp(&b.0));
+        if let Some(shard) = shard {
+            jobs.retain(|job| shard.holds(&job.key));
+        }
+        let digest = |value: Value| Digest::sha256(value.to_string().as_bytes()).hex();
+        let plan = Plan {
+            shard: shard.map_or(1, |shard| shard.number),
+            shards: shard.map_or(1, |shard| shard.of),
+            bundles: jobs.len(),
+            total: members.len(),
+            set: digest(json!(members)),
+            terms: digest(json!([request.fingerprint(), recursive, archive_report])),
+        };
+        Self { plan, findings, rounds: Rounds::new(jobs, selection, request) }
+    }
+}
+
+/// Verifies the targets a few at a time, and gives their reports in order.
+pub struct Rounds {
+    jobs: std::vec::IntoIter<Job>,
+    threads: usize,
+    request: Request,
+    sites: Sites,
+    archive_report: bool,
+}
+
+impl Rounds {
+    fn new(jobs: Vec<Job>, selection: &Selection<'_>, request: &Request) -> Self {
+        let (mut request, mut threads) = (request.clone(), 1);
+        if jobs.len() >= request.reader.jobs.saturating_mul(BUNDLES_PER_THREAD) {
+            threads = std::mem::replace(&mut request.reader.jobs, 1);
+        }
+        let (sites, archive_report) = (Sites::new(selection), selection.archive_report);
+        Self { jobs: jobs.into_iter(), threads, request, sites, archive_report }
+    }
+
+    fn verify(&self, job: &Job) -> Item {
+        let (outcome, names_file) = match job.open(&self.request) {
+            Ok(target) => (pipeline::verify_target(&target, &self.request), target.file.is_some()),
+            Err(rejection) => (pipeline::reject(*rejection, &self.request), false),
+        };
+        let (report, json) = present(outcome, self.archive_report);
+        Item { target: Clean::typed_path(&job.path), site: self.sites.of(&job.path, names_file), report, json }
+    }
+}
+
+impl Iterator for Rounds {
+    type Item = Vec<Item>;
+
+    fn next(&mut self) -> Option<Vec<Item>> {
+        let size = if self.threads > 1 { self.threads * BUNDLES_PER_THREAD } else { 1 };
+        // The jobs are dropped with their round, which closes the archives that they opened.
+        let round: Vec<Job> = self.jobs.by_ref().take(size).collect();
+        if round.is_empty() {
+            return None;
+        }
+        let items = Slots::new(round.len());
+        let work = |(): &mut (), number: usize| {
+            if let Some(job) = round.get(number) {
+                items.set(number, self.verify(job));
+            }
+        };
+        parallel::for_each(round.len(), self.threads, || (), work);
+        Some(items.into_values().flatten().collect())
+    }
+}
+
+/// Sanitizes an outcome, as a verification or as an archive report.
+pub fn present(outcome: Outcome, archive_report: bool) -> (Report, JsonForm) {
+    if !archive_report {
+        return (Report::new(outcome), JsonForm::Verification);
+    }
+    let (report, summary) = archive_report::build(outcome);
+    (report, JsonForm::ArchiveReport(summary))
+}

@@ -1,0 +1,190 @@
+//! Turns the paths that the caller typed into jobs. Under `--recursive`, whatever may be evidence becomes either a
+//! job or a finding.
+
+use std::collections::HashSet;
+use std::path::{Component, Path, PathBuf};
+
+use super::job::{Job, Origin, SharedArchive};
+use crate::model::{Clean, Code, Finding, Severity, quote};
+use crate::pipeline::discover::{self, Archive, Discovered, Item, Search};
+use crate::pipeline::{self, Request, branch, detect};
+use crate::source::{SafePath, Scope, Target, archive, folders_above, host};
+
+/// The jobs, and the findings about what cannot become one.
+pub fn jobs(paths: &[PathBuf], recursive: bool, request: &Request) -> (Vec<Job>, Vec<Finding>) {
+    let mut collector = Collector { request, jobs: Vec::new(), findings: Vec::new(), links: Vec::new() };
+    let mut covered = Vec::new();
+    for path in paths {
+        let typed = Typed { path, is_one_of_several: paths.len() > 1 };
+        if let Some(target) = recursive.then(|| searchable(path, request)).flatten() {
+            covered.extend(target.root.real_path(&SafePath::root()));
+            collector.search(typed, &target);
+        } else {
+            collector.jobs.push(Job { path: path.clone(), key: typed.key(""), origin: Origin::Named });
+        }
+        if recursive && request.revision.is_none() {
+            covered.extend(host::real_path(path));
+        }
+    }
+    collector.report_links_that_leave(&covered);
+    (collector.jobs, collector.findings)
+}
+
+/// Nothing, if the path is a single target: a file, an evidence branch, or something that is rejected as a whole.
+fn searchable(path: &Path, request: &Request) -> Option<Target> {
+    let target = pipeline::open(path, request).ok()?;
+    let is_rejected = target.findings.iter().any(|finding| finding.is_error() && !finding.is_waivable());
+    let is_single = target.file.is_some() || is_rejected || branch::at(&target, request).is_some();
+    if is_single { None } else { Some(target) }
+}
+
+/// A path that the caller typed.
+#[derive(Clone, Copy)]
+struct Typed<'a> {
+    path: &'a Path,
+    is_one_of_several: bool,
+}
+
+impl Typed<'_> {
+    fn key(self, below: &str) -> String {
+        if self.is_one_of_several || below.is_empty() {
+            format!("{}/{below}", without_dots(self.path).display())
+        } else {
+            below.to_owned()
+        }
+    }
+
+    fn join(self, below: &SafePath) -> PathBuf {
+        without_dots(&self.path.join(below.as_str()))
+    }
+
+    fn shown(self, below: &SafePath) -> String {
+        Clean::typed_path(&self.join(below)).reopen()
+    }
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let parts: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
+    if parts.as_os_str().is_empty() { ".".into() } else { parts }
+}
+
+struct Collector<'a> {
+    request: &'a Request,
+    jobs: Vec<Job>,
+    findings: Vec<Finding>,
+    /// Each link's name, and where it leads. They are judged last, when all that is verified is known.
+    links: Vec<(String, Option<PathBuf>)>,
+}
+
+impl Collector<'_> {
+    fn search(&mut self, typed: Typed<'_>, searched: &Target) {
+        let jobs_before = self.jobs.len();
+        let all = discover::beneath(&searched.root, Search::ByContent, self.request);
+        self.report_archive_findings(typed, &SafePath::root(), searched, &all);
+        for found in all {
+            if let Some(target) = found.target(searched, Scope::Tree) {
+                self.add(typed, &found.path, Origin::Found(target));
+            } else if let Item::Archive { is_pinned } = found.item
+                && let Some(on_disk) = searched.root.disk_path(&found.path)
+            {
+                self.search_archive(typed, &found.path, &on_disk, is_pinned);
+            } else if matches!(found.item, Item::Link) {
+                self.links.push((typed.shown(&found.path), searched.root.real_path(&found.path)));
+            } else {
+                self.report(typed, &found.path, found.item);
+            }
+        }
+        if self.jobs.len() == jobs_before {
+            let message = format!("there is no bundle beneath {}", quote(&Clean::typed_path(typed.path)));
+            self.findings.push(Finding::new(Code::BundleNotFound, message));
+        }
+    }
+
+    fn add(&mut self, typed: Typed<'_>, below: &SafePath, origin: Origin) {
+        self.jobs.push(Job { path: typed.join(below), key: typed.key(&below.to_string()), origin });
+    }
+
+    fn search_archive(&mut self, typed: Typed<'_>, at: &SafePath, on_disk: &Path, is_pinned: bool) {
+        let (opened, all) = match discover::in_archive(on_disk, is_pinned, self.request) {
+            Archive::NoEvidence => return,
+            // Opening it once more gives the report that says why it cannot be read.
+            Archive::Unreadable => return self.add(typed, at, Origin::Archive),
+            Archive::Holds(opened, all) => (opened, all),
+        };
+        if matches!(all.as_slice(), [Discovered { item: Item::Manifest { .. }, .. }])
+            && detect::holds_manifest(&opened, self.request)
+        {
+            return self.add(typed, at, Origin::Archive);
+        }
+        if !is_pinned {
+            self.report_archive_findings(typed, at, &opened, &all);
+        }
+        let shared = SharedArchive::at(typed.join(at));
+        for found in all {
+            let below = at.join(&found.path);
+            if matches!(found.item, Item::Manifest { .. }) {
+                self.add(typed, &below, Origin::InArchive(shared.clone(), found));
+            } else {
+                self.report(typed, &below, found.item);
+            }
+        }
+    }
+
+    /// Reports what is wrong with an archive outside all of its bundles. Each bundle reports its own part.
+    fn report_archive_findings(&mut self, typed: Typed<'_>, at: &SafePath, archive: &Target, all: &[Discovered]) {
+        let mut folders = HashSet::new();
+        for found in all {
+            if let Item::Manifest { folder, .. } = &found.item {
+                folders.insert(folder.as_str());
+            }
+        }
+        if folders.contains("") {
+            return;
+        }
+        for finding in &archive.findings {
+            let path = finding.place.path.as_deref().unwrap_or_default();
+            if !folders_above(path).any(|folder| folders.contains(folder)) {
+                self.findings.push(finding.clone().in_file(typed.shown(at)));
+            }
+        }
+    }
+
+    /// Reports something that cannot be verified.
+    fn report(&mut self, typed: Typed<'_>, below: &SafePath, item: Item) {
+        let (what, severity) = match item {
+            Item::Unsearchable(error) => return self.add(typed, below, Origin::Unsearchable(error)),
+            Item::Leftover(severity) => ("belongs to a manifest that is not there", severity),
+            Item::Archive { is_pinned: false } => {
+                // A package such as a wheel begins like an archive, but seldom holds evidence.
+                let severity =
+                    if archive::has_archive_name(below.name()) { Severity::Error } else { Severity::Warning };
+                ("is an archive within an archive or a git tree, where it cannot be opened", severity)
+            }
+            Item::Archive { is_pinned: true } | Item::Manifest { .. } | Item::Link => return,
+        };
+        self.not_verified(&typed.shown(below), what, severity);
+    }
+
+    fn report_links_that_leave(&mut self, covered: &[PathBuf]) {
+        for (name, destination) in std::mem::take(&mut self.links) {
+            if !destination.is_some_and(|destination| covered.iter().any(|root| is_searched(root, &destination))) {
+                self.not_verified(
+                    &name,
+                    "is a link to something outside this run, and is not followed",
+                    Severity::Warning,
+                );
+            }
+        }
+    }
+
+    fn not_verified(&mut self, name: &str, what: &str, severity: Severity) {
+        let finding = Finding::new(Code::EvidenceNotVerified, format!("{} {what}", quote(name)));
+        self.findings.push(finding.in_file(name).severity(severity));
+    }
+}
+
+/// Whether the search of `root` comes to `path`. It enters neither `.git` nor a folder that the path rule refuses.
+fn is_searched(root: &Path, path: &Path) -> bool {
+    let Ok(below) = path.strip_prefix(root) else { return false };
+    below.iter().all(|part| part != ".git" && part.to_str().is_some_and(|name| SafePath::found(name).is_ok()))
+}

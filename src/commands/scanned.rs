@@ -1,0 +1,55 @@
+//! Exact bytes for another tool to store, such as a manifest or a payload. Masking would change them, so they are
+//! scanned first, and refused if they hold a secret.
+
+use serde_json::Value;
+
+use crate::json::Document;
+use crate::model::{Finding, Outcome, Rejection, is_control};
+use crate::read::{SecretCodes, secrets_in_json};
+use crate::secrets::{self, Class};
+
+/// The only way to make one is to scan.
+pub struct ScannedBytes {
+    bytes: Vec<u8>,
+    /// For the standard error.
+    pub warnings: Vec<Finding>,
+}
+
+impl ScannedBytes {
+    /// `bytes` must hold no text that `source` does not. They are refused if that has a secret, or if there is an
+    /// error among `findings`.
+    pub(super) fn derived_from(
+        source: &Document,
+        codes: SecretCodes,
+        bytes: Vec<u8>,
+        mut findings: Vec<Finding>,
+    ) -> Result<Self, Rejection> {
+        findings.extend(secrets_in_json(source, codes));
+        let outcome = Outcome::of(findings);
+        if outcome.ok() { Ok(Self { bytes, warnings: outcome.findings }) } else { Err(outcome.into()) }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+/// For the text that a stream has around its files, such as their names.
+pub(super) fn holds_credential(text: &str) -> bool {
+    secrets::find(text.as_bytes()).any(|hit| hit.rule.class == Class::Credential)
+}
+
+/// Indented JSON in which the control characters that JSON allows are escaped too.
+pub(super) fn pretty(value: &Value) -> Vec<u8> {
+    let mut text = String::new();
+    for c in format!("{value:#}\n").chars() {
+        if c == '\n' || !is_control(c) {
+            text.push(c);
+            continue;
+        }
+        for unit in c.encode_utf16(&mut [0; 2]) {
+            text.push_str(&format!("\\u{unit:04x}"));
+        }
+    }
+    text.into_bytes()
+}

@@ -1,0 +1,155 @@
+//! What a format and the pipeline tell each other.
+
+use std::borrow::Cow;
+
+use serde_json::{Map, Value};
+
+use crate::json::Node;
+use crate::model::{Entry, FileDigest, Finding, ReleaseInfo, Status};
+use crate::read::{ExpectedFile, FileResult, FileRole};
+use crate::trust::Signature;
+
+/// What a manifest lists.
+pub struct Inventory<'a> {
+    pub files: Vec<ExpectedFile<'a>>,
+    /// What the format calls its entries, such as "artifact".
+    pub noun: &'static str,
+    pub unlisted: UnlistedFiles,
+    /// Files that may be there although they are neither listed nor read.
+    pub tolerated: Vec<&'a str>,
+    /// Whether `--ignore-missing` applies.
+    pub may_skip_missing: bool,
+    /// What to advise when a digest does not match, if the format suspects a cause.
+    pub mismatch_help: Option<String>,
+    pub signed: Signed<'a>,
+    pub release: ReleaseInfo,
+    /// Where the release's version is stated.
+    pub version: Option<Node<'a>>,
+    /// Each place where the release's commit is stated.
+    pub commits: Vec<Node<'a>>,
+    /// What is wrong with the listing itself.
+    pub findings: Vec<Finding>,
+}
+
+impl<'a> Inventory<'a> {
+    /// Files that nobody has signed, among others that do not matter.
+    pub fn of(files: Vec<ExpectedFile<'a>>, noun: &'static str) -> Self {
+        let help = "This format has no signature. List its files in a signed bundle: see `evidence draft`.";
+        Self {
+            files,
+            noun,
+            unlisted: UnlistedFiles::Ignored,
+            tolerated: Vec::new(),
+            may_skip_missing: false,
+            mismatch_help: None,
+            signed: Signed::No { help: help.into() },
+            release: ReleaseInfo::default(),
+            version: None,
+            commits: Vec::new(),
+            findings: Vec::new(),
+        }
+    }
+}
+
+/// What becomes of files that are there but are not listed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum UnlistedFiles {
+    Ignored,
+    /// They warn if they lie in the same folder as an entry.
+    WarnBesideEntries,
+    Refused,
+    RefusedWithEmptyFolders,
+}
+
+/// What a target offers as proof of who made it.
+pub enum Signed<'a> {
+    /// `help` says how to get a signature.
+    No {
+        help: String,
+    },
+    /// The manifest declares a signature, and its file is not there.
+    Missing {
+        finding: Finding,
+        help: String,
+    },
+    /// The signature's file is there, but holds none.
+    Empty {
+        path: &'a str,
+    },
+    Yes(SignedItem<'a>),
+    /// These bytes may have a signature that the caller names.
+    Separately {
+        payload: &'a [u8],
+    },
+}
+
+pub struct SignedItem<'a> {
+    /// The file that holds the signature.
+    pub path: &'a str,
+    pub signature: Signature,
+    /// Makes the bytes that are signed, which is only worth the time if there is a key.
+    pub payload: Payload<'a>,
+    /// The name under which the manifest says that it is signed.
+    pub identity: Option<&'a str>,
+}
+
+pub type Payload<'a> = Box<dyn Fn() -> Result<Vec<u8>, Box<Finding>> + 'a>;
+
+/// The inventory's files after they were read. A format can look at their findings, but cannot take one away.
+pub struct ReadFiles<'a> {
+    pub files: &'a [ExpectedFile<'a>],
+    /// One for each of `files`.
+    pub results: &'a [FileResult],
+    pub control_files: &'a [FileDigest],
+    /// Whether there has been no error so far. Secrets do not count, since they say nothing of integrity.
+    pub is_intact: bool,
+}
+
+impl<'a> ReadFiles<'a> {
+    pub fn entries(&self) -> impl Iterator<Item = (&'a ExpectedFile<'a>, &'a FileResult)> {
+        self.files.iter().zip(self.results).filter(|(file, _)| file.role != FileRole::Control)
+    }
+
+    /// The report's rows for entries that are plain files. Such a file passes if nothing is wrong with it.
+    pub fn plain_rows(&self) -> Vec<Entry> {
+        let mut rows = Vec::with_capacity(self.files.len());
+        for (expected, result) in self.entries() {
+            let path = expected.path.as_str();
+            let mut row = Entry::unread(path, path, Cow::Borrowed("file"));
+            if let Some(file) = &result.file {
+                (row.sha256, row.bytes) = (file.sha256().cloned(), Some(file.size));
+            }
+            row.codes = Finding::error_codes(result.findings.iter().chain(&result.raw_findings));
+            row.status = match (row.codes.is_empty(), &result.file) {
+                (true, Some(_)) => Status::Pass,
+                (true, None) => Status::Blocked,
+                (false, _) => Status::Fail,
+            };
+            rows.push(row);
+        }
+        rows
+    }
+}
+
+/// What a format makes of the files that were read.
+#[derive(Default)]
+pub struct CrossCheck {
+    pub entries: Vec<Entry>,
+    pub findings: Vec<Finding>,
+    /// The format's own keys of the JSON report.
+    pub details: Map<String, Value>,
+    /// What a reviewer reads beside the verdict, as label and text.
+    pub facts: Vec<(&'static str, String)>,
+    /// What the format keeps to compare two passes or two targets. It is never shown.
+    pub record: Value,
+}
+
+impl CrossCheck {
+    pub fn of(entries: Vec<Entry>) -> Self {
+        Self { entries, ..Self::default() }
+    }
+
+    pub fn detail(&mut self, key: &str, value: impl Into<Value>) {
+        self.details.insert(key.to_owned(), value.into());
+    }
+}

@@ -1,0 +1,140 @@
+//! The invariants that fired in a simulation, as its result shows them and as the manifest repeats them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use super::rules::is_same;
+use crate::json::Node;
+use crate::model::{Code, Finding, quote};
+use crate::util::text::count;
+
+const MISMATCH: Code = Code::RiptideFiringsMismatch;
+/// How the action of an event begins when an invariant of each sort has fired.
+const PLAIN: &str = "invariant_violation:";
+const EXPRESSION: &str = "expression_invariant_fire:";
+
+pub struct Firings {
+    pub findings: Vec<Finding>,
+    /// The invariants that fired, for the report.
+    pub fired: Vec<Value>,
+}
+
+/// A row of the result's summary.
+struct Invariant<'a> {
+    row: Node<'a>,
+    is_expression: bool,
+    name: &'a str,
+    firings: i64,
+    first_tick: Value,
+}
+
+impl Invariant<'_> {
+    fn action(&self) -> String {
+        format!("{}{}", if self.is_expression { EXPRESSION } else { PLAIN }, self.name)
+    }
+
+    fn fails_the_run(&self) -> bool {
+        self.firings > 0 && (!self.is_expression || self.row.get("severity").is("error"))
+    }
+
+    /// What the manifest's copy of this row must hold.
+    fn expected_copy(&self) -> [(&'static str, Value); 6] {
+        let [field, op, value] = if self.is_expression {
+            [self.row.get("expr").to_value(), json!("expr"), Value::Null]
+        } else {
+            ["field", "op", "value"].map(|key| self.row.get(key).to_value())
+        };
+        let (name, firings, first_tick) = (json!(self.name), json!(self.firings), self.first_tick.clone());
+        [
+            ("name", name),
+            ("firings", firings),
+            ("first_tick", first_tick),
+            ("field", field),
+            ("op", op),
+            ("value", value),
+        ]
+    }
+}
+
+/// For each action, its first event and how many there are.
+type Events<'a> = BTreeMap<&'a str, (Node<'a>, i64)>;
+
+pub fn check(manifest: Node<'_>, result: Node<'_>) -> Firings {
+    let mut events = Events::new();
+    for event in result.get("events").items() {
+        events.entry(event.get("action").str().unwrap_or_default()).or_insert((event, 0)).1 += 1;
+    }
+    let invariants = invariants(result, &events);
+    let mut findings = check_expressions(&invariants, &events);
+    findings.extend(check_copies(manifest, &invariants));
+    let mut fired = Vec::new();
+    for Invariant { name, firings, first_tick, .. } in invariants {
+        if firings > 0 {
+            findings.push(Finding::new(Code::RiptideInvariantFired, format!("the invariant {} fired", quote(name))));
+            fired.push(json!({"name": name, "firings": firings, "first_tick": first_tick}));
+        }
+    }
+    Firings { findings, fired }
+}
+
+fn invariants<'a>(result: Node<'a>, events: &Events<'_>) -> Vec<Invariant<'a>> {
+    let mut invariants = Vec::new();
+    for (list, count_key, is_expression) in
+        [("summary.invariants_fired", "firings", false), ("summary.expression_invariants", "firing_count", true)]
+    {
+        for row in result.at(list).items() {
+            let name = row.get("name").str().unwrap_or_default();
+            let firings = row.get(count_key).int().unwrap_or_default();
+            let mut invariant = Invariant { row, is_expression, name, firings, first_tick: Value::Null };
+            if let Some((first, _)) = events.get(invariant.action().as_str()) {
+                invariant.first_tick = first.get("tick").to_value();
+            }
+            invariants.push(invariant);
+        }
+    }
+    invariants
+}
+
+/// The canonical hash leaves out the rows of expression invariants, but it covers their events.
+fn check_expressions(invariants: &[Invariant<'_>], events: &Events<'_>) -> Vec<Finding> {
+    let (mut findings, mut explained) = (Vec::new(), BTreeSet::new());
+    for invariant in invariants.iter().filter(|invariant| invariant.is_expression) {
+        let seen = events.get(invariant.action().as_str()).map_or(0, |(_, seen)| *seen);
+        if invariant.firings != seen {
+            let (name, firings) = (quote(invariant.name), invariant.firings);
+            let message = format!("the invariant {name} claims {firings} firings, and the hashed events show {seen}");
+            findings.push(invariant.row.finding(MISMATCH, message));
+        }
+        explained.insert(invariant.action());
+    }
+    for (action, (event, _)) in events {
+        if action.starts_with(EXPRESSION) && !explained.contains(*action) {
+            findings.push(event.finding(MISMATCH, format!("the event {} has no row in the summary", quote(action))));
+        }
+    }
+    findings
+}
+
+fn check_copies(manifest: Node<'_>, invariants: &[Invariant<'_>]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let copies = manifest.get("invariant_firings");
+    if copies.items().len() != invariants.len() {
+        let (expected, found) = (count(invariants.len(), "invariant"), copies.items().len());
+        findings.push(copies.finding(MISMATCH, format!("expected {expected}, as in the result, found {found}")));
+    }
+    for (copy, invariant) in copies.items().zip(invariants) {
+        for (key, value) in invariant.expected_copy() {
+            if !is_same(copy.get(key), &value) {
+                let message = format!("`{key}` of an invariant is not what the result gives");
+                findings.push(copy.get(key).finding(MISMATCH, message));
+            }
+        }
+    }
+    let (stated, exit_code) = (manifest.get("exit_code"), i64::from(invariants.iter().any(Invariant::fails_the_run)));
+    if stated.exists() && stated.int() != Some(exit_code) {
+        let message = format!("expected the exit code {exit_code}, which the firings give, found {}", stated.found());
+        findings.push(stated.finding(MISMATCH, message));
+    }
+    findings
+}

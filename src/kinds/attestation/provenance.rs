@@ -1,0 +1,34 @@
+//! The commit that SLSA provenance says was built.
+
+use crate::json::Node;
+use crate::model::{Code, Finding, quote};
+
+/// Where provenance names its source outright, in the versions 0.1, 0.2 and 1.
+const SOURCES: [&str; 3] = [
+    "invocation.configSource",
+    "buildDefinition.externalParameters.source",
+    "buildDefinition.externalParameters.configSource",
+];
+const DEPENDENCY_LISTS: [&str; 2] = ["buildDefinition.resolvedDependencies", "materials"];
+
+pub fn check_commit(predicate: Node<'_>, commit: &str) -> Option<Finding> {
+    // Where the source is named outright, a dependency at the right commit does not make up for a wrong source.
+    let mut commits = commits_of(SOURCES.into_iter().map(|keys| predicate.at(keys)));
+    if commits.is_empty() {
+        commits = commits_of(DEPENDENCY_LISTS.into_iter().flat_map(|keys| predicate.at(keys).items()));
+    }
+    if commits.iter().any(|node| node.str().is_some_and(|id| id.eq_ignore_ascii_case(commit))) {
+        return None;
+    }
+    let (node, found) = match commits.first() {
+        Some(other) => (*other, "another"),
+        None => (predicate, "none"),
+    };
+    let message = format!("expected provenance for the manifest's commit {}, found {found}", quote(commit));
+    Some(node.finding(Code::SourceCommitMismatch, message))
+}
+
+fn commits_of<'a>(sources: impl Iterator<Item = Node<'a>>) -> Vec<Node<'a>> {
+    let digests = sources.flat_map(|source| [source.at("digest.gitCommit"), source.at("digest.sha1")]);
+    digests.filter(|node| node.exists()).collect()
+}

@@ -1,0 +1,183 @@
+//! One pass over a target, from fresh reads: load, read, cross-check and trust.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::detect::Manifest;
+use super::expectations::Statements;
+use super::{Examination, Request, read, replay, trust, unlisted};
+use crate::formats::{CrossCheck, Inventory, Loaded, ReadFiles};
+use crate::model::{Code, Entry, FileDigest, Finding, Ledger, Outcome};
+use crate::read::{ExpectedFile, FileResult, FileRole, Loader, MatchedDigest, ScanMode, explain_changes};
+use crate::source::{Root, Target};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pass {
+    First,
+    /// Its findings are only compared with those of the first, and never shown.
+    Replay,
+}
+
+/// A verification that is under way. The first pass starts it, and the later stages add to it.
+#[derive(Default)]
+pub struct Run {
+    pub outcome: Outcome,
+    pub ledger: Ledger,
+    pub statements: Statements,
+    /// Collected only if the caller has named a subject.
+    pub matched: HashSet<MatchedDigest>,
+    /// The files that were read although nothing pins them.
+    pub unpinned: HashSet<String>,
+    /// Whether it is known that the manifest's folder holds nothing but what the manifest accounts for.
+    pub has_no_other_files: bool,
+    record: Value,
+}
+
+pub fn run(manifest: &Manifest, root: &Root, request: &Request, pass: Pass) -> Run {
+    let mut run = Run::new(request);
+    run.outcome.format = manifest.format.name();
+    let scan = read::scan_mode(manifest.format, request);
+
+    // Load: the format reads its manifest and describes what that lists.
+    let mut loader = Loader::new(root, &request.reader, scan);
+    let loaded = manifest.format.load(&mut loader, &manifest.path, request.format_options());
+    run.outcome.findings = loader.take_findings();
+    run.outcome.control_files = loader.control_files().to_vec();
+    let Some(loaded) = loaded else { return run };
+    let mut inventory = loaded.inventory();
+    run.take_description(&mut inventory, request);
+
+    // Read: each file is hashed, scanned and parsed in one go.
+    let mut results = match read::files(&*loaded, &mut inventory, &loader, scan, request) {
+        Ok(results) => results,
+        Err(too_many_faults) => {
+            run.outcome.findings.push(*too_many_faults);
+            return run;
+        }
+    };
+    if pass == Pass::First {
+        explain_changes(&request.reader, root, &inventory.files, &mut results);
+    }
+    read::record(&inventory, &results, scan, &mut run);
+    let unlisted = unlisted::check(&inventory, &mut loader, &mut run);
+
+    // Cross-check: the format applies its own rules to what was read.
+    let is_intact = is_intact(&results, run.outcome.findings.iter().chain(&unlisted));
+    let files =
+        ReadFiles { files: &inventory.files, results: &results, control_files: loader.control_files(), is_intact };
+    let checked = loaded.cross_check(&files, &mut run.ledger);
+    run.take_results(&inventory.files, results, request);
+    run.take_cross_check(checked);
+    run.outcome.findings.extend(unlisted);
+
+    // Trust: who signed, and whether that is enough.
+    trust::check(inventory.signed, request, &mut run);
+
+    replay::set_replay_hash(&*loaded, &run.record, &mut run.outcome);
+    run
+}
+
+/// Only reads and cross-checks the entries. `draft` does this with a manifest that is not finished yet.
+pub fn read_entries(loaded: &dyn Loaded, root: &Root, request: &Request) -> (Vec<Entry>, Vec<Finding>) {
+    let (mut run, mut inventory) = (Run::default(), loaded.inventory());
+    let loader = Loader::new(root, &request.reader, ScanMode::Text);
+    let results = match read::files(loaded, &mut inventory, &loader, ScanMode::Text, request) {
+        Ok(results) => results,
+        Err(too_many_faults) => return (Vec::new(), vec![*too_many_faults]),
+    };
+    let is_intact = is_intact(&results, inventory.findings.iter());
+    let files = ReadFiles { files: &inventory.files, results: &results, control_files: &[], is_intact };
+    let checked = loaded.cross_check(&files, &mut run.ledger);
+    run.take_results(&inventory.files, results, request);
+    run.take_cross_check(checked);
+    (run.outcome.entries, run.outcome.findings)
+}
+
+fn is_intact<'a>(results: &'a [FileResult], others: impl Iterator<Item = &'a Finding>) -> bool {
+    let mut findings = results.iter().flat_map(|result| &result.findings).chain(others);
+    findings.all(|finding| !finding.is_error() || finding.code == Code::SecretLikeContent)
+}
+
+impl Run {
+    pub fn new(request: &Request) -> Self {
+        let mut ledger = request.open_ledger();
+        if let Some(revision) = &request.revision {
+            ledger.also_done(format!("as stored in the commit {}", revision.commit));
+        }
+        Self { ledger, ..Self::default() }
+    }
+
+    pub fn rejected(findings: Vec<Finding>, request: &Request) -> Self {
+        Self { outcome: Outcome::of(findings), ..Self::new(request) }
+    }
+
+    /// Whether the pass came to its end. If not, an error that no waiver lifts says why.
+    pub fn is_complete(&self) -> bool {
+        self.outcome.replay_hash.is_some()
+    }
+
+    fn take_description(&mut self, inventory: &mut Inventory<'_>, request: &Request) {
+        self.outcome.findings.append(&mut inventory.findings);
+        self.outcome.release = std::mem::take(&mut inventory.release);
+        self.statements = Statements::of(inventory, request);
+    }
+
+    fn take_results(&mut self, files: &[ExpectedFile<'_>], results: Vec<FileResult>, request: &Request) {
+        let loaded: HashSet<_> = self.outcome.control_files.iter().map(|file| file.path.clone()).collect();
+        let (findings_of_loading, has_subjects) = (self.outcome.findings.len(), !request.subjects.is_empty());
+        for (expected, FileResult { file, findings, raw_findings }) in files.iter().zip(results) {
+            let (path, entry) = (expected.path.as_str(), expected.entry_id());
+            for finding in findings.into_iter().chain(raw_findings) {
+                self.outcome.findings.push(Finding { entry: entry.map(str::to_owned), ..finding });
+            }
+            let Some(file) = file else { continue };
+            if has_subjects {
+                self.matched.extend(file.matched_digests());
+            }
+            if expected.digests.is_empty() && !loaded.contains(path) {
+                self.unpinned.insert(path.to_owned());
+            }
+            if let (FileRole::Control, Some(sha256)) = (expected.role, file.sha256())
+                && !loaded.contains(path)
+            {
+                let digest = FileDigest { path: path.to_owned(), sha256: sha256.clone(), bytes: file.size };
+                self.outcome.control_files.push(digest);
+            }
+        }
+        // An entry that the format had to read while it loaded was scanned then, before it was known to be one.
+        for finding in self.outcome.findings.iter_mut().take(findings_of_loading) {
+            if matches!(finding.code, Code::SecretLikeContent | Code::PrivateLocation)
+                && finding.place.path.as_ref().is_some_and(|path| self.unpinned.contains(path))
+            {
+                finding.entry.clone_from(&finding.place.path);
+            }
+        }
+    }
+
+    fn take_cross_check(&mut self, CrossCheck { entries, findings, details, facts, record }: CrossCheck) {
+        self.outcome.entries = entries;
+        self.outcome.findings.extend(findings);
+        self.outcome.details.extend(details);
+        self.outcome.facts = facts;
+        self.record = record;
+    }
+
+    /// Adds what is wrong with the archive that holds the target, and closes the ledger.
+    pub fn close(mut self, target: &Target) -> Examination {
+        // A link in an archive fails whether or not the format has met it, but it is reported only once.
+        let errors = self.outcome.findings.iter().filter(|finding| finding.is_error() && !target.findings.is_empty());
+        let met: HashSet<_> = errors.map(|finding| (finding.code, finding.place.path.clone())).collect();
+        for finding in &target.findings {
+            if !met.contains(&(finding.code, finding.place.path.clone())) {
+                self.outcome.findings.push(finding.clone());
+            }
+        }
+        if !self.is_complete() {
+            self.ledger.abandon();
+        }
+        let Self { mut outcome, ledger, record, .. } = self;
+        outcome.checks = ledger.close(&format!("the format `{}`", outcome.format_name()), &mut outcome.findings);
+        Examination { outcome, root: target.root.clone(), record, other_ids: Vec::new() }
+    }
+}

@@ -1,0 +1,35 @@
+//! Resolves the escapes of XML and JSON without parsing them, so that the secret scan sees what a reader would.
+//! Every line stays where it is.
+
+use std::borrow::Cow;
+
+pub fn unescape_xml(xml: &str) -> Cow<'_, str> {
+    replace_escapes(xml, "&", |rest| {
+        let (name, after) = rest.split_once(';')?;
+        Some((quick_xml::escape::unescape(&format!("&{name};")).ok()?.into_owned(), after))
+    })
+}
+
+/// How JSON escapes an ASCII character. The scanner knows the other escapes of JSON itself.
+pub const JSON_ASCII_ESCAPE: &str = "\\u00";
+
+pub fn unescape_json(json: &str) -> Cow<'_, str> {
+    replace_escapes(json, JSON_ASCII_ESCAPE, |rest| {
+        let (digits, after) = rest.split_at_checked(2)?;
+        Some((char::from(u8::from_str_radix(digits, 16).ok()?).to_string(), after))
+    })
+}
+
+/// `resolve` is given the text after an `opening`, and gives what the escape stands for and the text after it.
+fn replace_escapes<'a>(text: &'a str, opening: &str, resolve: fn(&str) -> Option<(String, &str)>) -> Cow<'a, str> {
+    let Some((first, rest)) = text.split_once(opening) else { return text.into() };
+    let mut plain = String::with_capacity(text.len());
+    plain.push_str(first);
+    for piece in rest.split(opening) {
+        match resolve(piece) {
+            Some((resolved, after)) => plain.extend([resolved.replace('\n', " ").as_str(), after]),
+            None => plain.extend([opening, piece]),
+        }
+    }
+    plain.into()
+}

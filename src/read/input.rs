@@ -1,0 +1,157 @@
+//! A file as its parser gets it. Whatever is handed out here has been hashed and scanned for secrets.
+
+use super::escapes::{JSON_ASCII_ESCAPE, unescape_json, unescape_xml};
+use super::scan::ScanResult;
+use super::{Content, Scan, ScanMode, SecretCodes, locations_warn};
+use crate::json::{Document, Quoting};
+use crate::model::{Code, Finding};
+use crate::source::ReadError;
+use crate::util::digest::Digest;
+use crate::util::{limits, text};
+
+pub struct Input<'a> {
+    path: &'a str,
+    content: Content<'a>,
+    scan: Scan<'a>,
+    is_scanned: bool,
+}
+
+/// How one sort of JSON file is parsed and reported.
+#[derive(Clone, Copy)]
+pub struct JsonRules {
+    /// The code for a file that is not JSON.
+    pub invalid: Code,
+    pub quoting: Quoting,
+    pub secrets: SecretCodes,
+    /// Reports by other tools may be UTF-16, as PowerShell saves them. Manifests and contracts may not.
+    pub allows_utf16: bool,
+}
+
+impl JsonRules {
+    /// For a file whose values may be shown in a finding.
+    pub const fn manifest(invalid: Code) -> Self {
+        Self { invalid, quoting: Quoting::Masked, secrets: locations_warn, allows_utf16: false }
+    }
+
+    /// For a file whose content is never shown.
+    pub const fn evidence(invalid: Code) -> Self {
+        Self { quoting: Quoting::Never, ..Self::manifest(invalid) }
+    }
+}
+
+pub type Parsed = Result<Document, Box<Finding>>;
+
+impl<'a> Input<'a> {
+    pub(super) fn new(content: Content<'a>, mode: ScanMode) -> Self {
+        let path = content.path;
+        Self { path, content, scan: Scan::new(path, mode), is_scanned: mode != ScanMode::Off }
+    }
+
+    pub fn path(&self) -> &'a str {
+        self.path
+    }
+
+    /// Shows the rest of the file's text to `look`, in constant memory. A binary file shows nothing.
+    pub fn stream(&mut self, mut look: impl FnMut(&[u8])) {
+        while let Some(chunk) = self.content.next_chunk() {
+            self.scan.feed(chunk, &mut look);
+        }
+    }
+
+    pub fn bytes(&mut self) -> Result<Vec<u8>, ReadError> {
+        self.scan.is_parsed = true;
+        self.content.whole(|chunk| self.scan.feed(chunk, &mut |_| {}))
+    }
+
+    /// Gives the text of an XML file to `parse`.
+    pub fn xml<T>(&mut self, parse: impl FnOnce(&str) -> T) -> Result<T, ReadError> {
+        let bytes = self.bytes()?;
+        // Only the markup is judged, and that is ASCII in every one-byte encoding, so malformed UTF-8 does no harm.
+        let xml = text::decode(&bytes).text;
+        self.scan.decoded_text(&unescape_xml(&xml));
+        self.scan.is_wholly_decoded = true;
+        Ok(parse(&xml))
+    }
+
+    pub fn json(&mut self, rules: JsonRules) -> Result<Parsed, ReadError> {
+        let mut bytes = self.bytes()?;
+        if rules.allows_utf16 {
+            bytes = utf16_as_utf8(bytes);
+        }
+        // Parsing takes the bytes, so what the scan would need after a failure is put aside first.
+        let has_escapes = memchr::memmem::find(&bytes, JSON_ASCII_ESCAPE.as_bytes()).is_some();
+        let spare = if has_escapes { bytes.clone() } else { Vec::new() };
+        let parsed = Document::parse(self.path, bytes, rules.quoting, rules.invalid);
+        match &parsed {
+            Ok(document) => {
+                self.scan.decoded_json(document, rules.secrets, |place| place);
+                self.scan.is_wholly_decoded = true;
+            }
+            Err(_) => self.scan_broken_json(&spare),
+        }
+        Ok(parsed)
+    }
+
+    /// Reads a file that is one JSON document, or has one on each line. `visit` is given each document with the
+    /// number of lines before it, and the scan for whatever it decodes from the document.
+    pub fn json_lines(
+        &mut self,
+        invalid: Code,
+        mut visit: impl FnMut(Parsed, usize, &mut Scan<'_>),
+    ) -> Result<(), ReadError> {
+        let bytes = utf16_as_utf8(self.bytes()?);
+        let parse = |text: &[u8]| Document::parse(self.path, text.to_vec(), Quoting::Never, invalid);
+        let lines = bytes.split(|byte| *byte == b'\n').zip(0..).filter(|(line, _)| !is_blank(line));
+        let has_one_per_line =
+            lines.clone().next().is_some_and(|(first, _)| first.trim_ascii().ends_with(b"}") && parse(first).is_ok());
+        let documents: Vec<(&[u8], usize)> = if has_one_per_line {
+            limits::ENTRIES.check(lines.clone().count())?;
+            lines.collect()
+        } else {
+            vec![(&bytes, 0)]
+        };
+        let mut all_parsed = true;
+        for (text, lines_before) in documents {
+            let parsed = parse(text);
+            match &parsed {
+                Ok(document) => {
+                    self.scan.decoded_json(document, locations_warn, |place| place.further_down(lines_before))
+                }
+                Err(_) => all_parsed = false,
+            }
+            visit(parsed, lines_before, &mut self.scan);
+        }
+        self.scan.is_wholly_decoded = all_parsed;
+        if !all_parsed {
+            self.scan_broken_json(&bytes);
+        }
+        Ok(())
+    }
+
+    fn scan_broken_json(&mut self, bytes: &[u8]) {
+        self.scan.unparsed(unescape_json(&text::decode(bytes).text).as_bytes(), None);
+    }
+
+    /// Hashes and scans whatever the parser has left unread.
+    pub(super) fn finish(mut self) -> Result<(Vec<Digest>, ScanResult), ReadError> {
+        if self.is_scanned {
+            self.stream(|_| {});
+        }
+        Ok((self.content.finish()?, self.scan.finish()))
+    }
+}
+
+fn is_blank(line: &[u8]) -> bool {
+    line.strip_prefix(text::UTF8_BOM).unwrap_or(line).trim_ascii().is_empty()
+}
+
+/// Anything but well-formed UTF-16 stays as it is, so that the JSON parser can say where it is wrong.
+fn utf16_as_utf8(bytes: Vec<u8>) -> Vec<u8> {
+    if text::encoding_of(&bytes) == encoding_rs::UTF_8 {
+        return bytes;
+    }
+    match text::decode(&bytes) {
+        decoded if decoded.is_malformed => bytes,
+        decoded => decoded.text.into_owned().into_bytes(),
+    }
+}

@@ -1,0 +1,244 @@
+//! Nothing that looks like evidence is passed over, beside a manifest or under `--recursive`.
+
+use std::os::unix::fs::symlink;
+
+use serde_json::Value;
+
+use crate::sources::{files, gzip, tar, zip};
+use crate::support::*;
+use crate::{bags, elizaos, orcy};
+
+/// `R/a` is a good release. `good` and `bad` lie outside `R`, and `bad` has a changed file.
+fn releases() -> Scratch {
+    let scratch = Scratch::new();
+    for folder in ["R/a", "good", "bad"] {
+        scratch.write(&format!("{folder}/app"), "app").draft(folder, "1.0.0", "").exits(0);
+        scratch.sign(folder, 1);
+    }
+    scratch.write("bad/app", "APP");
+    scratch
+}
+
+fn search(scratch: &Scratch, more: &str) -> Run {
+    scratch.verify(&format!("R -r --trust key-1.pub {more}"))
+}
+
+/// Each target of a batch with its codes, as `R/b: hash-mismatch`.
+fn verdicts(run: &Run) -> Vec<String> {
+    let line = |bundle: &Value| {
+        let codes: Vec<_> = bundle["codes"].as_array().unwrap().iter().map(|code| code.as_str().unwrap()).collect();
+        format!("{}: {}", bundle["target"].as_str().unwrap(), codes.join(","))
+    };
+    run.json()["bundles"].as_array().unwrap().iter().map(line).collect()
+}
+
+fn list_of(name: &str, bytes: &[u8]) -> String {
+    format!("{}  {name}\n", sha256(bytes))
+}
+
+#[test]
+fn every_bundle_in_an_archive_is_verified_whatever_the_archive_is_called() {
+    let scratch = releases();
+    let (good, bad) = (files(&scratch, "good", "good/"), files(&scratch, "bad", "bad/"));
+    let readme = vec![("README".to_owned(), b"hello".to_vec())];
+    scratch.write("R/one.zip", zip(&good)).write("R/odd.bin", gzip(&tar(&bad)));
+    scratch.write("R/readme.tar", tar(&[bad.clone(), readme.clone()].concat()));
+    scratch.write("R/two.tgz", gzip(&tar(&[bad, good].concat())));
+    scratch.write("R/plain.zip", zip(&readme)).write("R/build.log.gz", gzip(b"built\n"));
+    for jobs in [1, 4] {
+        let run = search(&scratch, &format!("--jobs {jobs}")).exits(1).warns(&[]);
+        let expected = [
+            "R/a: ",
+            "R/odd.bin: hash-mismatch",
+            "R/one.zip: ",
+            "R/readme.tar/bad: hash-mismatch",
+            "R/two.tgz/bad: hash-mismatch",
+            "R/two.tgz/good: ",
+        ];
+        assert_eq!(verdicts(&run), expected);
+    }
+}
+
+#[test]
+fn an_unreadable_archive_is_an_error_unless_a_list_pins_it() {
+    let scratch = releases();
+    let whole = gzip(&tar(&files(&scratch, "good", "")));
+    let cut = &whole[..whole.len() / 2];
+    for name in ["b.tar.gz", "b.bin"] {
+        scratch
+            .write(&format!("R/d/{name}"), cut)
+            .write("R/d/other", "x")
+            .write("R/d/SHA256SUMS", list_of("other", b"x"));
+        let run = scratch.verify("R -r").exits(1);
+        assert!(verdicts(&run).contains(&format!("R/d/{name}: container-invalid")), "{:?}", verdicts(&run));
+        scratch.write("R/d/SHA256SUMS", list_of(name, cut));
+        assert_eq!(verdicts(&scratch.verify("R -r").exits(0)), ["R/a: ", "R/d/SHA256SUMS: "]);
+        scratch.remove(&format!("R/d/{name}"));
+    }
+}
+
+#[test]
+fn a_package_that_a_list_pins_is_searched_only_for_bundles() {
+    let scratch = releases();
+    let loose = ("src/vendor/SHA256SUMS".to_owned(), list_of("gone", b"").into_bytes());
+    let readme = ("README".to_owned(), Vec::new());
+    let package = tar(&[files(&scratch, "bad", "bad/"), vec![loose, readme]].concat());
+    scratch.write("R/d/p.tar", &package);
+    let unpinned = ["R/a: ", "R/d/p.tar/bad: hash-mismatch", "R/d/p.tar/src/vendor/SHA256SUMS: entry-missing"];
+    assert_eq!(verdicts(&scratch.verify("R -r")), unpinned);
+    scratch.write("R/d/SHA256SUMS", list_of("p.tar", &package));
+    assert_eq!(verdicts(&scratch.verify("R -r")), ["R/a: ", "R/d/SHA256SUMS: ", "R/d/p.tar/bad: hash-mismatch"]);
+}
+
+#[test]
+fn an_archive_that_cannot_be_opened_where_it_lies_is_reported() {
+    for (name, exit) in [("inner.zip", 1), ("package.whl", 0)] {
+        let scratch = releases();
+        scratch.write(&format!("R/{name}"), zip(&files(&scratch, "bad", "")));
+        scratch.write("outer.tar", tar(&files(&scratch, "R", "")));
+        for step in ["init -q", "add R", "commit -qm one"] {
+            scratch.git(step);
+        }
+        for target in ["outer.tar", "R --repo . --ref main"] {
+            scratch.verify(&format!("{target} -r")).exits(exit).says("evidence-not-verified").says(name);
+            scratch.verify(&format!("{target} -r --strict")).codes(&["evidence-not-verified"]);
+        }
+    }
+}
+
+#[test]
+fn what_is_wrong_with_an_archive_is_reported_once_wherever_it_lies() {
+    let scratch = releases();
+    let both = [files(&scratch, "good", "x/"), files(&scratch, "good", "y/")].concat();
+    let with = |name: &str| zip(&[both.clone(), vec![(name.to_owned(), b"x".to_vec())]].concat());
+    for (target, archive) in [("R", "R/z.zip"), ("z.zip", "z.zip")] {
+        scratch.write(archive, with("._extra"));
+        let run = scratch.verify(&format!("{target} -r --trust key-1.pub")).exits(0);
+        assert_eq!(run.json()["findings"].as_array().unwrap().len(), 1, "{}", run.out);
+        scratch.verify(&format!("{target} -r --trust key-1.pub --strict")).exits(1);
+
+        scratch.write(archive, with("x/._extra"));
+        let run = scratch.verify(&format!("{target} -r --trust key-1.pub --strict")).exits(1);
+        assert_eq!((&run.json()["rejected"], &run.json()["codes"]), (&1.into(), &Value::Array(vec![])));
+    }
+}
+
+#[test]
+fn a_signature_whose_manifest_is_gone_is_reported() {
+    let scratch = releases();
+    scratch.write("R/b/evidence-bundle.sig", scratch.read("good/evidence-bundle.sig"));
+    search(&scratch, "").codes(&["evidence-not-verified"]).says("R/b/evidence-bundle.sig");
+    for format in crate::outputs::formats() {
+        scratch.run(&format!("evidence verify R -r --format {format}")).exits(1).says("evidence-not-verified");
+    }
+    // Under another name it may be the signature of something that is kept elsewhere.
+    scratch.remove("R/b/evidence-bundle.sig").write("R/b/release.sig", scratch.read("good/evidence-bundle.sig"));
+    search(&scratch, "").codes(&[]).warns(&["evidence-not-verified"]);
+    scratch.run("evidence verify R -r").exits(0).says("belongs to a manifest that is not there");
+    scratch.write("R/b/SHA256SUMS", list_of("a", b"a")).write("R/b/a", "a").verify("R -r").codes(&[]).warns(&[]);
+
+    let certified = elizaos::certified("/baseRef", "main".into());
+    certified.remove("b/manifest.json").write("a", "a").write("SHA256SUMS", list_of("a", b"a"));
+    certified.verify(". -r").codes(&["evidence-not-verified"]);
+    certified.remove("b/meta.json").verify(". -r").codes(&[]).warns(&["evidence-not-verified"]);
+}
+
+#[test]
+fn a_link_is_a_finding_unless_it_leads_to_something_in_the_same_run() {
+    for (destination, more, warnings) in [
+        ("a", "", &[][..]),
+        ("./a/../a/app", "", &[]),
+        ("../good", "good", &[]),
+        ("../good", "", &["evidence-not-verified"]),
+        ("nowhere", "", &["evidence-not-verified"]),
+        ("latest", "", &["evidence-not-verified"]),
+        ("/", "", &["evidence-not-verified"]),
+    ] {
+        let scratch = releases();
+        symlink(destination, scratch.path("R/latest")).unwrap();
+        for step in ["init -q", "add R good", "commit -qm one"] {
+            scratch.git(step);
+        }
+        for source in ["", "--repo . --ref main"] {
+            search(&scratch, &format!("{more} {source}")).codes(&[]).warns(warnings);
+            search(&scratch, &format!("{more} {source} --strict")).codes(warnings);
+        }
+    }
+    let scratch = releases();
+    scratch.write("R/.git/hidden/x", "");
+    symlink(".git/hidden", scratch.path("R/latest")).unwrap();
+    search(&scratch, "").warns(&["evidence-not-verified"]);
+}
+
+#[test]
+fn the_findings_of_a_search_reach_the_merge() {
+    let scratch = releases();
+    let merged = |more: &str| {
+        for shard in [1, 2] {
+            let run = scratch.run(&format!("evidence verify R -r --shard {shard}/2 --format jsonl {more}"));
+            scratch.write(&format!("{shard}.jsonl"), run.out);
+        }
+        scratch.run("evidence merge 1.jsonl 2.jsonl --json")
+    };
+    symlink("../bad", scratch.path("R/latest")).unwrap();
+    assert_eq!(merged("").codes(&[]).warns(&["evidence-not-verified"]).json()["findings"].as_array().unwrap().len(), 1);
+    scratch.write("R/b/evidence-bundle.sig", "");
+    merged("").codes(&["evidence-not-verified"]);
+    scratch.replace("1.jsonl", r#""event":"end","ok":false"#, r#""event":"end","ok":true"#);
+    scratch.run("evidence merge 1.jsonl 2.jsonl --json").exits(1).says("shard-invalid");
+}
+
+#[test]
+fn a_list_beside_another_format_is_verified_too() {
+    let old_bundle = Scratch::of("valid-1.2.0");
+    for (scratch, name) in [(orcy::task(), "SHA256SUMS"), (bags::bag("1.0"), "checksums.txt"), (old_bundle, "any name")]
+    {
+        scratch.write("app", "app").write("doc", "doc").write(name, list_of("app", b"app") + &list_of("doc", b"doc"));
+        scratch.verify(".").codes(&[]).says("beside it is intact");
+        scratch.write("app", "APP");
+        scratch.verify(".").codes(&["hash-mismatch"]).says("beside the manifest");
+        scratch.verify(". -r").exits(1).says("hash-mismatch");
+        scratch.remove("app").verify(".").codes(&["entry-missing"]);
+        scratch.verify(". --ignore-missing").says("entry-skipped");
+    }
+}
+
+#[test]
+fn a_list_that_a_manifest_pins_is_only_an_entry() {
+    let scratch = Scratch::new();
+    scratch.write("R/a/SHA256SUMS", list_of("shipped-elsewhere.tar.gz", b"")).release("R/a", "1.0.0", "");
+    scratch.verify("R/a --trust key-1.pub --strict").codes(&[]);
+    assert_eq!(verdicts(&search(&scratch, "--strict").exits(0)), ["R/a: "]);
+}
+
+#[test]
+fn evidence_inside_a_bundle_that_need_not_list_it_is_reported() {
+    let scratch = releases();
+    scratch.copy("evidence-bundles/valid-1.2.0", "old").verify("old -r --strict").codes(&[]);
+    for (name, bytes) in [
+        ("old/more/evidence-bundle.json", scratch.read("bad/evidence-bundle.json").into_bytes()),
+        ("old/more/b.zip", zip(&files(&scratch, "bad", ""))),
+        ("old/more/evidence-bundle.sig", Vec::new()),
+    ] {
+        scratch.write(name, bytes).verify("old --strict").codes(&[]);
+        assert_eq!(verdicts(&scratch.verify("old -r --strict").exits(1)), ["old: evidence-not-verified"], "{name}");
+        scratch.remove(name);
+    }
+    scratch.write("old/more/b.zip", zip(&vec![("README".into(), Vec::new())])).verify("old -r --strict").codes(&[]);
+}
+
+#[test]
+fn outputs_that_mix_many_bundles_say_which_one_a_finding_is_of() {
+    let scratch = releases();
+    for name in ["one", "two"] {
+        scratch.write(&format!("L/{name}/SHA256SUMS"), list_of("a", b"a")).write(&format!("L/{name}/a"), "A");
+    }
+    scratch.write("L/both.tar", tar(&[files(&scratch, "bad", "x/"), files(&scratch, "bad", "y/")].concat()));
+    let outside = |format| scratch.shell(&format!("cd R; evidence verify -r \"$HOME/L\" --format {format}")).exits(1);
+    outside("sarif")
+        .says(r#""uri": "one/a""#)
+        .says(r#""uri": "two/a""#)
+        .says(r#""uri": "both.tar""#)
+        .says("both.tar/y: ");
+    outside("github").says("file=one/a,").says("file=two/a,").says("both.tar/x: ");
+}
