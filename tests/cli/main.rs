@@ -10,6 +10,7 @@ mod bags;
 mod branches;
 mod bundles;
 mod checksums;
+mod combinations;
 mod demands;
 mod docs;
 mod elizaos;
