@@ -100,6 +100,10 @@ impl Ledger {
         self.requested.contains(&(check, State::Open))
     }
 
+    pub fn lines_done(&self) -> usize {
+        self.lines.done.len()
+    }
+
     /// Records that a check was made. If it found something wrong, a finding says so.
     pub fn done(&mut self, check: Check, what: impl Into<String>) {
         self.settle(check, State::Done);

@@ -8,8 +8,8 @@ use super::detect::Manifest;
 use super::expectations::Statements;
 use super::{Examination, Request, read, replay, trust, unlisted};
 use crate::formats::{CrossCheck, Inventory, Loaded, ReadFiles};
-use crate::model::{Code, Entry, FileDigest, Finding, Ledger, Outcome};
-use crate::read::{ExpectedFile, FileResult, FileRole, Loader, MatchedDigest, ScanMode, explain_changes};
+use crate::model::{Code, Entry, FileDigest, Finding, Ledger, Outcome, Severity};
+use crate::read::{ExpectedFile, FileResult, FileRole, HashedFile, Loader, MatchedDigest, ScanMode, explain_changes};
 use crate::source::{Root, Target};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,6 +60,7 @@ pub fn run(manifest: &Manifest, root: &Root, request: &Request, pass: Pass) -> R
         explain_changes(&request.reader, root, &inventory.files, &mut results);
     }
     read::record(&inventory, &results, scan, &mut run);
+    let lines_before_the_rules = run.ledger.lines_done();
     let unlisted = unlisted::check(&inventory, &mut loader, &mut run);
 
     // Cross-check: the format applies its own rules to what was read.
@@ -67,9 +68,13 @@ pub fn run(manifest: &Manifest, root: &Root, request: &Request, pass: Pass) -> R
     let files =
         ReadFiles { files: &inventory.files, results: &results, control_files: loader.control_files(), is_intact };
     let checked = loaded.cross_check(&files, &mut run.ledger);
+    let has_match = results.iter().any(|result| result.file.as_ref().is_some_and(HashedFile::is_matched));
     run.take_results(&inventory.files, results, request);
     run.take_cross_check(checked);
     run.outcome.findings.extend(unlisted);
+    if !has_match && run.ledger.lines_done() == lines_before_the_rules {
+        run.refuse_empty_pass();
+    }
 
     // Trust: who signed, and whether that is enough.
     trust::check(inventory.signed, request, &mut run);
@@ -115,6 +120,14 @@ impl Run {
     /// Whether the pass came to its end. If not, an error that no waiver lifts says why.
     pub fn is_complete(&self) -> bool {
         self.outcome.replay_hash.is_some()
+    }
+
+    /// No file matched a digest and no rule was checked. That must fail even if the format has found nothing wrong.
+    fn refuse_empty_pass(&mut self) {
+        if !self.outcome.findings.iter().any(|finding| finding.is_error() && !finding.is_waivable()) {
+            let finding = Finding::new(Code::NothingListed, "nothing was verified: the manifest pins no file");
+            self.outcome.findings.push(finding.severity(Severity::Error).unwaivable());
+        }
     }
 
     fn take_description(&mut self, inventory: &mut Inventory<'_>, request: &Request) {

@@ -1,11 +1,14 @@
-//! What only a source that misbehaves can show.
+//! What only a source or a format that misbehaves can show.
 
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::*;
-use crate::source::{File, Folder, Kind, Member, ReadError, Root, SafePath, Source, Visit};
+use crate::formats::{Candidate, CrossCheck, Format, Inventory, Loaded, Options, ReadFiles};
+use crate::model::{Finding, Ledger};
+use crate::read::Loader;
+use crate::source::{File, Folder, Kind, Member, Memory, ReadError, Root, SafePath, Source, Visit};
 
 /// The valid fixture, with a say over what the n-th read of one file gives.
 struct Unsteady<F> {
@@ -105,4 +108,44 @@ fn a_read_that_goes_wrong_is_a_finding() {
     for outcome in outcomes {
         assert_eq!(outcome.codes(), ["entry-unreadable", "status-regression"]);
     }
+}
+
+/// A format that accepts any file, lists nothing and checks nothing.
+struct Careless;
+
+impl Format for Careless {
+    fn name(&self) -> &'static str {
+        "careless"
+    }
+
+    fn description(&self) -> &'static str {
+        "anything"
+    }
+
+    fn detect<'a>(&self, file: &Candidate<'a>) -> Option<&'a str> {
+        Some(file.name)
+    }
+
+    fn load<'a>(&self, _: &mut Loader<'_>, _: &SafePath, _: Options<'a>) -> Option<Box<dyn Loaded + 'a>> {
+        Some(Box::new(Self))
+    }
+}
+
+impl Loaded for Careless {
+    fn inventory(&self) -> Inventory<'_> {
+        Inventory::of(Vec::new(), "file")
+    }
+
+    fn cross_check(&self, _: &ReadFiles<'_>, _: &mut Ledger) -> CrossCheck {
+        CrossCheck::default()
+    }
+}
+
+#[test]
+fn a_format_that_verifies_nothing_cannot_pass() {
+    let manifest = detect::Manifest { format: &Careless, path: SafePath::fixed("list") };
+    let (root, request) = (Root::new(Arc::new(Memory::default())), Request::at(time::Time::UNIX_EPOCH));
+    let findings = pass::run(&manifest, &root, &request, Pass::First).outcome.findings;
+    assert_eq!(Finding::error_codes(&findings), ["nothing-listed"]);
+    assert!(!findings.iter().any(Finding::is_waivable));
 }

@@ -530,7 +530,7 @@ codes! {
             "A file has another name, through which it can be changed."
             "Copy the file into the bundle instead of linking it."
         NothingListed "nothing-listed" Warning
-            "The manifest lists no artifact, so only `meta.json` was verified."
+            "The manifest lists no file. In an elizaOS bundle this only warns, since `meta.json` is still verified."
             "Check that the run's producers wrote something."
         CertificationSchemaInvalid "certification-schema-invalid" Fatal
             "The certification cannot be read, or does not have the right shape."
