@@ -34,14 +34,8 @@ mod format {
     pub mod sniffer;
 }
 
-/// The key parsers are given bytes, so nothing is read.
-mod source {
-    pub mod host {
-        pub fn read(_: &std::path::Path) -> Result<Vec<u8>, String> {
-            Err("is not read here".into())
-        }
-    }
-}
+mod archives;
+mod source;
 
 use util::digest::Algorithm;
 use format::number::Number;
@@ -60,7 +54,22 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match PARSER.as_str() {
     "signers" => _ = trust::parse(bytes),
     "numbers" => numbers(bytes),
     "secrets" => secrets(bytes),
+    "tar" => archives::tar(bytes),
+    "zip" => archives::zip(bytes),
     other => panic!("{other} is no parser"),
+});
+
+static SEEDS: std::sync::LazyLock<Vec<Vec<u8>>> = std::sync::LazyLock::new(|| archives::seeds(&PARSER));
+
+// One mutation in a hundred starts again from a seed, if the parser has any.
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, random: u32| {
+    if SEEDS.is_empty() || !random.is_multiple_of(100) {
+        return libfuzzer_sys::fuzzer_mutate(data, size, max_size);
+    }
+    let seed = &SEEDS[(random / 100) as usize % SEEDS.len()];
+    let length = seed.len().min(max_size);
+    data[..length].copy_from_slice(&seed[..length]);
+    length
 });
 
 /// What we accept, serde_json reads alike, and every value has the line that it is on.
