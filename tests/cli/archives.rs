@@ -131,6 +131,8 @@ fn what_cannot_be_read_is_named_with_a_cure() {
     verify(b"Rar!\x1a\x07\x01\0").codes(&["container-invalid"]).says("a rar archive");
     verify(b"!<arch>\ndebian-binary   ").codes(&["container-invalid"]).says("a Debian package");
     Scratch::new().write("x.tar.br", [0x1B; 9]).verify("x.tar.br").codes(&["container-invalid"]).says("brotli");
+    let after_script = [&b"#!/bin/sh\n"[..], &fixture("python-piped.zip")].concat();
+    Scratch::new().write("x.zip", after_script).verify("x.zip").codes(&["container-invalid"]).says("a zip after other");
     verify(&tar_member("x", EntryType::GNUSparse, 0, b"")).codes(&["container-invalid"]).says("--no-read-sparse");
 }
 

@@ -14,7 +14,7 @@ use super::members::MemberReader;
 use super::tar::{self, Extent, Stream};
 use super::window::Window;
 use super::{Opened, invalid};
-use crate::model::Finding;
+use crate::model::{Code, Finding};
 use crate::source::{File, ReadError, Visit};
 use crate::util::text::{from, upto};
 use crate::util::{limits, parallel};
@@ -85,7 +85,8 @@ pub fn open(whole: Window, codec: Codec) -> Result<Opened, Vec<Finding>> {
     drop(stream);
     match walked {
         Ok(()) => index.finish(CompressedTar { crc: compressed.crc().sum(), whole, codec, kept }),
-        Err(_) if !may_hold_tar(whole, codec) => Err(vec![
+        // Endless zeros have no header either, but they are the end of an empty tar until a limit stops them.
+        Err(fault) if fault.code != Code::LimitExceeded && !may_hold_tar(whole, codec) => Err(vec![
             invalid(format!("it is one file compressed with {}, and not a tar", codec.name()))
                 .help("Decompress it and verify what it holds, or verify the manifest that lists it."),
         ]),

@@ -29,7 +29,7 @@ pub type Opened = (Arc<dyn Source>, Vec<Finding>);
 pub fn open(path: &Path) -> Option<Result<Opened, Vec<Finding>>> {
     // A file that cannot be read is left to the caller, which opens it as a manifest and reports why it cannot.
     let (whole, head) = open_file(path).ok()?;
-    if let Some(opened) = open_by_signature(whole, &head) {
+    if let Some(opened) = open_by_signature(whole.clone(), &head) {
         return Some(opened);
     }
     if let Some(package) = detect::package_name(&head) {
@@ -38,12 +38,21 @@ pub fn open(path: &Path) -> Option<Result<Opened, Vec<Finding>>> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     // A pointer of Git LFS is left to the caller, which names it as one.
     if (has_archive_name(&name) || detect::has_compressed_name(&name)) && !is_lfs_pointer(&head) {
-        if name.to_ascii_lowercase().ends_with(".br") {
-            return Some(Err(vec![unsupported("its name says that it is compressed with brotli")]));
-        }
-        return Some(Err(vec![invalid("it does not begin as a zip, a tar or a compressed tar does")]));
+        return Some(Err(vec![refuse_without_signature(&name, &whole)]));
     }
     None
+}
+
+/// The finding for a file that is named as an archive is, but does not begin as any does.
+fn refuse_without_signature(name: &str, whole: &Window) -> Finding {
+    if name.to_ascii_lowercase().ends_with(".br") {
+        return unsupported("its name says that it is compressed with brotli");
+    }
+    match zip::find_end(whole) {
+        Ok(Some(_)) => unsupported("it is the last part of a split zip, or a zip after other data such as a program"),
+        Ok(None) => invalid("it does not begin as a zip, a tar or a compressed tar does"),
+        Err(error) => invalid(error),
+    }
 }
 
 /// Nothing if `head`, the first bytes of `whole`, are not those of an archive. The fuzzer enters here.

@@ -125,6 +125,10 @@ pub fn unreadable(error: io::Error) -> Finding {
     if let Some(limit) = codec::limit_of(&error) {
         return past(limit).help("Have it compressed again with a smaller window, or unpack it and verify the folder.");
     }
+    // The xz decoder calls a chain of filters invalid data, and only its words say that the fault is its own.
+    if error.kind() == io::ErrorKind::Unsupported || error.to_string().contains("not supported") {
+        return unsupported(format!("its compression uses a rare option ({error})"));
+    }
     match error.kind() {
         io::ErrorKind::OutOfMemory => invalid("there is not enough memory to decompress it"),
         io::ErrorKind::UnexpectedEof => invalid("it is cut short, or has data after its end"),

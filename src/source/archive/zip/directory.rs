@@ -17,10 +17,9 @@ const END_RECORD: &[u8] = b"PK\x05\x06";
 const END_RECORD_BYTES: u64 = 22;
 const LONGEST_COMMENT: u64 = u16::MAX as u64;
 
-/// The zip without the zeros that follow its end record, as bsdtar writes them to a pipe. If anything else follows,
-/// the window stays as it is, and [`raw_names`] refuses it.
-pub fn without_padding(whole: Window) -> io::Result<Window> {
-    let zeros_start = start_of_final_zeros(&whole)?;
+/// Where the end record and its comment end, if nothing but zeros follows them. bsdtar writes such zeros to a pipe.
+pub fn find_end(whole: &Window) -> io::Result<Option<u64>> {
+    let zeros_start = start_of_final_zeros(whole)?;
     // The record usually ends in zeros of its own, so it reaches into them.
     let tail_start = zeros_start.saturating_sub(END_RECORD_BYTES + LONGEST_COMMENT);
     let mut tail = Vec::new();
@@ -28,10 +27,10 @@ pub fn without_padding(whole: Window) -> io::Result<Window> {
     for at in memchr::memmem::rfind_iter(&tail, END_RECORD) {
         let end = tail_start + at as u64 + END_RECORD_BYTES + number(&tail, at + 20, 2);
         if (zeros_start..=whole.end()).contains(&end) {
-            return Ok(whole.part(0, end));
+            return Ok(Some(end));
         }
     }
-    Ok(whole)
+    Ok(None)
 }
 
 fn start_of_final_zeros(whole: &Window) -> io::Result<u64> {

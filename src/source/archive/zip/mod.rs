@@ -9,6 +9,7 @@ use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
 use self::content::{Location, Method, Zip};
+pub use self::directory::find_end;
 use super::index::Index;
 use super::window::{Buffered, Window};
 use super::{Checked, Opened, ambiguous, invalid, past, unsupported};
@@ -30,7 +31,12 @@ const LZMA_END_MARKER_FLAG: u16 = 2;
 type ZipMember<'a> = ZipFile<'a, Buffered>;
 
 pub fn open(whole: Window) -> Result<Opened, Vec<Finding>> {
-    let whole = directory::without_padding(whole).map_err(|error| vec![invalid(error)])?;
+    let whole = match find_end(&whole) {
+        Ok(Some(end)) => whole.part(0, end),
+        // The zip is cut short or has data after its end. The walk through its directory tells which.
+        Ok(None) => whole,
+        Err(error) => return Err(vec![invalid(error)]),
+    };
     let mut index = Index::new();
     match index_members(&whole, &mut index) {
         Ok(()) => index.finish(Zip(whole)),
