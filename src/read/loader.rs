@@ -75,11 +75,15 @@ impl<'a> Loader<'a> {
 
     /// Like `bytes`, for a signature. Its comments often name the signer's folder or machine, which is no finding.
     pub fn signature(&mut self, path: &SafePath, role: &Role) -> Result<Vec<u8>, Box<Finding>> {
+        self.without_warnings(|loader| loader.bytes(path, role))
+    }
+
+    fn without_warnings<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
         let known = self.findings.len();
-        let bytes = self.bytes(path, role);
-        let secrets = self.findings.split_off(known);
-        self.report_all(secrets.into_iter().filter(Finding::is_error));
-        bytes
+        let value = read(self);
+        let found = self.findings.split_off(known);
+        self.report_all(found.into_iter().filter(Finding::is_error));
+        value
     }
 
     /// The outer error means that the file cannot be read, and the inner one that it is not JSON.
@@ -105,7 +109,9 @@ impl<'a> Loader<'a> {
         path: &SafePath,
         rules: JsonRules,
     ) -> Result<(Result<Document, Box<Finding>>, FileDigest), ReadError> {
-        self.read(root, path, |input| input.json(rules))
+        let read = |loader: &mut Self| loader.read(root, path, |input| input.json(rules));
+        // A file outside the target is not passed on with it, so a home path there is no finding.
+        if root.is(self.root) { read(self) } else { self.without_warnings(read) }
     }
 
     fn read_control<T: Send + Sync>(

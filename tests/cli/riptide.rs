@@ -52,6 +52,18 @@ fn both_layouts_verify_with_the_computed_hash() {
 }
 
 #[test]
+fn a_home_path_in_the_result_warns_only_if_the_result_is_in_the_pack() {
+    for (folder, warns) in [(".", true), ("packs/tide", false)] {
+        let scratch = pack(folder);
+        scratch.write(".git/HEAD", "").replace(RESULT, "/builds/x", "/home/kim/x");
+        let run = scratch.verify(&format!("{folder} --scan-secrets")).codes(&[]);
+        assert_eq!(run.out.contains("private-location"), warns, "{folder}");
+        scratch.replace(RESULT, "/home/kim/x", &token());
+        scratch.verify(&format!("{folder} --scan-secrets")).codes(&["secret-like-content"]);
+    }
+}
+
+#[test]
 fn each_lie_has_its_code() {
     let forged = r#""summary":{"expression_invariants":[{"name":"x","expr":"1","firing_count":1}],"#;
     for (file, old, new, code) in [
