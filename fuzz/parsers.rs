@@ -47,7 +47,7 @@ static PARSER: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| std::en
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match PARSER.as_str() {
     "json" => json(bytes),
-    "checksums" => checksums(&util::text::to_utf8(bytes)),
+    "checksums" => checksums(&util::text::decode(bytes)),
     "bag" => bag(bytes),
     "sniffer" => sniffer(bytes),
     "shell" => _ = format::shell::check(bytes),
@@ -90,8 +90,8 @@ fn json(bytes: &[u8]) {
 }
 
 /// The limit on lines is checked against a count that is never too low.
-fn checksums(text: &[u8]) {
-    assert!(format::checksums::lines(text).count() <= format::checksums::line_count(text) + 1);
+fn checksums(list: &util::text::Decoded<'_>) {
+    assert!(format::checksums::lines(list).count() <= format::checksums::line_count(&list.text) + 1);
 }
 
 /// Where a stream is cut does not change what it looks like.
