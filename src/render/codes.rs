@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use crate::model::Code;
 
 pub fn explain(out: &mut dyn Write, code: Code) -> io::Result<()> {
-    writeln!(out, "{} ({})\n\n{}\n\nWhat to do: {}", code.name(), grade(code), code.meaning(), code.fix())
+    writeln!(out, "{} ({})\n\n{}\n\nWhat to do: {}", code.name(), severity_text(code), code.meaning(), code.fix())
 }
 
-fn grade(code: Code) -> String {
+fn severity_text(code: Code) -> String {
     let severity = code.severity().name();
     if code.is_waivable() { severity.to_owned() } else { format!("{severity}, cannot be waived") }
 }
@@ -24,7 +24,7 @@ pub fn markdown(out: &mut dyn Write) -> io::Result<()> {
         let title = codes.first().map(|code| code.area().title()).unwrap_or_default();
         writeln!(out, "\n## {title}\n\n| code | severity | meaning | what to do |\n|---|---|---|---|")?;
         for code in codes.iter().copied() {
-            writeln!(out, "| `{}` | {} | {} | {} |", code.name(), grade(code), code.meaning(), code.fix())?;
+            writeln!(out, "| `{}` | {} | {} | {} |", code.name(), severity_text(code), code.meaning(), code.fix())?;
         }
     }
     Ok(())

@@ -14,16 +14,16 @@ pub fn draw(finding: &Finding, color: bool) -> String {
     // Lines are not wrapped, so that digests and paths can be searched for and copied.
     let handler =
         GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).with_context_lines(0).with_links(false);
-    let excerpt = [Some(&finding.place), finding.claim.as_deref()].into_iter().flatten().find_map(Excerpt::of);
+    let excerpt = Excerpt::of(&finding.place).or_else(|| finding.claim.as_deref().and_then(Excerpt::of));
     let mut text = String::new();
-    match handler.render_report(&mut text, &Drawn { finding, excerpt }) {
+    match handler.render_report(&mut text, &FindingDiagnostic { finding, excerpt }) {
         Ok(()) => text.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n"),
         Err(_) => format!("{}: {}", finding.code.name(), finding.message),
     }
 }
 
 #[derive(Debug)]
-struct Drawn<'a> {
+struct FindingDiagnostic<'a> {
     finding: &'a Finding,
     excerpt: Option<Excerpt<'a>>,
 }
@@ -60,23 +60,32 @@ impl SourceCode for Excerpt<'_> {
     }
 }
 
-impl Drawn<'_> {
-    fn is_drawn(&self, place: &Place) -> bool {
+impl FindingDiagnostic<'_> {
+    fn has_excerpt_of(&self, place: &Place) -> bool {
         self.excerpt.as_ref().is_some_and(|excerpt| std::ptr::eq(excerpt.place, place))
     }
 }
 
-impl Display for Drawn<'_> {
+impl Display for FindingDiagnostic<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Finding { place, claim, message, .. } = self.finding;
-        f.write_str(&if self.is_drawn(place) { message.clone() } else { super::view::sentence(self.finding) })?;
-        claim.iter().filter(|claim| !self.is_drawn(claim)).try_for_each(|claim| write!(f, " (see {claim})"))
+        // miette prints the place of the excerpt itself, so the message names only the other places.
+        if self.has_excerpt_of(&self.finding.place) {
+            f.write_str(&self.finding.message)?;
+        } else {
+            f.write_str(&super::view::message_with_place(self.finding))?;
+        }
+        if let Some(related) = &self.finding.claim
+            && !self.has_excerpt_of(related)
+        {
+            write!(f, " (see {related})")?;
+        }
+        Ok(())
     }
 }
 
-impl std::error::Error for Drawn<'_> {}
+impl std::error::Error for FindingDiagnostic<'_> {}
 
-impl Diagnostic for Drawn<'_> {
+impl Diagnostic for FindingDiagnostic<'_> {
     fn code<'a>(&'a self) -> Option<Box<dyn Display + 'a>> {
         Some(Box::new(format!("{}: {}", self.finding.severity.name(), self.finding.code.name())))
     }
@@ -95,7 +104,7 @@ impl Diagnostic for Drawn<'_> {
 
     fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
         let excerpt = self.excerpt.as_ref()?;
-        let label = (!self.is_drawn(&self.finding.place)).then(|| "listed here".to_owned());
+        let label = if self.has_excerpt_of(&self.finding.place) { None } else { Some("listed here".to_owned()) };
         Some(Box::new(std::iter::once(LabeledSpan::new_primary_with_span(label, excerpt.marked))))
     }
 }

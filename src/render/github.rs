@@ -1,12 +1,12 @@
 //! Annotations for GitHub Actions. Every line is a command, so the runner reads no command out of a stranger's text.
 
-use std::io;
+use std::io::{self, Write};
 
 use super::{Renderer, Streams, Style, view};
-use crate::model::{Item, Totals};
+use crate::model::{Finding, Item, Totals};
 
-/// GitHub shows only the first few of a step; the rest would only fill the log.
-const EACH_CODE: usize = 50;
+/// GitHub shows only the first few annotations of a step, so the rest would only fill the log.
+const MAX_PER_CODE: usize = 50;
 
 struct Annotations {
     many: bool,
@@ -16,44 +16,45 @@ pub fn start(style: Style) -> Box<dyn Renderer> {
     Box::new(Annotations { many: style.many })
 }
 
-fn data(text: &str) -> String {
+fn escape_data(text: &str) -> String {
     text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
 }
 
-fn property(text: &str) -> String {
-    data(text).replace(':', "%3A").replace(',', "%2C")
+fn escape_property(text: &str) -> String {
+    escape_data(text).replace(':', "%3A").replace(',', "%2C")
+}
+
+impl Annotations {
+    /// `left_out` is the number of further findings that this annotation stands for.
+    fn annotate(&self, out: &mut dyn Write, item: &Item, finding: &Finding, left_out: usize) -> io::Result<()> {
+        let (file, line, column) = view::location(item, finding);
+        write!(out, "::{} file={}", finding.severity.name(), escape_property(&file))?;
+        if let Some(line) = line {
+            write!(out, ",line={line}")?;
+        }
+        if let Some(column) = column {
+            write!(out, ",col={column}")?;
+        }
+        let message = view::message_with_target(item, finding, self.many);
+        let more = if left_out > 0 { format!(" (and {left_out} more)") } else { String::new() };
+        let text = format!("{message}{more}\n{}", finding.advice());
+        writeln!(out, ",title={}::{}", finding.code.name(), escape_data(&text))
+    }
 }
 
 impl Renderer for Annotations {
     fn item(&mut self, streams: &mut Streams<'_>, item: &Item) -> io::Result<()> {
-        for group in view::groups(&item.report.findings) {
-            for (number, finding) in (1..).zip(group.iter().take(EACH_CODE)) {
-                let (file, line, column) = view::location(item, finding);
-                let position: String = [("line", line), ("col", column)]
-                    .iter()
-                    .filter_map(|(key, at)| Some(format!(",{key}={}", (*at)?)))
-                    .collect();
-                let more = if number == EACH_CODE && group.len() > number {
-                    format!(" (and {} more)", group.len() - number)
-                } else {
-                    String::new()
-                };
-                let (level, code, text) = (
-                    finding.severity.name(),
-                    finding.code.name(),
-                    format!("{}{more}\n{}", view::sentence_in(item, finding, self.many), finding.advice()),
-                );
-                writeln!(streams.out, "::{level} file={}{position},title={code}::{}", property(&file), data(&text))?;
+        for group in view::group_by_code(&item.report.findings) {
+            for (number, finding) in (1..=MAX_PER_CODE).zip(&group) {
+                let left_out = if number == MAX_PER_CODE { group.len() - number } else { 0 };
+                self.annotate(streams.out, item, finding, left_out)?;
             }
         }
-        let unchecked: String =
-            item.report.checks.not_checked().iter().map(|what| format!("\nNot checked: {what}")).collect();
         if item.report.ok() {
-            let text = view::target_prefix(item, self.many) + &view::headline(&item.report) + &unchecked;
-            writeln!(streams.out, "::notice::{}", data(&text))
-        } else {
-            Ok(())
+            let text = view::target_prefix(item, self.many) + &view::headline_with_skipped_checks(&item.report);
+            writeln!(streams.out, "::notice::{}", escape_data(&text))?;
         }
+        Ok(())
     }
 
     fn close(&mut self, _: &mut Streams<'_>, _: &Totals) -> io::Result<()> {

@@ -1,4 +1,4 @@
-//! One page that stands alone: no script, no request. Text only enters it through `Escaped`.
+//! One HTML page that has no script and makes no request. Text only enters it through `Escaped`.
 
 use std::fmt::{self, Write};
 use std::io;
@@ -8,9 +8,9 @@ use super::{Renderer, Streams, Style};
 use crate::model::{Change, Entry, Finding, Item, Report, SignatureCheck, Status, Totals};
 use crate::util::time::{self, Time};
 
-/// Rows after the first so many are folded, in groups of as many, which keeps a long page quick.
-const OPEN_ROWS: usize = 250;
-const EACH_CODE: usize = 250;
+/// A table is split into groups of this many rows. All but the first are folded, which keeps a long page quick.
+const ROWS_PER_GROUP: usize = 250;
+const MAX_PER_CODE: usize = 250;
 
 struct Page {
     style: Style,
@@ -27,12 +27,12 @@ pub fn start(style: Style) -> Box<dyn Renderer> {
 impl Renderer for Page {
     fn item(&mut self, _: &mut Streams<'_>, item: &Item) -> io::Result<()> {
         self.title = view::headline(&item.report);
-        article(if item.report.ok() { &mut self.verified } else { &mut self.rejected }, item, self.style)
-            .map_err(io::Error::other)
+        let out = if item.report.ok() { &mut self.verified } else { &mut self.rejected };
+        article(out, item, self.style).map_err(io::Error::other)
     }
 
-    fn close(&mut self, streams: &mut Streams<'_>, tally: &Totals) -> io::Result<()> {
-        let title = if self.style.many { view::totals(tally) } else { std::mem::take(&mut self.title) };
+    fn close(&mut self, streams: &mut Streams<'_>, totals: &Totals) -> io::Result<()> {
+        let title = if self.style.many { view::totals(totals) } else { std::mem::take(&mut self.title) };
         let (title, out) = (Escaped(&title), &mut *streams.out);
         writeln!(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">")?;
         writeln!(
@@ -42,34 +42,45 @@ impl Renderer for Page {
         writeln!(out, "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">")?;
         writeln!(out, "<title>{title}</title>\n<style>\n{}</style>\n</head>\n<body>", include_str!("html.css"))?;
         if self.style.many {
-            writeln!(out, "<header class=\"{}\"><h1>{title}</h1></header>", tone(tally.ok()))?;
+            writeln!(out, "<header class=\"{}\"><h1>{title}</h1></header>", verdict_class(totals.ok()))?;
         }
         write!(out, "{}{}", self.rejected, self.verified)?;
         let version = env!("CARGO_PKG_VERSION");
         writeln!(
             out,
-            "<footer>Made by evidence-bundle {version}. This page is a summary, and proves nothing itself: verify the evidence to rely on it.</footer>\n</body>\n</html>"
+            "<footer>Made by evidence-bundle {version}. This page is a summary, and proves nothing itself: \
+             verify the evidence to rely on it.</footer>\n</body>\n</html>"
         )
     }
 }
 
-fn tone(ok: bool) -> &'static str {
+fn verdict_class(ok: bool) -> &'static str {
     if ok { "good" } else { "bad" }
+}
+
+fn status_class(status: Status) -> &'static str {
+    match status {
+        Status::Complete | Status::Pass => "good",
+        Status::Partial | Status::Warn => "warn",
+        Status::Blocked | Status::Failed | Status::Fail => "bad",
+    }
 }
 
 fn article(out: &mut String, item: &Item, style: Style) -> fmt::Result {
     let report = &item.report;
     let title = report.headline.as_deref().unwrap_or(view::verdict(report));
-    write!(out, "<article>\n<header class=\"{}\"><h1>{}</h1><p>", tone(report.ok()), Escaped(title))?;
+    write!(out, "<article>\n<header class=\"{}\"><h1>{}</h1><p>", verdict_class(report.ok()), Escaped(title))?;
     if style.many {
         write!(out, "<code>{}</code>: ", Escaped(&item.target))?;
     }
     if report.headline.is_none() {
         write!(out, "{}: ", Escaped(&view::subject(report)))?;
     }
-    writeln!(out, "{}</p></header>\n<div class=\"pair\">", view::tally(report))?;
+    writeln!(out, "{}</p></header>\n<div class=\"pair\">", view::finding_counts(report))?;
     list(out, "Not checked", report.checks.not_checked())?;
-    list(out, "Checked", if report.ok() { report.checks.checked() } else { Vec::new() })?;
+    if report.ok() {
+        list(out, "Checked", report.checks.checked())?;
+    }
     writeln!(out, "</div>")?;
     findings(out, report)?;
     timeline(out, report, style.now)?;
@@ -78,66 +89,74 @@ fn article(out: &mut String, item: &Item, style: Style) -> fmt::Result {
         let cells = |row: &Vec<String>| row.iter().map(|cell| format!("<td>{}</td>", Escaped(cell))).collect();
         table(out, shown.title, shown.header, shown.rows.iter().map(cells).collect())?;
     }
-    table(
-        out,
-        "Entries",
-        &["entry", "kind", "status", "counts", "against the baseline"],
-        report.entries_by_urgency().into_iter().map(entry).collect(),
-    )?;
+    let rows = report.entries_by_urgency().into_iter().map(entry_row).collect();
+    table(out, "Entries", &["entry", "kind", "status", "counts", "against the baseline"], rows)?;
     writeln!(out, "</article>")
 }
 
 fn list(out: &mut String, title: &str, items: Vec<&str>) -> fmt::Result {
-    let items: String = items.iter().map(|item| format!("<li>{}</li>", Escaped(item))).collect();
-    if items.is_empty() { Ok(()) } else { writeln!(out, "<section><h2>{title}</h2><ul>{items}</ul></section>") }
+    if items.is_empty() {
+        return Ok(());
+    }
+    write!(out, "<section><h2>{title}</h2><ul>")?;
+    for item in items {
+        write!(out, "<li>{}</li>", Escaped(item))?;
+    }
+    writeln!(out, "</ul></section>")
 }
 
-/// `rows` are markup.
+/// The rows are markup, so the caller must have escaped their text.
 fn table(out: &mut String, title: &str, header: &[&str], rows: Vec<String>) -> fmt::Result {
     let header: String = header.iter().map(|name| format!("<th scope=\"col\">{name}</th>")).collect();
-    for (group, first) in rows.chunks(OPEN_ROWS).zip((1..).step_by(OPEN_ROWS)) {
-        match first {
-            1 => writeln!(out, "<h2>{title}</h2>")?,
-            _ => writeln!(out, "<details><summary>{title} {first} to {}</summary>", first + group.len() - 1)?,
+    for (index, group) in rows.chunks(ROWS_PER_GROUP).enumerate() {
+        let is_folded = index > 0;
+        if is_folded {
+            let before = index * ROWS_PER_GROUP;
+            writeln!(out, "<details><summary>{title} {} to {}</summary>", before + 1, before + group.len())?;
+        } else {
+            writeln!(out, "<h2>{title}</h2>")?;
         }
         writeln!(out, "<table><thead><tr>{header}</tr></thead><tbody>")?;
-        group.iter().try_for_each(|row| writeln!(out, "<tr>{row}</tr>"))?;
-        writeln!(out, "</tbody></table>{}", if first == 1 { "" } else { "</details>" })?;
+        for row in group {
+            writeln!(out, "<tr>{row}</tr>")?;
+        }
+        writeln!(out, "</tbody></table>{}", if is_folded { "</details>" } else { "" })?;
     }
     Ok(())
 }
 
 fn findings(out: &mut String, report: &Report) -> fmt::Result {
-    let row = |finding: &&Finding| {
-        let (tone, place) = (if finding.is_error() { "bad" } else { "warn" }, finding.place.to_string());
-        let (message, advice) = (Escaped(&finding.message), Escaped(finding.advice()));
-        format!(
-            "<td><b class=\"{tone}\">{}</b><small>{}</small></td><td><code>{}</code></td><td>{message}<small>{advice}</small></td>",
-            finding.code.name(),
-            finding.severity.name(),
-            Escaped(&place)
-        )
-    };
-    let groups = view::groups(&report.findings);
-    // The first of every code stays in sight, however many another code has.
-    let (firsts, others) = (
-        groups.iter().filter_map(|group| group.first()),
-        groups.iter().flat_map(|group| group.iter().take(EACH_CODE).skip(1)),
-    );
-    let rows: Vec<_> = firsts.chain(others).map(row).collect();
+    let groups = view::group_by_code(&report.findings);
+    // The first finding of every code comes first, so that it stays in sight however many another code has.
+    let firsts = groups.iter().filter_map(|group| group.first());
+    let others = groups.iter().flat_map(|group| group.iter().take(MAX_PER_CODE).skip(1));
+    let rows: Vec<_> = firsts.chain(others).copied().map(finding_row).collect();
     let left_out = report.findings.len() - rows.len();
     table(out, "Findings", &["code", "place", "finding"], rows)?;
-    if left_out == 0 {
-        Ok(())
-    } else {
-        writeln!(out, "<p>And {left_out} more of these codes; <code>--json</code> has all.</p>")
+    if left_out > 0 {
+        writeln!(out, "<p>And {left_out} more of these codes; <code>--json</code> has all.</p>")?;
     }
+    Ok(())
+}
+
+fn finding_row(finding: &Finding) -> String {
+    let class = if finding.is_error() { "bad" } else { "warn" };
+    format!(
+        "<td><b class=\"{class}\">{code}</b><small>{severity}</small></td>\
+         <td><code>{place}</code></td>\
+         <td>{message}<small>{advice}</small></td>",
+        code = finding.code.name(),
+        severity = finding.severity.name(),
+        place = Escaped(&finding.place.to_string()),
+        message = Escaped(&finding.message),
+        advice = Escaped(finding.advice()),
+    )
 }
 
 fn timeline(out: &mut String, report: &Report, now: Time) -> fmt::Result {
-    let Some((start, end)) = report.release.created.zip(report.release.retain_until).filter(|(start, end)| start < end)
-    else {
-        return Ok(());
+    let (start, end) = match (report.release.created, report.release.retain_until) {
+        (Some(start), Some(end)) if start < end => (start, end),
+        _ => return Ok(()),
     };
     let percent =
         |moment: Time| ((moment - start).as_seconds_f64() / (end - start).as_seconds_f64() * 100.0).clamp(0.0, 100.0);
@@ -175,16 +194,16 @@ fn facts(out: &mut String, report: &Report) -> fmt::Result {
             write!(out, "<b class=\"warn\">not checked</b>, so what follows is only claimed")?
         }
     }
-    report.facts.iter().try_for_each(|(label, text)| write!(out, "</dd><dt>{label}</dt><dd>{}", Escaped(text)))?;
+    for (label, text) in &report.facts {
+        write!(out, "</dd><dt>{label}</dt><dd>{}", Escaped(text))?;
+    }
     writeln!(out, "</dd><dt>replay hash</dt><dd><code>{hash}</code></dd></dl>")
 }
 
-fn entry(entry: &Entry) -> String {
-    let tone =
-        |status: Status| ["bad", "bad", "warn", "good"].get(usize::from(status.rank())).copied().unwrap_or_default();
+fn entry_row(entry: &Entry) -> String {
     let change = match entry.change {
         Some(change @ (Change::Better(before) | Change::Worse(before))) => {
-            format!("<b class=\"{}\">{}</b>, was {before}", tone(entry.status), change.name())
+            format!("<b class=\"{}\">{}</b>, was {before}", status_class(entry.status), change.name())
         }
         change => change.map_or("", Change::name).to_owned(),
     };
@@ -197,7 +216,7 @@ fn entry(entry: &Entry) -> String {
     let (id, kind, status) = (Escaped(&entry.id), Escaped(&entry.kind), entry.status);
     format!(
         "<td>{id}{path}</td><td>{kind}</td><td><b class=\"{}\">{status}</b>{codes}</td><td>{}</td><td>{change}</td>",
-        tone(status),
+        status_class(status),
         view::counts(entry)
     )
 }

@@ -108,11 +108,10 @@ fn entries<S: Serializer>(entries: &[Entry], serializer: S) -> Result<S::Ok, S::
     serializer.collect_seq(rows)
 }
 
-/// Kept apart from `verifiedEntries`, whose shape the replay hash fixes.
+/// The counts are kept apart from `verifiedEntries`, because a new key there would change the replay hash.
 fn counts<S: Serializer>(entries: &[Entry], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(
-        entries.iter().filter(|entry| !entry.counts.is_empty()).map(|entry| (&entry.id, entry.counts_json())),
-    )
+    let with_counts = entries.iter().filter(|entry| !entry.counts.is_empty());
+    serializer.collect_map(with_counts.map(|entry| (&entry.id, entry.counts_json())))
 }
 
 pub fn verification(report: &Report) -> Verification<'_> {
@@ -158,9 +157,9 @@ pub fn pretty(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
     writeln!(out)
 }
 
-struct Form<'a>(&'a Item);
+struct ItemJson<'a>(&'a Item);
 
-impl Serialize for Form<'_> {
+impl Serialize for ItemJson<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match &self.0.json {
             JsonForm::Verification => verification(&self.0.report).serialize(serializer),
@@ -174,15 +173,17 @@ pub fn with_target(item: &Item) -> impl Serialize {
     #[derive(Serialize)]
     struct Targeted<'a> {
         target: &'a str,
-        /// An archive report has no verdict at its top.
+        /// An archive report has no verdict at its top level, so one is added here.
         #[serde(flatten)]
         verdict: Option<Value>,
         #[serde(flatten)]
-        form: Form<'a>,
+        form: ItemJson<'a>,
     }
-    let verdict = matches!(item.json, JsonForm::ArchiveReport(_))
-        .then(|| json!({"ok": item.report.ok(), "codes": item.report.codes()}));
-    Targeted { target: &item.target, verdict, form: Form(item) }
+    let verdict = match item.json {
+        JsonForm::ArchiveReport(_) => Some(json!({"ok": item.report.ok(), "codes": item.report.codes()})),
+        JsonForm::Verification | JsonForm::Result => None,
+    };
+    Targeted { target: &item.target, verdict, form: ItemJson(item) }
 }
 
 #[derive(Serialize)]
@@ -196,12 +197,12 @@ pub struct JsonTotals<'a> {
     findings: &'a [Finding],
 }
 
-pub fn totals(tally: &Totals) -> JsonTotals<'_> {
-    let (verified, rejected, run) = (tally.verified, tally.rejected, &tally.run.report);
+pub fn totals(totals: &Totals) -> JsonTotals<'_> {
+    let run = &totals.run.report;
     JsonTotals {
-        ok: tally.ok(),
-        verified,
-        rejected,
+        ok: totals.ok(),
+        verified: totals.verified,
+        rejected: totals.rejected,
         codes: run.codes(),
         warnings: run.warnings(),
         findings: &run.findings,
@@ -220,23 +221,32 @@ pub fn start(style: Style) -> Box<dyn Renderer> {
 
 impl Renderer for Json {
     fn open(&mut self, streams: &mut Streams<'_>, _: &Plan) -> io::Result<()> {
-        write!(streams.out, "{}", if self.many { "{\n  \"bundles\": [" } else { "" })
+        if self.many {
+            write!(streams.out, "{{\n  \"bundles\": [")?;
+        }
+        Ok(())
     }
 
     fn item(&mut self, streams: &mut Streams<'_>, item: &Item) -> io::Result<()> {
         if !self.many {
-            return pretty(streams.out, &Form(item));
+            return pretty(streams.out, &ItemJson(item));
         }
         let text = serde_json::to_string_pretty(&with_target(item))?.replace('\n', "\n    ");
-        write!(streams.out, "{}\n    {text}", std::mem::replace(&mut self.separator, ","))
+        write!(streams.out, "{}\n    {text}", self.separator)?;
+        self.separator = ",";
+        Ok(())
     }
 
     fn run_findings(&mut self, _: &mut Streams<'_>, _: &Item) -> io::Result<()> {
         Ok(())
     }
 
-    fn close(&mut self, streams: &mut Streams<'_>, tally: &Totals) -> io::Result<()> {
-        let totals = serde_json::to_string_pretty(&totals(tally))?;
-        if self.many { writeln!(streams.out, "\n  ],{}", totals.trim_start_matches('{')) } else { Ok(()) }
+    fn close(&mut self, streams: &mut Streams<'_>, run_totals: &Totals) -> io::Result<()> {
+        if !self.many {
+            return Ok(());
+        }
+        // The totals continue the object that `open` began, so their own opening brace is dropped.
+        let text = serde_json::to_string_pretty(&totals(run_totals))?;
+        writeln!(streams.out, "\n  ],{}", text.trim_start_matches('{'))
     }
 }

@@ -1,4 +1,4 @@
-//! A line for each bundle, between an opening and a closing line, so that a run that was cut short shows.
+//! JSON Lines, with a line for each bundle. An opening and a closing line let a reader tell if a run was cut short.
 
 use std::io::{self, Write};
 
@@ -38,7 +38,7 @@ impl Renderer for Lines {
         Ok(())
     }
 
-    fn close(&mut self, streams: &mut Streams<'_>, tally: &Totals) -> io::Result<()> {
-        line(streams.out, &Event { event: "end", body: json::totals(tally) })
+    fn close(&mut self, streams: &mut Streams<'_>, totals: &Totals) -> io::Result<()> {
+        line(streams.out, &Event { event: "end", body: json::totals(totals) })
     }
 }

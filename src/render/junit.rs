@@ -23,13 +23,12 @@ impl Suites {
         let (report, out) = (&item.report, &mut self.body);
         let failures = report.findings.iter().filter(|finding| finding.is_error()).count();
         let tests = report.findings.len() + usize::from(report.ok());
-        (self.tests, self.failures) = (self.tests + tests, self.failures + failures);
+        self.tests += tests;
+        self.failures += failures;
         let suite = Escaped(&item.target);
         writeln!(out, r#"  <testsuite name="{suite}" tests="{tests}" failures="{failures}" errors="0" skipped="0">"#)?;
         if report.ok() {
-            let unchecked: String =
-                report.checks.not_checked().iter().map(|what| format!("\nNot checked: {what}")).collect();
-            let text = view::headline(report) + &unchecked;
+            let text = view::headline_with_skipped_checks(report);
             writeln!(
                 out,
                 r#"    <testcase classname="{suite}" name="verified"><system-out>{}</system-out></testcase>"#,
@@ -37,16 +36,18 @@ impl Suites {
             )?;
         }
         for finding in &report.findings {
-            let (code, sentence) = (finding.code.name(), view::sentence(finding));
-            let (name, message, advice) =
-                (format!("{code} {}", finding.place), Escaped(&sentence), Escaped(finding.advice()));
+            let code = finding.code.name();
+            let name = format!("{code} {}", finding.place);
+            let message = view::message_with_place(finding);
+            let (message, advice) = (Escaped(&message), Escaped(finding.advice()));
             write!(out, r#"    <testcase classname="{suite}" name="{}">"#, Escaped(name.trim_end()))?;
-            match finding.is_error() {
-                true => writeln!(
+            if finding.is_error() {
+                writeln!(
                     out,
                     "<failure type=\"{code}\" message=\"{message}\">{message}\n{advice}</failure></testcase>"
-                )?,
-                false => writeln!(out, "<system-out>warning: {message}\n{advice}</system-out></testcase>")?,
+                )?;
+            } else {
+                writeln!(out, "<system-out>warning: {message}\n{advice}</system-out></testcase>")?;
             }
         }
         writeln!(out, "  </testsuite>")
@@ -63,7 +64,8 @@ impl Renderer for Suites {
         writeln!(streams.out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
         writeln!(
             streams.out,
-            "<testsuites name=\"evidence-bundle\" tests=\"{tests}\" failures=\"{failures}\" errors=\"0\">\n{body}</testsuites>"
+            "<testsuites name=\"evidence-bundle\" tests=\"{tests}\" failures=\"{failures}\" errors=\"0\">\n\
+             {body}</testsuites>"
         )
     }
 }

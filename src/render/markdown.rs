@@ -4,22 +4,28 @@ use std::collections::BTreeSet;
 use std::io;
 
 use super::{Renderer, Streams, Style, view};
-use crate::model::{Item, Table, Totals};
+use crate::model::{Finding, Item, Table, Totals};
 
-/// A comment holds 65,536 characters, and a job summary 1 MiB. The rest is for the verdict and the codes.
-const MOST_BYTES: usize = 54_000;
-const EACH_CODE: usize = 10;
-const MOST_ROWS: usize = 50;
-const LONGEST_CELL: usize = 600;
+/// A GitHub comment holds 65,536 characters. This limit leaves room in it for the verdict and the codes.
+const MAX_BYTES: usize = 54_000;
+const MAX_PER_CODE: usize = 10;
+const MAX_ROWS: usize = 50;
+const MAX_CELL_CHARS: usize = 600;
 
 #[derive(Default)]
 struct Page {
     many: bool,
-    /// The lines of rejected targets, which come first, and of the others.
-    lines: [Vec<String>; 2],
-    bytes: [usize; 2],
-    cut: bool,
+    /// Rejected targets are printed first, so that they are the last to be cut.
+    rejected: Lines,
+    verified: Lines,
+    is_cut: bool,
     codes: BTreeSet<&'static str>,
+}
+
+#[derive(Default)]
+struct Lines {
+    lines: Vec<String>,
+    bytes: usize,
 }
 
 pub fn start(style: Style) -> Box<dyn Renderer> {
@@ -27,38 +33,51 @@ pub fn start(style: Style) -> Box<dyn Renderer> {
 }
 
 fn shorten(text: &str) -> String {
-    let mut short: String = text.chars().take(LONGEST_CELL).collect();
-    short.extend((short.len() < text.len()).then_some('…'));
+    let mut short: String = text.chars().take(MAX_CELL_CHARS).collect();
+    if short.len() < text.len() {
+        short.push('…');
+    }
     short
 }
 
-/// In a code span nothing is markup, a link or a mention.
+/// Wraps text in a code span, where nothing is read as markup, a link or a mention.
 fn code(text: &str, in_table: bool) -> String {
-    let text = shorten(text);
-    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or_default() + 1);
-    let padding = if text.starts_with(['`', ' ']) || text.ends_with(['`', ' ']) { " " } else { "" };
+    let mut text = shorten(text);
     if text.is_empty() {
-        text
-    } else {
-        format!("{fence}{padding}{}{padding}{fence}", if in_table { text.replace('|', "\\|") } else { text })
+        return text;
     }
+    if in_table {
+        text = text.replace('|', "\\|");
+    }
+    let longest_backtick_run = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
+    let fence = "`".repeat(longest_backtick_run + 1);
+    let padding = if text.starts_with(['`', ' ']) || text.ends_with(['`', ' ']) { " " } else { "" };
+    format!("{fence}{padding}{text}{padding}{fence}")
 }
 
-/// A sentence of ours, whose `quoted` values become code. If anything outside them could be markup, all of it does.
+fn could_be_markup(text: &str) -> bool {
+    text.contains(|c| "\\*_[]<>|&~@#$!".contains(c)) || text.contains("://") || text.contains("www.")
+}
+
+/// Formats one of our own sentences, and makes a code span of each value that it quotes in backticks.
+/// If anything outside those values could be markup, the whole sentence becomes one code span.
 fn prose(text: &str, in_table: bool) -> String {
     let text = shorten(text);
-    let harmless = |part: &str| {
-        !part.contains(|c| "\\*_[]<>|&~@#$!".contains(c)) && !part.contains("://") && !part.contains("www.")
-    };
+    // The parts alternate between our own words and quoted values.
     let parts: Vec<_> = text.split('`').collect();
-    if parts.len() % 2 == 0 || text.contains("``") || !parts.iter().step_by(2).all(|part| harmless(part)) {
+    let has_paired_backticks = parts.len() % 2 == 1 && !text.contains("``");
+    if !has_paired_backticks || parts.iter().step_by(2).any(|part| could_be_markup(part)) {
         return code(&text, in_table);
     }
-    parts
-        .iter()
-        .enumerate()
-        .map(|(index, part)| if index % 2 == 1 { code(part, in_table) } else { (*part).to_owned() })
-        .collect()
+    let mut markdown = String::new();
+    for (index, part) in parts.into_iter().enumerate() {
+        if index % 2 == 1 {
+            markdown.push_str(&code(part, in_table));
+        } else {
+            markdown.push_str(part);
+        }
+    }
+    markdown
 }
 
 fn table(lines: &mut Vec<String>, header: &[&str], rows: impl Iterator<Item = Vec<String>>) {
@@ -66,95 +85,114 @@ fn table(lines: &mut Vec<String>, header: &[&str], rows: impl Iterator<Item = Ve
     lines.extend(rows.map(|cells| format!("| {} |", cells.join(" | "))));
 }
 
-fn data_table(lines: &mut Vec<String>, shown: &Table, all: usize) {
-    lines.push(format!("\n**{}**", shown.title));
-    table(
-        lines,
-        shown.header,
-        shown.rows.iter().take(MOST_ROWS).map(|row| row.iter().map(|cell| code(cell, true)).collect()),
-    );
-    lines.extend((all > MOST_ROWS).then(|| format!("\nAnd {} more.", all - MOST_ROWS)));
+fn data_table(lines: &mut Vec<String>, data: &Table, total_rows: usize) {
+    lines.push(format!("\n**{}**", data.title));
+    let rows = data.rows.iter().take(MAX_ROWS).map(|row| row.iter().map(|cell| code(cell, true)).collect());
+    table(lines, data.header, rows);
+    if total_rows > MAX_ROWS {
+        lines.push(format!("\nAnd {} more.", total_rows - MAX_ROWS));
+    }
+}
+
+fn findings_table(lines: &mut Vec<String>, findings: &[Finding]) {
+    let mut rows = Vec::new();
+    for group in view::group_by_code(findings) {
+        for (number, finding) in (1..=MAX_PER_CODE).zip(&group) {
+            let mut message = prose(&finding.message, true);
+            if number == 1 {
+                message += &format!(". {}", prose(finding.advice(), true));
+            } else if number == MAX_PER_CODE && group.len() > number {
+                message += &format!(" (and {} more)", group.len() - number);
+            }
+            let place = code(&finding.place.to_string(), true);
+            rows.push(vec![finding.severity.name().into(), code(finding.code.name(), true), place, message]);
+        }
+    }
+    table(lines, &["severity", "code", "place", "finding"], rows.into_iter());
+}
+
+fn verdict_icon(ok: bool) -> &'static str {
+    if ok { "✅" } else { "❌" }
+}
+
+fn heading(item: &Item, many: bool) -> String {
+    let report = &item.report;
+    let icon = verdict_icon(report.ok());
+    let headline = match &report.headline {
+        Some(headline) => prose(headline, false),
+        None => format!("{} {}", view::verdict(report), code(&view::subject(report), false)),
+    };
+    if many {
+        format!("\n### {icon} {}: {headline}\n", code(&item.target, false))
+    } else {
+        format!("## {icon} {headline}\n")
+    }
 }
 
 fn section(item: &Item, many: bool) -> Vec<String> {
     let report = &item.report;
-    let (level, target) =
-        if many { ("###", format!("{}: ", code(&item.target, false))) } else { ("##", String::new()) };
-    let headline = report.headline.as_ref().map_or_else(
-        || format!("{} {}", view::verdict(report), code(&view::subject(report), false)),
-        |own| prose(own, false),
-    );
-    let mut lines = vec![format!(
-        "{}{level} {} {target}{headline}\n",
-        if many { "\n" } else { "" },
-        if report.ok() { "✅" } else { "❌" }
-    )];
-    lines.extend(report.checks.not_checked().iter().map(|what| format!("- **Not checked:** {}", prose(what, false))));
+    let mut lines = vec![heading(item, many)];
+    for check in report.checks.not_checked() {
+        lines.push(format!("- **Not checked:** {}", prose(check, false)));
+    }
     if !many {
-        lines.extend(
-            report
-                .checks
-                .checked()
-                .iter()
-                .filter(|_| report.ok())
-                .map(|what| format!("- Checked: {}", prose(what, false))),
-        );
-        lines.extend(report.facts.iter().map(|(label, text)| format!("- {label}: {}", code(text, false))));
+        if report.ok() {
+            for check in report.checks.checked() {
+                lines.push(format!("- Checked: {}", prose(check, false)));
+            }
+        }
+        for (label, text) in &report.facts {
+            lines.push(format!("- {label}: {}", code(text, false)));
+        }
     }
-    let rows = view::groups(&report.findings).into_iter().flat_map(|group| {
-        let more = group.len().saturating_sub(EACH_CODE);
-        (1..).zip(group).take(EACH_CODE).map(move |(number, finding)| {
-            let tail = match number {
-                1 => format!(". {}", prose(finding.advice(), true)),
-                EACH_CODE if more > 0 => format!(" (and {more} more)"),
-                _ => String::new(),
-            };
-            vec![
-                finding.severity.name().into(),
-                code(finding.code.name(), true),
-                code(&finding.place.to_string(), true),
-                prose(&finding.message, true) + &tail,
-            ]
-        })
-    });
     if !report.findings.is_empty() {
-        table(&mut lines, &["severity", "code", "place", "finding"], rows);
+        findings_table(&mut lines, &report.findings);
     }
-    view::tables(report).for_each(|shown| data_table(&mut lines, &shown, shown.rows.len()));
+    for data in view::tables(report) {
+        data_table(&mut lines, &data, data.rows.len());
+    }
     if !many && !report.entries.is_empty() {
-        data_table(&mut lines, &view::entry_table(report, MOST_ROWS), report.entries.len());
+        data_table(&mut lines, &view::entry_table(report, MAX_ROWS), report.entries.len());
     }
     lines
 }
 
 impl Renderer for Page {
     fn item(&mut self, _: &mut Streams<'_>, item: &Item) -> io::Result<()> {
-        self.codes.extend(
-            item.report.findings.iter().filter(|finding| finding.is_error()).map(|finding| finding.code.name()),
-        );
-        let group = usize::from(item.report.ok());
-        let Some((lines, bytes)) = self.lines.get_mut(group).zip(self.bytes.get_mut(group)) else { return Ok(()) };
-        self.cut |= *bytes > MOST_BYTES;
-        for line in if *bytes > MOST_BYTES { Vec::new() } else { section(item, self.many) } {
-            *bytes += line.len() + 1;
-            lines.push(line);
+        let errors = item.report.findings.iter().filter(|finding| finding.is_error());
+        self.codes.extend(errors.map(|finding| finding.code.name()));
+        let group = if item.report.ok() { &mut self.verified } else { &mut self.rejected };
+        if group.bytes > MAX_BYTES {
+            self.is_cut = true;
+            return Ok(());
+        }
+        for line in section(item, self.many) {
+            group.bytes += line.len() + 1;
+            group.lines.push(line);
         }
         Ok(())
     }
 
-    fn close(&mut self, streams: &mut Streams<'_>, tally: &Totals) -> io::Result<()> {
+    fn close(&mut self, streams: &mut Streams<'_>, totals: &Totals) -> io::Result<()> {
         if self.many {
-            writeln!(streams.out, "## {} {}", if tally.ok() { "✅" } else { "❌" }, view::totals(tally))?;
+            writeln!(streams.out, "## {} {}", verdict_icon(totals.ok()), view::totals(totals))?;
         }
-        let mut room = Some(MOST_BYTES);
-        for line in self.lines.iter().flatten() {
-            room = room.and_then(|room| room.checked_sub(line.len() + 1));
-            room.map_or(Ok(()), |_| writeln!(streams.out, "{line}"))?;
+        let mut bytes = 0;
+        for line in self.rejected.lines.iter().chain(&self.verified.lines) {
+            bytes += line.len() + 1;
+            if bytes > MAX_BYTES {
+                self.is_cut = true;
+                break;
+            }
+            writeln!(streams.out, "{line}")?;
         }
-        if self.cut || room.is_none() {
+        if self.is_cut {
             writeln!(streams.out, "\nThis was cut to fit into a comment. `--json` has all of it.")?;
         }
-        let codes: Vec<_> = self.codes.iter().map(|name| code(name, false)).collect();
-        if codes.is_empty() { Ok(()) } else { writeln!(streams.out, "\nRejection codes: {}", codes.join(", ")) }
+        if !self.codes.is_empty() {
+            let codes: Vec<_> = self.codes.iter().map(|name| code(name, false)).collect();
+            writeln!(streams.out, "\nRejection codes: {}", codes.join(", "))?;
+        }
+        Ok(())
     }
 }

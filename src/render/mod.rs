@@ -1,4 +1,4 @@
-//! A file for each output format. Each takes only what went through the sanitizer.
+//! The output formats, one in each file. A renderer only receives reports that have been through the sanitizer.
 
 pub mod codes;
 mod diagnostic;
@@ -33,7 +33,7 @@ pub const OUTPUTS: &[(&str, Start)] = &[
 
 #[derive(Clone, Copy, Default)]
 pub struct Style {
-    /// For the standard output and the standard error.
+    /// Whether to use colour on the standard output, and whether on the standard error.
     pub color: (bool, bool),
     pub quiet: bool,
     /// Whether to add what a reviewer reads: the facts and the entries.
@@ -45,11 +45,11 @@ pub struct Style {
 
 pub struct Streams<'a> {
     pub out: &'a mut dyn Write,
-    /// Only for the text of a rejection.
+    /// Only the text format writes here, and only about a rejected target.
     pub err: &'a mut dyn Write,
 }
 
-/// Is given the reports one by one, so that a format which streams needs no memory for them.
+/// A renderer receives the reports one by one, so that a format which streams need not keep them in memory.
 pub trait Renderer {
     fn open(&mut self, _: &mut Streams<'_>, _: &Plan) -> io::Result<()> {
         Ok(())
@@ -57,10 +57,10 @@ pub trait Renderer {
 
     fn item(&mut self, streams: &mut Streams<'_>, item: &Item) -> io::Result<()>;
 
-    /// Is given the findings about the run as a whole, if there are any, before it closes.
+    /// Receives the findings about the run as a whole. It is called before `close`, and only if there are any.
     fn run_findings(&mut self, streams: &mut Streams<'_>, run: &Item) -> io::Result<()> {
         self.item(streams, run)
     }
 
-    fn close(&mut self, streams: &mut Streams<'_>, tally: &Totals) -> io::Result<()>;
+    fn close(&mut self, streams: &mut Streams<'_>, totals: &Totals) -> io::Result<()>;
 }

@@ -34,9 +34,19 @@ pub fn tables(report: &Report) -> impl Iterator<Item = Cow<'_, Table>> {
 }
 
 /// `2 errors, 1 warning`.
-pub fn tally(report: &Report) -> String {
+pub fn finding_counts(report: &Report) -> String {
     let errors = report.findings.iter().filter(|finding| finding.is_error()).count();
     format!("{}, {}", count(errors, "error"), count(report.findings.len() - errors, "warning"))
+}
+
+/// The headline, followed by a line for each check that was not done.
+pub fn headline_with_skipped_checks(report: &Report) -> String {
+    let mut text = headline(report);
+    for check in report.checks.not_checked() {
+        text.push_str("\nNot checked: ");
+        text.push_str(check);
+    }
+    text
 }
 
 /// `tests: 412, failures: 0`.
@@ -61,21 +71,18 @@ pub fn entry_codes(entry: &Entry) -> String {
 }
 
 /// `3 bundles: 2 verified, 1 rejected`.
-pub fn totals(tally: &Totals) -> String {
-    format!(
-        "{}: {} verified, {} rejected",
-        count(tally.verified + tally.rejected, "bundle"),
-        tally.verified,
-        tally.rejected
-    )
+pub fn totals(totals: &Totals) -> String {
+    let Totals { verified, rejected, .. } = totals;
+    format!("{}: {verified} verified, {rejected} rejected", count(verified + rejected, "bundle"))
 }
 
-/// The findings by code and severity, in the order in which each first appears.
-pub fn groups(findings: &[Finding]) -> Vec<Vec<&Finding>> {
-    let (mut groups, mut numbers) = (Vec::<Vec<&Finding>>::new(), HashMap::new());
+/// Groups the findings by code and severity. The groups are in the order of their first findings.
+pub fn group_by_code(findings: &[Finding]) -> Vec<Vec<&Finding>> {
+    let mut groups: Vec<Vec<&Finding>> = Vec::new();
+    let mut group_indexes = HashMap::new();
     for finding in findings {
-        let number = *numbers.entry((finding.code, finding.is_error())).or_insert(groups.len());
-        match groups.get_mut(number) {
+        let index = *group_indexes.entry((finding.code, finding.is_error())).or_insert(groups.len());
+        match groups.get_mut(index) {
             Some(group) => group.push(finding),
             None => groups.push(vec![finding]),
         }
@@ -83,16 +90,16 @@ pub fn groups(findings: &[Finding]) -> Vec<Vec<&Finding>> {
     groups
 }
 
-/// The message, after its place unless it names that itself.
-pub fn sentence(finding: &Finding) -> String {
+/// `PLACE: MESSAGE`, or only the message if the place would add nothing to it.
+pub fn message_with_place(finding: &Finding) -> String {
     let Finding { place, message, .. } = finding;
-    let named = place.line.is_none() && place.path.as_ref().is_none_or(|path| message.contains(&format!("`{path}`")));
-    if named { message.clone() } else { format!("{place}: {message}") }
+    let message_names_file = place.path.as_ref().is_none_or(|path| message.contains(&format!("`{path}`")));
+    if place.line.is_none() && message_names_file { message.clone() } else { format!("{place}: {message}") }
 }
 
-/// The same after the name of its target, for an output that mixes the findings of many targets.
-pub fn sentence_in(item: &Item, finding: &Finding, many: bool) -> String {
-    target_prefix(item, many) + &sentence(finding)
+/// `TARGET: PLACE: MESSAGE`, for an output that mixes the findings of many targets.
+pub fn message_with_target(item: &Item, finding: &Finding, many: bool) -> String {
+    target_prefix(item, many) + &message_with_place(finding)
 }
 
 pub fn target_prefix(item: &Item, many: bool) -> String {
@@ -100,37 +107,46 @@ pub fn target_prefix(item: &Item, many: bool) -> String {
     if many && is_target { format!("{}: ", *item.target) } else { String::new() }
 }
 
-/// The file, from the working folder, with the line and column that an annotation points to.
+/// The file, line and column that an annotation points to. The file's path is relative to the working folder.
 pub fn location(item: &Item, finding: &Finding) -> (String, Option<usize>, Option<usize>) {
     let folder = match &item.site {
         Site::File(archive) => return (archive.to_string(), None, None),
         Site::Folder(folder) => folder.as_str(),
     };
     // A file that is not there cannot be annotated, but the line that lists it can.
-    let absent = matches!(
+    let is_missing = matches!(
         finding.code,
         Code::EntryMissing | Code::ArchiveIndexMissing | Code::ProvenanceDetachedSignatureMissing
     );
-    let place = finding.claim.as_deref().filter(|_| absent).unwrap_or(&finding.place);
-    let inside =
-        |path: &&str| item.report.manifest_path().is_some() || folder.is_empty() && !path.starts_with(['/', '~']);
-    let file = place.path.as_deref().filter(inside).or(item.report.manifest_path()).unwrap_or_default();
+    let place = match &finding.claim {
+        Some(listed_at) if is_missing => &**listed_at,
+        _ => &finding.place,
+    };
+    let manifest = item.report.manifest_path();
+    let is_in_folder = |path: &str| manifest.is_some() || (folder.is_empty() && !path.starts_with(['/', '~']));
+    let file = match place.path.as_deref() {
+        Some(path) if is_in_folder(path) => path,
+        _ => manifest.unwrap_or_default(),
+    };
     let parts: Vec<_> = [folder, file.trim_start_matches('/')].into_iter().filter(|part| !part.is_empty()).collect();
     (if parts.is_empty() { ".".into() } else { parts.join("/") }, place.line, place.column)
 }
 
-/// Text in XML or HTML, also within an attribute.
+/// Displays text so that it is safe in XML or HTML, also within an attribute.
 pub struct Escaped<'a>(pub &'a str);
 
 impl fmt::Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|c| match c {
-            '&' => f.write_str("&amp;"),
-            '<' => f.write_str("&lt;"),
-            '>' => f.write_str("&gt;"),
-            '"' => f.write_str("&quot;"),
-            '\'' => f.write_str("&#39;"),
-            _ => f.write_char(c),
-        })
+        for c in self.0.chars() {
+            match c {
+                '&' => f.write_str("&amp;")?,
+                '<' => f.write_str("&lt;")?,
+                '>' => f.write_str("&gt;")?,
+                '"' => f.write_str("&quot;")?,
+                '\'' => f.write_str("&#39;")?,
+                _ => f.write_char(c)?,
+            }
+        }
+        Ok(())
     }
 }
