@@ -22,20 +22,23 @@ fn check(upgrade: Node<'_>, release: Option<&str>) -> Vec<Finding> {
     ];
     for (keys, code) in versions {
         let node = upgrade.at(keys);
-        if let Some(release) = release.filter(|release| node.exists() && !node.is(release)) {
-            let found =
-                node.str().filter(|text| semver::Version::parse(text).is_ok()).map_or_else(|| node.found(), quote);
-            findings
-                .push(node.finding(code, format!("{keys}: expected this release, {}, found {found}", quote(release))));
+        if let Some(release) = release
+            && node.exists()
+            && !node.is(release)
+        {
+            // A report never quotes an evidence body, but a version number is safe to show.
+            let found = match node.str() {
+                Some(version) if semver::Version::parse(version).is_ok() => quote(version),
+                _ => node.found(),
+            };
+            let message = format!("{keys}: expected this release, {}, found {found}", quote(release));
+            findings.push(node.finding(code, message));
         }
     }
     let blocking = upgrade.get("blockingFailures");
     if upgrade.get("finalStatus").is("pass") && blocking.items().len() > 0 {
-        findings.push(
-            blocking
-                .finding(Code::Completion, "the status is pass, but there are blocking failures")
-                .detail("blocking-failure"),
-        );
+        let message = "the status is pass, but there are blocking failures";
+        findings.push(blocking.finding(Code::Completion, message).detail("blocking-failure"));
     }
     findings
 }

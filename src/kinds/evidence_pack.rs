@@ -31,70 +31,74 @@ const UNSURE: [&str; 4] = ["unknown", "not determined", "unverified", "could not
 fn check(pack: Node<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     let (started, ended) = (pack.at("invocation.startedAt"), pack.at("invocation.endedAt"));
-    if started.time().zip(ended.time()).is_some_and(|(start, end)| end < start) {
+    if let (Some(start), Some(end)) = (started.time(), ended.time())
+        && end < start
+    {
         findings.push(ended.finding(Code::Completion, "the run ends before it starts").detail("ends-before-start"));
     }
     let changed = pack.at("changedState.changed");
     if changed.bool() == Some(true) && AUDIT_ONLY.iter().any(|skill| pack.at("skill.name").is(skill)) {
-        findings.push(
-            changed
-                .finding(Code::Completion, "a skill that only audits changed something")
-                .detail("audit-changed-state"),
-        );
+        let message = "a skill that only audits changed something";
+        findings.push(changed.finding(Code::Completion, message).detail("audit-changed-state"));
     }
     if pack.get("status").is("complete") {
-        incomplete(pack, |node, detail, what| {
-            if limits::FAULTS.check(findings.len()).is_ok() {
-                findings
-                    .push(node.finding(Code::Completion, format!("the status is complete, but {what}")).detail(detail));
-            }
-        });
+        check_complete(pack, &mut findings);
     }
     for command in pack.get("commands").items().filter(|command| succeeded(*command)) {
         let exit = command.get("exitStatus");
         if exit.int().is_some_and(|status| status != 0) {
-            findings
-                .push(exit.finding(Code::CommandExitNonzero, "a command succeeded with an exit status other than 0"));
+            let message = "a command succeeded with an exit status other than 0";
+            findings.push(exit.finding(Code::CommandExitNonzero, message));
         }
     }
     findings
 }
 
-fn incomplete<'a>(pack: Node<'a>, mut fault: impl FnMut(Node<'a>, &str, &str)) {
-    pack.get("failures").items().for_each(|node| fault(node, "failure", "a failure is recorded"));
-    pack.get("unresolvedQuestions")
-        .items()
-        .for_each(|node| fault(node, "unresolved-question", "a question is unresolved"));
+/// Reports everything in the pack that contradicts the status `complete`.
+fn check_complete(pack: Node<'_>, findings: &mut Vec<Finding>) {
+    let mut report = |node: Node<'_>, detail: &str, what: &str| {
+        // Past the limit the pack has long been rejected, and more findings would only use up memory.
+        if limits::FAULTS.check(findings.len()).is_ok() {
+            findings.push(node.finding(Code::Completion, format!("the status is complete, but {what}")).detail(detail));
+        }
+    };
+    for failure in pack.get("failures").items() {
+        report(failure, "failure", "a failure is recorded");
+    }
+    for question in pack.get("unresolvedQuestions").items() {
+        report(question, "unresolved-question", "a question is unresolved");
+    }
     for check in pack.get("skippedChecks").items() {
         if check.get("completionPermitted").bool() == Some(false) {
-            fault(check, "required-check-skipped", "a required check was skipped");
+            report(check, "required-check-skipped", "a required check was skipped");
         }
         if is_blank(check.get("reason")) || is_blank(check.get("consequence")) {
-            fault(check, "skip-unexplained", "a skipped check lacks its reason or its consequence");
+            report(check, "skip-unexplained", "a skipped check lacks its reason or its consequence");
         }
     }
     for command in pack.get("commands").items().filter(|command| !succeeded(*command)) {
-        fault(command.get("resultStatus"), "command-unsuccessful", "a command did not succeed");
+        report(command.get("resultStatus"), "command-unsuccessful", "a command did not succeed");
     }
-    for risk in
-        pack.get("risks").items().map(|risk| risk.get("summary")).filter(|summary| says(*summary, &["material"]))
-    {
-        fault(risk, "material-risk", "a risk is called material");
+    for risk in pack.get("risks").items() {
+        if contains_phrase(risk.get("summary"), &["material"]) {
+            report(risk.get("summary"), "material-risk", "a risk is called material");
+        }
     }
-    let (state, reason, repository) =
-        (pack.at("changedState.summary"), pack.at("confidence.reason"), pack.get("repository"));
-    if says(state, &UNSURE) {
-        fault(state, "state-unknown", "it is not known what changed");
+    let state = pack.at("changedState.summary");
+    let reason = pack.at("confidence.reason");
+    let repository = pack.get("repository");
+    if contains_phrase(state, &UNSURE) {
+        report(state, "state-unknown", "it is not known what changed");
     }
     if is_blank(reason) {
-        fault(reason, "confidence-unexplained", "the confidence has no reason");
+        report(reason, "confidence-unexplained", "the confidence has no reason");
     }
     if is_blank(repository.get("root")) && is_blank(repository.get("head")) {
-        fault(repository, "repository-unidentified", "neither the repository's root nor its head is given");
+        report(repository, "repository-unidentified", "neither the repository's root nor its head is given");
     }
-    let shown = pack.get("findings").items().any(|finding| finding.get("evidence").items().len() > 0);
-    if !shown && !pack.get("commands").items().any(succeeded) {
-        fault(pack.get("status"), "no-evidence", "there is neither a successful command nor a finding with evidence");
+    let has_evidence = pack.get("findings").items().any(|finding| finding.get("evidence").items().len() > 0);
+    if !has_evidence && !pack.get("commands").items().any(succeeded) {
+        report(pack.get("status"), "no-evidence", "there is neither a successful command nor a finding with evidence");
     }
 }
 
@@ -107,11 +111,15 @@ fn is_blank(node: Node<'_>) -> bool {
 }
 
 /// Whether the text has one of the phrases as whole words, in any case.
-fn says(node: Node<'_>, phrases: &[&str]) -> bool {
+fn contains_phrase(node: Node<'_>, phrases: &[&str]) -> bool {
     let text = node.str().unwrap_or_default().to_ascii_lowercase();
-    let in_word = |at: Option<usize>| {
-        at.and_then(|at| text.as_bytes().get(at)).is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
-    };
-    let mut found = phrases.iter().flat_map(|phrase| text.match_indices(phrase));
-    found.any(|(at, phrase)| !in_word(at.checked_sub(1)) && !in_word(Some(at + phrase.len())))
+    let is_word_character = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    for (start, phrase) in phrases.iter().flat_map(|phrase| text.match_indices(phrase)) {
+        let (before, _) = text.split_at(start);
+        let (_, after) = text.split_at(start + phrase.len());
+        if !before.ends_with(is_word_character) && !after.starts_with(is_word_character) {
+            return true;
+        }
+    }
+    false
 }

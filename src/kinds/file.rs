@@ -1,4 +1,4 @@
-//! `file`: anything, of any size. Only a report whose result this kind would hide is refused.
+//! `file`: anything, of any size. A test or scan report is refused, since this kind would hide its result.
 
 use super::sniffer::Sniffer;
 use super::{Context, EvidenceKind, KINDS, MARKERS};

@@ -12,7 +12,6 @@ use crate::util::{limits, text};
 
 pub const KIND: EvidenceKind = EvidenceKind {
     name: "junit",
-
     markers: &[&["<testsuites"], &["<testsuite"]],
     suggested_by,
     must_be_declared: true,
@@ -32,16 +31,16 @@ fn is_suite(name: &str) -> bool {
 
 fn inspect(input: &mut Input<'_>, _: &Context<'_>) -> Result<Inspection, ReadError> {
     let path = input.path();
-    input.xml(|xml| match Tally::of(xml) {
-        Ok(tally) => tally.inspection(path),
-        Err((code, at, message)) => {
+    input.xml(|xml| match TestCounts::of(xml) {
+        Ok(counts) => counts.inspection(path),
+        Err(ParseError { code, at, message }) => {
             let line = text::line_at(xml.as_bytes(), at);
             Inspection::broken(Finding::new(code, message).at(Place::line(path, line)))
         }
     })
 }
 
-/// In order of precedence.
+/// If a test case has several of these, the last in this order counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Verdict {
     Passed,
@@ -51,13 +50,13 @@ enum Verdict {
 }
 
 enum Element {
-    Suite { claims_failure: bool, before: Tally },
+    Suite { header_has_failures: bool, before: TestCounts },
     Case(Verdict),
     Other,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct TestCounts {
     tests: u64,
     failures: u64,
     errors: u64,
@@ -65,31 +64,39 @@ struct Tally {
     header_disagrees: bool,
 }
 
-type ParseError = (Code, usize, String);
+struct ParseError {
+    code: Code,
+    /// The offset in the XML.
+    at: usize,
+    message: String,
+}
 
-impl Tally {
+impl TestCounts {
     fn of(xml: &str) -> Result<Self, ParseError> {
         let mut reader = Reader::from_str(xml);
         reader.config_mut().expand_empty_elements = true;
-        let (mut tally, mut open, mut rooted) = (Self::default(), Vec::new(), false);
+        let (mut counts, mut open, mut has_root) = (Self::default(), Vec::new(), false);
         loop {
             let at = reader.buffer_position() as usize;
-            let broken = |message: &str| (Code::EntryContentInvalid, at, message.to_owned());
+            let broken =
+                |message: &str| ParseError { code: Code::EntryContentInvalid, at, message: message.to_owned() };
             match reader.read_event().map_err(|_| broken("not well-formed XML: the file may be cut short"))? {
                 Event::Start(tag) => {
-                    if open.is_empty()
-                        && (std::mem::replace(&mut rooted, true) || !is_suite(tag.local_name().into_inner()))
-                    {
-                        return Err(broken("expected one root element, `testsuites` or `testsuite`"));
+                    if open.is_empty() {
+                        if has_root || !is_suite(tag.local_name().into_inner()) {
+                            return Err(broken("expected one root element, `testsuites` or `testsuite`"));
+                        }
+                        has_root = true;
                     }
-                    let element =
-                        tally.open(&tag, &mut open).ok_or_else(|| broken("an attribute is malformed or repeated"))?;
+                    let Some(element) = counts.start_element(&tag, &mut open) else {
+                        return Err(broken("an attribute is malformed or repeated"));
+                    };
                     open.push(element);
-                    limits::NESTING
-                        .check(open.len())
-                        .map_err(|limit| (Code::LimitExceeded, at, format!("the XML {limit}")))?;
+                    if let Err(limit) = limits::NESTING.check(open.len()) {
+                        return Err(ParseError { code: Code::LimitExceeded, at, message: format!("the XML {limit}") });
+                    }
                 }
-                Event::End(_) => tally.close(open.pop()),
+                Event::End(_) => counts.end_element(open.pop()),
                 Event::DocType(declaration) if declaration.contains(['[', '<']) => {
                     return Err(broken("XML entity declarations are refused"));
                 }
@@ -99,33 +106,35 @@ impl Tally {
                 Event::CData(_) | Event::GeneralRef(_) if open.is_empty() => {
                     return Err(broken("expected XML, found text outside its root"));
                 }
-                Event::Eof if !rooted => return Err(broken("expected a JUnit report, found no element")),
+                Event::Eof if !has_root => return Err(broken("expected a JUnit report, found no element")),
                 Event::Eof if !open.is_empty() => {
                     return Err(broken("the file is cut short: an element is still open"));
                 }
-                Event::Eof => return Ok(tally),
+                Event::Eof => return Ok(counts),
                 _ => {}
             }
         }
     }
 
-    fn open(&mut self, tag: &BytesStart<'_>, open: &mut [Element]) -> Option<Element> {
-        let (mut stated, mut claims_failure) = (Verdict::Passed, false);
+    /// `open` holds the elements around this one. The result is `None` if an attribute is malformed.
+    fn start_element(&mut self, tag: &BytesStart<'_>, open: &mut [Element]) -> Option<Element> {
+        let (mut stated, mut header_has_failures) = (Verdict::Passed, false);
         for attribute in tag.attributes() {
             let attribute = attribute.ok()?;
             match attribute.key.into_inner() {
                 // GoogleTest and CTest state a result in an attribute.
                 "status" | "result" => stated = stated.max(verdict_named(&attribute.value)),
                 "failures" | "errors" => {
-                    claims_failure |= attribute.value.trim().parse::<u64>().is_ok_and(|count| count > 0)
+                    header_has_failures |= attribute.value.trim().parse::<u64>().is_ok_and(|count| count > 0)
                 }
                 _ => {}
             }
         }
         let verdict = match tag.local_name().into_inner().to_ascii_lowercase().as_str() {
-            "testsuites" | "testsuite" => return Some(Element::Suite { claims_failure, before: *self }),
+            "testsuites" | "testsuite" => return Some(Element::Suite { header_has_failures, before: *self }),
             "testcase" => return Some(Element::Case(stated)),
-            // Surefire's and nextest's flakyFailure is a test that passed in the end; rerunFailure is one that never did.
+            // Surefire and nextest write `rerunFailure` for a test that never passed. Their `flakyFailure` is for
+            // one that passed in the end, so it is not listed here.
             "failure" | "rerunfailure" => Verdict::Failed,
             "error" | "rerunerror" => Verdict::Errored,
             "skipped" => Verdict::Skipped,
@@ -133,20 +142,25 @@ impl Tally {
         };
         match open.iter_mut().rfind(|element| !matches!(element, Element::Other)) {
             Some(Element::Case(case)) => *case = verdict.max(*case),
-            _ => self.errors += u64::from(verdict != Verdict::Skipped),
+            // A failure outside any test case is an error of the suite itself.
+            _ if verdict != Verdict::Skipped => self.errors += 1,
+            _ => {}
         }
         Some(Element::Other)
     }
 
-    fn close(&mut self, element: Option<Element>) {
+    fn end_element(&mut self, element: Option<Element>) {
         match element {
             Some(Element::Case(verdict)) => {
                 self.tests += 1;
-                self.failures += u64::from(verdict == Verdict::Failed);
-                self.errors += u64::from(verdict == Verdict::Errored);
-                self.skipped += u64::from(verdict == Verdict::Skipped);
+                match verdict {
+                    Verdict::Passed => {}
+                    Verdict::Skipped => self.skipped += 1,
+                    Verdict::Failed => self.failures += 1,
+                    Verdict::Errored => self.errors += 1,
+                }
             }
-            Some(Element::Suite { claims_failure: true, before })
+            Some(Element::Suite { header_has_failures: true, before })
                 if before.failures + before.errors == self.failures + self.errors =>
             {
                 // A suite that could not start has nothing but its header to say so.
@@ -157,10 +171,12 @@ impl Tally {
     }
 
     fn inspection(self, path: &str) -> Inspection {
-        let status = match self {
-            Self { failures: 1.., .. } | Self { errors: 1.., .. } => Status::Fail,
-            _ if self.tests == self.skipped => Status::Blocked,
-            _ => Status::Pass,
+        let status = if self.failures > 0 || self.errors > 0 {
+            Status::Fail
+        } else if self.tests == self.skipped {
+            Status::Blocked
+        } else {
+            Status::Pass
         };
         let counts = vec![
             ("tests", self.tests),

@@ -42,7 +42,7 @@ pub struct EvidenceKind {
     pub markers: Markers,
     /// Whether a lower-case name suggests this kind for a file without markers, such as a crashed tool leaves.
     pub suggested_by: fn(&str, &Sniffer) -> bool,
-    /// Whether it may not be listed as `file`, since that would hide its result.
+    /// Whether a file of this kind is refused when it is listed as `file`, since that would hide its result.
     pub must_be_declared: bool,
     pub parsing: Parsing,
     pub inspect: fn(&mut Input<'_>, &Context<'_>) -> Result<Inspection, ReadError>,
@@ -82,11 +82,11 @@ fn invalid(node: Node<'_>, expected: &str) -> Invalid {
 /// Inspects a report by another tool that is one JSON document.
 fn inspect_json(
     input: &mut Input<'_>,
-    judge: impl Fn(Node<'_>) -> Result<Inspection, Invalid>,
+    inspect_root: impl Fn(Node<'_>) -> Result<Inspection, Invalid>,
 ) -> Result<Inspection, ReadError> {
     let rules = JsonRules { allows_utf16: true, ..JsonRules::evidence(Code::EntryContentInvalid) };
     Ok(match input.json(rules)? {
-        Ok(document) => judge(document.root()).unwrap_or_else(|finding| Inspection::broken(*finding)),
+        Ok(document) => inspect_root(document.root()).unwrap_or_else(|finding| Inspection::broken(*finding)),
         Err(finding) => Inspection::broken(finding.help(Code::EntryContentInvalid.fix())),
     })
 }

@@ -1,4 +1,4 @@
-//! `sarif`: a scanner's results, by the rules of SARIF 2.1.0. The numbers are its sections.
+//! `sarif`: a scanner's results, by the rules of SARIF 2.1.0. The numbers in comments are sections of that standard.
 
 use std::collections::HashMap;
 
@@ -8,7 +8,6 @@ use crate::model::{Inspection, Status};
 
 pub const KIND: EvidenceKind = EvidenceKind {
     name: "sarif",
-
     markers: &[
         &["$schema=sarif-2"],
         &["$schema=sarif-schema-2"],
@@ -18,11 +17,11 @@ pub const KIND: EvidenceKind = EvidenceKind {
     ],
     suggested_by: |name, _| name.ends_with(".sarif") || name.ends_with(".sarif.json"),
     must_be_declared: true,
-    inspect: |input, _| inspect_json(input, judge),
+    inspect: |input, _| inspect_json(input, inspect_log),
     ..super::file::KIND
 };
 
-fn judge(log: Node<'_>) -> Result<Inspection, Invalid> {
+fn inspect_log(log: Node<'_>) -> Result<Inspection, Invalid> {
     let runs = log.get("runs");
     if !log.get("version").is("2.1.0") {
         return Err(invalid(log.get("version"), "the SARIF version 2.1.0"));
@@ -33,9 +32,10 @@ fn judge(log: Node<'_>) -> Result<Inspection, Invalid> {
     let (mut errors, mut warnings, mut notes, mut suppressed) = (0, 0, 0, 0);
     for run in runs.items() {
         let (rules, results) = (Rules::of(run)?, run.get("results"));
-        let is_list = |node: &Node<'_>| !node.is_set() || (node.is_array() && node.items().all(Node::is_object));
-        if let Some(other) = [results, run.get("invocations")].into_iter().find(|node| !is_list(node)) {
-            return Err(invalid(other, "a list of objects"));
+        for list in [results, run.get("invocations")] {
+            if list.is_set() && !(list.is_array() && list.items().all(Node::is_object)) {
+                return Err(invalid(list, "a list of objects"));
+            }
         }
         // 3.27.24: an absent result was in the baseline, and is gone.
         for result in results.items().filter(|result| !result.get("baselineState").is("absent")) {
@@ -48,35 +48,35 @@ fn judge(log: Node<'_>) -> Result<Inspection, Invalid> {
             }
         }
     }
-    let status = match (errors, warnings) {
-        _ if runs.items().len() == 0 || !runs.items().all(finished) => Status::Blocked,
-        (1.., _) => Status::Fail,
-        (_, 1..) => Status::Warn,
-        _ => Status::Pass,
+    let status = if runs.items().len() == 0 || !runs.items().all(has_finished) {
+        Status::Blocked
+    } else if errors > 0 {
+        Status::Fail
+    } else if warnings > 0 {
+        Status::Warn
+    } else {
+        Status::Pass
     };
-    Ok(Inspection::of(
-        status,
-        vec![
-            ("findings", errors + warnings + notes),
-            ("errors", errors),
-            ("warnings", warnings),
-            ("suppressed", suppressed),
-        ],
-    ))
+    let findings = errors + warnings + notes;
+    let counts = vec![("findings", findings), ("errors", errors), ("warnings", warnings), ("suppressed", suppressed)];
+    Ok(Inspection::of(status, counts))
 }
 
-/// 3.14.23: without `results` the tool did not get to analyse. 3.20.21: a notification of level error means that the run failed.
-fn finished(run: Node<'_>) -> bool {
-    let succeeded = |invocation: Node<'_>| {
-        let mut notifications = ["toolExecutionNotifications", "toolConfigurationNotifications"]
-            .into_iter()
-            .flat_map(|key| invocation.get(key).items());
-        let flag = invocation.get("executionSuccessful");
-        (!flag.exists() || flag.bool() == Some(true))
-            && !notifications.any(|notification| notification.get("level").is("error"))
-    };
-    let results_elsewhere = run.at("externalPropertyFileReferences.results").items().len() > 0;
-    run.get("results").is_array() && !results_elsewhere && run.get("invocations").items().all(succeeded)
+/// 3.14.23: a run without `results` is one in which the tool did not get as far as the analysis.
+fn has_finished(run: Node<'_>) -> bool {
+    let has_external_results = run.at("externalPropertyFileReferences.results").items().len() > 0;
+    run.get("results").is_array() && !has_external_results && run.get("invocations").items().all(has_succeeded)
+}
+
+/// 3.20.21: a notification of the level `error` means that the run failed.
+fn has_succeeded(invocation: Node<'_>) -> bool {
+    for key in ["toolExecutionNotifications", "toolConfigurationNotifications"] {
+        if invocation.get(key).items().any(|notification| notification.get("level").is("error")) {
+            return false;
+        }
+    }
+    let flag = invocation.get("executionSuccessful");
+    !flag.exists() || flag.bool() == Some(true)
 }
 
 /// 3.35.3: a suppression that is under review or was rejected suppresses nothing.
@@ -88,16 +88,28 @@ fn is_suppressed(result: Node<'_>) -> bool {
     suppressions.len() > 0 && suppressions.all(accepted)
 }
 
+fn parse_level(level: Node<'_>) -> Result<&str, Invalid> {
+    match level.str() {
+        Some(name @ ("none" | "note" | "warning" | "error")) => Ok(name),
+        _ => Err(invalid(level, "none, note, warning or error")),
+    }
+}
+
+fn item_at<'a>(list: Node<'a>, index: Node<'_>) -> Option<Node<'a>> {
+    let item = list.item(usize::try_from(index.int()?).ok()?);
+    item.exists().then_some(item)
+}
+
 /// A run's rules, with the levels that its invocations gave them.
 struct Rules<'a> {
     tool: Node<'a>,
-    /// By the place of the tool component, and the rule's id or guid.
+    /// The rules, by the offset of their tool component in the file and by their id or guid.
     named: HashMap<(usize, &'a str), Node<'a>>,
-    /// By name or guid.
+    /// The tool components, by their name or guid.
     components: HashMap<&'a str, Node<'a>>,
-    /// By the invocation's number and the rule's place.
+    /// The overridden levels, by the index of the invocation and the offset of the rule in the file.
     overrides: HashMap<(i64, usize), Node<'a>>,
-    only_invocation: bool,
+    has_one_invocation: bool,
 }
 
 impl<'a> Rules<'a> {
@@ -111,7 +123,7 @@ impl<'a> Rules<'a> {
             named: HashMap::new(),
             components: HashMap::new(),
             overrides: HashMap::new(),
-            only_invocation: invocations.len() == 1,
+            has_one_invocation: invocations.len() == 1,
         };
         for component in tool.get("extensions").items().chain([tool.get("driver")]) {
             let names = |node: Node<'a>, key| [node.get(key).str(), node.get("guid").str()].into_iter().flatten();
@@ -123,8 +135,9 @@ impl<'a> Rules<'a> {
         for (invocation, number) in invocations.zip(0..) {
             for change in invocation.get("ruleConfigurationOverrides").items() {
                 let descriptor = change.get("descriptor");
-                let rule = rules.find(descriptor, descriptor.get("index"), descriptor.get("id"));
-                rules.overrides.extend(rule.map(|rule| ((number, rule.offset()), change.at("configuration.level"))));
+                if let Some(rule) = rules.find(descriptor, descriptor.get("index"), descriptor.get("id")) {
+                    rules.overrides.insert((number, rule.offset()), change.at("configuration.level"));
+                }
             }
         }
         Ok(rules)
@@ -132,49 +145,64 @@ impl<'a> Rules<'a> {
 
     /// 3.52: the rule that a reference means, by index, guid or id. An id may have one more part than the rule's.
     fn find(&self, reference: Node<'a>, index: Node<'a>, id: Node<'a>) -> Option<Node<'a>> {
-        let nth = |list: Node<'a>, index: Node<'a>| {
-            Some(list.item(index.int()?.try_into().ok()?)).filter(|item| item.exists())
-        };
-        let wanted = reference.get("toolComponent");
-        let by_name =
-            || ["guid", "name"].into_iter().find_map(|key| self.components.get(wanted.get(key).str()?).copied());
-        let component =
-            nth(self.tool.get("extensions"), wanted.get("index")).or_else(by_name).unwrap_or(self.tool.get("driver"));
-        let mut names = [reference.get("guid").str(), id.str(), id.str().and_then(|id| Some(id.rsplit_once('/')?.0))]
-            .into_iter()
-            .flatten();
-        nth(component.get("rules"), index)
-            .or_else(|| names.find_map(|name| self.named.get(&(component.offset(), name)).copied()))
+        let component = self.find_component(reference.get("toolComponent"));
+        if let Some(rule) = item_at(component.get("rules"), index) {
+            return Some(rule);
+        }
+        let parent_id = id.str().and_then(|id| id.rsplit_once('/')).map(|(parent, _)| parent);
+        let names = [reference.get("guid").str(), id.str(), parent_id];
+        names.into_iter().flatten().find_map(|name| self.named.get(&(component.offset(), name)).copied())
     }
 
-    /// 3.27.10: the result's own level; else none, unless its kind is fail; else the rule's; else warning.
+    /// The tool component that a reference means, by index, guid or name. The default is the driver.
+    fn find_component(&self, reference: Node<'a>) -> Node<'a> {
+        if let Some(extension) = item_at(self.tool.get("extensions"), reference.get("index")) {
+            return extension;
+        }
+        for key in ["guid", "name"] {
+            if let Some(name) = reference.get(key).str()
+                && let Some(component) = self.components.get(name)
+            {
+                return *component;
+            }
+        }
+        self.tool.get("driver")
+    }
+
+    /// 3.27.10: a result's own level comes first. Without one, a result that is not a failure has the level `none`,
+    /// and a failure has the level of its rule, or else `warning`.
     fn level(&self, result: Node<'a>) -> Result<&'a str, Invalid> {
-        let (kind, reference) = (result.get("kind"), result.get("rule"));
-        if !result.is_object()
-            || (kind.is_set()
-                && !["fail", "pass", "open", "informational", "notApplicable", "review"]
-                    .iter()
-                    .any(|known| kind.is(known)))
-        {
+        const RESULT_KINDS: [&str; 6] = ["fail", "pass", "open", "informational", "notApplicable", "review"];
+        let kind = result.get("kind");
+        if !result.is_object() || (kind.is_set() && !RESULT_KINDS.iter().any(|known| kind.is(known))) {
             return Err(invalid(result, "a result of a kind that SARIF has"));
         }
-        let either =
-            |own: &str, key: &str| Some(result.get(own)).filter(|node| node.is_set()).unwrap_or(reference.get(key));
-        let rule = self.find(reference, either("ruleIndex", "index"), either("ruleId", "id"));
-        let invocation = result.at("provenance.invocationIndex").int().or(self.only_invocation.then_some(0));
-        let overridden =
-            rule.zip(invocation).and_then(|(rule, number)| self.overrides.get(&(number, rule.offset())).copied());
-        let failed = !kind.is_set() || kind.is("fail");
-        let inherited = [overridden, rule.map(|rule| rule.at("defaultConfiguration.level"))]
-            .into_iter()
-            .flatten()
-            .filter(|_| failed);
-        match [result.get("level")].into_iter().chain(inherited).find(|level| level.is_set()) {
-            None => Ok(if failed { "warning" } else { "none" }),
-            Some(level) => level
-                .str()
-                .filter(|name| ["none", "note", "warning", "error"].contains(name))
-                .ok_or_else(|| invalid(level, "none, note, warning or error")),
+        if result.get("level").is_set() {
+            return parse_level(result.get("level"));
         }
+        if kind.is_set() && !kind.is("fail") {
+            return Ok("none");
+        }
+        match self.level_of_rule(result) {
+            Some(level) => parse_level(level),
+            None => Ok("warning"),
+        }
+    }
+
+    /// The level that the result's invocation gave to its rule, or else the rule's default level.
+    fn level_of_rule(&self, result: Node<'a>) -> Option<Node<'a>> {
+        let reference = result.get("rule");
+        let index = if result.get("ruleIndex").is_set() { result.get("ruleIndex") } else { reference.get("index") };
+        let id = if result.get("ruleId").is_set() { result.get("ruleId") } else { reference.get("id") };
+        let rule = self.find(reference, index, id)?;
+        let invocation = result.at("provenance.invocationIndex").int().or(self.has_one_invocation.then_some(0));
+        if let Some(invocation) = invocation
+            && let Some(level) = self.overrides.get(&(invocation, rule.offset()))
+            && level.is_set()
+        {
+            return Some(*level);
+        }
+        let level = rule.at("defaultConfiguration.level");
+        level.is_set().then_some(level)
     }
 }

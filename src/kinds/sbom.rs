@@ -7,16 +7,16 @@ use crate::model::{Inspection, Status};
 pub const KIND: EvidenceKind = EvidenceKind {
     name: "sbom",
     markers: &[&["bomFormat"], &["$schema=cyclonedx.org/schema/bom"], &["spdxVersion"], &["@context=spdx.org/rdf/3"]],
-    inspect: |input, _| inspect_json(input, judge),
+    inspect: |input, _| inspect_json(input, inspect_bom),
     ..super::file::KIND
 };
 
-fn judge(bom: Node<'_>) -> Result<Inspection, Invalid> {
+fn inspect_bom(bom: Node<'_>) -> Result<Inspection, Invalid> {
     let components = if bom.get("bomFormat").is("CycloneDX") {
-        count(bom, "components")? + count(bom, "services")?
+        count_nested(bom, "components")? + count_nested(bom, "services")?
     } else if bom.get("spdxVersion").str().is_some_and(|version| version.starts_with("SPDX-")) {
-        match count(bom, "packages")? {
-            0 => count(bom, "files")?,
+        match count_nested(bom, "packages")? {
+            0 => count_nested(bom, "files")?,
             packages => packages,
         }
     } else if bom.get("@context").str().is_some_and(|context| context.contains("spdx.org/rdf/3")) {
@@ -30,10 +30,14 @@ fn judge(bom: Node<'_>) -> Result<Inspection, Invalid> {
 }
 
 /// The objects listed under `key`, with those that they list under it in turn.
-fn count(holder: Node<'_>, key: &str) -> Result<u64, Invalid> {
+fn count_nested(holder: Node<'_>, key: &str) -> Result<u64, Invalid> {
     let list = holder.get(key);
     if list.is_set() && !(list.is_array() && list.items().all(Node::is_object)) {
         return Err(invalid(list, "a list of objects"));
     }
-    list.items().map(|item| Ok(1 + count(item, key)?)).sum()
+    let mut count = 0;
+    for item in list.items() {
+        count += 1 + count_nested(item, key)?;
+    }
+    Ok(count)
 }

@@ -1,14 +1,16 @@
-//! What a file looks like from afar: its XML root, or its first few levels of JSON keys.
-//! It is fed a stream and takes constant memory, so no padding can hide what a file is.
+//! Recognises a file without parsing it, by its XML root or its first few levels of JSON keys.
+//! The sniffer is fed a stream and takes constant memory, so no padding can hide what a file is.
 
 use crate::util::text::{UTF8_BOM, from};
 
-/// Deep enough for `runs[].results[].ruleId`.
-const DEEPEST: usize = 5;
-const LONGEST_NAME: usize = 256;
+/// This is deep enough for `runs[].results[].ruleId`.
+const MAX_DEPTH: usize = 5;
+const MAX_TOKEN_BYTES: usize = 256;
 
-/// What tells a file's format: all signs of any one group. A sign is a JSON key with dots and without array indices,
-/// `KEY=TEXT` for a top-level string that holds the text, or `<NAME` for the root element of XML.
+/// Groups of markers. A file matches if it has all the markers of any one group.
+///
+/// A marker is a path of JSON keys, with dots and without array indices; or `KEY=TEXT`, for a top-level string that
+/// contains the text; or `<NAME`, for the root element of XML.
 pub type Markers = &'static [&'static [&'static str]];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,7 +29,7 @@ enum State {
 
 #[derive(Debug, Default)]
 pub struct Sniffer {
-    /// Only these signs are kept.
+    /// Only these markers are kept.
     watched: &'static [&'static str],
     seen: Vec<&'static str>,
     state: State,
@@ -35,8 +37,8 @@ pub struct Sniffer {
     token: Vec<u8>,
     depth: usize,
     /// The current key at each level; empty for an array.
-    trail: [String; DEEPEST],
-    /// Whether a sign lies beneath the current top-level key.
+    key_path: [String; MAX_DEPTH],
+    /// Whether a marker lies beneath the current top-level key.
     watches_below: bool,
     root_element: Option<String>,
     is_json: bool,
@@ -48,16 +50,16 @@ impl Sniffer {
         Self { watched, ..Self::default() }
     }
 
-    pub fn has(&self, sign: &str) -> bool {
-        debug_assert!(self.watched.contains(&sign), "{sign} is not watched");
-        match sign.strip_prefix('<') {
+    pub fn has(&self, marker: &str) -> bool {
+        debug_assert!(self.watched.contains(&marker), "{marker} is not watched");
+        match marker.strip_prefix('<') {
             Some(name) => self.root_element().is_some_and(|root| root.eq_ignore_ascii_case(name)),
-            None => self.seen.contains(&sign),
+            None => self.seen.contains(&marker),
         }
     }
 
     pub fn shows(&self, markers: Markers) -> bool {
-        markers.iter().any(|group| group.iter().all(|sign| self.has(sign)))
+        markers.iter().any(|group| group.iter().all(|marker| self.has(marker)))
     }
 
     pub fn root_element(&self) -> Option<&str> {
@@ -77,7 +79,7 @@ impl Sniffer {
         while self.state != State::Done {
             if self.state == State::JsonString {
                 let plain = memchr::memchr2(b'"', b'\\', bytes).unwrap_or(bytes.len());
-                let room = if self.depth <= DEEPEST { LONGEST_NAME.saturating_sub(self.token.len()) } else { 0 };
+                let room = if self.depth <= MAX_DEPTH { MAX_TOKEN_BYTES.saturating_sub(self.token.len()) } else { 0 };
                 self.token.extend(bytes.iter().take(plain.min(room)));
                 bytes = from(bytes, plain);
             }
@@ -101,8 +103,8 @@ impl Sniffer {
             (State::Start | State::Done, _) => State::Done,
             (State::Json, _) => self.json(byte),
             (State::JsonString, b'"') => self.string_ends(),
-            (State::JsonString, _) => self.keep(byte, State::JsonEscape),
-            (State::JsonEscape, _) => self.keep(byte, State::JsonString),
+            (State::JsonString, _) => self.push_to_token(byte, State::JsonEscape),
+            (State::JsonEscape, _) => self.push_to_token(byte, State::JsonString),
             (State::XmlText, _) => State::XmlText,
             (State::XmlName, _) => self.xml_name(byte),
             (State::XmlUntil(end), _) => {
@@ -113,8 +115,8 @@ impl Sniffer {
         }
     }
 
-    fn keep(&mut self, byte: u8, next: State) -> State {
-        if self.token.len() < LONGEST_NAME {
+    fn push_to_token(&mut self, byte: u8, next: State) -> State {
+        if self.token.len() < MAX_TOKEN_BYTES {
             self.token.push(byte);
         }
         next
@@ -127,30 +129,34 @@ impl Sniffer {
                 return State::JsonString;
             }
             b'{' | b'[' => {
-                self.trail.iter_mut().skip(self.depth).for_each(String::clear);
+                for key in self.key_path.iter_mut().skip(self.depth) {
+                    key.clear();
+                }
                 self.depth += 1;
             }
             b'}' | b']' if self.depth <= 1 => return State::Done,
             b'}' | b']' => self.depth -= 1,
-            b':' if self.depth <= DEEPEST => self.key(),
+            b':' if self.depth <= MAX_DEPTH => self.key(),
             b',' => self.after_colon = false,
             _ => {}
         }
         State::Json
     }
 
-    fn see(&mut self, is_shown: impl Fn(&str) -> bool) {
-        for sign in self.watched {
-            if is_shown(sign) && !self.seen.contains(sign) {
-                self.seen.push(sign);
+    fn record_markers(&mut self, matches: impl Fn(&str) -> bool) {
+        for marker in self.watched {
+            if matches(marker) && !self.seen.contains(marker) {
+                self.seen.push(marker);
             }
         }
     }
 
     fn string_ends(&mut self) -> State {
         if self.depth == 1 && self.after_colon {
-            let (key, value) = (self.trail.first().cloned().unwrap_or_default(), self.decoded_token());
-            self.see(|sign| sign.split_once('=').is_some_and(|(name, text)| name == key && value.contains(text)));
+            let (key, value) = (self.key_path.first().cloned().unwrap_or_default(), self.decoded_token());
+            self.record_markers(|marker| {
+                marker.split_once('=').is_some_and(|(name, text)| name == key && value.contains(text))
+            });
         }
         State::Json
     }
@@ -167,15 +173,15 @@ impl Sniffer {
         let name = self.decoded_token();
         if self.depth == 1 {
             self.watches_below =
-                self.watched.iter().any(|sign| sign.split_once('.').is_some_and(|(top, _)| top == name));
+                self.watched.iter().any(|marker| marker.split_once('.').is_some_and(|(top, _)| top == name));
         }
-        if let Some(level) = self.trail.get_mut(self.depth - 1) {
+        if let Some(level) = self.key_path.get_mut(self.depth - 1) {
             *level = name;
         }
         let steps: Vec<_> =
-            self.trail.iter().take(self.depth).filter(|key| !key.is_empty()).map(String::as_str).collect();
+            self.key_path.iter().take(self.depth).filter(|key| !key.is_empty()).map(String::as_str).collect();
         let key = steps.join(".");
-        self.see(|sign| sign == key);
+        self.record_markers(|marker| marker == key);
     }
 
     fn xml_name(&mut self, byte: u8) -> State {
@@ -185,14 +191,14 @@ impl Sniffer {
                 self.token.clear();
                 State::XmlUntil(b"-->")
             }
-            // A declaration. What it holds is passed over as text and further markup.
+            // This is a declaration, such as DOCTYPE. What it holds is skipped as text and further markup.
             ([b'!', ..], b' ' | b'\t' | b'\r' | b'\n' | b'>') => State::XmlText,
             (name, b' ' | b'\t' | b'\r' | b'\n' | b'>' | b'/') => {
                 let local = name.rsplit(|byte| *byte == b':').next().unwrap_or_default();
                 self.root_element = Some(String::from_utf8_lossy(local).into_owned());
                 State::Done
             }
-            _ => self.keep(byte, State::XmlName),
+            _ => self.push_to_token(byte, State::XmlName),
         }
     }
 }
@@ -204,7 +210,9 @@ mod tests {
     fn byte_by_byte(text: &str) -> Sniffer {
         let mut sniffer =
             Sniffer::watching(&["bomFormat", "skill", "runs", "runs.results", "runs.tool.driver", "version=2.1.0"]);
-        text.as_bytes().chunks(1).for_each(|byte| sniffer.feed(byte));
+        for byte in text.as_bytes().chunks(1) {
+            sniffer.feed(byte);
+        }
         sniffer
     }
 

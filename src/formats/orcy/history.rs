@@ -1,15 +1,15 @@
-//! Two exports of one target. The record is append-only: a link may be corrected, but never leaves.
+//! Compares two exports of one target. The record is append-only: a link may be corrected, but never leaves.
 
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
 use crate::json::Node;
-use crate::kinds::code_evidence::export::{CAP, Export};
+use crate::kinds::code_evidence::export::{Export, MAX_LIST_LENGTH};
 use crate::model::{Code, Finding, quote};
 use crate::util::digest::Digest;
 
-/// What a later export is held against.
+/// What we keep of an export in order to compare a later one with it.
 #[derive(Debug, serde::Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Record {
@@ -20,18 +20,23 @@ pub struct Record {
     capped: bool,
 }
 
+/// Whether a link or gap is active, and a digest of the values that must never change.
+fn state_of(item: Node<'_>, fixed_keys: [&str; 3]) -> (bool, String) {
+    let fixed = Value::from_iter(fixed_keys.map(|key| item.get(key).to_value()));
+    (item.get("status").is("active"), Digest::sha256(fixed.to_string().as_bytes()).hex())
+}
+
 impl Record {
     pub fn of(export: Export<'_>) -> Self {
-        let item = |noun: &str, id: &str, fixed: [&str; 3], node: Node<'_>| {
-            let digest =
-                Digest::sha256(Value::from_iter(fixed.map(|key| node.get(key).to_value())).to_string().as_bytes());
-            (
-                format!("{noun} {}", node.get(id).str().unwrap_or_default()),
-                (node.get("status").is("active"), digest.hex()),
-            )
-        };
-        let links = export.links().map(|link| item("link", "linkId", ["evidenceType", "evidenceId", "linkedAt"], link));
-        let gaps = export.gaps().map(|gap| item("gap", "id", ["reasonCode", "reportedBy", "reportedAt"], gap));
+        let mut items = BTreeMap::new();
+        for link in export.links() {
+            let id = link.get("linkId").str().unwrap_or_default();
+            items.insert(format!("link {id}"), state_of(link, ["evidenceType", "evidenceId", "linkedAt"]));
+        }
+        for gap in export.gaps() {
+            let id = gap.get("id").str().unwrap_or_default();
+            items.insert(format!("gap {id}"), state_of(gap, ["reasonCode", "reportedBy", "reportedAt"]));
+        }
         let lengths = [
             export.active_links().count(),
             export.corrected_links().len(),
@@ -39,10 +44,10 @@ impl Record {
             export.resolved_gaps().len(),
         ];
         Self {
-            items: links.chain(gaps).collect(),
+            items,
             corrected_count: export.0.at("summary.historyCount").int().unwrap_or_default(),
             has_history: export.0.get("history").exists(),
-            capped: lengths.contains(&CAP),
+            capped: lengths.contains(&MAX_LIST_LENGTH),
         }
     }
 
@@ -56,7 +61,7 @@ impl Record {
         serde::Deserialize::deserialize(record).ok()
     }
 
-    pub fn against(&self, later: &Self) -> Vec<Finding> {
+    pub fn regressions_in(&self, later: &Self) -> Vec<Finding> {
         let mut findings = Vec::new();
         for (name, (was_open, fixed)) in &self.items {
             let why = match later.items.get(name) {

@@ -43,9 +43,9 @@ impl Format for Orcy {
     fn load<'a>(&self, loader: &mut Loader<'_>, path: &SafePath, options: Options<'a>) -> Option<Box<dyn Loaded + 'a>> {
         let document = loader.json(path, &paths::MANIFEST, JsonRules::manifest(Code::BundleJsonInvalid))?;
         let findings = rules::check(Export(document.root()), options.repository);
-        let is_hopeless = json::gave_up(&findings);
+        let is_unusable = json::gave_up(&findings);
         loader.report_all(findings);
-        if is_hopeless {
+        if is_unusable {
             return None;
         }
         Some(Box::new(LoadedExport { document, has_repository: options.repository.is_some() }))
@@ -53,7 +53,7 @@ impl Format for Orcy {
 
     fn regressions(&self, before: &Value, after: &Value) -> Option<Vec<Finding>> {
         Some(match (Record::from_json(before), Record::from_json(after)) {
-            (Some(before), Some(after)) => before.against(&after),
+            (Some(before), Some(after)) => before.regressions_in(&after),
             _ => vec![Finding::new(Code::OrcyHistoryRewritten, "the two exports cannot be compared").unwaivable()],
         })
     }

@@ -24,14 +24,14 @@ fn inspect(input: &mut Input<'_>, context: &Context<'_>) -> Result<Inspection, R
     let mut statements = 0;
     input.json_lines(Code::EntryContentInvalid, |document, lines_before, scan| {
         statements += 1;
-        let known = inspection.findings.len();
+        let earlier_findings = inspection.findings.len();
         let read =
-            document.and_then(|document| envelope(document.root(), lines_before, scan, context, &mut inspection));
+            document.and_then(|document| read_envelope(document.root(), lines_before, scan, context, &mut inspection));
         if let Err(finding) = read {
             inspection.findings.push(*finding);
             inspection.status = None;
         }
-        for finding in inspection.findings.iter_mut().skip(known) {
+        for finding in inspection.findings.iter_mut().skip(earlier_findings) {
             finding.place = std::mem::take(&mut finding.place).further_down(lines_before);
         }
     })?;
@@ -39,7 +39,8 @@ fn inspect(input: &mut Input<'_>, context: &Context<'_>) -> Result<Inspection, R
     Ok(inspection)
 }
 
-fn envelope(
+/// Reads a statement, after taking it out of its DSSE envelope and Sigstore bundle if it has those.
+fn read_envelope(
     root: Node<'_>,
     lines_before: usize,
     scan: &mut Scan<'_>,
@@ -49,7 +50,7 @@ fn envelope(
     let envelope = if root.get("dsseEnvelope").exists() { root.get("dsseEnvelope") } else { root };
     let payload = envelope.get("payload");
     if !payload.exists() {
-        return statement(root, context, inspection);
+        return read_statement(root, context, inspection);
     }
     let decoded = payload.str().and_then(|payload| text::base64(payload.as_bytes()));
     let place_in_file = payload.place().further_down(lines_before);
@@ -61,17 +62,17 @@ fn envelope(
         return Err(invalid(envelope, "a DSSE envelope of the type application/vnd.in-toto+json"));
     }
     let decoded = decoded.ok_or_else(|| invalid(payload, "base64"))?;
-    let known = inspection.findings.len();
+    let earlier_findings = inspection.findings.len();
     let inner = scan.embedded_json(&decoded, &place_in_file, Code::EntryContentInvalid);
-    let result = inner.and_then(|inner| statement(inner.root(), context, inspection));
-    // A place in the decoded payload is no place in the file.
-    for finding in inspection.findings.iter_mut().skip(known) {
+    let result = inner.and_then(|inner| read_statement(inner.root(), context, inspection));
+    // A position in the decoded payload means nothing in the file, so findings point at the payload as a whole.
+    for finding in inspection.findings.iter_mut().skip(earlier_findings) {
         finding.place = payload.place();
     }
     result.map_err(|finding| finding.at(payload.place()).into())
 }
 
-fn statement(statement: Node<'_>, context: &Context<'_>, inspection: &mut Inspection) -> Result<(), Invalid> {
+fn read_statement(statement: Node<'_>, context: &Context<'_>, inspection: &mut Inspection) -> Result<(), Invalid> {
     if !statement.get("_type").str().is_some_and(|name| name.starts_with("https://in-toto.io/Statement/")) {
         return Err(invalid(statement, "an in-toto statement, with its `_type`"));
     }
@@ -80,7 +81,7 @@ fn statement(statement: Node<'_>, context: &Context<'_>, inspection: &mut Inspec
         return Err(invalid(subjects, "a list of one or more subjects"));
     }
     for node in subjects.items() {
-        inspection.facts.subjects.push(subject(node)?);
+        inspection.facts.subjects.push(read_subject(node)?);
     }
     let predicate_type = predicate_type.str().ok_or_else(|| invalid(predicate_type, "a `predicateType`"))?;
     if let Some(commit) = context.commit
@@ -91,7 +92,7 @@ fn statement(statement: Node<'_>, context: &Context<'_>, inspection: &mut Inspec
     Ok(())
 }
 
-fn subject(subject: Node<'_>) -> Result<AttestedSubject, Invalid> {
+fn read_subject(subject: Node<'_>) -> Result<AttestedSubject, Invalid> {
     let set = subject.get("digest");
     if set.members().len() == 0 {
         return Err(invalid(subject, "a subject with a digest"));

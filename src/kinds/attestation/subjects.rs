@@ -7,8 +7,8 @@ use crate::read::{ExpectedFile, FileResult};
 use crate::source::normalize;
 use crate::util::digest::{Algorithm, Digest};
 
-/// An ending that more entries than this share names none of them.
-const MOST_NAMESAKES: usize = 32;
+/// If more entries than this have the same path ending, that ending is too vague to identify any of them.
+const MAX_ENTRIES_PER_ENDING: usize = 32;
 
 /// Finds the entries that a subject's name means. Tools name a file by its path, by a longer one (`dist/app` for
 /// `app`), or by the end of it (`app` for `dist/app`). Entries are known by their numbers in the inventory.
@@ -41,9 +41,15 @@ impl<'a> EntryNames<'a> {
         if let Some(exact) = self.paths.get(&*name) {
             return (exact, true);
         }
-        let shorter = self.endings.get(&*name).filter(|entries| entries.len() <= MOST_NAMESAKES);
-        let longer = || endings(&name).take(128).find_map(|ending| self.paths.get(ending));
-        (shorter.or_else(longer).map_or(&[], Vec::as_slice), false)
+        // The name may be the end of an entry's path.
+        if let Some(entries) = self.endings.get(&*name)
+            && entries.len() <= MAX_ENTRIES_PER_ENDING
+        {
+            return (entries, false);
+        }
+        // Or an entry's path may be the end of the name.
+        let entries = endings(&name).take(128).find_map(|ending| self.paths.get(ending));
+        (entries.map_or(&[], Vec::as_slice), false)
     }
 
     /// The algorithms that each entry must be hashed with, so that it can be compared with these subjects.
@@ -85,8 +91,8 @@ impl<'a> EntryNames<'a> {
             let is_another_file = !is_exact
                 && !matched_names.contains(&subject.name)
                 && named.iter().all(|entry| matched_entries.contains(entry));
-            if !is_another_file {
-                contradicted.extend(named.first());
+            if !is_another_file && let Some(entry) = named.first() {
+                contradicted.push(*entry);
             }
         }
         contradicted

@@ -5,11 +5,11 @@ use crate::kinds::sniffer::Markers;
 use crate::model::Status;
 
 /// Each of the export's four lists stops at this length without saying so.
-pub const CAP: usize = 100;
+pub const MAX_LIST_LENGTH: usize = 100;
 
 pub const TRAILERS: [&str; 2] = ["Orcy-Task", "Orcy-Mission"];
 
-/// Any three of the four keys, so that an export which lacks one is still known, and refused.
+/// Any three of the four keys are enough, so that an export which lacks one is still recognised, and then rejected.
 pub const MARKERS: Markers = &[
     &["target", "completeness", "groups"],
     &["target", "completeness", "activeGaps"],
@@ -47,8 +47,12 @@ impl<'a> Export<'a> {
 
     /// The completeness that the links and gaps give, and the status that it counts as.
     pub fn completeness(self) -> (&'static str, Status) {
-        match (self.active_links().next().is_some(), self.active_gaps().len() > 0) {
-            _ if self.0.at("completeness.status").is("not_applicable") => ("not_applicable", Status::Pass),
+        if self.0.at("completeness.status").is("not_applicable") {
+            return ("not_applicable", Status::Pass);
+        }
+        let has_links = self.active_links().next().is_some();
+        let has_gaps = self.active_gaps().len() > 0;
+        match (has_links, has_gaps) {
             (true, false) => ("complete", Status::Complete),
             (true, true) => ("partial", Status::Partial),
             (false, false) => ("unknown", Status::Blocked),
@@ -57,21 +61,22 @@ impl<'a> Export<'a> {
     }
 }
 
-/// The type that Orcy gives a URL, with its number or commit id; nothing for an external one.
+/// The type that Orcy gives a URL, with its number or commit id. An external URL has none.
 pub fn classify(url: &str) -> Option<(&'static str, &str)> {
-    let github = || {
-        Some((url.strip_prefix("https://github.com/")?.splitn(3, '/').nth(2)?, ["pull/", "commit/", "actions/runs/"]))
+    let (route, prefixes) = if let Some(path) = url.strip_prefix("https://github.com/") {
+        // The route follows OWNER/REPOSITORY/.
+        (path.splitn(3, '/').nth(2)?, ["pull/", "commit/", "actions/runs/"])
+    } else {
+        let path = url.strip_prefix("https://gitlab.com/")?;
+        (path.split_once("/-/")?.1, ["merge_requests/", "commit/", "pipelines/"])
     };
-    let gitlab = || {
-        Some((
-            url.strip_prefix("https://gitlab.com/")?.split_once("/-/")?.1,
-            ["merge_requests/", "commit/", "pipelines/"],
-        ))
-    };
-    let (rest, routes) = github().or_else(gitlab)?;
-    routes.into_iter().zip(["pull_request", "commit", "pipeline_run"]).find_map(|(route, kind)| {
-        let in_id = |c: char| c.is_ascii_digit() || (kind == "commit" && matches!(c, 'a'..='f'));
-        let id = rest.strip_prefix(route)?.split(|c| !in_id(c)).next()?;
-        (id.len() >= if kind == "commit" { 7 } else { 1 }).then_some((kind, id))
-    })
+    for (prefix, kind) in prefixes.into_iter().zip(["pull_request", "commit", "pipeline_run"]) {
+        let Some(rest) = route.strip_prefix(prefix) else { continue };
+        let (digits, min_length) = if kind == "commit" { ("0123456789abcdef", 7) } else { ("0123456789", 1) };
+        let id = rest.split(|c| !digits.contains(c)).next()?;
+        if id.len() >= min_length {
+            return Some((kind, id));
+        }
+    }
+    None
 }

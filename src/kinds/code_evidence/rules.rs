@@ -1,9 +1,9 @@
 //! What holds for every export that Orcy wrote.
 
-use super::{repository, unusual};
 use std::collections::{BTreeMap, HashSet};
 
-use super::export::{CAP, Export};
+use super::export::{Export, MAX_LIST_LENGTH};
+use super::{repository, unusual};
 use crate::json::{self, Node};
 use crate::model::{Code, Finding};
 use crate::source::git::History;
@@ -13,13 +13,10 @@ pub fn check(export: Export<'_>, history: Option<&dyn History>) -> Vec<Finding> 
     if json::gave_up(&findings) || !export.0.is_object() {
         return findings;
     }
-    let mut expect = |holds: bool, node: Node<'_>, expected: &str| {
-        findings.extend((!holds).then(|| node.expected(Code::OrcyInconsistent, expected)))
-    };
-    links(export, &mut expect);
-    gaps(export, &mut expect);
-    summary(export, &mut expect);
-    findings.extend(status(export));
+    check_links(export, &mut findings);
+    check_gaps(export, &mut findings);
+    check_summary(export, &mut findings);
+    findings.extend(check_completeness(export));
     findings.extend(unusual::check(export));
     if let Some(history) = history {
         findings.extend(repository::check(export, history));
@@ -27,100 +24,157 @@ pub fn check(export: Export<'_>, history: Option<&dyn History>) -> Vec<Finding> 
     findings
 }
 
-fn links(export: Export<'_>, expect: &mut impl FnMut(bool, Node<'_>, &str)) {
-    let (mut ids, mut types) = (HashSet::new(), HashSet::new());
-    export
-        .links()
-        .map(|link| link.get("linkId"))
-        .for_each(|id| expect(ids.insert(id.str()), id, "an id that no other link has"));
+fn inconsistent(node: Node<'_>, expected: &str) -> Finding {
+    node.expected(Code::OrcyInconsistent, expected)
+}
+
+fn check_links(export: Export<'_>, findings: &mut Vec<Finding>) {
+    let mut ids = HashSet::new();
+    for link in export.links() {
+        if !ids.insert(link.get("linkId").str()) {
+            findings.push(inconsistent(link.get("linkId"), "an id that no other link has"));
+        }
+    }
+    let mut types = HashSet::new();
     for group in export.0.get("groups").items() {
-        let (kind, items) = (group.get("evidenceType"), group.get("items"));
-        expect(types.insert(kind.str()), kind, "one group for each type");
-        expect(items.items().len() > 0, items, "at least one link");
-        for link in items.items() {
-            expect(link.get("evidenceType").str() == kind.str(), link.get("evidenceType"), "the type of its group");
-            expect(link.get("status").is("active"), link.get("status"), "an active link");
-            ["correctionReason", "replacementLinkId"]
-                .into_iter()
-                .for_each(|key| expect(!link.get(key).is_set(), link.get(key), "null in an active link"));
+        let (group_type, links) = (group.get("evidenceType"), group.get("items"));
+        if !types.insert(group_type.str()) {
+            findings.push(inconsistent(group_type, "one group for each type"));
+        }
+        if links.items().len() == 0 {
+            findings.push(inconsistent(links, "at least one link"));
+        }
+        for link in links.items() {
+            check_active_link(link, group_type.str(), findings);
         }
     }
     for link in export.corrected_links() {
-        expect(!link.get("status").is("active"), link.get("status"), "a corrected link in the history");
-        expect(link.get("correctionReason").is_set(), link.get("correctionReason"), "the reason of the correction");
+        if link.get("status").is("active") {
+            findings.push(inconsistent(link.get("status"), "a corrected link in the history"));
+        }
+        if !link.get("correctionReason").is_set() {
+            findings.push(inconsistent(link.get("correctionReason"), "the reason of the correction"));
+        }
     }
 }
 
-fn gaps(export: Export<'_>, expect: &mut impl FnMut(bool, Node<'_>, &str)) {
+fn check_active_link(link: Node<'_>, group_type: Option<&str>, findings: &mut Vec<Finding>) {
+    if link.get("evidenceType").str() != group_type {
+        findings.push(inconsistent(link.get("evidenceType"), "the type of its group"));
+    }
+    if !link.get("status").is("active") {
+        findings.push(inconsistent(link.get("status"), "an active link"));
+    }
+    for key in ["correctionReason", "replacementLinkId"] {
+        if link.get(key).is_set() {
+            findings.push(inconsistent(link.get(key), "null in an active link"));
+        }
+    }
+}
+
+fn check_gaps(export: Export<'_>, findings: &mut Vec<Finding>) {
+    let active = export.active_gaps().map(|gap| (gap, "active"));
+    let resolved = export.resolved_gaps().map(|gap| (gap, "resolved"));
     let mut ids = HashSet::new();
-    for (gap, resolved) in
-        export.active_gaps().map(|gap| (gap, false)).chain(export.resolved_gaps().map(|gap| (gap, true)))
-    {
-        let (status, resolution) =
-            if resolved { ("resolved", "a value in a resolved gap") } else { ("active", "null in an active gap") };
-        expect(ids.insert(gap.get("id").str()), gap.get("id"), "an id that no other gap has");
-        expect(gap.get("status").is(status), gap.get("status"), status);
+    for (gap, status) in active.chain(resolved) {
+        if !ids.insert(gap.get("id").str()) {
+            findings.push(inconsistent(gap.get("id"), "an id that no other gap has"));
+        }
+        if !gap.get("status").is(status) {
+            findings.push(inconsistent(gap.get("status"), status));
+        }
         for (key, original) in [("targetType", "target.type"), ("targetId", "target.id")] {
-            expect(gap.get(key).str() == export.0.at(original).str(), gap.get(key), "the export's target");
+            if gap.get(key).str() != export.0.at(original).str() {
+                findings.push(inconsistent(gap.get(key), "the export's target"));
+            }
         }
-        ["resolvedBy", "resolvedAt", "resolutionReason"]
-            .into_iter()
-            .for_each(|key| expect(gap.get(key).is_set() == resolved, gap.get(key), resolution));
+        for key in ["resolvedBy", "resolvedAt", "resolutionReason"] {
+            let node = gap.get(key);
+            if status == "resolved" && !node.is_set() {
+                findings.push(inconsistent(node, "a value in a resolved gap"));
+            } else if status == "active" && node.is_set() {
+                findings.push(inconsistent(node, "null in an active gap"));
+            }
+        }
     }
 }
 
-fn summary(export: Export<'_>, expect: &mut impl FnMut(bool, Node<'_>, &str)) {
-    let (summary, listed) = (export.0.get("summary"), export.active_links().count());
-    let lengths = [listed, export.active_gaps().len(), export.corrected_links().len(), export.resolved_gaps().len()];
-    expect(lengths.iter().all(|length| *length <= CAP), export.0, "lists of at most 100");
-    let fits = |node: Node<'_>, tally: usize, capped: bool| {
-        node.int().is_some_and(|count| if capped { count >= tally as i64 } else { count == tally as i64 })
-    };
-    let mut count = |key: &str, tally: usize, capped: bool| {
-        expect(fits(summary.get(key), tally, capped), summary.get(key), &format!("{tally}, as listed"))
-    };
-    count("totalLinks", listed, false);
-    count("activeLinks", listed, false);
-    count("activeGapCount", export.active_gaps().len(), export.active_gaps().len() == CAP);
+fn check_summary(export: Export<'_>, findings: &mut Vec<Finding>) {
+    let summary = export.0.get("summary");
+    let links = export.active_links().count();
+    let gaps = export.active_gaps().len();
+    let corrected = export.corrected_links().len();
+    if [links, gaps, corrected, export.resolved_gaps().len()].iter().any(|length| *length > MAX_LIST_LENGTH) {
+        findings.push(inconsistent(export.0, "lists of at most 100"));
+    }
+
+    let mut counts = vec![
+        ("totalLinks", links, false),
+        ("activeLinks", links, false),
+        ("activeGapCount", gaps, gaps == MAX_LIST_LENGTH),
+    ];
     if export.0.get("history").exists() {
-        count("historyCount", export.corrected_links().len(), export.corrected_links().len() == CAP);
+        counts.push(("historyCount", corrected, corrected == MAX_LIST_LENGTH));
     }
-    expect(
-        summary.get("correctedCount").int() == summary.get("historyCount").int(),
-        summary.get("correctedCount"),
-        "the same as historyCount",
-    );
-    let totals = [("byType", "evidenceType"), ("byVerificationState", "verificationState")].map(|(key, field)| {
-        let claimed = summary.get(key);
-        let mut tally: BTreeMap<&str, usize> = claimed.members().map(|(name, _)| (name, 0)).collect();
-        export
-            .active_links()
-            .for_each(|link| *tally.entry(link.get(field).str().unwrap_or_default()).or_default() += 1);
-        for (name, tally) in tally {
-            let node = claimed.get(name);
-            expect(
-                fits(node, tally, listed == CAP) && node.int() != Some(0),
-                node,
-                &format!("a count of {tally}, as listed, and no zeros"),
-            );
+    for (key, listed, may_be_cut) in counts {
+        if !count_matches(summary.get(key), listed, may_be_cut) {
+            findings.push(inconsistent(summary.get(key), &format!("{listed}, as listed")));
         }
-        claimed.members().filter_map(|(_, count)| count.int()).fold(0, i64::saturating_add)
-    });
-    expect(listed < CAP || totals.first() == totals.last(), summary, "as many links by type as by state");
+    }
+    if summary.get("correctedCount").int() != summary.get("historyCount").int() {
+        findings.push(inconsistent(summary.get("correctedCount"), "the same as historyCount"));
+    }
+
+    let (by_type, by_state) = (summary.get("byType"), summary.get("byVerificationState"));
+    check_counts_by(export, "evidenceType", by_type, findings);
+    check_counts_by(export, "verificationState", by_state, findings);
+    if links >= MAX_LIST_LENGTH && sum_of(by_type) != sum_of(by_state) {
+        findings.push(inconsistent(summary, "as many links by type as by state"));
+    }
+
     let external = summary.get("hasExternalRepositoryEvidence");
-    expect(external.bool() != Some(true) || listed > 0, external, "false, since there is no active link");
+    if external.bool() == Some(true) && links == 0 {
+        findings.push(inconsistent(external, "false, since there is no active link"));
+    }
 }
 
-fn status(export: Export<'_>) -> Option<Finding> {
-    let (claim, (derived, _)) = (export.0.get("completeness"), export.completeness());
-    let (node, expected) = match derived {
-        "not_applicable" if claim.get("updatedAt").exists() && claim.get("actor").exists() => return None,
-        "not_applicable" => (claim, "`updatedAt` and `actor` beside not_applicable".into()),
-        _ if !claim.get("status").is(derived) => {
-            (claim.get("status"), format!("`{derived}`, which the links and gaps give"))
+/// Compares the stated number of links for each value of `field` with the links that are listed.
+fn check_counts_by(export: Export<'_>, field: &str, stated: Node<'_>, findings: &mut Vec<Finding>) {
+    let may_be_cut = export.active_links().count() == MAX_LIST_LENGTH;
+    let mut counts: BTreeMap<&str, usize> = stated.members().map(|(name, _)| (name, 0)).collect();
+    for link in export.active_links() {
+        *counts.entry(link.get(field).str().unwrap_or_default()).or_default() += 1;
+    }
+    for (name, listed) in counts {
+        let node = stated.get(name);
+        if !count_matches(node, listed, may_be_cut) || node.int() == Some(0) {
+            findings.push(inconsistent(node, &format!("a count of {listed}, as listed, and no zeros")));
         }
-        _ if claim.members().len() > 1 => (claim, "no key but `status`".into()),
-        _ => return None,
-    };
-    Some(node.expected(Code::OrcyStatusMismatch, expected))
+    }
+}
+
+/// If Orcy may have cut the list short, the stated count can be larger than what is listed.
+fn count_matches(stated: Node<'_>, listed: usize, may_be_cut: bool) -> bool {
+    let Some(stated) = stated.int() else { return false };
+    if may_be_cut { stated >= listed as i64 } else { stated == listed as i64 }
+}
+
+fn sum_of(counts: Node<'_>) -> i64 {
+    counts.members().filter_map(|(_, count)| count.int()).fold(0, i64::saturating_add)
+}
+
+fn check_completeness(export: Export<'_>) -> Option<Finding> {
+    const MISMATCH: Code = Code::OrcyStatusMismatch;
+    let stated = export.0.get("completeness");
+    let (derived, _) = export.completeness();
+    if derived == "not_applicable" {
+        if !stated.get("updatedAt").exists() || !stated.get("actor").exists() {
+            return Some(stated.expected(MISMATCH, "`updatedAt` and `actor` beside not_applicable"));
+        }
+    } else if !stated.get("status").is(derived) {
+        return Some(stated.get("status").expected(MISMATCH, format!("`{derived}`, which the links and gaps give")));
+    } else if stated.members().len() > 1 {
+        return Some(stated.expected(MISMATCH, "no key but `status`"));
+    }
+    None
 }
