@@ -55,13 +55,13 @@ impl Document {
     pub fn parse(path: &str, bytes: Vec<u8>, quoting: Quoting, invalid: Code) -> Result<Self, Box<Finding>> {
         if text::encoding_of(&bytes) != encoding_rs::UTF_8 {
             let finding = Finding::new(invalid, "expected UTF-8, found UTF-16").in_file(path);
-            return Err(finding.help("Save the file as UTF-8. In Windows PowerShell, `>` writes UTF-16; redirect in cmd or PowerShell 7 instead.").into());
+            let help = "Save the file as UTF-8. In Windows PowerShell, `>` writes UTF-16; \
+                        redirect in cmd or PowerShell 7 instead.";
+            return Err(finding.help(help).into());
         }
         if text::is_lfs_pointer(&bytes) {
-            return Err(Finding::new(invalid, "expected JSON, found a Git LFS pointer")
-                .in_file(path)
-                .help(text::LFS_HELP)
-                .into());
+            let finding = Finding::new(invalid, "expected JSON, found a Git LFS pointer").in_file(path);
+            return Err(finding.help(text::LFS_HELP).into());
         }
         let decoded = text::decode(&bytes);
         if decoded.is_malformed {
@@ -102,11 +102,8 @@ impl Document {
     ///
     /// Masking single strings instead would let two different values compare as equal, which could cause a pass.
     fn withhold_if_key_is_split(&mut self) {
-        if !self
-            .texts()
-            .into_iter()
-            .any(|text| memchr::memmem::find(text.as_bytes(), secrets::KEY_LABEL.as_bytes()).is_some())
-        {
+        let has_label = |text: &str| memchr::memmem::find(text.as_bytes(), secrets::KEY_LABEL.as_bytes()).is_some();
+        if !self.texts().into_iter().any(has_label) {
             return;
         }
         if let Some(header) = secrets::header_of_split_key(self.strings().map(|(node, text)| (*node.slot, text))) {
@@ -129,7 +126,7 @@ impl Document {
         &self.path
     }
 
-    /// Two texts, of which every decoded key and string is a part. This is for the secret scan only.
+    /// Every decoded key and string is a part of one of these two texts. This is for the secret scan only.
     pub fn texts(&self) -> [&str; 2] {
         [&self.text, &self.tree.unescaped]
     }

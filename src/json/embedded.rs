@@ -41,8 +41,10 @@ schemas! {
 
 impl Schema {
     pub fn compile(&self) -> &Result<Validator, String> {
-        self.validator
-            .get_or_init(|| Validator::new(serde_json::from_str(self.text).map_err(|error| error.to_string())?))
+        self.validator.get_or_init(|| {
+            let schema = serde_json::from_str(self.text).map_err(|error| error.to_string())?;
+            Validator::new(schema)
+        })
     }
 
     pub fn check(&self, value: Node<'_>, code: Code) -> Vec<Finding> {

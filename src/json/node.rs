@@ -24,7 +24,10 @@ impl<'a> Node<'a> {
     }
 
     pub(super) fn first_byte(self) -> Option<u8> {
-        self.document.text.as_bytes().get(self.slot.start as usize).copied().filter(|_| self.present)
+        if !self.present {
+            return None;
+        }
+        self.document.text.as_bytes().get(self.slot.start as usize).copied()
     }
 
     /// The slots inside this value, if it opens with the given bracket.
@@ -41,7 +44,10 @@ impl<'a> Node<'a> {
     }
 
     fn or_absent(self, slot: Option<&'a Slot>) -> Self {
-        slot.map_or(Self { present: false, ..self }, |slot| self.node_at(slot))
+        match slot {
+            Some(slot) => self.node_at(slot),
+            None => Self { present: false, ..self },
+        }
     }
 
     pub(super) fn text_of(self, slot: &Slot) -> &'a str {
@@ -75,21 +81,23 @@ impl<'a> Node<'a> {
     }
 
     pub fn get(self, key: &str) -> Self {
+        self.or_absent(self.find_member(key).map(|[_, value]| value))
+    }
+
+    fn find_member(self, key: &str) -> Option<&'a [Slot; 2]> {
         let members = self.children(b'{').as_chunks::<2>().0;
-        let sorted = if members.len() > SMALL_OBJECT { self.document.tree.sorted.get(&self.slot.first) } else { None };
-        let member = match sorted {
-            Some(order) => {
-                let member = |number: &u32| members.get(*number as usize);
-                let at =
-                    order.binary_search_by_key(&Some(key), |number| member(number).map(|[key, _]| self.text_of(key)));
-                at.ok().and_then(|at| member(order.get(at)?))
-            }
-            // A key without escapes can be ruled out by its length alone.
-            None => members
-                .iter()
-                .find(|[name, _]| (name.length > 0 || name.span().len() == key.len() + 2) && self.text_of(name) == key),
-        };
-        self.or_absent(member.map(|[_, value]| value))
+        if members.len() > SMALL_OBJECT
+            && let Some(order) = self.document.tree.sorted.get(&self.slot.first)
+        {
+            let key_of = |index: &u32| members.get(*index as usize).map(|[name, _]| self.text_of(name));
+            let position = order.binary_search_by_key(&Some(key), key_of).ok()?;
+            return members.get(*order.get(position)? as usize);
+        }
+        members.iter().find(|[name, _]| {
+            // A key without escapes can be ruled out by its length alone. Its span includes the two quotes.
+            let has_escapes = name.length > 0;
+            (has_escapes || name.span().len() == key.len() + 2) && self.text_of(name) == key
+        })
     }
 
     /// Follows keys separated by dots.
@@ -149,8 +157,11 @@ impl<'a> Node<'a> {
 
     /// A whole number, also when written as `60.0` or `6e1`. One too large to hold saturates.
     pub fn int(self) -> Option<i64> {
-        let whole = || self.float().filter(|float| float.fract() == 0.0).map(|float| float as i64);
-        self.number_token()?.parse().ok().or_else(whole)
+        if let Ok(whole) = self.number_token()?.parse() {
+            return Some(whole);
+        }
+        let float = self.float()?;
+        (float.fract() == 0.0).then_some(float as i64)
     }
 
     pub fn time(self) -> Option<Time> {
@@ -177,18 +188,20 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// How a message names what stands here.
+    /// Describes this value for a message. It is quoted only if the document may be quoted.
     pub fn found(self) -> String {
-        let quotable = self.document.quoting == Quoting::Masked;
-        match (self.first_byte(), self.str()) {
-            (None, _) => "nothing".into(),
-            _ if self.document.is_withheld() => "a private key, so nothing else in this file is read".into(),
-            (_, Some("")) => "an empty string".into(),
-            (_, Some(text)) if quotable => quote(text),
-            (_, Some(_)) => "a string".into(),
-            (Some(b'{'), _) => "an object".into(),
-            (Some(b'['), _) => format!("a list of {}", self.items().len()),
-            (Some(b'-' | b'0'..=b'9'), _) if !quotable => "a number".into(),
+        let Some(first_byte) = self.first_byte() else { return "nothing".into() };
+        if self.document.is_withheld() {
+            return "a private key, so nothing else in this file is read".into();
+        }
+        let may_quote = self.document.quoting == Quoting::Masked;
+        match first_byte {
+            b'"' if self.is("") => "an empty string".into(),
+            b'"' if may_quote => quote(self.text_of(self.slot)),
+            b'"' => "a string".into(),
+            b'{' => "an object".into(),
+            b'[' => format!("a list of {}", self.items().len()),
+            b'-' | b'0'..=b'9' if !may_quote => "a number".into(),
             _ => quote(self.document.text.get(self.slot.span()).unwrap_or_default()).replace('`', ""),
         }
     }

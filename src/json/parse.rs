@@ -9,7 +9,7 @@ use crate::secrets;
 use crate::util::limits;
 use crate::util::text::from;
 
-/// Up to this many members, comparing every key beats sorting them.
+/// In an object with up to this many members, comparing every key is faster than sorting the keys.
 pub const SMALL_OBJECT: usize = 24;
 
 pub struct ParseError {
@@ -79,17 +79,17 @@ impl Parser<'_> {
     fn members(&mut self, depth: usize, first_child: usize) -> Result<(), ParseError> {
         let (text, bytes) = (self.text, self.text.as_bytes());
         loop {
-            let gap = self.tokens.current_index();
+            let previous_end = self.tokens.current_index();
             let key = if self.open.len() == first_child { self.tokens.known_object() } else { self.tokens.next_key() };
             let Some(key) = key.map_err(|error| syntax_error(text, error))? else {
                 return self.refuse_repeated_keys(first_child);
             };
             let inside = store_unescaped(text, key, &mut self.tree.unescaped);
-            // jiter has passed the colon; the key's quotes are the first and the last since the gap.
-            let passed = bytes.get(gap..self.tokens.current_index()).unwrap_or_default();
+            // jiter has now passed the colon, so the key's quotes are the first and the last in what it just read.
+            let passed = bytes.get(previous_end..self.tokens.current_index()).unwrap_or_default();
             let opening = passed.iter().position(|byte| *byte == b'"').unwrap_or_default();
             let closing = passed.iter().rposition(|byte| *byte == b'"').unwrap_or_default();
-            self.open.push(slot(gap + opening, gap + closing + 1, inside));
+            self.open.push(slot(previous_end + opening, previous_end + closing + 1, inside));
             let peek = self.tokens.peek().map_err(|error| syntax_error(text, error))?;
             let value = self.value(peek, depth + 1)?;
             self.open.push(value);
@@ -127,7 +127,8 @@ fn slot(start: usize, end: usize, (first, length): (usize, usize)) -> Slot {
     Slot { start: start as u32, end: end as u32, first: first as u32, length: length as u32 }
 }
 
-/// Stores a string that jiter had to unescape; any other is a part of `text` already.
+/// Stores a string that jiter had to unescape, and returns its offset and length in `unescaped`.
+/// Any other string is a part of `text` already, and gets zeros.
 fn store_unescaped(text: &str, string: &str, unescaped: &mut String) -> (usize, usize) {
     if string.is_empty() || text.as_bytes().as_ptr_range().contains(&string.as_ptr()) {
         return (0, 0);

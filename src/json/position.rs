@@ -6,10 +6,10 @@ use crate::model::{MASK, Snippet, mask_value};
 use crate::secrets;
 use crate::util::text::{from, upto};
 
-/// Bytes between two remembered positions, which bounds a lookup even in a file of one line.
+/// We remember a position after every so many bytes, so that a lookup is quick even in a file of one long line.
 const STRIDE: usize = 512;
 /// A longer line is not shown, only the value on it.
-const WIDEST_LINE: usize = 200;
+const MAX_LINE_BYTES: usize = 200;
 
 /// The line and column at every `STRIDE` bytes of a text.
 #[derive(Debug)]
@@ -18,17 +18,19 @@ pub struct Lines(Vec<(usize, usize)>);
 impl Lines {
     pub fn new(text: &[u8]) -> Self {
         let mut position = (1, 1);
-        let ends = text.chunks(STRIDE).map(|chunk| {
+        let mut positions = vec![position];
+        for chunk in text.chunks(STRIDE) {
             position = advance(position, chunk);
-            position
-        });
-        Self([(1, 1)].into_iter().chain(ends).collect())
+            positions.push(position);
+        }
+        Self(positions)
     }
 
     /// The line and the column in characters, both from 1.
     pub fn locate(&self, text: &[u8], at: usize) -> (usize, usize) {
         let at = at.min(text.len());
-        advance(self.0.get(at / STRIDE).copied().unwrap_or((1, 1)), from(upto(text, at), at - at % STRIDE))
+        let remembered = self.0.get(at / STRIDE).copied().unwrap_or((1, 1));
+        advance(remembered, from(upto(text, at), at - at % STRIDE))
     }
 }
 
@@ -43,15 +45,15 @@ fn advance(position: (usize, usize), bytes: &[u8]) -> (usize, usize) {
 
 /// The line around `at`, unless it is too long to show.
 fn short_line(text: &str, at: usize) -> Option<Range<usize>> {
-    let earliest = at.saturating_sub(WIDEST_LINE);
+    let earliest = at.saturating_sub(MAX_LINE_BYTES);
     let start = match memchr::memrchr(b'\n', text.as_bytes().get(earliest..at)?) {
         Some(line_feed) => earliest + line_feed + 1,
         None if earliest == 0 => 0,
         None => return None,
     };
-    let rest = upto(from(text.as_bytes(), at), WIDEST_LINE + 1);
+    let rest = upto(from(text.as_bytes(), at), MAX_LINE_BYTES + 1);
     let line = start..at + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
-    (line.len() <= WIDEST_LINE).then_some(line)
+    (line.len() <= MAX_LINE_BYTES).then_some(line)
 }
 
 /// The value at `span` of well-formed JSON, on its line.
@@ -60,7 +62,7 @@ pub fn snippet(text: &str, span: Range<usize>) -> Option<Box<Snippet>> {
     let span = if container { span.start..span.start + 1 } else { span };
     let line = match short_line(text, span.start) {
         Some(line) => line,
-        None if span.len() <= WIDEST_LINE => span.clone(),
+        None if span.len() <= MAX_LINE_BYTES => span.clone(),
         None => return None,
     };
     let part = |range| text.get(range).map(mask_strings);

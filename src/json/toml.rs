@@ -17,13 +17,11 @@ pub struct Toml {
 impl Toml {
     /// An error is a line and a message. We do not use the parser's own display, because it quotes the file.
     pub fn parse(text: &str) -> Result<Self, (usize, String)> {
-        let ends: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
-        let line = |at: usize| ends.partition_point(|end| *end < at) + 1;
+        let line_ends: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
+        let line = |at: usize| line_ends.partition_point(|end| *end < at) + 1;
         let table = DeTable::parse(text).map_err(|error| {
-            (
-                line(error.span().map_or(0, |span| span.start)),
-                format!("not TOML: {}", error.message().replace('\n', "; ")),
-            )
+            let at = error.span().map_or(0, |span| span.start);
+            (line(at), format!("not TOML: {}", error.message().replace('\n', "; ")))
         })?;
         let mut offsets = HashMap::new();
         let json = convert(&DeValue::Table(table.into_inner()), "", &mut offsets).to_string();

@@ -11,10 +11,11 @@ use super::wording;
 use crate::model::{Code, Finding};
 use crate::util::{limits, time};
 
-/// Of a document that is past the limit on faults, this many are shown.
-const SAMPLE: usize = 100;
+/// If a document has more schema errors than the limit allows, only this many are shown.
+const MAX_SHOWN: usize = 100;
 
-/// Whether a check stopped at the limit on faults. The caller should then skip its rules, which would flood the report.
+/// Whether a check stopped because there were too many errors. The caller should then skip its own rules, since
+/// they would flood the report.
 pub fn gave_up(findings: &[Finding]) -> bool {
     findings.first().is_some_and(|finding| finding.code == Code::LimitExceeded)
 }
@@ -49,7 +50,7 @@ impl Validator {
         if let Err(limit) = limits::FAULTS.check(error_count.get()) {
             let help = "Only the first faults are shown. Mend those, or the tool that wrote the file.";
             let too_many = Finding::past(limit, "the document").at(value.place()).help(help);
-            return [too_many].into_iter().chain(findings.take(SAMPLE)).collect();
+            return [too_many].into_iter().chain(findings.take(MAX_SHOWN)).collect();
         }
         let mut findings: Vec<_> = findings.collect();
         findings.sort_by(|a, b| {

@@ -27,12 +27,9 @@ pub fn findings(error: &ValidationError<'_>, schema: &Value, root: Node<'_>, cod
             unexpected.iter().map(|key| unknown_key(node, key, subschema, code)).collect()
         }
         Kind::UniqueItems => {
-            let again = repeated_item(node).unwrap_or(node);
-            vec![
-                again
-                    .finding(code, format!("{}this repeats an earlier item", again.label()))
-                    .help("Remove the repetition."),
-            ]
+            let item = repeated_item(node).unwrap_or(node);
+            let message = format!("{}this repeats an earlier item", item.label());
+            vec![item.finding(code, message).help("Remove the repetition.")]
         }
         Kind::Constant { expected_value } => vec![node.expected(code, literal(expected_value))],
         Kind::Enum { options } => vec![node.expected(code, format!("one of {}", listed(options)))],
@@ -64,9 +61,9 @@ pub fn findings(error: &ValidationError<'_>, schema: &Value, root: Node<'_>, cod
 }
 
 fn unknown_key(object: Node<'_>, key: &str, schema: &Value, code: Code) -> Finding {
-    let plain = |name: &str| name.trim().to_ascii_lowercase().replace(['-', '_'], "");
+    let normalized = |name: &str| name.trim().to_ascii_lowercase().replace(['-', '_'], "");
     let mut known = schema.get("properties").and_then(Value::as_object).into_iter().flat_map(|all| all.keys());
-    let help = match known.find(|name| plain(name) == plain(key)) {
+    let help = match known.find(|name| normalized(name) == normalized(key)) {
         Some(meant) => format!("Write it as {}.", quote(meant)),
         None => "Remove it, or correct its spelling.".into(),
     };
@@ -78,7 +75,8 @@ fn literal(value: &Value) -> String {
 }
 
 fn listed(values: &Value) -> String {
-    values
-        .as_array()
-        .map_or_else(|| literal(values), |values| values.iter().map(literal).collect::<Vec<_>>().join(", "))
+    match values.as_array() {
+        Some(values) => values.iter().map(literal).collect::<Vec<_>>().join(", "),
+        None => literal(values),
+    }
 }
