@@ -32,7 +32,7 @@ pub struct Inventory<'a> {
 }
 
 impl<'a> Inventory<'a> {
-    /// Files that nobody has signed, among others that do not matter.
+    /// An inventory with the defaults: nothing is signed, and unlisted files are ignored.
     pub fn of(files: Vec<ExpectedFile<'a>>, noun: &'static str) -> Self {
         let help = "This format has no signature. List its files in a signed bundle: see `evidence draft`.";
         Self {

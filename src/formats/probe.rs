@@ -11,7 +11,7 @@ use crate::util::decoder::{Chunk, Decoder};
 use crate::util::{limits, text};
 
 /// How much of the start of a file a format may look at.
-const HEAD: usize = 16 * 1024;
+const HEAD_BYTES: usize = 16 * 1024;
 
 static MARKERS: LazyLock<Vec<&str>> = LazyLock::new(|| {
     FORMATS.iter().flat_map(|format| format.markers().concat()).chain(kinds::MARKERS.clone()).collect()
@@ -23,7 +23,7 @@ pub struct Probe {
 }
 
 impl Probe {
-    /// For a file that cannot be read. A format may still know it by its name, and then refuse it.
+    /// The probe of a file that cannot be read. A format may still recognise the file by its name, and reject it.
     pub fn unread() -> Self {
         Self { sniffer: Sniffer::watching(&MARKERS), head: Vec::new() }
     }
@@ -33,7 +33,7 @@ impl Probe {
         let is_too_large_to_parse = limits::PARSED_BYTES.check(content.size()).is_err();
         while let Some(chunk) = content.next_chunk() {
             if probe.head.is_empty() {
-                probe.head = text::upto(chunk, HEAD).to_vec();
+                probe.head = text::upto(chunk, HEAD_BYTES).to_vec();
             }
             let (Chunk::Plain(text) | Chunk::Decoded(text)) = decoder.decode(chunk) else { break };
             probe.sniffer.feed(text);
@@ -55,7 +55,7 @@ pub struct Candidate<'a> {
     pub occasion: Occasion,
 }
 
-/// Why a file is looked at. The less reason there is to expect a manifest, the more like one it must look.
+/// Why a file is looked at. A file that the caller did not name needs stronger evidence to count as a manifest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Occasion {
     /// The caller named this very file.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::parse::ManifestLine;
+use super::parse::{ManifestKind, ManifestLine};
 use super::rules::{Bag, incomplete};
 use crate::model::{Code, Finding, Place, Severity, quote};
 use crate::read::{ExpectedFile, Origin, paths};
@@ -12,7 +12,7 @@ use crate::util::text::nfc;
 
 /// What all payload manifests list, or all tag manifests.
 pub struct Listing {
-    of_tags: bool,
+    kind: ManifestKind,
     /// No two have the same algorithm, so a file's digests tell which manifests list it.
     manifests: Vec<(String, Algorithm)>,
     files: BTreeMap<SafePath, ListedFile>,
@@ -31,8 +31,8 @@ impl ListedFile {
 }
 
 impl Listing {
-    pub fn new(of_tags: bool) -> Self {
-        Self { of_tags, manifests: Vec::new(), files: BTreeMap::new() }
+    pub fn new(kind: ManifestKind) -> Self {
+        Self { kind, manifests: Vec::new(), files: BTreeMap::new() }
     }
 
     pub fn has(&self, path: &SafePath) -> bool {
@@ -72,7 +72,7 @@ impl Listing {
     }
 
     fn add_line(&mut self, bag: &Bag<'_>, number: usize, line: ManifestLine) -> Result<(), Box<Finding>> {
-        let path = bag.admit(&line.path, self.of_tags)?;
+        let path = bag.admit(&line.path, self.kind)?;
         let file =
             self.files.entry(path).or_insert_with(|| ListedFile { digests: Vec::with_capacity(1), line: number });
         if let Some(known) = file.digest_by(line.digest.algorithm()) {
@@ -107,7 +107,7 @@ impl Listing {
 }
 
 /// From version 1.0, every payload manifest lists every payload file, and every tag manifest every payload manifest.
-pub fn completeness(bag: &Bag<'_>, payload: &Listing, tags: &Listing) -> Vec<Finding> {
+pub fn check_completeness(bag: &Bag<'_>, payload: &Listing, tags: &Listing) -> Vec<Finding> {
     let mut findings = Vec::new();
     if payload.manifests.is_empty() {
         findings.push(incomplete("the bag has no payload manifest, such as manifest-sha256.txt"));

@@ -8,8 +8,8 @@ mod tag_files;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use self::listing::{Listing, completeness};
-use self::parse::{DECLARATION, FETCH, INFO, is_payload, manifest_kind};
+use self::listing::{Listing, check_completeness};
+use self::parse::{DECLARATION, FETCH, INFO, ManifestKind, is_payload, manifest_kind};
 use self::rules::Oxum;
 use super::{Candidate, CrossCheck, Format, Inventory, Loaded, Options, ReadFiles, UnlistedFiles};
 use crate::model::{Ledger, ReleaseInfo};
@@ -43,19 +43,18 @@ impl Format for Bagit {
         let found = loader.walk().map_err(|error| paths::MANIFEST.refuse(".", &error).into());
         let found = loader.ok(found)?;
         let (bag, version) = tag_files::open(loader, &found);
-        let payload = tag_files::listing(loader, &bag, &found, false);
-        let tags = tag_files::listing(loader, &bag, &found, true);
-        loader.report_all(completeness(&bag, &payload, &tags));
+        let payload = tag_files::listing(loader, &bag, &found, ManifestKind::Payload);
+        let tags = tag_files::listing(loader, &bag, &found, ManifestKind::Tag);
+        loader.report_all(check_completeness(&bag, &payload, &tags));
         let fetch_list = tag_files::text(loader, &bag, FETCH);
         if let Some(text) = &fetch_list {
             loader.report_all(bag.check_fetch_list(text, &payload));
         }
-        let mut oxum = None;
-        if let Some(text) = tag_files::text(loader, &bag, INFO) {
-            let findings;
-            (oxum, findings) = bag.read_info(&text);
-            loader.report_all(findings);
-        }
+        let (oxum, findings) = match tag_files::text(loader, &bag, INFO) {
+            Some(text) => bag.read_info(&text),
+            None => (None, Vec::new()),
+        };
+        loader.report_all(findings);
         let has_fetch_list = fetch_list.is_some();
         Some(Box::new(LoadedBag { found: found.clone(), version, payload, tags, oxum, has_fetch_list }))
     }
@@ -81,7 +80,8 @@ impl LoadedBag {
         let present: Vec<_> = self.files_on_disk().filter(|item| !is_payload(&item.path)).collect();
         let names: HashSet<_> = present.iter().map(|item| item.path.as_str()).collect();
         let mut all: BTreeMap<_, _> = self.tags.expected_files().map(|file| (file.path.clone(), file)).collect();
-        // A listed name that is not there will be given the file that has it in another normal form.
+        // If a listed name is not on disk, the reader falls back to the same name in another Unicode normal form.
+        // That file is then listed already, and must not be added a second time.
         let taken: HashSet<_> =
             all.keys().map(SafePath::as_str).filter(|path| !names.contains(path)).map(nfc).collect();
         for path in present.iter().filter_map(|item| item.safe.as_ref()) {

@@ -22,11 +22,18 @@ pub struct Declaration {
 
 #[derive(Clone, Copy, Debug)]
 enum TagEncoding {
-    /// encoding_rs would read this as windows-1252.
+    /// This is a case of its own, because encoding_rs would read the label as windows-1252.
     Latin1,
-    /// In the order that its mark or its NULs show.
+    /// The byte order is told from the byte-order mark, or else from where the NUL bytes are.
     Utf16,
     Other(&'static Encoding),
+}
+
+/// A payload manifest lists the files in `data/`, and a tag manifest lists the others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ManifestKind {
+    Payload,
+    Tag,
 }
 
 pub struct ManifestLine {
@@ -45,10 +52,13 @@ fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(all).filter(|(_, line)| !line.trim().is_empty())
 }
 
-/// For `manifest-ALG.txt` and `tagmanifest-ALG.txt`: whether it is of tags, and the algorithm's name.
-pub fn manifest_kind(name: &str) -> Option<(bool, &str)> {
-    let (tags, rest) = name.strip_prefix("tag").map_or((false, name), |rest| (true, rest));
-    Some((tags, rest.strip_prefix("manifest-")?.strip_suffix(".txt")?))
+/// Parses the names `manifest-ALG.txt` and `tagmanifest-ALG.txt` into what the manifest lists and its algorithm.
+pub fn manifest_kind(name: &str) -> Option<(ManifestKind, &str)> {
+    let (kind, rest) = match name.strip_prefix("tag") {
+        Some(rest) => (ManifestKind::Tag, rest),
+        None => (ManifestKind::Payload, name),
+    };
+    Some((kind, rest.strip_prefix("manifest-")?.strip_suffix(".txt")?))
 }
 
 impl Declaration {
@@ -80,7 +90,7 @@ impl Declaration {
         Ok(Self { version: version.to_owned(), encoding })
     }
 
-    /// What to go on with when the declaration is broken, so that one run reports the rest too.
+    /// The declaration that we assume when the real one is broken, so that the same run reports other errors too.
     pub fn assumed() -> Self {
         Self { version: "0.97".into(), encoding: TagEncoding::Other(encoding_rs::UTF_8) }
     }
@@ -97,7 +107,7 @@ impl Declaration {
             TagEncoding::Other(encoding) => encoding,
         };
         let (text, malformed) = encoding.decode_with_bom_removal(bytes);
-        (!malformed && !text.contains('\0')).then_some(text)
+        if malformed || text.contains('\0') { None } else { Some(text) }
     }
 
     pub fn manifest<'a>(
@@ -106,26 +116,25 @@ impl Declaration {
         algorithm: Algorithm,
     ) -> impl Iterator<Item = Result<(usize, ManifestLine), LineError>> {
         lines(text).map(move |(number, line)| {
-            let (hex, path) = word(line).ok_or((number, "expected a checksum and a path"))?;
+            let (hex, path) = split_first_word(line).ok_or((number, "expected a checksum and a path"))?;
             let digest = Digest::parse(algorithm, hex)
                 .ok_or((number, "its checksum does not match the manifest's algorithm"))?;
-            let unstarred = path.strip_prefix('*');
-            Ok((
-                number,
-                ManifestLine { digest, path: self.path(unstarred.unwrap_or(path)), starred: unstarred.is_some() },
-            ))
+            let starred = path.starts_with('*');
+            let path = self.path(path.strip_prefix('*').unwrap_or(path));
+            Ok((number, ManifestLine { digest, path, starred }))
         })
     }
 
     /// The paths that `fetch.txt` names.
     pub fn fetched<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Result<(usize, String), LineError>> {
         lines(text).map(|(number, line)| {
-            let fields = word(line)
-                .and_then(|(_, rest)| word(rest))
-                .filter(|(length, _)| *length == "-" || length.parse::<u64>().is_ok());
-            fields
-                .map(|(_, path)| (number, self.path(path)))
-                .ok_or((number, "expected a URL, a length or `-`, and a path"))
+            let error = (number, "expected a URL, a length or `-`, and a path");
+            let (_url, rest) = split_first_word(line).ok_or(error)?;
+            let (length, path) = split_first_word(rest).ok_or(error)?;
+            if length != "-" && length.parse::<u64>().is_err() {
+                return Err(error);
+            }
+            Ok((number, self.path(path)))
         })
     }
 
@@ -145,7 +154,7 @@ impl Declaration {
         })
     }
 
-    /// From 1.0, exactly three characters are percent-encoded. Before it, a name stands as it is.
+    /// From version 1.0, CR, LF and `%` are percent-encoded in a path. Earlier versions encode nothing.
     fn path(&self, written: &str) -> String {
         if self.is_rfc() && written.contains('%') {
             decode_line_breaks(written).replace("%25", "%")
@@ -159,13 +168,18 @@ pub fn decode_line_breaks(path: &str) -> String {
     path.replace("%0A", "\n").replace("%0a", "\n").replace("%0D", "\r").replace("%0d", "\r")
 }
 
-fn word(line: &str) -> Option<(&str, &str)> {
+fn split_first_word(line: &str) -> Option<(&str, &str)> {
     let (first, rest) = line.trim_start().split_once([' ', '\t'])?;
-    Some((first, rest.trim_start_matches([' ', '\t']))).filter(|(_, rest)| !rest.is_empty())
+    let rest = rest.trim_start_matches([' ', '\t']);
+    if rest.is_empty() { None } else { Some((first, rest)) }
 }
 
-/// `BYTES.FILES`.
+/// Parses the value of `Payload-Oxum`, which is `BYTES.FILES`.
 pub fn oxum(value: &str) -> Option<(u64, usize)> {
-    let (bytes, files) = value.split_once('.').filter(|_| !value.contains('+'))?;
+    // Rust's `parse` accepts a leading `+`, but BagIt does not.
+    if value.contains('+') {
+        return None;
+    }
+    let (bytes, files) = value.split_once('.')?;
     Some((bytes.parse().ok()?, files.parse().ok()?))
 }

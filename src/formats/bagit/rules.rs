@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::listing::Listing;
-use super::parse::{self, Declaration, FETCH, INFO, is_payload};
+use super::parse::{self, Declaration, FETCH, INFO, ManifestKind, is_payload};
 use crate::model::{Code, Finding, Place, quote};
 use crate::read::paths;
 use crate::source::SafePath;
@@ -23,8 +23,8 @@ pub struct Oxum {
 }
 
 impl Bag<'_> {
-    /// Checks a path that a tag manifest lists, or else one of the payload. The finding has no place yet.
-    pub fn admit(&self, written: &str, of_tags: bool) -> Result<SafePath, Box<Finding>> {
+    /// Checks that a manifest of this kind may list the path. The finding has no place yet.
+    pub fn admit(&self, written: &str, kind: ManifestKind) -> Result<SafePath, Box<Finding>> {
         // bagit-python encodes line breaks also in bags of version 0.97.
         let is_encoded = !self.declaration.is_rfc() && written.contains("%0") && !self.on_disk.contains(written);
         let path = if is_encoded {
@@ -32,10 +32,11 @@ impl Bag<'_> {
         } else {
             paths::ENTRY.admit(written)?
         };
-        if is_payload(path.as_str()) != of_tags {
-            return Ok(path);
-        }
-        let side = if of_tags { "in" } else { "not in" };
+        let side = match kind {
+            ManifestKind::Tag if is_payload(path.as_str()) => "in",
+            ManifestKind::Payload if !is_payload(path.as_str()) => "not in",
+            _ => return Ok(path),
+        };
         Err(incomplete(format!("{} is {side} data/, and may not be listed here", quote(written))).into())
     }
 
@@ -49,7 +50,7 @@ impl Bag<'_> {
                     continue;
                 }
             };
-            let finding = match self.admit(&written, false) {
+            let finding = match self.admit(&written, ManifestKind::Payload) {
                 Ok(path) if payload.has(&path) => continue,
                 Ok(path) => incomplete(format!("{} is to be fetched, but no manifest lists it", quote(path.as_str()))),
                 Err(finding) => *finding,

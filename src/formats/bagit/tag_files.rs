@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::listing::Listing;
-use super::parse::{DECLARATION, Declaration, manifest_kind};
+use super::parse::{DECLARATION, Declaration, ManifestKind, manifest_kind};
 use super::rules::Bag;
 use crate::model::{Code, Finding, quote};
 use crate::read::{Loader, paths};
@@ -14,8 +14,8 @@ use crate::util::text::line_count;
 
 /// The bag, and its version if `bagit.txt` can be read.
 pub fn open<'a>(loader: &mut Loader<'_>, found: &'a [WalkEntry]) -> (Bag<'a>, Option<String>) {
-    // The tag manifests list the files that are read below, so these are hashed in those ways at once.
-    for (_, algorithm) in manifests(found, true) {
+    // The tag manifests list the files that are read below, so we hash those with their algorithms as we read.
+    for (_, algorithm) in manifests(found, ManifestKind::Tag) {
         if let Some(algorithm) = algorithm {
             loader.also_hash_with(algorithm);
         }
@@ -30,26 +30,30 @@ pub fn open<'a>(loader: &mut Loader<'_>, found: &'a [WalkEntry]) -> (Bag<'a>, Op
 
 fn read_declaration(loader: &mut Loader<'_>, on_disk: &HashSet<&str>) -> Result<Declaration, Box<Finding>> {
     if !on_disk.contains(DECLARATION) {
-        return Err(Finding::new(Code::BagDeclarationInvalid, "the bag has no `bagit.txt`")
-            .in_file(DECLARATION)
-            .into());
+        let finding = Finding::new(Code::BagDeclarationInvalid, "the bag has no `bagit.txt`");
+        return Err(finding.in_file(DECLARATION).into());
     }
     let bytes = loader.bytes(&SafePath::fixed(DECLARATION), &paths::MANIFEST)?;
     Declaration::parse(&bytes).map_err(|why| Finding::bad_line(Code::BagDeclarationInvalid, DECLARATION, why).into())
 }
 
-/// The tag manifests or else the payload manifests, each with its algorithm if we know it.
-fn manifests(found: &[WalkEntry], of_tags: bool) -> impl Iterator<Item = (&str, Option<Algorithm>)> {
-    found.iter().filter(|item| !item.path.contains('/')).filter_map(move |item| {
-        let (is_of_tags, algorithm) = manifest_kind(&item.path)?;
-        (is_of_tags == of_tags).then(|| (item.path.as_str(), Algorithm::named(algorithm)))
-    })
+/// The names of the manifests of one kind, each with its algorithm if we know it.
+fn manifests(found: &[WalkEntry], kind: ManifestKind) -> Vec<(&str, Option<Algorithm>)> {
+    let mut manifests = Vec::new();
+    for item in found.iter().filter(|item| !item.path.contains('/')) {
+        if let Some((found_kind, algorithm)) = manifest_kind(&item.path)
+            && found_kind == kind
+        {
+            manifests.push((item.path.as_str(), Algorithm::named(algorithm)));
+        }
+    }
+    manifests
 }
 
-/// What the tag manifests list, or else the payload manifests.
-pub fn listing(loader: &mut Loader<'_>, bag: &Bag<'_>, found: &[WalkEntry], of_tags: bool) -> Listing {
-    let (mut listing, mut used) = (Listing::new(of_tags), HashSet::new());
-    for (name, algorithm) in manifests(found, of_tags) {
+/// Reads all manifests of one kind.
+pub fn listing(loader: &mut Loader<'_>, bag: &Bag<'_>, found: &[WalkEntry], kind: ManifestKind) -> Listing {
+    let (mut listing, mut used) = (Listing::new(kind), HashSet::new());
+    for (name, algorithm) in manifests(found, kind) {
         let Some(algorithm) = algorithm.filter(|algorithm| used.insert(*algorithm)) else {
             let message = format!("the checksums of {} cannot be verified", quote(name));
             loader.report(Finding::new(Code::BagAlgorithmUnsupported, message).in_file(name));
@@ -78,8 +82,8 @@ fn read_text(loader: &mut Loader<'_>, bag: &Bag<'_>, name: &str) -> Result<Strin
         let message = format!("{} is not in the encoding that bagit.txt declares", quote(name));
         return Err(Finding::new(Code::BagTagFileInvalid, message).in_file(name).into());
     };
-    limits::ENTRIES
-        .check(line_count(text.as_bytes()))
-        .map_err(|limit| Finding::past(limit, &quote(name)).in_file(name))?;
+    if let Err(limit) = limits::ENTRIES.check(line_count(text.as_bytes())) {
+        return Err(Finding::past(limit, &quote(name)).in_file(name).into());
+    }
     Ok(text.into_owned())
 }

@@ -39,7 +39,7 @@ impl<'a> Entries<'a> {
         }
         let (mut numbers, mut files, mut refused) = (Vec::new(), Vec::new(), Vec::new());
         for (number, entry) in manifest.entries().enumerate() {
-            match paths::ENTRY.admit_node(entry.path(), entries.endings()) {
+            match paths::ENTRY.admit_node(entry.path(), entries.allowed_endings()) {
                 Ok(path) => {
                     numbers.push(number);
                     files.push(ExpectedFile::new(path, Vec::new(), read::Origin::Json(entry.0)));
@@ -48,7 +48,9 @@ impl<'a> Entries<'a> {
             }
         }
         for (index, finding) in read::repeated(&files) {
-            refused.extend(numbers.get(index).map(|number| (*number, finding)));
+            if let Some(number) = numbers.get(index) {
+                refused.push((*number, finding));
+            }
         }
         for (number, finding) in refused {
             entries.unopened.insert(number);
@@ -57,7 +59,7 @@ impl<'a> Entries<'a> {
         entries
     }
 
-    fn endings(&self) -> &'static [&'static str] {
+    fn allowed_endings(&self) -> &'static [&'static str] {
         if self.bundle_version < BundleVersion::V1_3 { &[".json"] } else { &[] }
     }
 
@@ -70,7 +72,7 @@ impl<'a> Entries<'a> {
         let mut files = Vec::with_capacity(manifest.entries().len());
         for (number, entry) in manifest.entries().enumerate() {
             if !self.unopened.contains(&number)
-                && let Ok(path) = paths::ENTRY.admit_node(entry.path(), self.endings())
+                && let Ok(path) = paths::ENTRY.admit_node(entry.path(), self.allowed_endings())
             {
                 let parsing = self.kind_of(entry).map_or(Parsing::Content, |kind| kind.parsing);
                 files.push(ExpectedFile {
@@ -133,7 +135,10 @@ impl<'a> Entries<'a> {
 
 fn unread_row(entry: ListedEntry<'_>) -> Entry {
     let name = entry.kind().str().unwrap_or_default();
-    let kind = kinds::named(name).map_or_else(|| Cow::Owned(name.to_owned()), |known| Cow::Borrowed(known.name));
+    let kind = match kinds::named(name) {
+        Some(known) => Cow::Borrowed(known.name),
+        None => Cow::Owned(name.to_owned()),
+    };
     Entry::unread(entry.id(), entry.path().str().unwrap_or_default(), kind)
 }
 

@@ -45,9 +45,9 @@ impl<'a> LoadedBundle<'a> {
         };
         let check_shape = || json::MANIFEST.check(manifest.root, Code::BundleSchemaInvalid);
         let (index, shape) = parallel::both(options.jobs, read_index, check_shape);
-        let is_hopeless = json::gave_up(&shape) || !manifest.root.is_object();
+        let is_unusable = json::gave_up(&shape) || !manifest.root.is_object();
         loader.report_all(shape);
-        if is_hopeless {
+        if is_unusable {
             return None;
         }
         loader.report_all(rules::check_manifest(&manifest, options.now));
@@ -113,6 +113,7 @@ impl Loaded for LoadedBundle<'_> {
 fn compile_schema_of_first_entry(manifest: &Manifest<'_>) {
     let kind = manifest.entries().next().and_then(|entry| entry.kind().str());
     if let Some(schema) = json::SCHEMAS.iter().find(|schema| Some(schema.name) == kind) {
+        // The result is cached, and an error is reported when the schema is used.
         let _ = schema.compile();
     }
 }

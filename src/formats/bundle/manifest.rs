@@ -1,4 +1,4 @@
-//! Our own manifest. Its parts are nodes, so rules still run on what is left of a broken one.
+//! Our own manifest. Its parts are JSON nodes and not typed values, so that the rules can still run on a broken one.
 
 use crate::json::{Node, canonical};
 use crate::model::{BundleVersion, Code, Finding, ReleaseInfo};
@@ -124,15 +124,18 @@ impl<'a> ListedEntry<'a> {
 
 /// Reads SemVer, and the leading zeros that versions before 1.3.0 allow.
 pub fn parse_version(text: &str) -> Option<semver::Version> {
-    semver::Version::parse(text).ok().or_else(|| {
-        let numbers: Vec<u64> = text.split('.').map(|number| number.parse().ok()).collect::<Option<_>>()?;
-        let [major, minor, patch] = numbers.try_into().ok()?;
-        Some(semver::Version::new(major, minor, patch))
-    })
+    if let Ok(version) = semver::Version::parse(text) {
+        return Some(version);
+    }
+    let parts: Vec<&str> = text.split('.').collect();
+    let [major, minor, patch] = parts.as_slice() else { return None };
+    Some(semver::Version::new(major.parse().ok()?, minor.parse().ok()?, patch.parse().ok()?))
 }
 
-/// From 1.3.0: the version, with or without `v`, alone or after `-`, `/` or `@`.
+/// Whether the tag names the version, by the rule of bundle version 1.3.0. The tag must end in the version, with or
+/// without a `v`, and anything before that must end in `-`, `/` or `@`.
 pub fn tag_names(tag: &str, version: &str) -> bool {
-    let lead = tag.strip_suffix(version).map(|lead| lead.strip_suffix('v').unwrap_or(lead));
-    lead.is_some_and(|lead| lead.is_empty() || lead.ends_with(['-', '/', '@']))
+    let Some(prefix) = tag.strip_suffix(version) else { return false };
+    let prefix = prefix.strip_suffix('v').unwrap_or(prefix);
+    prefix.is_empty() || prefix.ends_with(['-', '/', '@'])
 }

@@ -42,7 +42,8 @@ impl Format for Bundle {
         if file.name.starts_with("evidence-bundle.") && file.name.ends_with(".sig") {
             return Some(Severity::Error);
         }
-        // A manifest may give its signature any name, but then the same signature could also be that of a list.
+        // A manifest may give its signature any name. But a signature under another name could also belong to a
+        // checksum list, so it only gets a warning.
         trust::is_bundle_signature(file.head).then_some(Severity::Warning)
     }
 

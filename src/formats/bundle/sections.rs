@@ -10,69 +10,80 @@ use crate::util::text::count;
 
 type Object = Map<String, Value>;
 
-/// A value of the wrong type is null in the report: nothing is made up, and nothing foreign is copied.
+/// Copies some keys of a section. A value of the wrong type becomes null, so that the report neither makes a value
+/// up nor repeats arbitrary JSON from the manifest.
 fn copy(section: Node<'_>, keys: &[&str]) -> Object {
-    let typed = |key: &str, node: Node<'_>| match key {
-        "minimumDays" | "reviewThresholdDays" | "maxReportBytes" => json!(node.int()),
-        "advisoryOnly" | "deleteAutomatically" | "validatesSignatureNow" | "failClosedWithoutValidSignature" => {
-            json!(node.bool())
-        }
-        "requiredArtifacts" => json!(node.is_array().then(|| node.items().take(16).map(Node::str).collect::<Vec<_>>())),
-        _ => json!(node.str()),
-    };
-    keys.iter().map(|key| ((*key).to_owned(), typed(key, section.get(key)))).collect()
-}
-
-fn with(mut object: Object, key: &str, value: Option<impl Into<Value>>) -> Object {
-    object.extend(value.map(|value| (key.to_owned(), value.into())));
+    let mut object = Object::new();
+    for &key in keys {
+        let node = section.get(key);
+        let value = match key {
+            "minimumDays" | "reviewThresholdDays" | "maxReportBytes" => json!(node.int()),
+            "advisoryOnly" | "deleteAutomatically" | "validatesSignatureNow" | "failClosedWithoutValidSignature" => {
+                json!(node.bool())
+            }
+            "requiredArtifacts" if node.is_array() => node.items().take(16).map(Node::str).collect(),
+            "requiredArtifacts" => Value::Null,
+            _ => json!(node.str()),
+        };
+        object.insert(key.to_owned(), value);
+    }
     object
 }
 
+/// Ends a section with the codes of the errors that belong to it.
+fn with_codes(mut section: Object, findings: &[Finding], areas: &[Area]) -> Value {
+    let in_areas = findings.iter().filter(|finding| areas.contains(&finding.code.area()));
+    section.insert("codes".into(), Finding::error_codes(in_areas).into());
+    section.into()
+}
+
 pub fn hashed(manifest: &Manifest<'_>, index: Option<&Document>, findings: &[Finding]) -> Object {
-    let coded = |object: Object, areas: &[Area]| {
-        with(
-            object,
-            "codes",
-            Some(Finding::error_codes(findings.iter().filter(|finding| areas.contains(&finding.code.area())))),
-        )
-    };
-    let retention = manifest.retention.map(|section| {
-        let own = copy(section, &["classification", "minimumDays", "retainUntil", "disposition", "storage"]);
-        coded(with(own, "expiryAdvisory", advisory(manifest)), &[Area::Retention])
-    });
-    let provenance = manifest.provenance.map(|section| {
-        let own = copy(section, &["source", "producer", "sourceCommit", "sourceTag"]);
-        coded(with(own, "signature", signature(manifest)), &[Area::Provenance])
-    });
-    let archive = manifest.archive.map(|section| {
-        let own = copy(section, &["format", "reportPath", "writePolicy", "maxReportBytes"]);
-        let index = manifest.index.map(|declared| coded(index_summary(declared, index, findings), &[Area::Index]));
-        coded(with(own, "index", index), &[Area::Archive, Area::Index])
-    });
-    let sections = [
-        ("core", Some(copy(manifest.root.get("core"), &["currentVersion", "previousVersion"]))),
-        (
-            "regression",
-            Some(coded(copy(manifest.regression, &["baselineVersion", "targetVersion"]), &[Area::Regression])),
-        ),
-        ("retention", retention),
-        ("provenance", provenance),
-        ("archive", archive),
-    ];
-    sections.into_iter().fold(copy(manifest.root, &["bundleId"]), |all, (key, section)| with(all, key, section))
+    let mut sections = copy(manifest.root, &["bundleId"]);
+    sections.insert("core".into(), copy(manifest.root.get("core"), &["currentVersion", "previousVersion"]).into());
+    let regression = copy(manifest.regression, &["baselineVersion", "targetVersion"]);
+    sections.insert("regression".into(), with_codes(regression, findings, &[Area::Regression]));
+    if let Some(node) = manifest.retention {
+        let mut retention = copy(node, &["classification", "minimumDays", "retainUntil", "disposition", "storage"]);
+        if let Some(advisory) = manifest.advisory {
+            retention.insert("expiryAdvisory".into(), advisory_summary(manifest, advisory).into());
+        }
+        sections.insert("retention".into(), with_codes(retention, findings, &[Area::Retention]));
+    }
+    if let Some(node) = manifest.provenance {
+        let mut provenance = copy(node, &["source", "producer", "sourceCommit", "sourceTag"]);
+        if let Some(signature) = manifest.signature {
+            provenance.insert("signature".into(), signature_summary(manifest, signature).into());
+        }
+        sections.insert("provenance".into(), with_codes(provenance, findings, &[Area::Provenance]));
+    }
+    if let Some(node) = manifest.archive {
+        let mut archive = copy(node, &["format", "reportPath", "writePolicy", "maxReportBytes"]);
+        if let Some(declared) = manifest.index {
+            let summary = index_summary(declared, index, findings);
+            archive.insert("index".into(), with_codes(summary, findings, &[Area::Index]));
+        }
+        sections.insert("archive".into(), with_codes(archive, findings, &[Area::Archive, Area::Index]));
+    }
+    sections
 }
 
-fn advisory(manifest: &Manifest<'_>) -> Option<Object> {
-    let (section, (status, days)) = (manifest.advisory?, Advisory::of(manifest));
-    let mut summary = with(with(Object::new(), "status", Some(status.name())), "daysUntilExpiry", Some(days));
-    summary.extend(copy(section, &["reviewThresholdDays", "advisoryOnly", "deleteAutomatically"]));
-    Some(with(summary, "recommendedAction", Some(section.get("action").str())))
+fn advisory_summary(manifest: &Manifest<'_>, advisory: Node<'_>) -> Object {
+    let (status, days) = Advisory::of(manifest);
+    let mut summary = Object::new();
+    summary.insert("status".into(), status.name().into());
+    summary.insert("daysUntilExpiry".into(), days.into());
+    summary.extend(copy(advisory, &["reviewThresholdDays", "advisoryOnly", "deleteAutomatically"]));
+    summary.insert("recommendedAction".into(), advisory.get("action").str().into());
+    summary
 }
 
-fn signature(manifest: &Manifest<'_>) -> Option<Object> {
-    let own = copy(manifest.signature?, &["mode", "status", "identityRef", "canonicalization", "digestAlgorithm"]);
-    let keys = ["mode", "status", "requiredArtifacts", "validatesSignatureNow", "failClosedWithoutValidSignature"];
-    Some(with(own, "verificationPlan", manifest.plan.map(|plan| copy(plan, &keys))))
+fn signature_summary(manifest: &Manifest<'_>, signature: Node<'_>) -> Object {
+    let mut summary = copy(signature, &["mode", "status", "identityRef", "canonicalization", "digestAlgorithm"]);
+    if let Some(plan) = manifest.plan {
+        let keys = ["mode", "status", "requiredArtifacts", "validatesSignatureNow", "failClosedWithoutValidSignature"];
+        summary.insert("verificationPlan".into(), copy(plan, &keys).into());
+    }
+    summary
 }
 
 fn index_summary(declared: Node<'_>, index: Option<&Document>, findings: &[Finding]) -> Object {
@@ -86,9 +97,12 @@ fn index_summary(declared: Node<'_>, index: Option<&Document>, findings: &[Findi
         ids.sort_unstable();
         ids
     });
-    let mut summary = with(Object::new(), "status", Some(status));
+    let mut summary = Object::new();
+    summary.insert("status".into(), status.into());
     summary.extend(copy(declared, &["path", "format"]));
-    with(with(summary, "entryCount", Some(ids.as_ref().map(Vec::len))), "entryIds", Some(ids))
+    summary.insert("entryCount".into(), ids.as_ref().map(Vec::len).into());
+    summary.insert("entryIds".into(), ids.into());
+    summary
 }
 
 /// What a reviewer reads about the bundle.

@@ -39,7 +39,8 @@ impl Format for Checksums {
     fn leftover(&self, file: &Candidate<'_>) -> Option<Severity> {
         let (list, ending) = file.name.rsplit_once('.')?;
         let is_signature = SIGNATURE_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known));
-        (is_signature && parse::is_usual_name(list) && !file.root.has(list)).then_some(Severity::Error)
+        let is_signature_of_missing_list = is_signature && parse::is_usual_name(list) && !file.root.has(list);
+        is_signature_of_missing_list.then_some(Severity::Error)
     }
 
     fn load<'a>(&self, loader: &mut Loader<'_>, path: &SafePath, _: Options<'a>) -> Option<Box<dyn Loaded + 'a>> {
@@ -60,11 +61,11 @@ fn reads_like_a_list(file: &Candidate<'_>) -> bool {
     if file.occasion == Occasion::Named {
         return paths.any(|path| path.is_some());
     }
-    // Among the files of a folder, a log that quotes a checksum is no list.
+    // When we search a folder, the first line must be a checksum, so that a log which quotes one is not taken.
     if !matches!(paths.peek(), Some(Some(_))) {
         return false;
     }
-    // Nor is a list of commits, whose lines look the same but name no file.
+    // A list of commits has lines of the same form, so a wider search also requires a listed file to exist.
     file.occasion == Occasion::InFolder || paths.flatten().any(|path| file.root.has(&path))
 }
 

@@ -24,15 +24,15 @@ pub fn line_count(text: &str) -> usize {
 
 /// The lines that are neither blank nor comments, with their numbers.
 pub fn lines<'a>(list: &'a Decoded<'_>) -> impl Iterator<Item = (usize, Result<Line, &'static str>)> + 'a {
-    // Lists that were joined keep a byte-order mark at each seam.
     let all = list.text.split(separator(&list.text));
+    // If several lists were concatenated, each of them may still begin with a byte-order mark.
     let trimmed = all.map(|line| line.strip_prefix('\u{feff}').unwrap_or(line).trim_ascii_start());
     let is_malformed = list.is_malformed;
     (1..).zip(trimmed).filter(|(_, line)| !line.is_empty() && !line.starts_with('#')).map(move |(number, line)| {
         if is_malformed && line.contains(char::REPLACEMENT_CHARACTER) {
             return (number, Err("it is not UTF-8"));
         }
-        (number, parse(line).map_err(|why| foreign_layout(line).unwrap_or(why)))
+        (number, parse(line).map_err(|why| explain_other_layout(line).unwrap_or(why)))
     })
 }
 
@@ -43,8 +43,8 @@ fn parse(line: &str) -> Result<Line, &'static str> {
     let line = line.strip_prefix('\\').unwrap_or(line);
     let first_space = memchr::memchr2(b' ', b'\t', line.as_bytes()).unwrap_or(line.len());
     let (digest, path) = match line.split_at_checked(first_space) {
-        Some((hex, rest)) if hex.bytes().take(8).all(|byte| byte.is_ascii_hexdigit()) => gnu(hex, rest)?,
-        _ => bsd(line)?,
+        Some((hex, rest)) if hex.bytes().take(8).all(|byte| byte.is_ascii_hexdigit()) => parse_gnu(hex, rest)?,
+        _ => parse_bsd(line)?,
     };
     let path = match path {
         Some(path) if is_escaped => Some(unescape(path)?),
@@ -57,8 +57,8 @@ fn digest_by_length(hex: &str) -> Option<Digest> {
     Algorithm::ALL.into_iter().find_map(|algorithm| Digest::parse(algorithm, hex))
 }
 
-/// What Windows tools print, and people type, in place of a list.
-fn foreign_layout(line: &str) -> Option<&'static str> {
+/// Recognises what Windows tools print, or people type, in place of a list, and says how to correct it.
+fn explain_other_layout(line: &str) -> Option<&'static str> {
     let is_digest = |word: &str| digest_by_length(word).is_some();
     let line = line.get(..line.floor_char_boundary(4096))?;
     Some(match line.split_whitespace().collect::<Vec<_>>().as_slice() {
@@ -74,7 +74,7 @@ fn foreign_layout(line: &str) -> Option<&'static str> {
 }
 
 /// `DIGEST  NAME`, with `*` for the second space in binary mode. BSD's `md5 -r` writes only one space.
-fn gnu<'a>(hex: &str, rest: &'a str) -> Result<(Digest, Option<&'a str>), &'static str> {
+fn parse_gnu<'a>(hex: &str, rest: &'a str) -> Result<(Digest, Option<&'a str>), &'static str> {
     let digest = digest_by_length(hex).ok_or("its digest is none of MD5, SHA-1 and SHA-2 in hex")?;
     if rest.trim().is_empty() {
         return Ok((digest, None));
@@ -82,11 +82,11 @@ fn gnu<'a>(hex: &str, rest: &'a str) -> Result<(Digest, Option<&'a str>), &'stat
     let rest = rest.get(1..).unwrap_or_default();
     let path = rest.strip_prefix([' ', '*']).unwrap_or(rest);
     // `sha256sum < file` names its input `-`.
-    Ok((digest, Some(path).filter(|path| *path != "-")))
+    Ok((digest, if path == "-" { None } else { Some(path) }))
 }
 
 /// `ALGORITHM (NAME) = DIGEST`.
-fn bsd(line: &str) -> Result<(Digest, Option<&str>), &'static str> {
+fn parse_bsd(line: &str) -> Result<(Digest, Option<&str>), &'static str> {
     let shape = line.split_once('(').and_then(|(name, rest)| {
         let (path, hex) = rest.rsplit_once('=')?;
         Some((name.trim_end(), path.trim_end().strip_suffix(')')?, hex.trim()))
@@ -116,10 +116,11 @@ fn unescape(name: &str) -> Result<String, &'static str> {
 /// The file that a list called `NAME.sha256` is about.
 pub fn subject_of(list: &str) -> Option<&str> {
     let (subject, ending) = list.rsplit_once('.')?;
-    Algorithm::named(ending.to_ascii_lowercase().trim_end_matches("sum")).and(Some(subject))
+    let is_algorithm = Algorithm::named(ending.to_ascii_lowercase().trim_end_matches("sum")).is_some();
+    is_algorithm.then_some(subject)
 }
 
-/// `SHA256SUMS`, `md5sum.txt`, `app_1.0_checksums.txt`, `app.tar.gz.sha256`.
+/// Whether the name is like `SHA256SUMS`, `md5sum.txt`, `app_1.0_checksums.txt` or `app.tar.gz.sha256`.
 pub fn is_usual_name(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let stem = name.strip_suffix(".txt").unwrap_or(&name);
@@ -130,7 +131,8 @@ pub fn is_usual_name(name: &str) -> bool {
         || summed.is_some_and(|what| what == "check" || Algorithm::named(what).is_some())
 }
 
-/// An algorithm that a list's name shows, and whose digests are as long as those of SHA-2.
+/// The algorithm in a list's name, if it is one that we do not support. Its digests are as long as those of SHA-2,
+/// so they would otherwise be reported as mismatches without a reason.
 pub fn unsupported_algorithm(list: &str) -> Option<&'static str> {
     let list = list.to_ascii_lowercase();
     let mut words = list.split(|c: char| !c.is_ascii_alphanumeric());

@@ -82,8 +82,8 @@ impl Run<'_> {
         }
         findings.extend(verdicts::check_age(certification, options.max_age, options.now));
         findings.extend(verdicts::failures(certification));
-        if let Some(most) = options.max_age {
-            ledger.done(Check::MaxAge, format!("{}: {}", Check::MaxAge, time::format_span(most)));
+        if let Some(max_age) = options.max_age {
+            ledger.done(Check::MaxAge, format!("{}: {}", Check::MaxAge, time::format_span(max_age)));
         }
         if !self.read.is_intact {
             let finding = Finding::new(Code::CertificationBundleTampered, "the bundle that is certified is not intact");
@@ -118,9 +118,11 @@ impl Run<'_> {
     fn check_uncertified(&self, ledger: &mut Ledger) -> Vec<Finding> {
         let mut findings = Vec::new();
         ledger.blocked(Check::Certification);
-        if let Some((most, created)) = self.options.max_age.zip(self.manifest.get("createdAt").time()) {
-            ledger.done(Check::MaxAge, format!("{}: {}", Check::MaxAge, time::format_span(most)));
-            if let Some(why) = time::staleness(created, Some(most), self.options.now) {
+        if let Some(max_age) = self.options.max_age
+            && let Some(created) = self.manifest.get("createdAt").time()
+        {
+            ledger.done(Check::MaxAge, format!("{}: {}", Check::MaxAge, time::format_span(max_age)));
+            if let Some(why) = time::staleness(created, Some(max_age), self.options.now) {
                 findings.push(Finding::new(Code::CertificationStale, why));
             }
         }

@@ -10,7 +10,7 @@ pub const CERTIFICATION: &str = "certification.json";
 /// From the lowest to the highest.
 pub const TIERS: [&str; 3] = ["cpu", "gpu", "full"];
 
-/// RFC 8785 and a line feed.
+/// The canonical form of elizaOS is that of RFC 8785, followed by a line feed.
 pub fn canonical_bytes(root: Node<'_>, omit: &[&str], invalid: Code) -> Result<Vec<u8>, Box<Finding>> {
     let mut bytes = canonical(root, omit, invalid)?;
     bytes.push(b'\n');

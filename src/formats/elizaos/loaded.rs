@@ -34,9 +34,9 @@ impl<'a> LoadedRun<'a> {
             return None;
         }
         let shape = json::ELIZAOS_MANIFEST.check(root, Code::BundleSchemaInvalid);
-        let is_hopeless = json::gave_up(&shape);
+        let is_unusable = json::gave_up(&shape);
         loader.report_all(shape);
-        if is_hopeless {
+        if is_unusable {
             return None;
         }
         let canonical = documents::canonical_bytes(root, &[], Code::BundleSchemaInvalid);
@@ -80,7 +80,8 @@ impl Loaded for LoadedRun<'_> {
     }
 
     fn inspect(&self, file: &ExpectedFile<'_>, input: &mut Input<'_>) -> Result<Option<Inspection>, ReadError> {
-        file.object().and_then(rollup::ResultFile::of).map(|result| result.inspect(input)).transpose()
+        let Some(result_file) = file.object().and_then(rollup::ResultFile::of) else { return Ok(None) };
+        result_file.inspect(input).map(Some)
     }
 
     fn cross_check(&self, read: &ReadFiles<'_>, ledger: &mut Ledger) -> CrossCheck {
@@ -110,8 +111,9 @@ impl Loaded for LoadedRun<'_> {
 
 fn load_meta(loader: &mut Loader<'_>, manifest: Node<'_>) -> Option<Document> {
     let (path, pinned) = (SafePath::fixed(META), manifest.get("metaSha256"));
-    let parsed = loader.try_json(&path, &META_FILE, JsonRules::evidence(Code::MetaInvalid));
-    let parsed = loader.ok(parsed)?;
+    let read = loader.try_json(&path, &META_FILE, JsonRules::evidence(Code::MetaInvalid));
+    // The digest is compared as soon as the file could be read, even if it is not JSON.
+    let parsed = loader.ok(read)?;
     if let Some(listed) = pinned.str().and_then(|hex| Digest::parse(Algorithm::Sha256, hex)) {
         let found = Vec::from_iter(loader.sha256_of(&path).cloned());
         if let Some(finding) = digest_mismatch(META, &listed, &found, Code::MetaMismatch) {

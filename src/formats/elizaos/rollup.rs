@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::formats::ReadFiles;
-use crate::json::Node;
+use crate::json::{Document, Node};
 use crate::model::{Code, Facts, Inspection, NamedResult};
 use crate::read::{Input, JsonRules};
 use crate::source::ReadError;
@@ -27,20 +27,23 @@ impl<'a> ResultFile<'a> {
     /// Every lane needs a verdict, but an analysis only if it fails. A file that is not JSON fails.
     pub fn inspect(&self, input: &mut Input<'_>) -> Result<Inspection, ReadError> {
         let document = input.json(JsonRules::evidence(Code::EntryJsonInvalid))?.ok();
-        let shows = |passes: fn(Node<'_>) -> bool| document.as_ref().is_some_and(|document| passes(document.root()));
-        let result = match self.lane {
-            Some(lane) if !shows(lane_passes) => Some((format!("lane:{lane}"), false)),
-            _ if self.is_analysis && !shows(analysis_passes) => Some((format!("analysis:{}", self.path), false)),
-            Some(lane) => Some((format!("lane:{lane}"), true)),
-            None => None,
+        let root = document.as_ref().map(Document::root);
+        let lane_result =
+            self.lane.map(|lane| NamedResult { name: format!("lane:{lane}"), passes: root.is_some_and(lane_passes) });
+        let lane_fails = lane_result.as_ref().is_some_and(|lane| !lane.passes);
+        let analysis_fails = self.is_analysis && !root.is_some_and(analysis_passes);
+        let result = if analysis_fails && !lane_fails {
+            Some(NamedResult { name: format!("analysis:{}", self.path), passes: false })
+        } else {
+            lane_result
         };
-        let result = result.map(|(name, passes)| NamedResult { name, passes });
         Ok(Inspection { facts: Facts { result, ..Facts::default() }, ..Inspection::default() })
     }
 }
 
 fn lane_passes(result: Node<'_>) -> bool {
-    matches!(["passed", "failed", "skipped"].map(|key| result.get(key).int()), [Some(0..), Some(0), Some(0)])
+    let count = |key| result.get(key).int();
+    count("passed").is_some_and(|passed| passed >= 0) && count("failed") == Some(0) && count("skipped") == Some(0)
 }
 
 fn analysis_passes(analysis: Node<'_>) -> bool {
@@ -54,7 +57,7 @@ fn analysis_passes(analysis: Node<'_>) -> bool {
         && (!checks.exists() || (checks.is_array() && checks.items().all(is_ok)))
 }
 
-/// Each subject, and whether it may be signed `pass`. One that the requirements name, and that is absent, may not.
+/// Each subject, and whether it may be signed `pass`. A required subject whose artifacts are absent may not.
 pub fn subjects(read: &ReadFiles<'_>, requirements: Option<Node<'_>>) -> BTreeMap<String, bool> {
     let mut subjects = BTreeMap::new();
     for result in read.results.iter().filter_map(|result| result.inspection()?.facts.result.as_ref()) {
@@ -69,7 +72,11 @@ pub fn subjects(read: &ReadFiles<'_>, requirements: Option<Node<'_>>) -> BTreeMa
         let is_wanted =
             |path: &str| wanted.get("path").is(path) || prefix.is_some_and(|prefix| path.starts_with(prefix));
         let is_present = read.files.iter().any(|file| is_wanted(file.path.as_str()));
-        *subjects.entry(wanted.get("subject").str().unwrap_or_default().to_owned()).or_insert(true) &= is_present;
+        let subject = wanted.get("subject").str().unwrap_or_default();
+        let may_pass = subjects.entry(subject.to_owned()).or_insert(true);
+        if !is_present {
+            *may_pass = false;
+        }
     }
     subjects
 }

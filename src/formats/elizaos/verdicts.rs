@@ -41,8 +41,8 @@ pub fn check_binding(certification: Node<'_>, manifest: Option<&FileDigest>, met
     let mut findings = Vec::new();
     let pinned = certification.get("bundleSha");
     if !manifest.is_some_and(|manifest| pinned.is(&manifest.sha256.hex())) {
-        findings
-            .push(pinned.finding(Code::CertificationBundleTampered, "bundleSha is not the SHA-256 of this manifest"));
+        let message = "bundleSha is not the SHA-256 of this manifest";
+        findings.push(pinned.finding(Code::CertificationBundleTampered, message));
     }
     let Some(meta) = meta else { return findings };
     for key in ["commit", "branch", "tier"] {
@@ -64,9 +64,11 @@ pub fn check_coverage(certification: Node<'_>, read: &ReadFiles<'_>, requirement
     for verdict in verdicts.items() {
         judged.insert(verdict.get("subject").str(), verdict.get("verdict"));
         for cited in verdict.get("evidence").items() {
-            if let Some(path) = cited.str().filter(|path| !artifacts.contains(&nfc(path))) {
-                findings
-                    .push(cited.finding(INCOMPLETE, format!("a verdict cites {}, which is no artifact", quote(path))));
+            if let Some(path) = cited.str()
+                && !artifacts.contains(&nfc(path))
+            {
+                let message = format!("a verdict cites {}, which is no artifact", quote(path));
+                findings.push(cited.finding(INCOMPLETE, message));
             }
         }
     }

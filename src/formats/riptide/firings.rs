@@ -63,7 +63,9 @@ type Events<'a> = BTreeMap<&'a str, (Node<'a>, i64)>;
 pub fn check(manifest: Node<'_>, result: Node<'_>) -> Firings {
     let mut events = Events::new();
     for event in result.get("events").items() {
-        events.entry(event.get("action").str().unwrap_or_default()).or_insert((event, 0)).1 += 1;
+        let action = event.get("action").str().unwrap_or_default();
+        let (_, occurrences) = events.entry(action).or_insert((event, 0));
+        *occurrences += 1;
     }
     let invariants = invariants(result, &events);
     let mut findings = check_expressions(&invariants, &events);
@@ -131,7 +133,8 @@ fn check_copies(manifest: Node<'_>, invariants: &[Invariant<'_>]) -> Vec<Finding
             }
         }
     }
-    let (stated, exit_code) = (manifest.get("exit_code"), i64::from(invariants.iter().any(Invariant::fails_the_run)));
+    let stated = manifest.get("exit_code");
+    let exit_code = if invariants.iter().any(Invariant::fails_the_run) { 1 } else { 0 };
     if stated.exists() && stated.int() != Some(exit_code) {
         let message = format!("expected the exit code {exit_code}, which the firings give, found {}", stated.found());
         findings.push(stated.finding(MISMATCH, message));

@@ -85,10 +85,12 @@ impl LoadedPack {
     /// Compares the manifest with the result, and gives the result's canonical hash.
     fn check_result(&mut self, loader: &mut Loader<'_>, manifest: Node<'_>) -> Option<String> {
         self.details.insert("canonicalHash".into(), Value::Null);
-        let hashed = self.files.result.take()?.and_then(|result| Ok((result::canonical_hash(result.root())?, result)));
+        let hashed = match self.files.result.take()? {
+            Ok(result) => result::canonical_hash(result.root()).map(|hash| (hash.hex(), result)),
+            Err(finding) => Err(finding),
+        };
         // The hash is all that pins a pack, so no waiver may stand in for it.
         let (hash, result) = loader.ok(hashed.map_err(|finding| finding.unwaivable().into()))?;
-        let hash = hash.hex();
         self.details.insert("canonicalHash".into(), hash.clone().into());
         loader.report_all(rules::check_result(manifest, result.root(), &hash));
         let firings = firings::check(manifest, result.root());

@@ -1,5 +1,7 @@
-//! Numbers as Riptide's engine reads and writes them. It reads floats inexactly, and published hashes
-//! depend on that, so the arithmetic is here: in serde_json any dependency could switch it off.
+//! Numbers as Riptide's engine reads and writes them.
+//!
+//! The engine reads floats inexactly, and published hashes depend on that. serde_json reads them the same way by
+//! default, but any dependency could turn on its exact parsing, so we do the arithmetic ourselves.
 
 use std::fmt;
 
@@ -10,30 +12,24 @@ pub enum Number {
 }
 
 impl Number {
-    /// Reads a JSON number. Nothing if it is infinite.
+    /// Reads a JSON number, unless it is too large for a float.
     pub fn parse(token: &str) -> Option<Self> {
-        let exact = token
-            .parse::<i128>()
-            .ok()
-            .filter(|whole| (i64::MIN.into()..=u64::MAX.into()).contains(whole) && token != "-0");
-        if let Some(whole) = exact {
+        if let Ok(whole) = token.parse::<i128>()
+            && (i64::MIN.into()..=u64::MAX.into()).contains(&whole)
+            && token != "-0"
+        {
             return Some(Self::Integer(whole));
         }
         let (sign, unsigned) = token.strip_prefix('-').map_or((1.0, token), |rest| (-1.0, rest));
         let (digits, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
         let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-        let mut mantissa = 0u64;
-        let mut gather = |part: &str| {
-            let fits = |digit: &char| {
-                let next = digit.to_digit(10).and_then(|digit| mantissa.checked_mul(10)?.checked_add(digit.into()));
-                next.map(|next| mantissa = next).is_some()
-            };
-            part.chars().take_while(fits).count()
-        };
-        let (skipped, decimals) = (whole.len() - gather(whole), gather(fraction));
-        // Through a float, an exponent of any length saturates.
+        let mut mantissa = 0;
+        let skipped = whole.len() - append_digits(&mut mantissa, whole);
+        let decimals = append_digits(&mut mantissa, fraction);
+        // The exponent is parsed as a float, so that one of any length saturates instead of failing.
         let exponent = i64::from(exponent.parse::<f64>().ok()? as i32) + skipped as i64 - decimals as i64;
-        Some(sign * scale(mantissa as f64, exponent)).filter(|float| float.is_finite()).map(Self::Float)
+        let float = sign * scale(mantissa as f64, exponent);
+        float.is_finite().then_some(Self::Float(float))
     }
 
     pub fn as_float(self) -> f64 {
@@ -44,16 +40,29 @@ impl Number {
     }
 }
 
+/// Appends decimal digits to the mantissa until it would overflow, and returns how many it took.
+fn append_digits(mantissa: &mut u64, digits: &str) -> usize {
+    let mut taken = 0;
+    for digit in digits.chars().map_while(|c| c.to_digit(10)) {
+        let Some(next) = mantissa.checked_mul(10).and_then(|tens| tens.checked_add(digit.into())) else { break };
+        *mantissa = next;
+        taken += 1;
+    }
+    taken
+}
+
 fn scale(mut value: f64, mut exponent: i64) -> f64 {
     while exponent < -308 && value != 0.0 {
         value /= 1e308;
         exponent += 308;
     }
     let power: f64 = format!("1e{}", exponent.abs()).parse().unwrap_or(f64::INFINITY);
-    match exponent {
-        _ if value == 0.0 => value,
-        0.. => value * power,
-        _ => value / power,
+    if value == 0.0 {
+        value
+    } else if exponent >= 0 {
+        value * power
+    } else {
+        value / power
     }
 }
 
@@ -63,16 +72,21 @@ impl fmt::Display for Number {
             Self::Integer(whole) => return whole.fmt(f),
             Self::Float(float) => *float,
         };
-        f.write_str(if float.is_sign_negative() { "-" } else { "" })?;
+        if float.is_sign_negative() {
+            f.write_str("-")?;
+        }
         let (digits, point) = shortest_digits(float.abs());
-        let (length, width) = (digits.len(), point.unsigned_abs());
-        match (point, digits.split_at_checked(width), digits.split_at_checked(1)) {
-            (_, _, None) => f.write_str("0.0"),
-            (-4..=0, ..) => write!(f, "0.{digits:0>0$}", length + width),
-            (1..=16, Some((whole, decimals)), _) if !decimals.is_empty() => write!(f, "{whole}.{decimals}"),
-            (1..=16, ..) => write!(f, "{digits:0<width$}.0"),
-            (_, _, Some((first, ""))) => write!(f, "{first}e{:+}", point - 1),
-            (_, _, Some((first, rest))) => write!(f, "{first}.{rest}e{:+}", point - 1),
+        let Some((first, rest)) = digits.split_at_checked(1) else { return f.write_str("0.0") };
+        let width = point.unsigned_abs();
+        match point {
+            -4..=0 => write!(f, "0.{}{digits}", "0".repeat(width)),
+            1..=16 if digits.len() > width => {
+                let (whole, decimals) = digits.split_at(width);
+                write!(f, "{whole}.{decimals}")
+            }
+            1..=16 => write!(f, "{digits:0<width$}.0"),
+            _ if rest.is_empty() => write!(f, "{first}e{:+}", point - 1),
+            _ => write!(f, "{first}.{rest}e{:+}", point - 1),
         }
     }
 }

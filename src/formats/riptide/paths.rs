@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 
-use super::result::strings;
+use super::result::indexed_paths;
 use crate::json::{Document, Node};
 use crate::model::{Code, Entry, Finding, Place, Status};
 use crate::read::paths::{ENTRY, other_normal_form};
@@ -17,7 +17,7 @@ const DEFAULT_RESULT: &str = "outputs/simulation-result.json";
 pub struct IndexedFiles {
     /// Each with the place that names it, or names its folder.
     inside: BTreeMap<SafePath, Place>,
-    /// These are the caller's own files. They are looked up, but a stranger's index does not get them hashed.
+    /// These are the caller's own files. We check that they exist, but an untrusted index must not make us hash them.
     outside: Vec<String>,
     /// The simulation's result, which is read wherever it lies.
     pub result: Option<Result<Document, Box<Finding>>>,
@@ -30,7 +30,8 @@ impl IndexedFiles {
         let mut names: Vec<_> = roots.iter().map(|root| (root, UnicodeNames::new(root))).collect();
         let [_, outputs] = indexes;
         let (result_path, result_node) = result_path(manifest, outputs);
-        let indexed = indexes.into_iter().flatten().flat_map(strings).filter_map(|node| Some((node.str()?, node)));
+        let indexed =
+            indexes.into_iter().flatten().flat_map(indexed_paths).filter_map(|node| Some((node.str()?, node)));
         let (mut files, mut seen) = (Self::default(), HashSet::new());
         for (written, node) in [(result_path, result_node)].into_iter().chain(indexed) {
             if !seen.insert(written) {
@@ -38,7 +39,7 @@ impl IndexedFiles {
             }
             match ENTRY.admit(written) {
                 Ok(path) => {
-                    let listed = Listed { written, path, node, is_result: written == result_path };
+                    let listed = IndexedPath { written, path, node, is_result: written == result_path };
                     if let Err(error) = files.add(loader, &mut names, &listed) {
                         loader.report(ENTRY.refuse(written, &error).against(node.place()));
                     }
@@ -53,7 +54,7 @@ impl IndexedFiles {
         &mut self,
         loader: &mut Loader<'_>,
         roots: &mut [(&Root, UnicodeNames<'_>)],
-        listed: &Listed<'_>,
+        listed: &IndexedPath<'_>,
     ) -> Result<(), ReadError> {
         let (root, on_disk, kind) = resolve(roots, &listed.path)?;
         if on_disk != listed.path {
@@ -68,7 +69,8 @@ impl IndexedFiles {
             return Ok(());
         }
         let place = Place { snippet: None, pointer: None, ..listed.node.place() };
-        for file in if kind == Kind::Folder { files_beneath(root, &on_disk)? } else { vec![on_disk] } {
+        let files = if kind == Kind::Folder { files_beneath(root, &on_disk)? } else { vec![on_disk] };
+        for file in files {
             self.inside.entry(file).or_insert_with(|| place.clone());
         }
         Ok(())
@@ -92,7 +94,7 @@ impl IndexedFiles {
 }
 
 /// A path of an index.
-struct Listed<'a> {
+struct IndexedPath<'a> {
     written: &'a str,
     path: SafePath,
     node: Node<'a>,
@@ -114,13 +116,13 @@ fn result_path<'a>(manifest: Node<'a>, outputs: Option<Node<'a>>) -> (&'a str, N
 /// Where paths are looked for: in the pack, in the folder above `.riptide/pack`, and in the repository around it.
 fn roots(pack: &Root) -> Vec<Root> {
     let above: Vec<_> = std::iter::successors(pack.up(), |(_, folder)| folder.up()).collect();
-    let emitted = match above.as_slice() {
+    let working_folder = match above.as_slice() {
         [_, (second, _), (third, folder), ..] if second == "pack" && third == ".riptide" => Some(folder),
         _ => None,
     };
     let repository =
         [pack].into_iter().chain(above.iter().map(|(_, folder)| folder)).find(|folder| folder.is_repository());
-    [Some(pack), emitted, repository].into_iter().flatten().cloned().collect()
+    [Some(pack), working_folder, repository].into_iter().flatten().cloned().collect()
 }
 
 fn resolve<'a>(

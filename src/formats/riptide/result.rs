@@ -3,7 +3,6 @@
 use std::io::Write;
 
 use super::number::Number;
-
 use crate::json::Node;
 use crate::model::{Code, Finding};
 use crate::util::digest::Digest;
@@ -14,13 +13,14 @@ enum Shape {
     Any,
     Text,
     OneOf(&'static [&'static str]),
+    /// A whole number from zero up to this one.
     Whole(u64),
     Float,
-    /// Replaced by this JSON.
+    /// The value is replaced by this JSON.
     Fixed(&'static str),
     /// A name that ends in `?` is left out when it is absent, null or an empty list.
     Record(&'static [(&'static str, Shape)]),
-    /// Without the named key.
+    /// If a key is named, it is left out.
     Map(Option<&'static str>, &'static Shape),
     List(&'static Shape),
 }
@@ -53,14 +53,24 @@ const RESULT: Shape = Record(&[
     ("summary", Map(Some("expression_invariants"), &Any)),
     ("replay_provenance?", Record(&[
         ("pack_path", Text), ("slot", U64),
-        ("accounts", Map(None, &Record(&[("account_pubkey", Text), ("account_pubkeys?", List(&Text)), ("sha256_hash", Text)]))),
+        ("accounts", Map(None, &Record(&[
+            ("account_pubkey", Text), ("account_pubkeys?", List(&Text)), ("sha256_hash", Text),
+        ]))),
     ])),
     ("simulation_boundaries", List(&Any)),
 ]);
 
 /// The paths of an index: every string at any depth of objects.
-pub fn strings(index: Node<'_>) -> Vec<Node<'_>> {
-    index.members().flat_map(|(_, value)| if value.str().is_some() { vec![value] } else { strings(value) }).collect()
+pub fn indexed_paths(index: Node<'_>) -> Vec<Node<'_>> {
+    let mut paths = Vec::new();
+    for (_, value) in index.members() {
+        if value.str().is_some() {
+            paths.push(value);
+        } else {
+            paths.extend(indexed_paths(value));
+        }
+    }
+    paths
 }
 
 pub fn canonical_hash(result: Node<'_>) -> Result<Digest, Box<Finding>> {
@@ -69,6 +79,7 @@ pub fn canonical_hash(result: Node<'_>) -> Result<Digest, Box<Finding>> {
     Ok(Digest::sha256(&bytes))
 }
 
+/// Writing to a `Vec` cannot fail, so the results of `write!` and `to_writer` are ignored.
 fn write(out: &mut Vec<u8>, node: Node<'_>, shape: Shape) -> Result<(), Box<Finding>> {
     let wrong = |expected: &str| Box::new(node.expected(Code::RiptideFileInvalid, expected));
     let number = || node.number_token().and_then(Number::parse).ok_or_else(|| wrong("a finite number"));
@@ -81,45 +92,48 @@ fn write(out: &mut Vec<u8>, node: Node<'_>, shape: Shape) -> Result<(), Box<Find
         OneOf(names) if !names.iter().any(|name| node.is(name)) => return Err(wrong(&names.join(" or "))),
         Any | Text | OneOf(_) => _ = serde_json::to_writer(out, &node),
         Float => _ = write!(out, "{}", Number::Float(number()?.as_float())),
-        Whole(most) => match number()? {
-            Number::Integer(whole) if (0..=most.into()).contains(&whole) => _ = write!(out, "{whole}"),
-            _ => return Err(wrong(&format!("a whole number from 0 to {most}"))),
+        Whole(max) => match number()? {
+            Number::Integer(whole) if (0..=max.into()).contains(&whole) => _ = write!(out, "{whole}"),
+            _ => return Err(wrong(&format!("a whole number from 0 to {max}"))),
         },
         List(_) if !node.is_array() => return Err(wrong("a list")),
-        List(item) => sequence(out, *b"[]", node.items().map(|value| (None, value, *item)))?,
+        List(item) => write_container(out, *b"[]", node.items().map(|value| (None, value, *item)))?,
         Record(_) | Map(..) if !node.is_object() => return Err(wrong("an object")),
         Map(dropped, value) => {
             let mut members: Vec<_> = node.members().filter(|(key, _)| Some(*key) != dropped).collect();
             members.sort_unstable_by_key(|(key, _)| *key);
-            sequence(out, *b"{}", members.into_iter().map(|(key, member)| (Some(key), member, *value)))?;
+            write_container(out, *b"{}", members.into_iter().map(|(key, member)| (Some(key), member, *value)))?;
         }
         Record(fields) => {
-            let lacking = |(name, shape): &&(&str, Shape)| {
-                !name.ends_with('?') && !matches!(shape, Fixed(_)) && !node.get(name).exists()
-            };
-            if let Some((name, _)) = fields.iter().find(lacking) {
-                return Err(wrong(&format!("an object with the key `{name}`")));
+            let mut members = Vec::with_capacity(fields.len());
+            for &(name, shape) in fields {
+                let (key, is_optional) = (name.trim_end_matches('?'), name.ends_with('?'));
+                let value = node.get(key);
+                let is_empty_list = matches!(shape, List(_)) && value.is_array() && value.items().len() == 0;
+                if is_optional && (!value.is_set() || is_empty_list) {
+                    continue;
+                }
+                if !value.exists() && !matches!(shape, Fixed(_)) {
+                    return Err(wrong(&format!("an object with the key `{name}`")));
+                }
+                members.push((Some(key), value, shape));
             }
-            let present = fields.iter().filter_map(|(name, shape)| {
-                let (key, value) = (name.trim_end_matches('?'), node.get(name.trim_end_matches('?')));
-                let unset =
-                    !value.is_set() || (matches!(shape, List(_)) && value.is_array() && value.items().len() == 0);
-                (key == *name || !unset).then_some((Some(key), value, *shape))
-            });
-            sequence(out, *b"{}", present)?;
+            write_container(out, *b"{}", members.into_iter())?;
         }
     }
     Ok(())
 }
 
-fn sequence<'a>(
+fn write_container<'a>(
     out: &mut Vec<u8>,
     [open, close]: [u8; 2],
     parts: impl Iterator<Item = (Option<&'a str>, Node<'a>, Shape)>,
 ) -> Result<(), Box<Finding>> {
     out.push(open);
     for (index, (key, value, shape)) in parts.enumerate() {
-        out.extend((index > 0).then_some(b','));
+        if index > 0 {
+            out.push(b',');
+        }
         if let Some(key) = key {
             let _ = serde_json::to_writer(&mut *out, key);
             out.push(b':');

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::result::strings;
+use super::result::indexed_paths;
 use super::shell;
 use crate::json::Node;
 use crate::model::{Code, Finding, Place};
 use crate::util::text;
 
 pub fn check_indexes(manifest: Node<'_>, indexes: [Option<Node<'_>>; 2]) -> Vec<Finding> {
-    let paths = |holder| strings(holder).into_iter().filter_map(Node::str).collect::<BTreeSet<_>>();
+    let paths = |holder| indexed_paths(holder).into_iter().filter_map(Node::str).collect::<BTreeSet<_>>();
     let mut findings = Vec::new();
     for (key, index) in ["inputs", "outputs"].into_iter().zip(indexes) {
         let copy = manifest.get(key);
@@ -42,10 +42,11 @@ pub fn check_result(manifest: Node<'_>, result: Node<'_>, hash: &str) -> Vec<Fin
         "simulation-run"
     };
     let words: Vec<_> = scenario.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let run_id = if words.is_empty() { "run".into() } else { words.join("-").to_ascii_lowercase() };
     let copies = [
         ("scenario", json!(scenario)),
         ("kind", json!(kind)),
-        ("run_id", json!(if words.is_empty() { "run".into() } else { words.join("-").to_ascii_lowercase() })),
+        ("run_id", json!(run_id)),
         ("agents", result.at("run_config.agents").to_value()),
         ("total_ticks", result.get("total_ticks").to_value()),
         ("simulation_boundaries", result.get("simulation_boundaries").to_value()),

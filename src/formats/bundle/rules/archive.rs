@@ -1,7 +1,7 @@
 //! What the manifest allows an archive of the bundle to hold.
 
 use super::Constant::{Flag, Text};
-use super::{bounded, constants};
+use super::{check_constants, check_range};
 use crate::formats::bundle::manifest::Manifest;
 use crate::json::Node;
 use crate::model::{Code, Finding};
@@ -18,9 +18,9 @@ pub fn check(manifest: &Manifest<'_>) -> Vec<Finding> {
             ArchiveWritePolicyWeakened,
             ArchiveRetentionUnlinked,
         ];
-        findings.extend(safeguards(archive, codes));
+        findings.extend(check_safeguards(archive, codes));
         let codes = [ArchiveMaxBytesInvalid, ArchiveMaxBytesTooSmall, ArchiveMaxBytesTooLarge];
-        findings.extend(bounded(archive.get("maxReportBytes"), 512..=LARGEST_REPORT, codes));
+        findings.extend(check_range(archive.get("maxReportBytes"), 512..=LARGEST_REPORT, codes));
     }
     if let Some(index) = manifest.index {
         let codes = [
@@ -29,14 +29,14 @@ pub fn check(manifest: &Manifest<'_>) -> Vec<Finding> {
             ArchiveIndexWritePolicyWeakened,
             ArchiveIndexRetentionUnlinked,
         ];
-        findings.extend(safeguards(index, codes));
-        findings.extend(constants(index, &[("format", Text("sanitized-json-index"), ArchiveIndexFormatInvalid)]));
+        findings.extend(check_safeguards(index, codes));
+        findings.extend(check_constants(index, &[("format", Text("sanitized-json-index"), ArchiveIndexFormatInvalid)]));
     }
     findings
 }
 
-fn safeguards(section: Node<'_>, [raw, secrets, writes, unlinked]: [Code; 4]) -> Vec<Finding> {
-    constants(
+fn check_safeguards(section: Node<'_>, [raw, secrets, writes, unlinked]: [Code; 4]) -> Vec<Finding> {
+    check_constants(
         section,
         &[
             ("includeRawEvidence", Flag(false), raw),

@@ -32,20 +32,23 @@ enum Constant {
     Flag(bool),
 }
 
-/// The precise code for each constant of a section that differs. The schema only says that something does.
-fn constants(section: Node<'_>, table: &[(&str, Constant, Code)]) -> Vec<Finding> {
-    let differs = |(key, constant, code): &(&str, Constant, Code)| {
+/// Reports each constant of a section that has another value. The schema rejects these too, but only with its one
+/// general code.
+fn check_constants(section: Node<'_>, table: &[(&str, Constant, Code)]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for &(key, constant, code) in table {
         let node = section.get(key);
-        match *constant {
-            Constant::Text(text) => (!node.is(text)).then(|| node.expected(*code, quote(text))),
-            Constant::Flag(flag) => (node.bool() != Some(flag)).then(|| node.expected(*code, flag)),
+        match constant {
+            Constant::Text(text) if !node.is(text) => findings.push(node.expected(code, quote(text))),
+            Constant::Flag(flag) if node.bool() != Some(flag) => findings.push(node.expected(code, flag)),
+            _ => {}
         }
-    };
-    table.iter().filter_map(differs).collect()
+    }
+    findings
 }
 
 /// The codes are for a value that is no integer, one below the range, and one above it.
-fn bounded(
+fn check_range(
     node: Node<'_>,
     range: std::ops::RangeInclusive<i64>,
     [invalid, small, large]: [Code; 3],

@@ -1,7 +1,7 @@
 //! Where the evidence came from, and the plan for its signature.
 
 use super::Constant::{Flag, Text};
-use super::constants;
+use super::check_constants;
 use crate::formats::bundle::manifest::{Manifest, tag_names};
 use crate::json::Node;
 use crate::model::{BundleVersion, Code, Finding, quote};
@@ -20,9 +20,9 @@ pub fn plan_status(signature_status: &str) -> Option<&'static str> {
 }
 
 pub fn check(manifest: &Manifest<'_>) -> Vec<Finding> {
-    let mut findings = Vec::from_iter(tag(manifest));
+    let mut findings = Vec::from_iter(check_tag(manifest));
     if let Some(signature) = manifest.signature {
-        findings.extend(constants(
+        findings.extend(check_constants(
             signature,
             &[
                 ("mode", Text("detached-signature-design"), Code::ProvenanceSignatureModeInvalid),
@@ -30,29 +30,33 @@ pub fn check(manifest: &Manifest<'_>) -> Vec<Finding> {
                 ("digestAlgorithm", Text("sha256"), Code::ProvenanceDigestInvalid),
             ],
         ));
-        findings.extend(status(manifest, signature.get("status")));
-        findings.extend(artifacts(manifest, signature));
-        findings.extend(manifest.plan.into_iter().flat_map(|node| plan(node, signature.get("status"))));
+        findings.extend(check_signature_status(manifest, signature.get("status")));
+        findings.extend(check_signature_file(manifest, signature));
+        if let Some(plan) = manifest.plan {
+            findings.extend(check_plan(plan, signature.get("status")));
+        }
     }
     findings
 }
 
-fn tag(manifest: &Manifest<'_>) -> Option<Finding> {
-    let (tag, version) = (manifest.provenance?.get("sourceTag"), manifest.current_version.str()?);
-    let (fits, expected) = match manifest.version {
-        BundleVersion::V1_3 => (
-            tag.str().is_some_and(|tag| tag_names(tag, version)),
-            format!("a tag that ends in the version {}", quote(version)),
-        ),
-        _ => (
-            tag.str().and_then(|tag| tag.strip_prefix('v')) == Some(version),
-            format!("`v` and the version {}", quote(version)),
-        ),
+fn check_tag(manifest: &Manifest<'_>) -> Option<Finding> {
+    let tag = manifest.provenance?.get("sourceTag");
+    let version = manifest.current_version.str()?;
+    let expected = if manifest.version == BundleVersion::V1_3 {
+        if tag.str().is_some_and(|tag| tag_names(tag, version)) {
+            return None;
+        }
+        format!("a tag that ends in the version {}", quote(version))
+    } else {
+        if tag.is(&format!("v{version}")) {
+            return None;
+        }
+        format!("`v` and the version {}", quote(version))
     };
-    (!fits).then(|| tag.expected(Code::ProvenanceTagMismatch, expected).against(manifest.current_version.place()))
+    Some(tag.expected(Code::ProvenanceTagMismatch, expected).against(manifest.current_version.place()))
 }
 
-fn status(manifest: &Manifest<'_>, status: Node<'_>) -> Option<Finding> {
+fn check_signature_status(manifest: &Manifest<'_>, status: Node<'_>) -> Option<Finding> {
     let code = match status.str()? {
         "unsigned-fixture" if !manifest.is_synthetic() => Code::ProvenanceUnsignedNonfixture,
         "verification-deferred" => Code::ProvenanceSignatureVerificationDeferred,
@@ -61,23 +65,27 @@ fn status(manifest: &Manifest<'_>, status: Node<'_>) -> Option<Finding> {
     Some(status.expected(code, "`detached-signature-present`"))
 }
 
-fn artifacts(manifest: &Manifest<'_>, signature: Node<'_>) -> Vec<Finding> {
-    let fault = |key: &str| {
+/// The signature's path and digest must be given if there is a signature, and must not be given otherwise.
+fn check_signature_file(manifest: &Manifest<'_>, signature: Node<'_>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for key in ["signaturePath", "signatureSha256"] {
         let node = signature.get(key);
-        let optional = key == "signatureSha256" && manifest.version >= BundleVersion::V1_3;
-        if !manifest.declares_signature() {
+        if manifest.declares_signature() {
+            let is_optional = key == "signatureSha256" && manifest.version >= BundleVersion::V1_3;
+            if !is_optional && node.str().is_none_or(str::is_empty) {
+                let message = format!("the signature is said to be present, but `{key}` is not given");
+                findings.push(node.finding(Code::ProvenanceDetachedSignatureMissing, message));
+            }
+        } else if node.exists() {
             let message = format!("`{key}` is given, but the signature's status says that there is none");
-            return node.exists().then(|| node.finding(Code::ProvenanceUnexpectedSignatureArtifact, message));
+            findings.push(node.finding(Code::ProvenanceUnexpectedSignatureArtifact, message));
         }
-        let message = format!("the signature is said to be present, but `{key}` is not given");
-        (node.str().is_none_or(str::is_empty) && !optional)
-            .then(|| node.finding(Code::ProvenanceDetachedSignatureMissing, message))
-    };
-    ["signaturePath", "signatureSha256"].into_iter().filter_map(fault).collect()
+    }
+    findings
 }
 
-fn plan(plan: Node<'_>, signature_status: Node<'_>) -> Vec<Finding> {
-    let mut findings = constants(
+fn check_plan(plan: Node<'_>, signature_status: Node<'_>) -> Vec<Finding> {
+    let mut findings = check_constants(
         plan,
         &[
             ("mode", Text("detached-signature-verification-plan"), Code::ProvenanceVerificationPlanModeInvalid),
@@ -86,12 +94,15 @@ fn plan(plan: Node<'_>, signature_status: Node<'_>) -> Vec<Finding> {
         ],
     );
     if let Some(paired) = signature_status.str().and_then(plan_status) {
-        findings.extend(constants(plan, &[("status", Text(paired), Code::ProvenanceVerificationPlanStatusInvalid)]));
+        findings
+            .extend(check_constants(plan, &[("status", Text(paired), Code::ProvenanceVerificationPlanStatusInvalid)]));
     }
     let listed = plan.get("requiredArtifacts");
-    for artifact in REQUIRED_ARTIFACTS.into_iter().filter(|artifact| !listed.items().any(|item| item.is(artifact))) {
-        let message = format!("the plan does not require `{artifact}`");
-        findings.push(listed.finding(Code::ProvenanceVerificationPlanMissing, message).detail(artifact));
+    for artifact in REQUIRED_ARTIFACTS {
+        if !listed.items().any(|item| item.is(artifact)) {
+            let message = format!("the plan does not require `{artifact}`");
+            findings.push(listed.finding(Code::ProvenanceVerificationPlanMissing, message).detail(artifact));
+        }
     }
     findings
 }

@@ -1,4 +1,4 @@
-//! This release against the one before it.
+//! Compares this release with the one before it.
 
 use std::cmp::Ordering;
 use std::collections::HashMap;
@@ -21,28 +21,41 @@ pub fn check_versions(manifest: &Manifest<'_>) -> Vec<Finding> {
     findings
 }
 
-/// The entries against the baseline that the manifest itself records.
+/// Compares the entries with the baseline that the manifest itself records.
 pub fn against_own_baseline(manifest: &Manifest<'_>, entries: &mut [Entry]) -> Vec<Finding> {
     let baseline = manifest.regression.get("baselineEntries").items();
     if baseline.len() == 0 {
         return Vec::new();
     }
-    let numbers = numbers_of(entries, baseline.clone().map(|before| before.get("id").str().unwrap_or_default()));
-    let regressed = baseline.zip(numbers).filter_map(|(before, number)| {
-        let (id, status) = (before.get("id").str()?, before.get("status"));
-        let finding = compare(id, Status::parse(status.str()?)?, number.and_then(|number| entries.get_mut(number)))?;
-        Some(if number.is_some() { finding.against(status.place()) } else { finding.at(before.get("id").place()) })
-    });
-    regressed.collect()
+    mark_all_as_added(entries);
+    let indexes = indexes_of(entries, baseline.clone().map(|old| old.get("id").str().unwrap_or_default()));
+    let mut findings = Vec::new();
+    for (old, index) in baseline.zip(indexes) {
+        let (id_node, status_node) = (old.get("id"), old.get("status"));
+        // The schema has reported a baseline entry that lacks either of these.
+        let (Some(id), Some(status)) = (id_node.str(), status_node.str().and_then(Status::parse)) else { continue };
+        let Some(new) = index.and_then(|index| entries.get_mut(index)) else {
+            findings.push(missing_entry(id).at(id_node.place()));
+            continue;
+        };
+        if let Some(finding) = compare_status(id, status, new) {
+            findings.push(finding.against(status_node.place()));
+        }
+    }
+    findings
 }
 
-/// The entries against those of the previous release's real bundle.
+/// Compares the entries with those of the previous release's real bundle.
 pub fn against_release(before: &[Entry], entries: &mut [Entry]) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (old, number) in before.iter().zip(numbers_of(entries, before.iter().map(|old| old.id.as_str()))) {
-        let mut new = number.and_then(|number| entries.get_mut(number));
-        findings.extend(compare(&old.id, old.status, new.as_deref_mut()));
-        let Some(new) = new else { continue };
+    mark_all_as_added(entries);
+    let indexes = indexes_of(entries, before.iter().map(|old| old.id.as_str()));
+    for (old, index) in before.iter().zip(indexes) {
+        let Some(new) = index.and_then(|index| entries.get_mut(index)) else {
+            findings.push(missing_entry(&old.id));
+            continue;
+        };
+        findings.extend(compare_status(&old.id, old.status, new));
         if new.kind != old.kind {
             let message = format!(
                 "{}: expected the kind {} as in the baseline, found {}",
@@ -61,27 +74,38 @@ pub fn against_release(before: &[Entry], entries: &mut [Entry]) -> Vec<Finding> 
     findings
 }
 
-/// For each id, the number of the first entry that has it. Until it is compared, each entry counts as added.
-fn numbers_of<'a>(entries: &mut [Entry], ids: impl Iterator<Item = &'a str>) -> Vec<Option<usize>> {
-    entries.iter_mut().for_each(|entry| entry.change = Some(Change::Added));
-    let numbers: HashMap<_, _> =
-        entries.iter().enumerate().rev().map(|(number, entry)| (entry.id.as_str(), number)).collect();
-    ids.map(|id| numbers.get(id).copied()).collect()
+/// An entry counts as added until it is compared with one of the baseline.
+fn mark_all_as_added(entries: &mut [Entry]) {
+    for entry in entries {
+        entry.change = Some(Change::Added);
+    }
 }
 
-fn compare(id: &str, before: Status, now: Option<&mut Entry>) -> Option<Finding> {
-    let Some(now) = now else {
-        let message = format!("the baseline has the entry {}, and this release does not", quote(id));
-        return Some(Finding::new(Code::MissingBaselineEntry, message).detail(id).for_entry(id));
-    };
+/// For each id, the index of the first entry that has it.
+fn indexes_of<'a>(entries: &[Entry], ids: impl Iterator<Item = &'a str>) -> Vec<Option<usize>> {
+    let mut indexes = HashMap::with_capacity(entries.len());
+    for (index, entry) in entries.iter().enumerate() {
+        indexes.entry(entry.id.as_str()).or_insert(index);
+    }
+    ids.map(|id| indexes.get(id).copied()).collect()
+}
+
+fn missing_entry(id: &str) -> Finding {
+    let message = format!("the baseline has the entry {}, and this release does not", quote(id));
+    Finding::new(Code::MissingBaselineEntry, message).detail(id).for_entry(id)
+}
+
+/// Records in the entry how its status has changed, and returns a finding if it got worse.
+fn compare_status(id: &str, before: Status, now: &mut Entry) -> Option<Finding> {
     let order = now.status.rank().cmp(&before.rank());
     now.change = Some(match order {
         Ordering::Less => Change::Worse(before),
         Ordering::Equal => Change::Same,
         Ordering::Greater => Change::Better(before),
     });
-    order.is_lt().then(|| {
-        let message = format!("{} got worse: expected {before} as in the baseline, found {}", quote(id), now.status);
-        Finding::new(Code::StatusRegression, message).in_file(&now.path).detail(id).for_entry(id)
-    })
+    if order != Ordering::Less {
+        return None;
+    }
+    let message = format!("{} got worse: expected {before} as in the baseline, found {}", quote(id), now.status);
+    Some(Finding::new(Code::StatusRegression, message).in_file(&now.path).detail(id).for_entry(id))
 }

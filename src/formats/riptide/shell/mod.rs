@@ -8,12 +8,12 @@ use crate::util::{limits, text};
 #[derive(Debug, PartialEq, Eq)]
 pub struct SyntaxError {
     pub line: usize,
-    /// Never holds text of the script.
+    /// This never holds text of the script.
     pub message: String,
     pub past_limit: bool,
 }
 
-type Checked<T = ()> = Result<T, SyntaxError>;
+type ParseResult<T = ()> = Result<T, SyntaxError>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Token<'a> {
@@ -35,7 +35,7 @@ struct Checker<'a> {
 
 const CLOSING: [&str; 8] = ["then", "else", "elif", "fi", "do", "done", "esac", "}"];
 
-pub fn check(script: &[u8]) -> Checked {
+pub fn check(script: &[u8]) -> ParseResult {
     Checker::new(script, 0).program()
 }
 
@@ -60,7 +60,7 @@ impl<'a> Checker<'a> {
         Self { script, at: 0, peeked: None, depth, here_documents: Vec::new() }
     }
 
-    fn fail<T>(&self, message: impl Into<String>) -> Checked<T> {
+    fn fail<T>(&self, message: impl Into<String>) -> ParseResult<T> {
         Err(SyntaxError {
             line: text::line_at(self.script, self.at.saturating_sub(1)),
             message: message.into(),
@@ -68,7 +68,7 @@ impl<'a> Checker<'a> {
         })
     }
 
-    fn unexpected<T>(&self, expected: &str, found: Token<'_>) -> Checked<T> {
+    fn unexpected<T>(&self, expected: &str, found: Token<'_>) -> ParseResult<T> {
         let found = match found {
             Token::Word(_) => {
                 CLOSING.iter().find(|word| found.is(word)).map_or("a word".into(), |word| format!("`{word}`"))
@@ -80,7 +80,7 @@ impl<'a> Checker<'a> {
         self.fail(format!("expected {expected}, found {found}"))
     }
 
-    fn nested(&mut self, inner: impl FnOnce(&mut Self) -> Checked) -> Checked {
+    fn nested(&mut self, inner: impl FnOnce(&mut Self) -> ParseResult) -> ParseResult {
         self.depth += 1;
         if let Err(limit) = limits::NESTING.check(self.depth) {
             return self.fail(format!("the script {limit}")).map_err(|error| SyntaxError { past_limit: true, ..error });
@@ -90,42 +90,45 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn next(&mut self) -> Checked<Token<'a>> {
-        self.peeked.take().map_or_else(|| self.token(), Ok)
+    fn next(&mut self) -> ParseResult<Token<'a>> {
+        match self.peeked.take() {
+            Some(token) => Ok(token),
+            None => self.token(),
+        }
     }
 
-    fn peek(&mut self) -> Checked<Token<'a>> {
+    fn peek(&mut self) -> ParseResult<Token<'a>> {
         let token = self.next()?;
         Ok(*self.peeked.insert(token))
     }
 
-    fn take_if(&mut self, wanted: impl Fn(Token<'a>) -> bool) -> Checked<bool> {
+    fn take_if(&mut self, wanted: impl Fn(Token<'a>) -> bool) -> ParseResult<bool> {
         self.peek()?;
         Ok(self.peeked.take_if(|token| wanted(*token)).is_some())
     }
 
-    fn take(&mut self, text: &str) -> Checked<bool> {
+    fn take(&mut self, text: &str) -> ParseResult<bool> {
         self.take_if(|token| token.is(text))
     }
 
-    fn expect(&mut self, text: &str) -> Checked {
+    fn expect(&mut self, text: &str) -> ParseResult {
         let token = self.next()?;
         if token.is(text) { Ok(()) } else { self.unexpected(&format!("`{text}`"), token) }
     }
 
-    fn word(&mut self) -> Checked<&'a [u8]> {
+    fn word(&mut self) -> ParseResult<&'a [u8]> {
         match self.next()? {
             Token::Word(word) => Ok(word),
             other => self.unexpected("a word", other),
         }
     }
 
-    fn newlines(&mut self) -> Checked {
+    fn newlines(&mut self) -> ParseResult {
         while self.take_if(|token| token == Token::Newline)? {}
         Ok(())
     }
 
-    fn program(&mut self) -> Checked {
+    fn program(&mut self) -> ParseResult {
         self.list()?;
         match self.next()? {
             Token::End => Ok(()),
@@ -133,8 +136,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Commands, perhaps none, up to a token that closes something.
-    fn list(&mut self) -> Checked {
+    /// Reads any number of commands, up to a token that closes something.
+    fn list(&mut self) -> ParseResult {
         self.newlines()?;
         while !self.peek()?.ends_list() {
             self.pipelines()?;
@@ -146,8 +149,8 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    /// At least one command.
-    fn body(&mut self) -> Checked {
+    /// Reads at least one command.
+    fn body(&mut self) -> ParseResult {
         self.newlines()?;
         match self.peek()? {
             token if token.ends_list() => self.unexpected("a command", token),
@@ -155,12 +158,12 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn body_until(&mut self, closing: &str) -> Checked {
+    fn body_until(&mut self, closing: &str) -> ParseResult {
         self.body()?;
         self.expect(closing)
     }
 
-    fn pipelines(&mut self) -> Checked {
+    fn pipelines(&mut self) -> ParseResult {
         self.take("!")?;
         loop {
             self.command()?;
@@ -175,15 +178,13 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn command(&mut self) -> Checked {
+    fn command(&mut self) -> ParseResult {
         let first = self.peek()?;
-        let compound: fn(&mut Self) -> Checked = match first {
+        let compound: fn(&mut Self) -> ParseResult = match first {
             _ if first.is("(") => |this| this.body_until(")"),
             _ if first.is("{") => |this| this.body_until("}"),
             _ if first.is("if") => Self::conditional,
-            _ if first.is("while") || first.is("until") => {
-                |this| this.body_until("do").and_then(|()| this.body_until("done"))
-            }
+            _ if first.is("while") || first.is("until") => Self::while_loop,
             _ if first.is("for") => Self::for_loop,
             _ if first.is("case") => Self::case,
             Token::Word(_) | Token::Redirection(_) if !first.ends_list() && !first.is("!") && !first.is("in") => {
@@ -197,7 +198,7 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn simple_command(&mut self) -> Checked {
+    fn simple_command(&mut self) -> ParseResult {
         if let Token::Word(name) = self.peek()? {
             self.next()?;
             if is_name(name) && self.take("(")? {
@@ -210,7 +211,7 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn redirection(&mut self) -> Checked<bool> {
+    fn redirection(&mut self) -> ParseResult<bool> {
         let Token::Redirection(operator) = self.peek()? else { return Ok(false) };
         self.next()?;
         let word = self.word()?;
@@ -220,7 +221,7 @@ impl<'a> Checker<'a> {
         Ok(true)
     }
 
-    fn conditional(&mut self) -> Checked {
+    fn conditional(&mut self) -> ParseResult {
         loop {
             self.body_until("then")?;
             self.body()?;
@@ -230,20 +231,26 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn for_loop(&mut self) -> Checked {
+    fn while_loop(&mut self) -> ParseResult {
+        self.body_until("do")?;
+        self.body_until("done")
+    }
+
+    fn for_loop(&mut self) -> ParseResult {
         if !is_name(self.word()?) {
             return self.fail("expected a variable's name after `for`");
         }
         self.newlines()?;
-        let listed = self.take("in")?;
-        while listed && self.take_if(|token| matches!(token, Token::Word(_)))? {}
+        if self.take("in")? {
+            while self.take_if(|token| matches!(token, Token::Word(_)))? {}
+        }
         self.take(";")?;
         self.newlines()?;
         self.expect("do")?;
         self.body_until("done")
     }
 
-    fn case(&mut self) -> Checked {
+    fn case(&mut self) -> ParseResult {
         self.word()?;
         self.newlines()?;
         self.expect("in")?;

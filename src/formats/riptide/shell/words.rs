@@ -1,9 +1,9 @@
 //! The shell's tokens: operators, and words with their quotes and substitutions.
 
-use super::{Checked, Checker, SyntaxError, Token};
+use super::{Checker, ParseResult, SyntaxError, Token};
 use crate::util::text::{from, line_at, upto};
 
-/// Longer ones first.
+/// The first match is taken, so an operator must come before any that is a prefix of it.
 const REDIRECTIONS: [&str; 9] = ["<<-", "<<", ">>", "<&", ">&", "<>", ">|", "<", ">"];
 const OPERATORS: [&str; 8] = ["&&", "||", ";;", "&", "|", ";", "(", ")"];
 
@@ -35,7 +35,9 @@ impl<'a> Checker<'a> {
 
     fn skip(&mut self, text: &str) -> bool {
         let found = self.rest().starts_with(text.as_bytes());
-        self.at += if found { text.len() } else { 0 };
+        if found {
+            self.at += text.len();
+        }
         found
     }
 
@@ -49,18 +51,21 @@ impl<'a> Checker<'a> {
         upto(self.rest(), memchr::memchr(b'\n', self.rest()).unwrap_or(usize::MAX))
     }
 
-    pub(super) fn token(&mut self) -> Checked<Token<'a>> {
+    pub(super) fn token(&mut self) -> ParseResult<Token<'a>> {
         while self.skip(" ") || self.skip("\t") || self.skip("\\\n") {}
         if self.rest().starts_with(b"#") {
             self.at += self.line().len();
         }
         if self.skip("\n") {
-            return std::mem::take(&mut self.here_documents)
-                .iter()
-                .try_for_each(|document| self.here_document(document))
-                .map(|()| Token::Newline);
+            for document in std::mem::take(&mut self.here_documents) {
+                self.here_document(&document)?;
+            }
+            return Ok(Token::Newline);
         }
-        self.at += usize::from(matches!(self.rest(), [b'0'..=b'9', b'<' | b'>', ..]));
+        // A digit right before a redirection is its file descriptor, as in `2>`.
+        if matches!(self.rest(), [b'0'..=b'9', b'<' | b'>', ..]) {
+            self.at += 1;
+        }
         if let Some(redirection) = REDIRECTIONS.into_iter().find(|text| self.skip(text)) {
             return Ok(Token::Redirection(redirection));
         }
@@ -75,8 +80,8 @@ impl<'a> Checker<'a> {
         Ok(if word.is_empty() { Token::End } else { Token::Word(word.strip_suffix(b"\\\n").unwrap_or(word)) })
     }
 
-    /// One byte of a word, or the whole quotation or substitution that it opens.
-    fn piece(&mut self, quoted: bool) -> Checked {
+    /// Reads one byte of a word, or the whole quotation or substitution that it opens.
+    fn piece(&mut self, quoted: bool) -> ParseResult {
         match self.byte() {
             Some(b'\\') => _ = self.byte(),
             Some(b'\'') if !quoted => match memchr::memchr(b'\'', self.rest()) {
@@ -94,7 +99,7 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn pieces_until(&mut self, closing: &str, quoted: bool) -> Checked {
+    fn pieces_until(&mut self, closing: &str, quoted: bool) -> ParseResult {
         let opened = self.at;
         while !self.skip(closing) {
             if self.rest().is_empty() {
@@ -107,13 +112,13 @@ impl<'a> Checker<'a> {
     }
 
     /// Within double quotes a single quote is plain text, except in the pattern of `${x#…}` and `${x%…}`.
-    fn parameter(&mut self, quoted: bool) -> Checked {
+    fn parameter(&mut self, quoted: bool) -> ParseResult {
         let name = self.rest().iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
         let trims = matches!(self.rest().get(name.max(1)), Some(b'#' | b'%'));
         self.pieces_until("}", quoted && !trims)
     }
 
-    fn arithmetic(&mut self) -> Checked {
+    fn arithmetic(&mut self) -> ParseResult {
         let mut open = 0usize;
         while open > 0 || !self.skip("))") {
             match self.rest().first() {
@@ -129,7 +134,7 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn substitution(&mut self) -> Checked {
+    fn substitution(&mut self) -> ParseResult {
         let outer = std::mem::take(&mut self.here_documents);
         self.list()?;
         self.here_documents = outer;
@@ -137,7 +142,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Each level of backquotes doubles the backslashes of the next, so there are few levels.
-    fn backquoted(&mut self, quoted: bool) -> Checked {
+    fn backquoted(&mut self, quoted: bool) -> ParseResult {
         let (start, mut inner) = (self.at, Vec::new());
         loop {
             match (self.byte(), self.rest().first()) {
@@ -155,8 +160,8 @@ impl<'a> Checker<'a> {
             .map_err(|error| SyntaxError { line: error.line + lines_before(), ..error })
     }
 
-    /// Like the shell, takes the end of the script for a delimiter that never comes.
-    fn here_document(&mut self, document: &HereDocument) -> Checked {
+    /// If the delimiter never comes, the document ends with the script, as it does in a shell.
+    fn here_document(&mut self, document: &HereDocument) -> ParseResult {
         while !self.rest().is_empty() {
             let line = self.line();
             let tabs = line.iter().take_while(|byte| document.strips_tabs && **byte == b'\t').count();
