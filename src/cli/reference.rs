@@ -16,8 +16,9 @@ pub struct Explain {
 impl Explain {
     pub fn run(self) -> Result<Exit, CliError> {
         let Some(name) = self.code else { return Exit::Verified.after(Stream::Out.write(codes::markdown)) };
-        let unknown = || CliError::Usage(format!("{} is not a code; `evidence explain` lists them all", quote(&name)));
-        let code = Code::named(&name).ok_or_else(unknown)?;
+        let Some(code) = Code::named(&name) else {
+            return Err(CliError::Usage(format!("{} is not a code; `evidence explain` lists them all", quote(&name))));
+        };
         Exit::Verified.after(Stream::Out.write(|out| codes::explain(out, code)))
     }
 }
@@ -40,9 +41,10 @@ impl Schema {
             "index" => "archive-index",
             name => name,
         };
-        let unknown =
-            || CliError::Usage(format!("{} is not a schema; choose one of: {}", quote(name), names.join(", ")));
-        let schema = SCHEMAS.iter().find(|schema| schema.name == name).ok_or_else(unknown)?;
+        let Some(schema) = SCHEMAS.iter().find(|schema| schema.name == name) else {
+            let message = format!("{} is not a schema; choose one of: {}", quote(name), names.join(", "));
+            return Err(CliError::Usage(message));
+        };
         Exit::Verified.after(Stream::Out.write(|out| out.write_all(schema.text.as_bytes())))
     }
 }
@@ -60,7 +62,7 @@ impl Completions {
     pub fn run(self, programs: Vec<Command>) -> Result<Exit, CliError> {
         // clap_complete panics if it cannot write, so it writes to memory.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut named(programs, &self.program)?, self.program, &mut script);
+        clap_complete::generate(self.shell, &mut find_command(programs, &self.program)?, self.program, &mut script);
         Exit::Verified.after(Stream::Out.write(|out| out.write_all(&script)))
     }
 }
@@ -80,12 +82,12 @@ impl Man {
         };
         let commands: Vec<_> = programs.iter().flat_map(Command::get_subcommands).map(page).collect();
         programs.extend(commands);
-        let page = clap_mangen::Man::new(named(programs, &self.page)?);
+        let page = clap_mangen::Man::new(find_command(programs, &self.page)?);
         Exit::Verified.after(Stream::Out.write(|out| page.render(out)))
     }
 }
 
-fn named(commands: Vec<Command>, name: &str) -> Result<Command, CliError> {
+fn find_command(commands: Vec<Command>, name: &str) -> Result<Command, CliError> {
     let names: Vec<_> = commands.iter().map(|command| command.get_name().to_owned()).collect();
     let unknown = || CliError::Usage(format!("{} is not known; choose one of: {}", quote(name), names.join(", ")));
     commands.into_iter().find(|command| command.get_name() == name).ok_or_else(unknown)

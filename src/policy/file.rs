@@ -1,4 +1,4 @@
-//! The policy file. One that cannot be used is an error with its line, never a weaker policy.
+//! Reads the policy file. Anything in it that cannot be used is an error, so a mistake never gives a weaker policy.
 
 use std::path::{Path, PathBuf};
 
@@ -20,7 +20,7 @@ pub fn load(path: &Path) -> Result<(Policy, Vec<Key>), String> {
     let bytes = host::read(path).map_err(|error| format!("the policy {name} {error}"))?;
     let text::Decoded { text, is_malformed } = text::decode(&bytes);
     trust::refuse_private(text.as_bytes()).map_err(|why| format!("{name}: {why}"))?;
-    if let Some(at) = text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_malformed) {
+    if is_malformed && let Some(at) = text.find(char::REPLACEMENT_CHARACTER) {
         return Err(format!("{name}:{}: expected UTF-8", text::line_at(text.as_bytes(), at)));
     }
     let toml = Toml::parse(&text).map_err(|(line, message)| format!("{name}:{line}: {message}"))?;
@@ -33,12 +33,15 @@ pub fn load(path: &Path) -> Result<(Policy, Vec<Key>), String> {
         kinds: root.get("kind").items().filter_map(|kind| reader.kind(kind, root.get("kind"))).collect(),
         waivers: root.get("waiver").items().filter_map(|waiver| reader.waiver(waiver)).collect(),
     };
+    if reader.errors.is_empty() {
+        return Ok((policy, keys));
+    }
     reader.errors.sort_by_key(|error| toml.line_of(error));
     let line = |error: &Finding| {
         let help = error.help.as_ref().map(|help| format!(". {help}")).unwrap_or_default();
         format!("{name}:{}: {}{help}\n", toml.line_of(error), error.message)
     };
-    if reader.errors.is_empty() { Ok((policy, keys)) } else { Err(reader.errors.iter().map(line).collect()) }
+    Err(reader.errors.iter().map(line).collect())
 }
 
 /// Reads what the schema cannot judge. A value of the wrong type is skipped, since the schema has reported it.
@@ -48,12 +51,19 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    /// Parses a string value, and records the error if that fails.
     fn read<T>(&mut self, node: Node<'_>, parse: impl FnOnce(&str) -> Result<T, String>) -> Option<T> {
-        parse(node.str()?).map_err(|message| self.errors.push(node.finding(Code::Schema, message))).ok()
+        match parse(node.str()?) {
+            Ok(value) => Some(value),
+            Err(message) => {
+                self.errors.push(node.finding(Code::Schema, message));
+                None
+            }
+        }
     }
 
-    /// A date holds to its end.
-    fn last_moment(&mut self, node: Node<'_>) -> Option<Time> {
+    /// Reads a deadline. A date without a time of day lasts until the end of that day.
+    fn deadline(&mut self, node: Node<'_>) -> Option<Time> {
         let rest_of_day = |text: &str| if text.contains(':') { TimeDelta::zero() } else { TimeDelta::seconds(86_399) };
         self.read(node, |text| time::parse_typed(text).map(|moment| moment + rest_of_day(text)))
     }
@@ -70,24 +80,27 @@ impl Reader<'_> {
         }
     }
 
-    fn beside(&self, node: Node<'_>) -> PathBuf {
+    /// A path in the policy is relative to the policy's own folder.
+    fn resolve_path(&self, node: Node<'_>) -> PathBuf {
         self.folder.join(node.str().unwrap_or_default().replace('\\', "/"))
     }
 
     fn keys(&mut self, trust: Node<'_>) -> Option<Vec<Key>> {
-        let (path, not_after) = (self.beside(trust.get("key")), self.last_moment(trust.get("not-after")));
+        let path = self.resolve_path(trust.get("key"));
+        let not_after = self.deadline(trust.get("not-after"));
         let mut keys = self.read(trust.get("key"), |_| trust::load(&path))?;
         for key in &mut keys {
             key.identity = trust.get("identity").str().map(str::to_owned);
+            // The key's file may have a deadline of its own, and the earlier of the two applies.
             key.not_after = key.not_after.into_iter().chain(not_after).min();
         }
         Some(keys)
     }
 
     fn kind(&mut self, kind: Node<'_>, all: Node<'_>) -> Option<CustomKind> {
-        let path = self.beside(kind.get("schema"));
+        let path = self.resolve_path(kind.get("schema"));
         let schema = self.read(kind.get("schema"), |written| {
-            compile(&path).map_err(|why| format!("the schema {} {why}", quote(written)))
+            load_schema(&path).map_err(|why| format!("the schema {} {why}", quote(written)))
         });
         let name = self.read(kind.get("name"), |name| {
             let repeated = all.items().any(|other| other.offset() < kind.offset() && other.get("name").is(name));
@@ -103,12 +116,13 @@ impl Reader<'_> {
             Some(code) => Err(format!("`{}` cannot be waived", code.name())),
             None => Err(format!("{} is not a code; `evidence explain` lists them all", quote(name))),
         });
-        let (entry, expires) = (waiver.get("entry").str().map(str::to_owned), self.last_moment(waiver.get("expires")));
+        let entry = waiver.get("entry").str().map(str::to_owned);
+        let expires = self.deadline(waiver.get("expires"));
         Some(Waiver { code: code?, entry, reason: waiver.get("reason").str()?.to_owned(), expires: expires? })
     }
 }
 
-fn compile(path: &Path) -> Result<(Validator, Digest), String> {
+fn load_schema(path: &Path) -> Result<(Validator, Digest), String> {
     let bytes = host::read(path).map_err(|error| error.to_string())?;
     let decoded = text::decode(&bytes);
     if decoded.is_malformed {
