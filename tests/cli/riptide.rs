@@ -123,3 +123,11 @@ fn expression_invariants_must_fit_their_events() {
     judged(true, row(0, "error"), 0).codes(&["riptide-firings-mismatch"]).says("the hashed events show 1");
     judged(true, json!([]), 0).codes(&["riptide-firings-mismatch"]).says("has no row");
 }
+
+#[test]
+fn a_file_in_an_indexed_folder_is_never_skipped_in_silence() {
+    let scratch = pack(".");
+    scratch.write("inputs/paths.json", json!({"fixtures": "fixtures"}).to_string()).write("fixtures/a.json", "{}");
+    scratch.verify(".").codes(&[]);
+    scratch.write("fixtures/.env", "A=1").verify(".").codes(&["entry-secret-path"]);
+}

@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, HashSet};
 use super::result::indexed_paths;
 use crate::json::{Document, Node};
 use crate::model::{Code, Entry, Finding, Place, Status};
-use crate::read::paths::{ENTRY, other_normal_form};
+use crate::read::paths::{ENTRY, listable, other_normal_form};
 use crate::read::{ExpectedFile, JsonRules, Loader, Origin, UnicodeNames};
-use crate::source::{Kind, ReadError, Root, SafePath};
+use crate::source::{Kind, ReadError, Root, SafePath, WalkEntry};
 use crate::util::digest::Digest;
 
 const DEFAULT_RESULT: &str = "outputs/simulation-result.json";
@@ -69,7 +69,7 @@ impl IndexedFiles {
             return Ok(());
         }
         let place = Place { snippet: None, pointer: None, ..listed.node.place() };
-        let files = if kind == Kind::Folder { files_beneath(root, &on_disk)? } else { vec![on_disk] };
+        let files = if kind == Kind::Folder { files_beneath(loader, root, &on_disk)? } else { vec![on_disk] };
         for file in files {
             self.inside.entry(file).or_insert_with(|| place.clone());
         }
@@ -141,7 +141,19 @@ fn resolve<'a>(
     Err(ReadError::Missing)
 }
 
-fn files_beneath(pack: &Root, folder: &SafePath) -> Result<Vec<SafePath>, ReadError> {
-    let files = pack.enter(folder).walk()?.into_iter().filter(|item| item.kind != Kind::Folder);
-    Ok(files.filter_map(|item| Some(folder.join(&item.safe?))).collect())
+/// The files in an indexed folder. What cannot be listed or opened is reported, because it would otherwise escape
+/// the secret scan and the replay hash without a word.
+fn files_beneath(loader: &mut Loader<'_>, pack: &Root, folder: &SafePath) -> Result<Vec<SafePath>, ReadError> {
+    let mut files = Vec::new();
+    for item in pack.enter(folder).walk()? {
+        match &item.safe {
+            Some(path) if item.kind != Kind::Folder => files.push(folder.join(path)),
+            Some(_) if item.error.is_none() => {}
+            _ => {
+                let path = if folder.is_root() { item.path } else { format!("{folder}/{}", item.path) };
+                loader.ok(listable(WalkEntry { path, ..item }));
+            }
+        }
+    }
+    Ok(files)
 }
