@@ -53,6 +53,10 @@ impl TrustArgs {
     pub fn request(&self, inherited: PolicyUse) -> Result<(Request, Option<Finding>), CliError> {
         let path = self.policy.clone().or_else(|| std::env::var_os(POLICY_VARIABLE).map(PathBuf::from));
         let (mut policy, mut keys) = match &path {
+            // A variable that a script failed to fill must not mean "no policy".
+            Some(path) if path.as_os_str().is_empty() => {
+                return Err(CliError::Usage(format!("{POLICY_VARIABLE} is set, but is empty")));
+            }
             Some(path) => policy::load(path).map_err(CliError::Usage)?,
             None => (Policy::default(), Vec::new()),
         };

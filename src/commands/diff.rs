@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::formats;
 use crate::formats::bundle::rules::regression;
-use crate::model::{Change, Code, Entry, Finding, Outcome, Status, Table};
+use crate::model::{Area, Change, Code, Entry, Finding, Outcome, Status, Table};
 use crate::pipeline::baseline::Baseline;
 use crate::pipeline::{self, Examination, Request};
 
@@ -32,6 +32,9 @@ pub fn diff(old: &Path, new: &Path, request: &Request) -> Outcome {
         |code| matches!(code, Code::EntryNotPassing | Code::StatusRegression | Code::MissingBaselineEntry);
     let mut findings = Vec::from_iter(baseline.rejection());
     findings.extend(after.findings.drain(..).filter(|finding| finding.is_error() && !is_about_statuses(finding.code)));
+    for finding in &mut findings {
+        finding.accept_entry();
+    }
     if baseline.is_readable() && after.replay_hash.is_some() {
         findings.extend(regressions(&baseline, &mut after, &record));
         ledger.also_done("each entry against the earlier release");
@@ -43,7 +46,13 @@ pub fn diff(old: &Path, new: &Path, request: &Request) -> Outcome {
     request.severities().apply(&mut outcome, &ids);
     // The policy is written for `verify`, which has findings that a comparison does not.
     outcome.findings.retain(|finding| finding.code != Code::WaiverUnused);
-    let verdict = if outcome.ok() { "no regression" } else { "rejected the change" };
+    let verdict = if !outcome.ok() {
+        "rejected the change"
+    } else if outcome.findings.iter().any(|finding| finding.code.area() == Area::Regression) {
+        "only waived regressions"
+    } else {
+        "no regression"
+    };
     outcome.headline = Some(format!("{verdict} from {} to {}", name(before), name(&after)));
     outcome
 }

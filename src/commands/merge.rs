@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::model::{Clean, Code, Finding, MASK, Outcome, Place, Plan, Severity, quote};
+use crate::model::{Checks, Clean, Code, Finding, MASK, Outcome, Place, Plan, Severity, quote};
 use crate::source::host;
 use crate::util::text::{self, count};
 
@@ -22,11 +22,16 @@ struct End {
     ok: bool,
     verified: usize,
     rejected: usize,
-    /// These two are about the run as a whole, not about one bundle.
+    /// These are about the run as a whole, not about one bundle.
     #[serde(default)]
-    codes: Vec<String>,
-    #[serde(default)]
-    warnings: Vec<String>,
+    findings: Vec<RunFinding>,
+}
+
+#[derive(Deserialize, Clone, PartialEq, Eq, Hash)]
+struct RunFinding {
+    code: String,
+    severity: String,
+    message: String,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -36,6 +41,8 @@ struct Bundle {
     codes: Vec<String>,
     #[serde(default)]
     warnings: Vec<String>,
+    #[serde(default, rename = "signatureCheck", skip_serializing)]
+    signature: Value,
 }
 
 #[derive(Default)]
@@ -47,7 +54,7 @@ struct Merge {
     open: Option<(Plan, usize)>,
     findings: Vec<Finding>,
     /// Every shard searches all the folders, so each reports the same about them.
-    run_codes: HashSet<(Code, bool)>,
+    run_findings: HashSet<RunFinding>,
 }
 
 /// A file may hold several shards, one after the other.
@@ -124,16 +131,15 @@ impl Merge {
         if (lines, verified, lines - verified) != (plan.bundles, end.verified, end.rejected) {
             return Err("the shard does not have the lines that it counts");
         }
-        if end.ok != (end.rejected == 0 && end.codes.is_empty()) {
-            return Err("expected a closing line whose verdict matches its codes");
+        let is_error = |finding: &RunFinding| finding.severity != Severity::Warning.name();
+        if end.ok != (end.rejected == 0 && !end.findings.iter().any(is_error)) {
+            return Err("expected a closing line whose verdict matches its findings");
         }
-        for (names, severity) in [(&end.codes, Severity::Error), (&end.warnings, Severity::Warning)] {
-            for name in names {
-                let code = Code::named(name).ok_or("the closing line has a code that this version does not know")?;
-                if self.run_codes.insert((code, severity == Severity::Error)) {
-                    let message = "the shard's run reports this about a folder that it was given; see that line";
-                    self.findings.push(Finding::new(code, message).at(place.clone()).severity(severity));
-                }
+        for found in &end.findings {
+            let code = Code::named(&found.code).ok_or("the closing line has a code that this version does not know")?;
+            let severity = if is_error(found) { Severity::Error } else { Severity::Warning };
+            if self.run_findings.insert(found.clone()) {
+                self.findings.push(Finding::new(code, &found.message).at(place.clone()).severity(severity));
             }
         }
         Ok(())
@@ -175,7 +181,24 @@ impl Merge {
         let verdict = if outcome.ok() { "verified" } else { "rejected" };
         let (shards, bundles) = (count(self.shards.len(), "shard"), count(self.bundles.len(), "bundle"));
         outcome.headline = Some(format!("{verdict} the merge of {shards}, with {rejected} of {bundles} rejected"));
+        outcome.checks = Checks::only_skipped(not_checked(&self.bundles));
         outcome.detail("bundles", json!(self.bundles));
         outcome
     }
+}
+
+/// A merge is often the only report that anyone reads, so it says what the shards left open.
+fn not_checked(bundles: &[Bundle]) -> Vec<String> {
+    let is_signed = |bundle: &&Bundle| bundle.signature.get("status").is_some_and(|status| status == "verified");
+    // An archive report of version 1.1.0 does not say.
+    let unsigned = bundles.iter().filter(|bundle| !bundle.signature.is_null() && !is_signed(bundle)).count();
+    let warned = bundles.iter().filter(|bundle| !bundle.warnings.is_empty()).count();
+    let mut lines = Vec::new();
+    if unsigned > 0 {
+        lines.push(format!("who made {}: no signature was verified", count(unsigned, "bundle")));
+    }
+    if warned > 0 {
+        lines.push(format!("the warnings of {}, which --json lists", count(warned, "bundle")));
+    }
+    lines
 }

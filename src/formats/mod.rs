@@ -25,7 +25,7 @@ use crate::model::{Finding, Inspection, Ledger, Severity};
 use crate::read::{ExpectedFile, Input, Loader};
 use crate::source::git::History;
 use crate::source::host::LoadedFile;
-use crate::source::{ReadError, Root, SafePath};
+use crate::source::{ReadError, SafePath};
 use crate::util::time::Time;
 
 /// A file belongs to the first format that detects it.
@@ -65,14 +65,13 @@ pub trait Format: Sync {
         Rank::OwnsFolder
     }
 
-    /// Whether the file is what remains of a target whose manifest is gone: an error if that is certain, and a
-    /// warning if the file may belong to a manifest elsewhere.
-    fn leftover(&self, _file: &Candidate<'_>) -> Option<Severity> {
+    /// Whether the file belongs to this format although it cannot be verified, as a signature whose manifest is gone.
+    fn leftover(&self, _file: &Candidate<'_>) -> Option<Leftover> {
         None
     }
 
-    /// The folder below this one in which the format's tool leaves a target.
-    fn nested_folder(&self, _root: &Root) -> Option<SafePath> {
+    /// The folder, below a project's own, in which the format's tool leaves a folder for each target.
+    fn nest(&self) -> Option<SafePath> {
         None
     }
 
@@ -103,6 +102,20 @@ pub trait Loaded: Sync {
     /// The sections of the report that the replay hash covers, if the format defines that hash itself.
     fn hashed_sections(&self, _findings: &[Finding]) -> Option<Map<String, Value>> {
         None
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Leftover {
+    /// What to say of the file, after its name.
+    pub what: &'static str,
+    /// An error if evidence is certainly missing. A warning is left out if there is a manifest beside the file.
+    pub severity: Severity,
+}
+
+impl Leftover {
+    pub fn of_manifest(severity: Severity) -> Self {
+        Self { what: "belongs to a manifest that is not there", severity }
     }
 }
 

@@ -102,8 +102,7 @@ impl Document {
     ///
     /// Masking single strings instead would let two different values compare as equal, which could cause a pass.
     fn withhold_if_key_is_split(&mut self) {
-        let has_label = |text: &str| memchr::memmem::find(text.as_bytes(), secrets::KEY_LABEL.as_bytes()).is_some();
-        if !self.texts().into_iter().any(has_label) {
+        if !self.texts().into_iter().any(secrets::may_hold_key) {
             return;
         }
         if let Some(header) = secrets::header_of_split_key(self.strings().map(|(node, text)| (*node.slot, text))) {

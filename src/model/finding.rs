@@ -16,8 +16,17 @@ pub struct Finding {
     pub entry: Option<String>,
     /// Advice that suits the case better than the code's own.
     pub help: Option<String>,
-    /// Whether this finding means that a check was not made, although its code usually does not.
-    pub is_unchecked: bool,
+    pub waivability: Waivability,
+}
+
+/// What one finding asks of a waiver, beyond what its code allows. The later ones are the stricter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Waivability {
+    AsItsCode,
+    /// The entry's result could not be read, and may be a failure. The caller must also accept that.
+    IfEntryIsAccepted,
+    /// A check was not made.
+    Never,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -75,7 +84,7 @@ impl Finding {
             claim: None,
             entry: None,
             help: None,
-            is_unchecked: false,
+            waivability: Waivability::AsItsCode,
         }
     }
 
@@ -117,12 +126,30 @@ impl Finding {
         Self { severity, ..self }
     }
 
+    /// Makes the paths of a finding about a target in `folder` start from the folder above.
+    pub fn move_below(&mut self, folder: &str) {
+        for place in [Some(&mut self.place), self.claim.as_deref_mut()].into_iter().flatten() {
+            if let Some(path) = &mut place.path
+                && !folder.is_empty()
+            {
+                *path = format!("{folder}/{path}");
+            }
+        }
+    }
+
     pub fn unwaivable(self) -> Self {
-        Self { is_unchecked: true, ..self }
+        Self { waivability: Waivability::Never, ..self }
+    }
+
+    /// For a comparison, which takes a failed entry as it is.
+    pub fn accept_entry(&mut self) {
+        if self.waivability == Waivability::IfEntryIsAccepted {
+            self.waivability = Waivability::AsItsCode;
+        }
     }
 
     pub fn is_waivable(&self) -> bool {
-        self.code.is_waivable() && !self.is_unchecked
+        self.code.is_waivable() && self.waivability != Waivability::Never
     }
 
     pub fn is_error(&self) -> bool {

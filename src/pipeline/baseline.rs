@@ -35,6 +35,9 @@ impl Baseline {
         };
         // A failure that was accepted then is a part of the baseline now.
         outcome.findings.retain(|finding| finding.code != Code::EntryNotPassing);
+        for finding in &mut outcome.findings {
+            finding.accept_entry();
+        }
         Self { outcome: super::apply_waivers(outcome, &[], &request), record }
     }
 

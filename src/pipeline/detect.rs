@@ -1,10 +1,11 @@
 //! Tells a target's format from its content, and finds the manifest of a folder.
 
 use super::Request;
+use super::pins::without_pinned_lists;
 use crate::formats::bundle::manifest::MANIFEST_NAME;
-use crate::formats::{Candidate, FORMATS, Format, Occasion, Probe, Rank, bundle};
+use crate::formats::{Candidate, FORMATS, Format, Leftover, Occasion, Probe, Rank, bundle};
 use crate::json::{Document, Quoting};
-use crate::model::{Code, Finding, Severity, quote};
+use crate::model::{Code, Finding, quote};
 use crate::read::paths;
 use crate::source::{Kind, Member, Root, SafePath, Target, archive};
 use crate::util::digest::Hasher;
@@ -78,7 +79,7 @@ fn in_folder(root: &Root, request: &Request) -> Result<Manifest, Vec<Finding>> {
     if best.is_empty() {
         best = best_of(&look_into(root, &members, |name| !is_promising(name), Occasion::InFolder, request));
     }
-    match best.as_slice() {
+    match without_pinned_lists(root, best, request).as_slice() {
         [only] => Ok(only.clone()),
         [] => Err(vec![
             Finding::new(Code::BundleNotFound, "the folder holds no manifest"),
@@ -93,13 +94,20 @@ fn in_folder(root: &Root, request: &Request) -> Result<Manifest, Vec<Finding>> {
     }
 }
 
-/// If a folder holds no manifest itself, enters the folder below it that a format's tool writes to.
+/// The folders below this one in which a format's tool has left its targets.
+pub fn nested_folders(root: &Root) -> Vec<SafePath> {
+    let nests = FORMATS.iter().filter_map(|format| format.nest());
+    // Most folders have no such nest, and then it cannot be listed.
+    nests.flat_map(|nest| root.found_in(&nest)).flatten().filter_map(|item| item.safe).collect()
+}
+
+/// If a folder holds no manifest itself, and a tool has left one target below it, enters that.
 pub fn enter_nested(target: &Target, request: &Request) -> Target {
     if target.file.is_none()
-        && let Some(folder) = FORMATS.iter().find_map(|format| format.nested_folder(&target.root))
+        && let [only] = nested_folders(&target.root).as_slice()
         && !has_own_manifest(&target.root, request)
     {
-        return Target { root: target.root.enter(&folder), ..target.clone() };
+        return Target { root: target.root.enter(only), ..target.clone() };
     }
     target.clone()
 }
@@ -131,7 +139,7 @@ pub struct Sighting {
     pub manifest: Option<Manifest>,
     pub starts_like_archive: bool,
     /// See `Format::leftover`.
-    pub leftover: Option<Severity>,
+    pub leftover: Option<Leftover>,
 }
 
 /// Takes a first look at those files of a folder whose names pass `consider`.
@@ -165,7 +173,8 @@ fn sight(root: &Root, file: &SafePath, probe: &Probe, occasion: Occasion, reques
     sighting.manifest = allowed(request)
         .find_map(|format| Some(Manifest { format, path: SafePath::found(format.detect(&candidate)?).ok()? }));
     if sighting.manifest.is_none() && occasion == Occasion::Search {
-        sighting.leftover = allowed(request).find_map(|format| format.leftover(&candidate));
+        sighting.leftover =
+            allowed(request).filter_map(|format| format.leftover(&candidate)).min_by_key(|leftover| leftover.severity);
     }
     sighting
 }

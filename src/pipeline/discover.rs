@@ -4,10 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::detect::{self, Manifest, Sighting};
-use super::{Request, neighbours};
-use crate::formats::Occasion;
+use super::{Request, neighbours, pins};
+use crate::formats::{Leftover, Occasion, Rank};
 use crate::model::Severity;
-use crate::read::{Loader, ScanMode};
 use crate::source::{Kind, Member, ReadError, Root, SafePath, Scope, Target, archive};
 use crate::util::limits;
 
@@ -30,8 +29,9 @@ pub enum Item {
         is_pinned: bool,
     },
     Link,
-    /// What remains of a target whose manifest is gone.
-    Leftover(Severity),
+    Leftover(Leftover),
+    /// A folder or an archive whose name the path rule refuses. `path` is the folder around it.
+    NeverOpened(String),
     Unsearchable(ReadError),
 }
 
@@ -118,11 +118,13 @@ impl<'a> Searcher<'a> {
         let is_verified = self.is_within_bundle && folder.is_root();
 
         let mut sightings = detect::look_into(&here, &members, detect::is_promising, Occasion::Search, request);
+        self.keep_only_standing_lists(folder, &mut sightings, request);
         let mut manifests = if is_verified { Vec::new() } else { best_without_aliases(&here, &members, &sightings) };
         if self.search == Search::ByContent && !manifests.iter().any(Manifest::owns_folder) {
             self.note_pins(folder, &detect::manifests_of(&sightings), request);
             let is_unknown = |name: &str| !detect::is_promising(name) && !self.is_pinned(folder, name);
-            let others = detect::look_into(&here, &members, is_unknown, Occasion::Search, request);
+            let mut others = detect::look_into(&here, &members, is_unknown, Occasion::Search, request);
+            self.keep_only_standing_lists(folder, &mut others, request);
             if manifests.is_empty() && !is_verified {
                 manifests = detect::best_of(&others);
                 self.note_pins(folder, &manifests, request);
@@ -148,25 +150,32 @@ impl<'a> Searcher<'a> {
         Ok(())
     }
 
+    /// A list that is pinned, here or from a folder above, is only an entry. Any other manifest is verified all the same.
+    fn keep_only_standing_lists(&self, folder: &SafePath, sightings: &mut Vec<Sighting>, request: &Request) {
+        let is_list = |manifest: &&Manifest| manifest.format.rank() == Rank::List;
+        let mut manifests = detect::manifests_of(sightings);
+        manifests.retain(|manifest| !self.is_pinned(folder, manifest.path.as_str()));
+        let standing = pins::without_pinned_lists(&self.root.enter(folder), manifests, request);
+        let standing: HashSet<_> = standing.iter().map(|manifest| &manifest.path).collect();
+        sightings
+            .retain(|seen| seen.manifest.as_ref().filter(is_list).is_none_or(|list| standing.contains(&list.path)));
+    }
+
     fn note_pins(&mut self, folder: &SafePath, manifests: &[Manifest], request: &Request) {
         let here = self.root.enter(folder);
         for manifest in manifests.iter().filter(|manifest| !manifest.owns_folder()) {
-            // What is wrong with the manifest is reported when it is verified.
-            let mut loader = Loader::new(&here, &request.reader, ScanMode::Off);
-            if let Some(loaded) = manifest.format.load(&mut loader, &manifest.path, request.format_options()) {
-                self.pinned.extend(loaded.inventory().files.iter().map(|file| folder.join(&file.path)));
-            }
+            self.pinned.extend(pins::pinned_by(manifest, &here, request).iter().map(|path| folder.join(path)));
         }
     }
 
     fn add_leftovers(&mut self, folder: &SafePath, sightings: &[Sighting], has_manifest: bool) {
         for sighting in sightings {
             // A signature that may belong to any manifest is taken for that of the one beside it.
-            if let Some(severity) = sighting.leftover
-                && (severity == Severity::Error || !has_manifest)
+            if let Some(leftover) = sighting.leftover
+                && (leftover.severity == Severity::Error || !has_manifest)
                 && !self.is_pinned(folder, sighting.file.as_str())
             {
-                self.add(folder.join(&sighting.file), Item::Leftover(severity));
+                self.add(folder.join(&sighting.file), Item::Leftover(leftover));
             }
         }
     }
@@ -176,10 +185,14 @@ impl<'a> Searcher<'a> {
         let archives: HashSet<_> =
             sightings.iter().filter(|seen| seen.starts_like_archive).map(|seen| seen.file.as_str()).collect();
         for member in members {
-            // `.env` files and folders are never opened.
-            let Ok(name) = SafePath::found(&member.name) else { continue };
-            let path = folder.join(&name);
             let has_archive_name = archive::has_archive_name(&member.name) && !member.name.starts_with("._");
+            let Ok(name) = SafePath::found(&member.name) else {
+                if member.kind == Kind::Folder || has_archive_name {
+                    self.add(folder.clone(), Item::NeverOpened(member.name.clone()));
+                }
+                continue;
+            };
+            let path = folder.join(&name);
             let is_archive = has_archive_name || archives.contains(member.name.as_str());
             match member.kind {
                 Kind::Folder if member.name == ".git" => {}
@@ -232,6 +245,7 @@ pub fn in_archive(path: &Path, is_pinned: bool, request: &Request) -> Archive {
         Item::Manifest { folder, owns_folder, .. } => !is_pinned || *owns_folder || folder.is_root(),
         // A link in an archive is already among its findings.
         Item::Link | Item::Archive { is_pinned: true } => false,
+        Item::Archive { .. } if archive::has_package_name(found.path.name()) => false,
         _ => !is_pinned,
     });
     if found.is_empty() { Archive::NoEvidence } else { Archive::Holds(target, found) }

@@ -8,6 +8,7 @@ mod expectations;
 mod neighbours;
 mod open;
 mod pass;
+mod pins;
 mod read;
 mod replay;
 mod request;

@@ -4,14 +4,14 @@
 use std::collections::HashSet;
 
 use super::detect::{self, Manifest};
-use super::discover::{self, Item};
+use super::discover::{self, Archive, Item};
 use super::pass::Run;
-use super::{Request, examine};
+use super::{Request, examine, pins};
 use crate::formats::Occasion;
-use crate::model::{Code, Finding, quote};
+use crate::model::{Code, Finding, Severity, quote};
 use crate::policy::Policy;
 use crate::read::paths;
-use crate::source::{Kind, Member, Root, SafePath, Scope, Target};
+use crate::source::{Kind, Member, Root, SafePath, Scope, Target, archive};
 
 pub fn check(run: &mut Run, manifest: &Manifest, target: &Target, request: &Request) {
     let is_all_accounted_for = run.has_no_other_files && run.unpinned.is_empty();
@@ -27,17 +27,36 @@ pub fn check(run: &mut Run, manifest: &Manifest, target: &Target, request: &Requ
     if target.scope == Scope::Tree && manifest.owns_folder() {
         findings = evidence_beneath(&target.root, &pinned, request);
     }
-    match beside {
-        Ok(others) => {
-            for other in others {
-                findings.extend(verify_beside(&other, &target.root, request));
-                let (name, format) = (quote(other.path.as_str()), other.format.name());
-                run.ledger.also_done(format!("that {name} ({format}) beside it is intact, but not who made that"));
-            }
-        }
-        Err(finding) => findings.push(*finding),
+    let mut others: Vec<_> = match beside {
+        Ok(others) => others.into_iter().map(|other| (SafePath::root(), other)).collect(),
+        Err(finding) => return run.outcome.findings.push(*finding),
+    };
+    // A search of the whole tree comes to these folders by itself.
+    if target.scope == Scope::Folder {
+        others.extend(nested_manifests(&target.root, &pinned, request));
+    }
+    for (folder, other) in others {
+        findings.extend(verify_beside(&folder, &other, &target.root, request));
+        let (name, format) = (quote(folder.join(&other.path).as_str()), other.format.name());
+        run.ledger.also_done(format!("that {name} ({format}) beside it is intact, but not who made that"));
+    }
+    if request.kind.is_some() {
+        run.ledger.skipped("evidence of other formats in the same folder, which --kind leaves out");
     }
     run.outcome.findings.extend(findings);
+}
+
+/// The targets that a tool has left below the folder, which would be the target if the folder had no manifest.
+fn nested_manifests(root: &Root, pinned: &HashSet<&str>, request: &Request) -> Vec<(SafePath, Manifest)> {
+    let mut manifests = Vec::new();
+    for folder in detect::nested_folders(root) {
+        if let Ok(manifest) = detect::manifest(&Target::of(root.enter(&folder)), request)
+            && !pinned.contains(folder.join(&manifest.path).as_str())
+        {
+            manifests.push((folder, manifest));
+        }
+    }
+    manifests
 }
 
 fn manifests_beside(
@@ -49,9 +68,11 @@ fn manifests_beside(
     let mut members = root.list(&SafePath::root()).map_err(|error| paths::ENTRY.refuse(".", &error))?;
     members.retain(|member| !pinned.contains(member.name.as_str()) && !is_link_within_folder(root, member));
     let mut others = detect::manifests_of(&detect::look_into(root, &members, |_| true, Occasion::Search, request));
-    // A copy such as `evidence-bundle.json.bak` is an earlier state of this bundle, and no claim of its own.
-    let is_copy =
-        |other: &Manifest| own.owns_folder() && other.owns_folder() && !detect::is_promising(other.path.as_str());
+    // A copy such as `evidence-bundle.json.bak` or `SHA256SUMS.old` is an earlier state, and no claim of its own.
+    let is_copy = |other: &Manifest| {
+        let is_alike = (own.owns_folder() && other.owns_folder()) || other.path.as_str().starts_with(own.path.as_str());
+        is_alike && !detect::is_promising(other.path.as_str())
+    };
     others.retain(|other| !pinned.contains(other.path.as_str()) && !is_copy(other));
     // Manifests of equal rank are ambiguous for one target, and under `--recursive` each is a target of its own.
     if !own.owns_folder() {
@@ -59,7 +80,7 @@ fn manifests_beside(
         let is_promising = |manifest: &Manifest| detect::is_promising(manifest.path.as_str());
         others.retain(|other| !(is_peer(other) && is_promising(other) == is_promising(own)));
     }
-    Ok(others)
+    Ok(pins::without_pinned_lists(root, others, request))
 }
 
 /// Such a link is only another name for a file that is looked at anyway.
@@ -72,20 +93,32 @@ pub fn is_link_within_folder(root: &Root, member: &Member) -> bool {
 }
 
 /// Checks that another manifest in the folder holds. The caller's keys and expectations are for the target alone.
-fn verify_beside(other: &Manifest, root: &Root, request: &Request) -> Vec<Finding> {
+fn verify_beside(folder: &SafePath, other: &Manifest, root: &Root, request: &Request) -> Vec<Finding> {
     let request = Request {
         kind: Some(other.format.name().to_owned()),
         policy: Policy { kinds: request.policy.kinds.clone(), ..Policy::default() }.into(),
         allow_unsigned: true,
         ignore_missing: request.ignore_missing,
+        scan_secrets: request.scan_secrets,
         replay: Some(false),
         ..Request::with_reader(request.now, request.reader.clone())
     };
-    let mut findings = examine(&Target::of_file(root.clone(), other.path.clone()), &request).outcome.findings;
-    // Its warnings, such as that MD5 is weak, say nothing against the target.
-    findings.retain(|finding| finding.is_error() || finding.code == Code::EntrySkipped);
+    let mut findings = examine(&Target::of_file(root.enter(folder), other.path.clone()), &request).outcome.findings;
+    // A file that only its content shows to be a list may be notes or a log, with other lines between its checksums.
+    let is_named_like_one = detect::is_promising(other.path.as_str());
+    let is_all_skipped = findings.iter().any(|finding| finding.code == Code::EntrySkipped);
+    findings.retain(|finding| match finding.code {
+        Code::EntrySkipped => true,
+        Code::ChecksumLineInvalid => is_named_like_one,
+        // It is the target that must have verified something, not its neighbour.
+        Code::ChecksumListEmpty => !is_all_skipped,
+        // Its warnings, such as that MD5 is weak, say nothing against the target.
+        _ => finding.is_error(),
+    });
+    let name = quote(folder.join(&other.path).as_str());
     for finding in &mut findings {
-        finding.message = format!("{} (by {} beside the manifest)", finding.message, quote(other.path.as_str()));
+        finding.message = format!("{} (by {name} beside the manifest)", finding.message);
+        finding.move_below(folder.as_str());
     }
     findings
 }
@@ -95,18 +128,31 @@ fn verify_beside(other: &Manifest, root: &Root, request: &Request) -> Vec<Findin
 fn evidence_beneath(root: &Root, pinned: &HashSet<&str>, request: &Request) -> Vec<Finding> {
     let mut findings = Vec::new();
     for found in discover::within_bundle(root, pinned, request) {
-        let is_evidence = match &found.item {
-            Item::Manifest { .. } | Item::Leftover(_) | Item::Unsearchable(_) => true,
-            Item::Archive { is_pinned: true } | Item::Link => false,
-            Item::Archive { is_pinned: false } => match root.disk_path(&found.path) {
-                Some(path) => !matches!(discover::in_archive(&path, false, request), discover::Archive::NoEvidence),
-                None => true,
+        let (name, mut severity) = (found.path.as_str(), Severity::Warning);
+        let what = match (&found.item, root.disk_path(&found.path)) {
+            (Item::Archive { is_pinned: true }, _) => continue,
+            (Item::Archive { .. }, Some(path)) => match discover::in_archive(&path, false, request) {
+                Archive::NoEvidence => continue,
+                Archive::Holds(..) => "holds evidence",
+                Archive::Unreadable => {
+                    severity = Severity::Error;
+                    "is an archive that cannot be read"
+                }
             },
+            (Item::Archive { .. }, None) if archive::has_package_name(found.path.name()) => continue,
+            (Item::Link, _) if leads_into(root, &found.path) => continue,
+            (Item::Link, _) => "is a link that leads out of the bundle",
+            (Item::NeverOpened(_), _) => "has a .env folder or archive, which is never opened",
+            _ => "may be evidence",
         };
-        if is_evidence {
-            let message = format!("{} lies inside this bundle, which does not pin it", quote(found.path.as_str()));
-            findings.push(Finding::new(Code::EvidenceNotVerified, message).in_file(found.path.as_str()));
-        }
+        let message =
+            format!("{} {what}. It lies inside this bundle, which does not pin it", quote(&found.path.to_string()));
+        findings.push(Finding::new(Code::EvidenceNotVerified, message).in_file(name).severity(severity));
     }
     findings
+}
+
+fn leads_into(root: &Root, link: &SafePath) -> bool {
+    let (destination, folder) = (root.real_path(link), root.real_path(&SafePath::root()));
+    destination.zip(folder).is_some_and(|(destination, folder)| destination.starts_with(folder))
 }

@@ -73,7 +73,7 @@ pub fn run(manifest: &Manifest, root: &Root, request: &Request, pass: Pass) -> R
     run.take_cross_check(checked);
     run.outcome.findings.extend(unlisted);
     if !has_match && run.ledger.lines_done() == lines_before_the_rules {
-        run.refuse_empty_pass();
+        run.refuse_empty_pass("the manifest pins no file");
     }
 
     // Trust: who signed, and whether that is enough.
@@ -122,10 +122,10 @@ impl Run {
         self.outcome.replay_hash.is_some()
     }
 
-    /// No file matched a digest and no rule was checked. That must fail even if the format has found nothing wrong.
-    fn refuse_empty_pass(&mut self) {
+    /// A pass that verified nothing must fail, even if the format has found nothing wrong or only what can be waived.
+    fn refuse_empty_pass(&mut self, why: &str) {
         if !self.outcome.findings.iter().any(|finding| finding.is_error() && !finding.is_waivable()) {
-            let finding = Finding::new(Code::NothingListed, "nothing was verified: the manifest pins no file");
+            let finding = Finding::new(Code::NothingListed, format!("nothing was verified: {why}"));
             self.outcome.findings.push(finding.severity(Severity::Error).unwaivable());
         }
     }
@@ -188,6 +188,7 @@ impl Run {
         }
         if !self.is_complete() {
             self.ledger.abandon();
+            self.refuse_empty_pass("the manifest could not be read");
         }
         let Self { mut outcome, ledger, record, .. } = self;
         outcome.checks = ledger.close(&format!("the format `{}`", outcome.format_name()), &mut outcome.findings);

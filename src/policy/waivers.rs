@@ -1,7 +1,7 @@
 //! The one place where the caller changes a finding's severity: `--strict`, `--accept` and the policy's waivers.
 //! It runs after every check, so it can neither switch one off nor change what another finds.
 
-use crate::model::{Code, Finding, Outcome, Severity, WaiverResult};
+use crate::model::{Code, Finding, Outcome, Severity, Waivability, WaiverResult};
 use crate::util::time::{self, Time};
 
 #[derive(Clone, Debug)]
@@ -31,21 +31,20 @@ impl Severities<'_> {
             if self.strict {
                 finding.severity = Severity::Error;
             }
-            let is_accepted = finding.entry.as_ref().is_some_and(|id| self.accept.contains(id));
-            if finding.code == Code::EntryNotPassing && is_accepted {
+            if finding.code == Code::EntryNotPassing && self.is_accepted_by_flag(finding) {
                 excuse(finding, "accepted", "The caller accepts this with --accept.");
             }
         }
         let mut idle = Vec::new();
         for waiver in self.waivers {
             let is_expired = self.now > waiver.expires;
-            let findings = if is_expired { 0 } else { waive(waiver, outcome, other_ids) };
+            let findings = if is_expired { 0 } else { self.waive(waiver, outcome, other_ids) };
             let (code, expires) = (waiver.code.name(), time::format(waiver.expires));
             let (status, warning) = if is_expired {
                 let message = format!("the waiver of `{code}` expired at {expires}");
                 ("expired", Some(Finding::new(Code::WaiverExpired, message)))
             } else if findings == 0 {
-                ("unused", Some(unused(waiver, outcome)))
+                ("unused", unused(waiver, outcome))
             } else {
                 ("applied", None)
             };
@@ -57,25 +56,57 @@ impl Severities<'_> {
         }
         outcome.findings.append(&mut idle);
     }
-}
 
-/// Turns the waiver's findings into warnings, and counts them.
-fn waive(waiver: &Waiver, outcome: &mut Outcome, other_ids: &[String]) -> usize {
-    // A bundle chooses its paths. If a path could stand for an id, the bundle could move a waiver to another entry.
-    let names_an_id = waiver.entry.as_ref().is_some_and(|name| is_known_id(name, outcome, other_ids));
-    let mut waived = 0;
-    for finding in &mut outcome.findings {
-        let is_named = match &waiver.entry {
-            None => true,
-            entry if names_an_id => finding.entry == *entry,
-            path => finding.place.path == *path,
-        };
-        if finding.code == waiver.code && is_named && finding.is_waivable() {
+    fn is_accepted_by_flag(&self, finding: &Finding) -> bool {
+        finding.entry.as_ref().is_some_and(|id| self.accept.contains(id))
+    }
+
+    /// Turns the waiver's findings into warnings, and counts them.
+    fn waive(&self, waiver: &Waiver, outcome: &mut Outcome, other_ids: &[String]) -> usize {
+        let scope = Scope::of(waiver, outcome, other_ids);
+        let accepting =
+            self.waivers.iter().filter(|other| other.code == Code::EntryNotPassing && self.now <= other.expires);
+        let accepted: Vec<_> = accepting.map(|other| Scope::of(other, outcome, other_ids)).collect();
+        let mut waived = 0;
+        for finding in &mut outcome.findings {
+            if finding.code != waiver.code || !scope.holds(finding) || !finding.is_waivable() {
+                continue;
+            }
+            let is_accepted = self.is_accepted_by_flag(finding) || accepted.iter().any(|scope| scope.holds(finding));
+            if finding.waivability == Waivability::IfEntryIsAccepted && !is_accepted {
+                continue;
+            }
             excuse(finding, "waived", "The policy waives this; see its reason under Waivers.");
             waived += 1;
         }
+        waived
     }
-    waived
+}
+
+/// The findings of its code that a waiver is for.
+enum Scope<'a> {
+    All,
+    Entry(&'a String),
+    Path(&'a String),
+}
+
+impl<'a> Scope<'a> {
+    fn of(waiver: &'a Waiver, outcome: &Outcome, other_ids: &[String]) -> Self {
+        // A bundle chooses its paths. If a path could stand for an id, it could move a waiver to another entry.
+        match &waiver.entry {
+            None => Self::All,
+            Some(name) if is_known_id(name, outcome, other_ids) => Self::Entry(name),
+            Some(name) => Self::Path(name),
+        }
+    }
+
+    fn holds(&self, finding: &Finding) -> bool {
+        match *self {
+            Self::All => true,
+            Self::Entry(id) => finding.entry.as_ref() == Some(id),
+            Self::Path(path) => finding.place.path.as_ref() == Some(path),
+        }
+    }
 }
 
 /// An entry that only the baseline or the policy has is known from the finding that says that it is missing.
@@ -85,14 +116,24 @@ fn is_known_id(name: &String, outcome: &Outcome, other_ids: &[String]) -> bool {
         || other_ids.contains(name)
 }
 
-fn unused(waiver: &Waiver, outcome: &Outcome) -> Finding {
-    let code = waiver.code.name();
-    if outcome.findings.iter().any(|finding| finding.code == waiver.code && !finding.is_waivable()) {
-        let message =
-            format!("the waiver of `{code}` lifts nothing, since that finding means that a check was not made");
-        return Finding::new(Code::WaiverUnused, message);
+/// The warning for a waiver that has lifted nothing.
+fn unused(waiver: &Waiver, outcome: &Outcome) -> Option<Finding> {
+    let of_its_code = || outcome.findings.iter().filter(|finding| finding.code == waiver.code);
+    let is_unread = |finding: &Finding| finding.waivability == Waivability::IfEntryIsAccepted;
+    // It has done its work if it let another waiver excuse an entry whose result could not be read.
+    if waiver.code == Code::EntryNotPassing
+        && outcome.findings.iter().any(|found| is_unread(found) && !found.is_error())
+    {
+        return None;
     }
-    Finding::new(Code::WaiverUnused, format!("the waiver of `{code}` matches nothing"))
+    let why = if of_its_code().any(|finding| !finding.is_waivable()) {
+        "lifts nothing, since that finding means that a check was not made"
+    } else if of_its_code().any(|finding| is_unread(finding) && finding.is_error()) {
+        "lifts nothing by itself: a report that cannot be read may have failed, so accept it too with --accept ID"
+    } else {
+        "matches nothing"
+    };
+    Some(Finding::new(Code::WaiverUnused, format!("the waiver of `{}` {why}", waiver.code.name())))
 }
 
 fn excuse(finding: &mut Finding, how: &str, help: &str) {

@@ -93,7 +93,9 @@ impl<'a> Loader<'a> {
         role: &Role,
         rules: JsonRules,
     ) -> Result<Result<Document, Box<Finding>>, Box<Finding>> {
-        self.read_control(path, role, |input| input.json(rules))
+        let parsed = self.read_control(path, role, |input| input.json(rules))?;
+        // None of the rules about the file can be checked then, so no waiver may lift this.
+        Ok(parsed.map_err(|finding| finding.unwaivable().into()))
     }
 
     /// Reports why, if the file cannot be read or is not JSON.

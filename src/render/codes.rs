@@ -17,7 +17,7 @@ pub fn markdown(out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "# Codes\n")?;
     writeln!(
         out,
-        "An error rejects the target; a warning does so only under `--strict`. `evidence explain CODE` prints one row."
+        "An error rejects the target; a warning does so only under `--strict`. `evidence explain CODE` prints one row. In JSON, some codes have a detail after a colon, such as a place."
     )?;
     writeln!(out, "This page is the output of `evidence explain`, and a test keeps it current.")?;
     for codes in Code::ALL.chunk_by(|a, b| a.area() == b.area()) {

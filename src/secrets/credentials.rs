@@ -1,6 +1,7 @@
 //! The kinds of credential.
 
 use super::binary::InBinary::{self, KeyBody, Never, RandomBody, RandomBodyOfOpenAi, RandomCapitals};
+use super::key_lines::KEY_BODY_STARTS;
 use super::placeholder::{is_placeholder, real_value};
 use super::{Class, Extent, Rule, leading, starts_word, trailing};
 use crate::util::text::{from, upto};
@@ -16,6 +17,7 @@ const fn rule(
 
 pub static RULES: &[Rule] = &[
     rule("private-key", KeyBody, &["BEGIN "], private_key),
+    rule("private-key-body", Never, &KEY_BODY_STARTS, private_key_body),
     rule("bearer-token", Never, &["earer", "EARER"], bearer),
     rule("github-token", RandomBody(36), &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], github),
     rule("json-web-token", Never, &["eyJ"], json_web_token),
@@ -77,6 +79,17 @@ fn private_key(before: &[u8], text: &[u8]) -> Option<Extent> {
     }
     let end = memchr::memmem::find(text, b"END ").unwrap_or(text.len());
     Some(Extent { back: fence, forward: end })
+}
+
+fn private_key_body(before: &[u8], text: &[u8]) -> Option<Extent> {
+    let is_base64 = |byte| alphanumeric(byte) || b"+/=".contains(&byte);
+    let (back, forward) = (trailing(before, is_base64).len(), leading(text, is_base64).len());
+    // A key fills a line of 64 characters, and the fixed text is near its start. A program that only knows that
+    // text does not go on, and in a long run of base64 it may turn up by chance.
+    if back > 20 || back + forward < 64 {
+        return None;
+    }
+    Some(Extent { back, forward })
 }
 
 fn bearer(before: &[u8], text: &[u8]) -> Option<Extent> {

@@ -1,16 +1,47 @@
 //! Finds a private key whose lines are separate strings. Only its header looks like a secret, so masking
 //! each string by itself would show the rest.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
 use super::binary::looks_random;
 use super::rules_in;
 
 /// Every header and every END line of a private key holds these words.
-pub const KEY_LABEL: &str = "PRIVATE KEY";
+const KEY_LABEL: &str = "PRIVATE KEY";
+
+/// The fixed text near the start of a private key's base64, by which it is known even without its header.
+pub(super) const KEY_BODY_STARTS: [&str; 7] = [
+    // OpenSSH.
+    "b3BlbnNzaC1rZXktdjEAAAAA",
+    // minisign, with and without a password.
+    "RWRTY0Iy",
+    "RWQAAEIy",
+    // PKCS #8, for Ed25519, P-256 and RSA.
+    "MC4CAQAwBQYDK2VwBCIEI",
+    "AgEGCCqGSM49AwEHBG0wawIBAQQg",
+    "IBADANBgkqhkiG9w0BAQEFAASC",
+    // SEC 1, for P-256.
+    "MHcCAQEEI",
+];
+
+static KEY_MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    #[expect(clippy::expect_used, reason = "the patterns are constants, and every test of JSON builds them")]
+    AhoCorasick::new(KEY_BODY_STARTS.iter().chain([&KEY_LABEL])).expect("the patterns fit in an automaton")
+});
+
 /// Tools write lines of 64 to 76 characters, and every key has at least one full line.
 pub(super) const SHORTEST_KEY_LINE: usize = 32;
 
+/// False if no part of the text can be the start or the end of a private key.
+pub fn may_hold_key(text: &str) -> bool {
+    KEY_MARKS.is_match(text)
+}
+
+/// The first line of a key's base64 counts as its header too, since someone may have cut the real one off.
 pub fn holds_key_header(text: &str) -> bool {
-    text.contains(KEY_LABEL) && rules_in(text).iter().any(|rule| rule.name == "private-key")
+    may_hold_key(text) && rules_in(text).iter().any(|rule| ["private-key", "private-key-body"].contains(&rule.name))
 }
 
 /// The string with the header of a key that goes on in other strings. Their order does not matter,

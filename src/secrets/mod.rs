@@ -18,7 +18,7 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 
 use self::binary::InBinary;
-pub use self::key_lines::{KEY_LABEL, header_of_split_key, holds_key_header};
+pub use self::key_lines::{header_of_split_key, holds_key_header, may_hold_key};
 pub use self::stream::{LineHit, Scanner};
 use crate::util::text::{from, upto};
 

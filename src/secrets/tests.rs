@@ -13,6 +13,13 @@ fn expand(sample: &str) -> String {
 }
 
 #[test]
+fn the_start_of_a_key_is_no_secret_without_the_rest_of_its_line() {
+    for sample in ["prefix = 'MC4CAQAwBQYDK2VwBCIEI'", "RWRTY0Iy@55", &format!("{}RWRTY0Iy@200", "A".repeat(21))] {
+        assert_eq!(rules_in(&expand(sample)), [""; 0], "{sample}");
+    }
+}
+
+#[test]
 fn finds_each_kind() {
     let samples: &[(&str, &[&str])] = &[
         (
@@ -21,6 +28,15 @@ fn finds_each_kind() {
                 "-----BEGIN PRIVATE KEY-----",
                 "-----BEGIN OPENSSH PRIVATE KEY-----",
                 "-----BEGIN PGP PRIVATE KEY BLOCK-----",
+            ],
+        ),
+        (
+            "private-key-body",
+            &[
+                "b3BlbnNzaC1rZXktdjEAAAAA@46",
+                "RWRTY0Iy@200",
+                "\"MC4CAQAwBQYDK2VwBCIEI@43",
+                "MIIEvAIBADANBgkqhkiG9w0BAQEFAASC@32",
             ],
         ),
         (

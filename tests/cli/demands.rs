@@ -31,6 +31,7 @@ fn a_named_policy_is_applied_and_one_from_the_environment_only_warns() {
         assert_eq!(scratch.run(&format!("{command} --policy p.toml")).exits(1).says("policy-kind-missing").out, "");
         scratch.run(&format!("env EVIDENCE_POLICY=p.toml {command}")).exits(0).says("policy-not-applied");
         scratch.run(&format!("env EVIDENCE_POLICY=gone.toml {command}")).exits(2);
+        scratch.run(&format!("env EVIDENCE_POLICY= {command}")).exits(2).says("is empty");
     }
     for command in ["verify new", "pack new", "publish new --branch e --path p"] {
         scratch.run(&format!("env EVIDENCE_POLICY=p.toml evidence {command}")).exits(1).says("policy-kind-missing");
@@ -45,6 +46,9 @@ fn what_is_not_signed_yet_says_so() {
     let scratch = workshop();
     scratch.write("p.toml", "[require]\nsignature = true\n[[trust]]\nkey = \"key-1.pub\"\n");
     scratch.run(&format!("{} --policy p.toml", draft())).exits(0).says("policy-not-applied");
+    scratch.write("keys.toml", "[[trust]]\nkey = \"key-1.pub\"\n");
+    scratch.run(&format!("{} --policy keys.toml", draft())).exits(0).says("policy-not-applied");
+    assert_eq!(scratch.run(&format!("{} --policy keys.toml --baseline old", draft())).exits(0).err, "");
     scratch.run(&format!("{} --trust key-1.pub", draft())).exits(2).says("--baseline");
     scratch.run(&format!("{} --trust key-1.pub --baseline old", draft())).exits(0);
     scratch.run(&pack_as("--policy p.toml")).exits(1).says("signature-required");
@@ -166,7 +170,8 @@ fn a_subject_is_covered_only_by_a_digest_that_was_pinned_and_matched() {
 fn every_byte_that_is_packed_or_published_is_scanned() {
     let binary = [b"\x7fELF\0\0\0\0", token().as_bytes(), b"\0"].concat();
     let signature = format!("{}\n", token()).into_bytes();
-    for (name, bytes) in [("evidence-bundle.sig", signature), ("app", binary)] {
+    let minisign_key = format!("untrusted comment: secret key\nRWRTY0Iy{}\n", "Zq7Xw2Lk9Rb4".repeat(17)).into_bytes();
+    for (name, bytes) in [("evidence-bundle.sig", signature), ("evidence-bundle.sig", minisign_key), ("app", binary)] {
         let scratch = workshop();
         scratch.write(&format!("new/{name}"), &bytes).draft("new", "1.1.0", "").exits(0);
         for command in ["pack new", "publish new --branch e --path p"] {

@@ -264,3 +264,19 @@ fn only_a_key_in_separate_strings_stops_the_reading_of_a_document() {
     let run = bundle.set(MANIFEST, "/key", lines).verify(".").codes(&["bundle-schema-invalid", "secret-like-content"]);
     run.says("found a private key");
 }
+
+#[test]
+fn the_lines_of_a_private_key_are_not_quoted_even_without_its_header() {
+    let key = ssh_key::PrivateKey::from(ssh_key::private::Ed25519Keypair::from_seed(&[9; 32]));
+    let text = key.to_openssh(ssh_key::LineEnding::LF).unwrap();
+    let lines: Vec<_> = text.lines().filter(|line| !line.starts_with('-')).collect();
+    let scratch = Scratch::of("valid-1.3.0");
+    scratch.set(MANIFEST, "/regression/baselineEntries", lines.clone());
+    for command in ["verify .", "verify . --json", "report . --format html", "index .", "payload ."] {
+        let run = scratch.run(&format!("evidence {command}")).exits(1);
+        for line in &lines {
+            let part = &line[..line.len().min(30)];
+            assert!(!run.out.contains(part) && !run.err.contains(part), "{command}");
+        }
+    }
+}

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::sources::{files, gzip, tar, zip};
 use crate::support::*;
-use crate::{bags, elizaos, orcy};
+use crate::{bags, elizaos, orcy, riptide};
 
 /// `R/a` is a good release. `good` and `bad` lie outside `R`, and `bad` has a changed file.
 fn releases() -> Scratch {
@@ -92,7 +92,7 @@ fn a_package_that_a_list_pins_is_searched_only_for_bundles() {
 
 #[test]
 fn an_archive_that_cannot_be_opened_where_it_lies_is_reported() {
-    for (name, exit) in [("inner.zip", 1), ("package.whl", 0)] {
+    for (name, exit) in [("inner.zip", 1), ("inner.bin", 0)] {
         let scratch = releases();
         scratch.write(&format!("R/{name}"), zip(&files(&scratch, "bad", "")));
         scratch.write("outer.tar", tar(&files(&scratch, "R", "")));
@@ -180,6 +180,10 @@ fn the_findings_of_a_search_reach_the_merge() {
         }
         scratch.run("evidence merge 1.jsonl 2.jsonl --json")
     };
+    merged("").codes(&[]);
+    scratch.run("evidence merge 1.jsonl 2.jsonl").says("who made 1 bundle").says("the warnings of 1 bundle");
+    merged("--trust key-1.pub").codes(&[]);
+    assert!(!scratch.run("evidence merge 1.jsonl 2.jsonl").out.contains("not checked"));
     symlink("../bad", scratch.path("R/latest")).unwrap();
     assert_eq!(merged("").codes(&[]).warns(&["evidence-not-verified"]).json()["findings"].as_array().unwrap().len(), 1);
     scratch.write("R/b/evidence-bundle.sig", "");
@@ -241,4 +245,160 @@ fn outputs_that_mix_many_bundles_say_which_one_a_finding_is_of() {
         .says(r#""uri": "both.tar""#)
         .says("both.tar/y: ");
     outside("github").says("file=one/a,").says("file=two/a,").says("both.tar/x: ");
+}
+
+#[test]
+fn a_package_within_an_archive_is_no_finding() {
+    let scratch = releases();
+    scratch.write("R/app.JAR", zip(&vec![("a.class".into(), Vec::new())])).write("R/build.log.gz", gzip(b"built"));
+    scratch.write("outer.tar", tar(&files(&scratch, "R", "")));
+    scratch.verify("outer.tar -r --trust key-1.pub --strict").codes(&[]);
+}
+
+#[test]
+fn what_only_resembles_an_archive_that_we_can_open_is_reported() {
+    let scratch = releases();
+    let bad = files(&scratch, "bad", "");
+    let lz4 = std::fs::read(fixtures().join("archives/unreadable/lz4.tar.lz4")).unwrap();
+    for (name, bytes) in [
+        ("b.zip.gz", gzip(&zip(&bad))),
+        ("b.bin", gzip(&gzip(&tar(&bad)))),
+        ("b.bin", tar(&bad)[..500].to_vec()),
+        ("b.lz4", lz4.clone()),
+    ] {
+        scratch.write(&format!("R/{name}"), bytes);
+        assert_eq!(verdicts(&search(&scratch, "")), ["R/a: ".to_owned(), format!("R/{name}: container-invalid")]);
+        scratch.remove(&format!("R/{name}"));
+    }
+    search(scratch.write("R/build.log.lz4", lz4), "--strict").codes(&[]);
+}
+
+#[test]
+fn a_folder_or_archive_that_is_never_opened_is_named() {
+    let scratch = releases();
+    search(scratch.write("R/.env", "A=b").write("R/.env.local", ""), "--strict").codes(&[]);
+    for name in ["R/.env.prod/evidence-bundle.json", "R/.env.tar"] {
+        search(scratch.write(name, ""), "--strict").codes(&["evidence-not-verified"]).says("never opened");
+    }
+    assert_eq!(search(&scratch, "").json()["findings"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_list_is_missed_by_its_signature_unless_it_lies_one_folder_up() {
+    let scratch = releases();
+    scratch.write("R/l/sigs/SHA256SUMS.sig", scratch.ssh_signature(b"", 1));
+    scratch.write("R/l/sigs/a", "a").write("R/l/sigs/a.sha256", list_of("a", b"a"));
+    scratch.verify("R -r").codes(&["evidence-not-verified"]);
+    scratch.write("R/l/a", "a").write("R/l/SHA256SUMS", list_of("a", b"a")).verify("R -r").codes(&[]).warns(&[]);
+}
+
+#[test]
+fn a_list_that_another_list_pins_is_only_an_entry() {
+    let (scratch, stale) = (Scratch::new(), list_of("gone", b""));
+    scratch.write("l/app.sha256", &stale).write("l/sub/SHA256SUMS", &stale);
+    scratch
+        .write("l/SHA256SUMS", list_of("app.sha256", stale.as_bytes()) + &list_of("sub/SHA256SUMS", stale.as_bytes()));
+    scratch.verify("l").codes(&[]);
+    assert_eq!(verdicts(&scratch.verify("l -r")), ["l/SHA256SUMS: "]);
+
+    // Neither of two lists that name each other can answer for the other, and a list cannot hide a bundle.
+    scratch.write("l/app.sha256", list_of("SHA256SUMS", b"")).verify("l").codes(&["target-ambiguous"]);
+    assert_eq!(verdicts(&scratch.verify("l -r")).len(), 2);
+    let scratch = releases();
+    scratch
+        .write("SHA256SUMS", list_of("bad/evidence-bundle.json", scratch.read("bad/evidence-bundle.json").as_bytes()));
+    assert!(verdicts(&scratch.verify(". -r")).contains(&"bad: hash-mismatch".to_owned()));
+}
+
+#[test]
+fn ordinary_files_beside_a_list_are_not_taken_for_broken_lists() {
+    let good = list_of("app", b"app");
+    for (name, content) in [
+        ("B2SUMS", format!("{}  app\n", "ab".repeat(64))),
+        ("app.blake3", list_of("app", b"other")),
+        ("build.log", format!("{good}build done\n")),
+        ("NOTES.md", format!("# Checksums\n{good}\nThank you all.\n")),
+        ("REVISION", format!("{COMMIT} app\n")),
+        ("SHA256SUMS.old", list_of("app", b"older")),
+    ] {
+        let scratch = Scratch::new();
+        scratch.write("app", "app").write("SHA256SUMS", &good).write(name, content);
+        for flags in ["--strict", "--strict -r"] {
+            assert_eq!(scratch.verify(&format!(". {flags}")).exit, 0, "{name} {flags}");
+        }
+    }
+}
+
+#[test]
+fn a_list_of_any_name_is_found_even_if_all_its_files_are_gone() {
+    let scratch = releases();
+    scratch.write("R/l/hashes.txt", list_of("gone", b"")).write("R/m/B2SUMS", list_of("gone", b""));
+    scratch.write("R/n/commits.txt", format!("{COMMIT} Fix\n")).write("R/n/log.txt", list_of("gone", b"") + "done\n");
+    let run = scratch.verify("R -r").warns(&["evidence-not-verified"]).says("R/m/B2SUMS");
+    assert_eq!(verdicts(&run), ["R/a: ", "R/l/hashes.txt: entry-missing"]);
+}
+
+#[test]
+fn a_list_does_not_hide_the_pack_that_a_tool_left_below_it() {
+    let scratch = riptide::pack(".riptide/pack/tide");
+    scratch.write(".git/HEAD", "").write("app", "app").write("SHA256SUMS", list_of("app", b"app"));
+    scratch.verify(".").codes(&[]).says("(riptide) beside it is intact");
+    scratch.replace("out/result.json", r#""seed":7"#, r#""seed":8"#);
+    scratch.verify(".").codes(&["canonical-hash-mismatch"]).says(r#""path": ".riptide/pack/tide/"#);
+    scratch.verify(". --kind checksums").codes(&[]).says("which --kind leaves out");
+}
+
+#[test]
+fn the_files_of_a_list_beside_the_target_are_scanned_when_that_is_asked_for() {
+    let scratch = orcy::task();
+    scratch.write("app", token()).write("SHA256SUMS", list_of("app", token().as_bytes()));
+    scratch.verify(".").codes(&[]);
+    scratch.verify(". --scan-secrets").codes(&["secret-like-content"]);
+    scratch.remove("app").verify(". --ignore-missing").codes(&[]).warns(&["entry-skipped"]);
+}
+
+#[test]
+fn an_old_bundle_hides_neither_a_broken_archive_nor_a_link_that_leaves_it() {
+    let scratch = releases();
+    scratch.copy("evidence-bundles/valid-1.2.0", "old");
+    symlink("evidence", scratch.path("old/inside")).unwrap();
+    scratch.verify("old -r --strict").exits(0);
+    symlink("../bad", scratch.path("old/outside")).unwrap();
+    scratch.verify("old -r").exits(0).says("leads out of the bundle");
+    scratch.write("old/x.tar.gz", "junk").verify("old -r").exits(1).says("is an archive that cannot be read");
+}
+
+#[test]
+fn an_evidence_branch_is_searched_like_a_folder() {
+    for (name, content, code) in [
+        ("b/evidence-bundle.sig", String::new(), "evidence-not-verified"),
+        ("b/hashes.txt", list_of("gone", b""), "entry-missing"),
+    ] {
+        let scratch = releases();
+        scratch.git("init -q w");
+        scratch
+            .shell("evidence publish good --repo w --branch e --path a >stream; git -C w fast-import --quiet <stream")
+            .exits(0);
+        scratch.git("-C w checkout -q e");
+        scratch.write(&format!("w/{name}"), content).git("-C w add .");
+        scratch.git("-C w commit -qm more");
+        scratch.verify(". --repo w --ref e").codes(&[code]);
+    }
+}
+
+#[test]
+fn shards_that_saw_different_archives_are_not_merged() {
+    let scratch = releases();
+    let both = |folder| tar(&[files(&scratch, "good", "x/"), files(&scratch, folder, "y/")].concat());
+    for (one, other) in
+        [(tar(&files(&scratch, "good", "")), tar(&files(&scratch, "bad", ""))), (both("good"), both("bad"))]
+    {
+        for (shard, archive) in [(1, one), (2, other)] {
+            let run = scratch
+                .write("R/b.tar", archive)
+                .run(&format!("evidence verify R -r --shard {shard}/2 --format jsonl"));
+            scratch.write(&format!("{shard}.jsonl"), run.out);
+        }
+        scratch.run("evidence merge 1.jsonl 2.jsonl").exits(1).says("shard-mismatch");
+    }
 }

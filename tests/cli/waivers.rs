@@ -96,3 +96,51 @@ fn a_synthetic_bundle_gets_no_leave_from_a_caller_who_relies_on_it() {
         scratch.verify(&format!("b {flags} --accept unit-xml")).codes(&[]);
     }
 }
+
+#[test]
+fn a_report_that_cannot_be_read_passes_only_if_its_failure_is_accepted_too() {
+    let failed = std::fs::read(fixtures().join("tools/pytest-fail.xml")).unwrap();
+    let broken = [&failed[..], b"junk"].concat();
+    for (code, kind, content) in [("entry-content-invalid", "junit", &broken), ("entry-kind-mismatch", "file", &failed)]
+    {
+        let scratch = Scratch::new();
+        let verify = |waivers: &[String], more: &str| {
+            scratch.write("p.toml", waivers.concat());
+            scratch
+                .verify_files(&[(kind, "unit.xml", content)], &format!("--policy p.toml --expect-version 0.5.0 {more}"))
+        };
+        let accepting = |entry| [waiver(code, None), waiver("entry-not-passing", Some(entry))];
+        verify(&[waiver(code, None)], "").codes(&[code]).says("accept it too");
+        verify(&[waiver(code, None)], "--accept other").codes(&[code]);
+        verify(&accepting("other"), "").codes(&[code]);
+        verify(&[waiver(code, None), waiver("entry-not-passing", None).replace("2099", "2020")], "").codes(&[code]);
+        verify(&[], "--accept e0").codes(&[code]);
+        verify(&[waiver(code, None)], "--accept e0 --strict").codes(&[]);
+        verify(&accepting("e0"), "--strict").codes(&[]);
+    }
+}
+
+#[test]
+fn a_broken_report_that_was_let_through_does_not_spoil_a_comparison() {
+    let scratch = Scratch::new();
+    scratch.write("p.toml", waiver("entry-content-invalid", None));
+    for (folder, version, more) in [("old", "1.0.0", ""), ("new", "1.1.0", "--baseline old")] {
+        scratch.write(&format!("{folder}/junit.xml"), "<testsuite>");
+        scratch.draft(folder, version, &format!("--policy p.toml {more}")).exits(1);
+        scratch.draft(folder, version, &format!("--policy p.toml --accept junit-xml {more}")).exits(0);
+    }
+    scratch.run("evidence diff old new --policy p.toml").exits(0);
+}
+
+#[test]
+fn a_file_that_describes_the_evidence_must_be_readable_whatever_is_waived() {
+    for (scratch, target, file, code) in [
+        (Scratch::of("valid-1.2.0"), ".", INDEX, "archive-index-json-invalid"),
+        (crate::riptide::pack("."), ".", "inputs/paths.json", "riptide-file-invalid"),
+    ] {
+        let policy = Scratch::new();
+        policy.write("p.toml", waiver(code, None));
+        let run = scratch.write(file, "junk").verify(&format!("{target} --policy {}", policy.path("p.toml").display()));
+        run.codes(&[code]).says("lifts nothing");
+    }
+}

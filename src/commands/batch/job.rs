@@ -1,11 +1,12 @@
 //! One target of a batch, and how it is opened when its turn comes.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use crate::model::{Finding, Outcome, Rejection};
 use crate::pipeline::discover::Discovered;
 use crate::pipeline::{self, Request, detect};
+use crate::source::host::SubjectFile;
 use crate::source::{ReadError, Scope, Target};
 use crate::util::digest::Digest;
 
@@ -34,11 +35,12 @@ pub enum Origin {
 pub struct SharedArchive {
     path: PathBuf,
     opened: OnceLock<Result<Target, Vec<Finding>>>,
+    digest: OnceLock<Option<Digest>>,
 }
 
 impl SharedArchive {
     pub fn at(path: PathBuf) -> Arc<Self> {
-        Arc::new(Self { path, opened: OnceLock::new() })
+        Arc::new(Self { path, opened: OnceLock::new(), digest: OnceLock::new() })
     }
 
     fn open(&self, request: &Request) -> Result<&Target, Rejection> {
@@ -61,19 +63,23 @@ impl Job {
         }
     }
 
-    /// To open an archive is to read all of it, so an archive is known by its name alone.
-    pub fn manifest_digest(&self, request: &Request) -> Option<Digest> {
-        let is_cheap_to_open = match self.origin {
-            Origin::Named => self.path.is_dir() || self.path.extension().is_some_and(|ending| ending == "json"),
-            Origin::Found(_) => true,
-            Origin::Archive | Origin::InArchive(..) | Origin::Unsearchable(_) => false,
-        };
-        if !is_cheap_to_open {
-            return None;
+    /// The digest by which shards know that they saw the same target: that of its manifest, or of its archive. A target
+    /// that cannot be read has none, and is rejected by the shard that it belongs to.
+    pub fn identity(&self, request: &Request) -> Option<Digest> {
+        match &self.origin {
+            Origin::InArchive(archive, _) => archive.digest.get_or_init(|| file_digest(&archive.path)).clone(),
+            Origin::Named | Origin::Archive if request.revision.is_none() && self.path.is_file() => {
+                file_digest(&self.path)
+            }
+            _ => {
+                let target = self.open(request).ok()?;
+                let manifest = detect::manifest(&target, request).ok()?;
+                request.reader.whole(&target.root, &manifest.path).ok().map(|bytes| Digest::sha256(&bytes))
+            }
         }
-        // A target that cannot be read has no digest here, and is rejected by the shard that it belongs to.
-        let target = self.open(request).ok()?;
-        let manifest = detect::manifest(&target, request).ok()?;
-        request.reader.whole(&target.root, &manifest.path).ok().map(|bytes| Digest::sha256(&bytes))
     }
+}
+
+fn file_digest(path: &Path) -> Option<Digest> {
+    SubjectFile::open(path).ok().map(|file| file.sha256)
 }

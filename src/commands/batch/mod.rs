@@ -68,8 +68,8 @@ impl Batch {
             }
         }
 
-        // Only shards are ever merged, so only they need the manifests' digests.
-        let member = |job: &Job| (job.key.clone(), shard.and_then(|_| job.manifest_digest(request)));
+        // Only shards are ever merged, so only they need the targets' digests.
+        let member = |job: &Job| (job.key.clone(), shard.and_then(|_| job.identity(request)));
         let mut members: Vec<_> = jobs.iter().map(member).collect();
         members.sort_by(|a, b| a.0.cmp(&b.0));
         if let Some(shard) = shard {

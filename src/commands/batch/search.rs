@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
 use super::job::{Job, Origin, SharedArchive};
+use crate::formats::Leftover;
 use crate::model::{Clean, Code, Finding, Severity, quote};
 use crate::pipeline::discover::{self, Archive, Discovered, Item, Search};
 use crate::pipeline::{self, Request, branch, detect};
@@ -96,7 +97,9 @@ impl Collector<'_> {
         }
         if self.jobs.len() == jobs_before {
             let message = format!("there is no bundle beneath {}", quote(&Clean::typed_path(typed.path)));
-            self.findings.push(Finding::new(Code::BundleNotFound, message));
+            self.findings.push(
+                Finding::new(Code::BundleNotFound, message).help("Check the path, and that the evidence was written."),
+            );
         }
     }
 
@@ -151,36 +154,43 @@ impl Collector<'_> {
 
     /// Reports something that cannot be verified.
     fn report(&mut self, typed: Typed<'_>, below: &SafePath, item: Item) {
-        let (what, severity) = match item {
-            Item::Unsearchable(error) => return self.add(typed, below, Origin::Unsearchable(error)),
-            Item::Leftover(severity) => ("belongs to a manifest that is not there", severity),
-            Item::Archive { is_pinned: false } => {
-                // A package such as a wheel begins like an archive, but seldom holds evidence.
+        let name = typed.shown(below);
+        match item {
+            Item::Unsearchable(error) => self.add(typed, below, Origin::Unsearchable(error)),
+            Item::Leftover(Leftover { what, severity }) => {
+                self.findings.push(not_verified(&name, what).severity(severity));
+            }
+            Item::NeverOpened(member) => {
+                let name = Clean::typed_path(&typed.join(below).join(member));
+                let finding = not_verified(&name, "has the name of a .env file, and is never opened");
+                self.findings.push(finding.help("If it holds evidence, rename it."));
+            }
+            Item::Archive { is_pinned: false } if !archive::has_package_name(below.name()) => {
                 let severity =
                     if archive::has_archive_name(below.name()) { Severity::Error } else { Severity::Warning };
-                ("is an archive within an archive or a git tree, where it cannot be opened", severity)
+                let finding =
+                    not_verified(&name, "is an archive within an archive or a git tree, where it cannot be opened");
+                let help = "Unpack or check out what holds it and verify that folder, or pin it in a checksum list.";
+                self.findings.push(finding.severity(severity).help(help));
             }
-            Item::Archive { is_pinned: true } | Item::Manifest { .. } | Item::Link => return,
-        };
-        self.not_verified(&typed.shown(below), what, severity);
+            Item::Archive { .. } | Item::Manifest { .. } | Item::Link => {}
+        }
     }
 
     fn report_links_that_leave(&mut self, covered: &[PathBuf]) {
         for (name, destination) in std::mem::take(&mut self.links) {
-            if !destination.is_some_and(|destination| covered.iter().any(|root| is_searched(root, &destination))) {
-                self.not_verified(
-                    &name,
-                    "is a link to something outside this run, and is not followed",
-                    Severity::Warning,
-                );
-            }
+            let what = match destination {
+                Some(destination) if covered.iter().any(|root| is_searched(root, &destination)) => continue,
+                Some(_) => "is a link to something outside this run, and is not followed",
+                None => "is a link that leads nowhere, or out of the git tree",
+            };
+            self.findings.push(not_verified(&name, what).help("Name what it leads to as a target too, or remove it."));
         }
     }
+}
 
-    fn not_verified(&mut self, name: &str, what: &str, severity: Severity) {
-        let finding = Finding::new(Code::EvidenceNotVerified, format!("{} {what}", quote(name)));
-        self.findings.push(finding.in_file(name).severity(severity));
-    }
+fn not_verified(name: &str, what: &str) -> Finding {
+    Finding::new(Code::EvidenceNotVerified, format!("{} {what}", quote(name))).in_file(name)
 }
 
 /// Whether the search of `root` comes to `path`. It enters neither `.git` nor a folder that the path rule refuses.

@@ -55,7 +55,7 @@ pub fn draft(root: &Root, input: &DraftInput<'_>, request: &Request) -> Result<S
             outcome.findings.push(finding.severity(Severity::Warning).help(help));
         }
     }
-    check_requirements(&mut outcome, request);
+    check_requirements(&mut outcome, input.baseline.is_some(), request);
     request.severities().apply(&mut outcome, &[]);
     // The policy is written for `verify`, which has findings that a draft does not.
     outcome.findings.retain(|finding| finding.code != Code::WaiverUnused);
@@ -92,8 +92,9 @@ fn read_planned(
 }
 
 /// A draft must meet every requirement of the policy but the signature, which can only be made from the draft.
-fn check_requirements(outcome: &mut Outcome, request: &Request) {
-    if request.policy.require.signature {
+/// The policy's keys are of use only for the signature of a baseline.
+fn check_requirements(outcome: &mut Outcome, has_baseline: bool, request: &Request) {
+    if request.policy.require.signature || (!request.keys.is_empty() && !has_baseline) {
         let message = "the policy requires a signature, which a draft cannot have yet";
         outcome.findings.push(Finding::new(Code::PolicyNotApplied, message));
     }

@@ -64,7 +64,7 @@ fn read_manifest(found: &Discovered, searched: &Target, request: &Request) -> Op
     let folder = match &found.item {
         Item::Manifest { folder, .. } => folder,
         Item::Unsearchable(error) => return Some(Err(vec![paths::MANIFEST.refuse(found.path.as_str(), error)])),
-        Item::Archive { .. } | Item::Link | Item::Leftover(_) => return None,
+        Item::Archive { .. } | Item::Link | Item::Leftover(_) | Item::NeverOpened(_) => return None,
     };
     let target = found.target(searched, Scope::Manifest)?;
     Some(detect::manifest(&target, request).and_then(|manifest| {

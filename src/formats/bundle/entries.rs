@@ -8,7 +8,7 @@ use super::rules;
 use crate::formats::{CrossCheck, Options, ReadFiles};
 use crate::kinds::attestation::subjects::EntryNames;
 use crate::kinds::{self, Context, EvidenceKind};
-use crate::model::{BundleVersion, Code, Entry, Finding, Inspection, Ledger, Status, quote};
+use crate::model::{BundleVersion, Code, Entry, Finding, Inspection, Ledger, Status, Waivability, quote};
 use crate::read::{self, ExpectedFile, FileResult, FileRole, Input, Parsing, paths};
 use crate::source::ReadError;
 
@@ -16,6 +16,7 @@ use crate::source::ReadError;
 pub struct Entries<'a> {
     options: Options<'a>,
     bundle_version: BundleVersion,
+    failures_reject: bool,
     release_version: Option<String>,
     commit: Option<String>,
     /// What is wrong with an entry's listing.
@@ -29,6 +30,7 @@ impl<'a> Entries<'a> {
         let mut entries = Self {
             options,
             bundle_version: manifest.version,
+            failures_reject: rules::entries::failures_reject(manifest, options.is_relied_on),
             release_version: manifest.current_version.str().map(str::to_owned),
             commit: manifest.source_commit().map(str::to_owned),
             listing_findings: BTreeMap::new(),
@@ -87,26 +89,36 @@ impl<'a> Entries<'a> {
 
     pub fn inspect(&self, file: &ExpectedFile<'_>, input: &mut Input<'_>) -> Result<Option<Inspection>, ReadError> {
         let Some(entry) = file.object().map(ListedEntry) else { return Ok(None) };
+        let mut inspection = self.inspect_as_its_kind(entry, input)?;
+        // Otherwise a failed report could be broken on purpose, to pass under a waiver for broken reports.
+        if inspection.status.is_none() && self.failures_reject {
+            for finding in &mut inspection.findings {
+                finding.waivability = finding.waivability.max(Waivability::IfEntryIsAccepted);
+            }
+        }
+        Ok(Some(inspection))
+    }
+
+    fn inspect_as_its_kind(&self, entry: ListedEntry<'_>, input: &mut Input<'_>) -> Result<Inspection, ReadError> {
         if let Some(kind) = self.kind_of(entry) {
             let context = Context {
                 version: self.release_version.as_deref(),
                 commit: self.commit.as_deref(),
                 repository: self.options.repository,
             };
-            return (kind.inspect)(input, &context).map(Some);
+            return (kind.inspect)(input, &context);
         }
         if let Some(custom) = self.options.custom_kinds.iter().find(|custom| entry.kind().is(&custom.name))
             && self.bundle_version >= BundleVersion::V1_3
         {
-            return custom.inspect(input).map(Some);
+            return custom.inspect(input);
         }
         let expected = "a kind of this bundle version, or one that the policy defines";
-        Ok(Some(Inspection::broken(entry.kind().expected(Code::UnsupportedEntryKind, expected))))
+        Ok(Inspection::broken(entry.kind().expected(Code::UnsupportedEntryKind, expected)))
     }
 
     pub fn cross_check(&self, manifest: &Manifest<'_>, read: &ReadFiles<'_>, ledger: &mut Ledger) -> CrossCheck {
         let mut contradictions = contradicted_attestations(read, ledger);
-        let failures_reject = rules::entries::failures_reject(manifest, self.options.is_relied_on);
         let mut opened = read.entries().enumerate();
         let mut checked = CrossCheck::of(Vec::with_capacity(manifest.entries().len()));
         for (number, entry) in manifest.entries().enumerate() {
@@ -120,7 +132,7 @@ impl<'a> Entries<'a> {
                 file_findings = &result.findings;
                 findings.extend(contradictions.remove(&index).unwrap_or_default());
                 if let Some(status) = result.inspection().and_then(|inspection| inspection.status) {
-                    findings.extend(rules::entries::status(entry, &row.path, status, failures_reject));
+                    findings.extend(rules::entries::status(entry, &row.path, status, self.failures_reject));
                 }
             }
             // Whether a failed entry is acceptable is for the caller to say, so it stays out of the replay hash.

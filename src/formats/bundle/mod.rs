@@ -9,7 +9,7 @@ mod signature;
 
 pub use self::loaded::LoadedBundle;
 use self::manifest::MANIFEST_NAME;
-use super::{Candidate, Format, Loaded, Options};
+use super::{Candidate, Format, Leftover, Loaded, Options};
 use crate::kinds::sniffer::Markers;
 use crate::model::Severity;
 use crate::read::Loader;
@@ -38,13 +38,12 @@ impl Format for Bundle {
         (file.sniffer.has(VERSION_KEY) || file.name == MANIFEST_NAME).then_some(file.name)
     }
 
-    fn leftover(&self, file: &Candidate<'_>) -> Option<Severity> {
+    fn leftover(&self, file: &Candidate<'_>) -> Option<Leftover> {
         if file.name.starts_with("evidence-bundle.") && file.name.ends_with(".sig") {
-            return Some(Severity::Error);
+            return Some(Leftover::of_manifest(Severity::Error));
         }
-        // A manifest may give its signature any name. But a signature under another name could also belong to a
-        // checksum list, so it only gets a warning.
-        trust::is_bundle_signature(file.head).then_some(Severity::Warning)
+        // A manifest may give its signature any name, but then the same signature could also be that of a list.
+        if trust::is_bundle_signature(file.head) { Some(Leftover::of_manifest(Severity::Warning)) } else { None }
     }
 
     fn is_always_scanned_and_replayed(&self) -> bool {

@@ -5,7 +5,7 @@ mod parse;
 use std::collections::{HashMap, HashSet};
 
 use self::parse::Line;
-use super::{Candidate, CrossCheck, Format, Inventory, Loaded, Occasion, Options, Rank, ReadFiles, Signed};
+use super::{Candidate, CrossCheck, Format, Inventory, Leftover, Loaded, Occasion, Options, Rank, ReadFiles, Signed};
 use crate::model::{Code, Finding, Ledger, Place, Severity};
 use crate::read::{ExpectedFile, Loader, Origin, paths};
 use crate::source::SafePath;
@@ -36,11 +36,19 @@ impl Format for Checksums {
         (parse::is_usual_name(file.name) || reads_like_a_list(file)).then_some(file.name)
     }
 
-    fn leftover(&self, file: &Candidate<'_>) -> Option<Severity> {
+    fn leftover(&self, file: &Candidate<'_>) -> Option<Leftover> {
+        if parse::unsupported_algorithm(file.name).is_some() && is_a_list_by_content(file) {
+            return Some(Leftover { what: "is a list whose algorithm is not supported", severity: Severity::Warning });
+        }
         let (list, ending) = file.name.rsplit_once('.')?;
         let is_signature = SIGNATURE_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known));
-        let is_signature_of_missing_list = is_signature && parse::is_usual_name(list) && !file.root.has(list);
-        is_signature_of_missing_list.then_some(Severity::Error)
+        // Some projects keep their signatures in a folder of their own, below the list's.
+        let is_there = || file.root.has(list) || file.root.up().is_some_and(|(_, above)| above.has(list));
+        if is_signature && parse::is_usual_name(list) && !is_there() {
+            Some(Leftover::of_manifest(Severity::Error))
+        } else {
+            None
+        }
     }
 
     fn load<'a>(&self, loader: &mut Loader<'_>, path: &SafePath, _: Options<'a>) -> Option<Box<dyn Loaded + 'a>> {
@@ -55,18 +63,39 @@ impl Format for Checksums {
     }
 }
 
+/// For a file whose name does not say that it is a list.
 fn reads_like_a_list(file: &Candidate<'_>) -> bool {
     let head = text::decode(file.head);
-    let mut paths = parse::lines(&head).map(|(_, line)| line.ok().and_then(|line| line.path)).peekable();
-    if file.occasion == Occasion::Named {
-        return paths.any(|path| path.is_some());
+    let mut paths = parse::lines(&head).map(|(_, line)| line.ok().and_then(|line| line.path));
+    match file.occasion {
+        Occasion::Named => paths.any(|path| path.is_some()),
+        // Among the files of a folder, a log that quotes a checksum is no list.
+        Occasion::InFolder => paths.next().flatten().is_some(),
+        // A list of BLAKE2 or SHA-3 digests would only be said to have changed files.
+        Occasion::Search => parse::unsupported_algorithm(file.name).is_none() && is_a_list_by_content(file),
     }
-    // When we search a folder, the first line must be a checksum, so that a log which quotes one is not taken.
-    if !matches!(paths.peek(), Some(Some(_))) {
+}
+
+/// Nobody has said that the file is evidence, so it must begin with a checksum, and either name a file that is there
+/// or hold nothing but checksums.
+fn is_a_list_by_content(file: &Candidate<'_>) -> bool {
+    let head = text::decode(file.head);
+    // Git writes a commit's id, one space and some words. sha1sum writes two spaces, or a space and a star.
+    let is_git_log =
+        head.text.split_once(' ').is_some_and(|(id, rest)| id.len() == 40 && !rest.starts_with([' ', '*']));
+    let mut paths = parse::lines(&head).map(|(_, line)| line.ok().and_then(|line| line.path)).peekable();
+    if is_git_log || !matches!(paths.peek(), Some(Some(_))) {
         return false;
     }
-    // A list of commits has lines of the same form, so a wider search also requires a listed file to exist.
-    file.occasion == Occasion::InFolder || paths.flatten().any(|path| file.root.has(&path))
+    let mut paths: Vec<_> = paths.collect();
+    if paths.iter().flatten().any(|path| file.root.has(path)) {
+        return true;
+    }
+    // We see only the start of a long file, which may end in the middle of a line.
+    if !head.text.ends_with('\n') {
+        paths.pop();
+    }
+    paths.iter().all(Option::is_some)
 }
 
 struct List {

@@ -8,7 +8,7 @@ mod verdicts;
 
 use self::documents::{CERTIFICATION, MANIFEST, META};
 use self::loaded::LoadedRun;
-use super::{Candidate, Format, Loaded, Occasion, Options};
+use super::{Candidate, Format, Leftover, Loaded, Occasion, Options};
 use crate::kinds::sniffer::Markers;
 use crate::model::Severity;
 use crate::read::Loader;
@@ -43,12 +43,12 @@ impl Format for Elizaos {
         is_certification.then_some(MANIFEST)
     }
 
-    fn leftover(&self, file: &Candidate<'_>) -> Option<Severity> {
+    fn leftover(&self, file: &Candidate<'_>) -> Option<Leftover> {
         if file.name != CERTIFICATION || !file.sniffer.has("bundleSha") {
             return None;
         }
         // A certification may be kept outside its bundle, for `--certification`.
-        Some(if file.root.has(META) { Severity::Error } else { Severity::Warning })
+        Some(Leftover::of_manifest(if file.root.has(META) { Severity::Error } else { Severity::Warning }))
     }
 
     fn load<'a>(&self, loader: &mut Loader<'_>, path: &SafePath, options: Options<'a>) -> Option<Box<dyn Loaded + 'a>> {

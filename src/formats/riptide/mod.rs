@@ -16,7 +16,7 @@ use crate::kinds::sniffer::Markers;
 use crate::model::{Code, Finding, Ledger, ReleaseInfo};
 use crate::read::paths::{ENTRY, MANIFEST};
 use crate::read::{JsonRules, Loader};
-use crate::source::{ReadError, Root, SafePath};
+use crate::source::{ReadError, SafePath};
 use crate::util::digest::Digest;
 
 const SCRIPT: &str = "rerun.sh";
@@ -47,10 +47,8 @@ impl Format for Riptide {
     }
 
     /// Riptide leaves its pack in `.riptide/pack/NAME`, beside the files that it refers to. An archive has to hold both.
-    fn nested_folder(&self, root: &Root) -> Option<SafePath> {
-        let packs = root.found_in(&SafePath::fixed(".riptide/pack")).ok()?;
-        let [only] = packs.as_slice() else { return None };
-        only.safe.clone()
+    fn nest(&self) -> Option<SafePath> {
+        Some(SafePath::fixed(".riptide/pack"))
     }
 
     fn load<'a>(&self, loader: &mut Loader<'_>, path: &SafePath, _: Options<'a>) -> Option<Box<dyn Loaded + 'a>> {
@@ -130,7 +128,7 @@ impl Loaded for LoadedPack {
 fn load_object(loader: &mut Loader<'_>, name: &'static str) -> Option<Document> {
     let document = loader.json(&SafePath::fixed(name), &ENTRY, JsonRules::manifest(Code::RiptideFileInvalid))?;
     if !document.root().is_object() {
-        loader.report(document.root().expected(Code::RiptideFileInvalid, "an object"));
+        loader.report(document.root().expected(Code::RiptideFileInvalid, "an object").unwaivable());
     }
     Some(document)
 }

@@ -58,7 +58,7 @@ codes! {
             "Leave the flag out for this target."
         EvidenceNotVerified "evidence-not-verified" UncheckedWarning
             "`--recursive` met something that may be evidence, and could not verify it. A signature whose manifest is gone, and an archive in an archive or a git tree, are errors."
-            "Name it as a target of its own, restore its manifest, or pin it in a manifest or a checksum list."
+            "Restore its manifest, name it as a target of its own, or pin it in a manifest or a checksum list."
         RepositoryUnreadable "repository-unreadable" Fatal
             "The git repository cannot be opened, has no such revision, or has a corrupt or missing object."
             "Check `--repo` and the revision. `git fetch` brings what is missing, and `git fsck` finds damage."
@@ -174,7 +174,7 @@ codes! {
             "The plan would pass without a valid signature."
             "Set `failClosedWithoutValidSignature` to true."
         ProvenanceVerificationPlanMissing "provenance-verification-plan-missing" Error
-            "The plan lacks the artifact that the suffix names."
+            "The plan lacks an artifact that it must name."
             "Add it to `requiredArtifacts`."
         ProvenanceVerificationPlanStatusInvalid "provenance-verification-plan-status-invalid" Error
             "The plan's status does not pair with the signature's."
@@ -294,7 +294,7 @@ codes! {
             "The index is not JSON, is not UTF-8, or repeats a key."
             "Write the index again from `evidence index TARGET`."
         ArchiveIndexSchema "archive-index-schema" Error
-            "The index does not have the right shape at the place that the suffix names."
+            "The index does not have the right shape."
             "Write the index again from `evidence index TARGET`."
         ArchiveIndexSecretLikeContent "archive-index-secret-like-content" Error
             "The index holds a secret."
@@ -327,7 +327,7 @@ codes! {
             "The index lists other entries than the manifest."
             "Write the index again from `evidence index TARGET`."
         ArchiveIndexEntryMetadataMismatch "archive-index-entry-metadata-mismatch" Error
-            "The index has another kind, digest or expected status for the entry that the suffix names."
+            "The index has another kind, digest or expected status for an entry."
             "Write the index again from `evidence index TARGET`."
     }
     Entries "Entries and files" {
@@ -377,10 +377,10 @@ codes! {
             "An entry is not JSON, is not UTF-8, or repeats a key."
             "Produce the file again."
         Schema "schema" Error
-            "An entry does not have the shape of its kind at the place that the suffix names."
+            "An entry does not have the shape of its kind."
             "Correct what produces the file. `evidence schema KIND` prints the shape."
         Completion "completion" Error
-            "An entry's content contradicts its own status, in the way that the suffix names."
+            "An entry's content contradicts its own status."
             "Finish the work, or give the entry the status that is true."
         SecretLikeContent "secret-like-content" Error
             "A file holds a credential, a home path or a private host name."
@@ -433,10 +433,10 @@ codes! {
             "`regression.targetVersion` is not `currentVersion`."
             "Make the two agree."
         MissingBaselineEntry "missing-baseline-entry" Error
-            "The previous release had the entry that the suffix names, and this one does not."
+            "The previous release had an entry, and this one does not."
             "Produce that evidence again, or waive its removal in the policy."
         StatusRegression "status-regression" Error
-            "The entry that the suffix names has a worse status than in the previous release."
+            "An entry has a worse status than in the previous release."
             "Fix what got worse, or waive it in the policy."
         BaselineInvalid "baseline-invalid" Error
             "The bundle given with `--baseline` does not verify."
@@ -480,7 +480,7 @@ codes! {
             "Verify the finished release under the same policy."
         WaiverUnused "waiver-unused" Warning
             "A waiver matches no finding."
-            "Remove it from the policy."
+            "Check its `entry` against the finding's. If no target needs it, remove it from the policy."
         WaiverExpired "waiver-expired" Warning
             "A waiver has expired, and waives nothing."
             "Remove it, or renew it on purpose."
@@ -603,7 +603,7 @@ codes! {
     Container "Zip and tar archives" {
         ContainerInvalid "container-invalid" Fatal
             "The archive is cut short, corrupt or encrypted, or uses a feature that is not supported."
-            "Download or make it again, without a password."
+            "Download or make it again. If it is encrypted, leave the password out."
         ContainerAmbiguous "container-ambiguous" Fatal
             "Two tools could unpack the archive differently: members overlap, headers disagree, or data lies outside every member."
             "Do not unpack it. Have it made again by an ordinary tool."
@@ -646,7 +646,7 @@ codes! {
             "Give each shard once."
         ShardInvalid "shard-invalid" Fatal
             "A shard is cut short, or is not the `jsonl` of a verification."
-            "Run that shard again."
+            "Run that shard again, with `--format jsonl`."
         ShardMismatch "shard-mismatch" Fatal
             "The shards are of different sets of bundles, or were judged with different options."
             "Run all shards on the same files, with the same flags and release of this program."

@@ -184,7 +184,7 @@ impl Sanitize for Map<String, Value> {
 
 impl Sanitize for Finding {
     fn sanitize(&mut self) {
-        let Self { code: _, severity: _, message, detail, place, claim, entry, help, is_unchecked: _ } = self;
+        let Self { code: _, severity: _, message, detail, place, claim, entry, help, waivability: _ } = self;
         sanitize_sentence(message);
         detail.sanitize();
         place.sanitize();

@@ -12,7 +12,8 @@ use self::marker::{Marker, is_marker};
 use super::discover::{self, Item, Search};
 use super::pass::Run;
 use super::{Examination, Request, Revision, trust};
-use crate::model::{Check, Code, Entry, Finding, Outcome, Status, quote};
+use crate::formats::Leftover;
+use crate::model::{Check, Code, Entry, Finding, Outcome, Severity, Status, quote};
 use crate::read::paths;
 use crate::source::{Kind, Root, SafePath, Scope, Target};
 use crate::util::text::count;
@@ -65,7 +66,11 @@ struct Listed {
 fn examine_bundles(branch: &Branch<'_>, request: &Request, run: &mut Run) -> Listed {
     let each = Request { revision: Some(Revision { since: None, ..branch.revision.clone() }), ..request.clone() };
     let (tip, mut listed, mut published) = (Target::of(branch.root.clone()), Listed::default(), Vec::new());
-    for found in discover::beneath(branch.root, Search::ByName, request) {
+    for found in discover::beneath(branch.root, Search::ByContent, request) {
+        if let Item::Leftover(Leftover { what, severity: Severity::Error }) = found.item {
+            let finding = Finding::new(Code::EvidenceNotVerified, format!("{} {what}", quote(found.path.as_str())));
+            run.outcome.findings.push(finding.in_file(found.path.as_str()).severity(Severity::Error));
+        }
         let (Item::Manifest { folder, .. }, Some(target)) = (&found.item, found.target(&tip, Scope::Folder)) else {
             continue;
         };
@@ -103,11 +108,8 @@ fn include_bundle(mut bundle: Outcome, name: &str, folder: &SafePath, run: &mut 
         ..Entry::unread(name, name, Cow::Borrowed(bundle.format))
     });
     for mut finding in bundle.findings {
-        let path = finding.place.path.as_deref().map_or_else(|| name.to_owned(), |path| from_the_root(folder, path));
-        finding.place.path = Some(path);
-        if let Some(path) = finding.claim.as_mut().and_then(|claim| claim.path.as_mut()) {
-            *path = from_the_root(folder, path);
-        }
+        finding.move_below(folder.as_str());
+        finding.place.path.get_or_insert_with(|| name.to_owned());
         run.outcome.findings.push(finding);
     }
     run.ledger.include(bundle.checks);

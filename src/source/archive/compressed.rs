@@ -8,7 +8,7 @@ use std::sync::mpsc::{TrySendError, sync_channel};
 use flate2::CrcReader;
 
 use super::codec::{Codec, FileReader};
-use super::detect::HEAD_BYTES;
+use super::detect::{Format, HEAD_BYTES};
 use super::index::Index;
 use super::members::MemberReader;
 use super::tar::{self, Extent, Stream};
@@ -55,11 +55,19 @@ fn decode(compressed: impl Read, codec: Codec, size: u64) -> io::Result<Stream<i
     Ok(Stream::new(content, limits::expansion(size)))
 }
 
-/// Whether the content begins as a tar does, or is damaged before that can be told.
-pub fn may_hold_tar(whole: Window, codec: Codec) -> bool {
+/// Whether the content begins as an archive does, or is too damaged to tell.
+pub fn may_hold_archive(whole: Window, codec: Codec) -> bool {
+    first_bytes(whole, codec).map_or(true, |head| Format::of(&head).is_some())
+}
+
+fn may_hold_tar(whole: Window, codec: Codec) -> bool {
+    first_bytes(whole, codec).map_or(true, |head| matches!(Format::of(&head), Some(Format::Tar)))
+}
+
+fn first_bytes(whole: Window, codec: Codec) -> io::Result<Vec<u8>> {
     let mut head = Vec::new();
-    let read = decompress(whole, codec).and_then(|content| content.take(HEAD_BYTES).read_to_end(&mut head));
-    read.is_err() || tar::is_header(&head)
+    decompress(whole, codec)?.take(HEAD_BYTES).read_to_end(&mut head)?;
+    Ok(head)
 }
 
 pub fn open(whole: Window, codec: Codec) -> Result<Opened, Vec<Finding>> {

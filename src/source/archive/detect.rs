@@ -14,6 +14,11 @@ const ARCHIVE_ENDINGS: [&str; 18] = [
     "rar", "cpio",
 ];
 
+const PACKAGE_ENDINGS: [&str; 24] = [
+    "jar", "war", "ear", "aar", "apk", "aab", "ipa", "whl", "egg", "conda", "nupkg", "snupkg", "vsix", "gem", "crate",
+    "xpi", "epub", "docx", "xlsx", "pptx", "odt", "ods", "odp", "svgz",
+];
+
 /// Endings of names that promise one compressed stream, which may or may not be a tar.
 const COMPRESSION_ENDINGS: [&str; 13] =
     ["gz", "gzip", "zst", "zstd", "xz", "bz2", "bzip2", "lz", "lz4", "lzma", "lzo", "z", "br"];
@@ -41,6 +46,12 @@ impl Format {
             [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => Self::Compressed(Codec::Zstd),
             [0xFD, b'7', b'z', b'X', b'Z', 0, ..] => Self::Compressed(Codec::Xz),
             [b'B', b'Z', b'h', b'1'..=b'9', rest @ ..] if starts_bzip2_block(rest) => Self::Compressed(Codec::Bzip2),
+            // A tar whose first header is damaged or cut short still has this word in it.
+            _ if is_binary
+                && (from(head, 257).starts_with(b"ustar\0") || from(head, 257).starts_with(b"ustar  \0")) =>
+            {
+                Self::Tar
+            }
             [b'P', b'K', 7, 8, ..] => Self::OtherArchive("split zip"),
             [b'7', b'z', 0xBC, 0xAF, 0x27, 0x1C, ..] => Self::OtherArchive("7z"),
             [b'R', b'a', b'r', b'!', 0x1A, 7, ..] => Self::OtherArchive("rar"),
@@ -95,8 +106,17 @@ fn starts_cpio(head: &[u8]) -> bool {
 /// Whether the name promises an archive of several files, in any letter case.
 pub fn has_archive_name(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    let Some((stem, ending)) = name.rsplit_once('.') else { return false };
-    ARCHIVE_ENDINGS.contains(&ending) || (COMPRESSION_ENDINGS.contains(&ending) && stem.ends_with(".tar"))
+    let mut endings = name.rsplit('.').take(name.matches('.').count());
+    endings.find(|ending| !COMPRESSION_ENDINGS.contains(ending)).is_some_and(|ending| ARCHIVE_ENDINGS.contains(&ending))
+}
+
+/// Whether the name promises a package or one compressed file. These begin as archives do, but are no place for evidence.
+pub fn has_package_name(name: &str) -> bool {
+    let lower_case = name.to_ascii_lowercase();
+    let is_package = lower_case.rsplit_once('.').is_some_and(|(_, ending)| PACKAGE_ENDINGS.contains(&ending));
+    // One compressed file keeps its own ending, as `build.log.gz` does.
+    let is_one_file = has_compressed_name(name) && name.matches('.').count() > 1 && !has_archive_name(name);
+    is_package || is_one_file
 }
 
 /// Whether the name promises a compressed stream, of a tar or of anything else.

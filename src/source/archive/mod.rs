@@ -16,6 +16,7 @@ use std::sync::Arc;
 use cap_fs_ext::OpenOptionsSyncExt;
 
 use self::detect::Format;
+pub use self::detect::{has_archive_name, has_package_name};
 use self::window::Window;
 use super::Source;
 use crate::model::{Code, Finding};
@@ -66,11 +67,6 @@ pub fn open_by_signature(whole: Window, head: &[u8]) -> Option<Result<Opened, Ve
     })
 }
 
-/// Whether the name promises an archive of several files, as `.zip` and `.tar.gz` do, and `.gz` and `.jar` do not.
-pub fn has_archive_name(name: &str) -> bool {
-    detect::has_archive_name(name)
-}
-
 /// Whether a file's first bytes are those of an archive or a compressed stream, even of a kind that we cannot read.
 pub fn starts_like_archive(head: &[u8]) -> bool {
     Format::of(head).is_some()
@@ -79,15 +75,18 @@ pub fn starts_like_archive(head: &[u8]) -> bool {
 /// Whether a file is an archive of several files, or may be one. One compressed file, such as `build.log.gz`, is not.
 /// Only the start of the file is read.
 pub fn holds_files(path: &Path) -> bool {
-    if has_archive_name(&path.file_name().unwrap_or_default().to_string_lossy()) {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if has_archive_name(&name) {
         return true;
     }
     // A regular file that cannot be read may be anything.
     let Ok((whole, head)) = open_file(path) else { return path.is_file() };
     match Format::of(&head) {
         Some(Format::Zip | Format::Tar | Format::OtherArchive(_)) => true,
-        Some(Format::Compressed(codec)) => compressed::may_hold_tar(whole, codec),
-        Some(Format::OtherCompression(_)) | None => false,
+        Some(Format::Compressed(codec)) => compressed::may_hold_archive(whole, codec),
+        // We cannot look inside, so only its name can show that it is one file.
+        Some(Format::OtherCompression(_)) => !has_package_name(&name),
+        None => false,
     }
 }
 
