@@ -54,7 +54,7 @@ pub enum ReadError {
 }
 
 impl Kind {
-    pub fn fault(self) -> ReadError {
+    pub fn not_a_file(self) -> ReadError {
         ReadError::NotFile(self)
     }
 }

@@ -9,7 +9,7 @@ use super::args::{PolicyUse, TrustArgs};
 use super::output::{CliError, Exit};
 use super::payload;
 use crate::commands::draft::{self, DraftInput, EntryChoice, Release, slug};
-use crate::formats::bundle::manifest::{parse_version, tag_names};
+use crate::formats::bundle::manifest::{is_tag_of_version, parse_version};
 use crate::formats::bundle::rules::retention::{LONGEST_DAYS, shortest_days};
 use crate::kinds;
 use crate::model::{Outcome, quote};
@@ -166,7 +166,7 @@ impl Draft {
             return Err(format!("the previous version, {}, must be below --version", quote(previous)));
         }
         let tag = self.tag.clone().unwrap_or_else(|| format!("v{}", self.version));
-        if !tag_names(&tag, &self.version) {
+        if !is_tag_of_version(&tag, &self.version) {
             return Err("--tag must be the version, with or without v, alone or after -, / or @".into());
         }
         let allowed = shortest_days(!self.fixture)..=LONGEST_DAYS;

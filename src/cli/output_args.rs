@@ -37,7 +37,12 @@ impl OutputArgs {
             ColorChoice::Auto => !unwanted && !dumb && stream.is_terminal(),
             choice => choice == ColorChoice::Always,
         };
-        Style { color: (color(Stream::Out), color(Stream::Err)), quiet: self.quiet, ..Style::default() }
+        Style {
+            color_stdout: color(Stream::Out),
+            color_stderr: color(Stream::Err),
+            quiet: self.quiet,
+            ..Style::default()
+        }
     }
 
     pub fn progress(&self, counts: &Arc<progress::Progress>) -> Progress {

@@ -50,7 +50,7 @@ pub fn print(result: Result<ScannedBytes, Rejection>) -> Result<Exit, CliError> 
     };
     let report = Report::new(Outcome::of(std::mem::take(&mut scanned.warnings)));
     // A standard error that is closed must not cost the caller the bytes.
-    let _ = Stream::Err.write(|out| text::findings(out, &report.findings, OutputArgs::default().style().color.1));
+    let _ = Stream::Err.write(|out| text::findings(out, &report.findings, OutputArgs::default().style().color_stderr));
     Exit::Verified.after(Stream::Out.write(|out| out.write_all(scanned.bytes())))
 }
 
@@ -74,7 +74,7 @@ pub fn stream(result: Result<(impl Streamed, Outcome), Rejection>) -> Result<Exi
                 ..outcome
             });
             let style = Style { summary: true, ..OutputArgs::default().style() };
-            let _ = Stream::Err.write(|out| text::write(out, &report, None, style, style.color.1));
+            let _ = Stream::Err.write(|out| text::write(out, &report, None, style, style.color_stderr));
             Ok(Exit::Verified)
         }
         Err(error) => Exit::Verified.after(Err(error)),

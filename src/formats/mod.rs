@@ -17,7 +17,7 @@ use chrono::TimeDelta;
 use serde_json::{Map, Value};
 
 pub use self::inventory::{CrossCheck, Inventory, ReadFiles, Signed, SignedItem, UnlistedFiles};
-pub use self::probe::{Candidate, Occasion, Probe};
+pub use self::probe::{Candidate, Probe, Purpose};
 use crate::json::Document;
 use crate::kinds::CustomKind;
 use crate::kinds::sniffer::Markers;

@@ -52,12 +52,12 @@ pub struct Candidate<'a> {
     pub name: &'a str,
     pub sniffer: &'a Sniffer,
     pub head: &'a [u8],
-    pub occasion: Occasion,
+    pub purpose: Purpose,
 }
 
 /// Why a file is looked at. A file that the caller did not name needs stronger evidence to count as a manifest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Occasion {
+pub enum Purpose {
     /// The caller named this very file.
     Named,
     /// The caller named its folder, and we are looking for the manifest.

@@ -12,7 +12,7 @@ pub struct Finding {
     pub detail: Option<String>,
     pub place: Place,
     /// Where the manifest says what `place` contradicts.
-    pub claim: Option<Box<Place>>,
+    pub related: Option<Box<Place>>,
     pub entry: Option<String>,
     /// Advice that suits the case better than the code's own.
     pub help: Option<String>,
@@ -81,7 +81,7 @@ impl Finding {
             message,
             detail: None,
             place: Place::default(),
-            claim: None,
+            related: None,
             entry: None,
             help: None,
             waivability: Waivability::AsItsCode,
@@ -102,8 +102,8 @@ impl Finding {
         Self { place, ..self }
     }
 
-    pub fn against(self, claim: Place) -> Self {
-        Self { claim: Some(Box::new(claim)), ..self }
+    pub fn against(self, related: Place) -> Self {
+        Self { related: Some(Box::new(related)), ..self }
     }
 
     pub fn in_file(self, path: impl Into<String>) -> Self {
@@ -128,7 +128,7 @@ impl Finding {
 
     /// Makes the paths of a finding about a target in `folder` start from the folder above.
     pub fn move_below(&mut self, folder: &str) {
-        for place in [Some(&mut self.place), self.claim.as_deref_mut()].into_iter().flatten() {
+        for place in [Some(&mut self.place), self.related.as_deref_mut()].into_iter().flatten() {
             if let Some(path) = &mut place.path
                 && !folder.is_empty()
             {

@@ -3,7 +3,7 @@
 use super::Request;
 use super::pins::without_pinned_lists;
 use crate::formats::bundle::manifest::MANIFEST_NAME;
-use crate::formats::{Candidate, FORMATS, Format, Leftover, Occasion, Probe, Rank, bundle};
+use crate::formats::{Candidate, FORMATS, Format, Leftover, Probe, Purpose, Rank, bundle};
 use crate::json::{Document, Quoting};
 use crate::model::{Code, Finding, quote};
 use crate::read::paths;
@@ -38,7 +38,7 @@ pub fn manifest(target: &Target, request: &Request) -> Result<Manifest, Vec<Find
 fn named(root: &Root, file: &SafePath, request: &Request) -> Result<Manifest, Vec<Finding>> {
     let probe = request.reader.one(root, file, Hasher::default, |content| Ok(Probe::of(content)));
     let probe = probe.map_err(|error| vec![paths::MANIFEST.refuse(file.as_str(), &error)])?;
-    if let Some(manifest) = sight(root, file, &probe, Occasion::Named, request).manifest {
+    if let Some(manifest) = probe_file(root, file, &probe, Purpose::Named, request).manifest {
         return Ok(manifest);
     }
     if let Some(format) = allowed(request).next().filter(|_| request.kind.is_some()) {
@@ -75,9 +75,9 @@ fn in_folder(root: &Root, request: &Request) -> Result<Manifest, Vec<Finding>> {
         return Ok(Manifest { format: &bundle::Bundle, path: SafePath::fixed(MANIFEST_NAME) });
     }
     let members = root.list(&SafePath::root()).map_err(|error| vec![paths::MANIFEST.refuse(".", &error)])?;
-    let mut best = best_of(&look_into(root, &members, is_promising, Occasion::InFolder, request));
+    let mut best = best_of(&probe_files(root, &members, is_promising, Purpose::InFolder, request));
     if best.is_empty() {
-        best = best_of(&look_into(root, &members, |name| !is_promising(name), Occasion::InFolder, request));
+        best = best_of(&probe_files(root, &members, |name| !is_promising(name), Purpose::InFolder, request));
     }
     match without_pinned_lists(root, best, request).as_slice() {
         [only] => Ok(only.clone()),
@@ -133,7 +133,7 @@ fn is_json_name(name: &str) -> bool {
 }
 
 /// What a first look at a file has shown.
-pub struct Sighting {
+pub struct Probed {
     pub file: SafePath,
     /// The manifest that the file is, or belongs to.
     pub manifest: Option<Manifest>,
@@ -143,53 +143,57 @@ pub struct Sighting {
 }
 
 /// Takes a first look at those files of a folder whose names pass `consider`.
-pub fn look_into(
+pub fn probe_files(
     root: &Root,
     members: &[Member],
     consider: impl Fn(&str) -> bool,
-    occasion: Occasion,
+    purpose: Purpose,
     request: &Request,
-) -> Vec<Sighting> {
+) -> Vec<Probed> {
     let wanted = members.iter().filter(|member| member.exact && member.kind != Kind::Folder && consider(&member.name));
     let files: Vec<_> = wanted.filter_map(|member| SafePath::found(&member.name).ok()).collect();
-    let sightings = request.reader.each(
+    let probed_files = request.reader.each(
         root,
         &files.iter().collect::<Vec<_>>(),
         |_| Hasher::default(),
-        |index, content| Ok(files.get(index).map(|file| sight(root, file, &Probe::of(content), occasion, request))),
+        |index, content| Ok(files.get(index).map(|file| probe_file(root, file, &Probe::of(content), purpose, request))),
     );
-    let by_name = |file| sight(root, file, &Probe::unread(), occasion, request);
-    sightings.into_iter().zip(&files).map(|(seen, file)| seen.ok().flatten().unwrap_or_else(|| by_name(file))).collect()
+    let by_name = |file| probe_file(root, file, &Probe::unread(), purpose, request);
+    probed_files
+        .into_iter()
+        .zip(&files)
+        .map(|(seen, file)| seen.ok().flatten().unwrap_or_else(|| by_name(file)))
+        .collect()
 }
 
-fn sight(root: &Root, file: &SafePath, probe: &Probe, occasion: Occasion, request: &Request) -> Sighting {
+fn probe_file(root: &Root, file: &SafePath, probe: &Probe, purpose: Purpose, request: &Request) -> Probed {
     let starts_like_archive = archive::starts_like_archive(&probe.head);
-    let mut sighting = Sighting { file: file.clone(), manifest: None, starts_like_archive, leftover: None };
+    let mut probed = Probed { file: file.clone(), manifest: None, starts_like_archive, leftover: None };
     // `._NAME` is the Finder's companion of NAME.
-    if file.as_str().starts_with("._") && occasion != Occasion::Named {
-        return sighting;
+    if file.as_str().starts_with("._") && purpose != Purpose::Named {
+        return probed;
     }
-    let candidate = Candidate { root, name: file.as_str(), sniffer: &probe.sniffer, head: &probe.head, occasion };
-    sighting.manifest = allowed(request)
+    let candidate = Candidate { root, name: file.as_str(), sniffer: &probe.sniffer, head: &probe.head, purpose };
+    probed.manifest = allowed(request)
         .find_map(|format| Some(Manifest { format, path: SafePath::found(format.detect(&candidate)?).ok()? }));
-    if sighting.manifest.is_none() && occasion == Occasion::Search {
-        sighting.leftover =
+    if probed.manifest.is_none() && purpose == Purpose::Search {
+        probed.leftover =
             allowed(request).filter_map(|format| format.leftover(&candidate)).min_by_key(|leftover| leftover.severity);
     }
-    sighting
+    probed
 }
 
 /// The manifests that were seen, each once, sorted by path.
-pub fn manifests_of(sightings: &[Sighting]) -> Vec<Manifest> {
-    let mut manifests: Vec<_> = sightings.iter().filter_map(|sighting| sighting.manifest.clone()).collect();
+pub fn manifests_of(probed_files: &[Probed]) -> Vec<Manifest> {
+    let mut manifests: Vec<_> = probed_files.iter().filter_map(|probed| probed.manifest.clone()).collect();
     manifests.sort_by(|a, b| a.path.cmp(&b.path));
     manifests.dedup_by(|a, b| a.path == b.path);
     manifests
 }
 
 /// Those of them that take precedence over all the others.
-pub fn best_of(sightings: &[Sighting]) -> Vec<Manifest> {
-    let mut manifests = manifests_of(sightings);
+pub fn best_of(probed_files: &[Probed]) -> Vec<Manifest> {
+    let mut manifests = manifests_of(probed_files);
     let best = manifests.iter().map(Manifest::precedence).min();
     manifests.retain(|manifest| Some(manifest.precedence()) == best);
     manifests

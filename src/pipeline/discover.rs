@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::detect::{self, Manifest, Sighting};
+use super::detect::{self, Manifest, Probed};
 use super::{Request, neighbours, pins};
-use crate::formats::{Leftover, Occasion, Rank};
+use crate::formats::{Leftover, Purpose, Rank};
 use crate::model::Severity;
 use crate::source::{Kind, Member, ReadError, Root, SafePath, Scope, Target, archive};
 use crate::util::limits;
@@ -117,19 +117,19 @@ impl<'a> Searcher<'a> {
         // The manifests in a bundle's own folder have been verified with it.
         let is_verified = self.is_within_bundle && folder.is_root();
 
-        let mut sightings = detect::look_into(&here, &members, detect::is_promising, Occasion::Search, request);
-        self.keep_only_standing_lists(folder, &mut sightings, request);
-        let mut manifests = if is_verified { Vec::new() } else { best_without_aliases(&here, &members, &sightings) };
+        let mut probed_files = detect::probe_files(&here, &members, detect::is_promising, Purpose::Search, request);
+        self.keep_only_standing_lists(folder, &mut probed_files, request);
+        let mut manifests = if is_verified { Vec::new() } else { best_without_aliases(&here, &members, &probed_files) };
         if self.search == Search::ByContent && !manifests.iter().any(Manifest::owns_folder) {
-            self.note_pins(folder, &detect::manifests_of(&sightings), request);
+            self.note_pins(folder, &detect::manifests_of(&probed_files), request);
             let is_unknown = |name: &str| !detect::is_promising(name) && !self.is_pinned(folder, name);
-            let mut others = detect::look_into(&here, &members, is_unknown, Occasion::Search, request);
+            let mut others = detect::probe_files(&here, &members, is_unknown, Purpose::Search, request);
             self.keep_only_standing_lists(folder, &mut others, request);
             if manifests.is_empty() && !is_verified {
                 manifests = detect::best_of(&others);
                 self.note_pins(folder, &manifests, request);
             }
-            sightings.extend(others);
+            probed_files.extend(others);
         }
 
         let owns_folder = manifests.iter().any(Manifest::owns_folder);
@@ -142,22 +142,22 @@ impl<'a> Searcher<'a> {
             );
         }
         if !owns_folder && !is_verified {
-            self.add_leftovers(folder, &sightings, !manifests.is_empty());
+            self.add_leftovers(folder, &probed_files, !manifests.is_empty());
         }
         if !owns_folder {
-            self.add_others(folder, &members, &sightings);
+            self.add_others(folder, &members, &probed_files);
         }
         Ok(())
     }
 
     /// A list that is pinned, here or from a folder above, is only an entry. Any other manifest is verified all the same.
-    fn keep_only_standing_lists(&self, folder: &SafePath, sightings: &mut Vec<Sighting>, request: &Request) {
+    fn keep_only_standing_lists(&self, folder: &SafePath, probed_files: &mut Vec<Probed>, request: &Request) {
         let is_list = |manifest: &&Manifest| manifest.format.rank() == Rank::List;
-        let mut manifests = detect::manifests_of(sightings);
+        let mut manifests = detect::manifests_of(probed_files);
         manifests.retain(|manifest| !self.is_pinned(folder, manifest.path.as_str()));
         let standing = pins::without_pinned_lists(&self.root.enter(folder), manifests, request);
         let standing: HashSet<_> = standing.iter().map(|manifest| &manifest.path).collect();
-        sightings
+        probed_files
             .retain(|seen| seen.manifest.as_ref().filter(is_list).is_none_or(|list| standing.contains(&list.path)));
     }
 
@@ -168,22 +168,22 @@ impl<'a> Searcher<'a> {
         }
     }
 
-    fn add_leftovers(&mut self, folder: &SafePath, sightings: &[Sighting], has_manifest: bool) {
-        for sighting in sightings {
+    fn add_leftovers(&mut self, folder: &SafePath, probed_files: &[Probed], has_manifest: bool) {
+        for probed in probed_files {
             // A signature that may belong to any manifest is taken for that of the one beside it.
-            if let Some(leftover) = sighting.leftover
+            if let Some(leftover) = probed.leftover
                 && (leftover.severity == Severity::Error || !has_manifest)
-                && !self.is_pinned(folder, sighting.file.as_str())
+                && !self.is_pinned(folder, probed.file.as_str())
             {
-                self.add(folder.join(&sighting.file), Item::Leftover(leftover));
+                self.add(folder.join(&probed.file), Item::Leftover(leftover));
             }
         }
     }
 
     /// Adds the archives and links of a folder that no manifest owns, and notes its folders for later.
-    fn add_others(&mut self, folder: &SafePath, members: &[Member], sightings: &[Sighting]) {
+    fn add_others(&mut self, folder: &SafePath, members: &[Member], probed_files: &[Probed]) {
         let archives: HashSet<_> =
-            sightings.iter().filter(|seen| seen.starts_like_archive).map(|seen| seen.file.as_str()).collect();
+            probed_files.iter().filter(|seen| seen.starts_like_archive).map(|seen| seen.file.as_str()).collect();
         for member in members {
             let has_archive_name = archive::has_archive_name(&member.name) && !member.name.starts_with("._");
             let Ok(name) = SafePath::found(&member.name) else {
@@ -212,8 +212,8 @@ impl<'a> Searcher<'a> {
 }
 
 /// The best manifests of a folder. A list that is only a link to a file beside it is no second list.
-fn best_without_aliases(here: &Root, members: &[Member], sightings: &[Sighting]) -> Vec<Manifest> {
-    let mut manifests = detect::best_of(sightings);
+fn best_without_aliases(here: &Root, members: &[Member], probed_files: &[Probed]) -> Vec<Manifest> {
+    let mut manifests = detect::best_of(probed_files);
     let aliases: Vec<_> = members.iter().filter(|member| neighbours::is_link_within_folder(here, member)).collect();
     let is_alias = |manifest: &Manifest| aliases.iter().any(|member| member.name == manifest.path.as_str());
     if !manifests.iter().all(is_alias) {

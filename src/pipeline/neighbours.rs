@@ -7,7 +7,7 @@ use super::detect::{self, Manifest};
 use super::discover::{self, Archive, Item};
 use super::pass::Run;
 use super::{Request, examine, pins};
-use crate::formats::Occasion;
+use crate::formats::Purpose;
 use crate::model::{Code, Finding, Severity, quote};
 use crate::policy::Policy;
 use crate::read::paths;
@@ -67,7 +67,7 @@ fn manifests_beside(
 ) -> Result<Vec<Manifest>, Box<Finding>> {
     let mut members = root.list(&SafePath::root()).map_err(|error| paths::ENTRY.refuse(".", &error))?;
     members.retain(|member| !pinned.contains(member.name.as_str()) && !is_link_within_folder(root, member));
-    let mut others = detect::manifests_of(&detect::look_into(root, &members, |_| true, Occasion::Search, request));
+    let mut others = detect::manifests_of(&detect::probe_files(root, &members, |_| true, Purpose::Search, request));
     // A copy such as `evidence-bundle.json.bak` or `SHA256SUMS.old` is an earlier state, and no claim of its own.
     let is_copy = |other: &Manifest| {
         let is_alike = (own.owns_folder() && other.owns_folder()) || other.path.as_str().starts_with(own.path.as_str());

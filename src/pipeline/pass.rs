@@ -51,8 +51,8 @@ pub fn run(manifest: &Manifest, root: &Root, request: &Request, pass: Pass) -> R
     // Read: each file is hashed, scanned and parsed in one go.
     let mut results = match read::files(&*loaded, &mut inventory, &loader, scan, request) {
         Ok(results) => results,
-        Err(too_many_faults) => {
-            run.outcome.findings.push(*too_many_faults);
+        Err(too_many_errors) => {
+            run.outcome.findings.push(*too_many_errors);
             return run;
         }
     };
@@ -89,7 +89,7 @@ pub fn read_entries(loaded: &dyn Loaded, root: &Root, request: &Request) -> (Vec
     let loader = Loader::new(root, &request.reader, ScanMode::Text);
     let results = match read::files(loaded, &mut inventory, &loader, ScanMode::Text, request) {
         Ok(results) => results,
-        Err(too_many_faults) => return (Vec::new(), vec![*too_many_faults]),
+        Err(too_many_errors) => return (Vec::new(), vec![*too_many_errors]),
     };
     let is_intact = is_intact(&results, inventory.findings.iter());
     let files = ReadFiles { files: &inventory.files, results: &results, control_files: &[], is_intact };

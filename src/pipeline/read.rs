@@ -34,11 +34,11 @@ pub fn files(
     request: &Request,
 ) -> Result<Vec<FileResult>, Box<Finding>> {
     let respelled = read::match_unicode_names(loader.root(), &mut inventory.files);
-    let stage = Stage { loaded, files: &inventory.files, loader, scan, request, faults: AtomicUsize::new(0) };
+    let stage = Stage { loaded, files: &inventory.files, loader, scan, request, errors: AtomicUsize::new(0) };
     let mut results = stage.read_all();
     if let Err(limit) = stage.is_within_limit() {
         // Which entries had been read by then depends on the threads, so none of them is reported.
-        let help = "Check that each entry is of the kind that it is listed as. Fewer entries at a time will show their faults.";
+        let help = "Check that each entry is of the kind that it is listed as. Fewer entries at a time will show their errors.";
         return Err(Finding::past(limit, "the entries' content").help(help).into());
     }
     for (index, warning) in respelled {
@@ -64,12 +64,12 @@ struct Stage<'a> {
     scan: ScanMode,
     request: &'a Request,
     /// The errors that the parsers have found so far.
-    faults: AtomicUsize,
+    errors: AtomicUsize,
 }
 
 impl Stage<'_> {
     fn is_within_limit(&self) -> Result<(), limits::Limit> {
-        limits::FAULTS.check(self.faults.load(Ordering::Relaxed))
+        limits::ERRORS.check(self.errors.load(Ordering::Relaxed))
     }
 
     /// Attestations come first, since they say with which further algorithms the other files must be hashed.
@@ -112,7 +112,7 @@ impl Stage<'_> {
             self.is_within_limit()?;
             let inspection = self.loaded.inspect(file, input)?;
             let findings = inspection.iter().flat_map(|inspection| &inspection.findings);
-            self.faults.fetch_add(findings.filter(|finding| finding.is_error()).count(), Ordering::Relaxed);
+            self.errors.fetch_add(findings.filter(|finding| finding.is_error()).count(), Ordering::Relaxed);
             Ok(inspection)
         })
     }

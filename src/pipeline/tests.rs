@@ -79,10 +79,10 @@ fn a_failed_replay_fails_the_archive_report() {
 
 #[test]
 fn a_file_that_vanishes_or_turns_into_something_else_fails_the_replay() {
-    for fault in [ReadError::Missing, ReadError::Symlink, ReadError::NotFile(Kind::Special)] {
+    for error in [ReadError::Missing, ReadError::Symlink, ReadError::NotFile(Kind::Special)] {
         let outcome = run(ENTRY, true, move |read, bytes, visit| match read {
             0 => visit(file(&mut bytes.as_slice(), bytes.len())),
-            _ => visit(Err(fault.clone())),
+            _ => visit(Err(error.clone())),
         });
         assert_eq!(outcome.codes(), ["replay-nondeterministic"]);
     }

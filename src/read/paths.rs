@@ -92,7 +92,7 @@ pub fn listable(item: WalkEntry) -> Result<Option<SafePath>, Box<Finding>> {
         (_, Some(error), _) => error,
         (path, _, Kind::File) => return Ok(path),
         (_, _, Kind::Folder) => return Ok(None),
-        (_, _, other) => other.fault(),
+        (_, _, other) => other.not_a_file(),
     };
     Err(ENTRY.refuse(&item.path, &error).into())
 }

@@ -14,7 +14,7 @@ pub fn draw(finding: &Finding, color: bool) -> String {
     // Lines are not wrapped, so that digests and paths can be searched for and copied.
     let handler =
         GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).with_context_lines(0).with_links(false);
-    let excerpt = Excerpt::of(&finding.place).or_else(|| finding.claim.as_deref().and_then(Excerpt::of));
+    let excerpt = Excerpt::of(&finding.place).or_else(|| finding.related.as_deref().and_then(Excerpt::of));
     let mut text = String::new();
     match handler.render_report(&mut text, &FindingDiagnostic { finding, excerpt }) {
         Ok(()) => text.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n"),
@@ -74,7 +74,7 @@ impl Display for FindingDiagnostic<'_> {
         } else {
             f.write_str(&super::view::message_with_place(self.finding))?;
         }
-        if let Some(related) = &self.finding.claim
+        if let Some(related) = &self.finding.related
             && !self.has_excerpt_of(related)
         {
             write!(f, " (see {related})")?;

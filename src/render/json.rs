@@ -92,7 +92,7 @@ fn findings<S: Serializer>(findings: &[Finding], serializer: S) -> Result<S::Ok,
         message: &finding.message,
         place: location(&finding.place),
         entry: finding.entry.as_deref(),
-        related: finding.claim.as_deref().map(location),
+        related: finding.related.as_deref().map(location),
         help: finding.advice(),
     }))
 }

@@ -33,8 +33,8 @@ pub const OUTPUTS: &[(&str, Start)] = &[
 
 #[derive(Clone, Copy, Default)]
 pub struct Style {
-    /// Whether to use colour on the standard output, and whether on the standard error.
-    pub color: (bool, bool),
+    pub color_stdout: bool,
+    pub color_stderr: bool,
     pub quiet: bool,
     /// Whether to add what a reviewer reads: the facts and the entries.
     pub summary: bool,

@@ -22,13 +22,12 @@ pub fn start(style: Style) -> Box<dyn Renderer> {
 impl Renderer for Text {
     fn item(&mut self, streams: &mut Streams<'_>, item: &Item) -> io::Result<()> {
         let target = self.style.many.then_some(item.target.as_str());
-        let (color_out, color_err) = self.style.color;
         if item.report.ok() {
-            return write(streams.out, &item.report, target, self.style, color_out);
+            return write(streams.out, &item.report, target, self.style, self.style.color_stdout);
         }
         // Both streams may go to one place, where the reports must stay in order.
         streams.out.flush()?;
-        write(streams.err, &item.report, target, self.style, color_err)?;
+        write(streams.err, &item.report, target, self.style, self.style.color_stderr)?;
         streams.err.flush()
     }
 
@@ -51,7 +50,8 @@ pub fn write(out: &mut dyn Write, report: &Report, target: Option<&str>, style: 
         if !report.findings.is_empty() {
             write!(text, ": {}", view::finding_counts(report))?;
         }
-        if style.many && report.ok() && report.signature == SignatureCheck::NotChecked {
+        // A report with its own headline is about the run, and no signature belongs to that.
+        if style.many && report.ok() && report.headline.is_none() && report.signature == SignatureCheck::NotChecked {
             write!(text, "; no signature checked")?;
         }
         writeln!(text)?;

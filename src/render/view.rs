@@ -73,7 +73,11 @@ pub fn entry_codes(entry: &Entry) -> String {
 /// `3 bundles: 2 verified, 1 rejected`.
 pub fn totals(totals: &Totals) -> String {
     let Totals { verified, rejected, .. } = totals;
-    format!("{}: {verified} verified, {rejected} rejected", count(verified + rejected, "bundle"))
+    let mut text = format!("{}: {verified} verified, {rejected} rejected", count(verified + rejected, "bundle"));
+    if !totals.run.report.ok() {
+        text.push_str("; the run as a whole is rejected");
+    }
+    text
 }
 
 /// Groups the findings by code and severity. The groups are in the order of their first findings.
@@ -118,7 +122,7 @@ pub fn location(item: &Item, finding: &Finding) -> (String, Option<usize>, Optio
         finding.code,
         Code::EntryMissing | Code::ArchiveIndexMissing | Code::ProvenanceDetachedSignatureMissing
     );
-    let place = match &finding.claim {
+    let place = match &finding.related {
         Some(listed_at) if is_missing => &**listed_at,
         _ => &finding.place,
     };

@@ -58,7 +58,7 @@ impl Folder {
     fn open_file(&self, path: &SafePath, last: &mut LastFolder) -> Result<Opened, ReadError> {
         let (folder, name) = path.split();
         if path.is_root() {
-            return Err(Kind::Folder.fault());
+            return Err(Kind::Folder.not_a_file());
         }
         let (_, handle) = match last.take().filter(|(known, _)| known == folder) {
             Some(same) => last.insert(same),
@@ -70,12 +70,12 @@ impl Folder {
         options.read(true).follow(FollowSymlinks::No).nonblock(true);
         let file = parent.open_with(portable(name)?, &options).map_err(|error| match kind_in(parent, name) {
             Ok(Kind::File) | Err(_) => error.into(),
-            Ok(other) => other.fault(),
+            Ok(other) => other.not_a_file(),
         })?;
         let metadata = file.metadata()?;
         match kind_of(metadata.file_type()) {
             Kind::File => Ok(Opened { file, size: metadata.len(), read: 0, ended: false, links: metadata.nlink() }),
-            other => Err(other.fault()),
+            other => Err(other.not_a_file()),
         }
     }
 }

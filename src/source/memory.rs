@@ -37,7 +37,7 @@ impl Source for Memory {
                     Ok(File { reader: &mut bytes.as_slice(), size: bytes.len() as u64, hard_linked: false }),
                 ),
                 Some(Body::File(root, path)) => elsewhere.push((index, root, path)),
-                None => visit(index, Err(self.kind(path).map_or_else(|error| error, Kind::fault))),
+                None => visit(index, Err(self.kind(path).map_or_else(|error| error, Kind::not_a_file))),
             }
         }
         for batch in elsewhere.chunk_by(|(_, one, _), (_, other, _)| one.is(other)) {

@@ -98,7 +98,7 @@ pub enum ReadError {
 
 impl Kind {
     /// The error that reading this as a file gives.
-    pub fn fault(self) -> ReadError {
+    pub fn not_a_file(self) -> ReadError {
         if self == Self::Symlink { ReadError::Symlink } else { ReadError::NotFile(self) }
     }
 }

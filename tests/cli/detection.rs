@@ -141,7 +141,7 @@ fn only_a_search_looks_beneath_a_bundle_and_only_there_is_evidence_out_of_place(
     let scratch = Scratch::of("valid-1.2.0");
     scratch.write("evidence-bundle.old.sig", "").verify(". -r --strict").codes(&[]);
     scratch.copy("evidence-bundles/valid-1.2.0", "more").verify(". --strict").codes(&[]);
-    scratch.verify(". -r --strict").exits(1).says("`more` lies inside this bundle");
+    scratch.verify(". -r --strict").exits(1).says("`more` may be evidence. It lies inside this bundle");
 
     let list = lists(&["SHA256SUMS"]);
     list.copy("evidence-bundles/valid-1.2.0", "more").verify(". -r --strict").codes(&[]);

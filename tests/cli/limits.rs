@@ -93,7 +93,7 @@ fn a_manifest_with_100_000_errors_reports_them_all() {
 }
 
 #[test]
-fn a_document_with_over_a_million_faults_is_refused_with_a_sample() {
+fn a_document_with_over_a_million_errors_is_refused_with_a_sample() {
     let flood = || vec![json!({}); 1_500_000];
     for (file, list, code) in [
         (MANIFEST, "/entries", "bundle-schema-invalid"),
@@ -105,7 +105,7 @@ fn a_document_with_over_a_million_faults_is_refused_with_a_sample() {
         *document.pointer_mut(list).unwrap() = flood().into();
         let run = capped(bundle.write(file, document.to_string()), 900, "verify . --no-replay --json").exits(1);
         assert!(
-            run.says("1,000,000 faults").says("Only the first").says(code).json()["findings"].as_array().unwrap().len()
+            run.says("1,000,000 errors").says("Only the first").says(code).json()["findings"].as_array().unwrap().len()
                 < 110,
             "{file}"
         );
@@ -113,13 +113,13 @@ fn a_document_with_over_a_million_faults_is_refused_with_a_sample() {
 }
 
 #[test]
-fn entries_with_over_a_million_faults_in_all_are_refused() {
+fn entries_with_over_a_million_errors_in_all_are_refused() {
     let bundle = Scratch::of("valid-1.0.0");
     let mut pack = bundle.json(BUILD);
     pack["unresolvedQuestions"] = vec!["?"; 3_000_000].into();
     capped(bundle.write(BUILD, pack.to_string()), 900, "verify . --json")
         .codes(&["limit-exceeded"])
-        .says("1,000,000 faults")
+        .says("1,000,000 errors")
         .says("Fewer entries");
 }
 

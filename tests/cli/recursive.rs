@@ -402,3 +402,17 @@ fn shards_that_saw_different_archives_are_not_merged() {
         scratch.run("evidence merge 1.jsonl 2.jsonl").exits(1).says("shard-mismatch");
     }
 }
+
+#[test]
+fn the_last_line_of_a_search_gives_the_verdict_on_the_run() {
+    let scratch = releases();
+    let last_line = |exit| {
+        let run = scratch.run("evidence verify R -r --trust key-1.pub").exits(exit);
+        assert!(!run.out.contains("no signature checked"), "{}", run.out);
+        if exit == 0 { run.out } else { run.err }.lines().last().unwrap().to_owned()
+    };
+    scratch.shell("ln -s nowhere R/link").exits(0);
+    assert_eq!(last_line(0), "1 bundle: 1 verified, 0 rejected");
+    scratch.write("R/gone/evidence-bundle.sig", "");
+    assert_eq!(last_line(1), "1 bundle: 1 verified, 0 rejected; the run as a whole is rejected");
+}

@@ -121,6 +121,10 @@ fn expression_invariants_must_fit_their_events() {
     judged(true, row(1, "warning"), 0).codes(&[]);
     judged(false, row(0, "error"), 0).codes(&[]).warns(&["riptide-provenance-missing"]);
     judged(true, row(0, "error"), 0).codes(&["riptide-firings-mismatch"]).says("the hashed events show 1");
+    for count in [json!("1"), json!(-1), json!(0.5)] {
+        let rows = json!([{"name": "x", "expr": "1", "firing_count": count, "severity": "error"}]);
+        judged(false, rows, 0).codes(&["riptide-firings-mismatch"]).says("to be a count");
+    }
     judged(true, json!([]), 0).codes(&["riptide-firings-mismatch"]).says("has no row");
 }
 

@@ -83,7 +83,7 @@ fn read_planned(
     findings.retain(|finding| finding.code != Code::StatusMismatch);
     for finding in &mut findings {
         // The provisional manifest is never printed, so no finding may point into it.
-        finding.claim = None;
+        finding.related = None;
         if finding.code == Code::EntryNotPassing {
             finding.severity = Severity::Error;
         }

@@ -142,7 +142,7 @@ fn place_in_silos(findings: &mut [Finding], artifacts: &[Artifact<'_>]) {
     for finding in findings {
         if let Some(artifact) = finding.place.path.as_deref().and_then(|path| by_path.get(path)) {
             finding.place.path = Some(format!("{}/{}", artifact.silo.name, artifact.in_silo));
-            (finding.entry, finding.claim) = (None, None);
+            (finding.entry, finding.related) = (None, None);
         }
     }
 }

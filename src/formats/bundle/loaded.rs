@@ -156,7 +156,7 @@ fn find_stored_report(loader: &mut Loader<'_>, manifest: &Manifest<'_>) -> Optio
     let error = match loader.root().kind(&path) {
         Ok(Kind::File) => return Some(path),
         Err(ReadError::Missing) => return None,
-        Ok(other) => other.fault(),
+        Ok(other) => other.not_a_file(),
         Err(error) => error,
     };
     loader.report(REPORT.refuse(path.as_str(), &error).against(node.place()));

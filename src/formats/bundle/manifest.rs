@@ -134,7 +134,7 @@ pub fn parse_version(text: &str) -> Option<semver::Version> {
 
 /// Whether the tag names the version, by the rule of bundle version 1.3.0. The tag must end in the version, with or
 /// without a `v`, and anything before that must end in `-`, `/` or `@`.
-pub fn tag_names(tag: &str, version: &str) -> bool {
+pub fn is_tag_of_version(tag: &str, version: &str) -> bool {
     let Some(prefix) = tag.strip_suffix(version) else { return false };
     let prefix = prefix.strip_suffix('v').unwrap_or(prefix);
     prefix.is_empty() || prefix.ends_with(['-', '/', '@'])

@@ -5,7 +5,7 @@ mod parse;
 use std::collections::{HashMap, HashSet};
 
 use self::parse::Line;
-use super::{Candidate, CrossCheck, Format, Inventory, Leftover, Loaded, Occasion, Options, Rank, ReadFiles, Signed};
+use super::{Candidate, CrossCheck, Format, Inventory, Leftover, Loaded, Options, Purpose, Rank, ReadFiles, Signed};
 use crate::model::{Code, Finding, Ledger, Place, Severity};
 use crate::read::{ExpectedFile, Loader, Origin, paths};
 use crate::source::SafePath;
@@ -67,12 +67,12 @@ impl Format for Checksums {
 fn reads_like_a_list(file: &Candidate<'_>) -> bool {
     let head = text::decode(file.head);
     let mut paths = parse::lines(&head).map(|(_, line)| line.ok().and_then(|line| line.path));
-    match file.occasion {
-        Occasion::Named => paths.any(|path| path.is_some()),
+    match file.purpose {
+        Purpose::Named => paths.any(|path| path.is_some()),
         // Among the files of a folder, a log that quotes a checksum is no list.
-        Occasion::InFolder => paths.next().flatten().is_some(),
+        Purpose::InFolder => paths.next().flatten().is_some(),
         // A list of BLAKE2 or SHA-3 digests would only be said to have changed files.
-        Occasion::Search => parse::unsupported_algorithm(file.name).is_none() && is_a_list_by_content(file),
+        Purpose::Search => parse::unsupported_algorithm(file.name).is_none() && is_a_list_by_content(file),
     }
 }
 

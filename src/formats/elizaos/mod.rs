@@ -8,7 +8,7 @@ mod verdicts;
 
 use self::documents::{CERTIFICATION, MANIFEST, META};
 use self::loaded::LoadedRun;
-use super::{Candidate, Format, Leftover, Loaded, Occasion, Options};
+use super::{Candidate, Format, Leftover, Loaded, Options, Purpose};
 use crate::kinds::sniffer::Markers;
 use crate::model::Severity;
 use crate::read::Loader;
@@ -39,7 +39,7 @@ impl Format for Elizaos {
         if has("metaSha256") || (has("runId") && has("artifacts")) || is_broken_manifest {
             return Some(file.name);
         }
-        let is_certification = file.occasion == Occasion::Named && has("bundleSha");
+        let is_certification = file.purpose == Purpose::Named && has("bundleSha");
         is_certification.then_some(MANIFEST)
     }
 

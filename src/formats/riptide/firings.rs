@@ -67,8 +67,9 @@ pub fn check(manifest: Node<'_>, result: Node<'_>) -> Firings {
         let (_, occurrences) = events.entry(action).or_insert((event, 0));
         *occurrences += 1;
     }
-    let invariants = invariants(result, &events);
-    let mut findings = check_expressions(&invariants, &events);
+    let mut findings = Vec::new();
+    let invariants = invariants(result, &events, &mut findings);
+    findings.extend(check_expressions(&invariants, &events));
     findings.extend(check_copies(manifest, &invariants));
     let mut fired = Vec::new();
     for Invariant { name, firings, first_tick, .. } in invariants {
@@ -80,14 +81,23 @@ pub fn check(manifest: Node<'_>, result: Node<'_>) -> Firings {
     Firings { findings, fired }
 }
 
-fn invariants<'a>(result: Node<'a>, events: &Events<'_>) -> Vec<Invariant<'a>> {
+fn invariants<'a>(result: Node<'a>, events: &Events<'_>, findings: &mut Vec<Finding>) -> Vec<Invariant<'a>> {
     let mut invariants = Vec::new();
     for (list, count_key, is_expression) in
         [("summary.invariants_fired", "firings", false), ("summary.expression_invariants", "firing_count", true)]
     {
         for row in result.at(list).items() {
             let name = row.get("name").str().unwrap_or_default();
-            let firings = row.get(count_key).int().unwrap_or_default();
+            let stated = row.get(count_key);
+            let firings = match stated.int() {
+                Some(firings @ 0..) => firings,
+                None if !stated.exists() => 0,
+                _ => {
+                    let message = format!("expected `{count_key}` to be a count, found {}", stated.found());
+                    findings.push(stated.finding(MISMATCH, message));
+                    continue;
+                }
+            };
             let mut invariant = Invariant { row, is_expression, name, firings, first_tick: Value::Null };
             if let Some((first, _)) = events.get(invariant.action().as_str()) {
                 invariant.first_tick = first.get("tick").to_value();

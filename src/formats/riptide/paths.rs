@@ -133,7 +133,7 @@ fn resolve<'a>(
         let on_disk = names.on_disk(path).unwrap_or_else(|| path.clone());
         match root.kind(&on_disk) {
             Ok(kind @ (Kind::File | Kind::Folder)) => return Ok((root, on_disk, kind)),
-            Ok(other) => return Err(other.fault()),
+            Ok(other) => return Err(other.not_a_file()),
             Err(ReadError::Missing) => {}
             Err(error) => return Err(error),
         }

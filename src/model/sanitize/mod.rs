@@ -184,13 +184,13 @@ impl Sanitize for Map<String, Value> {
 
 impl Sanitize for Finding {
     fn sanitize(&mut self) {
-        let Self { code: _, severity: _, message, detail, place, claim, entry, help, waivability: _ } = self;
+        let Self { code: _, severity: _, message, detail, place, related, entry, help, waivability: _ } = self;
         sanitize_sentence(message);
         detail.sanitize();
         place.sanitize();
         entry.sanitize();
-        if let Some(claim) = claim {
-            claim.sanitize();
+        if let Some(related) = related {
+            related.sanitize();
         }
         if let Some(help) = help {
             sanitize_sentence(help);

@@ -94,11 +94,11 @@ pub fn open(whole: Window, codec: Codec) -> Result<Opened, Vec<Finding>> {
     match walked {
         Ok(()) => index.finish(CompressedTar { crc: compressed.crc().sum(), whole, codec, kept }),
         // Endless zeros have no header either, but they are the end of an empty tar until a limit stops them.
-        Err(fault) if fault.code != Code::LimitExceeded && !may_hold_tar(whole, codec) => Err(vec![
+        Err(error) if error.code != Code::LimitExceeded && !may_hold_tar(whole, codec) => Err(vec![
             invalid(format!("it is one file compressed with {}, and not a tar", codec.name()))
                 .help("Decompress it and verify what it holds, or verify the manifest that lists it."),
         ]),
-        Err(fault) => Err(index.abandon(*fault)),
+        Err(error) => Err(index.abandon(*error)),
     }
 }
 

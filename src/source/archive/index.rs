@@ -35,7 +35,7 @@ impl<T> Index<T> {
         }
     }
 
-    /// A fault that makes the archive unusable is an error; any other is kept, so that one run reports them all.
+    /// It fails only if the archive is unusable. Any other finding is kept, so that one run reports them all.
     pub fn add(&mut self, name: &[u8], kind: Kind, location: T) -> Result<(), Box<Finding>> {
         let written = String::from_utf8_lossy(name);
         self.members += 1;
@@ -44,16 +44,16 @@ impl<T> Index<T> {
         limits::NESTING.check(written.matches('/').count()).map_err(past)?;
         let refused = leaves_root(&written) || hides_secret(&written) || written.contains('\0');
         let path = if refused { written.clone() } else { normalize(&written) };
-        let fault = |code, what: &str| {
+        let error = |code, what: &str| {
             Finding::new(code, format!("the archive's member {} {what}", quote(&written))).in_file(&*path)
         };
         if refused {
-            self.findings.push(fault(Code::EntryPathTraversal, "leaves its root"));
+            self.findings.push(error(Code::EntryPathTraversal, "leaves its root"));
             return Ok(());
         }
         match kind {
-            Kind::Symlink => self.findings.push(fault(Code::EntrySymlinkEscape, "is a link")),
-            Kind::Special => self.findings.push(fault(Code::EntryNotFile, "is a device or a pipe")),
+            Kind::Symlink => self.findings.push(error(Code::EntrySymlinkEscape, "is a link")),
+            Kind::Special => self.findings.push(error(Code::EntryNotFile, "is a device or a pipe")),
             Kind::File | Kind::Folder => {}
         }
         // A companion can still be read, in case a manifest lists it, but it is in no listing.
@@ -69,7 +69,7 @@ impl<T> Index<T> {
         };
         if !self.insert(&path, item, !companion, str::from_utf8(name).is_ok()) {
             self.findings.push(
-                fault(Code::DuplicateEntryPath, "has the name of another member")
+                error(Code::DuplicateEntryPath, "has the name of another member")
                     .help("Do not unpack it: tools disagree on which one wins."),
             );
         }
@@ -97,9 +97,9 @@ impl<T> Index<T> {
         has_folder
     }
 
-    /// Everything that was found up to a fault that ends the reading.
-    pub fn abandon(mut self, fault: Finding) -> Vec<Finding> {
-        self.findings.push(fault);
+    /// Everything that was found up to an error that ends the reading.
+    pub fn abandon(mut self, error: Finding) -> Vec<Finding> {
+        self.findings.push(error);
         self.findings
     }
 

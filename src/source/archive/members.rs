@@ -28,7 +28,7 @@ impl<R: MemberReader> Source for Archive<R> {
         for (number, path) in paths.iter().enumerate() {
             match self.index.get(path) {
                 Ok(Item::File(location)) => wanted.push((number, location)),
-                Ok(other) => visit(number, Err(other.kind().fault())),
+                Ok(other) => visit(number, Err(other.kind().not_a_file())),
                 Err(error) => visit(number, Err(error)),
             }
         }

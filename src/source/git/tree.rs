@@ -72,7 +72,7 @@ impl CommitTree {
         }
         match self.find(path)? {
             (Kind::File, id) => reader.objects.read(id, gix::objs::Kind::Blob),
-            (other, _) => Err(other.fault()),
+            (other, _) => Err(other.not_a_file()),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Constant::{Flag, Text};
 use super::check_constants;
-use crate::formats::bundle::manifest::{Manifest, tag_names};
+use crate::formats::bundle::manifest::{Manifest, is_tag_of_version};
 use crate::json::Node;
 use crate::model::{BundleVersion, Code, Finding, quote};
 
@@ -43,7 +43,7 @@ fn check_tag(manifest: &Manifest<'_>) -> Option<Finding> {
     let tag = manifest.provenance?.get("sourceTag");
     let version = manifest.current_version.str()?;
     let expected = if manifest.version == BundleVersion::V1_3 {
-        if tag.str().is_some_and(|tag| tag_names(tag, version)) {
+        if tag.str().is_some_and(|tag| is_tag_of_version(tag, version)) {
             return None;
         }
         format!("a tag that ends in the version {}", quote(version))

@@ -125,7 +125,7 @@ pub fn unreadable(error: io::Error) -> Finding {
     if let Some(limit) = codec::limit_of(&error) {
         return past(limit).help("Have it compressed again with a smaller window, or unpack it and verify the folder.");
     }
-    // The xz decoder calls a chain of filters invalid data, and only its words say that the fault is its own.
+    // The xz decoder calls a chain of filters invalid data, and only its message shows that the archive is sound.
     if error.kind() == io::ErrorKind::Unsupported || error.to_string().contains("not supported") {
         return unsupported(format!("its compression uses a rare option ({error})"));
     }
@@ -167,7 +167,7 @@ pub fn open(whole: Window) -> Result<Opened, Vec<Finding>> {
     let mut stream = Stream::new(BufReader::with_capacity(128 * 1024, whole.clone()), limits::expansion(whole.end()));
     match walk(&mut stream, &mut index, |_, _, extent| Ok(extent)) {
         Ok(()) => index.finish(PlainTar(whole)),
-        Err(fault) => Err(index.abandon(*fault)),
+        Err(error) => Err(index.abandon(*error)),
     }
 }
 

@@ -40,7 +40,7 @@ pub fn open(whole: Window) -> Result<Opened, Vec<Finding>> {
     let mut index = Index::new();
     match index_members(&whole, &mut index) {
         Ok(()) => index.finish(Zip(whole)),
-        Err(fault) => Err(index.abandon(*fault)),
+        Err(error) => Err(index.abandon(*error)),
     }
 }
 
