@@ -9,34 +9,35 @@ use clap::Args;
 use clap::builder::PossibleValuesParser;
 
 use super::output::CliError;
+use super::signer_args::SignerArgs;
 use crate::formats::FORMATS;
 use crate::formats::elizaos::documents;
 use crate::json::Document;
 use crate::model::{Clean, Code, Finding};
 use crate::pipeline::baseline::Baseline;
 use crate::pipeline::{Request, Subject};
-use crate::policy::{self, Policy};
+use crate::policy::{self, Policy, Requirements};
 use crate::source::host::{self, LoadedFile};
-use crate::trust;
+use crate::trust::{TrustPolicy, TrustSettings};
+use crate::util::limits;
 use crate::util::time::{self, Time};
 
 const POLICY_VARIABLE: &str = "EVIDENCE_POLICY";
 
-/// The moment, the keys and the policy: what any reading of evidence depends on.
+/// The moment, the signers and the policy: what any reading of evidence depends on.
 #[derive(Args, Default)]
 pub struct TrustArgs {
     /// The moment for expiry, waivers, age and keys; a date will do [default: the clock]
     #[arg(long, value_name = "TIME", value_parser = time::parse_typed)]
     now: Option<Time>,
-    /// Public keys (SSH, allowed signers, minisign, PEM); a signature by one of them is then required
-    #[arg(long, value_name = "FILE")]
-    pub trust: Vec<PathBuf>,
-    /// A TOML file of requirements, keys, own kinds and waivers [env: EVIDENCE_POLICY]
+    /// A TOML file of requirements, signers, own kinds and waivers [env: EVIDENCE_POLICY]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
     /// Files to read at once [default: the number of cores]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub signers: SignerArgs,
 }
 
 /// How much a command uses of a policy that comes from the environment. Such a policy is set for a whole job and
@@ -44,38 +45,55 @@ pub struct TrustArgs {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum PolicyUse {
     Whole,
+    /// A download has signatures, but no entries, statuses or dates.
+    OnlySignatures,
     WithoutRequirements,
     WithoutRequirementsAndKeys,
+}
+
+impl PolicyUse {
+    /// Gives the names of what it has taken out.
+    fn leave_out(self, policy: &mut Policy, trust: &mut TrustSettings) -> Vec<&'static str> {
+        let asked = |policy: &Policy, trust: &TrustSettings| (policy.require.checks(), trust.policy_threshold);
+        let (before, mut left_out) = (asked(policy, trust), Vec::new());
+        match self {
+            Self::Whole => {}
+            Self::OnlySignatures => {
+                policy.require = Requirements { signature: policy.require.signature, ..Requirements::default() }
+            }
+            Self::WithoutRequirements | Self::WithoutRequirementsAndKeys => {
+                (policy.require, trust.policy_threshold) = (Requirements::default(), None);
+            }
+        }
+        if asked(policy, trust) != before {
+            left_out.push("requirements");
+        }
+        if self == Self::WithoutRequirementsAndKeys && !trust.entries.is_empty() {
+            *trust = TrustSettings::default();
+            left_out.push("keys");
+        }
+        left_out
+    }
 }
 
 impl TrustArgs {
     /// The request, and the warning for what is left out of the environment's policy.
     pub fn request(&self, inherited: PolicyUse) -> Result<(Request, Option<Finding>), CliError> {
         let path = self.policy.clone().or_else(|| std::env::var_os(POLICY_VARIABLE).map(PathBuf::from));
-        let (mut policy, mut keys) = match &path {
+        let (mut policy, mut trust) = match &path {
             // A variable that a script failed to fill must not mean "no policy".
             Some(path) if path.as_os_str().is_empty() => {
                 return Err(CliError::Usage(format!("{POLICY_VARIABLE} is set, but is empty")));
             }
             Some(path) => policy::load(path).map_err(CliError::Usage)?,
-            None => (Policy::default(), Vec::new()),
+            None => (Policy::default(), TrustSettings::default()),
         };
-        let mut left_out = Vec::new();
-        if self.policy.is_none() && inherited != PolicyUse::Whole && !policy.require.checks().is_empty() {
-            policy = policy.without_requirements();
-            left_out.push("requirements");
-        }
-        if self.policy.is_none() && inherited == PolicyUse::WithoutRequirementsAndKeys && !keys.is_empty() {
-            keys.clear();
-            left_out.push("keys");
-        }
-        for path in &self.trust {
-            keys.extend(trust::load(path).map_err(CliError::Usage)?);
-        }
+        let left_out = if self.policy.is_none() { inherited.leave_out(&mut policy, &mut trust) } else { Vec::new() };
+        self.signers.add_to(&mut trust).map_err(CliError::Usage)?;
 
         let mut request = Request::at(self.now.unwrap_or_else(chrono::Utc::now));
         request.is_now_given = self.now.is_some();
-        request.keys = keys.into();
+        request.trust = TrustPolicy::new(trust, request.now).into();
         request.policy = policy.into();
         if let Some(jobs) = self.jobs {
             request.reader.jobs = jobs.get();
@@ -135,9 +153,9 @@ pub struct CheckArgs {
     /// Skip listed files that are not there, and name them
     #[arg(long, help_heading = "Checksum files")]
     ignore_missing: bool,
-    /// A detached signature over the list, to check under --trust
+    /// A signature over the list, or over a bag's tag manifest, besides those that lie beside it
     #[arg(long, value_name = "FILE", help_heading = "Checksum files")]
-    signature: Option<PathBuf>,
+    signature: Vec<PathBuf>,
     /// The certification, if it lies outside the bundle
     #[arg(long, value_name = "FILE", help_heading = "elizaOS bundles")]
     certification: Option<PathBuf>,
@@ -190,11 +208,8 @@ impl CheckArgs {
             requirements,
         } = self;
         let (trusted, warning) = trust_args.request(inherited)?;
-        if allow_unsigned && !trusted.keys.is_empty() {
-            let message = "--allow-unsigned cannot be used beside a trusted key, and the policy has one";
-            return Err(CliError::Usage(message.into()));
-        }
-        if signature.is_some() && trusted.keys.is_empty() {
+        check_allow_unsigned(allow_unsigned, &trusted)?;
+        if !signature.is_empty() && !trusted.trust.requires_signature() {
             return Err(CliError::Usage("--signature needs a key to check it with: give --trust FILE".into()));
         }
         let mut request = Request {
@@ -202,7 +217,7 @@ impl CheckArgs {
             kind: kind.map(|kind| kind.to_ascii_lowercase()),
             replay: if replay || no_replay { Some(replay) } else { None },
             scan_secrets,
-            signature: signature.map(|path| LoadedFile::read(&path).into()),
+            signatures: signature.iter().map(|path| LoadedFile::read_within(path, limits::SIGNATURE_BYTES)).collect(),
             expect_version: expect_version.map(|version| version.trim().to_owned()),
             expect_commit,
             max_age,
@@ -218,6 +233,14 @@ impl CheckArgs {
         request.baseline = baseline.map(|path| Baseline::load(&path, &request).into());
         Ok((request, warning))
     }
+}
+
+pub fn check_allow_unsigned(allow_unsigned: bool, request: &Request) -> Result<(), CliError> {
+    if allow_unsigned && request.trust.requires_signature() {
+        let message = "--allow-unsigned cannot be used beside a flag or a policy that says whom to trust";
+        return Err(CliError::Usage(message.into()));
+    }
+    Ok(())
 }
 
 fn load_requirements(path: &Path) -> Result<Arc<Document>, String> {

@@ -102,13 +102,13 @@ fn named(text: &str) -> Result<EntryChoice, String> {
 
 impl Draft {
     pub fn run(self) -> Result<Exit, CliError> {
-        if !self.trust_args.trust.is_empty() && self.baseline.is_none() {
+        if self.trust_args.signers.is_given() && self.baseline.is_none() {
             let message = "--trust checks the signature of --baseline, and there is none. A draft is signed afterwards";
             return Err(CliError::Usage(message.into()));
         }
         let (mut request, warning) = self.trust_args.request(PolicyUse::WithoutRequirements)?;
         request.accept.clone_from(&self.accept);
-        request.allow_unsigned = request.keys.is_empty();
+        request.allow_unsigned = !request.trust.requires_signature();
         let baseline = self.baseline.as_deref().map(|path| Baseline::load(path, &request));
         if let Some(finding) = baseline.as_ref().and_then(Baseline::rejection) {
             return payload::refuse(Outcome::of(vec![finding]));

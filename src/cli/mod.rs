@@ -1,6 +1,7 @@
 //! The command line. Only this module prints, or reads the clock and the environment.
 
 mod args;
+mod artifact;
 mod batch;
 mod confine;
 mod diff;
@@ -14,6 +15,7 @@ mod progress;
 mod publish;
 mod reference;
 mod retention;
+mod signer_args;
 mod verify;
 
 use std::process::ExitCode;
@@ -36,6 +38,13 @@ const VERIFY_EXAMPLES: &str = "Examples:
 
 Exit codes: 0 verified; 1 rejected, unreadable or absent; 2 wrong usage, or an unusable policy or key.";
 
+const ARTIFACT_EXAMPLES: &str = "Signatures, attestations and checksum lists are found beside the file.
+
+Examples:
+  evidence verify-artifact app-1.4.0.tar.gz --trust KEYS
+  evidence verify-artifact app-1.4.0-py3-none-any.whl --github example/app
+  evidence verify-artifact downloads --trust KEYS --threshold 2";
+
 const REPORT_EXAMPLES: &str = "Examples:
   archive-report dist --trust release.pub
   archive-report dist --trust release.pub --format html > report.html";
@@ -47,6 +56,9 @@ enum Evidence {
     /// Verify evidence
     #[command(after_help = VERIFY_EXAMPLES)]
     Verify(verify::Verify),
+    /// Verify that a downloaded file is the one that its publisher signed
+    #[command(after_help = ARTIFACT_EXAMPLES)]
+    VerifyArtifact(artifact::VerifyArtifact),
     /// Verify evidence, and summarise it for a reviewer or an archive
     #[command(after_help = REPORT_EXAMPLES)]
     Report(verify::Verify),
@@ -146,6 +158,7 @@ fn programs() -> Vec<clap::Command> {
 fn run(command: Evidence) -> Result<Exit, CliError> {
     match command {
         Evidence::Verify(arguments) => arguments.run(false),
+        Evidence::VerifyArtifact(arguments) => arguments.run(),
         Evidence::Report(arguments) => arguments.run(true),
         Evidence::Draft(arguments) => arguments.run(),
         Evidence::Payload(arguments) => arguments.run(),

@@ -14,7 +14,8 @@ use crate::pipeline::{self, Examination, Request};
 /// The policy's requirements are for the later release, as they are in `verify --baseline`.
 pub fn diff(old: &Path, new: &Path, request: &Request) -> Outcome {
     // To compare is not to vouch, so a draft that is not signed yet may be compared.
-    let request = Request { allow_unsigned: request.keys.is_empty(), needs_sha256: true, ..request.clone() };
+    let request =
+        Request { allow_unsigned: !request.trust.requires_signature(), needs_sha256: true, ..request.clone() };
     let baseline = Baseline::load(old, &request);
     let before = &baseline.outcome;
     let mut ledger = request.open_ledger();
@@ -40,6 +41,7 @@ pub fn diff(old: &Path, new: &Path, request: &Request) -> Outcome {
         ledger.also_done("each entry against the earlier release");
     }
 
+    findings.extend_from_slice(request.trust.warnings());
     let checks = ledger.close("the later release", &mut findings);
     let mut outcome = Outcome { format: after.format, findings, checks, ..changes(before, &after) };
     let ids: Vec<_> = before.entries.iter().chain(&after.entries).map(|entry| entry.id.clone()).collect();

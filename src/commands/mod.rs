@@ -1,6 +1,7 @@
 //! What the commands do beyond verifying one target. Whatever they verify goes through the pipeline.
 
 pub mod archive_report;
+pub mod artifact;
 pub mod batch;
 pub mod diff;
 pub mod draft;

@@ -7,7 +7,6 @@ use serde_json::{Map, Value};
 use crate::json::Node;
 use crate::model::{Entry, FileDigest, Finding, ReleaseInfo, Status};
 use crate::read::{ExpectedFile, FileResult, FileRole};
-use crate::trust::Signature;
 
 /// What a manifest lists.
 pub struct Inventory<'a> {
@@ -19,9 +18,9 @@ pub struct Inventory<'a> {
     pub tolerated: Vec<&'a str>,
     /// Whether `--ignore-missing` applies.
     pub may_skip_missing: bool,
-    /// What to advise when a digest does not match, if the format suspects a cause.
-    pub mismatch_help: Option<String>,
     pub signed: Signed<'a>,
+    /// Whether files such as `evidence-bundle.NAME.sig` may sign it too.
+    pub takes_further_signatures: bool,
     pub release: ReleaseInfo,
     /// Where the release's version is stated.
     pub version: Option<Node<'a>>,
@@ -41,7 +40,7 @@ impl<'a> Inventory<'a> {
             unlisted: UnlistedFiles::Ignored,
             tolerated: Vec::new(),
             may_skip_missing: false,
-            mismatch_help: None,
+            takes_further_signatures: false,
             signed: Signed::No { help: help.into() },
             release: ReleaseInfo::default(),
             version: None,
@@ -77,10 +76,26 @@ pub enum Signed<'a> {
         path: &'a str,
     },
     Yes(SignedItem<'a>),
-    /// These bytes may have a signature that the caller names.
+    /// Any of these files may have signatures beside it, within it or from the caller.
     Separately {
-        payload: &'a [u8],
+        files: Vec<SignedFile<'a>>,
+        /// How to get a signature, if the usual advice does not fit.
+        help: Option<String>,
     },
+}
+
+pub struct SignedFile<'a> {
+    pub path: &'a str,
+    pub bytes: &'a [u8],
+    /// Whether it is named for the one file that it lists, as `app.zip.sha256` is.
+    pub is_about_one_file: bool,
+}
+
+pub enum Signature {
+    /// The bytes of a signature file, in any scheme.
+    File(Vec<u8>),
+    /// A bare signature that stands in a document, beside the id of the PEM key that made it.
+    Ed25519 { key_id: String, base64: String },
 }
 
 pub struct SignedItem<'a> {

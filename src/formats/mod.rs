@@ -6,7 +6,7 @@
 
 mod bagit;
 pub mod bundle;
-mod checksums;
+pub mod checksums;
 pub mod elizaos;
 mod inventory;
 mod orcy;
@@ -16,7 +16,7 @@ mod riptide;
 use chrono::TimeDelta;
 use serde_json::{Map, Value};
 
-pub use self::inventory::{CrossCheck, Inventory, ReadFiles, Signed, SignedItem, UnlistedFiles};
+pub use self::inventory::{CrossCheck, Inventory, ReadFiles, Signature, Signed, SignedFile, SignedItem, UnlistedFiles};
 pub use self::probe::{Candidate, Probe, Purpose};
 use crate::json::Document;
 use crate::kinds::CustomKind;

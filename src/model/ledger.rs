@@ -14,6 +14,10 @@ use super::{Code, Finding};
 pub enum Check {
     Signature,
     DetachedSignature,
+    Threshold,
+    SourceRef,
+    PredicateType,
+    Builder,
     Version,
     Commit,
     MaxAge,
@@ -35,6 +39,10 @@ impl std::fmt::Display for Check {
         f.write_str(match self {
             Self::Signature => "--trust",
             Self::DetachedSignature => "--signature",
+            Self::Threshold => "--threshold",
+            Self::SourceRef => "--source-ref",
+            Self::PredicateType => "--predicate-type",
+            Self::Builder => "the policy's `build` signer",
             Self::Version => "--expect-version",
             Self::Commit => "--expect-commit",
             Self::MaxAge => "--max-age",
@@ -56,7 +64,9 @@ impl Check {
     /// Which targets can answer it, for the checks that only some can.
     fn help(self) -> Option<&'static str> {
         match self {
-            Self::DetachedSignature => Some("Only a checksum list takes --signature. Leave it out for this target."),
+            Self::DetachedSignature => Some(
+                "Only a checksum list, or a bag with a tag manifest, takes --signature. Leave it out for this target.",
+            ),
             Self::Repository => Some("The target names no commit to look up. Leave --repo out, or add --ref."),
             Self::History => Some("--since needs the root of an evidence branch as its target."),
             Self::Certification | Self::RequiredTier | Self::Requirements => {

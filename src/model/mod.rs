@@ -9,6 +9,7 @@ mod inspection;
 mod ledger;
 mod outcome;
 mod sanitize;
+mod signer;
 mod version;
 
 pub use self::batch::{Item, JsonForm, Plan, Site, Totals};
@@ -18,8 +19,9 @@ pub use self::entry::{Change, Counts, Entry, Status};
 pub use self::finding::{Finding, Place, Snippet, Waivability};
 pub use self::inspection::{AttestedSubject, Facts, Inspection, NamedResult};
 pub use self::ledger::{Check, Checks, Ledger};
-pub use self::outcome::{FileDigest, Outcome, ReleaseInfo, Replay, SignatureCheck, Table, WaiverResult};
+pub use self::outcome::{FileDigest, Outcome, ReleaseInfo, Replay, Table, WaiverResult};
 pub use self::sanitize::{Clean, MASK, is_control, mask_value, quote};
+pub use self::signer::{SignatureCheck, SignerInfo};
 pub use self::version::BundleVersion;
 
 /// An outcome that is fit to show.

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::{Area, Checks, Entry, Finding, Severity, Status};
+use super::{Area, Checks, Entry, Finding, Severity, SignatureCheck, Status};
 use crate::util::digest::Digest;
 use crate::util::time::Time;
 
@@ -78,26 +78,6 @@ pub enum Replay {
     Skipped,
     Same,
     Differed,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum SignatureCheck {
-    #[default]
-    NotChecked,
-    Failed,
-    Verified {
-        key_id: String,
-    },
-}
-
-impl SignatureCheck {
-    pub fn to_json(&self) -> Value {
-        match self {
-            Self::NotChecked => json!({"status": "not-checked"}),
-            Self::Failed => json!({"status": "failed"}),
-            Self::Verified { key_id } => json!({"status": "verified", "keyId": key_id}),
-        }
-    }
 }
 
 #[derive(Clone, Debug)]

@@ -21,7 +21,7 @@ impl Baseline {
     /// Verifies it under the caller's keys, kinds and waivers, but without what is asked of the later release.
     pub fn load(path: &Path, request: &Request) -> Self {
         let request = Request {
-            keys: request.keys.clone(),
+            trust: request.trust.for_baseline().into(),
             allow_unsigned: request.allow_unsigned,
             policy: request.policy.without_requirements().into(),
             replay: request.replay,

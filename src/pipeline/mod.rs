@@ -2,9 +2,11 @@
 
 pub mod baseline;
 pub mod branch;
+pub mod builder;
 pub mod detect;
 pub mod discover;
 mod expectations;
+pub mod further_signatures;
 mod neighbours;
 mod open;
 mod pass;
@@ -12,8 +14,9 @@ mod pins;
 mod read;
 mod replay;
 mod request;
+pub mod signatures;
 mod subjects;
-mod trust;
+pub mod trust;
 mod unlisted;
 
 use std::path::Path;
@@ -71,16 +74,17 @@ pub fn examine(target: &Target, request: &Request) -> Examination {
 
     // What the caller expects comes after the replay hash, so that no flag changes the hash.
     if run.outcome.manifest_path().is_some() {
-        check_expectations(&mut run, request);
+        check_expectations(&mut run, &target.root, request);
     }
 
     // Close the ledger: whatever was asked for and not done is now an error.
     run.close(&target)
 }
 
-fn check_expectations(run: &mut Run, request: &Request) {
+fn check_expectations(run: &mut Run, root: &Root, request: &Request) {
     expectations::check(run, request);
     subjects::check(run, request);
+    builder::check(run, root, request);
     baseline::check(run, request);
     let breaches = request.policy.require.check(&run.outcome, request.now, &mut run.ledger);
     run.outcome.findings.extend(breaches);
@@ -96,6 +100,7 @@ pub fn reject(mut outcome: Outcome, request: &Request) -> Outcome {
 
 /// Settles the severities, and records what the verdict was computed from.
 pub fn apply_waivers(mut outcome: Outcome, other_ids: &[String], request: &Request) -> Outcome {
+    outcome.findings.extend_from_slice(request.trust.warnings());
     request.severities().apply(&mut outcome, other_ids);
     outcome.findings.sort_by_key(|finding| finding.severity);
     let manifest = json!(outcome.control_files.first().map(|manifest| &manifest.sha256));
@@ -103,7 +108,10 @@ pub fn apply_waivers(mut outcome: Outcome, other_ids: &[String], request: &Reque
     record("version", json!(env!("CARGO_PKG_VERSION")));
     record("manifestSha256", manifest);
     record("policySha256", json!(request.policy.sha256));
-    record("keyIds", json!(request.key_ids()));
+    record("keyIds", json!(request.trust.key_ids()));
+    if let Some(sha256) = request.trust.roots().sha256() {
+        record("trustedRootSha256", json!(sha256));
+    }
     if request.is_now_given {
         record("now", json!(time::format(request.now)));
     }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::detect::Manifest;
 use super::expectations::Statements;
-use super::{Examination, Request, read, replay, trust, unlisted};
+use super::{Examination, Request, further_signatures, read, replay, trust, unlisted};
 use crate::formats::{CrossCheck, Inventory, Loaded, ReadFiles};
 use crate::model::{Code, Entry, FileDigest, Finding, Ledger, Outcome, Severity};
 use crate::read::{ExpectedFile, FileResult, FileRole, HashedFile, Loader, MatchedDigest, ScanMode, explain_changes};
@@ -31,6 +31,8 @@ pub struct Run {
     pub unpinned: HashSet<String>,
     /// Whether it is known that the manifest's folder holds nothing but what the manifest accounts for.
     pub has_no_other_files: bool,
+    /// The signatures beside a list that count. They are a part of the target from then on, so `pack` keeps them.
+    pub counted_signatures: Vec<String>,
     record: Value,
 }
 
@@ -61,7 +63,8 @@ pub fn run(manifest: &Manifest, root: &Root, request: &Request, pass: Pass) -> R
     }
     read::record(&inventory, &results, scan, &mut run);
     let lines_before_the_rules = run.ledger.lines_done();
-    let unlisted = unlisted::check(&inventory, &mut loader, &mut run);
+    let further = further_signatures::load(&inventory, &mut loader, scan, request);
+    let unlisted = unlisted::check(&inventory, &further.control_files, &mut loader, &mut run);
 
     // Cross-check: the format applies its own rules to what was read.
     let is_intact = is_intact(&results, run.outcome.findings.iter().chain(&unlisted));
@@ -77,9 +80,14 @@ pub fn run(manifest: &Manifest, root: &Root, request: &Request, pass: Pass) -> R
     }
 
     // Trust: who signed, and whether that is enough.
-    trust::check(inventory.signed, request, &mut run);
+    let mut beside = Loader::new(root, &request.reader, scan);
+    trust::check(inventory.signed, &further.found, &mut beside, request, &mut run);
 
+    // Signatures are added after the hash is taken, so that one more signer does not change it.
     replay::set_replay_hash(&*loaded, &run.record, &mut run.outcome);
+    run.add_signature_files(further.control_files, further.findings);
+    let counted = beside.control_files().iter().filter(|file| run.counted_signatures.contains(&file.path));
+    run.add_signature_files(counted.cloned().collect(), beside.take_findings());
     run
 }
 
@@ -145,7 +153,8 @@ impl Run {
                 self.outcome.findings.push(Finding { entry: entry.map(str::to_owned), ..finding });
             }
             let Some(file) = file else { continue };
-            if has_subjects {
+            // A tag file may be pinned by a tag manifest that nobody has signed.
+            if has_subjects && !(expected.role == FileRole::Control && request.trust.requires_signature()) {
                 self.matched.extend(file.matched_digests());
             }
             if expected.digests.is_empty() && !loaded.contains(path) {
@@ -164,6 +173,22 @@ impl Run {
                 && finding.place.path.as_ref().is_some_and(|path| self.unpinned.contains(path))
             {
                 finding.entry.clone_from(&finding.place.path);
+            }
+        }
+    }
+
+    /// A file that was read before, as an entry or a tag file, has been recorded and scanned then.
+    fn add_signature_files(&mut self, files: Vec<FileDigest>, findings: Vec<Finding>) {
+        let outcome = &mut self.outcome;
+        for file in files {
+            let paths = outcome.control_files.iter().map(|known| &known.path);
+            if !paths.chain(outcome.entries.iter().map(|entry| &entry.path)).any(|path| *path == file.path) {
+                outcome.control_files.push(file);
+            }
+        }
+        for finding in findings {
+            if !outcome.findings.iter().any(|known| (known.code, &known.place) == (finding.code, &finding.place)) {
+                outcome.findings.push(finding);
             }
         }
     }

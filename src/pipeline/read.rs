@@ -41,6 +41,7 @@ pub fn files(
         let help = "Check that each entry is of the kind that it is listed as. Fewer entries at a time will show their errors.";
         return Err(Finding::past(limit, "the entries' content").help(help).into());
     }
+    read::try_other_algorithms(&request.reader, loader.root(), &mut inventory.files, &mut results);
     for (index, warning) in respelled {
         if let Some(result) = results.get_mut(index) {
             result.findings.push(warning);
@@ -49,8 +50,6 @@ pub fn files(
     for finding in results.iter_mut().flat_map(|result| &mut result.findings) {
         if finding.code == Code::EntryMissing && request.ignore_missing && inventory.may_skip_missing {
             (finding.code, finding.severity) = (Code::EntrySkipped, Severity::Warning);
-        } else if finding.code == Code::HashMismatch {
-            finding.help.clone_from(&inventory.mismatch_help);
         }
     }
     Ok(results)
@@ -85,7 +84,7 @@ impl Stage<'_> {
         let mut attested = HashMap::new();
         if !attestations.is_empty() {
             // One attestation may be the subject of another, by any algorithm.
-            early.extend(attestations.iter().copied().zip(self.read(&attestations, |_| Algorithm::ALL.into())));
+            early.extend(attestations.iter().copied().zip(self.read(&attestations, |_| Algorithm::COMMON.into())));
             let subjects = early.values().filter_map(FileResult::inspection).flat_map(|found| &found.facts.subjects);
             attested = EntryNames::of(self.files).algorithms_for(subjects);
         }
@@ -100,7 +99,10 @@ impl Stage<'_> {
 
     fn read(&self, numbers: &[usize], attested: impl Fn(usize) -> BTreeSet<Algorithm> + Sync) -> Vec<FileResult> {
         let request = self.request;
-        let always_sha256 = request.needs_sha256 || !request.subjects.is_empty() || request.baseline.is_some();
+        let always_sha256 = request.needs_sha256
+            || !request.subjects.is_empty()
+            || request.baseline.is_some()
+            || request.trust.requires_provenance();
         let files: Vec<_> = numbers.iter().filter_map(|number| self.files.get(*number)).collect();
         let also_hash = |index: usize| {
             let needs_sha256 = |file: &&ExpectedFile<'_>| file.digests.is_empty() || file.role == FileRole::Control;

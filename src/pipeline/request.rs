@@ -18,7 +18,7 @@ use crate::read::Reader;
 use crate::source::ReadError;
 use crate::source::git::{History, ObjectId, Repository};
 use crate::source::host::{LoadedFile, SubjectFile};
-use crate::trust::Key;
+use crate::trust::TrustPolicy;
 use crate::util::digest::Digest;
 use crate::util::time::{self, Time};
 
@@ -38,9 +38,9 @@ pub struct Request {
     /// Whether the command needs each file's SHA-256, also where a list gives another digest.
     pub needs_sha256: bool,
 
-    /// From `--trust` and from the policy. If there is one, a signature is required.
-    pub keys: Arc<[Key]>,
-    pub signature: Option<Arc<LoadedFile>>,
+    /// From the flags and from the policy.
+    pub trust: Arc<TrustPolicy>,
+    pub signatures: Arc<[LoadedFile]>,
     pub policy: Arc<Policy>,
     pub expect_version: Option<String>,
     pub expect_commit: Option<String>,
@@ -98,8 +98,8 @@ impl Request {
             replay: None,
             scan_secrets: false,
             needs_sha256: false,
-            keys: Arc::new([]),
-            signature: None,
+            trust: Arc::default(),
+            signatures: Arc::new([]),
             policy: Arc::default(),
             expect_version: None,
             expect_commit: None,
@@ -129,8 +129,8 @@ impl Request {
             replay,
             scan_secrets,
             needs_sha256: _,
-            keys,
-            signature,
+            trust,
+            signatures,
             policy,
             expect_version,
             expect_commit,
@@ -151,8 +151,9 @@ impl Request {
             (Check::History, revision.as_ref().is_some_and(|revision| revision.since.is_some())),
             (Check::Replay, *replay == Some(true)),
             (Check::SecretScan, *scan_secrets),
-            (Check::Signature, !keys.is_empty()),
-            (Check::DetachedSignature, signature.is_some()),
+            (Check::Signature, trust.requires_signature()),
+            (Check::Builder, trust.requires_provenance()),
+            (Check::DetachedSignature, !signatures.is_empty()),
             (Check::Version, expect_version.is_some()),
             (Check::Commit, expect_commit.is_some()),
             (Check::MaxAge, max_age.is_some()),
@@ -164,7 +165,8 @@ impl Request {
             (Check::Requirements, requirements.is_some()),
         ];
         let asked = flags.into_iter().filter(|(_, is_given)| *is_given).map(|(check, _)| check);
-        Ledger::open(asked.chain(policy.require.checks()).collect())
+        let terms = trust.terms_checked().into_iter().map(|(check, _)| check);
+        Ledger::open(asked.chain(terms).chain(policy.require.checks()).collect())
     }
 
     /// Everything that a verdict depends on, which must be the same in all shards of a run. Files count by their
@@ -179,8 +181,8 @@ impl Request {
             replay,
             scan_secrets,
             needs_sha256,
-            keys,
-            signature,
+            trust,
+            signatures,
             policy,
             expect_version,
             expect_commit,
@@ -196,7 +198,7 @@ impl Request {
             ignore_missing,
             accept,
         } = self;
-        let content = |file: &Arc<LoadedFile>| json!([file.bytes.as_deref().ok().map(Digest::sha256)]);
+        let content = |file: &LoadedFile| json!([file.bytes.as_deref().ok().map(Digest::sha256)]);
         let subject = |subject: &Subject| subject.file.as_ref().ok().map(|file| file.sha256.hex());
         let Policy { sha256, kinds, require, waivers: _ } = &**policy;
         json!({
@@ -206,30 +208,26 @@ impl Request {
             "kind": kind,
             "revision": revision.as_ref().map(|revision| (revision.commit.to_string(), &revision.since)),
             "flags": [replay, scan_secrets, needs_sha256, strict, allow_unsigned, ignore_missing],
-            "keys": keys.iter().map(|key| key.terms().to_string()).collect::<BTreeSet<_>>(),
-            "signature": signature.as_ref().map(content),
+            "trust": trust.terms(),
+            "signatures": signatures.iter().map(content).collect::<Vec<_>>(),
             "policy": [sha256, require.checks().len(), kinds.iter().map(|kind| &kind.schema_sha256).collect::<Vec<_>>()],
             "expected": [expect_version, expect_commit, max_age.map(|age| age.num_milliseconds()), required_tier],
             "subjects": subjects.iter().map(subject).collect::<BTreeSet<_>>(),
             "baseline": baseline.as_ref().map(|baseline| baseline.fingerprint()),
             "repository": repository.as_ref().map(|repository| [repository.head().ok()]),
-            "certification": certification.as_ref().map(content),
+            "certification": certification.as_deref().map(content),
             "requirements": requirements.as_ref().map(|document| document.root().to_value()),
             "accept": accept.iter().collect::<BTreeSet<_>>(),
         })
-    }
-
-    pub fn key_ids(&self) -> BTreeSet<&str> {
-        self.keys.iter().map(|key| key.id.as_str()).collect()
     }
 
     pub fn severities(&self) -> Severities<'_> {
         Severities { strict: self.strict, accept: &self.accept, waivers: &self.policy.waivers, now: self.now }
     }
 
-    /// Whether the caller trusts a key, or expects or requires anything of the evidence.
+    /// Whether the caller trusts anyone, or expects or requires anything of the evidence.
     fn relies_on_evidence(&self) -> bool {
-        !self.keys.is_empty()
+        self.trust.requires_signature()
             || !self.subjects.is_empty()
             || self.expect_version.is_some()
             || self.expect_commit.is_some()
@@ -245,7 +243,7 @@ impl Request {
             custom_kinds: &self.policy.kinds,
             repository: self.repository.as_deref().map(|repository| repository as &dyn History),
             is_relied_on: self.relies_on_evidence(),
-            has_trusted_keys: !self.keys.is_empty(),
+            has_trusted_keys: self.trust.requires_signature(),
             max_age: self.max_age,
             certification: self.certification.as_deref(),
             required_tier: self.required_tier.as_deref(),

@@ -4,16 +4,21 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::pass::Run;
 use crate::formats::{Inventory, UnlistedFiles};
-use crate::model::{Code, Finding, Severity, quote};
+use crate::model::{Code, FileDigest, Finding, Severity, quote};
 use crate::read::{Loader, paths};
 use crate::source::{Kind, ReadError, WalkEntry, folders_above};
 
-pub fn check(inventory: &Inventory<'_>, loader: &mut Loader<'_>, run: &mut Run) -> Vec<Finding> {
+pub fn check(
+    inventory: &Inventory<'_>,
+    signatures: &[FileDigest],
+    loader: &mut Loader<'_>,
+    run: &mut Run,
+) -> Vec<Finding> {
     if inventory.unlisted == UnlistedFiles::Ignored {
         return Vec::new();
     }
     let listed = inventory.files.iter().map(|file| file.path.as_str());
-    let control_files = run.outcome.control_files.iter().map(|file| file.path.as_str());
+    let control_files = run.outcome.control_files.iter().chain(signatures).map(|file| file.path.as_str());
     let known: HashSet<&str> = listed.chain(control_files).chain(inventory.tolerated.iter().copied()).collect();
     if inventory.unlisted == UnlistedFiles::WarnBesideEntries {
         let folders: BTreeSet<_> = inventory.files.iter().map(|file| file.path.parent()).collect();

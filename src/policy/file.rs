@@ -9,24 +9,24 @@ use crate::json::{self, Document, Node, Quoting, Toml, Validator};
 use crate::kinds::CustomKind;
 use crate::model::{Clean, Code, Finding, Status, quote};
 use crate::source::host;
-use crate::trust::{self, Key};
+use crate::trust::{TrustSettings, key_file};
 use crate::util::digest::Digest;
 use crate::util::text;
 use crate::util::time::{self, Time};
 
-/// The policy and the keys that it trusts, or a line for each thing that is wrong.
-pub fn load(path: &Path) -> Result<(Policy, Vec<Key>), String> {
+/// The policy and whom it trusts, or a line for each thing that is wrong.
+pub fn load(path: &Path) -> Result<(Policy, TrustSettings), String> {
     let name = Clean::typed_path(path).reopen();
     let bytes = host::read(path).map_err(|error| format!("the policy {name} {error}"))?;
     let text::Decoded { text, is_malformed } = text::decode(&bytes);
-    trust::refuse_private(text.as_bytes()).map_err(|why| format!("{name}: {why}"))?;
+    key_file::refuse_private(text.as_bytes()).map_err(|why| format!("{name}: {why}"))?;
     if is_malformed && let Some(at) = text.find(char::REPLACEMENT_CHARACTER) {
         return Err(format!("{name}:{}: expected UTF-8", text::line_at(text.as_bytes(), at)));
     }
     let toml = Toml::parse(&text).map_err(|(line, message)| format!("{name}:{line}: {message}"))?;
     let root = toml.document.root();
     let mut reader = Reader { folder: path.parent().unwrap_or(path), errors: json::POLICY.check(root, Code::Schema) };
-    let keys = root.get("trust").items().filter_map(|trust| reader.keys(trust)).flatten().collect();
+    let trust = reader.trust_settings(root);
     let policy = Policy {
         sha256: Some(Digest::sha256(&bytes)),
         require: reader.requirements(root.get("require")),
@@ -34,7 +34,7 @@ pub fn load(path: &Path) -> Result<(Policy, Vec<Key>), String> {
         waivers: root.get("waiver").items().filter_map(|waiver| reader.waiver(waiver)).collect(),
     };
     if reader.errors.is_empty() {
-        return Ok((policy, keys));
+        return Ok((policy, trust));
     }
     reader.errors.sort_by_key(|error| toml.line_of(error));
     let line = |error: &Finding| {
@@ -45,14 +45,14 @@ pub fn load(path: &Path) -> Result<(Policy, Vec<Key>), String> {
 }
 
 /// Reads what the schema cannot judge. A value of the wrong type is skipped, since the schema has reported it.
-struct Reader<'a> {
+pub(super) struct Reader<'a> {
     folder: &'a Path,
-    errors: Vec<Finding>,
+    pub(super) errors: Vec<Finding>,
 }
 
 impl Reader<'_> {
     /// Parses a string value, and records the error if that fails.
-    fn read<T>(&mut self, node: Node<'_>, parse: impl FnOnce(&str) -> Result<T, String>) -> Option<T> {
+    pub(super) fn read<T>(&mut self, node: Node<'_>, parse: impl FnOnce(&str) -> Result<T, String>) -> Option<T> {
         match parse(node.str()?) {
             Ok(value) => Some(value),
             Err(message) => {
@@ -63,7 +63,7 @@ impl Reader<'_> {
     }
 
     /// Reads a deadline. A date without a time of day lasts until the end of that day.
-    fn deadline(&mut self, node: Node<'_>) -> Option<Time> {
+    pub(super) fn deadline(&mut self, node: Node<'_>) -> Option<Time> {
         let rest_of_day = |text: &str| if text.contains(':') { TimeDelta::zero() } else { TimeDelta::seconds(86_399) };
         self.read(node, |text| time::parse_typed(text).map(|moment| moment + rest_of_day(text)))
     }
@@ -81,20 +81,8 @@ impl Reader<'_> {
     }
 
     /// A path in the policy is relative to the policy's own folder.
-    fn resolve_path(&self, node: Node<'_>) -> PathBuf {
+    pub(super) fn resolve_path(&self, node: Node<'_>) -> PathBuf {
         self.folder.join(node.str().unwrap_or_default().replace('\\', "/"))
-    }
-
-    fn keys(&mut self, trust: Node<'_>) -> Option<Vec<Key>> {
-        let path = self.resolve_path(trust.get("key"));
-        let not_after = self.deadline(trust.get("not-after"));
-        let mut keys = self.read(trust.get("key"), |_| trust::load(&path))?;
-        for key in &mut keys {
-            key.identity = trust.get("identity").str().map(str::to_owned);
-            // The key's file may have a deadline of its own, and the earlier of the two applies.
-            key.not_after = key.not_after.into_iter().chain(not_after).min();
-        }
-        Some(keys)
     }
 
     fn kind(&mut self, kind: Node<'_>, all: Node<'_>) -> Option<CustomKind> {

@@ -2,6 +2,7 @@
 
 mod file;
 pub mod requirements;
+mod trust;
 pub mod waivers;
 
 use std::sync::Arc;

@@ -14,6 +14,8 @@ pub struct ExpectedFile<'a> {
     pub path: SafePath,
     /// The digests that pin it. A file without any is read, but nothing shows that its bytes are the right ones.
     pub digests: Vec<Digest>,
+    /// Whether nothing but their length told the digests' algorithm.
+    pub is_algorithm_guessed: bool,
     pub size: Option<u64>,
     pub origin: Origin<'a>,
     pub role: FileRole,
@@ -49,7 +51,15 @@ pub enum Parsing {
 
 impl<'a> ExpectedFile<'a> {
     pub fn new(path: SafePath, digests: Vec<Digest>, origin: Origin<'a>) -> Self {
-        Self { path, digests, size: None, origin, role: FileRole::Entry, parsing: Parsing::None }
+        Self {
+            path,
+            digests,
+            is_algorithm_guessed: false,
+            size: None,
+            origin,
+            role: FileRole::Entry,
+            parsing: Parsing::None,
+        }
     }
 
     /// A digest or a size that cannot be read is left out. The schema has already rejected the manifest for it.
@@ -158,6 +168,17 @@ impl FileResult {
         let is_matched = !expected.digests.is_empty() && findings.is_empty();
         let file = HashedFile { size, digests, is_hard_linked: false, is_binary: false, inspection: None, is_matched };
         Self { file: Some(file), findings, raw_findings: Vec::new() }
+    }
+
+    /// Compares anew, with more digests of the same bytes.
+    pub(super) fn compare_again(&mut self, expected: &ExpectedFile<'_>, digests: Vec<Digest>) {
+        if let Some(file) = &mut self.file
+            && let Self { file: Some(HashedFile { digests, is_matched: true, .. }), .. } =
+                Self::compared(expected, file.size, digests)
+        {
+            (file.digests, file.is_matched) = (digests, true);
+            self.findings.retain(|finding| finding.code != Code::HashMismatch);
+        }
     }
 
     pub fn inspection(&self) -> Option<&Inspection> {

@@ -58,6 +58,10 @@ impl<'a> Input<'a> {
         }
     }
 
+    pub fn size(&self) -> u64 {
+        self.content.size()
+    }
+
     pub fn bytes(&mut self) -> Result<Vec<u8>, ReadError> {
         self.scan.is_parsed = true;
         self.content.whole(|chunk| self.scan.feed(chunk, &mut |_| {}))

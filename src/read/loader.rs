@@ -10,6 +10,7 @@ use crate::json::Document;
 use crate::model::{FileDigest, Finding};
 use crate::source::{ReadError, Root, SafePath, WalkEntry};
 use crate::util::digest::{Algorithm, Digest, Hasher};
+use crate::util::limits::{self, Limit};
 
 pub struct Loader<'a> {
     root: &'a Root,
@@ -75,7 +76,15 @@ impl<'a> Loader<'a> {
 
     /// Like `bytes`, for a signature. Its comments often name the signer's folder or machine, which is no finding.
     pub fn signature(&mut self, path: &SafePath, role: &Role) -> Result<Vec<u8>, Box<Finding>> {
-        self.without_warnings(|loader| loader.bytes(path, role))
+        self.signature_within(path, role, limits::PARSED_BYTES)
+    }
+
+    pub fn signature_within(&mut self, path: &SafePath, role: &Role, limit: Limit) -> Result<Vec<u8>, Box<Finding>> {
+        let read = |input: &mut Input<'_>| {
+            limit.check(input.size())?;
+            input.bytes()
+        };
+        self.without_warnings(|loader| loader.read_control(path, role, read))
     }
 
     fn without_warnings<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {

@@ -186,8 +186,16 @@ fn facts(out: &mut String, report: &Report) -> fmt::Result {
     let Some(hash) = &report.replay_hash else { return Ok(()) };
     write!(out, "<h2>Provenance</h2><dl><dt>signer</dt><dd>")?;
     match &report.signature {
-        SignatureCheck::Verified { key_id } => {
-            write!(out, "<b class=\"good\">trusted key</b> <code>{}</code>", Escaped(key_id))?
+        SignatureCheck::Verified { signers } => {
+            for (number, signer) in signers.iter().enumerate() {
+                let (before, what) =
+                    (if number == 0 { "" } else { "<br>" }, if signer.is_key { "key" } else { "identity" });
+                write!(
+                    out,
+                    "{before}<b class=\"good\">trusted {what}</b> <code>{}</code>",
+                    Escaped(&signer.to_string())
+                )?;
+            }
         }
         SignatureCheck::Failed => write!(out, "<b class=\"bad\">refused</b>")?,
         SignatureCheck::NotChecked => {

@@ -4,12 +4,16 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt::{self, Write};
 
-use crate::model::{Code, Entry, Finding, Item, JsonForm, Report, Site, Table, Totals, WaiverResult};
+use crate::model::{Code, Entry, Finding, Item, JsonForm, Report, SignatureCheck, Site, Table, Totals, WaiverResult};
 use crate::util::text::count;
 
 /// What the report is about: `ledger-release (bundle 1.2.0, 2 entries)`.
 pub fn subject(report: &Report) -> String {
     let Some(name) = report.release.name.as_deref().or(report.manifest_path()) else { return "the target".into() };
+    if report.format == "artifact" {
+        let is_unsigned = report.ok() && report.signature == SignatureCheck::NotChecked;
+        return if is_unsigned { format!("{name} (only a digest, and no signer)") } else { name.into() };
+    }
     let version = report.release.format_version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
     format!("{name} ({}{version}, {})", report.format_name(), count(report.entries.len(), "entry"))
 }

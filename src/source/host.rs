@@ -9,13 +9,17 @@ use std::time::UNIX_EPOCH;
 use super::{Kind, ReadError};
 use crate::model::Clean;
 use crate::util::digest::{Algorithm, Digest, Hasher};
-use crate::util::limits;
+use crate::util::limits::{self, Limit};
 use crate::util::time::Time;
 
 pub fn read(path: &Path) -> Result<Vec<u8>, ReadError> {
+    read_within(path, limits::PARSED_BYTES)
+}
+
+pub fn read_within(path: &Path, limit: Limit) -> Result<Vec<u8>, ReadError> {
     let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(limits::PARSED_BYTES.max + 1).read_to_end(&mut bytes)?;
-    limits::PARSED_BYTES.check(bytes.len())?;
+    std::fs::File::open(path)?.take(limit.max + 1).read_to_end(&mut bytes)?;
+    limit.check(bytes.len())?;
     Ok(bytes)
 }
 
@@ -33,7 +37,11 @@ pub struct LoadedFile {
 
 impl LoadedFile {
     pub fn read(path: &Path) -> Self {
-        Self { name: Clean::typed_name(path).reopen(), bytes: read(path) }
+        Self::read_within(path, limits::PARSED_BYTES)
+    }
+
+    pub fn read_within(path: &Path, limit: Limit) -> Self {
+        Self { name: Clean::typed_name(path).reopen(), bytes: read_within(path, limit) }
     }
 }
 

@@ -2,42 +2,98 @@
 
 use chrono::NaiveDateTime;
 
+use super::key::Key;
+use super::key_file::{KeyFile, KeyFileError};
 use super::schemes::ssh;
-use super::{Key, KeyFileError, NAMESPACE};
 use crate::util::time::Time;
 
-pub fn parse(text: &str) -> Result<Vec<Key>, KeyFileError> {
-    let mut keys = Vec::new();
-    for (line, number) in text.lines().map(str::trim).zip(1..) {
-        if line.is_empty() || line.starts_with('#') {
-            continue;
-        }
-        if let Some(key) = parse_line(line).map_err(|why| (number, why))? {
-            keys.push(key);
-        }
+pub fn parse(text: &str) -> Result<KeyFile, KeyFileError> {
+    let mut file = KeyFile::default();
+    for (number, line) in lines(text) {
+        parse_line(line, number, &mut file).map_err(|why| (number, why))?;
     }
-    Ok(keys)
+    Ok(file)
 }
 
-/// Reads `[PRINCIPALS [OPTIONS]] TYPE KEY [COMMENT]`. A certificate authority is not a signer, so its line gives no key.
-fn parse_line(line: &str) -> Result<Option<Key>, String> {
-    let words = split(line, |c| c == ' ' || c == '\t');
-    let is_key = |[algorithm, base64]: &[&str; 2]| {
-        ["ssh-", "ecdsa-", "sk-"].iter().any(|start| algorithm.starts_with(start)) && base64.starts_with("AAAA")
-    };
-    let (at, [algorithm, base64]) = (words.array_windows().take(3).enumerate().find(|(_, pair)| is_key(pair)))
-        .ok_or("expected an SSH public key, an allowed-signers line, a minisign public key or a PEM public key")?;
-    let mut key = ssh::parse_key(algorithm, base64)?;
-    let options = match words.get(..at) {
-        Some([_, options]) => options,
+/// Reads the lines that are not armoured in a file of another scheme. A revocation there counts, and a key is
+/// reported as skipped, so that neither is taken for prose.
+pub fn read_prose(text: &str, file: &mut KeyFile) -> Result<(), KeyFileError> {
+    for (number, line) in lines(text) {
+        if line.to_ascii_lowercase().starts_with("@revoked") {
+            parse_line(line, number, file).map_err(|why| (number, why))?;
+        } else if split(line, is_blank).array_windows().any(is_key) || (line.starts_with("RW") && line.len() == 56) {
+            file.add(number, Err("it is of another kind than the file's other keys; give it a file of its own".into()));
+        }
+    }
+    Ok(())
+}
+
+/// The lines that are neither blank nor comments. In files that were joined, any line may begin with a byte-order mark.
+fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let lines =
+        text.lines().flat_map(|line| line.split('\r')).map(|line| line.trim().trim_start_matches('\u{feff}').trim());
+    (1..).zip(lines).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+}
+
+fn is_blank(c: char) -> bool {
+    c == ' ' || c == '\t'
+}
+
+fn is_key([algorithm, base64]: &[&str; 2]) -> bool {
+    ["ssh-", "ecdsa-", "sk-"].iter().any(|start| algorithm.starts_with(start)) && base64.starts_with("AAAA")
+}
+
+/// Reads `[@revoked] [PRINCIPALS [OPTIONS]] TYPE KEY [COMMENT]`. A certificate authority is not a signer, so its line
+/// gives no key.
+fn parse_line(line: &str, number: usize, file: &mut KeyFile) -> Result<(), String> {
+    let mut words = split(line, is_blank);
+    let (at, &[algorithm, base64]) = (words.array_windows().take(4).enumerate().find(|(_, pair)| is_key(pair)))
+        .ok_or("expected a public key of SSH, minisign, signify, PEM or OpenPGP, or an allowed-signers line")?;
+    words.truncate(at);
+    let key = ssh::parse_key(algorithm, base64);
+    if words.iter().any(|word| word.eq_ignore_ascii_case("@revoked")) {
+        // To skip a revocation would be to trust its key, so one that cannot be read is an error.
+        let mut key = key?;
+        key.revoked.clone_from(&key.raw_keys);
+        file.keys.push(key);
+        return Ok(());
+    }
+    let (principals, options) = match *words.as_slice() {
+        [first, ..] if first.eq_ignore_ascii_case("@cert-authority") => ("", "cert-authority"),
+        [first, ..] if first.to_ascii_lowercase().starts_with("@revok") => return Err("expected `@revoked`".into()),
+        [] => ("", ""),
         // If we took these options for a principal, their restrictions would be dropped in silence.
-        Some([principals]) if principals.contains('=') || principals.eq_ignore_ascii_case("cert-authority") => {
+        [first] if first.contains('=') || first.eq_ignore_ascii_case("cert-authority") => {
             return Err("expected the principals before the options".into());
         }
-        _ => "",
+        [principals] => (principals, ""),
+        [principals, options] => (principals, options),
+        _ => return Err("expected the principals and the options, each without spaces, before the key".into()),
     };
-    let mut seen = Vec::new();
-    for option in split(options, |c| c == ',') {
+    let Some(Options { namespaces, not_before, not_after }) = parse_options(options)? else {
+        file.has_authority = true;
+        return Ok(());
+    };
+    let principals = principals.trim_matches('"').split(',').filter(|name| !name.is_empty() && !name.starts_with('!'));
+    let principals = principals.map(str::to_owned).collect();
+    file.add(
+        number,
+        key.and_then(ssh::if_usable).map(|key| Key { principals, namespaces, not_before, not_after, ..key }),
+    );
+    Ok(())
+}
+
+#[derive(Default)]
+struct Options {
+    namespaces: Option<String>,
+    not_before: Option<Time>,
+    not_after: Option<Time>,
+}
+
+/// Nothing, for a certificate authority.
+fn parse_options(text: &str) -> Result<Option<Options>, String> {
+    let (mut options, mut seen) = (Options::default(), Vec::new());
+    for option in split(text, |c| c == ',') {
         let (name, value) = option.split_once('=').unwrap_or((option, ""));
         let (name, value) = (name.to_ascii_lowercase(), value.trim_matches('"'));
         if seen.contains(&name) {
@@ -45,16 +101,16 @@ fn parse_line(line: &str) -> Result<Option<Key>, String> {
         }
         match name.as_str() {
             "cert-authority" => return Ok(None),
-            "namespaces" => key.allows_our_namespace = in_pattern_list(value, NAMESPACE),
-            "valid-after" => key.not_before = Some(parse_time(value)?),
-            "valid-before" => key.not_after = Some(parse_time(value)?),
+            "namespaces" => options.namespaces = Some(value.to_owned()),
+            "valid-after" => options.not_before = Some(parse_time(value)?),
+            "valid-before" => options.not_after = Some(parse_time(value)?),
             _ => {
                 return Err("expected only the options namespaces, valid-after, valid-before and cert-authority".into());
             }
         }
         seen.push(name);
     }
-    Ok(Some(key))
+    Ok(Some(options))
 }
 
 /// Splits at separators outside double quotes.
@@ -78,7 +134,7 @@ fn parse_time(text: &str) -> Result<Time, String> {
 }
 
 /// A pattern that starts with `!` overrules every other.
-fn in_pattern_list(list: &str, name: &str) -> bool {
+pub fn in_pattern_list(list: &str, name: &str) -> bool {
     let denied = list.split(',').filter_map(|pattern| pattern.strip_prefix('!')).any(|pattern| matches(pattern, name));
     !denied && list.split(',').any(|pattern| matches(pattern, name))
 }

@@ -1,31 +1,46 @@
-//! A public key that the caller trusts, with the restrictions on that trust.
+//! A public key, with what its own file says about it.
 
 use std::any::Any;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use crate::util::time::Time;
 
-#[derive(Debug)]
+pub(super) const SHORTEST_RSA_BITS: usize = 2048;
+
+#[derive(Clone, Debug)]
 pub struct Key {
     /// The fingerprint, as the key's own tool shows it.
-    pub id: String,
-    /// The whole public key as text. Unlike the id, it tells any two keys apart.
-    encoded: String,
+    pub(super) id: String,
+    /// The key in its wrapping, as text. Unlike the id, it tells any two keys apart.
+    pub(super) encoded: String,
     /// The same key, in the type that its scheme verifies with.
-    material: Box<dyn Any + Send + Sync>,
-    /// False if an allowed-signers file restricts the key to other namespaces.
-    pub(super) allows_our_namespace: bool,
-    pub identity: Option<String>,
-    pub not_before: Option<Time>,
-    pub not_after: Option<Time>,
+    pub(super) material: Arc<dyn Any + Send + Sync>,
+    /// The key itself, and then its subkeys.
+    pub(super) raw_keys: Vec<RawKey>,
+    /// Those of them that the file revokes.
+    pub(super) revoked: Vec<RawKey>,
+    /// The remaining fields come from a line of an allowed-signers file.
+    pub(super) principals: Vec<String>,
+    pub(super) namespaces: Option<String>,
+    pub(super) not_before: Option<Time>,
+    pub(super) not_after: Option<Time>,
 }
 
 impl Key {
-    /// A key without restrictions.
-    pub(super) fn new(id: String, encoded: String, material: impl Any + Send + Sync) -> Self {
-        let material = Box::new(material);
-        Self { id, encoded, material, allows_our_namespace: true, identity: None, not_before: None, not_after: None }
+    pub(super) fn new(id: String, encoded: String, raw_keys: Vec<RawKey>, material: impl Any + Send + Sync) -> Self {
+        Self {
+            id,
+            encoded,
+            material: Arc::new(material),
+            raw_keys,
+            revoked: Vec::new(),
+            principals: Vec::new(),
+            namespaces: None,
+            not_before: None,
+            not_after: None,
+        }
     }
 
     /// The key as a scheme's own type, or nothing if it belongs to another scheme.
@@ -34,16 +49,31 @@ impl Key {
     }
 
     /// Everything about this key that can change a verdict.
-    pub fn terms(&self) -> Value {
+    pub(super) fn terms(&self) -> Value {
         // There is no `..` here, so a new restriction does not compile until it is listed.
-        let Self { id, encoded, material: _, allows_our_namespace, identity, not_before, not_after } = self;
-        json!({
-            "id": id,
-            "publicKey": encoded,
-            "allowsOurNamespace": allows_our_namespace,
-            "identity": identity,
-            "notBefore": not_before.map(|time| time.to_rfc3339()),
-            "notAfter": not_after.map(|time| time.to_rfc3339()),
-        })
+        let Self { id, encoded, material: _, raw_keys: _, revoked, principals, namespaces, not_before, not_after } =
+            self;
+        let window = [not_before, not_after].map(|time| time.map(|time| time.timestamp()));
+        json!([id, encoded, revoked.len(), principals, namespaces, window])
+    }
+}
+
+/// A public key without its wrapping, so that it is the same for SSH, PEM, minisign and OpenPGP.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct RawKey(Vec<u8>);
+
+impl RawKey {
+    /// From an Ed25519 key, or an RSA key's modulus.
+    pub(super) fn of(bytes: &[u8]) -> Self {
+        Self(bytes.iter().copied().skip_while(|byte| *byte == 0).collect())
+    }
+
+    /// From an elliptic curve's point, after the byte that says whether it is compressed. Only x is kept.
+    pub(super) fn of_point(point: &[u8]) -> Self {
+        match point {
+            [4, both @ ..] => Self::of(both.split_at(both.len() / 2).0),
+            [_, x @ ..] => Self::of(x),
+            [] => Self::of(point),
+        }
     }
 }

@@ -11,10 +11,29 @@ pub enum Algorithm {
     Sha256,
     Sha384,
     Sha512,
+    Sha3_224,
+    Sha3_256,
+    Sha3_384,
+    Sha3_512,
+    Blake2b256,
+    Blake2b384,
+    Blake2b512,
+    Blake3,
 }
 
 impl Algorithm {
-    pub const ALL: [Self; 6] = [Self::Md5, Self::Sha1, Self::Sha224, Self::Sha256, Self::Sha384, Self::Sha512];
+    /// Those that bags and attestations may use. No two have the same length.
+    pub const COMMON: [Self; 6] = [Self::Md5, Self::Sha1, Self::Sha224, Self::Sha256, Self::Sha384, Self::Sha512];
+    const ONLY_IN_LISTS: [Self; 8] = [
+        Self::Sha3_224,
+        Self::Sha3_256,
+        Self::Sha3_384,
+        Self::Sha3_512,
+        Self::Blake2b256,
+        Self::Blake2b384,
+        Self::Blake2b512,
+        Self::Blake3,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -24,23 +43,52 @@ impl Algorithm {
             Self::Sha256 => "SHA-256",
             Self::Sha384 => "SHA-384",
             Self::Sha512 => "SHA-512",
+            Self::Sha3_224 => "SHA3-224",
+            Self::Sha3_256 => "SHA3-256",
+            Self::Sha3_384 => "SHA3-384",
+            Self::Sha3_512 => "SHA3-512",
+            Self::Blake2b256 => "BLAKE2b-256",
+            Self::Blake2b384 => "BLAKE2b-384",
+            Self::Blake2b512 => "BLAKE2b-512",
+            Self::Blake3 => "BLAKE3",
         }
     }
 
-    /// Takes `sha256`, `SHA-256` and OpenSSL's `SHA2-256`.
+    /// As in `sha256:HEX`.
+    pub fn prefix(self) -> String {
+        plain(self.name())
+    }
+
+    /// One of the common ones. It takes `sha256`, `SHA-256` and OpenSSL's `SHA2-256`.
     pub fn named(name: &str) -> Option<Self> {
-        let plain = |name: &str| name.to_ascii_lowercase().replace("sha2-", "sha").replace(['-', '_'], "");
-        Self::ALL.into_iter().find(|known| plain(known.name()) == plain(name))
+        let name = plain(name);
+        Self::COMMON.into_iter().find(|known| known.prefix() == name)
+    }
+
+    /// Any of them. It also takes the short names of b2sum and b3sum.
+    pub fn named_in_list(name: &str) -> Option<Self> {
+        let name = plain(name);
+        match name.as_str() {
+            "b2" | "blake2" | "blake2b" => Some(Self::Blake2b512),
+            "b3" => Some(Self::Blake3),
+            _ => Self::COMMON.into_iter().chain(Self::ONLY_IN_LISTS).find(|known| known.prefix() == name),
+        }
+    }
+
+    /// The strong algorithms whose digests look like this one's.
+    pub fn of_same_length(self) -> impl Iterator<Item = Self> {
+        let all = Self::COMMON.into_iter().chain(Self::ONLY_IN_LISTS);
+        all.filter(move |other| other.hex_digits() == self.hex_digits() && !other.is_weak())
     }
 
     pub fn hex_digits(self) -> usize {
         match self {
             Self::Md5 => 32,
             Self::Sha1 => 40,
-            Self::Sha224 => 56,
-            Self::Sha256 => 64,
-            Self::Sha384 => 96,
-            Self::Sha512 => 128,
+            Self::Sha224 | Self::Sha3_224 => 56,
+            Self::Sha256 | Self::Sha3_256 | Self::Blake2b256 | Self::Blake3 => 64,
+            Self::Sha384 | Self::Sha3_384 | Self::Blake2b384 => 96,
+            Self::Sha512 | Self::Sha3_512 | Self::Blake2b512 => 128,
         }
     }
 
@@ -48,16 +96,33 @@ impl Algorithm {
         matches!(self, Self::Md5 | Self::Sha1)
     }
 
-    fn start(self) -> Box<dyn DynDigest + Send> {
-        match self {
+    fn start(self) -> State {
+        State::Digest(match self {
             Self::Md5 => Box::new(md5::Md5::new()),
             Self::Sha1 => Box::new(sha1::Sha1::new()),
             Self::Sha224 => Box::new(sha2::Sha224::new()),
             Self::Sha256 => Box::new(sha2::Sha256::new()),
             Self::Sha384 => Box::new(sha2::Sha384::new()),
             Self::Sha512 => Box::new(sha2::Sha512::new()),
-        }
+            Self::Sha3_224 => Box::new(sha3::Sha3_224::new()),
+            Self::Sha3_256 => Box::new(sha3::Sha3_256::new()),
+            Self::Sha3_384 => Box::new(sha3::Sha3_384::new()),
+            Self::Sha3_512 => Box::new(sha3::Sha3_512::new()),
+            Self::Blake2b256 => Box::new(blake2::Blake2b256::new()),
+            Self::Blake2b384 => Box::new(blake2::Blake2b::<sha2::digest::consts::U48>::new()),
+            Self::Blake2b512 => Box::new(blake2::Blake2b512::new()),
+            Self::Blake3 => return State::Blake3(Box::default()),
+        })
     }
+}
+
+fn plain(name: &str) -> String {
+    name.to_ascii_lowercase().replace("sha2-", "sha").replace(['-', '_'], "")
+}
+
+enum State {
+    Digest(Box<dyn DynDigest + Send>),
+    Blake3(Box<blake3::Hasher>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -69,6 +134,17 @@ pub struct Digest {
 impl Digest {
     pub fn sha256(bytes: &[u8]) -> Self {
         Self { algorithm: Algorithm::Sha256, bytes: sha2::Sha256::digest(bytes).as_slice().into() }
+    }
+
+    pub fn all_of(bytes: &[u8], algorithms: impl IntoIterator<Item = Algorithm>) -> Vec<Self> {
+        let mut hasher = Hasher::new(algorithms);
+        hasher.update(bytes);
+        hasher.finish()
+    }
+
+    /// The same bytes, taken for a digest by another algorithm of their length.
+    pub fn taken_as(self, algorithm: Algorithm) -> Self {
+        if algorithm.hex_digits() == self.algorithm.hex_digits() { Self { algorithm, ..self } } else { self }
     }
 
     /// Reads hex digits of either case.
@@ -107,11 +183,11 @@ impl serde::Serialize for Digest {
 
 /// Computes each of its algorithms once, however often it was named.
 #[derive(Default)]
-pub struct Hasher(Vec<(Algorithm, Box<dyn DynDigest + Send>)>);
+pub struct Hasher(Vec<(Algorithm, State)>);
 
 impl Hasher {
     pub fn new(algorithms: impl IntoIterator<Item = Algorithm>) -> Self {
-        let mut states: Vec<(Algorithm, Box<dyn DynDigest + Send>)> = Vec::with_capacity(1);
+        let mut states: Vec<(Algorithm, State)> = Vec::with_capacity(1);
         for algorithm in algorithms {
             if states.iter().all(|(started, _)| *started != algorithm) {
                 states.push((algorithm, algorithm.start()));
@@ -122,12 +198,19 @@ impl Hasher {
 
     pub fn update(&mut self, bytes: &[u8]) {
         for (_, state) in &mut self.0 {
-            state.update(bytes);
+            match state {
+                State::Digest(state) => state.update(bytes),
+                State::Blake3(state) => _ = state.update(bytes),
+            }
         }
     }
 
     pub fn finish(self) -> Vec<Digest> {
-        self.0.into_iter().map(|(algorithm, state)| Digest { algorithm, bytes: state.finalize() }).collect()
+        let finish = |state| match state {
+            State::Digest(state) => state.finalize(),
+            State::Blake3(state) => state.finalize().as_bytes().as_slice().into(),
+        };
+        self.0.into_iter().map(|(algorithm, state)| Digest { algorithm, bytes: finish(state) }).collect()
     }
 }
 

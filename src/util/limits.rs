@@ -35,6 +35,14 @@ pub const ERRORS: Limit = Limit::new(1_000_000, "1,000,000 errors");
 pub const DECODER_WINDOW: Limit = Limit::new(256 * MIB, "256 MiB for the window of its compression");
 pub const NESTING: Limit = Limit::new(128, "128 levels of nesting");
 pub const PATH_BYTES: Limit = Limit::new(4096, "4,096 bytes for a path");
+pub const KEY_FILE_BYTES: Limit = Limit::new(32 * MIB, "32 MiB for a file of keys or a trusted root");
+pub const KEYS: Limit = Limit::new(10_000, "10,000 keys");
+pub const SIGNATURE_BYTES: Limit = Limit::new(16 * MIB, "16 MiB for a file of signatures");
+pub const SIGNATURES: Limit = Limit::new(1_000, "1,000 signatures and attestations");
+/// Each of these costs as much as hashing the signed file once more.
+pub const STREAMED_SIGNATURES: Limit = Limit::new(64, "64 signatures that each hash the whole file");
+pub const LISTS: Limit = Limit::new(1_000, "1,000 files that are named like checksum lists");
+pub const SIGNED_BYTES: Limit = Limit::new(64 * MIB, "64 MiB for the lists, or for the signatures, of a download");
 
 /// How far an archive of this size may expand.
 pub fn expansion(archive_bytes: u64) -> Limit {

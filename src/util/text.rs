@@ -15,6 +15,12 @@ pub fn is_lfs_pointer(head: &[u8]) -> bool {
     head.len() < 1024 && head.starts_with(b"version https://git-lfs.github.com/spec/")
 }
 
+/// Whether a text is what a server sends in place of a file that is not there.
+pub fn is_web_page(text: &str) -> bool {
+    let start = upto(text.trim_start().as_bytes(), 16).to_ascii_lowercase();
+    start.starts_with(b"<!doctype html") || start.starts_with(b"<html")
+}
+
 /// A file's text, without its byte-order mark.
 pub struct Decoded<'a> {
     pub text: Cow<'a, str>,
@@ -26,6 +32,15 @@ pub struct Decoded<'a> {
 pub fn decode(bytes: &[u8]) -> Decoded<'_> {
     let (text, is_malformed) = encoding_of(bytes).decode_with_bom_removal(bytes);
     Decoded { text, is_malformed }
+}
+
+/// For text that is signed: without the mark or the UTF-16 that an editor added, but otherwise byte for byte.
+pub fn utf8_or_raw(bytes: &[u8]) -> Cow<'_, [u8]> {
+    match decode(bytes) {
+        Decoded { is_malformed: true, .. } => Cow::Borrowed(bytes),
+        Decoded { text: Cow::Borrowed(text), .. } => Cow::Borrowed(text.as_bytes()),
+        Decoded { text: Cow::Owned(text), .. } => Cow::Owned(text.into_bytes()),
+    }
 }
 
 /// The encoding of a file that starts with `bytes`: UTF-8, unless a byte-order mark says UTF-16.

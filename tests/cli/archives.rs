@@ -269,3 +269,57 @@ fn the_limits_hold_for_xz_and_bzip2() {
     scratch.shell(&format!("head -c 140000000 /dev/zero | cat small.tar - | {long_window} >x")).exits(0);
     scratch.verify("x").codes(&["limit-exceeded"]).says("256 MiB for the window");
 }
+
+#[test]
+fn an_extended_header_renames_one_member_and_is_never_ambiguous() {
+    let header = |kind, record: &str| {
+        let record = format!("{} {record}\n", record.len() + 4);
+        tar_member("p", kind, record.len() as u64, record.as_bytes())
+    };
+    let (local, global) =
+        (|record| header(EntryType::XHeader, record), |record| header(EntryType::XGlobalHeader, record));
+    let mut files = fixture_files();
+    files[0].0 = "short".into();
+    let before = |headers: &[Vec<u8>]| verify(&[headers.concat(), tar(&files)].concat());
+    before(&[]).codes(&["entry-missing"]);
+    before(&[global("comment=one"), global("comment=two"), local("path=build.log")]).codes(&[]);
+    for headers in [
+        vec![global("path=build.log")],
+        vec![local("comment=one"), local("path=build.log")],
+        vec![local("size=several")],
+    ] {
+        before(&headers).codes(&["container-ambiguous"]);
+    }
+    before(&[local("GNU.sparse.major=1")]).codes(&["container-invalid"]).says("sparse");
+    let members = tar(&fixture_files());
+    is_refused(&[&members[..members.len() - 1024], &local("path=dangling"), &[0; 1024]].concat(), "no member follows");
+}
+
+#[test]
+fn a_member_that_is_no_file_or_has_no_place_fails() {
+    for (name, kind, code) in [
+        ("pipe", EntryType::Fifo, "entry-not-file"),
+        ("empty/", EntryType::Directory, "duplicate-entry-path"),
+        ("empty/below", EntryType::Regular, "duplicate-entry-path"),
+        ("../above", EntryType::Regular, "entry-path-traversal"),
+    ] {
+        let members = tar(&fixture_files());
+        verify(&[&members[..members.len() - 1024], &tar_member(name, kind, 0, b""), &[0; 1024]].concat())
+            .exits(1)
+            .says(code);
+    }
+}
+
+#[test]
+fn a_zip_has_no_bytes_between_its_members_and_its_directory() {
+    let list = format!("{}  empty\n", sha256(b""));
+    let zip = zip_of_list(0, 0, list.as_bytes(), list.len() as u32, crc32(list.as_bytes()));
+    verify(&zip).codes(&[]);
+    let (offset_at, directory) = (zip.len() - 6, zip.windows(4).position(|start| start == b"PK\x01\x02").unwrap());
+    for gap in [1, 40] {
+        let mut spaced = zip.clone();
+        spaced[offset_at..offset_at + 4].copy_from_slice(&(directory as u32 + gap).to_le_bytes());
+        spaced.splice(directory..directory, vec![b'x'; gap as usize]);
+        verify(&spaced).codes(&["container-ambiguous"]).says("outside its members");
+    }
+}

@@ -119,9 +119,11 @@ const fn requirement(require: &'static str, shown: &'static str) -> Demand {
     Demand { flags: "", require, shown }
 }
 
-const DEMANDS: [Demand; 18] = [
+const DEMANDS: [Demand; 20] = [
     flag("--trust key", "the signature, by the trusted key"),
     flag("--trust key --signature list.sig", "--signature"),
+    flag("--trust key --threshold 1", "--threshold"),
+    Demand { flags: "--trust key", require: "signers = 1", shown: "the policy's `signers`" },
     flag("--expect-version 0.5.0", "--expect-version"),
     flag("--expect-commit 4be1d07", "--expect-commit"),
     flag("--max-age 900d", "--max-age"),

@@ -40,7 +40,7 @@ fn a_flag_that_a_target_cannot_answer_says_which_target_could() {
     scratch.shell("mkdir b; mv *.txt data b").exits(0);
     scratch.ssh_signature(b"", 1);
     for (arguments, help) in [
-        ("b --signature key-1.pub --trust key-1.pub", "Only a checksum list takes --signature."),
+        ("b --signature key-1.pub --trust key-1.pub", "Only a checksum list, or a bag with a tag manifest"),
         ("b --repo .hidden", "The target names no commit to look up."),
         (". --repo .hidden --ref main --since main", "--since needs the root of an evidence branch"),
         ("b --required-tier cpu", "Only an elizaOS bundle takes this flag."),

@@ -114,11 +114,9 @@ fn checksum_lists() {
     for (text, cause) in [
         (clean.replace('/', "\\"), "Write `/` between folders"),
         (clean.replace("a\n", "a \n"), "ends with a space"),
-        (clean.replace(&a, &a[1..]), "its digest is none of"),
+        (clean.replace(&a, &a[1..]), "the length of no known algorithm"),
         (format!("a  {a}\n"), "the name before the digest"),
-        (format!("Algorithm  Hash  Path\n---------  ----  ----\nSHA256  {a}  C:\\x\\a\n"), "Get-FileHash"),
-        (format!("SHA256 hash of a:\n{a}\nCertUtil: -hashfile command completed successfully.\n"), "certutil"),
-        (format!("BLAKE2b (a) = {a}{a}\n"), "its algorithm is none of"),
+        (format!("WHIRLPOOL (a) = {a}{a}\n"), "its algorithm is none of"),
     ] {
         listed(text.as_bytes()).exits(1).says(cause);
     }

@@ -314,8 +314,6 @@ fn a_list_that_another_list_pins_is_only_an_entry() {
 fn ordinary_files_beside_a_list_are_not_taken_for_broken_lists() {
     let good = list_of("app", b"app");
     for (name, content) in [
-        ("B2SUMS", format!("{}  app\n", "ab".repeat(64))),
-        ("app.blake3", list_of("app", b"other")),
         ("build.log", format!("{good}build done\n")),
         ("NOTES.md", format!("# Checksums\n{good}\nThank you all.\n")),
         ("REVISION", format!("{COMMIT} app\n")),
@@ -334,8 +332,8 @@ fn a_list_of_any_name_is_found_even_if_all_its_files_are_gone() {
     let scratch = releases();
     scratch.write("R/l/hashes.txt", list_of("gone", b"")).write("R/m/B2SUMS", list_of("gone", b""));
     scratch.write("R/n/commits.txt", format!("{COMMIT} Fix\n")).write("R/n/log.txt", list_of("gone", b"") + "done\n");
-    let run = scratch.verify("R -r").warns(&["evidence-not-verified"]).says("R/m/B2SUMS");
-    assert_eq!(verdicts(&run), ["R/a: ", "R/l/hashes.txt: entry-missing"]);
+    let run = scratch.verify("R -r").warns(&[]);
+    assert_eq!(verdicts(&run), ["R/a: ", "R/l/hashes.txt: entry-missing", "R/m/B2SUMS: entry-missing"]);
 }
 
 #[test]
@@ -415,4 +413,28 @@ fn the_last_line_of_a_search_gives_the_verdict_on_the_run() {
     assert_eq!(last_line(0), "1 bundle: 1 verified, 0 rejected");
     scratch.write("R/gone/evidence-bundle.sig", "");
     assert_eq!(last_line(1), "1 bundle: 1 verified, 0 rejected; the run as a whole is rejected");
+}
+
+#[test]
+fn a_bundles_shard_follows_from_the_sha256_of_its_path() {
+    let scratch = Scratch::new();
+    let names = ["a", "b", "c", "d", "e", "f"];
+    for name in names {
+        scratch.copy("evidence-bundles/valid-1.0.0", &format!("R/{name}"));
+    }
+    for shard in 1..=3 {
+        let is_its = |name: &&str| u32::from_str_radix(&sha256(name.as_bytes())[..8], 16).unwrap() % 3 + 1 == shard;
+        let expected: Vec<_> = names.into_iter().filter(is_its).map(|name| format!("R/{name}: ")).collect();
+        assert_eq!(verdicts(&scratch.verify(&format!("R -r --shard {shard}/3"))), expected);
+    }
+}
+
+#[test]
+fn an_archive_within_an_archive_is_reported_unless_it_is_a_package() {
+    let scratch = releases();
+    let inner = zip(&files(&scratch, "good", ""));
+    for (name, exit) in [("lib.jar", 0), ("inner.zip", 1)] {
+        let members = [files(&scratch, "good", "good/"), vec![(name.to_owned(), inner.clone())]].concat();
+        search(scratch.write("R/outer.tar", tar(&members)), "--strict").exits(exit);
+    }
 }

@@ -20,7 +20,11 @@ fn ids(manifest: &Value) -> Vec<&str> {
 fn a_drafted_and_signed_release_verifies() {
     let scratch = released();
     let report = scratch.verify("dist --trust key-1.pub --subject dist/harbor-1.4.0.tar.gz --strict").codes(&[]).json();
-    assert_eq!(report["signatureCheck"], json!({"status": "verified", "keyId": report["inputs"]["keyIds"][0]}));
+    let id = &report["inputs"]["keyIds"][0];
+    assert_eq!(
+        report["signatureCheck"],
+        json!({"status": "verified", "keyId": id, "signers": [{"scheme": "ssh", "id": id}]})
+    );
     insta::assert_snapshot!("manifest", scratch.read(DRAFTED));
     insta::assert_snapshot!(
         "summary",

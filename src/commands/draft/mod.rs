@@ -19,6 +19,7 @@ use crate::pipeline::{self, Request};
 use crate::policy::Requirements;
 use crate::read::paths;
 use crate::source::{Root, SafePath, WalkEntry};
+use crate::trust::names;
 
 /// `--entry ID[:KIND]=PATH`.
 #[derive(Clone, Debug)]
@@ -94,7 +95,11 @@ fn read_planned(
 /// A draft must meet every requirement of the policy but the signature, which can only be made from the draft.
 /// The policy's keys are of use only for the signature of a baseline.
 fn check_requirements(outcome: &mut Outcome, has_baseline: bool, request: &Request) {
-    if request.policy.require.signature || (!request.keys.is_empty() && !has_baseline) {
+    let asks_more_than_a_signer = !request.trust.terms_checked().is_empty() || request.trust.requires_provenance();
+    if request.policy.require.signature
+        || asks_more_than_a_signer
+        || (request.trust.requires_signature() && !has_baseline)
+    {
         let message = "the policy requires a signature, which a draft cannot have yet";
         outcome.findings.push(Finding::new(Code::PolicyNotApplied, message));
     }
@@ -117,9 +122,19 @@ fn files_to_list(found: Vec<WalkEntry>, input: &DraftInput<'_>, findings: &mut V
             Ok(None) => {}
             // A fixture declares no signature, so one that lies there would be unlisted.
             Ok(Some(path)) if path.as_str() == SIGNATURE_NAME && !input.release.is_fixture() => {}
+            Ok(Some(path)) if is_further_signature(path.as_str(), input) => {}
             Ok(Some(path)) if path.as_str() == MANIFEST_NAME || (input.is_output)(path.as_str()) => {}
             Ok(Some(path)) => files.push(path),
         }
     }
     files
+}
+
+/// A file of such a name stays an entry if the caller or the baseline has it as one.
+fn is_further_signature(path: &str, input: &DraftInput<'_>) -> bool {
+    let mut before = input.baseline.into_iter().flat_map(|baseline| &baseline.entries);
+    names::is_further_signature(path)
+        && !input.release.is_fixture()
+        && !input.named.iter().any(|choice| choice.path == path)
+        && !before.any(|entry| entry.path == path)
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::parse::{ManifestKind, ManifestLine};
 use super::rules::{Bag, incomplete};
+use crate::formats::SignedFile;
 use crate::model::{Code, Finding, Place, Severity, quote};
 use crate::read::{ExpectedFile, Origin, paths};
 use crate::source::SafePath;
@@ -15,6 +16,8 @@ pub struct Listing {
     kind: ManifestKind,
     /// No two have the same algorithm, so a file's digests tell which manifests list it.
     manifests: Vec<(String, Algorithm)>,
+    /// The bytes of each of them that could be read, by its name. Only those of tag manifests are kept.
+    pub bytes: BTreeMap<String, Vec<u8>>,
     files: BTreeMap<SafePath, ListedFile>,
 }
 
@@ -32,11 +35,16 @@ impl ListedFile {
 
 impl Listing {
     pub fn new(kind: ManifestKind) -> Self {
-        Self { kind, manifests: Vec::new(), files: BTreeMap::new() }
+        Self { kind, manifests: Vec::new(), bytes: BTreeMap::new(), files: BTreeMap::new() }
     }
 
     pub fn has(&self, path: &SafePath) -> bool {
         self.files.contains_key(path)
+    }
+
+    fn pins(&self, name: &str, algorithm: Algorithm) -> bool {
+        let file = SafePath::new(name).ok().and_then(|path| self.files.get(&path));
+        file.is_some_and(|file| file.digest_by(algorithm).is_some())
     }
 
     pub fn expected_files(&self) -> impl Iterator<Item = ExpectedFile<'_>> {
@@ -106,6 +114,24 @@ impl Listing {
     }
 }
 
+/// The tag manifests whose signature would vouch for the whole payload: each pins every payload manifest, and no weak
+/// digest stands between it and a payload file.
+pub fn signable<'a>(payload: &Listing, tags: &'a Listing) -> Vec<SignedFile<'a>> {
+    let is_strong = |file: &ListedFile| file.digests.iter().any(|digest| !digest.algorithm().is_weak());
+    let mut signable = Vec::new();
+    for (path, algorithm) in &tags.manifests {
+        let pins_all = payload.manifests.iter().all(|(name, _)| tags.pins(name, *algorithm));
+        if let Some(bytes) = tags.bytes.get(path)
+            && pins_all
+            && !algorithm.is_weak()
+            && payload.files.values().all(is_strong)
+        {
+            signable.push(SignedFile { path, bytes, is_about_one_file: false });
+        }
+    }
+    signable
+}
+
 /// From version 1.0, every payload manifest lists every payload file, and every tag manifest every payload manifest.
 pub fn check_completeness(bag: &Bag<'_>, payload: &Listing, tags: &Listing) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -129,8 +155,7 @@ pub fn check_completeness(bag: &Bag<'_>, payload: &Listing, tags: &Listing) -> V
     }
     for (manifest, algorithm) in &tags.manifests {
         for (name, _) in &payload.manifests {
-            let file = SafePath::new(name).ok().and_then(|path| tags.files.get(&path));
-            if file.and_then(|file| file.digest_by(*algorithm)).is_none() {
+            if !tags.pins(name, *algorithm) {
                 findings.push(lacks(manifest, name));
             }
         }

@@ -8,10 +8,10 @@ mod tag_files;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use self::listing::{Listing, check_completeness};
+use self::listing::{Listing, check_completeness, signable};
 use self::parse::{DECLARATION, FETCH, INFO, ManifestKind, is_payload, manifest_kind};
 use self::rules::Oxum;
-use super::{Candidate, CrossCheck, Format, Inventory, Loaded, Options, ReadFiles, UnlistedFiles};
+use super::{Candidate, CrossCheck, Format, Inventory, Loaded, Options, ReadFiles, Signed, UnlistedFiles};
 use crate::model::{Ledger, ReleaseInfo};
 use crate::read::{ExpectedFile, FileRole, Loader, Origin, paths};
 use crate::source::{Kind, SafePath, WalkEntry};
@@ -95,7 +95,10 @@ impl LoadedBag {
 
 impl Loaded for LoadedBag {
     fn inventory(&self) -> Inventory<'_> {
+        let help = "Sign a tag manifest, as tagmanifest-sha256.txt.sig. It must pin every payload manifest, and neither it \
+                    nor those may rest on MD5 or SHA-1 alone.";
         Inventory {
+            signed: Signed::Separately { files: signable(&self.payload, &self.tags), help: Some(help.into()) },
             unlisted: UnlistedFiles::Refused,
             release: ReleaseInfo { format_version: self.version.clone(), ..ReleaseInfo::default() },
             ..Inventory::of(self.payload.expected_files().chain(self.tag_files()).collect(), "payload file")

@@ -60,7 +60,10 @@ pub fn listing(loader: &mut Loader<'_>, bag: &Bag<'_>, found: &[WalkEntry], kind
             continue;
         };
         // A manifest that cannot be read has been reported. It still counts as one, which lists nothing.
-        let text = text(loader, bag, name).unwrap_or_default();
+        let (text, bytes) = text_and_bytes(loader, bag, name).unwrap_or_default();
+        if kind == ManifestKind::Tag {
+            listing.bytes.insert(name.to_owned(), bytes);
+        }
         loader.report_all(listing.add(bag, name, algorithm, &text));
     }
     loader.report_all(listing.merge_normal_forms(bag));
@@ -69,6 +72,10 @@ pub fn listing(loader: &mut Loader<'_>, bag: &Bag<'_>, found: &[WalkEntry], kind
 
 /// The text of a tag file, unless it is not there or cannot be read.
 pub fn text(loader: &mut Loader<'_>, bag: &Bag<'_>, name: &str) -> Option<String> {
+    text_and_bytes(loader, bag, name).map(|(text, _)| text)
+}
+
+fn text_and_bytes(loader: &mut Loader<'_>, bag: &Bag<'_>, name: &str) -> Option<(String, Vec<u8>)> {
     if !bag.on_disk.contains(name) {
         return None;
     }
@@ -76,7 +83,7 @@ pub fn text(loader: &mut Loader<'_>, bag: &Bag<'_>, name: &str) -> Option<String
     loader.ok(text)
 }
 
-fn read_text(loader: &mut Loader<'_>, bag: &Bag<'_>, name: &str) -> Result<String, Box<Finding>> {
+fn read_text(loader: &mut Loader<'_>, bag: &Bag<'_>, name: &str) -> Result<(String, Vec<u8>), Box<Finding>> {
     let bytes = loader.bytes(&paths::ENTRY.admit(name)?, &paths::ENTRY)?;
     let Some(text) = bag.declaration.decode(&bytes) else {
         let message = format!("{} is not in the encoding that bagit.txt declares", quote(name));
@@ -85,5 +92,5 @@ fn read_text(loader: &mut Loader<'_>, bag: &Bag<'_>, name: &str) -> Result<Strin
     if let Err(limit) = limits::ENTRIES.check(line_count(text.as_bytes())) {
         return Err(Finding::past(limit, &quote(name)).in_file(name).into());
     }
-    Ok(text.into_owned())
+    Ok((text.into_owned(), bytes))
 }

@@ -8,7 +8,7 @@ use super::rules;
 use crate::formats::{CrossCheck, Options, ReadFiles};
 use crate::kinds::attestation::subjects::EntryNames;
 use crate::kinds::{self, Context, EvidenceKind};
-use crate::model::{BundleVersion, Code, Entry, Finding, Inspection, Ledger, Status, Waivability, quote};
+use crate::model::{BundleVersion, Code, Entry, Finding, Inspection, Status, Waivability, quote};
 use crate::read::{self, ExpectedFile, FileResult, FileRole, Input, Parsing, paths};
 use crate::source::ReadError;
 
@@ -117,8 +117,8 @@ impl<'a> Entries<'a> {
         Ok(Inspection::broken(entry.kind().expected(Code::UnsupportedEntryKind, expected)))
     }
 
-    pub fn cross_check(&self, manifest: &Manifest<'_>, read: &ReadFiles<'_>, ledger: &mut Ledger) -> CrossCheck {
-        let mut contradictions = contradicted_attestations(read, ledger);
+    pub fn cross_check(&self, manifest: &Manifest<'_>, read: &ReadFiles<'_>) -> CrossCheck {
+        let mut contradictions = contradicted_attestations(read);
         let mut opened = read.entries().enumerate();
         let mut checked = CrossCheck::of(Vec::with_capacity(manifest.entries().len()));
         for (number, entry) in manifest.entries().enumerate() {
@@ -166,7 +166,7 @@ fn fill_row(row: &mut Entry, expected: &ExpectedFile<'_>, result: &FileResult) {
 }
 
 /// The findings of attestations that name an entry with another digest, by their numbers among the files.
-fn contradicted_attestations(read: &ReadFiles<'_>, ledger: &mut Ledger) -> HashMap<usize, Vec<Finding>> {
+fn contradicted_attestations(read: &ReadFiles<'_>) -> HashMap<usize, Vec<Finding>> {
     let mut findings: HashMap<usize, Vec<Finding>> = HashMap::new();
     let mut names = None;
     for (index, (attestation, result)) in read.entries().enumerate() {
@@ -181,9 +181,6 @@ fn contradicted_attestations(read: &ReadFiles<'_>, ledger: &mut Ledger) -> HashM
             let finding = Finding::new(Code::AttestationSubjectMismatch, message).in_file(attestation.path.as_str());
             findings.entry(index).or_default().push(finding);
         }
-    }
-    if names.is_some() {
-        ledger.skipped("the attestations' own signatures");
     }
     findings
 }

@@ -78,6 +78,7 @@ impl Loaded for LoadedBundle<'_> {
             unlisted: if is_exhaustive { UnlistedFiles::Refused } else { UnlistedFiles::WarnBesideEntries },
             tolerated: Vec::from_iter(self.stored_report.as_ref().map(SafePath::as_str)),
             signed: self.signature.describe(manifest),
+            takes_further_signatures: manifest.declares_signature(),
             release: manifest.release_info(),
             version: Some(manifest.current_version),
             commits: Vec::from_iter(manifest.provenance.map(|section| section.get("sourceCommit"))),
@@ -91,7 +92,7 @@ impl Loaded for LoadedBundle<'_> {
 
     fn cross_check(&self, read: &ReadFiles<'_>, ledger: &mut Ledger) -> CrossCheck {
         let manifest = self.manifest();
-        let mut checked = self.entries.cross_check(&manifest, read, ledger);
+        let mut checked = self.entries.cross_check(&manifest, read);
         checked.findings.extend(regression::against_own_baseline(&manifest, &mut checked.entries));
         if let Some(path) = &self.stored_report
             && manifest.version >= BundleVersion::V1_3

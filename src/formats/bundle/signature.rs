@@ -3,12 +3,12 @@
 use super::loaded::declared_path;
 use super::manifest::Manifest;
 use super::rules::paths::SIGNATURE;
-use crate::formats::{Signed, SignedItem};
+use crate::formats::{Signature, Signed, SignedItem};
 use crate::json::Node;
 use crate::model::{BundleVersion, Code, Finding};
 use crate::read::{Loader, digest_mismatch};
 use crate::source::SafePath;
-use crate::trust::{NAMESPACE, Signature};
+use crate::trust::NAMESPACE;
 use crate::util::digest::{Algorithm, Digest};
 
 pub enum DeclaredSignature {

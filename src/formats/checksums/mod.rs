@@ -1,17 +1,23 @@
 //! A checksum list, such as `SHA256SUMS`.
 
+pub mod names;
 mod parse;
+mod tools;
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use self::parse::Line;
-use super::{Candidate, CrossCheck, Format, Inventory, Leftover, Loaded, Options, Purpose, Rank, ReadFiles, Signed};
+pub use self::parse::Line;
+use super::{
+    Candidate, CrossCheck, Format, Inventory, Leftover, Loaded, Options, Purpose, Rank, ReadFiles, Signed, SignedFile,
+};
 use crate::model::{Code, Finding, Ledger, Place, Severity};
 use crate::read::{ExpectedFile, Loader, Origin, paths};
 use crate::source::SafePath;
+use crate::trust::inline::{self, InlineError};
+use crate::trust::names::is_signature_ending;
+use crate::util::text::Decoded;
 use crate::util::{limits, text};
-
-const SIGNATURE_ENDINGS: [&str; 4] = ["sig", "asc", "minisig", "gpg"];
 
 pub struct Checksums;
 
@@ -29,22 +35,19 @@ impl Format for Checksums {
     }
 
     fn is_suggested_by(&self, name: &str) -> bool {
-        parse::is_usual_name(name)
+        names::is_usual_name(name)
     }
 
     fn detect<'a>(&self, file: &Candidate<'a>) -> Option<&'a str> {
-        (parse::is_usual_name(file.name) || reads_like_a_list(file)).then_some(file.name)
+        (names::is_usual_name(file.name) || reads_like_a_list(file)).then_some(file.name)
     }
 
     fn leftover(&self, file: &Candidate<'_>) -> Option<Leftover> {
-        if parse::unsupported_algorithm(file.name).is_some() && is_a_list_by_content(file) {
-            return Some(Leftover { what: "is a list whose algorithm is not supported", severity: Severity::Warning });
-        }
         let (list, ending) = file.name.rsplit_once('.')?;
-        let is_signature = SIGNATURE_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known));
+        let is_signature = is_signature_ending(ending);
         // Some projects keep their signatures in a folder of their own, below the list's.
         let is_there = || file.root.has(list) || file.root.up().is_some_and(|(_, above)| above.has(list));
-        if is_signature && parse::is_usual_name(list) && !is_there() {
+        if is_signature && names::is_usual_name(list) && !is_there() {
             Some(Leftover::of_manifest(Severity::Error))
         } else {
             None
@@ -54,36 +57,71 @@ impl Format for Checksums {
     fn load<'a>(&self, loader: &mut Loader<'_>, path: &SafePath, _: Options<'a>) -> Option<Box<dyn Loaded + 'a>> {
         let bytes = loader.bytes(path, &paths::MANIFEST);
         let bytes = loader.ok(bytes)?;
+        let signed_text = signed_text(&bytes).map_err(|error| {
+            let finding = Finding::bad_line(Code::SignatureInvalid, path.as_str(), error);
+            finding
+                .help("Only the text between the header and the signature may be there. Download the list again.")
+                .into()
+        });
+        let signed_text = loader.ok(signed_text)?;
         let lines = parse::line_count(&text::decode(&bytes).text);
         if let Err(limit) = limits::ENTRIES.check(lines) {
             loader.report(Finding::past(limit, "the list").in_file(path.as_str()));
             return None;
         }
-        Some(Box::new(List { path: path.clone(), bytes, lines }))
+        Some(Box::new(List { path: path.clone(), bytes, signed_text, lines }))
     }
+}
+
+/// If a list holds its own signature, the text that this signs. Blank lines stand for the header, so that each line
+/// keeps its number.
+fn signed_text(bytes: &[u8]) -> Result<Option<Vec<u8>>, InlineError> {
+    let inline = inline::split(bytes).transpose()?;
+    Ok(inline.map(|inline| [vec![b'\n'; inline.lines_before], inline.message].concat()))
+}
+
+/// The lines that can be read, for a caller to whom the others do not matter. If the list's own signature is broken,
+/// they are those of the whole file, and that signature then covers none of them.
+pub fn readable_lines(name: &str, bytes: &[u8]) -> Vec<(usize, Line)> {
+    let signed = signed_text(bytes).ok().flatten();
+    let text = text::decode(signed.as_deref().unwrap_or(bytes));
+    parse::lines(name, &text).filter_map(|(number, line)| Some((number, line.ok()?))).collect()
+}
+
+/// Whether there is a checksum in the start of a file.
+pub fn has_checksum(head: &[u8]) -> bool {
+    parse::lines("", &text::decode(head)).any(|(_, line)| line.is_ok())
+}
+
+pub fn is_nothing_but_checksums(bytes: &[u8]) -> bool {
+    let Ok(signed) = signed_text(bytes) else { return false };
+    let text = text::decode(signed.as_deref().unwrap_or(bytes));
+    let mut lines = parse::lines("", &text).peekable();
+    lines.peek().is_some() && lines.all(|(_, line)| line.is_ok())
 }
 
 /// For a file whose name does not say that it is a list.
 fn reads_like_a_list(file: &Candidate<'_>) -> bool {
-    let head = text::decode(file.head);
-    let mut paths = parse::lines(&head).map(|(_, line)| line.ok().and_then(|line| line.path));
+    let whole = text::decode(file.head);
+    let head = Decoded { text: Cow::Borrowed(inline::preview(&whole.text)), is_malformed: whole.is_malformed };
+    // Only the caller's word makes a lone digest in `app.b3` a list.
+    let name = if file.purpose == Purpose::Named { file.name } else { "" };
+    let mut paths = parse::lines(name, &head).map(|(_, line)| line.ok().and_then(|line| line.path));
     match file.purpose {
         Purpose::Named => paths.any(|path| path.is_some()),
         // Among the files of a folder, a log that quotes a checksum is no list.
         Purpose::InFolder => paths.next().flatten().is_some(),
-        // A list of BLAKE2 or SHA-3 digests would only be said to have changed files.
-        Purpose::Search => parse::unsupported_algorithm(file.name).is_none() && is_a_list_by_content(file),
+        Purpose::Search => is_a_list_by_content(file, &head),
     }
 }
 
 /// Nobody has said that the file is evidence, so it must begin with a checksum, and either name a file that is there
 /// or hold nothing but checksums.
-fn is_a_list_by_content(file: &Candidate<'_>) -> bool {
-    let head = text::decode(file.head);
+fn is_a_list_by_content(file: &Candidate<'_>, head: &Decoded<'_>) -> bool {
     // Git writes a commit's id, one space and some words. sha1sum writes two spaces, or a space and a star.
     let is_git_log =
         head.text.split_once(' ').is_some_and(|(id, rest)| id.len() == 40 && !rest.starts_with([' ', '*']));
-    let mut paths = parse::lines(&head).map(|(_, line)| line.ok().and_then(|line| line.path)).peekable();
+    let mut paths = parse::lines("", head).map(|(_, line)| line.ok().and_then(|line| line.path)).peekable();
     if is_git_log || !matches!(paths.peek(), Some(Some(_))) {
         return false;
     }
@@ -101,26 +139,27 @@ fn is_a_list_by_content(file: &Candidate<'_>) -> bool {
 struct List {
     path: SafePath,
     bytes: Vec<u8>,
+    /// If there is one, nothing else is parsed.
+    signed_text: Option<Vec<u8>>,
     lines: usize,
 }
 
 impl Loaded for List {
     fn inventory(&self) -> Inventory<'_> {
         let (mut files, mut findings) = (Vec::with_capacity(self.lines), Vec::new());
-        for (number, line) in parse::lines(&text::decode(&self.bytes)) {
+        let text = text::decode(self.signed_text.as_ref().unwrap_or(&self.bytes));
+        for (number, line) in parse::lines(self.path.name(), &text) {
             match self.file_on(number, line) {
                 Ok(file) => files.push(file),
                 Err(finding) => findings.push(finding.at(Place::line(self.path.as_str(), number))),
             }
         }
         let files = merge_repeats(files, &mut findings);
-        let mismatch_help = parse::unsupported_algorithm(self.path.name()).map(|algorithm| {
-            format!("The list's name suggests {algorithm}, which is not supported. Use a list of SHA-2 digests.")
-        });
+        let is_about_one_file = names::subject_of(self.path.name()).is_some();
+        let signed = SignedFile { path: self.path.as_str(), bytes: &self.bytes, is_about_one_file };
         Inventory {
             may_skip_missing: true,
-            mismatch_help,
-            signed: Signed::Separately { payload: &self.bytes },
+            signed: Signed::Separately { files: vec![signed], help: None },
             findings,
             ..Inventory::of(files, "file")
         }
@@ -143,10 +182,10 @@ impl List {
     fn file_on(&self, number: usize, line: Result<Line, &str>) -> Result<ExpectedFile<'_>, Box<Finding>> {
         let list = self.path.as_str();
         let unreadable = |why: &str| Finding::bad_line(Code::ChecksumLineInvalid, list, (number, why));
-        let Line { digest, path } = line.map_err(unreadable)?;
-        let name = path.as_deref().or_else(|| parse::subject_of(list));
-        let name = name.ok_or_else(|| unreadable("a lone digest needs a list called NAME.sha256"))?;
-        Ok(ExpectedFile::new(paths::ENTRY.admit(name)?, vec![digest], Origin::Line(list, number)))
+        let Line { digest, path, is_guessed } = line.map_err(unreadable)?;
+        let name = path.ok_or_else(|| unreadable("a lone digest needs a list called NAME.sha256"))?;
+        let file = ExpectedFile::new(paths::ENTRY.admit(&name)?, vec![digest], Origin::Line(list, number));
+        Ok(ExpectedFile { is_algorithm_guessed: is_guessed, ..file })
     }
 }
 
@@ -162,6 +201,7 @@ fn merge_repeats<'a>(lines: Vec<ExpectedFile<'a>>, findings: &mut Vec<Finding>) 
             files.push(line);
             continue;
         };
+        earlier.is_algorithm_guessed |= line.is_algorithm_guessed;
         for digest in line.digests {
             let Some(known) = earlier.digests.iter().find(|known| known.algorithm() == digest.algorithm()) else {
                 earlier.digests.push(digest);

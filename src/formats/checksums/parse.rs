@@ -1,13 +1,17 @@
 //! Checksum lists, as GNU coreutils, BSD, shasum, rhash and OpenSSL write them.
 
+use super::names;
+use super::tools::{self, Read};
 use crate::util::digest::{Algorithm, Digest};
-use crate::util::text::Decoded;
+use crate::util::text::{self, Decoded};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Line {
     pub digest: Digest,
     /// Absent for a lone digest.
     pub path: Option<String>,
+    /// Whether the algorithm was only told from the length, so that another of that length may be meant.
+    pub is_guessed: bool,
 }
 
 /// `sha256sum -z` ends its lines with NUL, and its names may then hold a line break.
@@ -22,18 +26,59 @@ pub fn line_count(text: &str) -> usize {
     memchr::memchr_iter(separator(text) as u8, text.as_bytes()).count()
 }
 
-/// The lines that are neither blank nor comments, with their numbers.
-pub fn lines<'a>(list: &'a Decoded<'_>) -> impl Iterator<Item = (usize, Result<Line, &'static str>)> + 'a {
-    let all = list.text.split(separator(&list.text));
+/// The checksums of a list of this name, with the numbers of their lines. Blank lines and comments are left out.
+pub fn lines<'a>(
+    name: &'a str,
+    list: &'a Decoded<'_>,
+) -> impl Iterator<Item = (usize, Result<Line, &'static str>)> + 'a {
     // If several lists were concatenated, each of them may still begin with a byte-order mark.
-    let trimmed = all.map(|line| line.strip_prefix('\u{feff}').unwrap_or(line).trim_ascii_start());
-    let is_malformed = list.is_malformed;
-    (1..).zip(trimmed).filter(|(_, line)| !line.is_empty() && !line.starts_with('#')).map(move |(number, line)| {
-        if is_malformed && line.contains(char::REPLACEMENT_CHARACTER) {
-            return (number, Err("it is not UTF-8"));
+    let all = list.text.split(separator(&list.text)).map(|line| line.strip_prefix('\u{feff}').unwrap_or(line));
+    let has_content = |(_, line): &(usize, &str)| !matches!(line.trim_ascii_start().as_bytes(), [] | [b'#', ..]);
+    let (mut rest, name) = ((1..).zip(all).filter(has_content).peekable(), ListName::new(name));
+    std::iter::from_fn(move || {
+        loop {
+            let (number, line) = rest.next()?;
+            let line = line.trim_ascii_start();
+            if list.is_malformed && line.contains(char::REPLACEMENT_CHARACTER) {
+                return Some((number, Err("it is not UTF-8")));
+            }
+            let parsed = match parse(line).map_err(|why| (why, tools::read(line, &mut rest))) {
+                Ok(line) => Ok(line),
+                Err((_, Some(Read::Nothing))) => continue,
+                Err((_, Some(Read::Digest(parsed)))) => parsed,
+                Err((why, None)) => Err(explain_other_layout(line).unwrap_or(why)),
+            };
+            return Some((number, parsed.map(|line| name.complete(line))));
         }
-        (number, parse(line).map_err(|why| explain_other_layout(line).unwrap_or(why)))
     })
+}
+
+/// What a list's name says that its lines may leave out.
+struct ListName<'a> {
+    subject: Option<&'a str>,
+    algorithms: Vec<Algorithm>,
+}
+
+impl<'a> ListName<'a> {
+    fn new(name: &'a str) -> Self {
+        Self { subject: names::subject_of(name), algorithms: names::algorithms_of(name) }
+    }
+
+    fn complete(&self, Line { mut digest, mut path, mut is_guessed }: Line) -> Line {
+        let by_length = digest.algorithm();
+        is_guessed &= !by_length.is_weak();
+        if is_guessed
+            && let Some(&named) = self.algorithms.iter().find(|named| named.hex_digits() == by_length.hex_digits())
+        {
+            // A word such as `b2` may also be a part of a version, so only the name of SHA-2 rules the others out.
+            (digest, is_guessed) = (digest.taken_as(named), named != by_length);
+        }
+        // These are the names that tools give their standard input.
+        if matches!((path.as_deref(), self.subject), (None | Some("(stdin)"), _) | (Some("stdin"), Some(_))) {
+            path = self.subject.map(str::to_owned);
+        }
+        Line { digest, path, is_guessed }
+    }
 }
 
 fn parse(line: &str) -> Result<Line, &'static str> {
@@ -42,40 +87,33 @@ fn parse(line: &str) -> Result<Line, &'static str> {
     let is_escaped = line.starts_with('\\');
     let line = line.strip_prefix('\\').unwrap_or(line);
     let first_space = memchr::memchr2(b' ', b'\t', line.as_bytes()).unwrap_or(line.len());
-    let (digest, path) = match line.split_at_checked(first_space) {
-        Some((hex, rest)) if hex.bytes().take(8).all(|byte| byte.is_ascii_hexdigit()) => parse_gnu(hex, rest)?,
-        _ => parse_bsd(line)?,
+    let ((digest, path), is_guessed) = match line.split_at_checked(first_space) {
+        Some((hex, rest)) if hex.bytes().take(8).all(|byte| byte.is_ascii_hexdigit()) => (parse_gnu(hex, rest)?, true),
+        // Older versions of OpenSSL name no algorithm for their standard input.
+        Some(("(stdin)=", hex)) => (parse_gnu(hex.trim(), "")?, true),
+        _ => (parse_bsd(line)?, false),
     };
     let path = match path {
         Some(path) if is_escaped => Some(unescape(path)?),
         path => path.map(str::to_owned),
     };
-    Ok(Line { digest, path })
+    Ok(Line { digest, path, is_guessed })
 }
 
-fn digest_by_length(hex: &str) -> Option<Digest> {
-    Algorithm::ALL.into_iter().find_map(|algorithm| Digest::parse(algorithm, hex))
+pub fn digest_by_length(hex: &str) -> Option<Digest> {
+    Algorithm::COMMON.into_iter().find_map(|algorithm| Digest::parse(algorithm, hex))
 }
 
-/// Recognises what Windows tools print, or people type, in place of a list, and says how to correct it.
+/// Recognises what people type in place of a list, and says how to correct it.
 fn explain_other_layout(line: &str) -> Option<&'static str> {
-    let is_digest = |word: &str| digest_by_length(word).is_some();
-    let line = line.get(..line.floor_char_boundary(4096))?;
-    Some(match line.split_whitespace().collect::<Vec<_>>().as_slice() {
-        [name, "hash", "of", ..] if Algorithm::named(name).is_some() => "it is certutil's output; write `DIGEST  NAME`",
-        [name, hex, _, ..] if Algorithm::named(name).is_some() && is_digest(hex) => {
-            "it is a row of Get-FileHash; write `DIGEST  NAME`, with the name as seen from the list"
-        }
-        [_, .., hex] if is_digest(hex) && !line.contains('(') => {
-            "it has the name before the digest; write `DIGEST  NAME`"
-        }
-        _ => return None,
-    })
+    let (_, last_word) = line.trim_end().rsplit_once([' ', '\t'])?;
+    let has_name_first = digest_by_length(last_word).is_some() && !line.contains('(');
+    has_name_first.then_some("it has the name before the digest; write `DIGEST  NAME`")
 }
 
 /// `DIGEST  NAME`, with `*` for the second space in binary mode. BSD's `md5 -r` writes only one space.
 fn parse_gnu<'a>(hex: &str, rest: &'a str) -> Result<(Digest, Option<&'a str>), &'static str> {
-    let digest = digest_by_length(hex).ok_or("its digest is none of MD5, SHA-1 and SHA-2 in hex")?;
+    let digest = digest_by_length(hex).ok_or("its digest is not in hex, or has the length of no known algorithm")?;
     if rest.trim().is_empty() {
         return Ok((digest, None));
     }
@@ -87,13 +125,20 @@ fn parse_gnu<'a>(hex: &str, rest: &'a str) -> Result<(Digest, Option<&'a str>), 
 
 /// `ALGORITHM (NAME) = DIGEST`.
 fn parse_bsd(line: &str) -> Result<(Digest, Option<&str>), &'static str> {
+    let is_padded = line.trim_end().ends_with('=');
+    let line = line.trim_end().trim_end_matches('=');
     let shape = line.split_once('(').and_then(|(name, rest)| {
         let (path, hex) = rest.rsplit_once('=')?;
         Some((name.trim_end(), path.trim_end().strip_suffix(')')?, hex.trim()))
     });
     let (name, path, hex) = shape.ok_or("expected `DIGEST  NAME` or `ALGORITHM (NAME) = DIGEST`")?;
-    let algorithm = Algorithm::named(name).ok_or("its algorithm is none of MD5, SHA-1 and SHA-2")?;
-    Ok((Digest::parse(algorithm, hex).ok_or("its digest does not match its algorithm")?, Some(path)))
+    let algorithm = Algorithm::named_in_list(name)
+        .ok_or("its algorithm is none of MD5, SHA-1, SHA-2, SHA-3, BLAKE2b and BLAKE3")?;
+    let digest = Digest::parse(algorithm, hex).or_else(|| {
+        // OpenBSD's lists of packages are in base64.
+        Digest::parse(algorithm, &base16ct::lower::encode_string(&text::base64(hex.as_bytes()).filter(|_| is_padded)?))
+    });
+    Ok((digest.ok_or("its digest does not match its algorithm")?, Some(path)))
 }
 
 fn unescape(name: &str) -> Result<String, &'static str> {
@@ -111,35 +156,4 @@ fn unescape(name: &str) -> Result<String, &'static str> {
         });
     }
     Ok(plain)
-}
-
-/// The file that a list called `NAME.sha256` is about.
-pub fn subject_of(list: &str) -> Option<&str> {
-    let (subject, ending) = list.rsplit_once('.')?;
-    let is_algorithm = Algorithm::named(ending.to_ascii_lowercase().trim_end_matches("sum")).is_some();
-    is_algorithm.then_some(subject)
-}
-
-/// Whether the name is like `SHA256SUMS`, `md5sum.txt`, `app_1.0_checksums.txt` or `app.tar.gz.sha256`.
-pub fn is_usual_name(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    let stem = name.strip_suffix(".txt").unwrap_or(&name);
-    let last_word = stem.rsplit(['.', '_', '-']).next().unwrap_or_default();
-    let summed = last_word.strip_suffix("sums").or_else(|| last_word.strip_suffix("sum"));
-    subject_of(stem).is_some()
-        || last_word.starts_with("shasums")
-        || summed.is_some_and(|what| what == "check" || Algorithm::named(what).is_some())
-}
-
-/// The algorithm in a list's name, if it is one that we do not support. Its digests are as long as those of SHA-2,
-/// so they would otherwise be reported as mismatches without a reason.
-pub fn unsupported_algorithm(list: &str) -> Option<&'static str> {
-    let list = list.to_ascii_lowercase();
-    let mut words = list.split(|c: char| !c.is_ascii_alphanumeric());
-    words.find_map(|word| match word.trim_end_matches("sums").trim_end_matches("sum") {
-        "b2" | "blake2" | "blake2b" => Some("BLAKE2"),
-        "b3" | "blake3" => Some("BLAKE3"),
-        "sha3" => Some("SHA-3"),
-        _ => None,
-    })
 }

@@ -2,14 +2,13 @@
 
 use super::documents::{self, CERTIFICATION, TIERS};
 use super::verdicts;
-use crate::formats::{Options, ReadFiles, Signed, SignedItem};
+use crate::formats::{Options, ReadFiles, Signature, Signed, SignedItem};
 use crate::json::{Document, Node, Quoting};
 use crate::model::{Check, Code, Finding, Ledger, quote};
 use crate::read::paths::{self, Role};
 use crate::read::{JsonRules, Loader};
 use crate::source::host::LoadedFile;
 use crate::source::{ReadError, SafePath};
-use crate::trust::Signature;
 use crate::util::time;
 
 const INVALID: Code = Code::CertificationSchemaInvalid;

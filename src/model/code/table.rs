@@ -34,7 +34,7 @@ codes! {
     Target "Targets and limits" {
         BundleNotFound "bundle-not-found" Fatal
             "The target does not exist, or its folder holds no manifest."
-            "Name the manifest, or the folder that holds it. `--recursive` searches the folders beneath."
+            "Name the manifest, or the folder that holds it. `--recursive` searches the folders beneath. For a download, use `evidence verify-artifact FILE`."
         BundleSymlinkEscape "bundle-symlink-escape" Fatal
             "The manifest is a symbolic link."
             "Name the file that the link points to."
@@ -46,10 +46,10 @@ codes! {
             "Check its permissions and the disk."
         FormatUnknown "format-unknown" Fatal
             "The target is of no format that the verifier knows."
-            "Name a manifest, a folder that holds one, or an archive of such a folder."
+            "Name a manifest, a folder that holds one, or an archive of such a folder. For a download, use `evidence verify-artifact FILE`."
         TargetAmbiguous "target-ambiguous" Fatal
             "The folder holds several manifests of equal rank."
-            "Name the one to verify."
+            "Name the one to verify. For a download, `evidence verify-artifact FILE` uses all the lists."
         LimitExceeded "limit-exceeded" Fatal
             "The input is past a stated limit."
             "Split the evidence, or list a large file under the kind `file`, which has no size limit."
@@ -206,14 +206,38 @@ codes! {
             "The signature is empty, is malformed, or does not match the signed bytes."
             "If the change was meant, sign again. Otherwise do not use this evidence."
         SignatureUntrustedKey "signature-untrusted-key" Unchecked
-            "The signature was made by a key that is not trusted for it."
-            "Get the signer's public key from a source that you trust, and give it with `--trust`."
+            "The signature was made by a key or an identity that is not trusted for it."
+            "Get the signer's key or identity from a source that you trust, and give it with `--trust`, `--github` or `--certificate-identity`."
         SignatureKeyExpired "signature-key-expired" Error
-            "The key that signed is not valid as of `--now`."
+            "The key that signed is not valid as of `--now`, or was not when it signed. An OpenPGP key that has expired only since then warns."
             "Have it signed with a current key. To judge an old release as of its day, give `--now`."
         SignatureRequired "signature-required" Unchecked
-            "A key is trusted, but there is no signature."
+            "Someone is trusted, but there is no signature. For a download, also that nobody is trusted."
             "Sign the evidence."
+        SignatureThresholdNotMet "signature-threshold-not-met" Unchecked
+            "Fewer trusted people have signed than `--threshold` or the policy's `signers` asks for."
+            "Get more signatures. The keys of one person count once, and so do all the keys under one `name` or principal."
+        SignatureKeyRevoked "signature-key-revoked" Unchecked
+            "The key or identity that signed is revoked. An OpenPGP key that was retired after it signed only warns."
+            "Do not rely on this signature. Ask for one by a current key."
+        SignatureUnsupported "signature-unsupported" Unchecked
+            "The signature has a form that cannot be checked offline, or is not supported. It only warns beside enough others."
+            "Get the signature in another form, or check it with the tool that the message names."
+        SignerSourceDiffers "signer-source-differs" Warning
+            "A trusted workflow signed, but another repository called it. Anyone can call a reusable workflow."
+            "Name the source too: `--github OWNER/REPO --signer-workflow WORKFLOW`."
+        TrustKeySkipped "trust-key-skipped" Warning
+            "A file of trusted keys has some that are too weak or cannot be used. They trust nothing."
+            "Remove them from your copy of the file."
+        AttestationUnverified "attestation-unverified" Unchecked
+            "The policy has a `build` signer, and no SLSA provenance by that signer covers what is shipped."
+            "Add the build's attestation to the evidence, and check that the policy names the right builder."
+        ArtifactNotCovered "artifact-not-covered" Unchecked
+            "No signature, attestation or list has a strong digest of the download."
+            "Download its signature or its signed list into the same folder, or name them with `--signature` and `--checksums`."
+        ArtifactNameDiffers "artifact-name-differs" Warning
+            "The download is listed or attested only under another name."
+            "If you did not rename it, check that it is the file and the version that you asked for."
     }
     Archive "Archive policy" {
         ArchiveRawEvidenceEnabled "archive-raw-evidence-enabled" Error

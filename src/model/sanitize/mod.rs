@@ -6,7 +6,9 @@ use std::fmt::Write;
 
 use serde_json::{Map, Value};
 
-use super::{Entry, FileDigest, Finding, Outcome, Place, ReleaseInfo, SignatureCheck, Snippet, Table, WaiverResult};
+use super::{
+    Entry, FileDigest, Finding, Outcome, Place, ReleaseInfo, SignatureCheck, SignerInfo, Snippet, Table, WaiverResult,
+};
 use crate::secrets;
 
 pub const MASK: &str = "[masked]";
@@ -250,6 +252,16 @@ impl Sanitize for ReleaseInfo {
     }
 }
 
+impl Sanitize for SignerInfo {
+    fn sanitize(&mut self) {
+        let Self { scheme: _, id, is_key: _, name, signed_at: _, repository, git_ref, commit } = self;
+        id.sanitize();
+        for text in [name, repository, git_ref, commit] {
+            text.sanitize();
+        }
+    }
+}
+
 impl Sanitize for Outcome {
     fn sanitize(&mut self) {
         let Self {
@@ -279,8 +291,8 @@ impl Sanitize for Outcome {
         for FileDigest { path, sha256: _, bytes: _ } in control_files {
             path.sanitize();
         }
-        if let SignatureCheck::Verified { key_id } = signature {
-            key_id.sanitize();
+        if let SignatureCheck::Verified { signers } = signature {
+            signers.sanitize();
         }
         for (_, text) in facts {
             text.sanitize();

@@ -81,7 +81,18 @@ fn no_field_of_an_outcome_keeps_a_secret() {
             ..ReleaseInfo::default()
         },
         details: object(),
-        signature: SignatureCheck::Verified { key_id: token() },
+        signature: SignatureCheck::Verified {
+            signers: vec![SignerInfo {
+                scheme: "ssh",
+                id: token(),
+                is_key: true,
+                name: Some(token()),
+                signed_at: None,
+                repository: Some(token()),
+                git_ref: Some(token()),
+                commit: Some(token()),
+            }],
+        },
         checks: ledger.close("", &mut Vec::new()),
         facts: vec![("fact", token())],
         tables: vec![Table { title: "", header: &[], rows: vec![vec![token()]] }],

@@ -48,7 +48,7 @@ pub fn examine(branch: &Branch<'_>, request: &Request) -> Examination {
     if run.outcome.entries.is_empty() {
         // With no bundle to answer them, the caller's expectations are not met.
         trust::unsigned("Publish a signed bundle to the branch.", request, &mut run);
-        super::check_expectations(&mut run, request);
+        super::check_expectations(&mut run, root, request);
     }
     let Run { mut outcome, ledger, .. } = run;
     outcome.checks = ledger.close("an evidence branch without bundles", &mut outcome.findings);

@@ -1,136 +1,223 @@
-//! Bare Ed25519 and P-256 signatures, as OpenSSL and cosign make them, under PEM public keys.
+//! Bare signatures, as OpenSSL and cosign make them, under PEM public keys.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use ed25519_dalek::pkcs8::DecodePublicKey;
-use p256::ecdsa::signature::Verifier;
+use p256::ecdsa::signature::hazmat::PrehashVerifier;
+use rsa::pkcs1::DecodeRsaPublicKey;
+use rsa::traits::PublicKeyParts;
 
-use super::{Scheme, SignatureFile};
-use crate::trust::{Key, KeyFileError, SignatureError};
-use crate::util::digest::Digest;
+use super::armour::{self, Block};
+use super::ed25519::Streams;
+use super::{Detached, Scheme};
+use crate::trust::key::{Key, RawKey, SHORTEST_RSA_BITS};
+use crate::trust::key_file::{KeyFile, KeyFileError};
+use crate::trust::signature::{Parsed, Signature};
+use crate::trust::verification::{Verdict, Verification};
+use crate::trust::{Message, SignatureError, Signer, TrustPolicy};
+use crate::util::digest::{Algorithm, Digest};
 use crate::util::text;
 
-const BEGIN: &str = "-----BEGIN ";
+pub const CLAIM: &str = "a key such as cosign.pub, without saying which (--trust FILE)";
 
 pub struct Pem;
+
+pub(super) struct PemKey {
+    pub der: Vec<u8>,
+    public: PublicKey,
+}
 
 enum PublicKey {
     Ed25519(ed25519_dalek::VerifyingKey),
     P256(p256::ecdsa::VerifyingKey),
+    P384(p384::ecdsa::VerifyingKey),
+    Rsa(rsa::PublicKey),
 }
 
 impl Scheme for Pem {
-    fn name(&self) -> &'static str {
-        "bare Ed25519 or P-256"
-    }
-
-    fn recognises_keys(&self, text: &str) -> bool {
-        text.contains(BEGIN)
-    }
-
-    fn parse_keys(&self, text: &str) -> Result<Vec<Key>, KeyFileError> {
-        let mut keys = Vec::new();
-        for (at, _) in text.match_indices(BEGIN) {
-            match parse_key(text.get(at..).unwrap_or_default()) {
-                Ok(key) => keys.push(key),
-                Err(why) => return Err((text::line_at(text.as_bytes(), at), why.into())),
-            }
+    fn parse_keys(&self, _: &[u8], text: &str) -> Option<Result<KeyFile, KeyFileError>> {
+        let (blocks, has_prose) = armour::blocks(text);
+        if blocks.is_empty() {
+            return None;
         }
-        Ok(keys)
+        let mut file = KeyFile { has_prose, ..KeyFile::default() };
+        for block in blocks {
+            file.add(block.line, parse_key(block));
+        }
+        Some(Ok(file))
     }
 
-    fn recognises_signature(&self, file: &SignatureFile<'_>) -> bool {
-        // Another scheme's signature may be cut short to the length of a bare one.
-        !file.text.starts_with(BEGIN) && bare_signature(file).is_some()
-    }
-
-    fn signers<'a>(
-        &self,
-        payload: &[u8],
-        file: &SignatureFile<'_>,
-        keys: &'a [Key],
-    ) -> Result<Vec<&'a Key>, SignatureError> {
-        let signature = bare_signature(file).ok_or_else(super::unknown_signature)?;
-        let (mut signers, mut has_pem_key) = (Vec::new(), false);
-        for key in keys {
-            let Some(public) = key.material::<PublicKey>() else { continue };
-            has_pem_key = true;
-            if public.verifies(payload, &signature) {
-                signers.push(key);
-            }
+    fn parse_signatures(&self, bytes: &[u8], text: &str) -> Option<Result<Parsed, SignatureError>> {
+        let is_text = std::str::from_utf8(bytes).is_ok_and(|text| !text.contains(['\0', '\u{1}', '\u{2}']));
+        let signature = match text::base64(text.as_bytes()) {
+            Some(decoded) => decoded,
+            // Text may have the length of a raw signature, but no raw signature is text.
+            None if !is_text => bytes.to_vec(),
+            None => Vec::new(),
+        };
+        if is_cms(&signature) || ["-----BEGIN PKCS7", "-----BEGIN CMS"].iter().any(|start| text.starts_with(start)) {
+            let why = "it is a PKCS #7 signature. Check it with `openssl cms -verify`";
+            return Some(Err(SignatureError::Unsupported(why.into())));
         }
-        // A bare signature names no key, so the two causes cannot be told apart. We report the graver one.
-        if has_pem_key && signers.is_empty() {
-            let why = "it matches no trusted key: what it signs has changed, or another key made it";
-            return Err(SignatureError::Invalid(why.into()));
+        if !is_bare_signature(&signature) {
+            return None;
         }
-        Ok(signers)
+        let signature = Signature::detached(CLAIM.into(), BareSignature(signature));
+        Some(Ok(Parsed { is_bare: true, ..Parsed::of(vec![signature]) }))
     }
 }
 
-/// The Ed25519 keys with the id `key_id`, after checking the signature under each.
-pub fn named_ed25519_signers<'a>(
-    payload: &[u8],
-    key_id: &str,
-    base64: &str,
-    keys: &'a [Key],
-) -> Result<Vec<&'a Key>, SignatureError> {
-    let Some(signature) = text::base64(base64.as_bytes()) else {
-        return Err(SignatureError::Invalid("expected an Ed25519 signature in base64".into()));
-    };
-    let mut signers = Vec::new();
-    for key in keys.iter().filter(|key| key.id == key_id) {
-        let Some(public @ PublicKey::Ed25519(_)) = key.material() else { continue };
-        if !public.verifies(payload, &signature) {
-            return Err(SignatureError::mismatch());
-        }
-        signers.push(key);
+pub fn is_bare_signature(bytes: &[u8]) -> bool {
+    let is_rsa = (SHORTEST_RSA_BITS / 8..=1024).contains(&bytes.len()) && bytes.len().is_multiple_of(32);
+    // Ed25519's signatures are as long as the fixed form of P-256.
+    is_rsa || bytes.len() == 64 || p384_signature(bytes).is_some()
+}
+
+/// Whether DER begins with the object identifier of signed data.
+fn is_cms(bytes: &[u8]) -> bool {
+    const SIGNED_DATA: &[u8] = b"\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07\x02";
+    memchr::memmem::find(text::upto(bytes, 16), SIGNED_DATA).is_some()
+}
+
+/// A key's id is the first 16 hex digits of the SHA-256 of its DER form.
+fn parse_key(Block { label, bytes, .. }: Block<'_>) -> Result<Key, String> {
+    if label != "PUBLIC KEY" && label != "RSA PUBLIC KEY" {
+        let found = ["SIGNATURE", "CERTIFICATE"]
+            .into_iter()
+            .find(|known| label.contains(known))
+            .unwrap_or("block of another kind");
+        return Err(format!("expected a public key, found a {}", found.to_lowercase()));
     }
-    Ok(signers)
+    let mut der = bytes.ok_or("the PEM block is damaged or cut short")?;
+    if let Ok(key) = rsa::PublicKey::from_pkcs1_der(&der) {
+        let wrapped = rsa::pkcs8::EncodePublicKey::to_public_key_der(&key);
+        der = wrapped.map_err(|_| "the RSA key cannot be encoded")?.into_vec();
+    }
+    let (public, raw) = PublicKey::from_der(&der)?;
+    let id = Digest::sha256(&der).hex().chars().take(16).collect();
+    Ok(Key::new(id, format!("pem {}", BASE64_STANDARD.encode(&der)), vec![raw], PemKey { der, public }))
 }
 
 impl PublicKey {
-    fn from_der(der: &[u8]) -> Option<Self> {
-        match ed25519_dalek::VerifyingKey::from_public_key_der(der) {
-            // Anyone can forge a signature under a weak key.
-            Ok(key) if key.is_weak() => None,
-            Ok(key) => Some(Self::Ed25519(key)),
-            Err(_) => p256::ecdsa::VerifyingKey::from_public_key_der(der).ok().map(Self::P256),
-        }
-    }
-
-    fn verifies(&self, payload: &[u8], signature: &[u8]) -> bool {
-        match self {
-            Self::Ed25519(key) => ed25519_dalek::Signature::from_slice(signature)
-                .is_ok_and(|signature| key.verify_strict(payload, &signature).is_ok()),
-            Self::P256(key) => {
-                p256_signature(signature).is_some_and(|signature| key.verify(payload, &signature).is_ok())
+    fn from_der(der: &[u8]) -> Result<(Self, RawKey), String> {
+        if let Ok(key) = ed25519_dalek::VerifyingKey::from_public_key_der(der) {
+            if key.is_weak() {
+                return Err("anyone can forge a signature under this Ed25519 key".into());
             }
+            return Ok((Self::Ed25519(key), RawKey::of(key.as_bytes())));
+        }
+        if let Ok(key) = p256::ecdsa::VerifyingKey::from_public_key_der(der) {
+            return Ok((Self::P256(key), RawKey::of_point(key.to_sec1_point(true).as_bytes())));
+        }
+        if let Ok(key) = p384::ecdsa::VerifyingKey::from_public_key_der(der) {
+            return Ok((Self::P384(key), RawKey::of_point(key.to_sec1_point(true).as_bytes())));
+        }
+        let key = rsa::PublicKey::from_public_key_der(der);
+        let key = key.map_err(|_| "expected an Ed25519, P-256, P-384 or RSA key")?;
+        if (key.n().bit_width() as usize) < SHORTEST_RSA_BITS {
+            return Err(format!("an RSA key needs at least {SHORTEST_RSA_BITS} bits"));
+        }
+        let raw = RawKey::of(&key.n_bytes());
+        Ok((Self::Rsa(key), raw))
+    }
+
+    /// The digests that it may sign. Ed25519 signs the bytes themselves.
+    fn algorithms(&self) -> &'static [Algorithm] {
+        match self {
+            Self::Ed25519(_) => &[],
+            Self::P256(_) | Self::Rsa(_) => &[Algorithm::Sha256],
+            Self::P384(_) => &[Algorithm::Sha384, Algorithm::Sha256],
         }
     }
-}
 
-/// Reads the block that `text` starts with. A key's id is the first 16 hex digits of the SHA-256 of its DER form.
-fn parse_key(text: &str) -> Result<Key, &'static str> {
-    const DAMAGED: &str = "the PEM block is damaged or cut short";
-    let rest = text
-        .strip_prefix("-----BEGIN PUBLIC KEY-----")
-        .ok_or("expected a PUBLIC KEY block, found another kind of block")?;
-    let (body, _) = rest.split_once("-----END").ok_or(DAMAGED)?;
-    let der = text::base64(body.as_bytes()).ok_or(DAMAGED)?;
-    let public = PublicKey::from_der(&der).ok_or("expected an Ed25519 or P-256 key")?;
-    let id = Digest::sha256(&der).hex().chars().take(16).collect();
-    Ok(Key::new(id, format!("pem {}", BASE64_STANDARD.encode(&der)), public))
-}
-
-/// The signature that a file holds, as raw bytes or in base64.
-fn bare_signature(file: &SignatureFile<'_>) -> Option<Vec<u8>> {
-    let is_signature = |bytes: &[u8]| bytes.len() == ed25519_dalek::SIGNATURE_LENGTH || p256_signature(bytes).is_some();
-    if is_signature(file.bytes) {
-        return Some(file.bytes.to_vec());
+    fn verifies(&self, digest: &[u8], signature: &[u8]) -> bool {
+        match self {
+            Self::Ed25519(_) => false,
+            Self::P256(key) => {
+                p256_signature(signature).is_some_and(|parsed| key.verify_prehash(digest, &parsed).is_ok())
+            }
+            Self::P384(key) => {
+                p384_signature(signature).is_some_and(|parsed| key.verify_prehash(digest, &parsed).is_ok())
+            }
+            Self::Rsa(key) => key.verify(rsa::Pkcs1v15Sign::new::<sha2::Sha256>(), digest, signature).is_ok(),
+        }
     }
-    text::base64(file.text.as_bytes()).filter(|bytes| is_signature(bytes))
 }
 
 fn p256_signature(bytes: &[u8]) -> Option<p256::ecdsa::Signature> {
     p256::ecdsa::Signature::from_der(bytes).or_else(|_| p256::ecdsa::Signature::from_slice(bytes)).ok()
+}
+
+/// The DER form of a P-256 signature parses as one of these too.
+fn p384_signature(bytes: &[u8]) -> Option<p384::ecdsa::Signature> {
+    p384::ecdsa::Signature::from_der(bytes).or_else(|_| p384::ecdsa::Signature::from_slice(bytes)).ok()
+}
+
+/// It names neither its key nor its algorithm, so every key is tried.
+pub struct BareSignature(pub Vec<u8>);
+
+impl Detached for BareSignature {
+    fn start<'a>(&'a self, policy: &'a TrustPolicy) -> Verification<'a> {
+        let keys = policy.keys::<PemKey>();
+        let (mut streams, mut algorithms) = (Streams::default(), Vec::new());
+        for (key, PemKey { public, .. }) in &keys {
+            algorithms.extend(public.algorithms());
+            if let (PublicKey::Ed25519(public), Ok(signature)) = (public, self.0.as_slice().try_into()) {
+                streams.add(key, public, &signature);
+            }
+        }
+        let is_streamed = !streams.is_empty();
+        let finish = move |streams: Streams<'a>, message: Message<'_>| {
+            let streamed = if message.has_bytes { streams.finish() } else { None };
+            if let Some(key) = streamed.or_else(|| self.signer_of_digest(&keys, message)) {
+                return Ok(Signer::of_key("pem", key));
+            }
+            if is_streamed {
+                message.require_bytes()?;
+            }
+            for algorithm in keys.iter().flat_map(|(_, key)| key.public.algorithms()) {
+                message.digest(*algorithm)?;
+            }
+            Err(no_key_matches(policy))
+        };
+        let mut verification = Verification::streamed(streams, Streams::update, finish);
+        (verification.algorithms, verification.is_streamed) = (algorithms, is_streamed);
+        verification
+    }
+}
+
+impl BareSignature {
+    fn signer_of_digest<'a>(&self, keys: &[(&'a Key, &PemKey)], message: Message<'_>) -> Option<&'a Key> {
+        for (key, PemKey { public, .. }) in keys {
+            let mut digests = public.algorithms().iter().filter_map(|algorithm| message.digest(*algorithm).ok());
+            if digests.any(|digest| public.verifies(digest, &self.0)) {
+                return Some(key);
+            }
+        }
+        None
+    }
+}
+
+pub(super) fn no_key_matches(policy: &TrustPolicy) -> SignatureError {
+    if policy.keys::<PemKey>().is_empty() {
+        return SignatureError::Untrusted("it was made by a PEM key, and no such key is trusted".into());
+    }
+    // The two causes cannot be told apart, so we report the graver one.
+    SignatureError::Unverified("it matches no trusted key: what it signs has changed, or another key made it".into())
+}
+
+/// Checks a bare Ed25519 signature that stands in a document, beside the id of its key.
+pub fn verify_named_ed25519(payload: &[u8], key_id: &str, base64: &str, policy: &TrustPolicy) -> Verdict {
+    let Some(signature) = text::base64(base64.as_bytes()) else {
+        return Err(SignatureError::Damaged("expected an Ed25519 signature in base64".into()));
+    };
+    for (key, PemKey { public, .. }) in policy.keys() {
+        if let PublicKey::Ed25519(public) = public
+            && key.id == key_id
+        {
+            let signature = ed25519_dalek::Signature::from_slice(&signature);
+            let holds = signature.is_ok_and(|signature| public.verify_strict(payload, &signature).is_ok());
+            return if holds { Ok(Signer::of_key("pem", key)) } else { Err(SignatureError::Mismatch) };
+        }
+    }
+    Err(SignatureError::Untrusted("it was made by a key that is not among the trusted ones".into()))
 }

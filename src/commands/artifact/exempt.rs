@@ -1,0 +1,52 @@
+//! The files of a folder that need no cover, since they are the evidence itself. A name alone never exempts a file, or
+//! anything could be passed off under it.
+
+use super::folder::Folder;
+use crate::formats::bundle::manifest::MANIFEST_NAME;
+use crate::formats::checksums;
+use crate::pipeline::Request;
+use crate::source::SafePath;
+use crate::trust::{SignatureFile, inline, key_file, names};
+use crate::util::digest::Hasher;
+use crate::util::limits;
+
+/// What the file is, if both its name and its whole content are those of a list, a signature or a key.
+pub fn role_of(path: &SafePath, folder: &Folder<'_>, request: &Request) -> Option<&'static str> {
+    let name = path.as_str();
+    if name == MANIFEST_NAME && folder.has_manifest {
+        return Some("list");
+    }
+    let (has_list_name, has_signature_name) = (checksums::names::is_only_a_list(name), names::is_signature_name(name));
+    if !(has_list_name || has_signature_name || is_key_name(name)) {
+        return None;
+    }
+    // A file that cannot be read is not exempt, and is reported when it is hashed.
+    let bytes = request.reader.one(&folder.root, path, Hasher::default, |mut content| {
+        limits::SIGNED_BYTES.check(content.size())?;
+        content.whole(|_| {})
+    });
+    // To a list or a key file, the first line of a script is only a comment.
+    let bytes = bytes.ok().filter(|bytes| !bytes.starts_with(b"#!"))?;
+    let signature = SignatureFile::parse(&bytes, &request.trust);
+    let is_wrapping_whole = inline::split(&bytes).is_none() || signature.has_message();
+    if has_list_name && is_wrapping_whole && checksums::is_nothing_but_checksums(&bytes) {
+        return Some("list");
+    }
+    if has_signature_name && signature.check_shape().is_ok() {
+        return Some("signature");
+    }
+    let keys = key_file::parse(&bytes).ok().filter(|_| is_key_name(name))?;
+    (is_keys_file(name) || (keys.skipped.is_empty() && !keys.has_prose)).then_some("key")
+}
+
+/// Only such a file has prose between its keys.
+fn is_keys_file(name: &str) -> bool {
+    ["KEYS", "KEYS.txt", "KEYS.md", "KEYS.asc"].contains(&name)
+}
+
+fn is_key_name(name: &str) -> bool {
+    let lower_case = name.to_ascii_lowercase();
+    let stem = lower_case.strip_suffix(".txt").unwrap_or(&lower_case);
+    let last_word = stem.rsplit(['.', '-', '_']).next().unwrap_or_default();
+    ["pub", "asc", "pem", "gpg", "pgp", "key", "keys", "pubkey", "signers"].contains(&last_word) || is_keys_file(name)
+}

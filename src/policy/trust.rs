@@ -1,0 +1,73 @@
+//! Reads a policy's `[[trust]]` entries, its `trusted-root` and the number of `signers` that it requires.
+
+use super::file::Reader;
+use crate::json::Node;
+use crate::model::Code;
+use crate::trust::{Identity, Narrowing, Role, TrustEntry, TrustSettings, TrustedRoots, Who, key_file};
+
+/// An entry has exactly one of these.
+const SIGNERS: [&str; 4] = ["key", "certificate-identity", "certificate-identity-regexp", "github"];
+
+impl Reader<'_> {
+    pub(super) fn trust_settings(&mut self, root: Node<'_>) -> TrustSettings {
+        let mut settings = TrustSettings::default();
+        for entry in root.get("trust").items().filter(|entry| entry.is_object()) {
+            self.trust_entry(entry, &mut settings);
+        }
+        settings.policy_threshold =
+            root.at("require.signers").int().map(|signers| signers.try_into().unwrap_or(usize::MAX));
+        let path = self.resolve_path(root.get("trusted-root"));
+        if let Some(roots) = self.read(root.get("trusted-root"), |_| TrustedRoots::load(&path)) {
+            settings.roots = roots.into();
+        }
+        settings
+    }
+
+    fn trust_entry(&mut self, entry: Node<'_>, settings: &mut TrustSettings) {
+        let text = |key| entry.get(key).str().map(str::to_owned);
+        let (not_after, is_revoked) =
+            (self.deadline(entry.get("not-after")), entry.get("revoked").bool() == Some(true));
+        if let Err(why) = check_combination(entry) {
+            return self.errors.push(entry.finding(Code::Schema, why));
+        }
+        let (issuer, workflow) = (text("certificate-oidc-issuer").unwrap_or_default(), text("signer-workflow"));
+        let identities = [
+            self.read(entry.get("certificate-identity"), |identity| Identity::exact(identity, &issuer)),
+            self.read(entry.get("certificate-identity-regexp"), |pattern| Identity::pattern(pattern, &issuer)),
+            self.read(entry.get("github"), |repository| Identity::github(repository, workflow.as_deref())),
+        ];
+        let mut signers: Vec<_> = identities.into_iter().flatten().map(Who::Identity).collect();
+        let path = self.resolve_path(entry.get("key"));
+        let load = |_: &str| if is_revoked { Ok((key_file::load_whole(&path)?, None)) } else { key_file::load(&path) };
+        if let Some((keys, warning)) = self.read(entry.get("key"), load) {
+            signers.extend(keys.into_iter().map(Who::Key));
+            settings.warnings.extend(warning);
+        }
+        settings.entries.extend(signers.into_iter().map(|who| TrustEntry {
+            who,
+            name: text("name"),
+            role: if entry.get("role").is("build") { Role::Build } else { Role::Release },
+            is_revoked,
+            is_from_policy: true,
+            identity_ref: text("identity"),
+            not_after,
+            narrowing: Narrowing { source_ref: text("source-ref"), predicate_type: text("predicate-type") },
+        }));
+    }
+}
+
+/// A key that would have no effect is an error, since its author believes that it has one.
+fn check_combination(entry: Node<'_>) -> Result<(), String> {
+    let has = |key: &str| entry.get(key).exists();
+    if SIGNERS.into_iter().filter(|key| has(key)).count() != 1 {
+        return Err(format!("expected exactly one of `{}`, to say who is trusted", SIGNERS.join("`, `")));
+    }
+    let needs_issuer = has("certificate-identity") || has("certificate-identity-regexp");
+    if needs_issuer != has("certificate-oidc-issuer") {
+        return Err("`certificate-oidc-issuer` and a certificate's identity need each other".into());
+    }
+    if has("signer-workflow") && !has("github") {
+        return Err("`signer-workflow` needs `github`".into());
+    }
+    Ok(())
+}

@@ -1,0 +1,95 @@
+//! Reads a file of public keys. No message ever shows the file's content.
+
+use std::path::Path;
+
+use super::allowed_signers;
+use super::key::Key;
+use super::schemes::SCHEMES;
+use crate::model::{Clean, Code, Finding};
+use crate::source::host;
+use crate::util::text::count;
+use crate::util::{limits, text};
+
+pub(super) const PRIVATE: &str =
+    "this is a private key. Keep it secret, and give the public key (often a .pub file) instead";
+
+/// A line of a key file, and what is wrong there.
+pub type KeyFileError = (usize, String);
+
+#[derive(Default)]
+pub struct KeyFile {
+    pub keys: Vec<Key>,
+    /// The keys that are too weak or cannot be used.
+    pub skipped: Vec<KeyFileError>,
+    /// Whether there is text that belongs to no key, as in a `KEYS` file.
+    pub has_prose: bool,
+    /// Whether it names an SSH certificate authority, which is not among `keys`.
+    pub has_authority: bool,
+}
+
+impl KeyFile {
+    pub(super) fn add(&mut self, line: usize, key: Result<Key, String>) {
+        match key {
+            Ok(key) => self.keys.push(key),
+            Err(why) => self.skipped.push((line, why)),
+        }
+    }
+}
+
+/// The keys in a file, and the warning for those that were skipped.
+pub fn load(path: &Path) -> Result<(Vec<Key>, Option<Finding>), String> {
+    let (name, KeyFile { keys, skipped, .. }) = read(path)?;
+    let Some((line, why)) = skipped.first() else { return Ok((keys, None)) };
+    let message = format!("skipped {} of {name}, the first on line {line}: {why}", count(skipped.len(), "key"));
+    Ok((keys, Some(Finding::new(Code::TrustKeySkipped, message))))
+}
+
+/// The keys in a file, all of which are to be revoked. To skip one of those could be to trust it.
+pub fn load_whole(path: &Path) -> Result<Vec<Key>, String> {
+    let (name, file) = read(path)?;
+    if let Some((line, why)) = file.skipped.first() {
+        return Err(format!("{name}:{line}: this key cannot be revoked: {why}"));
+    }
+    if file.has_authority || file.keys.iter().any(|key| key.raw_keys.is_empty()) {
+        return Err(format!("{name}: expected only keys, found a certificate authority or a revocation certificate"));
+    }
+    Ok(file.keys)
+}
+
+fn read(path: &Path) -> Result<(String, KeyFile), String> {
+    let name = Clean::typed_path(path).reopen();
+    let bytes = host::read_within(path, limits::KEY_FILE_BYTES);
+    let bytes = bytes.map_err(|error| format!("the key file {name} {error}"))?;
+    let file = parse(&bytes).map_err(|(line, why)| format!("{name}:{line}: {why}"))?;
+    Ok((name, file))
+}
+
+/// The keys in a file's bytes. There is at least one.
+pub fn parse(bytes: &[u8]) -> Result<KeyFile, KeyFileError> {
+    // A malformed byte may stand in a comment. Within a key, it makes that key fail to parse.
+    let text = text::decode(bytes).text;
+    refuse_private(text.as_bytes()).map_err(|why| (1, why))?;
+    if text::is_web_page(&text) && !text.contains("-----BEGIN ") {
+        return Err((1, "this is a web page, and no key. Its download has failed".into()));
+    }
+    let mut file = SCHEMES.iter().find_map(|scheme| scheme.parse_keys(bytes, &text)).transpose()?.unwrap_or_default();
+    if file.has_prose {
+        allowed_signers::read_prose(&text, &mut file)?;
+    }
+    limits::KEYS.check(file.keys.len() + file.skipped.len()).map_err(|limit| (1, format!("the file {limit}")))?;
+    if !file.keys.is_empty() {
+        return Ok(file);
+    }
+    Err(file.skipped.into_iter().next().unwrap_or((1, "expected a public key, found none that can be used".into())))
+}
+
+/// Fails if the text holds a private key, so that no later error can quote it.
+pub fn refuse_private(text: &[u8]) -> Result<(), String> {
+    // The last three begin the secret keys of minisign, with and without a password, and of signify.
+    let markers =
+        ["PRIVATE KEY-----", "PRIVATE KEY BLOCK-----", "PuTTY-User-Key-File", "\nRWRTY0Iy", "\nRWQAAEIy", "\nRWRCSwAA"];
+    if markers.iter().any(|marker| memchr::memmem::find(text, marker.as_bytes()).is_some()) {
+        return Err(PRIVATE.into());
+    }
+    Ok(())
+}

@@ -1,0 +1,79 @@
+//! Sigstore. The `sigstore-verify` crate checks the certificate, the log and the times; whose certificate it is, and
+//! what an attestation is about, is read here.
+
+mod bundle;
+mod forms;
+mod roots;
+
+use sigstore_verify::crypto::{CertificateInfo, parse_certificate_info};
+use sigstore_verify::types::DerCertificate;
+
+pub use self::roots::TrustedRoots;
+use super::{Scheme, armour};
+use crate::model::quote;
+use crate::trust::SignatureError;
+use crate::trust::identity::Certificate;
+use crate::trust::key_file::{KeyFile, KeyFileError};
+use crate::trust::signature::{Parsed, Signature};
+use crate::util::text;
+
+const WITHOUT_TIME: &str = "a .sig with a certificate holds no signed time at which to check that certificate. \
+                            Get a Sigstore bundle, or use `cosign verify-blob`, which asks the log";
+
+pub struct Sigstore;
+
+impl Scheme for Sigstore {
+    /// It has no keys of its own, and takes those of PEM.
+    fn parse_keys(&self, _: &[u8], _: &str) -> Option<Result<KeyFile, KeyFileError>> {
+        None
+    }
+
+    fn parse_signatures(&self, bytes: &[u8], text: &str) -> Option<Result<Parsed, SignatureError>> {
+        // A raw signature may begin with a bracket by chance, but it is no text.
+        if text.starts_with(['{', '[']) && !text::decode(bytes).is_malformed {
+            return Some(forms::parse(text));
+        }
+        let pem = certificate_pem(text)?;
+        let (blocks, has_other_text) = armour::blocks(&pem);
+        let has_other_content = has_other_text || blocks.iter().any(|block| read_certificate(block).is_none());
+        let signature = Signature {
+            claim: claim_of_pem(&pem),
+            ..Signature::unusable(SignatureError::Unsupported(WITHOUT_TIME.into()))
+        };
+        Some(Ok(Parsed { is_certificate: true, has_other_content, ..Parsed::of(vec![signature]) }))
+    }
+}
+
+/// cosign writes a certificate as PEM, and then encodes that in base64 once more.
+fn certificate_pem(text: &str) -> Option<String> {
+    let decoded = text::base64(text.as_bytes()).and_then(|bytes| String::from_utf8(bytes).ok());
+    let pem = decoded.as_deref().unwrap_or(text);
+    pem.starts_with("-----BEGIN CERTIFICATE-----").then(|| pem.to_owned())
+}
+
+fn read_certificate(block: &armour::Block<'_>) -> Option<CertificateInfo> {
+    parse_certificate_info(&DerCertificate::new(block.bytes.clone()?)).ok()
+}
+
+/// Who a certificate says its holder is. Nothing has verified it.
+pub fn claim_of_pem(text: &str) -> Option<String> {
+    let pem = certificate_pem(text)?;
+    Some(claim(&describe(&read_certificate(armour::blocks(&pem).0.first()?)?)?))
+}
+
+fn claim(certificate: &Certificate) -> String {
+    format!("{} ({})", quote(&certificate.identity), certificate.flags())
+}
+
+fn describe(info: &CertificateInfo) -> Option<Certificate> {
+    let (claims, older) = (&info.ci_claims, &info.ci_claims.deprecated_github);
+    // Certificates from before 2023 have only the older fields.
+    let older_repository = older.workflow_repository.as_ref().map(|name| format!("https://github.com/{name}"));
+    Some(Certificate {
+        identity: info.identity.as_ref()?.as_str().to_owned(),
+        issuer: info.issuer.clone()?,
+        repository: claims.source_repository_uri.clone().or(older_repository),
+        git_ref: claims.source_repository_ref.clone().or_else(|| older.workflow_ref.clone()),
+        commit: claims.source_repository_digest.clone().or_else(|| older.workflow_sha.clone()),
+    })
+}

@@ -1,0 +1,209 @@
+//! OpenPGP keys with a history. `tests/fixtures/trust/openpgp.sh` tells each.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use crate::schemes::{made, signers};
+use crate::support::*;
+use crate::waivers::waiver;
+
+const GPG: &str = "keys/gpg.pub";
+const OF_2022: &str = "signatures/gpg/app.bin.sig";
+const EXPIRED: &[&str] = &["signature-key-expired"];
+const REVOKED: &[&str] = &["signature-key-revoked"];
+const UNTRUSTED: &[&str] = &["signature-untrusted-key"];
+const UNSUPPORTED: &[&str] = &["signature-unsupported"];
+
+type Words = &'static [&'static str];
+
+/// Each case is the key files, the signature, and the errors and warnings that it must give.
+pub fn check_histories(scratch: &Scratch) {
+    let cases: [(Words, &str, Words, Words); 23] = [
+        (&["dated-expired.pub"], "dated-2022.sig", &[], EXPIRED),
+        (&["dated-expired.pub"], "dated-2024.sig", EXPIRED, &[]),
+        (&["dated-first.pub", "dated-expired.pub"], "dated-2024.sig", EXPIRED, &[]),
+        (&["dated-expired.pub", "dated-first.pub"], "dated-2024.sig", EXPIRED, &[]),
+        (&["dated-renewed.pub", "dated-expired.pub"], "dated-2024.sig", &[], &[]),
+        (&[GPG], "before-the-key.sig", EXPIRED, &[]),
+        (&[GPG], "expiring.sig", EXPIRED, &[]),
+        (&[GPG], "critical.sig", UNSUPPORTED, &[]),
+        (&["keys/gpg-rsa.pub"], "sha1.sig", UNSUPPORTED, &[]),
+        (&[GPG, "compromised.rev"], OF_2022, REVOKED, &[]),
+        (&["compromised.rev", "keys/gpg-rsa.pub", GPG], OF_2022, REVOKED, &[]),
+        (&["compromised.rev", "keys/gpg-rsa.pub"], "signatures/gpg-rsa/app.bin.sig", &[], &[]),
+        (&[GPG, "sha1.rev"], OF_2022, REVOKED, &[]),
+        (&["keys/gpg-rsa.pub", "sha1-rsa.rev"], "signatures/gpg-rsa/app.bin.sig", REVOKED, &[]),
+        (&[GPG, "retired.rev"], OF_2022, &[], REVOKED),
+        (&[GPG, "retired.rev"], "after-retiring.sig", REVOKED, &[]),
+        (&["subkeys.pub"], "subkeys-2.sig", &[], &[]),
+        (&["subkeys.pub"], "subkeys-3.sig", &[], EXPIRED),
+        (&["subkeys.pub", "subkeys-later.pub"], "subkeys-1.sig", UNTRUSTED, &[]),
+        (&["subkeys.pub", "subkeys-later.pub"], "subkeys-2.sig", REVOKED, &[]),
+        (&["subkeys-later.pub"], "subkeys-3.sig", &[], EXPIRED),
+        (&["ward.pub"], "ward.sig", &[], &[]),
+        (&["ward.pub", "ward.rev"], "ward.sig", REVOKED, &[]),
+    ];
+    let path = |name: &str| if name.contains('/') { name.to_owned() } else { format!("openpgp/{name}") };
+    for (keys, signature, codes, warnings) in cases {
+        // The copies must meet whether they lie in one file or in several.
+        let prose: String =
+            keys.iter().map(|key| format!("pub  a key: see below\n  {}", scratch.read(&path(key)))).collect();
+        let flags: String = keys.iter().map(|key| format!(" --trust {}", path(key))).collect();
+        for flags in [" --trust KEYS", &flags] {
+            let run =
+                scratch.write("KEYS", &prose).artifact(&format!("d/app.bin --signature {}{flags}", path(signature)));
+            run.codes(codes).warns(warnings);
+        }
+    }
+}
+
+#[test]
+fn a_key_must_have_been_valid_when_it_signed() {
+    check_histories(&made());
+}
+
+#[test]
+fn a_signature_is_judged_as_of_now() {
+    let scratch = made();
+    let at = |signature: &str, now: &str| {
+        scratch.artifact(&format!("d/app.bin --trust {GPG} --signature {signature} --now {now}"))
+    };
+    at(OF_2022, "2021-12-31").codes(EXPIRED).says("in the future");
+    at("openpgp/expiring.sig", "2022-06-01").codes(&[]);
+    let flags = "d/app.bin --trust openpgp/dated-expired.pub --signature openpgp";
+    scratch.artifact(&format!("{flags}/dated-2022.sig --now 2022-06-01")).codes(&[]).warns(&[]);
+    scratch.write("p.toml", waiver("signature-key-expired", None));
+    scratch.artifact(&format!("{flags}/dated-2024.sig --policy p.toml")).codes(EXPIRED);
+}
+
+fn dearmour(text: &str) -> Vec<u8> {
+    BASE64_STANDARD
+        .decode(text.lines().filter(|line| !line.contains([' ', ':']) && !line.starts_with('=')).collect::<String>())
+        .unwrap()
+}
+
+#[test]
+fn no_changed_byte_of_a_certificate_gives_its_subkey_more_than_it_had() {
+    let scratch = made();
+    let (key, signature) = (dearmour(&scratch.read("openpgp/subkeys.pub")), "openpgp/subkeys-3.sig");
+    let mut refusals = std::collections::BTreeSet::new();
+    for at in (0..key.len()).step_by(9) {
+        let mut changed = key.clone();
+        changed[at] ^= 0x10;
+        let run =
+            scratch.write("key", changed).artifact(&format!("d/app.bin --trust key --signature {signature} --strict"));
+        assert_ne!(run.exit, 0, "{at}");
+        refusals.extend(
+            ["no valid self-signature", "not bound", "back-signature"].into_iter().filter(|why| run.out.contains(why)),
+        );
+    }
+    assert_eq!(refusals.len(), 3, "{refusals:?}");
+}
+
+#[test]
+fn a_forged_revocation_does_not_count() {
+    let scratch = made();
+    for (tool, revocation) in [("gpg", "compromised.rev"), ("gpg-rsa", "sha1-rsa.rev")] {
+        let mut forged = dearmour(&scratch.read(&format!("openpgp/{revocation}")));
+        *forged.last_mut().unwrap() ^= 1;
+        let key = [dearmour(&scratch.read(&format!("keys/{tool}.pub"))), forged].concat();
+        scratch.write("key", key).signed_with(tool, "sig").artifact("d/app.bin --trust key").codes(&[]);
+    }
+}
+
+#[test]
+fn a_key_file_may_be_binary_but_neither_cut_short_nor_secret() {
+    let scratch = made();
+    scratch.signed_with("gpg", "asc").signed_with("gpg-rsa", "gpg");
+    let run = scratch.artifact("d/app.bin --trust openpgp/two.gpg --threshold 2").codes(&[]);
+    assert_eq!(signers(&run)[1]["name"], "gpg-rsa <gpg-rsa@example.org>");
+    assert_eq!(signers(&run)[1]["signedAt"], "2022-01-01T00:00:00Z");
+    assert!(regex::Regex::new("^[0-9A-F]{40}$").unwrap().is_match(signers(&run)[0]["id"].as_str().unwrap()));
+
+    let mut bytes = scratch.bytes("openpgp/two.gpg");
+    let run = scratch
+        .write("key", &bytes[..bytes.len() - 9])
+        .artifact("d/app.bin --trust key")
+        .codes(&[])
+        .warns(&["trust-key-skipped"]);
+    assert_eq!(signers(&run).as_array().unwrap().len(), 1);
+    bytes[0] = 0x94;
+    scratch.write("key", bytes).artifact("d/app.bin --trust key").exits(2).says("private key");
+    scratch
+        .write("key", b"\0\0\0\x20\x01\x01\0\x02KBXf")
+        .artifact("d/app.bin --trust key")
+        .exits(2)
+        .says("gpg --export");
+    let cut = scratch.read("keys/gpg-rsa.pub").replace("-----END", "");
+    scratch
+        .write("key", cut + &scratch.read(GPG))
+        .artifact("d/app.bin --trust key")
+        .warns(&["trust-key-skipped"])
+        .says("line 1");
+}
+
+#[test]
+fn a_key_and_its_subkeys_are_one_signer() {
+    let scratch = made();
+    scratch.cat(&["openpgp/subkeys-1.sig", "openpgp/subkeys-2.sig", OF_2022], "d/app.bin.asc");
+    scratch
+        .artifact("d/app.bin --trust openpgp/subkeys.pub --threshold 2")
+        .codes(&["signature-threshold-not-met", "signature-untrusted-key"]);
+    scratch.artifact("d/app.bin --trust openpgp/subkeys.pub --trust keys/gpg.pub --threshold 2").codes(&[]);
+}
+
+#[test]
+fn only_a_text_signature_lets_line_ends_change() {
+    let scratch = made();
+    scratch.write("d/app.bin", scratch.read("d/app.bin").replace('\n', "\r\n"));
+    scratch.signed_with("gpg-text", "asc").artifact("d/app.bin --trust keys/gpg-text.pub").codes(&[]);
+    scratch.signed_with("gpg", "asc").artifact("d/app.bin --trust keys/gpg.pub").codes(&["signature-invalid"]);
+}
+
+#[test]
+fn of_a_clear_signed_list_only_the_signed_text_counts() {
+    let scratch = made();
+    let (signed, line) = (scratch.read("openpgp/clear-signed"), format!("{}  evil\n", sha256(b"evil")));
+    let check = |list: String| {
+        scratch.write("d/sums.asc", list);
+        [scratch.verify("d/sums.asc --trust keys/gpg.pub"), scratch.artifact("d/app.bin --trust keys/gpg.pub")]
+    };
+    for list in [signed.clone(), format!("\u{feff}\n{}\n", signed.replace('\n', " \t\r\n"))] {
+        for run in check(list) {
+            run.codes(&[]).warns(&[]);
+        }
+    }
+    scratch.verify("d --strict").codes(&[]).says("the signature in `sums.asc`");
+    scratch.write("d/evil", "evil");
+    for (list, words) in [
+        (format!("{line}{signed}"), "line 1"),
+        (format!("{signed}{line}"), "outside the signed part"),
+        (format!("{signed}{signed}"), "outside the signed part"),
+        (signed.replacen("\n\n", &format!("\n{line}\n"), 1), "line 3"),
+        (signed.replacen("\n\n", &format!("\nHash: {line}\n"), 1), "line 3"),
+        (signed.replacen("\n\n", &format!("\n\n{line}"), 1), "does not match"),
+        (signed.replacen("\n\n", "\n\n-x\n", 1), "escaped"),
+        (signed.replace("-----END", ""), "cut short"),
+    ] {
+        for run in check(list) {
+            run.codes(&["signature-invalid"]).says(words);
+        }
+        scratch.artifact("d/evil --trust keys/gpg.pub").exits(1);
+    }
+    scratch.write("d/sums.asc", &signed).write("d/app.bin", "changed");
+    assert_eq!(scratch.verify("d/sums.asc").codes(&["hash-mismatch"]).json()["findings"][0]["related"]["line"], 5);
+}
+
+#[test]
+fn a_clear_signed_copy_signs_the_text_that_it_holds() {
+    let scratch = made();
+    let (text, run) = (scratch.read("d/app.bin"), || scratch.artifact("d/app.bin --trust keys/gpg.pub"));
+    scratch.cp("openpgp/clear-signed-app", "d/app.bin.asc");
+    for same in
+        [text.clone(), text.trim_end().into(), text.replace('\n', "\r\n"), text.trim_end().replace('\n', "\r\n")]
+    {
+        scratch.write("d/app.bin", same);
+        run().codes(&[]);
+    }
+    scratch.write("d/app.bin", text.replace("1.0\n", "1.0 \n"));
+    run().codes(&["signature-invalid"]);
+}
