@@ -18,6 +18,8 @@ mod json {
     pub mod node;
     pub mod parse;
     pub mod position;
+    pub use self::document::{Document, Quoting};
+    pub use self::node::Node;
 }
 
 #[path = "../src"]
@@ -25,7 +27,11 @@ mod format {
     #[path = "formats/bagit/parse.rs"]
     pub mod bagit;
     #[path = "formats/checksums/parse.rs"]
-    pub mod checksums;
+    pub mod parse;
+    #[path = "formats/checksums/names.rs"]
+    pub mod names;
+    #[path = "formats/checksums/tools.rs"]
+    pub mod tools;
     #[path = "formats/riptide/number.rs"]
     pub mod number;
     #[path = "formats/riptide/shell/mod.rs"]
@@ -35,6 +41,7 @@ mod format {
 }
 
 mod archives;
+mod signatures;
 mod source;
 
 use util::digest::Algorithm;
@@ -51,7 +58,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match PARSER.as_str() {
     "bag" => bag(bytes),
     "sniffer" => sniffer(bytes),
     "shell" => _ = format::shell::check(bytes),
-    "signers" => _ = trust::parse(bytes),
+    "keys" => signatures::keys(bytes),
+    "signatures" => signatures::signatures(bytes),
     "numbers" => numbers(bytes),
     "secrets" => secrets(bytes),
     "tar" => archives::tar(bytes),
@@ -59,7 +67,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match PARSER.as_str() {
     other => panic!("{other} is no parser"),
 });
 
-static SEEDS: std::sync::LazyLock<Vec<Vec<u8>>> = std::sync::LazyLock::new(|| archives::seeds(&PARSER));
+static SEEDS: std::sync::LazyLock<Vec<Vec<u8>>> = std::sync::LazyLock::new(|| [archives::seeds(&PARSER), signatures::seeds(&PARSER)].concat());
 
 // One mutation in a hundred starts again from a seed, if the parser has any.
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, random: u32| {
@@ -91,7 +99,8 @@ fn json(bytes: &[u8]) {
 
 /// The limit on lines is checked against a count that is never too low.
 fn checksums(list: &util::text::Decoded<'_>) {
-    assert!(format::checksums::lines(list).count() <= format::checksums::line_count(&list.text) + 1);
+    assert!(format::parse::lines("a.b2", list).count() <= format::parse::line_count(&list.text) + 1);
+    let _ = (format::names::algorithms_of(&list.text), format::names::is_only_a_list(&list.text), trust::names::is_signature_name(&list.text));
 }
 
 /// Where a stream is cut does not change what it looks like.

@@ -10,7 +10,7 @@ pub use self::path::SafePath;
 
 /// The key parsers are given bytes, so nothing is read.
 pub mod host {
-    pub fn read(_: &std::path::Path) -> Result<Vec<u8>, String> {
+    pub fn read_within(_: &std::path::Path, _: crate::util::limits::Limit) -> Result<Vec<u8>, String> {
         Err("is not read here".into())
     }
 }
