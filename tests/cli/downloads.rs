@@ -473,3 +473,51 @@ fn an_exempt_file_still_fails_if_a_trusted_signature_says_that_it_has_changed() 
     scratch.ssh_signature(b"", 2);
     scratch.cp("key-2.pub", "d/release.pub").artifact(&format!("d {KEY}")).codes(&["signature-invalid"]);
 }
+
+#[test]
+fn a_signature_that_is_named_and_lies_beside_the_list_is_reported_once() {
+    let scratch = release();
+    scratch.write("second", scratch.ssh_signature(&scratch.bytes("d/SHA256SUMS"), 2)).write("junk", "junk");
+    let with = |flags: &str| scratch.verify(&format!("d --ignore-missing --trust key-2.pub {flags}"));
+    let report = with("--signature d/SHA256SUMS.sig").codes(&["signature-untrusted-key"]).json();
+    assert_eq!(report["findings"].as_array().unwrap().len(), 2, "one refusal, and the file that was skipped");
+    with(&format!("{KEY} --signature second --threshold 2")).codes(&[]);
+    with(&format!("{KEY} --signature junk")).codes(&["signature-invalid"]);
+
+    // A named file that is no signature fails even if nothing is left to try it on.
+    scratch
+        .write("d/app", "changed")
+        .artifact(&format!("d/app {KEY} --signature junk"))
+        .codes(&["hash-mismatch", "signature-invalid"]);
+    scratch
+        .write("d/app", "app")
+        .artifact("d/app --trust key-2.pub --signature d/SHA256SUMS.sig")
+        .codes(&["signature-untrusted-key"]);
+}
+
+#[test]
+fn a_list_above_that_has_a_files_very_path_binds_it() {
+    let scratch = release();
+    scratch.write_signed("d/sub/tool", "tool").write("d/checksums.txt", line("sub/tool", "other"));
+    scratch.artifact(&format!("d {KEY}")).codes(CHANGED);
+}
+
+#[test]
+fn a_file_under_another_name_is_found_by_any_algorithm() {
+    let scratch = Scratch::new();
+    let sha512 = base16ct::lower::encode_string(&<sha2::Sha512 as sha2::Digest>::digest(b"app"));
+    scratch.write("d/app", "app").write_signed("d/SHA512SUMS", &format!("{sha512}  other\n"));
+    let report = app(&scratch).codes(&[]).warns(RENAMED).json();
+    let row = json!({"id": "d/app", "kind": "file", "status": "pass", "hash": sha256(b"app"), "codes": []});
+    assert_eq!(report["verifiedEntries"], json!([row]));
+    app(scratch.write("d/app", "changed")).codes(NOT_COVERED).says("no list or attestation has its digest");
+}
+
+#[test]
+fn a_long_list_is_read_to_its_end() {
+    let scratch = Scratch::new();
+    app(scratch
+        .write("d/app", "app")
+        .write_signed("d/sums", &(line("other", "other").repeat(4000) + &line("app", "app"))))
+    .codes(&[]);
+}

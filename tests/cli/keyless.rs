@@ -289,6 +289,11 @@ fn a_statement_covers_a_file_only_if_it_is_signed_and_all_its_digests_agree() {
         run(content, "--trust keys/dsse.pub").codes(UNTRUSTED).says("nobody has signed");
         run(content, "--allow-unsigned").codes(&[]);
     }
+    let mut both = statement.clone();
+    let sha512 = <sha2::Sha512 as sha2::Digest>::digest(scratch.bytes("d/app.bin"));
+    both["subject"][0]["digest"]["sha512"] = base16ct::lower::encode_string(&sha512).into();
+    run(&both, "--allow-unsigned").codes(&[]);
+    run(&envelope, "--trust keys/rsa.pub").codes(&["signature-invalid"]);
     let (mut disagreeing, mut weak, mut other_json) = (statement.clone(), statement.clone(), statement);
     disagreeing["subject"][0]["digest"]["sha512"] = "0".repeat(128).into();
     weak["subject"][0]["digest"] = json!({"md5": crate::downloads::md5(&scratch.bytes("d/app.bin"))});

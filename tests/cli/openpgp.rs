@@ -75,7 +75,7 @@ fn a_signature_is_judged_as_of_now() {
     scratch.artifact(&format!("{flags}/dated-2024.sig --policy p.toml")).codes(EXPIRED);
 }
 
-fn dearmour(text: &str) -> Vec<u8> {
+pub fn dearmour(text: &str) -> Vec<u8> {
     BASE64_STANDARD
         .decode(text.lines().filter(|line| !line.contains([' ', ':']) && !line.starts_with('=')).collect::<String>())
         .unwrap()
@@ -206,4 +206,27 @@ fn a_clear_signed_copy_signs_the_text_that_it_holds() {
     }
     scratch.write("d/app.bin", text.replace("1.0\n", "1.0 \n"));
     run().codes(&["signature-invalid"]);
+}
+
+#[test]
+fn a_revoked_certificate_revokes_its_key_in_other_wrappings() {
+    let scratch = made();
+    let ids = |flags: &str| {
+        scratch.artifact(&format!("d/app.bin --trust keys/gpg.ssh --trust {GPG} {flags}")).json()["inputs"]["keyIds"]
+            .clone()
+    };
+    assert_eq!(ids("").as_array().unwrap().len(), 2);
+    assert_eq!(ids("--trust openpgp/retired.rev"), ids(""));
+    assert_eq!(ids("--trust openpgp/compromised.rev"), serde_json::json!([]));
+}
+
+#[test]
+fn a_signature_whose_last_byte_has_changed_does_not_hold() {
+    let scratch = made();
+    let mut signature = dearmour(&scratch.read(OF_2022));
+    *signature.last_mut().unwrap() ^= 1;
+    scratch
+        .write("d/app.bin.sig", signature)
+        .artifact(&format!("d/app.bin --trust {GPG}"))
+        .codes(&["signature-invalid"]);
 }

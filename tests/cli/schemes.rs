@@ -290,6 +290,11 @@ fn a_form_that_cannot_be_checked_is_named_and_only_warns_beside_enough_signers()
             .warns(&["signature-unsupported"]);
         scratch.remove("d/app.bin.asc");
     }
+    let binary_message = crate::openpgp::dearmour(&scratch.read("openpgp/message.sig"));
+    scratch
+        .write("d/app.bin.bundle", binary_message)
+        .artifact("d/app.bin --trust keys/gpg.pub")
+        .codes(&["signature-unsupported"]);
     scratch.remove("d/app.bin.bundle").signed_with("p256", "sig").cp("keyless/certificate.pem", "d/app.bin.pem");
     scratch.artifact("d/app.bin --trust keys/rsa.pub").codes(&["signature-unsupported"]).says("no signed time");
     scratch.artifact("d/app.bin").codes(&["signature-required"]).says("--github example/harbor");
@@ -331,4 +336,20 @@ fn what_is_no_signature_is_named_for_what_it_is() {
             .artifact("d/app.bin --trust keys/p256.pub")
             .says("expected a signature");
     }
+}
+
+#[test]
+fn a_key_under_which_anyone_can_sign_is_refused() {
+    let scratch = made();
+    let identity_point = [&[1][..], &[0; 31]].concat();
+    let der = [base16ct::lower::decode_vec("302a300506032b6570032100").unwrap(), identity_point.clone()].concat();
+    let pem = format!("-----BEGIN PUBLIC KEY-----\n{}\n-----END PUBLIC KEY-----", BASE64_STANDARD.encode(der));
+    for key in [pem, BASE64_STANDARD.encode([b"Ed12345678".to_vec(), identity_point].concat())] {
+        scratch.write("key", key).artifact("d/app.bin --trust key").exits(2).says("key:1:");
+    }
+    scratch.write("key", "<html>Not found").artifact("d/app.bin --trust key").exits(2).says("web page");
+    scratch.write("key", format!("<html><pre>{}</pre>", scratch.read("keys/gpg.pub")));
+    scratch.signed_with("gpg", "asc").artifact("d/app.bin --trust key").codes(&[]);
+    scratch.write("key", scratch.read("keys/minisign.pub").lines().nth(1).unwrap());
+    scratch.signed_with("minisign", "minisig").artifact("d/app.bin --trust key").codes(&[]);
 }

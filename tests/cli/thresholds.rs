@@ -331,3 +331,49 @@ fn no_revocation_is_dropped_in_silence() {
         with("--policy p.toml").exits(2).says("expected only keys");
     }
 }
+
+#[test]
+fn a_mismatch_spoils_the_signature_check_and_a_waiver_of_expiry_does_not_mend_that() {
+    let scratch = signed_by_three();
+    scratch.write("app.asc", scratch.ssh_signature(b"other", 2));
+    let waived =
+        format!("[[trust]]\nkey = 'key-1.pub'\nnot-after = 2020-01-01\n{}", waiver("signature-key-expired", None));
+    for flags in ["--trust key-1.pub", "--policy p.toml"] {
+        let report = scratch
+            .write("p.toml", &waived)
+            .artifact(&format!("app --trust key-2.pub {flags}"))
+            .codes(&["signature-invalid"])
+            .json();
+        assert_eq!(report["signatureCheck"]["status"], "failed");
+        assert_eq!(report["verifiedEntries"][0]["codes"][0], "signature-invalid");
+        assert!(!report["checked"].to_string().contains("the signature"), "{report}");
+    }
+}
+
+#[test]
+fn a_baseline_needs_only_one_of_the_signers() {
+    let scratch = made();
+    scratch.write("old/app.bin", "old").draft("old", "0.9.0", "").exits(0);
+    scratch.sign("old", 1).cp("keyless/build.json", "d/provenance.json").draft("d", "1.0.0", "--baseline old").exits(0);
+    sign_further(scratch.sign("d", 1), "d", 2);
+    let builder = "[[trust]]\nrole = 'build'\ngithub = 'example/harbor'";
+    scratch.write("p.toml", format!("trusted-root = 'keyless/root.json'\n[require]\nsigners = 2\n{builder}"));
+    scratch.verify("d --trust key-1.pub --trust key-2.pub --policy p.toml --baseline old").codes(&[]);
+    scratch.verify("d --trust key-2.pub --baseline old").codes(&["baseline-invalid"]);
+    scratch.verify("d --trust key-1.pub --source-ref refs/tags/v1 --baseline old").codes(&["signature-untrusted-key"]);
+}
+
+#[test]
+fn a_line_of_an_allowed_signers_file_is_never_read_loosely() {
+    let scratch = signed_by_three();
+    let with = |start: &str| {
+        scratch.write("signers", format!("{start} {}", scratch.read("key-1.pub"))).artifact("app --trust signers")
+    };
+    for start in ["namespaces=\"git\"", "cert-authority", "a valid-after=2026120", "a valid-after=20261+01", "a b c"] {
+        with(start).exits(2).says("signers:1:");
+    }
+    with("@cert-authority").exits(2).says("found none");
+    with("a valid-after=20261201,valid-before=20261201").codes(&[]);
+    with("a valid-after=20261202").codes(EXPIRED).says("the key SHA256:");
+    with("ssh-admins").codes(&[]);
+}

@@ -9,7 +9,7 @@ mod validity;
 use pgp::packet::Packet;
 use pgp::types::Tag;
 
-use super::{Scheme, armour};
+use super::{Scheme, armour, pem};
 use crate::trust::key::Key;
 use crate::trust::key_file::{KeyFile, KeyFileError};
 use crate::trust::signature::Parsed;
@@ -47,9 +47,7 @@ impl Scheme for OpenPgp {
         // A bare signature of another scheme may begin like a packet by chance, but it does not parse as one.
         match packets::split(bytes).next()? {
             Ok((_, Some(Packet::Signature(first)))) if first.created().is_some() => Some(parse_binary(bytes)),
-            Ok((Tag::OnePassSignature, Some(_))) if bytes.get(1) == Some(&13) => Some(parse_binary(bytes)),
-            // gpg compresses a message as a packet without a length.
-            _ if matches!(bytes, [0xA3, 1..=3, ..]) && !bytes.len().is_multiple_of(32) => {
+            Ok((Tag::OnePassSignature | Tag::CompressedData, _)) if !pem::is_bare_signature(bytes) => {
                 Some(Err(SignatureError::Unsupported(MESSAGE.into())))
             }
             _ => None,
