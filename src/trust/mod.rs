@@ -1,7 +1,8 @@
 //! Who signed, and whether that is enough. Nothing here can sign.
 //!
 //! A [`SignatureFile`] is parsed by the scheme that recognises it, and that scheme says who made each signature.
-//! [`decide`] holds those signers against the caller's [`TrustPolicy`], and only it can build a [`Trusted`].
+//! [`decide()`] holds those signers against the caller's [`TrustPolicy`], and only it can build a
+//! [`Trusted`](decide::Trusted).
 
 mod accept;
 mod allowed_signers;
