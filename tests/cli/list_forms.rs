@@ -93,6 +93,7 @@ fn what_tools_print_is_read_as_it_is() {
         format!("app: {first}\n     {second}\n"),
         "SHA256 (app) = ungWv48Bz+pBQUDeXa4iI7ADYaOWF3qctBD/YfIAFa0=\n".into(),
         format!("app:\n {first}\n {second}\n"),
+        format!("app: \n{first}\n {second}\n"),
         format!(
             "app: RMD160 = 8EB2 08F7 E05D 987A 9B04  4A8E 98C6 B087 F15A 0BFC\napp: SHA256 = {first}\n              {second}\n"
         ),

@@ -102,9 +102,10 @@ fn gpg<'a>(line: &str, rest: &mut Peekable<impl Iterator<Item = (usize, &'a str)
     {
         (hex, algorithm) = (groups.split_whitespace().collect(), Some(name.trim()));
     }
-    while let Some((_, more)) = rest
-        .next_if(|(_, next)| hex.len() < 128 && is_groups(next) && (next.starts_with([' ', '\t']) || name.is_none()))
-    {
+    // The row that follows a long name is not indented, and nor is any row of what gpg read from a pipe.
+    while let Some((_, more)) = rest.next_if(|(_, next)| {
+        hex.len() < 128 && is_groups(next) && (next.starts_with([' ', '\t']) || hex.is_empty() || name.is_none())
+    }) {
         hex.extend(more.split_whitespace());
     }
     match algorithm {
