@@ -54,9 +54,24 @@ impl Algorithm {
         }
     }
 
-    /// As in `sha256:HEX`.
-    pub fn prefix(self) -> String {
-        plain(self.name())
+    /// As in `sha256:HEX`. These are spelled out because the name of every file beside a download is compared with them.
+    pub fn prefix(self) -> &'static str {
+        match self {
+            Self::Md5 => "md5",
+            Self::Sha1 => "sha1",
+            Self::Sha224 => "sha224",
+            Self::Sha256 => "sha256",
+            Self::Sha384 => "sha384",
+            Self::Sha512 => "sha512",
+            Self::Sha3_224 => "sha3224",
+            Self::Sha3_256 => "sha3256",
+            Self::Sha3_384 => "sha3384",
+            Self::Sha3_512 => "sha3512",
+            Self::Blake2b256 => "blake2b256",
+            Self::Blake2b384 => "blake2b384",
+            Self::Blake2b512 => "blake2b512",
+            Self::Blake3 => "blake3",
+        }
     }
 
     /// One of the common ones. It takes `sha256`, `SHA-256` and OpenSSL's `SHA2-256`.
