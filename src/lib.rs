@@ -21,6 +21,7 @@
 mod api;
 mod cli;
 mod commands;
+mod facts;
 mod formats;
 mod json;
 mod kinds;

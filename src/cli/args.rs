@@ -8,6 +8,7 @@ use chrono::TimeDelta;
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 
+use super::baseline_args::BaselineArgs;
 use super::output::CliError;
 use super::signer_args::SignerArgs;
 use crate::formats::FORMATS;
@@ -16,7 +17,7 @@ use crate::json::Document;
 use crate::model::{Clean, Code, Finding};
 use crate::pipeline::baseline::Baseline;
 use crate::pipeline::{Request, Subject};
-use crate::policy::{self, Policy, Requirements};
+use crate::policy::{self, Gates, Policy, Requirements};
 use crate::source::host::{self, LoadedFile};
 use crate::trust::{TrustPolicy, TrustSettings};
 use crate::util::limits;
@@ -30,7 +31,7 @@ pub struct TrustArgs {
     /// The moment for expiry, waivers, age and keys; a date will do [default: the clock]
     #[arg(long, value_name = "TIME", value_parser = time::parse_typed)]
     now: Option<Time>,
-    /// A TOML file of requirements, signers, own kinds and waivers [env: EVIDENCE_POLICY]
+    /// A TOML file of gates, requirements, signers, own kinds and waivers [env: EVIDENCE_POLICY]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
     /// Files to read at once [default: the number of cores]
@@ -47,6 +48,8 @@ pub enum PolicyUse {
     Whole,
     /// A download has signatures, but no entries, statuses or dates.
     OnlySignatures,
+    /// Reports without a manifest have no signature, no ids and no retention.
+    OnlyReports,
     WithoutRequirements,
     WithoutRequirementsAndKeys,
 }
@@ -61,6 +64,10 @@ impl PolicyUse {
             Self::OnlySignatures => {
                 policy.require = Requirements { signature: policy.require.signature, ..Requirements::default() }
             }
+            Self::OnlyReports => {
+                (policy.require, trust.policy_threshold) =
+                    (Requirements { entries: Vec::new(), ..policy.require.split().1 }, None);
+            }
             Self::WithoutRequirements | Self::WithoutRequirementsAndKeys => {
                 (policy.require, trust.policy_threshold) = (Requirements::default(), None);
             }
@@ -68,7 +75,11 @@ impl PolicyUse {
         if asked(policy, trust) != before {
             left_out.push("requirements");
         }
-        if self == Self::WithoutRequirementsAndKeys && !trust.entries.is_empty() {
+        if matches!(self, Self::OnlySignatures | Self::WithoutRequirementsAndKeys) && !policy.gates.is_empty() {
+            policy.gates = Gates::default();
+            left_out.push("gates");
+        }
+        if matches!(self, Self::OnlyReports | Self::WithoutRequirementsAndKeys) && !trust.entries.is_empty() {
             *trust = TrustSettings::default();
             left_out.push("keys");
         }
@@ -95,6 +106,9 @@ impl TrustArgs {
         request.is_now_given = self.now.is_some();
         request.trust = TrustPolicy::new(trust, request.now).into();
         request.policy = policy.into();
+        let working_folder = std::env::current_dir().ok();
+        request.working_folder =
+            working_folder.and_then(|folder| Some(folder.to_str()?.replace(std::path::MAIN_SEPARATOR, "/")));
         if let Some(jobs) = self.jobs {
             request.reader.jobs = jobs.get();
         }
@@ -117,6 +131,12 @@ pub struct CheckArgs {
     /// Only warn of a signature that is not there yet, as in a pull request
     #[arg(long, conflicts_with = "trust")]
     allow_unsigned: bool,
+    /// Fail unless the evidence is for this project
+    #[arg(long, value_name = "NAME")]
+    expect_project: Option<String>,
+    /// Fail unless the evidence is for this tag
+    #[arg(long, value_name = "TAG")]
+    expect_tag: Option<String>,
     /// Fail unless the evidence is for this version
     #[arg(long, value_name = "VERSION")]
     expect_version: Option<String>,
@@ -126,9 +146,8 @@ pub struct CheckArgs {
     /// The file that is shipped: the evidence must pin or attest it
     #[arg(long, value_name = "FILE")]
     subject: Vec<PathBuf>,
-    /// The previous release's bundle: no entry may vanish, change its kind or get worse
-    #[arg(long, value_name = "TARGET")]
-    baseline: Option<PathBuf>,
+    #[command(flatten)]
+    baseline_args: BaselineArgs,
     /// Let this entry be failed or blocked
     #[arg(long, value_name = "ID")]
     accept: Vec<String>,
@@ -181,19 +200,26 @@ pub fn commit_id(text: &str) -> Result<String, String> {
 }
 
 impl CheckArgs {
-    pub fn request(self) -> Result<Request, CliError> {
-        Ok(self.request_with(PolicyUse::Whole)?.0)
+    /// `repo` is the command's `--repo`, in which `--baseline-ref` is looked up.
+    pub fn request(self, repo: Option<&Path>) -> Result<Request, CliError> {
+        Ok(self.request_with(PolicyUse::Whole, repo)?.0)
     }
 
     /// Loads every file that the flags name. All fields are named here, so that a new flag cannot be dropped.
-    pub fn request_with(self, inherited: PolicyUse) -> Result<(Request, Option<Finding>), CliError> {
+    pub fn request_with(
+        self,
+        inherited: PolicyUse,
+        repo: Option<&Path>,
+    ) -> Result<(Request, Option<Finding>), CliError> {
         let Self {
             trust_args,
             allow_unsigned,
+            expect_project,
+            expect_tag,
             expect_version,
             expect_commit,
             subject,
-            baseline,
+            baseline_args,
             accept,
             strict,
             replay,
@@ -218,6 +244,9 @@ impl CheckArgs {
             replay: if replay || no_replay { Some(replay) } else { None },
             scan_secrets,
             signatures: signature.iter().map(|path| LoadedFile::read_within(path, limits::SIGNATURE_BYTES)).collect(),
+            expect_project,
+            expect_tag: expect_tag.map(|tag| tag.trim().to_owned()),
+            is_first_release: baseline_args.no_baseline,
             expect_version: expect_version.map(|version| version.trim().to_owned()),
             expect_commit,
             max_age,
@@ -230,7 +259,7 @@ impl CheckArgs {
             accept,
             ..trusted
         };
-        request.baseline = baseline.map(|path| Baseline::load(&path, &request).into());
+        request.baseline = baseline_args.load(repo, &request, Baseline::load).map(Arc::new);
         Ok((request, warning))
     }
 }

@@ -64,7 +64,8 @@ impl VerifyArtifact {
             self;
         let (request, warning) = trust_args.request(PolicyUse::OnlySignatures)?;
         args::check_allow_unsigned(allow_unsigned, &request)?;
-        let request = Request { expect_commit, allow_unsigned, strict, ..request };
+        let mut request = Request { expect_commit, allow_unsigned, strict, ..request };
+        output_args.ask_for_what_it_shows(&mut request);
         let progress = output_args.progress(&request.reader.progress);
         let mut outcome = artifact::verify(&artifacts, &signature, &checksums, &request);
         outcome.findings.extend(warning);

@@ -37,7 +37,7 @@ pub struct Test {
 
 impl Test {
     pub fn run(self) -> Result<Exit, CliError> {
-        let request = self.check_args.request()?;
+        let request = self.check_args.request(None)?;
         let outcome = match pipeline::open_folder(&self.dir) {
             Ok(root) => fixtures::test(&root, &request),
             Err(rejection) => *rejection,

@@ -6,10 +6,11 @@ use chrono::{SubsecRound, TimeDelta};
 use clap::Args;
 
 use super::args::{PolicyUse, TrustArgs};
+use super::baseline_args::BaselineArgs;
 use super::output::{CliError, Exit};
 use super::payload;
-use crate::commands::draft::{self, DraftInput, EntryChoice, Release, slug};
-use crate::formats::bundle::manifest::{is_tag_of_version, parse_version};
+use crate::commands::draft::{self, DraftInput, EntryChoice, Release};
+use crate::formats::bundle::manifest::{is_tag_of_version, may_precede};
 use crate::formats::bundle::rules::retention::{LONGEST_DAYS, shortest_days};
 use crate::kinds;
 use crate::model::{Outcome, quote};
@@ -17,6 +18,7 @@ use crate::pipeline::baseline::Baseline;
 use crate::pipeline::{self, Request};
 use crate::source::git::Repository;
 use crate::source::{host, normalize};
+use crate::util::text::slug;
 use crate::util::time;
 
 #[derive(Args)]
@@ -35,9 +37,11 @@ pub struct Draft {
     /// The full id of the commit that was built [default: HEAD of the repository around DIR]
     #[arg(long, value_name = "SHA", value_parser = full_commit)]
     commit: Option<String>,
-    /// The previous release's bundle, which fills the regression section
-    #[arg(long, value_name = "TARGET")]
-    baseline: Option<PathBuf>,
+    #[command(flatten)]
+    baseline_args: BaselineArgs,
+    /// The git repository of --baseline-ref
+    #[arg(long, value_name = "DIR", requires = "baseline_ref")]
+    repo: Option<PathBuf>,
     /// Choose a file's id, and perhaps its kind
     #[arg(long, value_name = "ID[:KIND]=PATH", value_parser = named)]
     entry: Vec<EntryChoice>,
@@ -74,10 +78,16 @@ fn identity(text: &str) -> Result<String, String> {
 }
 
 fn version(text: &str) -> Result<String, String> {
-    let plain = text.trim().trim_start_matches(['v', 'V']);
-    semver::Version::parse(plain)
-        .map(|_| plain.to_owned())
-        .map_err(|_| "expected a SemVer version, as 1.4.0 or 1.4.0-rc.1".into())
+    let text = text.trim();
+    let plain = text
+        .strip_prefix(['v', 'V'])
+        .filter(|rest| !rest.starts_with(|c: char| c.is_ascii_alphabetic()))
+        .unwrap_or(text);
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "._+~!:-".contains(c);
+    if plain.starts_with(|c: char| c.is_ascii_alphanumeric()) && plain.chars().all(is_allowed) && plain.len() <= 128 {
+        return Ok(plain.to_owned());
+    }
+    Err("expected a version of letters, digits and . _ + ~ ! : -, as 1.4.0, 2.2.0rc1 or 2024.1".into())
 }
 
 fn full_commit(text: &str) -> Result<String, String> {
@@ -102,22 +112,23 @@ fn named(text: &str) -> Result<EntryChoice, String> {
 
 impl Draft {
     pub fn run(self) -> Result<Exit, CliError> {
-        if self.trust_args.signers.is_given() && self.baseline.is_none() {
+        if self.trust_args.signers.is_given() && self.baseline_args.baseline.is_none() {
             let message = "--trust checks the signature of --baseline, and there is none. A draft is signed afterwards";
             return Err(CliError::Usage(message.into()));
         }
         let (mut request, warning) = self.trust_args.request(PolicyUse::WithoutRequirements)?;
         request.accept.clone_from(&self.accept);
         request.allow_unsigned = !request.trust.requires_signature();
-        let baseline = self.baseline.as_deref().map(|path| Baseline::load(path, &request));
-        if let Some(finding) = baseline.as_ref().and_then(Baseline::rejection) {
+        request.is_first_release = self.baseline_args.no_baseline;
+        request.baseline = self.baseline_args.load(self.repo.as_deref(), &request, Baseline::load).map(Into::into);
+        if let Some(finding) = request.baseline.as_deref().and_then(Baseline::rejection) {
             return payload::refuse(Outcome::of(vec![finding]));
         }
         let root = match pipeline::open_folder(&self.dir) {
             Ok(root) => root,
             Err(rejection) => return payload::refuse(*rejection),
         };
-        let (before, stdout) = (baseline.as_ref().map(|baseline| &baseline.outcome), host::Stdout::identify());
+        let (before, stdout) = (request.baseline.as_ref().map(|baseline| &baseline.outcome), host::Stdout::identify());
         let input = DraftInput {
             release: self.release(before, &request).map_err(CliError::Usage)?,
             named: self.named().map_err(CliError::Usage)?,
@@ -159,10 +170,7 @@ impl Draft {
                     .into(),
             );
         }
-        let precedes = |earlier: &str| {
-            parse_version(earlier).zip(parse_version(&self.version)).is_some_and(|(a, b)| a.cmp_precedence(&b).is_lt())
-        };
-        if let Some(previous) = previous.filter(|previous| !precedes(previous)) {
+        if let Some(previous) = previous.filter(|previous| !may_precede(previous, &self.version)) {
             return Err(format!("the previous version, {}, must be below --version", quote(previous)));
         }
         let tag = self.tag.clone().unwrap_or_else(|| format!("v{}", self.version));

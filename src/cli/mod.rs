@@ -2,7 +2,9 @@
 
 mod args;
 mod artifact;
+mod baseline_args;
 mod batch;
+mod check;
 mod confine;
 mod diff;
 mod draft;
@@ -38,6 +40,13 @@ const VERIFY_EXAMPLES: &str = "Examples:
 
 Exit codes: 0 verified; 1 rejected, unreadable or absent; 2 wrong usage, or an unusable policy or key.";
 
+const CHECK_EXAMPLES: &str = "Examples:
+  evidence check reports
+  evidence check reports --policy policy.toml --baseline main-reports --format github
+  evidence check reports --policy policy.toml --baseline releases/1.3.0 --baseline-ref evidence
+
+Exit codes: 0 passed; 1 rejected, unreadable or absent; 2 wrong usage, or an unusable policy.";
+
 const ARTIFACT_EXAMPLES: &str = "Signatures, attestations and checksum lists are found beside the file.
 
 Examples:
@@ -53,6 +62,14 @@ const REPORT_EXAMPLES: &str = "Examples:
 #[derive(Parser)]
 #[command(name = "evidence", version, arg_required_else_help = true, after_help = RELEASE_EXAMPLE)]
 enum Evidence {
+    /// Judge a CI job's reports: tests, scans, coverage and packages
+    #[command(after_help = CHECK_EXAMPLES)]
+    Check(check::Check),
+    /// Print everything that is read from reports, as JSON
+    #[command(
+        after_help = "Example:\n  evidence facts reports | jq '.entries[].tests.items[]? | select(.status == \"failed\")'"
+    )]
+    Facts(check::Facts),
     /// Verify evidence
     #[command(after_help = VERIFY_EXAMPLES)]
     Verify(verify::Verify),
@@ -157,6 +174,8 @@ fn programs() -> Vec<clap::Command> {
 
 fn run(command: Evidence) -> Result<Exit, CliError> {
     match command {
+        Evidence::Check(arguments) => arguments.run(),
+        Evidence::Facts(arguments) => arguments.run(),
         Evidence::Verify(arguments) => arguments.run(false),
         Evidence::VerifyArtifact(arguments) => arguments.run(),
         Evidence::Report(arguments) => arguments.run(true),

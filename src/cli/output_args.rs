@@ -9,6 +9,7 @@ use clap::{Args, ColorChoice};
 use super::output::{CliError, Exit, Stream};
 use super::progress::Progress;
 use crate::model::{Finding, Item, Outcome, Plan, Report, Totals};
+use crate::pipeline::Request;
 use crate::render::{OUTPUTS, Streams, Style};
 use crate::util::progress;
 
@@ -45,12 +46,28 @@ impl OutputArgs {
         }
     }
 
+    fn name(&self) -> String {
+        self.format.as_deref().unwrap_or(if self.json { "json" } else { "text" }).to_ascii_lowercase()
+    }
+
+    /// Some outputs show more than a verdict needs, and that is only collected for them.
+    pub fn ask_for_what_it_shows(&self, request: &mut Request) {
+        match self.name().as_str() {
+            "markdown" | "html" | "github" | "sarif" => request.needs_items = true,
+            "vsa" => request.needs_sha256 = true,
+            _ => {}
+        }
+    }
+
     pub fn progress(&self, counts: &Arc<progress::Progress>) -> Progress {
         if self.quiet { Progress::none() } else { Progress::watch(counts.clone()) }
     }
 
     /// Prints the result of a command other than `verify`.
     pub fn print(&self, name: &str, outcome: Outcome) -> Result<Exit, CliError> {
+        if self.name() == "vsa" {
+            return Err(CliError::Usage("--format vsa is about verified files, and this command verifies none".into()));
+        }
         let item = Item::result(name, Report::new(outcome));
         self.print_all(self.style(), &Plan::single(), [vec![item]], Vec::new(), &Progress::none())
     }
@@ -65,8 +82,8 @@ impl OutputArgs {
         run_findings: Vec<Finding>,
         progress: &Progress,
     ) -> Result<Exit, CliError> {
-        let name = self.format.as_deref().unwrap_or(if self.json { "json" } else { "text" });
-        let Some((_, start)) = OUTPUTS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) else {
+        let name = self.name();
+        let Some((_, start)) = OUTPUTS.iter().find(|(known, _)| *known == name) else {
             return Err(CliError::Usage(format!("there is no output format `{name}`")));
         };
         let (mut renderer, mut printer) = (start(style), Printer::new(progress));

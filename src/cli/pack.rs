@@ -63,9 +63,10 @@ impl Pack {
         }
         let check_args = std::mem::take(&mut self.check_args);
         let (mut packed, warning) = if let Some(target) = &self.target {
-            (self.pack_target(target, check_args.request()?), None)
+            (self.pack_target(target, check_args.request(self.repo.as_deref())?), None)
         } else {
-            let (request, warning) = check_args.request_with(PolicyUse::WithoutRequirementsAndKeys)?;
+            let (request, warning) =
+                check_args.request_with(PolicyUse::WithoutRequirementsAndKeys, self.repo.as_deref())?;
             (self.pack_silos(runner()?, &request), warning)
         };
         if let Ok((_, outcome)) = &mut packed {

@@ -74,7 +74,7 @@ impl Publish {
             let message = "the stream is not printed to a terminal; save it, and give it to `git fast-import`";
             return Err(CliError::Usage(message.into()));
         }
-        let request = std::mem::take(&mut self.check_args).request()?;
+        let request = std::mem::take(&mut self.check_args).request(Some(&self.repo))?;
         payload::stream(self.publish(&request))
     }
 

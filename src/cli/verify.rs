@@ -6,6 +6,7 @@ use std::sync::Arc;
 use clap::Args;
 
 use super::args::CheckArgs;
+use super::baseline_args::revision;
 use super::output::{CliError, Exit};
 use super::output_args::OutputArgs;
 use crate::commands::batch::{self, Batch, Selection, Shard};
@@ -43,19 +44,17 @@ impl Verify {
     /// A commit's tree must give the same findings as a folder, so with --ref no commit is looked up.
     fn open_repository(&self, request: &mut Request) -> Result<(), Rejection> {
         let Some(folder) = &self.repo else { return Ok(()) };
-        let repository = Arc::new(pipeline::open_repository(folder)?);
         match &self.revision {
-            None => request.repository = Some(repository),
-            Some(name) => {
-                let commit = repository.objects().resolve(name).map_err(pipeline::git_rejection)?;
-                request.revision = Some(Revision { repository, name: name.clone(), commit, since: self.since.clone() });
-            }
+            None => request.repository = Some(Arc::new(pipeline::open_repository(folder)?)),
+            Some(name) => request.revision = Some(Revision { since: self.since.clone(), ..revision(folder, name)? }),
         }
         Ok(())
     }
 
     pub fn run(mut self, archive_report: bool) -> Result<Exit, CliError> {
-        let mut request = std::mem::take(&mut self.check_args).request()?;
+        let mut request = std::mem::take(&mut self.check_args).request(self.repo.as_deref())?;
+        self.output_args.ask_for_what_it_shows(&mut request);
+        request.needs_items |= archive_report;
         // Without a working folder, only the paths of annotations change: they are then shown in full.
         let working_folder = std::env::current_dir().unwrap_or_default();
         let selection = Selection {

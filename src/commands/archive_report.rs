@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 use crate::formats::bundle;
 use crate::formats::bundle::rules::archive::LARGEST_REPORT;
 use crate::json::{self, Document, Quoting};
+use crate::model::items::NAMED_ITEMS;
 use crate::model::{Clean, Code, Entry, Finding, MASK, Outcome, Replay, Report};
 
 /// The lists that grow with a bundle. The verdict's own codes and the waivers are never cut.
@@ -72,7 +73,8 @@ fn section(report: &Report, name: &str, newer: &[&str]) -> Value {
 
 /// Bundles up to version 1.2.0 keep the report that their users' tools read.
 fn keeps_version_1_1(report: &Report) -> bool {
-    ["", bundle::NAME].contains(&report.format) && report.release.format_version.as_deref() != Some("1.3.0")
+    ["", bundle::NAME].contains(&report.format)
+        && !matches!(report.release.format_version.as_deref(), Some("1.3.0" | "1.4.0"))
 }
 
 fn summary(report: &Report) -> Value {
@@ -93,6 +95,12 @@ fn summary(report: &Report) -> Value {
         if let Some(value) = report.details.get(key) {
             set(&mut summary, key, value.clone());
         }
+    }
+    if !report.review.gates.is_empty() {
+        set(&mut summary, "gates", json!(report.review.gates));
+    }
+    if let Some(changes) = report.review.changes_json(NAMED_ITEMS) {
+        set(&mut summary, "changes", changes);
     }
     cut_to_size(summary, report.entries.len(), size_limit(report).unwrap_or(LARGEST_REPORT as usize))
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -10,46 +11,61 @@ use crate::formats::bundle::rules::regression;
 use crate::model::{Area, Change, Code, Entry, Finding, Outcome, Status, Table};
 use crate::pipeline::baseline::Baseline;
 use crate::pipeline::{self, Examination, Request};
+use crate::policy::gates::Allowances;
 
 /// The policy's requirements are for the later release, as they are in `verify --baseline`.
 pub fn diff(old: &Path, new: &Path, request: &Request) -> Outcome {
     // To compare is not to vouch, so a draft that is not signed yet may be compared.
     let request =
         Request { allow_unsigned: !request.trust.requires_signature(), needs_sha256: true, ..request.clone() };
-    let baseline = Baseline::load(old, &request);
+    let baseline = Arc::new(Baseline { is_previous_release: false, ..Baseline::load(old, None, &request) });
+    let request = Request { baseline: Some(Arc::clone(&baseline)), ..request };
     let before = &baseline.outcome;
     let mut ledger = request.open_ledger();
-    let (mut after, record) = match pipeline::open(new, &request).map(|target| pipeline::examine(&target, &request)) {
-        Ok(Examination { outcome, record, .. }) => (outcome, record),
-        Err(rejection) => {
-            ledger.abandon();
-            (*rejection, Value::Null)
-        }
-    };
+    let (mut after, record, allowances) =
+        match pipeline::open(new, &request).map(|target| pipeline::examine(&target, &request)) {
+            Ok(Examination { outcome, record, allowances, .. }) => (outcome, record, allowances),
+            Err(rejection) => {
+                ledger.abandon();
+                (*rejection, Value::Null, Allowances::default())
+            }
+        };
     ledger.include(std::mem::take(&mut after.checks));
 
     // How the entries fare is judged against the earlier release, not against what the later one says of that.
     let is_about_statuses =
         |code| matches!(code, Code::EntryNotPassing | Code::StatusRegression | Code::MissingBaselineEntry);
+    let is_kept = |finding: &Finding| {
+        let is_about_change = finding.code.area() == Area::Comparison || finding.code == Code::LicenseUnknown;
+        is_about_change
+            || (finding.is_error() && !is_about_statuses(finding.code) && finding.code != Code::BaselineInvalid)
+    };
     let mut findings = Vec::from_iter(baseline.rejection());
-    findings.extend(after.findings.drain(..).filter(|finding| finding.is_error() && !is_about_statuses(finding.code)));
+    findings.extend(after.findings.drain(..).filter(is_kept));
     for finding in &mut findings {
         finding.accept_entry();
     }
     if baseline.is_readable() && after.replay_hash.is_some() {
-        findings.extend(regressions(&baseline, &mut after, &record));
+        let mut worse = regressions(&baseline, &mut after, &record, &request);
+        allowances.apply(&mut worse, &after.entries, None);
+        findings.extend(worse);
         ledger.also_done("each entry against the earlier release");
     }
 
     findings.extend_from_slice(request.trust.warnings());
     let checks = ledger.close("the later release", &mut findings);
-    let mut outcome = Outcome { format: after.format, findings, checks, ..changes(before, &after) };
+    let (review, waived_items) = (std::mem::take(&mut after.review), std::mem::take(&mut after.waived_items));
+    let mut outcome =
+        Outcome { format: after.format, findings, checks, review, waived_items, ..changes(before, &after) };
+    outcome.review.shipped.clear();
     let ids: Vec<_> = before.entries.iter().chain(&after.entries).map(|entry| entry.id.clone()).collect();
     request.severities().apply(&mut outcome, &ids);
     // The policy is written for `verify`, which has findings that a comparison does not.
     outcome.findings.retain(|finding| finding.code != Code::WaiverUnused);
     let verdict = if !outcome.ok() {
         "rejected the change"
+    } else if outcome.findings.iter().any(|finding| finding.code.area() == Area::Comparison) {
+        "regressions that only warn"
     } else if outcome.findings.iter().any(|finding| finding.code.area() == Area::Regression) {
         "only waived regressions"
     } else {
@@ -64,12 +80,13 @@ fn name(side: &Outcome) -> &str {
 }
 
 /// Also marks each entry of `after` with how it has changed.
-fn regressions(baseline: &Baseline, after: &mut Outcome, record: &Value) -> Vec<Finding> {
+fn regressions(baseline: &Baseline, after: &mut Outcome, record: &Value, request: &Request) -> Vec<Finding> {
     let (before, mut findings) = (&baseline.outcome, Vec::new());
     if before.format != after.format || before.release.project != after.release.project {
         findings.push(Finding::new(Code::BaselineVersionMismatch, "the two are not of the same format and project"));
     }
-    let by_entries = regression::against_release(&before.entries, &mut after.entries);
+    let earlier = baseline.entries_beside(&after.entries, request.is_gated() || !after.release.has_former_statuses);
+    let by_entries = regression::against_release(&earlier, &mut after.entries);
     let by_format = formats::named(after.format).and_then(|format| format.regressions(&baseline.record, record));
     findings.extend(by_format.unwrap_or(by_entries));
     findings

@@ -3,8 +3,10 @@
 pub mod archive_report;
 pub mod artifact;
 pub mod batch;
+pub mod check;
 pub mod diff;
 pub mod draft;
+pub mod facts;
 pub mod fixtures;
 pub mod links;
 pub mod merge;

@@ -1,10 +1,12 @@
 //! What a format and the pipeline tell each other.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
 use crate::json::Node;
+use crate::kinds::attestation::subjects::EntryNames;
 use crate::model::{Entry, FileDigest, Finding, ReleaseInfo, Status};
 use crate::read::{ExpectedFile, FileResult, FileRole};
 
@@ -143,6 +145,34 @@ impl<'a> ReadFiles<'a> {
             rows.push(row);
         }
         rows
+    }
+
+    /// The findings of attestations that name an entry with another digest, by their numbers among the entries.
+    pub fn contradicted_attestations(&self) -> HashMap<usize, Vec<Finding>> {
+        let mut findings: HashMap<usize, Vec<Finding>> = HashMap::new();
+        let mut names = None;
+        let digests = |entry: usize| Some(self.results.get(entry)?.file.as_ref()?.digests.as_slice());
+        for (index, (attestation, result)) in self.entries().enumerate() {
+            let subjects: Vec<_> = result.inspection().into_iter().flat_map(|found| found.facts.subjects()).collect();
+            if !subjects.is_empty() {
+                let names =
+                    names.get_or_insert_with(|| EntryNames::of(self.files.iter().map(|file| file.path.as_str())));
+                findings.insert(index, names.contradictions(attestation.path.as_str(), &subjects, digests));
+            }
+        }
+        findings
+    }
+}
+
+/// Writes into an entry's row what was read of its file.
+pub(super) fn fill_row(row: &mut Entry, expected: &ExpectedFile<'_>, result: &FileResult) {
+    expected.path.as_str().clone_into(&mut row.path);
+    if let Some(file) = &result.file {
+        (row.sha256, row.bytes) = (file.sha256().cloned(), Some(file.size));
+    }
+    if let Some(inspection) = result.inspection() {
+        row.status = inspection.status.unwrap_or(Status::Fail);
+        row.counts.clone_from(&inspection.facts.counts);
     }
 }
 

@@ -11,6 +11,7 @@ pub mod elizaos;
 mod inventory;
 mod orcy;
 mod probe;
+pub mod reports;
 mod riptide;
 
 use chrono::TimeDelta;
@@ -139,6 +140,10 @@ pub struct Options<'a> {
     pub repository: Option<&'a dyn History>,
     /// Whether the caller relies on the evidence, by trusting a key or by expecting or requiring anything of it.
     pub is_relied_on: bool,
+    /// Whether the caller wants a verdict on the reports, so that no bundle version is judged more mildly.
+    pub is_gated: bool,
+    /// Whether anything will use the items of reports.
+    pub keeps_items: bool,
     pub has_trusted_keys: bool,
     pub max_age: Option<TimeDelta>,
     pub certification: Option<&'a LoadedFile>,

@@ -1,9 +1,8 @@
-//! A first look at a file, which is enough to tell its format or its kind.
+//! A first look at a file, which is enough to tell its format.
 
 use std::sync::LazyLock;
 
 use super::{FORMATS, bundle};
-use crate::kinds;
 use crate::kinds::sniffer::Sniffer;
 use crate::read::Content;
 use crate::source::Root;
@@ -13,9 +12,8 @@ use crate::util::{limits, text};
 /// How much of the start of a file a format may look at.
 const HEAD_BYTES: usize = 16 * 1024;
 
-static MARKERS: LazyLock<Vec<&str>> = LazyLock::new(|| {
-    FORMATS.iter().flat_map(|format| format.markers().concat()).chain(kinds::MARKERS.clone()).collect()
-});
+static MARKERS: LazyLock<Vec<&str>> =
+    LazyLock::new(|| FORMATS.iter().flat_map(|format| format.markers().concat()).collect());
 
 pub struct Probe {
     pub sniffer: Sniffer,

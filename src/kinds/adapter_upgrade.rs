@@ -7,9 +7,11 @@ use crate::model::{BundleVersion, Code, Finding, quote};
 pub const KIND: EvidenceKind = EvidenceKind {
     name: "adapter-upgrade-evidence",
     since: BundleVersion::V1_0,
-    markers: &[&["contractVersion", "validator"]],
-    inspect: |input, context| {
-        contract::inspect(input, &json::ADAPTER_UPGRADE, "finalStatus", |upgrade| check(upgrade, context.version))
+    reader: super::Reader::Own {
+        markers: &[&["contractVersion", "validator"]],
+        inspect: |input, context| {
+            contract::inspect(input, &json::ADAPTER_UPGRADE, "finalStatus", |upgrade| check(upgrade, context.version))
+        },
     },
     ..super::file::KIND
 };

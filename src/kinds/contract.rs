@@ -1,7 +1,7 @@
 //! What the two kinds of bundle version 1.0.0 share: each is JSON with a schema of ours and a status of its own.
 
 use crate::json::{Node, Schema, gave_up};
-use crate::model::{Code, Finding, Inspection, Status};
+use crate::model::{Code, Facts, Finding, Inspection, Status};
 use crate::read::{Input, JsonRules, always_an_error};
 use crate::source::ReadError;
 
@@ -27,5 +27,6 @@ pub fn inspect(
         findings.push(changed.expected(Code::ChangedStateDetected, false));
     }
     findings.extend(rules(root));
-    Ok(Inspection { status: root.get(status_key).str().and_then(Status::parse), findings, ..Inspection::default() })
+    let facts = Facts { shown_kinds: super::kinds_shown_by(root), ..Facts::default() };
+    Ok(Inspection { status: root.get(status_key).str().and_then(Status::parse), facts, findings })
 }

@@ -17,7 +17,7 @@ pub struct CustomKind {
 
 impl CustomKind {
     pub fn inspect(&self, input: &mut Input<'_>) -> Result<Inspection, ReadError> {
-        inspect_json(input, |root| {
+        let mut inspection = inspect_json(input, |root| {
             let mut findings = self.schema.check(root, Code::Schema);
             let node = root.follow(&self.status_pointer);
             let status = node.str().and_then(|name| Status::parse(&name.to_ascii_lowercase()));
@@ -26,6 +26,9 @@ impl CustomKind {
                 findings.push(node.expected(Code::EntryContentInvalid, expected));
             }
             Ok(Inspection { status, findings, ..Inspection::default() })
-        })
+        })?;
+        // The caller has said how this kind is judged, whatever else its files look like.
+        inspection.facts.shown_kinds.clear();
+        Ok(inspection)
     }
 }

@@ -8,8 +8,10 @@ use crate::util::limits;
 pub const KIND: EvidenceKind = EvidenceKind {
     name: "evidence-pack",
     since: BundleVersion::V1_0,
-    markers: &[&["contractVersion", "skill"]],
-    inspect: |input, _| contract::inspect(input, &json::EVIDENCE_PACK, "status", check),
+    reader: super::Reader::Own {
+        markers: &[&["contractVersion", "skill"]],
+        inspect: |input, _| contract::inspect(input, &json::EVIDENCE_PACK, "status", check),
+    },
     ..super::file::KIND
 };
 

@@ -1,27 +1,27 @@
-//! `file`: anything, of any size. A test or scan report is refused, since this kind would hide its result.
+//! `file`: anything, of any size. It is only looked at for whether it is a report, whose result it would hide.
 
-use super::sniffer::Sniffer;
-use super::{Context, EvidenceKind, KINDS, MARKERS};
-use crate::model::{BundleVersion, Code, Finding, Inspection, Status, quote};
+use super::{Context, Detector, EvidenceKind, Reader, sarif, test_reports};
+use crate::model::{BundleVersion, Inspection, Status};
 use crate::read::{Input, Parsing};
 use crate::source::ReadError;
 
 pub const KIND: EvidenceKind = EvidenceKind {
     name: "file",
     since: BundleVersion::V1_3,
-    markers: &[],
     suggested_by: |_, _| false,
-    must_be_declared: false,
     parsing: Parsing::Content,
-    inspect,
+    reader: Reader::Own { markers: &[], inspect },
 };
 
 fn inspect(input: &mut Input<'_>, _: &Context<'_>) -> Result<Inspection, ReadError> {
-    let mut sniffer = Sniffer::watching(&MARKERS);
-    input.stream(|text| sniffer.feed(text));
-    let Some(hidden) = KINDS.iter().find(|kind| kind.must_be_declared && sniffer.shows(kind.markers)) else {
-        return Ok(Inspection::of(Status::Pass, Vec::new()));
-    };
-    let message = format!("{} is listed as `file`, but is of the kind `{}`", quote(input.path()), hidden.name);
-    Ok(Inspection::broken(Finding::new(Code::EntryKindMismatch, message).in_file(input.path())))
+    let mut detector = Detector::for_file_of(input.size());
+    input.stream(|text| detector.feed(text));
+    // Every bundle version refuses these two. What becomes of the others depends on the version.
+    if let Some(hidden) = [test_reports::JUNIT, sarif::KIND].iter().find(|kind| detector.begins_as(kind)) {
+        return Ok(Inspection::broken(super::hidden_report(input.path(), KIND.name, hidden.name)));
+    }
+    let mut inspection = Inspection::of(Status::Pass, Vec::new());
+    inspection.facts.is_plain_file = true;
+    inspection.facts.shown_kinds.extend(detector.shown().map(|kind| kind.name));
+    Ok(inspection)
 }

@@ -1,56 +1,108 @@
 //! The kinds of entry. Each reads a status from an entry's content, and checks what that content must hold.
-//! A new kind is a module and a line in [`KINDS`].
+//! A new kind is a module and a line in [`KINDS`]. A new dialect is a file and a line in its kind's list.
 
 mod adapter_upgrade;
 pub mod attestation;
 pub mod code_evidence;
 mod contract;
+mod coverage;
 mod custom;
+mod detector;
+mod dialect;
 mod evidence_pack;
 mod file;
-mod junit;
 mod sarif;
 mod sbom;
 pub mod sniffer;
+mod test_reports;
+mod vex;
+mod xml;
 
 use std::sync::LazyLock;
 
 pub use self::custom::CustomKind;
+pub use self::detector::Detector;
+use self::dialect::Dialect;
 use self::sniffer::{Markers, Sniffer};
 use crate::json::Node;
-use crate::model::{BundleVersion, Code, Finding, Inspection};
+use crate::model::{BundleVersion, Code, Finding, Inspection, quote};
 use crate::read::{Input, JsonRules, Parsing};
 use crate::source::ReadError;
 use crate::source::git::History;
 
 /// A file is of the first kind whose markers it shows.
 pub const KINDS: &[EvidenceKind] = &[
-    junit::KIND,
+    test_reports::JUNIT,
+    test_reports::TESTS,
     sarif::KIND,
     attestation::KIND,
     sbom::KIND,
+    vex::KIND,
+    coverage::KIND,
     code_evidence::KIND,
     evidence_pack::KIND,
     adapter_upgrade::KIND,
     file::KIND,
 ];
 
+pub const FILE: &EvidenceKind = &file::KIND;
+
 pub struct EvidenceKind {
     pub name: &'static str,
     pub since: BundleVersion,
-    /// How a file of this kind begins, even if it turns out to be broken.
-    pub markers: Markers,
-    /// Whether a lower-case name suggests this kind for a file without markers, such as a crashed tool leaves.
+    /// Whether a lower-case name suggests this kind for a file that shows none, such as a crashed tool leaves.
     pub suggested_by: fn(&str, &Sniffer) -> bool,
-    /// Whether a file of this kind is refused when it is listed as `file`, since that would hide its result.
-    pub must_be_declared: bool,
     pub parsing: Parsing,
-    pub inspect: fn(&mut Input<'_>, &Context<'_>) -> Result<Inspection, ReadError>,
+    reader: Reader,
+}
+
+enum Reader {
+    /// A report by another tool, in any of these dialects.
+    Dialects(&'static [Dialect]),
+    /// `markers` are how a file of this kind begins, even if it turns out to be broken.
+    Own { markers: Markers, inspect: fn(&mut Input<'_>, &Context<'_>) -> Result<Inspection, ReadError> },
+}
+
+impl EvidenceKind {
+    pub fn inspect(&self, input: &mut Input<'_>, context: &Context<'_>) -> Result<Inspection, ReadError> {
+        let mut inspection = match self.reader {
+            Reader::Dialects(dialects) => dialect::inspect(dialects, input, context)?,
+            Reader::Own { inspect, .. } => inspect(input, context)?,
+        };
+        inspection.facts.shown_kinds.retain(|shown| *shown != self.name);
+        if let Some(report) = &mut inspection.facts.report {
+            report.kind = self.name;
+        }
+        Ok(inspection)
+    }
+
+    fn dialects(&self) -> &'static [Dialect] {
+        if let Reader::Dialects(dialects) = self.reader { dialects } else { &[] }
+    }
+
+    fn markers(&self) -> impl Iterator<Item = &'static [&'static str]> {
+        let own = if let Reader::Own { markers, .. } = self.reader { markers } else { &[] };
+        own.iter().chain(self.dialects().iter().flat_map(Dialect::markers)).copied()
+    }
+
+    /// Whether JSON is of this kind.
+    fn is_shown_by(&self, sniffer: &Sniffer) -> bool {
+        sniffer.is_json() && self.markers().any(|group| sniffer.has_all(group))
+    }
+
+    fn depends_on_absent_keys(&self) -> bool {
+        self.markers().flatten().any(|marker| marker.starts_with('!'))
+    }
 }
 
 /// Every marker of every kind.
-pub static MARKERS: LazyLock<Vec<&str>> =
-    LazyLock::new(|| KINDS.iter().flat_map(|kind| kind.markers.concat()).collect());
+static MARKERS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let mut markers: Vec<_> =
+        KINDS.iter().flat_map(EvidenceKind::markers).flatten().map(|marker| marker.trim_start_matches('!')).collect();
+    markers.sort_unstable();
+    markers.dedup();
+    markers
+});
 
 /// What a kind may know of the release around its entry.
 #[derive(Clone, Copy)]
@@ -59,17 +111,25 @@ pub struct Context<'a> {
     pub commit: Option<&'a str>,
     /// The repository of `--repo`.
     pub repository: Option<&'a dyn History>,
+    /// Whether anything will use the report's items. If not, totals and the status are enough.
+    pub keeps_items: bool,
 }
 
 pub fn named(name: &str) -> Option<&'static EvidenceKind> {
     KINDS.iter().find(|kind| kind.name == name)
 }
 
-/// The kind that a file's content shows, or else the one that its name suggests.
-pub fn detect(name: &str, sniffer: &Sniffer) -> &'static EvidenceKind {
-    let name = name.to_ascii_lowercase();
-    let shown = KINDS.iter().find(|kind| sniffer.shows(kind.markers));
-    shown.or_else(|| KINDS.iter().find(|kind| (kind.suggested_by)(&name, sniffer))).unwrap_or(&file::KIND)
+/// Makes it an error that a file shows another kind than the one that it was read as.
+pub fn refuse_other_kinds(inspection: &mut Inspection, path: &str, listed_kind: &str) {
+    for shown in std::mem::take(&mut inspection.facts.shown_kinds) {
+        inspection.findings.push(hidden_report(path, listed_kind, shown));
+        inspection.status = None;
+    }
+}
+
+fn hidden_report(path: &str, listed_kind: &str, shown_kind: &str) -> Finding {
+    let message = format!("{} is listed as `{listed_kind}`, but is of the kind `{shown_kind}`", quote(path));
+    Finding::new(Code::EntryKindMismatch, message).in_file(path)
 }
 
 /// Why content is not of its kind.
@@ -84,9 +144,19 @@ fn inspect_json(
     input: &mut Input<'_>,
     inspect_root: impl Fn(Node<'_>) -> Result<Inspection, Invalid>,
 ) -> Result<Inspection, ReadError> {
-    let rules = JsonRules { allows_utf16: true, ..JsonRules::evidence(Code::EntryContentInvalid) };
+    let rules = JsonRules { is_lenient: true, ..JsonRules::evidence(Code::EntryContentInvalid) };
     Ok(match input.json(rules)? {
-        Ok(document) => inspect_root(document.root()).unwrap_or_else(|finding| Inspection::broken(*finding)),
+        Ok(document) => {
+            let mut inspection = inspect_root(document.root()).unwrap_or_else(|finding| Inspection::broken(*finding));
+            inspection.facts.shown_kinds = kinds_shown_by(document.root());
+            inspection
+        }
         Err(finding) => Inspection::broken(finding.help(Code::EntryContentInvalid.fix())),
     })
+}
+
+/// One document may have the keys of several kinds, and listing it under one must not hide the others.
+fn kinds_shown_by(root: Node<'_>) -> Vec<&'static str> {
+    let sniffer = Sniffer::of_document(&MARKERS, root);
+    KINDS.iter().filter(|kind| kind.is_shown_by(&sniffer)).map(|kind| kind.name).collect()
 }

@@ -1,6 +1,7 @@
 //! Recognises a file without parsing it, by its XML root or its first few levels of JSON keys.
 //! The sniffer is fed a stream and takes constant memory, so no padding can hide what a file is.
 
+use crate::json::Node;
 use crate::util::text::{UTF8_BOM, from};
 
 /// This is deep enough for `runs[].results[].ruleId`.
@@ -10,7 +11,7 @@ const MAX_TOKEN_BYTES: usize = 256;
 /// Groups of markers. A file matches if it has all the markers of any one group.
 ///
 /// A marker is a path of JSON keys, with dots and without array indices; or `KEY=TEXT`, for a top-level string that
-/// contains the text; or `<NAME`, for the root element of XML.
+/// contains the text. With a `!` before it, a marker must be absent.
 pub type Markers = &'static [&'static [&'static str]];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,16 +51,30 @@ impl Sniffer {
         Self { watched, ..Self::default() }
     }
 
+    /// What a stream of the same document would show.
+    pub fn of_document(watched: &'static [&'static str], root: Node<'_>) -> Self {
+        let is_shown = |marker: &&str| match marker.split_once('=') {
+            Some((key, text)) => root.get(key).str().is_some_and(|value| value.contains(text)),
+            None => has_keys(root, marker),
+        };
+        let seen = watched.iter().copied().filter(is_shown).collect();
+        Self { watched, seen, state: State::Done, is_json: root.is_object(), ..Self::default() }
+    }
+
     pub fn has(&self, marker: &str) -> bool {
-        debug_assert!(self.watched.contains(&marker), "{marker} is not watched");
-        match marker.strip_prefix('<') {
-            Some(name) => self.root_element().is_some_and(|root| root.eq_ignore_ascii_case(name)),
-            None => self.seen.contains(&marker),
+        if let Some(absent) = marker.strip_prefix('!') {
+            return !self.has(absent);
         }
+        debug_assert!(self.watched.contains(&marker), "{marker} is not watched");
+        self.seen.contains(&marker)
+    }
+
+    pub fn has_all(&self, markers: &[&str]) -> bool {
+        markers.iter().all(|marker| self.has(marker))
     }
 
     pub fn shows(&self, markers: Markers) -> bool {
-        markers.iter().any(|group| group.iter().all(|marker| self.has(marker)))
+        markers.iter().any(|group| self.has_all(group))
     }
 
     pub fn root_element(&self) -> Option<&str> {
@@ -75,7 +90,8 @@ impl Sniffer {
         self.state == State::Done
     }
 
-    pub fn feed(&mut self, mut bytes: &[u8]) {
+    /// Gives back the bytes that it no longer needed.
+    pub fn feed<'a>(&mut self, mut bytes: &'a [u8]) -> &'a [u8] {
         while self.state != State::Done {
             if self.state == State::JsonString {
                 let plain = memchr::memchr2(b'"', b'\\', bytes).unwrap_or(bytes.len());
@@ -83,10 +99,11 @@ impl Sniffer {
                 self.token.extend(bytes.iter().take(plain.min(room)));
                 bytes = from(bytes, plain);
             }
-            let Some((byte, rest)) = bytes.split_first() else { return };
+            let Some((byte, rest)) = bytes.split_first() else { break };
             self.state = self.step(*byte);
             bytes = rest;
         }
+        bytes
     }
 
     fn step(&mut self, byte: u8) -> State {
@@ -200,6 +217,16 @@ impl Sniffer {
             }
             _ => self.push_to_token(byte, State::XmlName),
         }
+    }
+}
+
+fn has_keys(node: Node<'_>, keys: &str) -> bool {
+    if node.is_array() {
+        return node.items().any(|item| has_keys(item, keys));
+    }
+    match keys.split_once('.') {
+        Some((first, rest)) => has_keys(node.get(first), rest),
+        None => node.get(keys).exists(),
     }
 }
 

@@ -1,6 +1,6 @@
 //! One thing that is wrong, and where.
 
-use super::{Code, Severity};
+use super::{Code, Severity, Status, quote};
 use crate::util::limits::Limit;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -93,6 +93,11 @@ impl Finding {
         Self::new(Code::LimitExceeded, format!("{what} {limit}"))
     }
 
+    pub fn not_passing(id: &str, path: &str, status: Status) -> Self {
+        let message = format!("the entry {} has the status `{status}`", quote(id));
+        Self::new(Code::EntryNotPassing, message).in_file(path).for_entry(id)
+    }
+
     /// A line of a list or a tag file that cannot be parsed.
     pub fn bad_line(code: Code, file: &str, (line, why): (usize, &str)) -> Self {
         Self::new(code, format!("line {line} cannot be read: {why}")).at(Place::line(file, line))
@@ -103,7 +108,7 @@ impl Finding {
     }
 
     pub fn against(self, related: Place) -> Self {
-        Self { related: Some(Box::new(related)), ..self }
+        Self { related: (related != Place::default()).then(|| related.into()), ..self }
     }
 
     pub fn in_file(self, path: impl Into<String>) -> Self {

@@ -1,6 +1,7 @@
 //! What the content of one file says.
 
-use super::{Counts, Finding, Status};
+use super::items::{Items, ParsedReport};
+use super::{Counts, Finding, Status, Waivability};
 use crate::util::digest::Digest;
 
 #[derive(Debug, Default)]
@@ -14,10 +15,25 @@ pub struct Inspection {
 #[derive(Debug, Default)]
 pub struct Facts {
     pub counts: Counts,
-    /// The artifacts that an attestation is about.
-    pub subjects: Vec<AttestedSubject>,
+    /// Present for the kinds that are read item by item.
+    pub report: Option<Box<ParsedReport>>,
+    /// Whether nothing was done with the content but to see that it is not a report.
+    pub is_plain_file: bool,
+    /// The kinds that the content shows, other than the one that it was read as.
+    pub shown_kinds: Vec<&'static str>,
     /// A result that a reviewer must give a verdict on.
     pub result: Option<NamedResult>,
+}
+
+impl Facts {
+    /// The artifacts that an attestation is about.
+    pub fn subjects(&self) -> impl Iterator<Item = &AttestedSubject> + Clone {
+        let attestations = match self.report.as_deref() {
+            Some(ParsedReport { items: Items::Attestations(all), .. }) => all.as_slice(),
+            _ => &[],
+        };
+        attestations.iter().flat_map(|attestation| &attestation.subjects)
+    }
 }
 
 #[derive(Debug)]
@@ -36,6 +52,21 @@ pub struct NamedResult {
 impl Inspection {
     pub fn of(status: Status, counts: Counts) -> Self {
         Self { status: Some(status), facts: Facts { counts, ..Facts::default() }, findings: Vec::new() }
+    }
+
+    pub fn of_report(report: ParsedReport) -> Self {
+        let mut inspection = Self::of(report.items.status(), report.items.counts());
+        inspection.facts.report = Some(report.into());
+        inspection
+    }
+
+    /// Otherwise a failed report could be broken on purpose, to pass under a waiver for broken reports.
+    pub fn treat_broken_as_failed(&mut self) {
+        if self.status.is_none() {
+            for finding in &mut self.findings {
+                finding.waivability = finding.waivability.max(Waivability::IfEntryIsAccepted);
+            }
+        }
     }
 
     /// For content that is not of its kind.

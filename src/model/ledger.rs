@@ -18,7 +18,9 @@ pub enum Check {
     SourceRef,
     PredicateType,
     Builder,
+    Project,
     Version,
+    Tag,
     Commit,
     MaxAge,
     Subjects,
@@ -30,7 +32,7 @@ pub enum Check {
     Certification,
     RequiredTier,
     Requirements,
-    /// A key of the policy's `[require]` table.
+    /// A key of the policy's `[require]` table, or a gate.
     Policy(&'static str),
 }
 
@@ -44,6 +46,8 @@ impl std::fmt::Display for Check {
             Self::PredicateType => "--predicate-type",
             Self::Builder => "the policy's `build` signer",
             Self::Version => "--expect-version",
+            Self::Project => "--expect-project",
+            Self::Tag => "--expect-tag",
             Self::Commit => "--expect-commit",
             Self::MaxAge => "--max-age",
             Self::Subjects => "--subject",
@@ -163,6 +167,14 @@ impl Ledger {
             self.blocked(check);
         }
         self.lines.skipped.extend(part.skipped);
+    }
+
+    /// The same, with the work that the part did without being asked.
+    pub fn include_all(&mut self, part: Checks) {
+        let unasked =
+            part.done.iter().filter(|(check, _)| !self.requested.iter().any(|(known, _)| Some(*known) == *check));
+        self.lines.done.extend(unasked.cloned());
+        self.include(part);
     }
 
     fn settle(&mut self, check: Check, new: State) {

@@ -1,9 +1,10 @@
 //! Everything that one run learned about one target, before it is sanitized.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value};
 
+use super::review::Review;
 use super::{Area, Checks, Entry, Finding, Severity, SignatureCheck, Status};
 use crate::util::digest::Digest;
 use crate::util::time::Time;
@@ -27,7 +28,10 @@ pub struct Outcome {
     /// What a reviewer reads beside the verdict, as label and text.
     pub facts: Vec<(&'static str, String)>,
     pub tables: Vec<Table>,
+    pub review: Review,
     pub waivers: Vec<WaiverResult>,
+    /// How many items each waiver has excused, by its number in the policy.
+    pub waived_items: BTreeMap<usize, usize>,
 
     /// The first line of a result that is not a verification.
     pub headline: Option<String>,
@@ -41,6 +45,11 @@ pub struct Outcome {
 pub struct WaiverResult {
     pub code: &'static str,
     pub entry: Option<String>,
+    /// The pattern of a waiver for tests, findings or components.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub item: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
     pub reason: String,
     pub expires: String,
     pub status: &'static str,
@@ -64,10 +73,13 @@ pub struct ReleaseInfo {
     pub version: Option<String>,
     pub previous_version: Option<String>,
     pub commit: Option<String>,
+    pub tag: Option<String>,
     pub created: Option<Time>,
     pub retain_until: Option<Time>,
     /// Whether the entries' statuses come from their content.
     pub has_entry_statuses: bool,
+    /// Whether it is a bundle from before version 1.4.0, whose statuses follow the rules of its time.
+    pub has_former_statuses: bool,
     /// The status of the target as a whole, in a format that has one.
     pub status: Option<Status>,
 }

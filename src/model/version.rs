@@ -6,4 +6,5 @@ pub enum BundleVersion {
     V1_1,
     V1_2,
     V1_3,
+    V1_4,
 }

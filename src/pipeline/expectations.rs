@@ -1,13 +1,14 @@
-//! What the caller expects of a release: its version, its commit, its age, and that a repository has the commit.
+//! What the caller expects of a release: its project, version, tag, commit and age, and that a repository agrees.
 //! An expectation to which a target has no answer is not met.
 
 use super::Request;
 use super::pass::Run;
 use crate::formats::Inventory;
 use crate::json::Node;
-use crate::model::{Check, Code, Finding, Place, quote, same_commit};
+use crate::model::{Check, Code, Finding, Ledger, Place, quote, same_commit};
 use crate::policy::requirements;
-use crate::source::git::History;
+use crate::source::git::{History, Repository};
+use crate::util::text;
 
 /// What a target states about itself, kept for as long as the caller's expectations need it.
 #[derive(Default)]
@@ -37,6 +38,18 @@ impl Statements {
 }
 
 pub fn check(run: &mut Run, request: &Request) {
+    if let Some(expected) = &request.expect_project {
+        // `draft` writes a project's name in this form.
+        let (expected, found) = (text::slug(expected), run.outcome.release.project.clone());
+        let finding = same(Check::Project, Code::ProjectMismatch, "project", &expected, found, run);
+        run.outcome.findings.extend(finding);
+    }
+    if let Some(expected) = &request.expect_tag {
+        let (expected, found) =
+            (expected.strip_prefix("refs/tags/").unwrap_or(expected), run.outcome.release.tag.clone());
+        let finding = same(Check::Tag, Code::SourceTagMismatch, "tag", expected, found, run);
+        run.outcome.findings.extend(finding);
+    }
     if let Some(expected) = &request.expect_version {
         let finding = version(expected, run);
         run.outcome.findings.extend(finding);
@@ -58,7 +71,37 @@ pub fn check(run: &mut Run, request: &Request) {
             let message = format!("the repository has no commit {}", quote(commit));
             run.outcome.findings.push(Finding::new(Code::CommitNotFound, message));
         }
+        if let Some(tag) = &run.outcome.release.tag {
+            run.outcome.findings.extend(tag_in(repository, tag, commit, &mut run.ledger));
+        }
     }
+}
+
+fn same(check: Check, code: Code, noun: &str, expected: &str, found: Option<String>, run: &mut Run) -> Option<Finding> {
+    let Some(found) = found else {
+        let message = format!("expected the {noun} {}, but the target records no {noun}", quote(expected));
+        return Some(run.ledger.cannot_check(check, Finding::new(code, message)));
+    };
+    run.ledger.done(check, format!("{check}: {}", quote(expected)));
+    let message = format!("expected the {noun} {} ({check}), found {}", quote(expected), quote(&found));
+    (found != expected).then(|| Finding::new(code, message))
+}
+
+/// Evidence is often made before its tag is, so a tag that is not there is only said to be unchecked.
+fn tag_in(repository: &Repository, tag: &str, commit: &str, ledger: &mut Ledger) -> Option<Finding> {
+    let objects = repository.objects();
+    let Some(tagged) = objects.reference(&format!("refs/tags/{tag}")) else {
+        ledger.skipped(format!("the tag {}, which the repository does not have", quote(tag)));
+        return None;
+    };
+    ledger.done(Check::Repository, format!("{}: the tag {}", Check::Repository, quote(tag)));
+    let found = match objects.resolve(&tagged.to_string()) {
+        Ok(found) if same_commit(&found.to_string(), commit) => return None,
+        Ok(found) => found.to_string(),
+        Err(_) => "no commit".into(),
+    };
+    let message = format!("expected the tag {} to point at {}, found {}", quote(tag), quote(commit), quote(&found));
+    Some(Finding::new(Code::SourceTagMismatch, message))
 }
 
 fn version(expected: &str, run: &mut Run) -> Option<Finding> {

@@ -7,14 +7,17 @@ pub mod detect;
 pub mod discover;
 mod expectations;
 pub mod further_signatures;
+pub mod loose;
 mod neighbours;
 mod open;
 mod pass;
 mod pins;
 mod read;
 mod replay;
+pub mod reports;
 mod request;
 pub mod signatures;
+mod stored;
 mod subjects;
 pub mod trust;
 mod unlisted;
@@ -28,6 +31,8 @@ pub use self::pass::read_entries;
 use self::pass::{Pass, Run};
 pub use self::request::{Request, Revision, Subject};
 use crate::model::Outcome;
+use crate::model::items::ReportFile;
+use crate::policy::gates::Allowances;
 use crate::source::{Root, Target};
 use crate::util::time;
 
@@ -40,6 +45,8 @@ pub struct Examination {
     pub record: Value,
     /// The ids of entries that the outcome does not list itself, as on a branch with many bundles.
     pub other_ids: Vec<String>,
+    pub reports: Vec<ReportFile>,
+    pub allowances: Allowances,
 }
 
 /// Verifies what the caller named.
@@ -67,10 +74,7 @@ pub fn examine(target: &Target, request: &Request) -> Examination {
         Err(findings) => return Run::rejected(findings, request).close(&target),
     };
 
-    // Load the manifest, read the files, cross-check them, and decide whom to trust. Then do all that again.
-    let mut run = pass::run(&manifest, &target.root, request, Pass::First);
-    replay::check(&mut run, &manifest, &target.root, request);
-    neighbours::check(&mut run, &manifest, &target, request);
+    let mut run = read_target(&manifest, &target, request);
 
     // What the caller expects comes after the replay hash, so that no flag changes the hash.
     if run.outcome.manifest_path().is_some() {
@@ -81,13 +85,25 @@ pub fn examine(target: &Target, request: &Request) -> Examination {
     run.close(&target)
 }
 
+/// Loads the manifest, reads the files, cross-checks them, and decides whom to trust. Then it does all that again.
+fn read_target(manifest: &detect::Manifest, target: &Target, request: &Request) -> Run {
+    let mut run = pass::run(manifest, &target.root, request, Pass::First);
+    replay::check(&mut run, manifest, &target.root, request);
+    neighbours::check(&mut run, manifest, target, request);
+    stored::check(&mut run, &target.root, request);
+    reports::warn(&mut run, request);
+    run
+}
+
 fn check_expectations(run: &mut Run, root: &Root, request: &Request) {
     expectations::check(run, request);
     subjects::check(run, request);
     builder::check(run, root, request);
     baseline::check(run, request);
-    let breaches = request.policy.require.check(&run.outcome, request.now, &mut run.ledger);
-    run.outcome.findings.extend(breaches);
+    if !request.is_baseline {
+        run.outcome.review.shipped = reports::shipped(run, request);
+        run.allowances = reports::judge(&mut run.outcome, &run.reports, request, &mut run.ledger);
+    }
 }
 
 /// The report on a target that could not even be opened.

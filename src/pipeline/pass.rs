@@ -6,9 +6,12 @@ use serde_json::Value;
 
 use super::detect::Manifest;
 use super::expectations::Statements;
-use super::{Examination, Request, further_signatures, read, replay, trust, unlisted};
-use crate::formats::{CrossCheck, Inventory, Loaded, ReadFiles};
-use crate::model::{Code, Entry, FileDigest, Finding, Ledger, Outcome, Severity};
+use super::stored::Undeclared;
+use super::{Examination, Request, further_signatures, read, replay, reports, trust, unlisted};
+use crate::formats::{CrossCheck, Inventory, Loaded, Options, ReadFiles};
+use crate::model::items::ReportFile;
+use crate::model::{Code, Facts, FileDigest, Finding, Ledger, Outcome, Severity};
+use crate::policy::gates::Allowances;
 use crate::read::{ExpectedFile, FileResult, FileRole, HashedFile, Loader, MatchedDigest, ScanMode, explain_changes};
 use crate::source::{Root, Target};
 
@@ -33,6 +36,11 @@ pub struct Run {
     pub has_no_other_files: bool,
     /// The signatures beside a list that count. They are a part of the target from then on, so `pack` keeps them.
     pub counted_signatures: Vec<String>,
+    pub reports: Vec<ReportFile>,
+    /// Entries of a stored bundle that hold a report of another kind than they are listed as.
+    pub undeclared: Vec<Undeclared>,
+    /// What the policy allows of the reports' failures.
+    pub allowances: Allowances,
     record: Value,
 }
 
@@ -43,7 +51,8 @@ pub fn run(manifest: &Manifest, root: &Root, request: &Request, pass: Pass) -> R
 
     // Load: the format reads its manifest and describes what that lists.
     let mut loader = Loader::new(root, &request.reader, scan);
-    let loaded = manifest.format.load(&mut loader, &manifest.path, request.format_options());
+    let options = Options { keeps_items: pass == Pass::First && request.keeps_items(), ..request.format_options() };
+    let loaded = manifest.format.load(&mut loader, &manifest.path, options);
     run.outcome.findings = loader.take_findings();
     run.outcome.control_files = loader.control_files().to_vec();
     let Some(loaded) = loaded else { return run };
@@ -92,19 +101,21 @@ pub fn run(manifest: &Manifest, root: &Root, request: &Request, pass: Pass) -> R
 }
 
 /// Only reads and cross-checks the entries. `draft` does this with a manifest that is not finished yet.
-pub fn read_entries(loaded: &dyn Loaded, root: &Root, request: &Request) -> (Vec<Entry>, Vec<Finding>) {
+pub fn read_entries(loaded: &dyn Loaded, root: &Root, request: &Request) -> (Outcome, Vec<ReportFile>) {
     let (mut run, mut inventory) = (Run::default(), loaded.inventory());
     let loader = Loader::new(root, &request.reader, ScanMode::Text);
     let results = match read::files(loaded, &mut inventory, &loader, ScanMode::Text, request) {
         Ok(results) => results,
-        Err(too_many_errors) => return (Vec::new(), vec![*too_many_errors]),
+        Err(too_many_errors) => return (Outcome::of(vec![*too_many_errors]), Vec::new()),
     };
     let is_intact = is_intact(&results, inventory.findings.iter());
     let files = ReadFiles { files: &inventory.files, results: &results, control_files: &[], is_intact };
     let checked = loaded.cross_check(&files, &mut run.ledger);
     run.take_results(&inventory.files, results, request);
     run.take_cross_check(checked);
-    (run.outcome.entries, run.outcome.findings)
+    run.outcome.release = inventory.release;
+    reports::warn(&mut run, request);
+    (run.outcome, run.reports)
 }
 
 fn is_intact<'a>(results: &'a [FileResult], others: impl Iterator<Item = &'a Finding>) -> bool {
@@ -152,11 +163,12 @@ impl Run {
             for finding in findings.into_iter().chain(raw_findings) {
                 self.outcome.findings.push(Finding { entry: entry.map(str::to_owned), ..finding });
             }
-            let Some(file) = file else { continue };
+            let Some(mut file) = file else { continue };
             // A tag file may be pinned by a tag manifest that nobody has signed.
             if has_subjects && !(expected.role == FileRole::Control && request.trust.requires_signature()) {
                 self.matched.extend(file.matched_digests());
             }
+            self.take_report(expected, &mut file);
             if expected.digests.is_empty() && !loaded.contains(path) {
                 self.unpinned.insert(path.to_owned());
             }
@@ -174,6 +186,24 @@ impl Run {
             {
                 finding.entry.clone_from(&finding.place.path);
             }
+        }
+    }
+
+    fn take_report(&mut self, expected: &ExpectedFile<'_>, file: &mut HashedFile) {
+        // What a broken report says is not evidence of anything.
+        let Some(inspection) = file.inspection.take().filter(|inspection| inspection.status.is_some()) else { return };
+        let (Facts { report, shown_kinds, .. }, id) = (inspection.facts, expected.entry_id().unwrap_or_default());
+        for kind in shown_kinds {
+            self.undeclared.push(Undeclared {
+                id: id.to_owned(),
+                path: expected.path.clone(),
+                digests: file.digests.clone(),
+                kind,
+            });
+        }
+        if let Some(report) = report {
+            let (id, path) = (id.to_owned(), expected.path.to_string());
+            self.reports.push(ReportFile { id, path, sha256: file.sha256().cloned(), report: *report });
         }
     }
 
@@ -215,8 +245,8 @@ impl Run {
             self.ledger.abandon();
             self.refuse_empty_pass("the manifest could not be read");
         }
-        let Self { mut outcome, ledger, record, .. } = self;
+        let Self { mut outcome, ledger, record, reports, allowances, .. } = self;
         outcome.checks = ledger.close(&format!("the format `{}`", outcome.format_name()), &mut outcome.findings);
-        Examination { outcome, root: target.root.clone(), record, other_ids: Vec::new() }
+        Examination { outcome, root: target.root.clone(), record, other_ids: Vec::new(), reports, allowances }
     }
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Request;
 use super::pass::Run;
-use crate::formats::{Format, Inventory, Loaded};
+use crate::formats::{Format, Inventory, Loaded, reports};
 use crate::kinds::attestation::subjects::EntryNames;
 use crate::model::{Check, Code, Finding, Ledger, Severity};
 use crate::read::{self, ExpectedFile, FileResult, FileRole, HashedFile, Loader, Parsing, ScanMode};
@@ -16,7 +16,10 @@ use crate::util::limits;
 use crate::util::text::count;
 
 pub fn scan_mode(format: &dyn Format, request: &Request) -> ScanMode {
-    if request.scan_secrets {
+    if request.is_baseline && format.name() == reports::NAME {
+        // Loose reports that are only compared with are never passed on, and their names are masked where shown.
+        ScanMode::Off
+    } else if request.scan_secrets {
         ScanMode::EveryByte
     } else if format.is_always_scanned_and_replayed() {
         ScanMode::Text
@@ -84,9 +87,10 @@ impl Stage<'_> {
         let mut attested = HashMap::new();
         if !attestations.is_empty() {
             // One attestation may be the subject of another, by any algorithm.
-            early.extend(attestations.iter().copied().zip(self.read(&attestations, |_| Algorithm::COMMON.into())));
-            let subjects = early.values().filter_map(FileResult::inspection).flat_map(|found| &found.facts.subjects);
-            attested = EntryNames::of(self.files).algorithms_for(subjects);
+            let all = || Algorithm::COMMON.into_iter().chain(Algorithm::SHA3).collect();
+            early.extend(attestations.iter().copied().zip(self.read(&attestations, |_| all())));
+            let subjects = early.values().filter_map(FileResult::inspection).flat_map(|found| found.facts.subjects());
+            attested = EntryNames::of(self.files.iter().map(|file| file.path.as_str())).algorithms_for(subjects);
         }
         let results = self.read(&others, |number| attested.get(&number).cloned().unwrap_or_default());
         if early.is_empty() {
@@ -129,15 +133,31 @@ pub fn record(inventory: &Inventory<'_>, results: &[FileResult], scan: ScanMode,
     }
     let algorithms = algorithms(inventory, &mut run.outcome.findings);
     let matched = entries.iter().filter(|file| file.is_matched()).count();
-    let understood = entries.iter().filter_map(|file| file.inspection.as_ref()?.status).count();
+    let with_status =
+        || entries.iter().filter_map(|file| file.inspection.as_ref()).filter(|found| found.status.is_some());
+    let (understood, reports) =
+        (with_status().count(), with_status().filter(|found| !found.facts.is_plain_file).count());
     let (ledger, all) = (&mut run.ledger, |amount| count(amount, inventory.noun));
-    if run.outcome.release.has_entry_statuses && understood == entries.len() && matched > 0 {
-        ledger.also_done(format!("{algorithms}, content and secrets of {}", all(matched)));
+    let has_statuses = run.outcome.release.has_entry_statuses;
+    if has_statuses && understood == entries.len() && matched > 0 {
+        match (understood - reports, reports) {
+            (0, _) => ledger.also_done(format!("{algorithms}, content and secrets of {}", all(matched))),
+            (_, 0) => ledger.also_done(format!("{algorithms} and secrets of {}", all(matched))),
+            (_, reports) => {
+                ledger.also_done(format!(
+                    "{algorithms} and secrets of {}, and content of {}",
+                    all(matched),
+                    count(reports, "report")
+                ));
+            }
+        }
     } else if matched > 0 {
         ledger.also_done(format!("{algorithms} of {}", all(matched)));
     }
-    if run.outcome.release.has_entry_statuses && understood < entries.len() {
-        ledger.also_done(format!("content of {}, and secrets of {}", all(understood), all(entries.len())));
+    if has_statuses && understood < entries.len() {
+        if matched > 0 {
+            ledger.also_done(format!("content of {}, and secrets of {}", all(reports), all(entries.len())));
+        }
         ledger.skipped(format!("the results in {} whose content is not of its kind", all(entries.len() - understood)));
     }
     match control_files.iter().filter(|file| file.is_matched()).count() {

@@ -37,16 +37,28 @@ pub struct Request {
     pub scan_secrets: bool,
     /// Whether the command needs each file's SHA-256, also where a list gives another digest.
     pub needs_sha256: bool,
+    /// Whether the command shows the items of reports, also where no gate or baseline asks for them.
+    pub needs_items: bool,
+    /// Whether the command is there to judge reports. It then judges every bundle as a gate would.
+    pub judges_reports: bool,
+    /// Whether the target is read only to be compared with. Its items are then kept, and not judged.
+    pub is_baseline: bool,
+    /// With `/` between its parts. It only shortens the paths of annotations.
+    pub working_folder: Option<String>,
 
     /// From the flags and from the policy.
     pub trust: Arc<TrustPolicy>,
     pub signatures: Arc<[LoadedFile]>,
     pub policy: Arc<Policy>,
+    pub expect_project: Option<String>,
     pub expect_version: Option<String>,
+    pub expect_tag: Option<String>,
     pub expect_commit: Option<String>,
     pub max_age: Option<TimeDelta>,
     pub subjects: Arc<[Subject]>,
     pub baseline: Option<Arc<Baseline>>,
+    /// Whether the caller has said that there is no baseline, so that the gates which need one do not apply.
+    pub is_first_release: bool,
     /// The repository to look commits up in.
     pub repository: Option<Arc<Repository>>,
     pub certification: Option<Arc<LoadedFile>>,
@@ -98,14 +110,21 @@ impl Request {
             replay: None,
             scan_secrets: false,
             needs_sha256: false,
+            needs_items: false,
+            judges_reports: false,
+            is_baseline: false,
+            working_folder: None,
             trust: Arc::default(),
             signatures: Arc::new([]),
             policy: Arc::default(),
+            expect_project: None,
             expect_version: None,
+            expect_tag: None,
             expect_commit: None,
             max_age: None,
             subjects: Arc::new([]),
             baseline: None,
+            is_first_release: false,
             repository: None,
             certification: None,
             required_tier: None,
@@ -129,14 +148,21 @@ impl Request {
             replay,
             scan_secrets,
             needs_sha256: _,
+            needs_items: _,
+            judges_reports: _,
+            is_baseline: _,
+            working_folder: _,
             trust,
             signatures,
             policy,
+            expect_project,
             expect_version,
+            expect_tag,
             expect_commit,
             max_age,
             subjects,
             baseline,
+            is_first_release,
             repository,
             certification,
             required_tier,
@@ -155,6 +181,8 @@ impl Request {
             (Check::Builder, trust.requires_provenance()),
             (Check::DetachedSignature, !signatures.is_empty()),
             (Check::Version, expect_version.is_some()),
+            (Check::Project, expect_project.is_some()),
+            (Check::Tag, expect_tag.is_some()),
             (Check::Commit, expect_commit.is_some()),
             (Check::MaxAge, max_age.is_some()),
             (Check::Subjects, !subjects.is_empty()),
@@ -166,7 +194,9 @@ impl Request {
         ];
         let asked = flags.into_iter().filter(|(_, is_given)| *is_given).map(|(check, _)| check);
         let terms = trust.terms_checked().into_iter().map(|(check, _)| check);
-        Ledger::open(asked.chain(terms).chain(policy.require.checks()).collect())
+        Ledger::open(
+            asked.chain(terms).chain(policy.require.checks()).chain(policy.gates.checks(*is_first_release)).collect(),
+        )
     }
 
     /// Everything that a verdict depends on, which must be the same in all shards of a run. Files count by their
@@ -181,14 +211,22 @@ impl Request {
             replay,
             scan_secrets,
             needs_sha256,
+            judges_reports,
+            is_baseline,
+            // These change what is shown, and never the verdict.
+            needs_items: _,
+            working_folder: _,
             trust,
             signatures,
             policy,
+            expect_project,
             expect_version,
+            expect_tag,
             expect_commit,
             max_age,
             subjects,
             baseline,
+            is_first_release,
             repository,
             certification,
             required_tier,
@@ -200,7 +238,7 @@ impl Request {
         } = self;
         let content = |file: &LoadedFile| json!([file.bytes.as_deref().ok().map(Digest::sha256)]);
         let subject = |subject: &Subject| subject.file.as_ref().ok().map(|file| file.sha256.hex());
-        let Policy { sha256, kinds, require, waivers: _ } = &**policy;
+        let Policy { sha256, kinds, require, gates, waivers: _ } = &**policy;
         json!({
             "version": env!("CARGO_PKG_VERSION"),
             // Shards run at different moments, so the clock cannot count.
@@ -212,6 +250,8 @@ impl Request {
             "signatures": signatures.iter().map(content).collect::<Vec<_>>(),
             "policy": [sha256, require.checks().len(), kinds.iter().map(|kind| &kind.schema_sha256).collect::<Vec<_>>()],
             "expected": [expect_version, expect_commit, max_age.map(|age| age.num_milliseconds()), required_tier],
+            "release": [expect_project, expect_tag],
+            "gates": [gates.checks(*is_first_release).len(), judges_reports, is_baseline, is_first_release],
             "subjects": subjects.iter().map(subject).collect::<BTreeSet<_>>(),
             "baseline": baseline.as_ref().map(|baseline| baseline.fingerprint()),
             "repository": repository.as_ref().map(|repository| [repository.head().ok()]),
@@ -229,11 +269,23 @@ impl Request {
     fn relies_on_evidence(&self) -> bool {
         self.trust.requires_signature()
             || !self.subjects.is_empty()
+            || self.is_gated()
+            || self.expect_project.is_some()
             || self.expect_version.is_some()
+            || self.expect_tag.is_some()
             || self.expect_commit.is_some()
             || self.max_age.is_some()
             || self.baseline.is_some()
             || !self.policy.require.checks().is_empty()
+    }
+
+    /// Whether the caller wants a verdict on the reports. A bundle then cannot choose a milder judge by its version.
+    pub fn is_gated(&self) -> bool {
+        self.judges_reports || !self.policy.gates.is_empty()
+    }
+
+    pub fn keeps_items(&self) -> bool {
+        self.needs_items || self.is_baseline || self.baseline.is_some() || self.policy.needs_items()
     }
 
     pub fn format_options(&self) -> formats::Options<'_> {
@@ -243,6 +295,8 @@ impl Request {
             custom_kinds: &self.policy.kinds,
             repository: self.repository.as_deref().map(|repository| repository as &dyn History),
             is_relied_on: self.relies_on_evidence(),
+            is_gated: self.is_gated(),
+            keeps_items: self.keeps_items(),
             has_trusted_keys: self.trust.requires_signature(),
             max_age: self.max_age,
             certification: self.certification.as_deref(),

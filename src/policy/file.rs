@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use chrono::TimeDelta;
 
-use super::{Policy, Requirements, Waiver};
+use super::waivers::Waived;
+use super::{Gates, PackagePattern, Pattern, Policy, Requirements, Waiver};
 use crate::json::{self, Document, Node, Quoting, Toml, Validator};
 use crate::kinds::CustomKind;
 use crate::model::{Clean, Code, Finding, Status, quote};
@@ -30,6 +31,7 @@ pub fn load(path: &Path) -> Result<(Policy, TrustSettings), String> {
     let policy = Policy {
         sha256: Some(Digest::sha256(&bytes)),
         require: reader.requirements(root.get("require")),
+        gates: Gates::read(root),
         kinds: root.get("kind").items().filter_map(|kind| reader.kind(kind, root.get("kind"))).collect(),
         waivers: root.get("waiver").items().filter_map(|waiver| reader.waiver(waiver)).collect(),
     };
@@ -76,6 +78,7 @@ impl Reader<'_> {
             kinds: texts("kinds"),
             min_status: require.get("min-status").str().and_then(Status::parse),
             max_age: self.read(require.get("max-age"), time::parse_span),
+            max_report_age: self.read(require.get("max-report-age"), time::parse_span),
             retention_days: require.get("retention-days").int(),
         }
     }
@@ -100,13 +103,29 @@ impl Reader<'_> {
 
     fn waiver(&mut self, waiver: Node<'_>) -> Option<Waiver> {
         let code = self.read(waiver.get("code"), |name| match Code::named(name) {
-            Some(code) if code.may_stand_in_a_waiver() => Ok(code),
+            Some(code) if code.may_stand_in_a_waiver() => Ok(Waived::Code(code)),
             Some(code) => Err(format!("`{}` cannot be waived", code.name())),
             None => Err(format!("{} is not a code; `evidence explain` lists them all", quote(name))),
         });
-        let entry = waiver.get("entry").str().map(str::to_owned);
         let expires = self.deadline(waiver.get("expires"));
-        Some(Waiver { code: code?, entry, reason: waiver.get("reason").str()?.to_owned(), expires: expires? })
+        let named = ["code", "finding", "test", "component"].iter().filter(|key| waiver.get(key).exists()).count();
+        if named != 1 && waiver.is_object() {
+            let message =
+                format!("expected one of `code`, `finding`, `test` and `component` in a waiver, found {named}");
+            self.errors.push(waiver.finding(Code::Schema, message));
+        }
+        let text = |key| waiver.get(key).str();
+        let waived = code
+            .or(text("finding").map(|rule| Waived::Finding(Pattern::new(rule))))
+            .or(text("test").map(|name| Waived::Test(Pattern::new(name))))
+            .or(text("component").map(|name| Waived::Component(PackagePattern::new(name))));
+        Some(Waiver {
+            waived: waived?,
+            entry: text("entry").map(str::to_owned),
+            path: text("path").map(|path| Pattern::new(path.replace('\\', "/").trim_start_matches("./"))),
+            reason: text("reason")?.to_owned(),
+            expires: expires?,
+        })
     }
 }
 

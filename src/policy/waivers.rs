@@ -1,17 +1,61 @@
 //! The one place where the caller changes a finding's severity: `--strict`, `--accept` and the policy's waivers.
 //! It runs after every check, so it can neither switch one off nor change what another finds.
 
-use crate::model::{Code, Finding, Outcome, Severity, Waivability, WaiverResult};
+use super::{PackagePattern, Pattern};
+use crate::model::{Code, Finding, Outcome, Severity, Waivability, WaiverResult, quote};
 use crate::util::time::{self, Time};
 
 #[derive(Clone, Debug)]
 pub struct Waiver {
-    pub code: Code,
+    pub waived: Waived,
     /// An entry's id or, if no entry has that id, a file's path.
     pub entry: Option<String>,
+    /// The file that a finding is in. For a test or a package, that is its report.
+    pub path: Option<Pattern>,
     pub reason: String,
     /// The last moment at which it holds.
     pub expires: Time,
+}
+
+#[derive(Clone, Debug)]
+pub enum Waived {
+    Code(Code),
+    /// A scanner's rule.
+    Finding(Pattern),
+    Test(Pattern),
+    Component(PackagePattern),
+}
+
+impl Waiver {
+    pub fn is_for_items(&self) -> bool {
+        self.item().is_some()
+    }
+
+    /// A waiver for items is listed under the code of their gates.
+    fn code(&self) -> Code {
+        match self.waived {
+            Waived::Code(code) => code,
+            Waived::Finding(_) => Code::PolicyFindings,
+            Waived::Test(_) => Code::PolicyTests,
+            Waived::Component(_) => Code::PolicyComponents,
+        }
+    }
+
+    fn item(&self) -> Option<&str> {
+        match &self.waived {
+            Waived::Code(_) => None,
+            Waived::Finding(pattern) | Waived::Test(pattern) => Some(pattern.as_str()),
+            Waived::Component(pattern) => Some(pattern.written.as_str()),
+        }
+    }
+
+    fn title(&self) -> String {
+        format!("the waiver of {}", quote(self.item().unwrap_or(self.code().name())))
+    }
+
+    fn covers_path(&self, finding: &Finding) -> bool {
+        self.path.as_ref().is_none_or(|pattern| finding.place.path.as_ref().is_some_and(|path| pattern.matches(path)))
+    }
 }
 
 /// What the caller says about severities.
@@ -36,12 +80,18 @@ impl Severities<'_> {
             }
         }
         let mut idle = Vec::new();
-        for waiver in self.waivers {
+        for (number, waiver) in self.waivers.iter().enumerate() {
             let is_expired = self.now > waiver.expires;
-            let findings = if is_expired { 0 } else { self.waive(waiver, outcome, other_ids) };
-            let (code, expires) = (waiver.code.name(), time::format(waiver.expires));
+            let findings = if is_expired {
+                0
+            } else if waiver.is_for_items() {
+                outcome.waived_items.get(&number).copied().unwrap_or(0)
+            } else {
+                self.waive(waiver, outcome, other_ids)
+            };
+            let (code, expires) = (waiver.code().name(), time::format(waiver.expires));
             let (status, warning) = if is_expired {
-                let message = format!("the waiver of `{code}` expired at {expires}");
+                let message = format!("{} expired at {expires}", waiver.title());
                 ("expired", Some(Finding::new(Code::WaiverExpired, message)))
             } else if findings == 0 {
                 ("unused", unused(waiver, outcome))
@@ -52,7 +102,9 @@ impl Severities<'_> {
                 idle.push(Finding { entry: waiver.entry.clone(), ..warning.severity(least_severity) });
             }
             let (entry, reason) = (waiver.entry.clone(), waiver.reason.clone());
-            outcome.waivers.push(WaiverResult { code, entry, reason, expires, status, findings });
+            let (item, path) =
+                (waiver.item().map(str::to_owned), waiver.path.as_ref().map(|path| path.as_str().to_owned()));
+            outcome.waivers.push(WaiverResult { code, entry, item, path, reason, expires, status, findings });
         }
         outcome.findings.append(&mut idle);
     }
@@ -65,14 +117,19 @@ impl Severities<'_> {
     fn waive(&self, waiver: &Waiver, outcome: &mut Outcome, other_ids: &[String]) -> usize {
         let scope = Scope::of(waiver, outcome, other_ids);
         let accepting =
-            self.waivers.iter().filter(|other| other.code == Code::EntryNotPassing && self.now <= other.expires);
-        let accepted: Vec<_> = accepting.map(|other| Scope::of(other, outcome, other_ids)).collect();
+            self.waivers.iter().filter(|other| other.code() == Code::EntryNotPassing && self.now <= other.expires);
+        let accepted: Vec<_> = accepting.map(|other| (other, Scope::of(other, outcome, other_ids))).collect();
         let mut waived = 0;
         for finding in &mut outcome.findings {
-            if finding.code != waiver.code || !scope.holds(finding) || !finding.is_waivable() {
+            if finding.code != waiver.code()
+                || !scope.holds(finding)
+                || !waiver.covers_path(finding)
+                || !finding.is_waivable()
+            {
                 continue;
             }
-            let is_accepted = self.is_accepted_by_flag(finding) || accepted.iter().any(|scope| scope.holds(finding));
+            let is_accepted = self.is_accepted_by_flag(finding)
+                || accepted.iter().any(|(other, scope)| scope.holds(finding) && other.covers_path(finding));
             if finding.waivability == Waivability::IfEntryIsAccepted && !is_accepted {
                 continue;
             }
@@ -118,10 +175,10 @@ fn is_known_id(name: &String, outcome: &Outcome, other_ids: &[String]) -> bool {
 
 /// The warning for a waiver that has lifted nothing.
 fn unused(waiver: &Waiver, outcome: &Outcome) -> Option<Finding> {
-    let of_its_code = || outcome.findings.iter().filter(|finding| finding.code == waiver.code);
+    let of_its_code = || outcome.findings.iter().filter(|finding| finding.code == waiver.code());
     let is_unread = |finding: &Finding| finding.waivability == Waivability::IfEntryIsAccepted;
     // It has done its work if it let another waiver excuse an entry whose result could not be read.
-    if waiver.code == Code::EntryNotPassing
+    if waiver.code() == Code::EntryNotPassing
         && outcome.findings.iter().any(|found| is_unread(found) && !found.is_error())
     {
         return None;
@@ -133,7 +190,7 @@ fn unused(waiver: &Waiver, outcome: &Outcome) -> Option<Finding> {
     } else {
         "matches nothing"
     };
-    Some(Finding::new(Code::WaiverUnused, format!("the waiver of `{}` {why}", waiver.code.name())))
+    Some(Finding::new(Code::WaiverUnused, format!("{} {why}", waiver.title())))
 }
 
 fn excuse(finding: &mut Finding, how: &str, help: &str) {

@@ -33,3 +33,24 @@ fn replace_escapes<'a>(text: &'a str, opening: &str, resolve: fn(&str) -> Option
     }
     plain.into()
 }
+
+/// Writes the escape of U+FFFD over each escape of half a surrogate pair, which JSON allows and Unicode does not.
+pub fn replace_lone_surrogates(json: &mut [u8]) {
+    let unit_at = |json: &[u8], at: usize| {
+        let digits = std::str::from_utf8(json.get(at..at + 6)?.strip_prefix(b"\\u")?).ok()?;
+        u16::from_str_radix(digits, 16).ok()
+    };
+    let mut at = 0;
+    while let Some(found) = json.get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
+        at += found;
+        match (unit_at(json, at), unit_at(json, at + 6)) {
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => at += 12,
+            (Some(0xD800..=0xDFFF), _) => {
+                if let Some(digits) = json.get_mut(at + 2..at + 6) {
+                    digits.copy_from_slice(b"FFFD");
+                }
+            }
+            _ => at += 2,
+        }
+    }
+}

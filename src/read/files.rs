@@ -28,6 +28,8 @@ pub enum Origin<'a> {
     /// An object with the keys `path`, `sha256` and perhaps `bytes`.
     Json(Node<'a>),
     Line(&'a str, usize),
+    /// No manifest lists it.
+    Found,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +75,7 @@ impl<'a> ExpectedFile<'a> {
     pub fn object(&self) -> Option<Node<'a>> {
         match self.origin {
             Origin::Json(object) => Some(object),
-            Origin::Line(..) => None,
+            Origin::Line(..) | Origin::Found => None,
         }
     }
 
@@ -92,6 +94,7 @@ impl Origin<'_> {
         match self {
             Self::Json(object) => object.get(key).place(),
             Self::Line(file, line) => Place::line(file, line),
+            Self::Found => Place::default(),
         }
     }
 }
@@ -148,7 +151,7 @@ impl HashedFile {
         if !self.is_matched {
             return Vec::new();
         }
-        let subjects = self.inspection.iter().flat_map(|inspection| &inspection.facts.subjects);
+        let subjects = self.inspection.iter().flat_map(|inspection| inspection.facts.subjects());
         let attested = subjects.flat_map(|subject| &subject.digests).filter(|digest| !digest.algorithm().is_weak());
         self.sha256().into_iter().chain(attested).cloned().map(MatchedDigest).collect()
     }

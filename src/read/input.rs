@@ -1,6 +1,6 @@
 //! A file as its parser gets it. Whatever is handed out here has been hashed and scanned for secrets.
 
-use super::escapes::{JSON_ASCII_ESCAPE, unescape_json, unescape_xml};
+use super::escapes::{JSON_ASCII_ESCAPE, replace_lone_surrogates, unescape_json, unescape_xml};
 use super::scan::ScanResult;
 use super::{Content, Scan, ScanMode, SecretCodes, locations_warn};
 use crate::json::{Document, Quoting};
@@ -14,6 +14,10 @@ pub struct Input<'a> {
     content: Content<'a>,
     scan: Scan<'a>,
     is_scanned: bool,
+    /// The bytes that `load` has read, until a parser takes them.
+    loaded: Option<Vec<u8>>,
+    /// Whether a parser was given only a part of the file.
+    is_partly_parsed: bool,
 }
 
 /// How one sort of JSON file is parsed and reported.
@@ -23,14 +27,15 @@ pub struct JsonRules {
     pub invalid: Code,
     pub quoting: Quoting,
     pub secrets: SecretCodes,
-    /// Reports by other tools may be UTF-16, as PowerShell saves them. Manifests and contracts may not.
-    pub allows_utf16: bool,
+    /// Reports by other tools may be UTF-16, as PowerShell saves them, and may hold half a surrogate pair where a
+    /// message was cut. Manifests and contracts may not.
+    pub is_lenient: bool,
 }
 
 impl JsonRules {
     /// For a file whose values may be shown in a finding.
     pub const fn manifest(invalid: Code) -> Self {
-        Self { invalid, quoting: Quoting::Masked, secrets: locations_warn, allows_utf16: false }
+        Self { invalid, quoting: Quoting::Masked, secrets: locations_warn, is_lenient: false }
     }
 
     /// For a file whose content is never shown.
@@ -44,7 +49,14 @@ pub type Parsed = Result<Document, Box<Finding>>;
 impl<'a> Input<'a> {
     pub(super) fn new(content: Content<'a>, mode: ScanMode) -> Self {
         let path = content.path;
-        Self { path, content, scan: Scan::new(path, mode), is_scanned: mode != ScanMode::Off }
+        Self {
+            path,
+            content,
+            scan: Scan::new(path, mode),
+            is_scanned: mode != ScanMode::Off,
+            loaded: None,
+            is_partly_parsed: false,
+        }
     }
 
     pub fn path(&self) -> &'a str {
@@ -63,8 +75,38 @@ impl<'a> Input<'a> {
     }
 
     pub fn bytes(&mut self) -> Result<Vec<u8>, ReadError> {
+        if let Some(bytes) = self.loaded.take() {
+            return Ok(bytes);
+        }
         self.scan.is_parsed = true;
         self.content.whole(|chunk| self.scan.feed(chunk, &mut |_| {}))
+    }
+
+    /// The whole file, for choosing a parser. The parser is then given the same bytes.
+    pub fn load(&mut self) -> Result<&[u8], ReadError> {
+        let bytes = self.bytes()?;
+        Ok(self.loaded.insert(bytes))
+    }
+
+    /// Hides from the parser the start of the file's text, which is other output. Every line stays where it is.
+    pub fn pass_over(&mut self, length: usize) -> Result<(), ReadError> {
+        if length > 0 {
+            let mut bytes = text::decode(&self.bytes()?).text.into_owned().into_bytes();
+            for byte in bytes.iter_mut().take(length).filter(|byte| **byte != b'\n') {
+                *byte = b' ';
+            }
+            (self.loaded, self.is_partly_parsed) = (Some(bytes), true);
+        }
+        Ok(())
+    }
+
+    /// Gives the text of a file that is made of lines to `parse`. Its lines may be JSON.
+    pub fn text<T>(&mut self, parse: impl FnOnce(&str) -> T) -> Result<T, ReadError> {
+        let bytes = self.bytes()?;
+        let text = text::decode(&bytes).text;
+        self.scan.decoded_text(&unescape_json(&text));
+        self.scan.is_wholly_decoded = true;
+        Ok(parse(&text))
     }
 
     /// Gives the text of an XML file to `parse`.
@@ -79,8 +121,9 @@ impl<'a> Input<'a> {
 
     pub fn json(&mut self, rules: JsonRules) -> Result<Parsed, ReadError> {
         let mut bytes = self.bytes()?;
-        if rules.allows_utf16 {
+        if rules.is_lenient {
             bytes = utf16_as_utf8(bytes);
+            replace_lone_surrogates(&mut bytes);
         }
         // Parsing takes the bytes, so what the scan would need after a failure is put aside first.
         let has_escapes = memchr::memmem::find(&bytes, JSON_ASCII_ESCAPE.as_bytes()).is_some();
@@ -89,7 +132,7 @@ impl<'a> Input<'a> {
         match &parsed {
             Ok(document) => {
                 self.scan.decoded_json(document, rules.secrets, |place| place);
-                self.scan.is_wholly_decoded = true;
+                self.scan.is_wholly_decoded = !self.is_partly_parsed;
             }
             Err(_) => self.scan_broken_json(&spare),
         }

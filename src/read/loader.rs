@@ -39,6 +39,10 @@ impl<'a> Loader<'a> {
     }
 
     /// The manifest's folder, to look names up in.
+    pub fn reader(&self) -> &'a Reader {
+        self.reader
+    }
+
     pub fn root(&self) -> &'a Root {
         self.root
     }

@@ -17,6 +17,7 @@ mod reader;
 mod scan;
 mod unicode_names;
 
+pub use buffer::CHUNK;
 pub use changes::{digest_mismatch, explain_changes};
 pub use content::Content;
 pub use files::{ExpectedFile, FileResult, FileRole, HashedFile, MatchedDigest, Origin, Parsing, read_files, repeated};

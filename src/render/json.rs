@@ -24,6 +24,8 @@ struct Verdict<'a> {
     #[serde(serialize_with = "findings")]
     findings: &'a [Finding],
     #[serde(flatten)]
+    review: Map<String, Value>,
+    #[serde(flatten)]
     details: &'a Map<String, Value>,
 }
 
@@ -148,6 +150,7 @@ fn verdict(report: &Report) -> Verdict<'_> {
         codes: report.codes(),
         warnings: report.warnings(),
         findings: &report.findings,
+        review: report.review.to_json(),
         details: &report.details,
     }
 }

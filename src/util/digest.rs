@@ -22,18 +22,10 @@ pub enum Algorithm {
 }
 
 impl Algorithm {
-    /// Those that bags and attestations may use. No two have the same length.
+    /// Those that bags may use. No two have the same length.
     pub const COMMON: [Self; 6] = [Self::Md5, Self::Sha1, Self::Sha224, Self::Sha256, Self::Sha384, Self::Sha512];
-    const ONLY_IN_LISTS: [Self; 8] = [
-        Self::Sha3_224,
-        Self::Sha3_256,
-        Self::Sha3_384,
-        Self::Sha3_512,
-        Self::Blake2b256,
-        Self::Blake2b384,
-        Self::Blake2b512,
-        Self::Blake3,
-    ];
+    pub const SHA3: [Self; 4] = [Self::Sha3_224, Self::Sha3_256, Self::Sha3_384, Self::Sha3_512];
+    const ONLY_IN_LISTS: [Self; 4] = [Self::Blake2b256, Self::Blake2b384, Self::Blake2b512, Self::Blake3];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -80,19 +72,28 @@ impl Algorithm {
         Self::COMMON.into_iter().find(|known| known.prefix() == name)
     }
 
+    /// The common ones, and SHA-3. in-toto writes `sha3_256`.
+    pub fn named_in_attestation(name: &str) -> Option<Self> {
+        Self::named_in_list(name).filter(|algorithm| !Self::ONLY_IN_LISTS.contains(algorithm))
+    }
+
     /// Any of them. It also takes the short names of b2sum and b3sum.
     pub fn named_in_list(name: &str) -> Option<Self> {
         let name = plain(name);
         match name.as_str() {
             "b2" | "blake2" | "blake2b" => Some(Self::Blake2b512),
             "b3" => Some(Self::Blake3),
-            _ => Self::COMMON.into_iter().chain(Self::ONLY_IN_LISTS).find(|known| known.prefix() == name),
+            _ => Self::COMMON
+                .into_iter()
+                .chain(Self::SHA3)
+                .chain(Self::ONLY_IN_LISTS)
+                .find(|known| known.prefix() == name),
         }
     }
 
     /// The strong algorithms whose digests look like this one's.
     pub fn of_same_length(self) -> impl Iterator<Item = Self> {
-        let all = Self::COMMON.into_iter().chain(Self::ONLY_IN_LISTS);
+        let all = Self::COMMON.into_iter().chain(Self::SHA3).chain(Self::ONLY_IN_LISTS);
         all.filter(move |other| other.hex_digits() == self.hex_digits() && !other.is_weak())
     }
 

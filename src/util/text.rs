@@ -110,3 +110,10 @@ pub fn count(amount: usize, noun: &str) -> String {
         _ => format!("{amount} {noun}s"),
     }
 }
+
+/// Lower-case letters and digits in groups joined by `-`.
+pub fn slug(text: &str) -> String {
+    let plain: String = text.nfd().filter(|c| !unicode_normalization::char::is_combining_mark(*c)).collect();
+    let groups: Vec<_> = plain.split(|c: char| !c.is_ascii_alphanumeric()).filter(|group| !group.is_empty()).collect();
+    groups.join("-").to_ascii_lowercase()
+}

@@ -64,7 +64,7 @@ impl<'a> Report<'a> {
             several => count(several.len(), "file"),
         });
         ledger.skipped("what is inside a file, and whether it is the newest release");
-        let breaches = request.policy.require.check(&outcome, request.now, &mut ledger);
+        let breaches = request.policy.require.check(&outcome, &[], request.now, &mut ledger);
         outcome.findings.extend(breaches);
         outcome.checks = ledger.close("a download", &mut outcome.findings);
         outcome

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use self::job::Job;
-use self::site::Sites;
+pub use self::site::Sites;
 use super::archive_report;
 use crate::model::{Clean, Finding, Item, JsonForm, Outcome, Plan, Report, Severity};
 use crate::pipeline::{self, Request};

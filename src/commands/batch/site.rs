@@ -22,6 +22,11 @@ impl Sites {
         Self { working_folder, common_folder }
     }
 
+    /// For a single target.
+    pub fn around(working_folder: &Path) -> Self {
+        Self { working_folder: working_folder.to_owned(), common_folder: None }
+    }
+
     /// `names_file` says whether the last part of `target` is a manifest.
     pub fn of(&self, target: &Path, names_file: bool) -> Site {
         let folder = if names_file { target.parent().unwrap_or(target) } else { target };

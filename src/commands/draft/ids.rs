@@ -3,17 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use regex::bytes::Regex;
-use unicode_normalization::UnicodeNormalization;
 
 use crate::util::digest::Digest;
-use crate::util::text;
-
-/// Lower-case letters and digits in groups joined by `-`.
-pub fn slug(text: &str) -> String {
-    let plain: String = text.nfd().filter(|c| !unicode_normalization::char::is_combining_mark(*c)).collect();
-    let groups: Vec<_> = plain.split(|c: char| !c.is_ascii_alphanumeric()).filter(|group| !group.is_empty()).collect();
-    groups.join("-").to_ascii_lowercase()
-}
+use crate::util::text::{self, slug};
 
 /// Finds a release's version and commit in file names.
 pub struct ReleaseMarks {

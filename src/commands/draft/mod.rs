@@ -4,19 +4,18 @@ mod ids;
 mod plan;
 mod template;
 
-pub use self::ids::slug;
 pub use self::template::Release;
 use self::template::SIGNATURE_NAME;
 use super::scanned::pretty;
 use super::{ScannedBytes, refused};
-use crate::formats::Loaded;
 use crate::formats::bundle::LoadedBundle;
 use crate::formats::bundle::manifest::{MANIFEST_NAME, Manifest};
 use crate::formats::bundle::rules::{self, regression};
 use crate::json::{self, Document, Quoting};
+use crate::model::items::ReportFile;
 use crate::model::{Code, Entry, Finding, Ledger, Outcome, Rejection, Severity};
 use crate::pipeline::{self, Request};
-use crate::policy::Requirements;
+use crate::policy::{Policy, Requirements};
 use crate::read::paths;
 use crate::source::{Root, SafePath, WalkEntry};
 use crate::trust::names;
@@ -47,16 +46,17 @@ pub fn draft(root: &Root, input: &DraftInput<'_>, request: &Request) -> Result<S
         return Err(refused([finding.help("Put the evidence into it first.")]));
     }
 
-    let mut outcome = read_planned(root, &planned, input, request)?;
+    let (mut outcome, reports) = read_planned(root, &planned, input, request)?;
     outcome.findings.splice(..0, findings);
-    let before = input.baseline.map_or(&[][..], |baseline| &baseline.entries);
-    if input.baseline.is_some() {
-        for finding in regression::against_release(before, &mut outcome.entries) {
+    let mut before = Vec::new();
+    if let Some(baseline) = &request.baseline {
+        before = baseline.entries_beside(&outcome.entries, true);
+        for finding in regression::against_release(&before, &mut outcome.entries) {
             let help = "The bundle will be rejected for this, unless the policy waives it.";
             outcome.findings.push(finding.severity(Severity::Warning).help(help));
         }
     }
-    check_requirements(&mut outcome, input.baseline.is_some(), request);
+    check_policy(&mut outcome, &reports, request);
     request.severities().apply(&mut outcome, &[]);
     // The policy is written for `verify`, which has findings that a draft does not.
     outcome.findings.retain(|finding| finding.code != Code::WaiverUnused);
@@ -64,7 +64,7 @@ pub fn draft(root: &Root, input: &DraftInput<'_>, request: &Request) -> Result<S
         return Err(refused(outcome.findings));
     }
 
-    let bytes = pretty(&input.release.manifest(&outcome.entries, before));
+    let bytes = pretty(&input.release.manifest(&outcome.entries, &before));
     let document = parse(bytes.clone())?;
     outcome.findings.extend(json::MANIFEST.check(document.root(), Code::BundleSchemaInvalid));
     outcome.findings.extend(rules::check_manifest(&Manifest::new(document.root()), request.now));
@@ -77,24 +77,25 @@ fn read_planned(
     planned: &[Entry],
     input: &DraftInput<'_>,
     request: &Request,
-) -> Result<Outcome, Rejection> {
+) -> Result<(Outcome, Vec<ReportFile>), Rejection> {
     let document = parse(pretty(&input.release.manifest(planned, &[])))?;
     let provisional = LoadedBundle::provisional(document, request.format_options());
-    let (entries, mut findings) = pipeline::read_entries(&provisional, root, request);
-    findings.retain(|finding| finding.code != Code::StatusMismatch);
-    for finding in &mut findings {
+    let (mut outcome, reports) = pipeline::read_entries(&provisional, root, request);
+    outcome.findings.retain(|finding| finding.code != Code::StatusMismatch);
+    for finding in &mut outcome.findings {
         // The provisional manifest is never printed, so no finding may point into it.
         finding.related = None;
         if finding.code == Code::EntryNotPassing {
             finding.severity = Severity::Error;
         }
     }
-    Ok(Outcome { entries, release: provisional.inventory().release, ..Outcome::of(findings) })
+    Ok((outcome, reports))
 }
 
-/// A draft must meet every requirement of the policy but the signature, which can only be made from the draft.
+/// A draft must meet every gate and requirement of the policy but the signature, which can only be made from the draft.
 /// The policy's keys are of use only for the signature of a baseline.
-fn check_requirements(outcome: &mut Outcome, has_baseline: bool, request: &Request) {
+fn check_policy(outcome: &mut Outcome, reports: &[ReportFile], request: &Request) {
+    let has_baseline = request.baseline.is_some();
     let asks_more_than_a_signer = !request.trust.terms_checked().is_empty() || request.trust.requires_provenance();
     if request.policy.require.signature
         || asks_more_than_a_signer
@@ -103,10 +104,21 @@ fn check_requirements(outcome: &mut Outcome, has_baseline: bool, request: &Reque
         let message = "the policy requires a signature, which a draft cannot have yet";
         outcome.findings.push(Finding::new(Code::PolicyNotApplied, message));
     }
+    if request.policy.gates.needs_baseline() && !has_baseline && !request.is_first_release {
+        let message = "the policy has gates that need a baseline, and the draft has none";
+        let help =
+            "Give --baseline, or --no-baseline for a first release. Verifying the bundle will need one of them too.";
+        outcome.findings.push(Finding::new(Code::PolicyNotApplied, message).help(help));
+    }
     let require = Requirements { signature: false, ..request.policy.require.clone() };
-    let mut ledger = Ledger::open(require.checks());
-    let breaches = require.check(outcome, request.now, &mut ledger);
-    outcome.findings.extend(breaches);
+    let mut ledger = Ledger::open([require.checks(), request.policy.gates.checks(!has_baseline)].concat());
+    let policy = Policy { require, ..Policy::clone(&request.policy) }.into();
+    pipeline::reports::judge(
+        outcome,
+        reports,
+        &Request { policy, is_first_release: !has_baseline, ..request.clone() },
+        &mut ledger,
+    );
     outcome.checks = ledger.close("a draft", &mut outcome.findings);
 }
 

@@ -5,8 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::DraftInput;
 use super::ids::{self, ReleaseMarks};
-use crate::formats::Probe;
-use crate::kinds;
+use crate::kinds::Detector;
 use crate::model::{Code, Entry, Finding, quote};
 use crate::pipeline::Request;
 use crate::source::{Root, SafePath};
@@ -50,7 +49,7 @@ pub fn entries(
         root,
         &Vec::from_iter(files),
         |_| Hasher::default(),
-        |index, content| Ok(files.get(index).map(|path| kinds::detect(path.name(), &Probe::of(content).sniffer).name)),
+        |index, content| Ok(files.get(index).map(|path| Detector::of(content).kind_for(path.name()).name)),
     );
     let mut entries = Vec::new();
     for ((path, id), (known, detected)) in files.iter().zip(all_ids).zip(known_kinds.into_iter().zip(detected)) {

@@ -1,11 +1,11 @@
-//! The text of a 1.3.0 manifest.
+//! The text of a 1.4.0 manifest.
 
 use serde_json::{Value, json};
 
-use super::ids::slug;
 use crate::formats::bundle::rules::archive::LARGEST_REPORT;
 use crate::formats::bundle::rules::provenance::{REQUIRED_ARTIFACTS, plan_status};
 use crate::model::Entry;
+use crate::util::text::slug;
 use crate::util::time::{self, Time};
 
 pub const SIGNATURE_NAME: &str = "evidence-bundle.sig";
@@ -41,7 +41,7 @@ impl Release {
         };
         let before = |entry: &Entry| json!({"id": entry.id, "status": entry.status.name()});
         json!({
-            "bundleVersion": "1.3.0",
+            "bundleVersion": "1.4.0",
             "bundleId": slug(&format!("{} {}", self.project, self.version)),
             "generatedAt": time::format(self.generated_at),
             "core": {"id": self.project, "currentVersion": self.version, "previousVersion": self.previous},

@@ -1,15 +1,15 @@
 //! A bundle's entries: which of them may be opened, which kind reads each, and its row in the report.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use super::manifest::{ListedEntry, Manifest};
 use super::rules;
+use crate::formats::inventory::fill_row;
 use crate::formats::{CrossCheck, Options, ReadFiles};
-use crate::kinds::attestation::subjects::EntryNames;
 use crate::kinds::{self, Context, EvidenceKind};
-use crate::model::{BundleVersion, Code, Entry, Finding, Inspection, Status, Waivability, quote};
-use crate::read::{self, ExpectedFile, FileResult, FileRole, Input, Parsing, paths};
+use crate::model::{BundleVersion, Code, Entry, Finding, Inspection, Status};
+use crate::read::{self, ExpectedFile, FileRole, Input, Parsing, paths};
 use crate::source::ReadError;
 
 /// Entries are known here by their numbers in the manifest.
@@ -30,7 +30,7 @@ impl<'a> Entries<'a> {
         let mut entries = Self {
             options,
             bundle_version: manifest.version,
-            failures_reject: rules::entries::failures_reject(manifest, options.is_relied_on),
+            failures_reject: rules::entries::failures_reject(manifest, options),
             release_version: manifest.current_version.str().map(str::to_owned),
             commit: manifest.source_commit().map(str::to_owned),
             listing_findings: BTreeMap::new(),
@@ -90,11 +90,11 @@ impl<'a> Entries<'a> {
     pub fn inspect(&self, file: &ExpectedFile<'_>, input: &mut Input<'_>) -> Result<Option<Inspection>, ReadError> {
         let Some(entry) = file.object().map(ListedEntry) else { return Ok(None) };
         let mut inspection = self.inspect_as_its_kind(entry, input)?;
-        // Otherwise a failed report could be broken on purpose, to pass under a waiver for broken reports.
-        if inspection.status.is_none() && self.failures_reject {
-            for finding in &mut inspection.findings {
-                finding.waivability = finding.waivability.max(Waivability::IfEntryIsAccepted);
-            }
+        if self.bundle_version >= BundleVersion::V1_4 {
+            kinds::refuse_other_kinds(&mut inspection, file.path.as_str(), entry.kind().str().unwrap_or_default());
+        }
+        if self.failures_reject {
+            inspection.treat_broken_as_failed();
         }
         Ok(Some(inspection))
     }
@@ -105,8 +105,9 @@ impl<'a> Entries<'a> {
                 version: self.release_version.as_deref(),
                 commit: self.commit.as_deref(),
                 repository: self.options.repository,
+                keeps_items: self.options.keeps_items,
             };
-            return (kind.inspect)(input, &context);
+            return kind.inspect(input, &context);
         }
         if let Some(custom) = self.options.custom_kinds.iter().find(|custom| entry.kind().is(&custom.name))
             && self.bundle_version >= BundleVersion::V1_3
@@ -117,8 +118,18 @@ impl<'a> Entries<'a> {
         Ok(Inspection::broken(entry.kind().expected(Code::UnsupportedEntryKind, expected)))
     }
 
+    /// The status is a part of the replay hash, so a stored bundle keeps the one that its version gave. The pipeline
+    /// holds it against today's afterwards.
+    fn status_of(&self, entry: ListedEntry<'_>, inspection: &Inspection) -> Option<Status> {
+        let status = inspection.status?;
+        if self.bundle_version >= BundleVersion::V1_4 || entry.expected_status().is(status.name()) {
+            return Some(status);
+        }
+        inspection.facts.report.as_ref().and_then(|report| report.former_status).or(Some(status))
+    }
+
     pub fn cross_check(&self, manifest: &Manifest<'_>, read: &ReadFiles<'_>) -> CrossCheck {
-        let mut contradictions = contradicted_attestations(read);
+        let mut contradictions = read.contradicted_attestations();
         let mut opened = read.entries().enumerate();
         let mut checked = CrossCheck::of(Vec::with_capacity(manifest.entries().len()));
         for (number, entry) in manifest.entries().enumerate() {
@@ -131,7 +142,8 @@ impl<'a> Entries<'a> {
                 fill_row(&mut row, file, result);
                 file_findings = &result.findings;
                 findings.extend(contradictions.remove(&index).unwrap_or_default());
-                if let Some(status) = result.inspection().and_then(|inspection| inspection.status) {
+                if let Some(status) = result.inspection().and_then(|inspection| self.status_of(entry, inspection)) {
+                    row.status = status;
                     findings.extend(rules::entries::status(entry, &row.path, status, self.failures_reject));
                 }
             }
@@ -152,35 +164,4 @@ fn unread_row(entry: ListedEntry<'_>) -> Entry {
         None => Cow::Owned(name.to_owned()),
     };
     Entry::unread(entry.id(), entry.path().str().unwrap_or_default(), kind)
-}
-
-fn fill_row(row: &mut Entry, expected: &ExpectedFile<'_>, result: &FileResult) {
-    expected.path.as_str().clone_into(&mut row.path);
-    if let Some(file) = &result.file {
-        (row.sha256, row.bytes) = (file.sha256().cloned(), Some(file.size));
-    }
-    if let Some(inspection) = result.inspection() {
-        row.status = inspection.status.unwrap_or(Status::Fail);
-        row.counts.clone_from(&inspection.facts.counts);
-    }
-}
-
-/// The findings of attestations that name an entry with another digest, by their numbers among the files.
-fn contradicted_attestations(read: &ReadFiles<'_>) -> HashMap<usize, Vec<Finding>> {
-    let mut findings: HashMap<usize, Vec<Finding>> = HashMap::new();
-    let mut names = None;
-    for (index, (attestation, result)) in read.entries().enumerate() {
-        let subjects = result.inspection().map_or(&[][..], |inspection| &inspection.facts.subjects);
-        if subjects.is_empty() {
-            continue;
-        }
-        let names = names.get_or_insert_with(|| EntryNames::of(read.files));
-        for entry in names.contradicted_by(subjects, read.results) {
-            let path = read.files.get(entry).map_or("?", |file| file.path.as_str());
-            let message = format!("the attestation is about {}, but does not have its digest", quote(path));
-            let finding = Finding::new(Code::AttestationSubjectMismatch, message).in_file(attestation.path.as_str());
-            findings.entry(index).or_default().push(finding);
-        }
-    }
-    findings
 }

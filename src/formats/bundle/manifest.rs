@@ -33,6 +33,7 @@ impl<'a> Manifest<'a> {
             Some("1.0.0") => BundleVersion::V1_0,
             Some("1.1.0") => BundleVersion::V1_1,
             Some("1.3.0") => BundleVersion::V1_3,
+            Some("1.4.0") => BundleVersion::V1_4,
             // An unknown version is a schema error, and is read as the schema reads it.
             _ => BundleVersion::V1_2,
         };
@@ -72,9 +73,11 @@ impl<'a> Manifest<'a> {
             version: text("core.currentVersion"),
             previous_version: text("core.previousVersion"),
             commit: self.source_commit().map(str::to_owned),
+            tag: self.provenance.and_then(|section| section.get("sourceTag").str()).map(str::to_owned),
             created: self.generated_at.time(),
             retain_until: self.retention.and_then(|retention| retention.get("retainUntil").time()),
             has_entry_statuses: true,
+            has_former_statuses: self.version < BundleVersion::V1_4,
             status: None,
         }
     }
@@ -132,7 +135,15 @@ pub fn parse_version(text: &str) -> Option<semver::Version> {
     Some(semver::Version::new(major.parse().ok()?, minor.parse().ok()?, patch.parse().ok()?))
 }
 
-/// Whether the tag names the version, by the rule of bundle version 1.3.0. The tag must end in the version, with or
+/// Whether one version may come before another in a bundle of version 1.4.0. Only SemVer says how to order them.
+pub fn may_precede(previous: &str, current: &str) -> bool {
+    match (semver::Version::parse(previous), semver::Version::parse(current)) {
+        (Ok(previous), Ok(current)) => previous.cmp_precedence(&current).is_lt(),
+        _ => previous != current,
+    }
+}
+
+/// Whether the tag names the version, by the rule from bundle version 1.3.0 on. The tag must end in the version, with or
 /// without a `v`, and anything before that must end in `-`, `/` or `@`.
 pub fn is_tag_of_version(tag: &str, version: &str) -> bool {
     let Some(prefix) = tag.strip_suffix(version) else { return false };

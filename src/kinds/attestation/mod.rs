@@ -1,108 +1,174 @@
-//! `attestation`: in-toto statements, bare, in a DSSE envelope, in a Sigstore bundle, or one on each line.
+//! `attestation`: in-toto statements, one in a file or one on each line. Each may be bare, or in a DSSE envelope, a
+//! Sigstore bundle or a PEP 740 attestation, and those may stand in the lists of PyPI, npm and GitHub.
 
 mod provenance;
+mod statement;
 pub mod subjects;
 
-use super::{Context, EvidenceKind, Invalid, invalid};
+use super::dialect::Head;
+use super::sniffer::Sniffer;
+use super::{Context, EvidenceKind, Invalid, MARKERS, Reader, invalid};
 use crate::json::Node;
-use crate::model::{AttestedSubject, Code, Inspection, Status};
+use crate::model::items::{Attestation, Items, ParsedReport};
+use crate::model::{Code, Finding, Inspection, Status};
 use crate::read::{Input, Parsing, Scan};
 use crate::source::ReadError;
-use crate::util::digest::{Algorithm, Digest};
 use crate::util::text;
 
 pub const KIND: EvidenceKind = EvidenceKind {
     name: "attestation",
-    markers: &[&["_type=in-toto.io/Statement"], &["payloadType=in-toto"], &["dsseEnvelope"]],
     parsing: Parsing::Attestation,
-    inspect,
+    reader: Reader::Own {
+        markers: &[
+            &["_type=in-toto.io/Statement"],
+            &["payloadType=in-toto"],
+            &["dsseEnvelope"],
+            &["verification_material", "envelope.statement"],
+            &["attestation_bundles.attestations"],
+            &["attestations.bundle.dsseEnvelope"],
+        ],
+        inspect,
+    },
     ..super::file::KIND
 };
 
+/// A file with an envelope on each line may begin with one of another type.
+pub(super) fn among_lines(head: Head<'_>) -> Option<&'static EvidenceKind> {
+    if !head.text.starts_with('{') || !head.text.contains("in-toto") {
+        return None;
+    }
+    let is_attestation = |line: &str| {
+        let mut sniffer = Sniffer::watching(&MARKERS);
+        sniffer.feed(line.as_bytes());
+        KIND.is_shown_by(&sniffer)
+    };
+    let mut lines = head.text.lines().skip(1).filter(|line| line.starts_with('{') && line.contains("in-toto"));
+    lines.any(is_attestation).then_some(&KIND)
+}
+
+/// What has been read of a file so far.
+#[derive(Default)]
+struct Contents {
+    dialect: &'static str,
+    attestations: Vec<Attestation>,
+    findings: Vec<Finding>,
+}
+
 fn inspect(input: &mut Input<'_>, context: &Context<'_>) -> Result<Inspection, ReadError> {
-    let mut inspection = Inspection::of(Status::Pass, Vec::new());
-    let mut statements = 0;
+    let (mut contents, mut shown_kinds) = (Contents::default(), Vec::new());
+    let (mut is_broken, mut first_foreign) = (false, None);
     input.json_lines(Code::EntryContentInvalid, |document, lines_before, scan| {
-        statements += 1;
-        let earlier_findings = inspection.findings.len();
-        let read =
-            document.and_then(|document| read_envelope(document.root(), lines_before, scan, context, &mut inspection));
-        if let Err(finding) = read {
-            inspection.findings.push(*finding);
-            inspection.status = None;
+        let earlier_findings = contents.findings.len();
+        match &document {
+            Ok(document) => {
+                shown_kinds.extend(super::kinds_shown_by(document.root()));
+                shown_kinds.sort_unstable();
+                shown_kinds.dedup();
+                for item in items(document.root()) {
+                    match read_item(item, lines_before, scan, context, &mut contents) {
+                        Ok(()) => {}
+                        Err(Unread::Foreign(why)) => _ = first_foreign.get_or_insert((why, lines_before)),
+                        Err(Unread::Broken(why)) => {
+                            contents.findings.push(*why);
+                            is_broken = true;
+                        }
+                    }
+                }
+            }
+            Err(why) => {
+                contents.findings.push(Finding::clone(why));
+                is_broken = true;
+            }
         }
-        for finding in inspection.findings.iter_mut().skip(earlier_findings) {
+        for finding in contents.findings.iter_mut().skip(earlier_findings) {
             finding.place = std::mem::take(&mut finding.place).further_down(lines_before);
         }
     })?;
-    inspection.facts.counts = vec![("statements", statements), ("subjects", inspection.facts.subjects.len() as u64)];
+
+    let Contents { dialect, attestations, mut findings } = contents;
+    if attestations.is_empty() && !is_broken {
+        is_broken = true;
+        findings.push(match first_foreign {
+            Some((why, lines_before)) => Finding { place: why.place.further_down(lines_before), ..*why },
+            None => Finding::new(Code::EntryContentInvalid, "expected an attestation, found an empty list")
+                .in_file(input.path()),
+        });
+    }
+    let report = ParsedReport::of(Items::Attestations(attestations), None);
+    let mut inspection = Inspection::of_report(ParsedReport { dialect, former_status: Some(Status::Pass), ..report });
+    (inspection.findings, inspection.facts.shown_kinds) = (findings, shown_kinds);
+    if is_broken {
+        inspection.status = None;
+    }
     Ok(inspection)
 }
 
-/// Reads a statement, after taking it out of its DSSE envelope and Sigstore bundle if it has those.
-fn read_envelope(
-    root: Node<'_>,
+/// PyPI groups its attestations by publisher. npm and GitHub's API give one list.
+fn items(root: Node<'_>) -> Vec<Node<'_>> {
+    let mut items = Vec::new();
+    let is_list = root.get("attestation_bundles").is_array() || root.get("attestations").is_array();
+    if !is_list || is_attestation(root) {
+        items.push(root);
+    }
+    for group in root.get("attestation_bundles").items().chain([root]) {
+        for item in group.get("attestations").items() {
+            items.push(if item.get("bundle").is_object() { item.get("bundle") } else { item });
+        }
+    }
+    items
+}
+
+fn is_attestation(item: Node<'_>) -> bool {
+    ["_type", "payload", "dsseEnvelope", "envelope"].iter().any(|key| item.get(key).exists())
+}
+
+enum Unread {
+    /// It does not claim to be in-toto. The specification of bundles says to ignore it among those that do.
+    Foreign(Invalid),
+    Broken(Invalid),
+}
+
+/// Reads a statement, after taking it out of whatever it is wrapped in.
+fn read_item(
+    item: Node<'_>,
     lines_before: usize,
     scan: &mut Scan<'_>,
     context: &Context<'_>,
-    inspection: &mut Inspection,
-) -> Result<(), Invalid> {
-    let envelope = if root.get("dsseEnvelope").exists() { root.get("dsseEnvelope") } else { root };
-    let payload = envelope.get("payload");
-    if !payload.exists() {
-        return read_statement(root, context, inspection);
+    contents: &mut Contents,
+) -> Result<(), Unread> {
+    let envelope = if item.get("dsseEnvelope").exists() { item.get("dsseEnvelope") } else { item };
+    let (dialect, payload) = match item.at("envelope.statement") {
+        statement if statement.exists() && !envelope.get("payload").exists() => ("pep740", statement),
+        _ if item.get("dsseEnvelope").exists() => ("sigstore", envelope.get("payload")),
+        _ => ("dsse", envelope.get("payload")),
+    };
+    if contents.dialect.is_empty() {
+        contents.dialect = if payload.exists() { dialect } else { "in-toto" };
     }
+    if !payload.exists() {
+        let is_claimed = is_attestation(item) || ["subject", "payloadType"].iter().any(|key| item.get(key).exists());
+        let attestation = statement::read(item, context, &mut contents.findings);
+        contents.attestations.push(attestation.map_err(if is_claimed { Unread::Broken } else { Unread::Foreign })?);
+        return Ok(());
+    }
+
     let decoded = payload.str().and_then(|payload| text::base64(payload.as_bytes()));
     let place_in_file = payload.place().further_down(lines_before);
-    let is_in_toto = envelope.get("payloadType").str().is_some_and(|name| name.starts_with("application/vnd.in-toto"));
-    if root.get("_type").exists() || !is_in_toto {
+    let is_in_toto = dialect == "pep740"
+        || envelope.get("payloadType").str().is_some_and(|name| name.starts_with("application/vnd.in-toto"));
+    if item.get("_type").exists() || !is_in_toto {
         if let Some(decoded) = &decoded {
             scan.unparsed(decoded, Some(&place_in_file));
         }
-        return Err(invalid(envelope, "a DSSE envelope of the type application/vnd.in-toto+json"));
+        let why = invalid(envelope, "a DSSE envelope of the type application/vnd.in-toto+json");
+        return Err(if item.get("_type").exists() { Unread::Broken(why) } else { Unread::Foreign(why) });
     }
-    let decoded = decoded.ok_or_else(|| invalid(payload, "base64"))?;
-    let earlier_findings = inspection.findings.len();
+    let decoded = decoded.ok_or_else(|| Unread::Broken(invalid(payload, "base64")))?;
+    let mut findings = Vec::new();
     let inner = scan.embedded_json(&decoded, &place_in_file, Code::EntryContentInvalid);
-    let result = inner.and_then(|inner| read_statement(inner.root(), context, inspection));
+    let attestation = inner.and_then(|inner| statement::read(inner.root(), context, &mut findings));
     // A position in the decoded payload means nothing in the file, so findings point at the payload as a whole.
-    for finding in inspection.findings.iter_mut().skip(earlier_findings) {
-        finding.place = payload.place();
-    }
-    result.map_err(|finding| finding.at(payload.place()).into())
-}
-
-fn read_statement(statement: Node<'_>, context: &Context<'_>, inspection: &mut Inspection) -> Result<(), Invalid> {
-    if !statement.get("_type").str().is_some_and(|name| name.starts_with("https://in-toto.io/Statement/")) {
-        return Err(invalid(statement, "an in-toto statement, with its `_type`"));
-    }
-    let (subjects, predicate_type) = (statement.get("subject"), statement.get("predicateType"));
-    if subjects.items().len() == 0 {
-        return Err(invalid(subjects, "a list of one or more subjects"));
-    }
-    for node in subjects.items() {
-        inspection.facts.subjects.push(read_subject(node)?);
-    }
-    let predicate_type = predicate_type.str().ok_or_else(|| invalid(predicate_type, "a `predicateType`"))?;
-    if let Some(commit) = context.commit
-        && predicate_type.starts_with("https://slsa.dev/provenance/")
-    {
-        inspection.findings.extend(provenance::check_commit(statement.get("predicate"), commit));
-    }
+    contents.findings.extend(findings.into_iter().map(|finding| finding.at(payload.place())));
+    contents.attestations.push(attestation.map_err(|why| Unread::Broken(why.at(payload.place()).into()))?);
     Ok(())
-}
-
-fn read_subject(subject: Node<'_>) -> Result<AttestedSubject, Invalid> {
-    let set = subject.get("digest");
-    if set.members().len() == 0 {
-        return Err(invalid(subject, "a subject with a digest"));
-    }
-    let mut digests = Vec::new();
-    for (name, hex) in set.members() {
-        if let Some(algorithm) = Algorithm::named(name) {
-            let digest = hex.str().and_then(|hex| Digest::parse(algorithm, hex));
-            digests.push(digest.ok_or_else(|| invalid(hex, "a digest in hex"))?);
-        }
-    }
-    Ok(AttestedSubject { name: subject.get("name").str().unwrap_or_default().to_owned(), digests })
 }

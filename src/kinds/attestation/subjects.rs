@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::model::AttestedSubject;
-use crate::read::{ExpectedFile, FileResult};
+use crate::model::{AttestedSubject, Code, Finding, quote};
 use crate::source::normalize;
 use crate::util::digest::{Algorithm, Digest};
 
@@ -13,6 +12,7 @@ const MAX_ENTRIES_PER_ENDING: usize = 32;
 /// Finds the entries that a subject's name means. Tools name a file by its path, by a longer one (`dist/app` for
 /// `app`), or by the end of it (`app` for `dist/app`). Entries are known by their numbers in the inventory.
 pub struct EntryNames<'a> {
+    all: Vec<&'a str>,
     paths: HashMap<&'a str, Vec<usize>>,
     endings: HashMap<&'a str, Vec<usize>>,
 }
@@ -23,15 +23,20 @@ fn endings(path: &str) -> impl Iterator<Item = &str> {
 }
 
 impl<'a> EntryNames<'a> {
-    pub fn of(files: &'a [ExpectedFile<'_>]) -> Self {
-        let mut names = Self { paths: HashMap::new(), endings: HashMap::new() };
-        for (entry, file) in files.iter().enumerate() {
-            names.paths.insert(file.path.as_str(), vec![entry]);
-            for ending in endings(file.path.as_str()) {
+    pub fn of(paths: impl Iterator<Item = &'a str>) -> Self {
+        let mut names = Self { all: Vec::new(), paths: HashMap::new(), endings: HashMap::new() };
+        for (entry, path) in paths.enumerate() {
+            names.all.push(path);
+            names.paths.insert(path, vec![entry]);
+            for ending in endings(path) {
                 names.endings.entry(ending).or_default().push(entry);
             }
         }
         names
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        !self.find(name).0.is_empty()
     }
 
     /// The entries that a name may mean, and whether it is exactly the path of one.
@@ -66,12 +71,16 @@ impl<'a> EntryNames<'a> {
         wanted
     }
 
-    /// The entries that one attestation's subjects name with another digest than they have.
-    pub fn contradicted_by(&self, subjects: &[AttestedSubject], results: &[FileResult]) -> Vec<usize> {
+    /// A finding for each entry that the subjects of the attestation at `path` name with another digest than it has.
+    pub fn contradictions<'d>(
+        &self,
+        path: &str,
+        subjects: &[&AttestedSubject],
+        digests_of: impl Fn(usize) -> Option<&'d [Digest]>,
+    ) -> Vec<Finding> {
         let matches = |subject: &AttestedSubject, entry: usize| {
-            let file = results.get(entry).and_then(|result| result.file.as_ref());
             !subject.digests.is_empty()
-                && file.is_some_and(|file| subject.digests.iter().all(|digest| file.digests.contains(digest)))
+                && digests_of(entry).is_some_and(|own| subject.digests.iter().all(|digest| own.contains(digest)))
         };
         let (mut matched_entries, mut matched_names, mut unmatched) = (HashSet::new(), HashSet::new(), Vec::new());
         for subject in subjects {
@@ -86,13 +95,16 @@ impl<'a> EntryNames<'a> {
         }
         let mut contradicted = Vec::new();
         for subject in unmatched {
+            // Builders for several platforms give one name to several subjects, and only one can be the entry.
+            if matched_names.contains(&subject.name) {
+                continue;
+            }
             // The subjects `linux/app` and `mac/app` both resemble the entry `app`, and only one can be it.
             let (named, is_exact) = self.find(&subject.name);
-            let is_another_file = !is_exact
-                && !matched_names.contains(&subject.name)
-                && named.iter().all(|entry| matched_entries.contains(entry));
-            if !is_another_file && let Some(entry) = named.first() {
-                contradicted.push(*entry);
+            let is_another_file = !is_exact && named.iter().all(|entry| matched_entries.contains(entry));
+            if !is_another_file && let Some(entry) = named.first().and_then(|entry| self.all.get(*entry)) {
+                let message = format!("the attestation is about {}, but does not have its digest", quote(entry));
+                contradicted.push(Finding::new(Code::AttestationSubjectMismatch, message).in_file(path));
             }
         }
         contradicted

@@ -12,8 +12,11 @@ use crate::model::{Code, Inspection};
 use crate::read::Input;
 use crate::source::ReadError;
 
-pub const KIND: EvidenceKind =
-    EvidenceKind { name: "code-evidence", markers: export::MARKERS, inspect, ..super::file::KIND };
+pub const KIND: EvidenceKind = EvidenceKind {
+    name: "code-evidence",
+    reader: super::Reader::Own { markers: export::MARKERS, inspect },
+    ..super::file::KIND
+};
 
 fn inspect(input: &mut Input<'_>, context: &Context<'_>) -> Result<Inspection, ReadError> {
     inspect_json(input, |root| {

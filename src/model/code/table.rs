@@ -76,6 +76,12 @@ codes! {
         CurrentVersionMismatch "current-version-mismatch" Error
             "The evidence is not for the version that `--expect-version` names."
             "Verify the bundle of the release that you mean."
+        ProjectMismatch "project-mismatch" Error
+            "The evidence is for another project than `--expect-project` names, or names none."
+            "Check that you have the right bundle."
+        SourceTagMismatch "source-tag-mismatch" Error
+            "The evidence has another tag than `--expect-tag` names, or its tag points at another commit in `--repo`."
+            "Check that you have the right bundle, and that the tag has not been moved."
         SourceCommitMismatch "source-commit-mismatch" Error
             "The evidence, or an attestation in it, is not for the expected commit."
             "Verify the evidence that was built from that commit."
@@ -428,11 +434,20 @@ codes! {
             "An entry's content is not of its kind, or is cut short."
             "Produce the file again, or list it under the kind that it is."
         EntryKindMismatch "entry-kind-mismatch" Error
-            "A JUnit or SARIF report is listed under the kind `file`, which would hide its result."
-            "List it under its own kind."
+            "A report is listed under another kind, which would hide its result."
+            "List it under its own kind, as `evidence draft` does."
         JunitHeaderMismatch "junit-header-mismatch" Warning
-            "A test suite's header counts failures, but none of its test cases failed. The cases decide."
-            "Check the tool that wrote the report."
+            "A test suite's header counts failures, but none of its test cases failed. The run counts as failed."
+            "Look in the runner's own output for what failed outside the test cases."
+        SbomEmpty "sbom-empty" Warning
+            "A bill of materials describes a project, and lists no dependency of it."
+            "Check that the tool was run where it can see the lock file or the installed packages."
+        AttestationUnmatched "attestation-unmatched" Warning
+            "None of an attestation's subjects is among the files, so it says nothing about them."
+            "Add the file that it is about, or name that file with `--subject`."
+        NoReports "no-reports" Fatal
+            "`evidence check` or `evidence facts` found no report."
+            "Name the folder or the files that the job wrote. Reports are told by their content, in the dialects that the manual lists."
         AttestationSubjectMismatch "attestation-subject-mismatch" Fatal
             "An attestation names an entry, but with another digest."
             "Attest the very file that you release."
@@ -469,10 +484,21 @@ codes! {
             "An entry has another kind than in the previous release."
             "Keep the kind, or waive the change in the policy."
     }
+    Comparison "Comparison of items" {
+        FewerTests "fewer-tests" Warning
+            "Fewer tests ran than in the baseline."
+            "Bring the tests back, or say with the policy's `tests.max-lost` how many may go."
+        NewFindings "new-findings" Warning
+            "A scanner has high or critical findings that the baseline does not have."
+            "Fix them, or say with the policy's `findings.max-new` how many may come."
+        CoverageDropped "coverage-dropped" Warning
+            "The share of covered lines fell by a percentage point or more, or a coverage report is gone."
+            "Add tests, or say with the policy's `coverage.max-drop` how far it may fall."
+    }
     Report "The archive report" {
         ArchiveReportTooLarge "archive-report-too-large" Error
             "The archive report is larger than `maxReportBytes`."
-            "Raise `archive.maxReportBytes`, or move to bundle version 1.3.0, whose report cuts its lists."
+            "Raise `archive.maxReportBytes`, or move to bundle version 1.4.0, whose report cuts its lists."
         ArchiveReportSecretLikeContent "archive-report-secret-like-content" Error
             "A value that the archive report copies holds a secret, and was masked."
             "Remove it, and revoke it if it is a credential."
@@ -494,11 +520,29 @@ codes! {
             "An entry is below the policy's `min-status`, or the format has no statuses."
             "Fix what the entry reports."
         PolicyTooOld "policy-too-old" Error
-            "The evidence is older than `max-age`, is dated in the future, or has no date."
+            "The evidence is older than `max-age` or `max-report-age`, is dated in the future, or has no date."
             "Produce fresh evidence."
         PolicyRetentionTooShort "policy-retention-too-short" Error
             "The evidence is kept for less than `retention-days`, or declares no retention."
             "Draft it with a longer `--retain`."
+        PolicyTests "policy-tests" Error
+            "The tests breach a gate of the policy's `[tests]` table."
+            "Fix the tests, or excuse single ones with a waiver that has `test`."
+        PolicyFindings "policy-findings" Error
+            "The scanners' findings breach a gate of the policy's `[findings]` table."
+            "Fix them, or excuse single ones with a waiver that has `finding`."
+        PolicyCoverage "policy-coverage" Error
+            "The coverage breaches a gate of the policy's `[coverage]` table."
+            "Add tests for the files that are named."
+        PolicyComponents "policy-components" Error
+            "The packages breach a gate of the policy's `[components]` table."
+            "Replace them, or excuse single ones with a waiver that has `component`."
+        LicenseUnknown "license-unknown" Warning
+            "A package has no SPDX id for its licence, so `deny-licenses` cannot tell whether it is denied."
+            "Look its licence up, and then excuse it with a waiver that has `component`."
+        PolicyEvidenceMissing "policy-evidence-missing" Unchecked
+            "A gate has no report to judge, or no baseline to compare with."
+            "Add that report. For a gate that compares, give `--baseline`, or `--no-baseline` for a first release."
         PolicyNotApplied "policy-not-applied" UncheckedWarning
             "The command cannot apply a requirement of the policy, such as a signature on a draft."
             "Verify the finished release under the same policy."

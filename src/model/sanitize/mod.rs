@@ -13,6 +13,7 @@ use crate::secrets;
 
 pub const MASK: &str = "[masked]";
 const QUOTED_CHARS: usize = 160;
+const IDENTIFIER_CHARS: usize = 400;
 const VALUE_CHARS: usize = 4096;
 
 /// A value that went through the sanitizer, and can only be read since.
@@ -67,6 +68,16 @@ impl<T> std::ops::Deref for Clean<T> {
 /// A value from a file, made safe for a message. We mask it before we cut it, since the scanner cannot find half a secret.
 pub fn quote(value: &str) -> String {
     format!("`{}`", shorten(&mask_value(value), QUOTED_CHARS))
+}
+
+/// The name of a test, a rule, a package or a licence, as it may be shown.
+pub fn identifier(name: &str) -> String {
+    shorten(&mask_value(name), IDENTIFIER_CHARS).into_owned()
+}
+
+/// The same for a path that a report names. Tools write the paths of their machine, so a home folder is cut off.
+pub fn shown_path(path: &str) -> String {
+    identifier(&Clean::typed_path(std::path::Path::new(path)))
 }
 
 /// A value that holds a secret is masked whole, because we can only guess where a secret ends.
@@ -241,12 +252,14 @@ impl Sanitize for ReleaseInfo {
             version,
             previous_version,
             commit,
+            tag,
             created: _,
             retain_until: _,
             has_entry_statuses: _,
+            has_former_statuses: _,
             status: _,
         } = self;
-        for text in [name, format_version, project, version, previous_version, commit] {
+        for text in [name, format_version, project, version, previous_version, commit, tag] {
             text.sanitize();
         }
     }
@@ -277,7 +290,9 @@ impl Sanitize for Outcome {
             checks,
             facts,
             tables,
+            review,
             waivers,
+            waived_items: _,
             headline,
             inputs,
         } = self;
@@ -286,6 +301,7 @@ impl Sanitize for Outcome {
         release.sanitize();
         details.sanitize();
         checks.sanitize();
+        review.sanitize();
         headline.sanitize();
         inputs.sanitize();
         for FileDigest { path, sha256: _, bytes: _ } in control_files {
@@ -300,8 +316,10 @@ impl Sanitize for Outcome {
         for Table { title: _, header: _, rows } in tables {
             rows.sanitize();
         }
-        for WaiverResult { code: _, entry, reason, expires: _, status: _, findings: _ } in waivers {
+        for WaiverResult { code: _, entry, item, path, reason, expires: _, status: _, findings: _ } in waivers {
             entry.sanitize();
+            item.sanitize();
+            path.sanitize();
             reason.sanitize();
         }
     }

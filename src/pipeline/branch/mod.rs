@@ -14,6 +14,7 @@ use super::pass::Run;
 use super::{Examination, Request, Revision, trust};
 use crate::formats::Leftover;
 use crate::model::{Check, Code, Entry, Finding, Outcome, Severity, Status, quote};
+use crate::policy::gates::Allowances;
 use crate::read::paths;
 use crate::source::{Kind, Root, SafePath, Scope, Target};
 use crate::util::text::count;
@@ -52,7 +53,14 @@ pub fn examine(branch: &Branch<'_>, request: &Request) -> Examination {
     }
     let Run { mut outcome, ledger, .. } = run;
     outcome.checks = ledger.close("an evidence branch without bundles", &mut outcome.findings);
-    Examination { outcome, root: Root::clone(root), record: Value::Null, other_ids: bundles.entry_ids }
+    Examination {
+        outcome,
+        root: Root::clone(root),
+        record: Value::Null,
+        other_ids: bundles.entry_ids,
+        reports: Vec::new(),
+        allowances: Allowances::default(),
+    }
 }
 
 /// What the bundles on the tip list.
@@ -111,6 +119,9 @@ fn include_bundle(mut bundle: Outcome, name: &str, folder: &SafePath, run: &mut 
         finding.move_below(folder.as_str());
         finding.place.path.get_or_insert_with(|| name.to_owned());
         run.outcome.findings.push(finding);
+    }
+    for (waiver, items) in bundle.waived_items {
+        *run.outcome.waived_items.entry(waiver).or_default() += items;
     }
     run.ledger.include(bundle.checks);
 }

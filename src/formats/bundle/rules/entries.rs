@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::formats::Options;
 use crate::formats::bundle::manifest::{ListedEntry, Manifest};
 use crate::model::{BundleVersion, Code, Finding, Severity, Status, quote};
 
@@ -22,12 +23,12 @@ pub fn repeated_ids(manifest: &Manifest<'_>) -> Vec<(usize, Finding)> {
     repeats
 }
 
-/// Whether a failed or blocked entry is an error. Before version 1.3.0 it only warns.
+/// Whether a failed or blocked entry is an error. Before version 1.3.0 it only warns, unless a gate is set.
 ///
 /// A test fixture may hold failed entries on purpose. But any manifest can call itself a fixture, so that only
 /// counts for a caller who does not rely on the evidence.
-pub fn failures_reject(manifest: &Manifest<'_>, is_relied_on: bool) -> bool {
-    manifest.version >= BundleVersion::V1_3 && (is_relied_on || !manifest.is_synthetic())
+pub fn failures_reject(manifest: &Manifest<'_>, options: Options<'_>) -> bool {
+    options.is_gated || (manifest.version >= BundleVersion::V1_3 && (options.is_relied_on || !manifest.is_synthetic()))
 }
 
 /// Compares the status that an entry's content shows with what the manifest expects and what a release needs.
@@ -40,9 +41,8 @@ pub fn status(entry: ListedEntry<'_>, path: &str, found: Status, failures_reject
         findings.push(Finding::new(Code::StatusMismatch, message).in_file(path).against(expected.place()));
     }
     if !found.is_passing() && (failures_reject || is_as_expected) {
-        let message = format!("the entry {} has the status `{found}`", quote(entry.id()));
         let severity = if failures_reject { Severity::Error } else { Severity::Warning };
-        findings.push(Finding::new(Code::EntryNotPassing, message).in_file(path).severity(severity));
+        findings.push(Finding::not_passing(entry.id(), path, found).severity(severity));
     }
     findings
 }

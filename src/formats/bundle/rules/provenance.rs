@@ -42,7 +42,7 @@ pub fn check(manifest: &Manifest<'_>) -> Vec<Finding> {
 fn check_tag(manifest: &Manifest<'_>) -> Option<Finding> {
     let tag = manifest.provenance?.get("sourceTag");
     let version = manifest.current_version.str()?;
-    let expected = if manifest.version == BundleVersion::V1_3 {
+    let expected = if manifest.version >= BundleVersion::V1_3 {
         if tag.str().is_some_and(|tag| is_tag_of_version(tag, version)) {
             return None;
         }

@@ -1,8 +1,8 @@
 //! The release that a manifest is about.
 
 use super::{Constant, check_constants};
-use crate::formats::bundle::manifest::{Manifest, parse_version};
-use crate::model::{Code, Finding};
+use crate::formats::bundle::manifest::{Manifest, may_precede, parse_version};
+use crate::model::{BundleVersion, Code, Finding};
 
 pub fn check(manifest: &Manifest<'_>) -> Vec<Finding> {
     let unchanged = [("changed", Constant::Flag(false), Code::ChangedStateDetected)];
@@ -10,6 +10,7 @@ pub fn check(manifest: &Manifest<'_>) -> Vec<Finding> {
     let (previous, current) = (manifest.previous_version, manifest.current_version);
     if let (Some(previous_text), Some(current_text)) = (previous.str(), current.str()) {
         let is_ordered = match (parse_version(previous_text), parse_version(current_text)) {
+            _ if manifest.version >= BundleVersion::V1_4 => may_precede(previous_text, current_text),
             (Some(previous), Some(current)) => previous.cmp_precedence(&current).is_lt(),
             _ => false,
         };

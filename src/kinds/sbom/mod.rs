@@ -1,15 +1,25 @@
 //! `sbom`: a bill of materials, as CycloneDX or SPDX JSON.
 
-use super::{EvidenceKind, Invalid, inspect_json, invalid};
+use super::dialect::{Dialect, Syntax};
+use super::{EvidenceKind, Invalid, Reader, invalid};
 use crate::json::Node;
 use crate::model::{Inspection, Status};
 
-pub const KIND: EvidenceKind = EvidenceKind {
-    name: "sbom",
-    markers: &[&["bomFormat"], &["$schema=cyclonedx.org/schema/bom"], &["spdxVersion"], &["@context=spdx.org/rdf/3"]],
-    inspect: |input, _| inspect_json(input, inspect_bom),
-    ..super::file::KIND
+const JSON: Dialect = Dialect {
+    name: "json",
+    title: "CycloneDX or SPDX",
+    syntax: Syntax::Json {
+        markers: &[
+            &["bomFormat"],
+            &["$schema=cyclonedx.org/schema/bom"],
+            &["spdxVersion"],
+            &["@context=spdx.org/rdf/3"],
+        ],
+        read: |root, _| inspect_bom(root),
+    },
 };
+
+pub const KIND: EvidenceKind = EvidenceKind { name: "sbom", reader: Reader::Dialects(&[JSON]), ..super::file::KIND };
 
 fn inspect_bom(bom: Node<'_>) -> Result<Inspection, Invalid> {
     let components = if bom.get("bomFormat").is("CycloneDX") {

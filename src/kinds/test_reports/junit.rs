@@ -3,41 +3,32 @@
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
-use super::sniffer::Sniffer;
-use super::{Context, EvidenceKind};
+use crate::kinds::dialect::{Dialect, Syntax};
 use crate::model::{Code, Finding, Inspection, Place, Status};
-use crate::read::Input;
-use crate::source::ReadError;
 use crate::util::{limits, text};
 
-pub const KIND: EvidenceKind = EvidenceKind {
+pub const DIALECT: Dialect = Dialect {
     name: "junit",
-    markers: &[&["<testsuites"], &["<testsuite"]],
-    suggested_by,
-    must_be_declared: true,
-    inspect,
-    ..super::file::KIND
+    title: "JUnit",
+    syntax: Syntax::Xml {
+        roots: &["testsuites", "testsuite"],
+        recognises: |_| true,
+        read: |xml, _| Ok(inspect(xml.path(), xml.rest())),
+    },
 };
-
-/// Well-formed XML with another root is something else, whatever it is called.
-fn suggested_by(name: &str, sniffer: &Sniffer) -> bool {
-    let usual = name.contains("junit") || name.starts_with("test-") || name.contains("results");
-    usual && name.ends_with(".xml") && sniffer.root_element().is_none()
-}
 
 fn is_suite(name: &str) -> bool {
     name.eq_ignore_ascii_case("testsuites") || name.eq_ignore_ascii_case("testsuite")
 }
 
-fn inspect(input: &mut Input<'_>, _: &Context<'_>) -> Result<Inspection, ReadError> {
-    let path = input.path();
-    input.xml(|xml| match TestCounts::of(xml) {
+fn inspect(path: &str, xml: &str) -> Inspection {
+    match TestCounts::of(xml) {
         Ok(counts) => counts.inspection(path),
         Err(ParseError { code, at, message }) => {
             let line = text::line_at(xml.as_bytes(), at);
             Inspection::broken(Finding::new(code, message).at(Place::line(path, line)))
         }
-    })
+    }
 }
 
 /// If a test case has several of these, the last in this order counts.

@@ -1,0 +1,218 @@
+//! The results of all scanners, and which of them the baseline did not have.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::Hash;
+
+use serde_json::{Value, json};
+
+use super::pairing::{Joiner, Unpaired};
+use super::vex::Vex;
+use super::{change_list, path_ending};
+use crate::model::items::{Items, ReportFile, ScanResult, ScanTotals, is_absolute};
+use crate::model::review::ChangeList;
+use crate::model::{identifier, quote, shown_path};
+
+/// Each kind of fingerprint costs a pass over the findings. Those of further kinds are matched by their paths.
+const MAX_FINGERPRINT_NAMES: usize = 16;
+
+pub struct Findings<'a> {
+    /// The scanners that finished, by their names in lower case.
+    pub tools: BTreeMap<String, &'a str>,
+    pub all: Vec<JoinedResult<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct JoinedResult<'a> {
+    pub result: &'a ScanResult,
+    /// By the report itself, or by a VEX statement.
+    pub is_suppressed: bool,
+    pub file: &'a ReportFile,
+}
+
+impl<'a> Findings<'a> {
+    pub fn join(reports: &[&'a ReportFile], vex: &Vex<'a>) -> Option<Self> {
+        let (mut tools, mut files) = (BTreeMap::new(), Vec::new());
+        for file in reports {
+            let Items::Findings(scan) = &file.report.items else { continue };
+            if scan.is_finished {
+                tools.extend(scan.tools.iter().map(|tool| (tool.to_lowercase(), &**tool)));
+            }
+            let joined = |result| JoinedResult { result, is_suppressed: is_suppressed(result, vex), file };
+            files.push(scan.results.iter().map(joined).collect::<Vec<_>>());
+        }
+        if files.len() <= 1 {
+            return Some(Self { tools, all: files.pop()? });
+        }
+        let mut joiner = Joiner::new();
+        let weight = |found: &JoinedResult<'_>| (!found.is_suppressed, found.result.rating);
+        for results in files {
+            joiner.start_file();
+            for found in results {
+                let ScanResult { tool, rule, path, line, message_hash, .. } = found.result;
+                joiner.add((tool, rule, path, line, message_hash), found, |new, old| weight(new) > weight(old));
+            }
+        }
+        Some(Self { tools, all: joiner.finish() })
+    }
+
+    pub fn active(&self) -> impl Iterator<Item = &JoinedResult<'a>> {
+        self.all.iter().filter(|found| !found.is_suppressed)
+    }
+
+    pub fn totals(&self) -> ScanTotals {
+        let mut totals = ScanTotals::default();
+        for found in &self.all {
+            totals.add(found.result.rating, found.is_suppressed);
+        }
+        totals
+    }
+}
+
+pub fn is_suppressed<'a>(result: &'a ScanResult, vex: &Vex<'a>) -> bool {
+    result.is_suppressed || vex.suppresses(result)
+}
+
+/// `src/app.py:12`, as it may be shown.
+fn place(result: &ScanResult) -> String {
+    let path = shown_path(&result.path);
+    match result.line {
+        Some(line) if !path.is_empty() => format!("{path}:{line}"),
+        _ => path,
+    }
+}
+
+/// For a finding's message.
+pub fn name(result: &ScanResult) -> String {
+    if result.path.is_empty() {
+        quote(&result.rule)
+    } else {
+        format!("{} in {}", quote(&result.rule), quote(&place(result)))
+    }
+}
+
+pub fn to_json(result: &ScanResult) -> Value {
+    json!({
+        "tool": identifier(&result.tool),
+        "rule": identifier(&result.rule),
+        "path": shown_path(&result.path),
+        "line": result.line,
+        "severity": result.rating.name(),
+    })
+}
+
+#[derive(Default)]
+pub struct FindingChanges<'a> {
+    /// The worst come first.
+    pub new: Vec<JoinedResult<'a>>,
+    pub fixed: Vec<JoinedResult<'a>>,
+    /// The baseline's scanners that did not run now. Their findings are not counted as fixed.
+    pub tools_gone: Vec<&'a str>,
+}
+
+impl<'a> FindingChanges<'a> {
+    pub fn between(before: Option<&Findings<'a>>, now: Option<&Findings<'a>>) -> Self {
+        let has_run = |tool: &str| now.is_some_and(|now| now.tools.contains_key(tool));
+        let tools_before = before.iter().flat_map(|before| &before.tools);
+        let gone: BTreeMap<_, _> = tools_before.filter(|(key, _)| !has_run(key)).collect();
+
+        let old = before.iter().flat_map(|before| before.active()).copied().collect();
+        let (suppressed, active) = now.iter().flat_map(|now| &now.all).partition(|found| found.is_suppressed);
+        let mut matcher = Matcher { old, now: active, risen: Vec::new() };
+        matcher.run();
+        let mut new = std::mem::take(&mut matcher.now);
+        new.append(&mut matcher.risen);
+        new.sort_by_key(|found| std::cmp::Reverse(found.result.rating));
+
+        // A finding that is now suppressed has not been fixed.
+        matcher.now = suppressed;
+        matcher.run();
+        let mut fixed = matcher.old;
+        fixed.retain(|found| gone.is_empty() || !gone.contains_key(&found.result.tool.to_lowercase()));
+        fixed.sort_by_key(|found| std::cmp::Reverse(found.result.rating));
+        Self { new, fixed, tools_gone: gone.into_values().copied().collect() }
+    }
+
+    pub fn lists(&self) -> [ChangeList; 2] {
+        let describe = |found: &JoinedResult<'_>| {
+            let ScanResult { tool, rule, rating, .. } = found.result;
+            let text = format!("{} {} {} ({})", rating.name(), identifier(rule), place(found.result), identifier(tool));
+            (text, to_json(found.result))
+        };
+        [
+            change_list(["findings", "new", "new findings"], true, &self.new, describe),
+            change_list(["findings", "fixed", "findings fixed"], false, &self.fixed, describe),
+        ]
+    }
+}
+
+/// Pairs findings one to one. `old` and `now` hold those that have no partner yet.
+struct Matcher<'a> {
+    old: Vec<JoinedResult<'a>>,
+    now: Vec<JoinedResult<'a>>,
+    /// Those that have a partner, but are more severe than it.
+    risen: Vec<JoinedResult<'a>>,
+}
+
+impl<'a> Matcher<'a> {
+    /// The surest ways come first, so that a vaguer one cannot take a finding's real partner.
+    fn run(&mut self) {
+        let mut names = BTreeSet::new();
+        for fingerprint in self.old.iter().flat_map(|found| &found.result.fingerprints) {
+            let name = fingerprint.split('\0').next().unwrap_or_default();
+            if names.len() < MAX_FINGERPRINT_NAMES {
+                names.insert(name);
+            }
+        }
+        for name in names {
+            let fingerprint = |result: &'a ScanResult| {
+                result.fingerprints.iter().find(|fingerprint| fingerprint.split('\0').next() == Some(name))
+            };
+            // Some fingerprints are only a hash of the line, which another file may have too.
+            let in_file = |result: &'a ScanResult| Some((fingerprint(result)?, &result.path));
+            self.pair_by(in_file, in_file);
+            self.pair_by(fingerprint, fingerprint);
+        }
+        // The line decides nothing, but with it the finding that is called new is the one that was added.
+        let exact = |result: &'a ScanResult| Some((&result.path, result.message_hash, result.line));
+        self.pair_by(exact, exact);
+        for with_message in [true, false] {
+            let message = move |result: &ScanResult| with_message.then_some(result.message_hash);
+            let whole = |result: &'a ScanResult| Some((&*result.path, message(result)));
+            let ending = |result: &'a ScanResult| Some((path_ending(&result.path), message(result)));
+            let absolute = |result: &'a ScanResult| if is_absolute(&result.path) { ending(result) } else { None };
+            self.pair_by(whole, whole);
+            self.pair_by(absolute, ending);
+            self.pair_by(ending, absolute);
+        }
+    }
+
+    /// Pairs findings of one tool and rule that have equal keys, and those of equal severity first.
+    fn pair_by<K: Hash + Eq>(
+        &mut self,
+        old_key: impl Fn(&'a ScanResult) -> Option<K>,
+        new_key: impl Fn(&'a ScanResult) -> Option<K>,
+    ) {
+        for with_rating in [true, false] {
+            if self.old.is_empty() || self.now.is_empty() {
+                return;
+            }
+            let full_key = |result: &'a ScanResult, key: Option<K>| {
+                Some((&result.tool, &result.rule, with_rating.then_some(result.rating), key?))
+            };
+            let keyed =
+                |(number, old): (usize, &JoinedResult<'a>)| Some((number, full_key(old.result, old_key(old.result))?));
+            let mut unpaired = Unpaired::of(self.old.iter().enumerate().filter_map(keyed));
+            let mut left: Vec<_> = self.old.iter().copied().map(Some).collect();
+            let mut still_new = Vec::new();
+            for new in &self.now {
+                let partner = full_key(new.result, new_key(new.result)).and_then(|key| unpaired.take(&key));
+                match partner.and_then(|partner| left.get_mut(partner)?.take()) {
+                    None => still_new.push(*new),
+                    Some(old) if new.result.rating > old.result.rating => self.risen.push(*new),
+                    Some(_) => {}
+                }
+            }
+            (self.old, self.now) = (left.into_iter().flatten().collect(), still_new);
+        }
+    }
+}

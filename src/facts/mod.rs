@@ -1,0 +1,91 @@
+//! Puts the items of several reports together, and compares them with those of a baseline. It knows no dialect and
+//! no policy. Everything here is compared as it was written, and is masked only when it is described.
+
+pub mod components;
+pub mod coverage;
+pub mod findings;
+pub mod licenses;
+mod pairing;
+pub mod test_results;
+pub mod vex;
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use self::components::Package;
+use self::coverage::Group;
+use self::findings::Findings;
+use self::test_results::JoinedTest;
+use self::vex::Vex;
+use crate::model::items::ReportFile;
+use crate::model::review::ChangeList;
+
+/// How many items of one change a report lists. Its count is always exact.
+const LISTED_ITEMS: usize = 1000;
+
+/// What the caller says about how to read the items.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reading {
+    /// Whether a name that failed and then passed in one file is one flaky test.
+    pub retries: bool,
+    /// Whether VEX statements suppress findings.
+    pub vex: bool,
+}
+
+/// All the reports of one release. A part is absent if no report of its kind has anything to say.
+pub struct Combined<'a> {
+    pub tests: Option<Vec<JoinedTest<'a>>>,
+    pub findings: Option<Findings<'a>>,
+    pub coverage: Vec<Group<'a>>,
+    pub components: Option<Vec<Package<'a>>>,
+    pub vex: Vex<'a>,
+}
+
+impl<'a> Combined<'a> {
+    pub fn of(reports: &'a [ReportFile], reading: Reading) -> Self {
+        let reports = without_copies(reports);
+        let vex = if reading.vex { Vex::of(&reports) } else { Vex::default() };
+        Self {
+            tests: test_results::join(&reports, reading.retries),
+            findings: Findings::join(&reports, &vex),
+            coverage: coverage::groups(&reports),
+            components: components::join(&reports),
+            vex,
+        }
+    }
+}
+
+pub fn without_copies(reports: &[ReportFile]) -> Vec<&ReportFile> {
+    let mut seen = HashSet::new();
+    reports
+        .iter()
+        .filter(|file| file.sha256.as_ref().is_none_or(|sha256| seen.insert((sha256, file.report.kind))))
+        .collect()
+}
+
+/// `names` are the list's area, its key and its label.
+fn change_list<T>(
+    names: [&'static str; 3],
+    is_worse: bool,
+    items: &[T],
+    describe: impl Fn(&T) -> (String, Value),
+) -> ChangeList {
+    let [area, key, label] = names;
+    ChangeList {
+        area,
+        key,
+        label,
+        is_worse,
+        count: items.len(),
+        items: items.iter().take(LISTED_ITEMS).map(describe).collect(),
+    }
+}
+
+/// The last two parts of a path, by which it is known if the checkout's folder is not.
+fn path_ending(path: &str) -> &str {
+    match path.rmatch_indices('/').nth(1) {
+        Some((at, _)) => path.get(at + 1..).unwrap_or(path),
+        None => path,
+    }
+}

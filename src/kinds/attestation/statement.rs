@@ -1,0 +1,65 @@
+//! One in-toto statement: its subjects, and the verdict that its predicate may carry.
+
+use super::provenance;
+use crate::json::Node;
+use crate::kinds::{Context, Invalid, invalid};
+use crate::model::items::Attestation;
+use crate::model::{AttestedSubject, Finding};
+use crate::util::digest::{Algorithm, Digest};
+
+pub fn read(statement: Node<'_>, context: &Context<'_>, findings: &mut Vec<Finding>) -> Result<Attestation, Invalid> {
+    if !statement.get("_type").str().is_some_and(|name| name.starts_with("https://in-toto.io/Statement/")) {
+        return Err(invalid(statement, "an in-toto statement, with its `_type`"));
+    }
+    let (subjects, predicate_type) = (statement.get("subject"), statement.get("predicateType"));
+    if subjects.items().len() == 0 {
+        return Err(invalid(subjects, "a list of one or more subjects"));
+    }
+    let subjects = subjects.items().map(read_subject).collect::<Result<_, _>>()?;
+    let predicate_type = predicate_type.str().ok_or_else(|| invalid(predicate_type, "a `predicateType`"))?;
+    let predicate = statement.get("predicate");
+    if let Some(commit) = context.commit
+        && predicate_type.starts_with("https://slsa.dev/provenance/")
+    {
+        findings.extend(provenance::check_commit(predicate, commit));
+    }
+    Ok(Attestation {
+        subjects,
+        predicate_type: predicate_type.to_owned(),
+        builder: provenance::builder(predicate).map(str::to_owned),
+        source: provenance::source(predicate).map(str::to_owned),
+        says_failed: says_failed(predicate_type, predicate),
+    })
+}
+
+/// A verdict that is missing or unknown is not a pass.
+fn says_failed(predicate_type: &str, predicate: Node<'_>) -> bool {
+    let is_any_of = |verdict: Node<'_>, words: &[&str]| {
+        verdict.str().is_some_and(|verdict| words.iter().any(|word| verdict.eq_ignore_ascii_case(word)))
+    };
+    if predicate_type.starts_with("https://in-toto.io/attestation/test-result") {
+        return !is_any_of(predicate.get("result"), &["PASSED", "WARNED"])
+            || predicate.get("failedTests").items().len() > 0;
+    }
+    if predicate_type.starts_with("https://slsa.dev/verification_summary") {
+        // Before version 1, the key was written with an underscore.
+        let verdict = predicate.get("verificationResult");
+        return !is_any_of(if verdict.exists() { verdict } else { predicate.get("verification_result") }, &["PASSED"]);
+    }
+    false
+}
+
+fn read_subject(subject: Node<'_>) -> Result<AttestedSubject, Invalid> {
+    let set = subject.get("digest");
+    if set.members().len() == 0 {
+        return Err(invalid(subject, "a subject with a digest"));
+    }
+    let mut digests = Vec::new();
+    for (name, hex) in set.members() {
+        if let Some(algorithm) = Algorithm::named_in_attestation(name) {
+            let digest = hex.str().and_then(|hex| Digest::parse(algorithm, hex));
+            digests.push(digest.ok_or_else(|| invalid(hex, "a digest in hex"))?);
+        }
+    }
+    Ok(AttestedSubject { name: subject.get("name").str().unwrap_or_default().to_owned(), digests })
+}

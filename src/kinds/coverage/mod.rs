@@ -1,0 +1,7 @@
+//! `coverage`.
+
+use super::{EvidenceKind, Reader};
+use crate::model::BundleVersion;
+
+pub const KIND: EvidenceKind =
+    EvidenceKind { name: "coverage", since: BundleVersion::V1_4, reader: Reader::Dialects(&[]), ..super::file::KIND };

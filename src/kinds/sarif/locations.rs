@@ -1,0 +1,89 @@
+//! Where a result is, as a path that is the same in every checkout.
+
+use std::borrow::Cow;
+
+use percent_encoding::percent_decode_str;
+
+use super::rules::item_at;
+use crate::json::Node;
+use crate::model::items::is_absolute;
+
+/// 3.14.14: one base may build on another. This many steps are plenty, and a loop ends here too.
+const MAX_BASES: usize = 8;
+/// A path is copied for each result that refers to it, so its length must be bounded.
+const MAX_PATH_CHARS: usize = 1024;
+
+pub struct Locations<'a> {
+    artifacts: Node<'a>,
+    bases: Node<'a>,
+    /// The folders that the run names as its checkout, longest first. Each ends in `/`.
+    checkouts: Vec<String>,
+}
+
+impl<'a> Locations<'a> {
+    pub fn of(run: Node<'a>) -> Self {
+        let bases = run.get("originalUriBaseIds");
+        let named = ["%SRCROOT%", "SRCROOT", "ROOTPATH", "PROJECTROOT", "REPO_ROOT"].map(|name| bases.get(name));
+        let mapped = run.get("versionControlProvenance").item(0).get("mappedTo");
+        let working = run.get("invocations").item(0).get("workingDirectory");
+        let mut checkouts = Vec::new();
+        for folder in named.into_iter().chain([mapped, working]).filter_map(|location| location.get("uri").str()) {
+            let folder = plain_path(folder);
+            if is_absolute(&folder) && folder != "/" {
+                checkouts.push(format!("{}/", folder.trim_end_matches('/')));
+            }
+        }
+        checkouts.sort_by_key(|folder| std::cmp::Reverse(folder.len()));
+        Self { artifacts: run.get("artifacts"), bases, checkouts }
+    }
+
+    /// The path and the line of a result's first location. A result in no file has its logical name, or nothing.
+    pub fn of_result(&self, result: Node<'a>) -> (String, Option<u32>) {
+        let location = result.get("locations").item(0);
+        let physical = location.get("physicalLocation");
+        let line = physical.get("region").get("startLine").int().and_then(|line| line.try_into().ok());
+        let mut artifact = physical.get("artifactLocation");
+        if !artifact.get("uri").is_set()
+            && let Some(listed) = item_at(self.artifacts, artifact.get("index"))
+        {
+            artifact = listed.get("location");
+        }
+        let Some(uri) = artifact.get("uri").str() else {
+            let logical = location.get("logicalLocations").item(0).get("fullyQualifiedName");
+            return (logical.str().unwrap_or_default().to_owned(), None);
+        };
+        (self.below_checkout(plain_path(uri).into_owned(), artifact), line)
+    }
+
+    fn below_checkout(&self, mut path: String, mut artifact: Node<'a>) -> String {
+        for _ in 0..MAX_BASES {
+            let Some(base) = artifact.get("uriBaseId").str().filter(|_| !is_absolute(&path)) else { break };
+            artifact = self.bases.get(base);
+            match artifact.get("uri").str().map(plain_path) {
+                Some(folder) if !is_absolute(&folder) && !folder.is_empty() && folder != "." => {
+                    path = format!("{}/{path}", folder.trim_end_matches('/'));
+                }
+                _ => break,
+            }
+        }
+        match self.checkouts.iter().find_map(|folder| path.strip_prefix(folder)) {
+            Some(below) => below.to_owned(),
+            None => path,
+        }
+    }
+}
+
+/// A `file:` URI or a relative one as a path, with `/` between its parts.
+fn plain_path(uri: &str) -> Cow<'_, str> {
+    let uri = uri.get(..uri.floor_char_boundary(MAX_PATH_CHARS)).unwrap_or(uri);
+    let mut path = uri.strip_prefix("file://").or(uri.strip_prefix("file:")).unwrap_or(uri);
+    if matches!(path.as_bytes(), [b'/', _, b':', ..]) {
+        path = path.trim_start_matches('/');
+    }
+    let path = path.trim_start_matches("./").trim_start_matches(".\\");
+    if path.contains(['%', '\\']) {
+        percent_decode_str(path).decode_utf8_lossy().replace('\\', "/").into()
+    } else {
+        path.into()
+    }
+}

@@ -1,0 +1,144 @@
+//! The results of one scanner's report.
+
+use crate::model::{Counts, Status};
+
+/// How severe a scanner's result is. `Severity` is that of our own findings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Rating {
+    Low,
+    Medium,
+    High,
+    Critical,
+}
+
+impl Rating {
+    pub const WORST_FIRST: [Self; 4] = [Self::Critical, Self::High, Self::Medium, Self::Low];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+            Self::Critical => "critical",
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct ScanResult {
+    pub tool: std::sync::Arc<str>,
+    pub rule: Box<str>,
+    /// With `/` between its parts, and without the checkout's folder if the report says which that is.
+    pub path: Box<str>,
+    pub line: Option<u32>,
+    pub rating: Rating,
+    pub is_suppressed: bool,
+    /// Whether it alone makes the report fail: it is an error, or it is high or critical.
+    pub is_failing: bool,
+    /// Whether its level is `warning`.
+    pub is_warning: bool,
+    /// Each has the fingerprint's name, a NUL, and its value.
+    pub fingerprints: Vec<Box<str>>,
+    /// A message is only ever compared, so its text is not kept and cannot be shown.
+    pub message_hash: u64,
+    /// Other ids of the same vulnerability.
+    pub aliases: std::sync::Arc<[String]>,
+}
+
+impl ScanResult {
+    /// The ids by which a waiver or a VEX statement may name it. Grype puts the package after a vulnerability's id.
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        let parts = match self.rule.split('-').next() {
+            Some("CVE" | "RUSTSEC" | "GO" | "PYSEC") => 3,
+            Some("GHSA") => 4,
+            _ => usize::MAX,
+        };
+        let vulnerability = self.rule.match_indices('-').nth(parts - 1).and_then(|(end, _)| self.rule.get(..end));
+        std::iter::once(&*self.rule).chain(vulnerability).chain(self.aliases.iter().map(String::as_str))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ScanTotals {
+    pub critical: u64,
+    pub high: u64,
+    pub medium: u64,
+    pub low: u64,
+    pub suppressed: u64,
+}
+
+impl ScanTotals {
+    pub fn add(&mut self, rating: Rating, is_suppressed: bool) {
+        match rating {
+            _ if is_suppressed => self.suppressed += 1,
+            Rating::Critical => self.critical += 1,
+            Rating::High => self.high += 1,
+            Rating::Medium => self.medium += 1,
+            Rating::Low => self.low += 1,
+        }
+    }
+
+    pub fn of(self, rating: Rating) -> u64 {
+        match rating {
+            Rating::Critical => self.critical,
+            Rating::High => self.high,
+            Rating::Medium => self.medium,
+            Rating::Low => self.low,
+        }
+    }
+
+    /// The results that are not suppressed.
+    pub fn active(self) -> u64 {
+        self.critical + self.high + self.medium + self.low
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Scan {
+    /// The scanners that ran, also those that found nothing.
+    pub tools: Vec<std::sync::Arc<str>>,
+    /// If nothing asks for items, these are only the first few that are failing.
+    pub results: Vec<ScanResult>,
+    pub totals: ScanTotals,
+    /// How many results that are not suppressed have SARIF's level `error`, and how many `warning`.
+    pub errors: u64,
+    pub warnings: u64,
+    pub is_finished: bool,
+}
+
+impl Scan {
+    pub fn status(&self) -> Status {
+        if self.is_finished && self.totals.critical + self.totals.high > 0 {
+            Status::Fail
+        } else {
+            self.status_by_levels()
+        }
+    }
+
+    /// The status in bundle version 1.3.0, which knows no ratings.
+    pub fn status_by_levels(&self) -> Status {
+        if !self.is_finished {
+            Status::Blocked
+        } else if self.errors > 0 {
+            Status::Fail
+        } else if self.warnings > 0 {
+            Status::Warn
+        } else {
+            Status::Pass
+        }
+    }
+
+    pub(super) fn counts(&self) -> Counts {
+        vec![
+            ("findings", self.totals.active()),
+            ("errors", self.errors),
+            ("warnings", self.warnings),
+            ("suppressed", self.totals.suppressed),
+        ]
+    }
+}
+
+/// Whether a result's path starts at the root of a file system, of Unix or of Windows.
+pub fn is_absolute(path: &str) -> bool {
+    matches!(path.as_bytes(), [b'/', ..] | [_, b':', b'/', ..])
+}

@@ -1,0 +1,184 @@
+//! What a reviewer decides from: the gates, the totals of the reports, and what changed since the baseline.
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::items::{Rating, Ratio, ScanTotals, TestTotals};
+use super::sanitize::{Sanitize, sanitize_sentence};
+use crate::util::digest::Digest;
+
+#[derive(Debug, Default)]
+pub struct Review {
+    pub gates: Vec<Gate>,
+    pub overview: Overview,
+    /// Absent if there is no baseline.
+    pub changes: Option<Changes>,
+    /// The scanners' results that deserve a mark on their own file and line.
+    pub marks: Vec<Mark>,
+    /// The files that the evidence is for, as opposed to its reports.
+    pub shipped: Vec<Shipped>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Gate {
+    pub rule: String,
+    pub limit: Value,
+    /// It is null if the evidence is missing.
+    pub value: Value,
+    pub ok: bool,
+}
+
+/// One figure of this release, beside that of the baseline.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Beside<T> {
+    pub now: Option<T>,
+    pub before: Option<T>,
+}
+
+#[derive(Debug, Default)]
+pub struct Overview {
+    pub tests: Beside<TestTotals>,
+    pub findings: Beside<ScanTotals>,
+    /// The lines of each group of reports, with the group's name.
+    pub coverage: Vec<(String, Beside<Ratio>)>,
+    pub components: Beside<u64>,
+}
+
+#[derive(Debug, Default)]
+pub struct Changes {
+    pub lists: Vec<ChangeList>,
+}
+
+/// The items that changed in one way. In JSON they are at `changes.AREA.KEY`.
+#[derive(Debug)]
+pub struct ChangeList {
+    pub area: &'static str,
+    pub key: &'static str,
+    /// As in "tests removed".
+    pub label: &'static str,
+    pub is_worse: bool,
+    pub count: usize,
+    /// The first of them, as people read them and as JSON.
+    pub items: Vec<(String, Value)>,
+}
+
+#[derive(Debug)]
+pub struct Mark {
+    pub tool: String,
+    pub rule: String,
+    pub rating: Rating,
+    pub path: String,
+    pub line: Option<u32>,
+    pub is_new: bool,
+    /// Whether it is among those that fail the run.
+    pub is_error: bool,
+}
+
+#[derive(Debug)]
+pub struct Shipped {
+    pub name: String,
+    pub sha256: Digest,
+}
+
+impl Review {
+    /// The keys that it adds to a JSON report. Those with nothing to say are left out.
+    pub fn to_json(&self) -> Map<String, Value> {
+        let mut json = Map::new();
+        if !self.gates.is_empty() {
+            json.insert("gates".into(), json!(self.gates));
+        }
+        if let Some(changes) = self.changes_json(usize::MAX) {
+            json.insert("changes".into(), changes);
+        }
+        json
+    }
+
+    /// Each list has at most `most` items.
+    pub fn changes_json(&self, most: usize) -> Option<Value> {
+        Some(self.changes.as_ref()?.to_json(&self.overview, most))
+    }
+}
+
+impl Changes {
+    fn to_json(&self, overview: &Overview, most: usize) -> Value {
+        let mut areas: Map<String, Value> = Map::new();
+        let mut set = |area: &str, key: &str, value: Value| {
+            if let Value::Object(members) = areas.entry(area).or_insert_with(|| json!({})) {
+                members.insert(key.to_owned(), value);
+            }
+        };
+        for ChangeList { area, key, count, items, .. } in &self.lists {
+            set(
+                area,
+                key,
+                json!({"count": count, "items": items.iter().take(most).map(|(_, json)| json).collect::<Vec<_>>()}),
+            );
+        }
+        let lines = |ratio: Option<Ratio>| {
+            ratio.map(|ratio| json!({"covered": ratio.covered, "total": ratio.total, "percent": ratio.percent()}))
+        };
+        // With several groups, `before` and `after` are those of the group that lost most.
+        let loss = |group: &&Beside<Ratio>| match (group.before, group.now) {
+            (Some(before), Some(now)) => before.points_above(now),
+            _ => f64::MIN,
+        };
+        let worst = overview.coverage.iter().map(|(_, group)| group).max_by(|a, b| loss(a).total_cmp(&loss(b)));
+        set("coverage", "before", json!(worst.and_then(|group| lines(group.before))));
+        set("coverage", "after", json!(worst.and_then(|group| lines(group.now))));
+        let groups = overview
+            .coverage
+            .iter()
+            .take(most)
+            .map(|(name, group)| json!({"report": name, "before": lines(group.before), "after": lines(group.now)}));
+        set("coverage", "groups", groups.collect());
+        areas.into()
+    }
+}
+
+impl Ratio {
+    /// By how many percentage points this is above another. It is one division, so that equal fractions give 0 and
+    /// a difference of exactly 0.5 gives exactly that.
+    pub fn points_above(self, other: Self) -> f64 {
+        let (own, others) = (self.covered as f64 * other.total as f64, other.covered as f64 * self.total as f64);
+        if self.total == 0 || other.total == 0 {
+            return 0.0;
+        }
+        100.0 * (own - others) / (self.total as f64 * other.total as f64)
+    }
+}
+
+/// As in `76.71%`. It is rounded down, so that a figure below a limit is never shown as the limit.
+pub fn percent(value: f64) -> String {
+    format!("{}%", (value * 100.0 + 1e-9).floor() / 100.0)
+}
+
+impl Sanitize for Review {
+    fn sanitize(&mut self) {
+        let Self {
+            gates,
+            overview: Overview { tests: _, findings: _, coverage, components: _ },
+            changes,
+            marks,
+            shipped,
+        } = self;
+        for Gate { rule: _, limit, value, ok: _ } in gates {
+            limit.sanitize();
+            value.sanitize();
+        }
+        for (name, _) in coverage {
+            name.sanitize();
+        }
+        for (text, json) in changes.iter_mut().flat_map(|changes| &mut changes.lists).flat_map(|list| &mut list.items) {
+            sanitize_sentence(text);
+            json.sanitize();
+        }
+        for Mark { tool, rule, rating: _, path, line: _, is_new: _, is_error: _ } in marks {
+            for text in [tool, rule, path] {
+                text.sanitize();
+            }
+        }
+        for Shipped { name, sha256: _ } in shipped {
+            name.sanitize();
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Waivers for single tests, findings and packages. An item that one of them names leaves the gates' values.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::Pattern;
+use super::waivers::{Waived, Waiver};
+use crate::facts::components::{Package, Purl};
+use crate::facts::test_results::JoinedTest;
+use crate::model::items::{ReportFile, ScanResult, is_absolute};
+use crate::util::time::Time;
+
+/// A name or a purl, with or without a version.
+#[derive(Clone, Debug)]
+pub struct PackagePattern {
+    pub written: Pattern,
+    /// A purl may be spelled in several ways.
+    canonical: Option<Pattern>,
+}
+
+impl PackagePattern {
+    pub fn new(text: &str) -> Self {
+        let canonical = text.starts_with("pkg:").then(|| match Purl::parse(text) {
+            Purl { base, version: Some(version), .. } => Pattern::new(&format!("{base}@{version}")),
+            Purl { base, .. } => Pattern::new(&base),
+        });
+        Self { written: Pattern::new(text), canonical }
+    }
+
+    pub fn matches(&self, package: &Package<'_>) -> bool {
+        let patterns = || std::iter::once(&self.written).chain(&self.canonical);
+        package.names().iter().any(|name| patterns().any(|pattern| pattern.matches_in_any_case(name)))
+    }
+}
+
+/// The waivers that have not expired. Ask it only about an item that would count against the release, since a
+/// waiver is reported as unused if it excuses nothing.
+pub struct ItemWaivers<'a> {
+    /// Each with its number in the policy, and the addresses of the items that it has excused.
+    waivers: Vec<(usize, &'a Waiver, HashSet<usize>)>,
+}
+
+impl<'a> ItemWaivers<'a> {
+    pub fn of(waivers: &'a [Waiver], now: Time) -> Self {
+        let in_force = waivers.iter().enumerate().filter(|(_, waiver)| waiver.is_for_items() && now <= waiver.expires);
+        Self { waivers: in_force.map(|(number, waiver)| (number, waiver, HashSet::new())).collect() }
+    }
+
+    pub fn excuse_test(&mut self, test: &JoinedTest<'_>) -> bool {
+        self.excuse(
+            test.id.as_ptr().addr(),
+            test.file,
+            &test.file.path,
+            |waived| matches!(waived, Waived::Test(pattern) if pattern.matches(test.id)),
+        )
+    }
+
+    pub fn excuse_result(&mut self, result: &ScanResult, file: &ReportFile) -> bool {
+        self.excuse(
+            std::ptr::from_ref(result).addr(),
+            file,
+            &result.path,
+            |waived| matches!(waived, Waived::Finding(pattern) if result.ids().any(|id| pattern.matches(id))),
+        )
+    }
+
+    pub fn excuse_package(&mut self, package: &Package<'_>) -> bool {
+        self.excuse(
+            std::ptr::from_ref(package.component).addr(),
+            package.file,
+            &package.file.path,
+            |waived| matches!(waived, Waived::Component(pattern) if pattern.matches(package)),
+        )
+    }
+
+    fn excuse(&mut self, item: usize, file: &ReportFile, path: &str, names_it: impl Fn(&Waived) -> bool) -> bool {
+        let mut is_excused = false;
+        for (_, waiver, excused) in &mut self.waivers {
+            if names_it(&waiver.waived)
+                && waiver.entry.as_ref().is_none_or(|entry| *entry == file.id)
+                && waiver.path.as_ref().is_none_or(|pattern| matches_path(pattern, path))
+            {
+                excused.insert(item);
+                is_excused = true;
+            }
+        }
+        is_excused
+    }
+
+    /// How many items each has excused, by its number in the policy.
+    pub fn counts(self) -> BTreeMap<usize, usize> {
+        self.waivers.into_iter().map(|(number, _, excused)| (number, excused.len())).collect()
+    }
+}
+
+/// An absolute path begins with a checkout's folder that we do not know, so any end of it may be meant.
+fn matches_path(pattern: &Pattern, path: &str) -> bool {
+    pattern.matches(path) || (is_absolute(path) && Pattern::new(&format!("*/{}", pattern.as_str())).matches(path))
+}
