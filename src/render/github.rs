@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::{Renderer, Streams, Style, view};
+use super::{Renderer, Streams, Style, review, view};
+use crate::model::review::Mark;
 use crate::model::{Finding, Item, Totals};
 
 /// GitHub shows only the first few annotations of a step, so the rest would only fill the log.
@@ -42,6 +43,17 @@ impl Annotations {
     }
 }
 
+fn annotate_mark(out: &mut dyn Write, mark: &Mark) -> io::Result<()> {
+    write!(out, "::{} ", if mark.is_error { "error" } else { "warning" })?;
+    if !mark.path.is_empty() {
+        write!(out, "file={},", escape_property(&mark.path))?;
+    }
+    if let Some(line) = mark.line {
+        write!(out, "line={line},")?;
+    }
+    writeln!(out, "title={}::{}", escape_property(&mark.rule), escape_data(&review::mark(mark)))
+}
+
 impl Renderer for Annotations {
     fn item(&mut self, streams: &mut Streams<'_>, item: &Item) -> io::Result<()> {
         for group in view::group_by_code(&item.report.findings) {
@@ -49,6 +61,14 @@ impl Renderer for Annotations {
                 let left_out = if number == MAX_PER_CODE { group.len() - number } else { 0 };
                 self.annotate(streams.out, item, finding, left_out)?;
             }
+        }
+        for mark in item.report.review.marks.iter().take(MAX_PER_CODE) {
+            annotate_mark(streams.out, mark)?;
+        }
+        let lines = review::as_lines(&item.report);
+        if !lines.is_empty() {
+            let text = view::target_prefix(item, self.many) + &lines.join("\n");
+            writeln!(streams.out, "::notice::{}", escape_data(&text))?;
         }
         if item.report.ok() {
             let text = view::target_prefix(item, self.many) + &view::headline_with_skipped_checks(&item.report);

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::io;
 
 use super::view::{self, Escaped};
-use super::{Renderer, Streams, Style};
+use super::{Renderer, Streams, Style, review};
 use crate::model::{Item, Totals};
 
 #[derive(Default)]
@@ -49,6 +49,10 @@ impl Suites {
             } else {
                 writeln!(out, "<system-out>warning: {message}\n{advice}</system-out></testcase>")?;
             }
+        }
+        let lines = review::as_lines(report);
+        if !lines.is_empty() {
+            writeln!(out, "    <system-out>{}</system-out>", Escaped(&lines.join("\n")))?;
         }
         writeln!(out, "  </testsuite>")
     }

@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 use std::io;
 
-use super::{Renderer, Streams, Style, view};
+use super::{Renderer, Streams, Style, review, view};
+use crate::model::review::Review;
 use crate::model::{Finding, Item, Table, Totals};
 
 /// A GitHub comment holds 65,536 characters. This limit leaves room in it for the verdict and the codes.
 const MAX_BYTES: usize = 54_000;
 const MAX_PER_CODE: usize = 10;
 const MAX_ROWS: usize = 50;
+const MAX_CHANGED_ITEMS: usize = 20;
 const MAX_CELL_CHARS: usize = 600;
 
 #[derive(Default)]
@@ -111,6 +113,35 @@ fn findings_table(lines: &mut Vec<String>, findings: &[Finding]) {
     table(lines, &["severity", "code", "place", "finding"], rows.into_iter());
 }
 
+fn gates_table(lines: &mut Vec<String>, review: &Review) {
+    if review.gates.is_empty() {
+        return;
+    }
+    let rows = review.gates.iter().map(|gate| {
+        let (limit, value) = review::limit_and_value(gate);
+        vec![code(&gate.rule, true), code(&limit, true), value, format!("{} {}", verdict_icon(gate.ok), review::gate_result(gate))]
+    });
+    lines.push("\n**Gates**".into());
+    table(lines, &["gate", "limit", "value", "result"], rows);
+}
+
+fn changes(lines: &mut Vec<String>, review: &Review) {
+    if !review::has_comparison(review) {
+        return;
+    }
+    lines.push("\n**Against the baseline**\n".into());
+    if review::changes(review).next().is_none() {
+        lines.push(format!("- {}", review::NO_CHANGE));
+    }
+    for list in review::changes(review) {
+        lines.push(format!("- {}: {}", list.label, list.count));
+        lines.extend(list.items.iter().take(MAX_CHANGED_ITEMS).map(|(text, _)| format!("  - {}", code(text, false))));
+        if list.count > MAX_CHANGED_ITEMS {
+            lines.push(format!("  - and {} more", list.count - MAX_CHANGED_ITEMS));
+        }
+    }
+}
+
 fn verdict_icon(ok: bool) -> &'static str {
     if ok { "✅" } else { "❌" }
 }
@@ -132,6 +163,12 @@ fn heading(item: &Item, many: bool) -> String {
 fn section(item: &Item, many: bool) -> Vec<String> {
     let report = &item.report;
     let mut lines = vec![heading(item, many)];
+    for (label, text) in review::overview(report) {
+        lines.push(format!("- **{label}:** {}", code(&text, false)));
+    }
+    for signer in review::signers(report) {
+        lines.push(format!("- **signed by:** {}", code(&signer, false)));
+    }
     for check in report.checks.not_checked() {
         lines.push(format!("- **Not checked:** {}", prose(check, false)));
     }
@@ -145,8 +182,15 @@ fn section(item: &Item, many: bool) -> Vec<String> {
             lines.push(format!("- {label}: {}", code(text, false)));
         }
     }
+    gates_table(&mut lines, &report.review);
     if !report.findings.is_empty() {
         findings_table(&mut lines, &report.findings);
+    }
+    changes(&mut lines, &report.review);
+    if !many && !report.review.shipped.is_empty() {
+        let shipped = &report.review.shipped;
+        let rows = shipped.iter().take(MAX_ROWS).map(|file| vec![file.name.clone(), file.sha256.hex()]).collect();
+        data_table(&mut lines, &Table { title: "Shipped files", header: &["file", "SHA-256"], rows }, shipped.len());
     }
     for data in view::tables(report) {
         data_table(&mut lines, &data, data.rows.len());

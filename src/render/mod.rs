@@ -8,9 +8,11 @@ pub mod json;
 mod jsonl;
 mod junit;
 mod markdown;
+mod review;
 mod sarif;
 pub mod text;
 mod view;
+mod vsa;
 
 use std::io::{self, Write};
 
@@ -29,6 +31,7 @@ pub const OUTPUTS: &[(&str, Start)] = &[
     ("markdown", markdown::start),
     ("html", html::start),
     ("github", github::start),
+    ("vsa", vsa::start),
 ];
 
 #[derive(Clone, Copy, Default)]

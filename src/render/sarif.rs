@@ -5,8 +5,9 @@ use std::io;
 
 use serde_json::{Value, json};
 
-use super::{Renderer, Streams, Style, json, view};
-use crate::model::{Code, Finding, Item, Totals};
+use super::{Renderer, Streams, Style, json, review, view};
+use crate::model::review::Mark;
+use crate::model::{Code, Finding, Item, Severity, Totals};
 use crate::util::digest::Digest;
 use crate::util::text::percent_encode;
 
@@ -21,6 +22,8 @@ struct Log {
     /// How often each fingerprint has occurred. The count tells equal findings apart.
     occurrences: HashMap<String, usize>,
     left_out: usize,
+    /// The gates and the changes of each target that has any.
+    reviews: Vec<Value>,
     not_checked: std::collections::BTreeSet<String>,
 }
 
@@ -47,42 +50,60 @@ fn rule(code: &Code) -> Value {
 }
 
 impl Log {
-    fn add(&mut self, item: &Item, finding: &Finding) {
-        let rule_index = match self.rules.iter().position(|code| *code == finding.code) {
+    /// The index of a code's rule, if there is room for another of its results.
+    fn rule_index(&mut self, code: Code) -> Option<usize> {
+        match self.rules.iter().position(|known| *known == code) {
             Some(_) if self.results.len() >= MAX_RESULTS => {
                 self.left_out += 1;
-                return;
+                None
             }
-            Some(index) => index,
+            Some(index) => Some(index),
             None => {
-                self.rules.push(finding.code);
-                self.rules.len() - 1
+                self.rules.push(code);
+                Some(self.rules.len() - 1)
             }
-        };
+        }
+    }
+
+    fn add(&mut self, item: &Item, finding: &Finding) {
         let (file, line, column) = view::location(item, finding);
-        let (line, column) = (line.unwrap_or(1), column.unwrap_or(1));
+        let message = format!("{}. {}", view::message_with_target(item, finding, self.many), finding.advice());
+        let pointer = if finding.entry.is_some() { None } else { finding.place.pointer.as_ref() };
+        let identity = json!([finding.code.name(), file, finding.place.path, finding.entry, pointer]);
+        self.push(finding.code, finding.severity, &message, (&file, line, column), &identity);
+    }
+
+    /// A scanner's finding stands on the source file that it is about.
+    fn add_mark(&mut self, mark: &Mark) {
+        let code = if mark.is_new { Code::NewFindings } else { Code::PolicyFindings };
+        let severity = if mark.is_error { Severity::Error } else { Severity::Warning };
+        let file = if mark.path.is_empty() { "." } else { &mark.path };
+        let identity = json!([mark.tool, mark.rule, file]);
+        self.push(code, severity, &review::mark(mark), (file, mark.line.map(|line| line.max(1) as usize), None), &identity);
+    }
+
+    fn push(&mut self, code: Code, severity: Severity, message: &str, place: (&str, Option<usize>, Option<usize>), identity: &Value) {
+        let Some(rule_index) = self.rule_index(code) else { return };
+        let (file, line, column) = (place.0, place.1.unwrap_or(1), place.2.unwrap_or(1));
         let location = json!({
-            "artifactLocation": {"uri": percent_encode(&file)},
+            "artifactLocation": {"uri": percent_encode(file)},
             "region": {"startLine": line, "startColumn": column, "endLine": line, "endColumn": column + 1},
         });
-        let message = format!("{}. {}", view::message_with_target(item, finding, self.many), finding.advice());
-        let fingerprint = self.fingerprint(finding, &file);
+        let fingerprint = self.fingerprint(identity);
         self.results.push(json!({
-            "ruleId": finding.code.name(),
+            "ruleId": code.name(),
             "ruleIndex": rule_index,
-            "level": finding.severity.name(),
-            "message": {"text": escape_message(&message)},
+            "level": severity.name(),
+            "message": {"text": escape_message(message)},
             "locations": [{"physicalLocation": location}],
             "partialFingerprints": {"primaryLocationLineHash": fingerprint},
         }));
     }
 
-    /// GitHub tracks a finding from run to run by this. So it leaves out what can change while the finding stays
+    /// GitHub tracks a finding from run to run by this. So an identity leaves out what can change while the finding stays
     /// the same: lines, digests, and an entry's position in its list.
-    fn fingerprint(&mut self, finding: &Finding, file: &str) -> String {
-        let pointer = if finding.entry.is_some() { None } else { finding.place.pointer.as_ref() };
-        let identity = json!([finding.code.name(), file, finding.place.path, finding.entry, pointer]).to_string();
-        let digest: String = Digest::sha256(identity.as_bytes()).hex().chars().take(32).collect();
+    fn fingerprint(&mut self, identity: &Value) -> String {
+        let digest: String = Digest::sha256(identity.to_string().as_bytes()).hex().chars().take(32).collect();
         let occurrence = self.occurrences.entry(digest.clone()).or_insert(0);
         *occurrence += 1;
         format!("{digest}:{occurrence}")
@@ -94,6 +115,14 @@ impl Renderer for Log {
         for finding in &item.report.findings {
             self.add(item, finding);
         }
+        for mark in &item.report.review.marks {
+            self.add_mark(mark);
+        }
+        let mut review = item.report.review.to_json();
+        if !review.is_empty() {
+            review.insert("target".into(), item.target.as_str().into());
+            self.reviews.push(review.into());
+        }
         self.not_checked.extend(item.report.checks.not_checked().into_iter().map(str::to_owned));
         Ok(())
     }
@@ -104,12 +133,18 @@ impl Renderer for Log {
             "semanticVersion": env!("CARGO_PKG_VERSION"),
             "rules": self.rules.iter().map(rule).collect::<Value>(),
         });
+        let mut properties = json!({"ok": totals.ok(), "resultsLeftOut": self.left_out, "notChecked": self.not_checked});
+        if let Value::Object(members) = &mut properties
+            && !self.reviews.is_empty()
+        {
+            members.insert("targets".into(), std::mem::take(&mut self.reviews).into());
+        }
         let run = json!({
             "tool": {"driver": driver},
             "columnKind": "unicodeCodePoints",
             "invocations": [{"executionSuccessful": true}],
             "results": self.results,
-            "properties": {"ok": totals.ok(), "resultsLeftOut": self.left_out, "notChecked": self.not_checked},
+            "properties": properties,
         });
         let log = json!({
             "$schema": "https://json.schemastore.org/sarif-2.1.0.json",

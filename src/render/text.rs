@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::{Renderer, Streams, Style, diagnostic, view};
+use super::{Renderer, Streams, Style, diagnostic, review, view};
+use crate::model::review::Review;
 use crate::model::{Finding, Item, Report, SignatureCheck, Table, Totals};
 
 /// This many findings of one code are drawn in full.
@@ -10,6 +11,8 @@ const MAX_DRAWN: usize = 5;
 /// If a code has at most this many findings, the others get a line each. Otherwise they are only counted.
 const MAX_LISTED: usize = 100;
 const MAX_ROWS: usize = 50;
+/// Of each list of changes, and of the shipped files.
+const MAX_NAMES: usize = 10;
 
 struct Text {
     style: Style,
@@ -57,6 +60,10 @@ pub fn write(out: &mut dyn Write, report: &Report, target: Option<&str>, style: 
         writeln!(text)?;
         if !style.many || style.summary {
             details(&mut text, report, style.summary)?;
+        } else {
+            for line in review::as_lines(report) {
+                writeln!(text, "  {line}")?;
+            }
         }
     }
     if !report.ok() {
@@ -110,6 +117,16 @@ fn details(out: &mut dyn Write, report: &Report, summary: bool) -> io::Result<()
             labelled_lines(out, label, &[text])?;
         }
     }
+    for (label, text) in review::overview(report) {
+        labelled_lines(out, label, &[text])?;
+    }
+    if summary {
+        labelled_lines(out, "signed by", &review::signers(report))?;
+    }
+    if report.ok() || summary {
+        let shipped = report.review.shipped.iter().map(|file| format!("{}  {}", file.sha256, file.name));
+        labelled_lines(out, "shipped", &first_lines(shipped, report.review.shipped.len()))?;
+    }
     // Beside a rejection, a list of what was checked would read as a list of what passed.
     if report.ok() {
         labelled_lines(out, "checked", &report.checks.checked())?;
@@ -120,6 +137,10 @@ fn details(out: &mut dyn Write, report: &Report, summary: bool) -> io::Result<()
             labelled_lines(out, "replay hash", &[&hash.hex()])?;
         }
     }
+    if !report.review.gates.is_empty() {
+        table(out, &review::gate_table(&report.review))?;
+    }
+    changes(out, &report.review)?;
     if summary && !report.entries.is_empty() {
         table(out, &view::entry_table(report, MAX_ROWS))?;
         if report.entries.len() > MAX_ROWS {
@@ -132,8 +153,33 @@ fn details(out: &mut dyn Write, report: &Report, summary: bool) -> io::Result<()
     Ok(())
 }
 
+fn changes(out: &mut dyn Write, review: &Review) -> io::Result<()> {
+    if !review::has_comparison(review) {
+        return Ok(());
+    }
+    writeln!(out, "\nAgainst the baseline")?;
+    if review::changes(review).next().is_none() {
+        writeln!(out, "  {}", review::NO_CHANGE)?;
+    }
+    for list in review::changes(review) {
+        writeln!(out, "  {}: {}", list.label, list.count)?;
+        for line in first_lines(list.items.iter().map(|(text, _)| text.clone()), list.count) {
+            writeln!(out, "    {line}")?;
+        }
+    }
+    Ok(())
+}
+
+fn first_lines(lines: impl Iterator<Item = String>, total: usize) -> Vec<String> {
+    let mut first: Vec<_> = lines.take(MAX_NAMES).collect();
+    if total > first.len() {
+        first.push(format!("and {} more", total - first.len()));
+    }
+    first
+}
+
 /// Writes the lines in a column, with the label beside the first of them.
-fn labelled_lines(out: &mut dyn Write, label: &str, lines: &[&str]) -> io::Result<()> {
+fn labelled_lines(out: &mut dyn Write, label: &str, lines: &[impl std::fmt::Display]) -> io::Result<()> {
     for (index, line) in lines.iter().enumerate() {
         writeln!(out, "  {:<12} {line}", if index == 0 { label } else { "" })?;
     }

@@ -29,10 +29,11 @@ pub fn headline(report: &Report) -> String {
 /// The report's own tables, and its waivers.
 pub fn tables(report: &Report) -> impl Iterator<Item = Cow<'_, Table>> {
     let row = |waiver: &WaiverResult| {
-        let entry = waiver.entry.clone().unwrap_or_else(|| "(any)".into());
-        vec![waiver.code.to_owned(), entry, waiver.status.to_owned(), waiver.expires.clone(), waiver.reason.clone()]
+        let scope: Vec<_> = [&waiver.entry, &waiver.path].into_iter().flatten().map(String::as_str).collect();
+        let scope = if scope.is_empty() { "(any)".into() } else { scope.join(", ") };
+        vec![waiver.item.as_deref().unwrap_or(waiver.code).to_owned(), scope, waiver.status.to_owned(), waiver.expires.clone(), waiver.reason.clone()]
     };
-    let header = &["code", "entry", "status", "expires", "reason"];
+    let header = &["waived", "in", "status", "expires", "reason"];
     let waivers = Table { title: "Waivers", header, rows: report.waivers.iter().map(row).collect() };
     report.tables.iter().map(Cow::Borrowed).chain([Cow::Owned(waivers)]).filter(|table| !table.rows.is_empty())
 }
@@ -131,7 +132,8 @@ pub fn location(item: &Item, finding: &Finding) -> (String, Option<usize>, Optio
         _ => &finding.place,
     };
     let manifest = item.report.manifest_path();
-    let is_in_folder = |path: &str| manifest.is_some() || (folder.is_empty() && !path.starts_with(['/', '~']));
+    let has_no_manifest = folder.is_empty() || item.report.format == "reports";
+    let is_in_folder = |path: &str| manifest.is_some() || (has_no_manifest && !path.starts_with(['/', '~']));
     let file = match place.path.as_deref() {
         Some(path) if is_in_folder(path) => path,
         _ => manifest.unwrap_or_default(),

@@ -1,5 +1,7 @@
 //! One HTML page that has no script and makes no request. Text only enters it through `Escaped`.
 
+mod review;
+
 use std::fmt::{self, Write};
 use std::io;
 
@@ -40,7 +42,7 @@ impl Renderer for Page {
             "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">"
         )?;
         writeln!(out, "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">")?;
-        writeln!(out, "<title>{title}</title>\n<style>\n{}</style>\n</head>\n<body>", include_str!("html.css"))?;
+        writeln!(out, "<title>{title}</title>\n<style>\n{}</style>\n</head>\n<body>", include_str!("page.css"))?;
         if self.style.many {
             writeln!(out, "<header class=\"{}\"><h1>{title}</h1></header>", verdict_class(totals.ok()))?;
         }
@@ -76,15 +78,20 @@ fn article(out: &mut String, item: &Item, style: Style) -> fmt::Result {
     if report.headline.is_none() {
         write!(out, "{}: ", Escaped(&view::subject(report)))?;
     }
-    writeln!(out, "{}</p></header>\n<div class=\"pair\">", view::finding_counts(report))?;
+    writeln!(out, "{}</p></header>", view::finding_counts(report))?;
+    review::overview(out, &report.review.overview)?;
+    review::gates(out, &report.review)?;
+    findings(out, report)?;
+    review::changes(out, &report.review)?;
+    writeln!(out, "<div class=\"pair\">")?;
     list(out, "Not checked", report.checks.not_checked())?;
     if report.ok() {
         list(out, "Checked", report.checks.checked())?;
     }
     writeln!(out, "</div>")?;
-    findings(out, report)?;
-    timeline(out, report, style.now)?;
     facts(out, report)?;
+    review::shipped(out, &report.review)?;
+    timeline(out, report, style.now)?;
     for shown in view::tables(report) {
         let cells = |row: &Vec<String>| row.iter().map(|cell| format!("<td>{}</td>", Escaped(cell))).collect();
         table(out, shown.title, shown.header, shown.rows.iter().map(cells).collect())?;
@@ -107,6 +114,7 @@ fn list(out: &mut String, title: &str, items: Vec<&str>) -> fmt::Result {
 
 /// The rows are markup, so the caller must have escaped their text.
 fn table(out: &mut String, title: &str, header: &[&str], rows: Vec<String>) -> fmt::Result {
+    let columns = header.len();
     let header: String = header.iter().map(|name| format!("<th scope=\"col\">{name}</th>")).collect();
     for (index, group) in rows.chunks(ROWS_PER_GROUP).enumerate() {
         let is_folded = index > 0;
@@ -116,7 +124,7 @@ fn table(out: &mut String, title: &str, header: &[&str], rows: Vec<String>) -> f
         } else {
             writeln!(out, "<h2>{title}</h2>")?;
         }
-        writeln!(out, "<table><thead><tr>{header}</tr></thead><tbody>")?;
+        writeln!(out, "<table class=\"of-{columns}\"><thead><tr>{header}</tr></thead><tbody>")?;
         for row in group {
             writeln!(out, "<tr>{row}</tr>")?;
         }
@@ -132,7 +140,7 @@ fn findings(out: &mut String, report: &Report) -> fmt::Result {
     let others = groups.iter().flat_map(|group| group.iter().take(MAX_PER_CODE).skip(1));
     let rows: Vec<_> = firsts.chain(others).copied().map(finding_row).collect();
     let left_out = report.findings.len() - rows.len();
-    table(out, "Findings", &["code", "place", "finding"], rows)?;
+    table(out, "Errors and warnings", &["code", "place", "finding"], rows)?;
     if left_out > 0 {
         writeln!(out, "<p>And {left_out} more of these codes; <code>--json</code> has all.</p>")?;
     }
@@ -183,7 +191,9 @@ fn timeline(out: &mut String, report: &Report, now: Time) -> fmt::Result {
 }
 
 fn facts(out: &mut String, report: &Report) -> fmt::Result {
-    let Some(hash) = &report.replay_hash else { return Ok(()) };
+    if report.replay_hash.is_none() && report.facts.is_empty() && report.signature == SignatureCheck::NotChecked {
+        return Ok(());
+    }
     write!(out, "<h2>Provenance</h2><dl><dt>signer</dt><dd>")?;
     match &report.signature {
         SignatureCheck::Verified { signers } => {
@@ -205,7 +215,10 @@ fn facts(out: &mut String, report: &Report) -> fmt::Result {
     for (label, text) in &report.facts {
         write!(out, "</dd><dt>{label}</dt><dd>{}", Escaped(text))?;
     }
-    writeln!(out, "</dd><dt>replay hash</dt><dd><code>{hash}</code></dd></dl>")
+    if let Some(hash) = &report.replay_hash {
+        write!(out, "</dd><dt>replay hash</dt><dd><code>{hash}</code>")?;
+    }
+    writeln!(out, "</dd></dl>")
 }
 
 fn entry_row(entry: &Entry) -> String {

@@ -1,0 +1,110 @@
+//! The verdict as an in-toto statement with SLSA's verification summary, for the caller to sign. With several targets
+//! there is one statement on each line.
+
+use std::io;
+
+use serde_json::{Map, Value, json};
+
+use super::{Renderer, Streams, Style, json};
+use crate::model::items::NAMED_ITEMS;
+use crate::model::{Item, Report, Totals};
+use crate::util::digest::Digest;
+use crate::util::text::percent_encode;
+use crate::util::time;
+
+const VERIFIER: &str = "pkg:cargo/evidence-bundle";
+
+struct Summaries {
+    style: Style,
+    statements: Vec<Value>,
+}
+
+pub fn start(style: Style) -> Box<dyn Renderer> {
+    Box::new(Summaries { style, statements: Vec::new() })
+}
+
+fn descriptor(key: &str, name: &str, sha256: &Digest) -> Value {
+    json!({key: name, "digest": {"sha256": sha256}})
+}
+
+/// The shipped files. Without any, the statement is about all that was read, or else about the manifest.
+fn subjects(report: &Report) -> Vec<Value> {
+    let mut subjects: Vec<_> = report.review.shipped.iter().map(|file| descriptor("name", &file.name, &file.sha256)).collect();
+    if subjects.is_empty() {
+        let read = report.entries.iter().filter_map(|entry| Some(descriptor("name", &entry.path, entry.sha256.as_ref()?)));
+        subjects.extend(read);
+    }
+    if subjects.is_empty() {
+        subjects.extend(report.control_files.first().map(|file| descriptor("name", &file.path, &file.sha256)));
+    }
+    subjects
+}
+
+fn resource(item: &Item) -> String {
+    match (&item.report.release.project, &item.report.release.version) {
+        (Some(project), Some(version)) => format!("pkg:generic/{}@{}", percent_encode(project), percent_encode(version)),
+        _ => format!("file:{}", percent_encode(&item.target)),
+    }
+}
+
+/// We do not work out a SLSA level, and this is the word that says so.
+fn verdict(ok: bool) -> Map<String, Value> {
+    let (result, level) = if ok { ("PASSED", "SLSA_BUILD_LEVEL_UNEVALUATED") } else { ("FAILED", "FAILED") };
+    Map::from_iter([("verificationResult".into(), result.into()), ("verifiedLevels".into(), json!([level]))])
+}
+
+impl Renderer for Summaries {
+    fn item(&mut self, _: &mut Streams<'_>, item: &Item) -> io::Result<()> {
+        let report = &item.report;
+        // A policy that is only the flags has no digest. The empty file's would claim a policy that was never given.
+        let policy = match report.inputs.get("policySha256").filter(|sha256| !sha256.is_null()) {
+            Some(sha256) => json!({"digest": {"sha256": sha256}}),
+            None => json!({"uri": format!("{VERIFIER}#no-policy")}),
+        };
+        let inputs = report.control_files.iter().map(|file| descriptor("uri", &percent_encode(&file.path), &file.sha256));
+        let mut predicate = Map::from_iter([
+            ("verifier".into(), json!({"id": VERIFIER, "version": {"evidence-bundle": env!("CARGO_PKG_VERSION")}})),
+            ("timeVerified".into(), time::format(chrono::SubsecRound::trunc_subsecs(self.style.now, 0)).into()),
+            ("resourceUri".into(), resource(item).into()),
+            ("policy".into(), policy),
+            ("inputAttestations".into(), inputs.collect()),
+        ]);
+        predicate.extend(verdict(report.ok()));
+        let details = json!({
+            "codes": report.codes(),
+            "warnings": report.warnings(),
+            "signatureCheck": report.signature.to_json(),
+            "gates": report.review.gates,
+            "changes": report.review.changes_json(NAMED_ITEMS),
+            "notChecked": report.checks.not_checked(),
+        });
+        predicate.insert(VERIFIER.into(), details);
+        self.statements.push(json!({
+            "_type": "https://in-toto.io/Statement/v1",
+            "subject": subjects(report),
+            "predicateType": "https://slsa.dev/verification_summary/v1",
+            "predicate": predicate,
+        }));
+        Ok(())
+    }
+
+    /// A run that is rejected as a whole must not leave statements that say PASSED.
+    fn run_findings(&mut self, streams: &mut Streams<'_>, run: &Item) -> io::Result<()> {
+        if run.report.ok() {
+            return Ok(());
+        }
+        for statement in &mut self.statements {
+            if let Some(Value::Object(predicate)) = statement.get_mut("predicate") {
+                predicate.extend(verdict(false));
+            }
+        }
+        self.item(streams, run)
+    }
+
+    fn close(&mut self, streams: &mut Streams<'_>, _: &Totals) -> io::Result<()> {
+        for statement in &self.statements {
+            if self.style.many { writeln!(streams.out, "{statement}")? } else { json::pretty(streams.out, statement)? }
+        }
+        Ok(())
+    }
+}
