@@ -12,15 +12,16 @@ mod trust;
 #[path = "../src/util/mod.rs"]
 mod util;
 
-#[path = "../src/json"]
-mod json {
-    pub mod document;
-    pub mod node;
-    pub mod parse;
-    pub mod position;
-    pub use self::document::{Document, Quoting};
-    pub use self::node::Node;
-}
+#[path = "../src/json/mod.rs"]
+mod json;
+#[path = "../src/source/mod.rs"]
+mod source;
+#[path = "../src/read/mod.rs"]
+mod read;
+#[path = "../src/kinds/mod.rs"]
+mod kinds;
+#[path = "../src/facts/mod.rs"]
+mod facts;
 
 #[path = "../src"]
 mod format {
@@ -36,19 +37,16 @@ mod format {
     pub mod number;
     #[path = "formats/riptide/shell/mod.rs"]
     pub mod shell;
-    #[path = "kinds/sniffer.rs"]
-    pub mod sniffer;
 }
 
 mod archives;
+mod reports;
 mod signatures;
-mod source;
 
 use util::digest::Algorithm;
 use format::number::Number;
 use model::Code;
-use json::document::{Document, Quoting};
-use json::node::Node;
+use json::{Document, Node, Quoting};
 
 static PARSER: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| std::env::var("PARSER").expect("PARSER"));
 
@@ -62,12 +60,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match PARSER.as_str() {
     "signatures" => signatures::signatures(bytes),
     "numbers" => numbers(bytes),
     "secrets" => secrets(bytes),
+    "tests" | "sarif" | "coverage" | "sbom" | "vex" | "attestation" => reports::read(&PARSER, bytes),
+    "licenses" => reports::names(bytes),
     "tar" => archives::tar(bytes),
     "zip" => archives::zip(bytes),
     other => panic!("{other} is no parser"),
 });
 
-static SEEDS: std::sync::LazyLock<Vec<Vec<u8>>> = std::sync::LazyLock::new(|| [archives::seeds(&PARSER), signatures::seeds(&PARSER)].concat());
+static SEEDS: std::sync::LazyLock<Vec<Vec<u8>>> = std::sync::LazyLock::new(|| [archives::seeds(&PARSER), signatures::seeds(&PARSER), reports::seeds(&PARSER)].concat());
 
 // One mutation in a hundred starts again from a seed, if the parser has any.
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, random: u32| {
@@ -105,10 +105,10 @@ fn checksums(list: &util::text::Decoded<'_>) {
 
 /// Where a stream is cut does not change what it looks like.
 fn sniffer(bytes: &[u8]) {
-    const MARKERS: &[&str] = &["bundleVersion", "core.id", "entries.id", "bundleVersion=1.", "<testsuite"];
+    const MARKERS: &[&str] = &["bundleVersion", "core.id", "entries.id", "bundleVersion=1."];
     let [whole, bytewise] = [usize::MAX, 1].map(|length| {
-        let mut sniffer = format::sniffer::Sniffer::watching(MARKERS);
-        bytes.chunks(length).for_each(|chunk| sniffer.feed(chunk));
+        let mut sniffer = kinds::sniffer::Sniffer::watching(MARKERS);
+        bytes.chunks(length).for_each(|chunk| _ = sniffer.feed(chunk));
         MARKERS.iter().map(|sign| sniffer.has(sign)).collect::<Vec<_>>()
     });
     assert_eq!(whole, bytewise);

@@ -99,10 +99,19 @@ fn summary(report: &Report) -> Value {
     if !report.review.gates.is_empty() {
         set(&mut summary, "gates", json!(report.review.gates));
     }
-    if let Some(changes) = report.review.changes_json(NAMED_ITEMS) {
-        set(&mut summary, "changes", changes);
+    let limit = size_limit(report).unwrap_or(LARGEST_REPORT as usize);
+    let Some(changes) = report.review.changes_json(NAMED_ITEMS) else {
+        return cut_to_size(summary, report.entries.len(), limit);
+    };
+    let mut with_changes = summary.clone();
+    set(&mut with_changes, "changes", changes);
+    let with_changes = cut_to_size(with_changes, report.entries.len(), limit);
+    if format!("{with_changes:#}\n").len() <= limit {
+        return with_changes;
     }
-    cut_to_size(summary, report.entries.len(), size_limit(report).unwrap_or(LARGEST_REPORT as usize))
+    // A manifest's limit was chosen without this key in mind, so the key goes before the report is refused.
+    set(&mut summary, "changes", Value::Null);
+    cut_to_size(summary, report.entries.len(), limit)
 }
 
 fn set(summary: &mut Value, key: &str, value: Value) {

@@ -5,12 +5,11 @@ use std::borrow::Cow;
 
 use super::inventory::fill_row;
 use super::{Candidate, CrossCheck, Format, Inventory, Loaded, Options, ReadFiles, Signed};
-use crate::kinds::{self, Context, Detector, EvidenceKind};
+use crate::kinds::{self, Context, EvidenceKind};
 use crate::model::items::first_few;
 use crate::model::{Entry, Finding, Inspection, Ledger, ReleaseInfo, quote};
 use crate::read::{ExpectedFile, Input, Loader, Origin, paths};
 use crate::source::{ReadError, SafePath};
-use crate::util::digest::Hasher;
 use crate::util::text::count;
 
 pub const NAME: &str = "reports";
@@ -37,14 +36,7 @@ impl Format for Reports {
     /// `path` is one file, or the root for everything beneath it.
     fn load<'a>(&self, loader: &mut Loader<'_>, path: &SafePath, options: Options<'a>) -> Option<Box<dyn Loaded + 'a>> {
         let paths = if path.is_root() { files_beneath(loader)? } else { vec![path.clone()] };
-        let detected = loader.reader().each(
-            loader.root(),
-            &Vec::from_iter(&paths),
-            |_| Hasher::default(),
-            |index, content| Ok(paths.get(index).map(|path| Detector::of(content).kind_for(path.name()))),
-        );
-        // A file that cannot be read is tried again as an entry, and the error is reported then.
-        let kinds = detected.into_iter().map(|kind| kind.ok().flatten().unwrap_or(kinds::FILE));
+        let kinds = kinds::detect_each(loader.reader(), loader.root(), &paths);
         Some(Box::new(LoadedReports {
             files: paths.into_iter().zip(kinds).collect(),
             keeps_items: options.keeps_items,

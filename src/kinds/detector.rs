@@ -3,8 +3,10 @@
 use super::dialect::{self, Head};
 use super::sniffer::Sniffer;
 use super::{EvidenceKind, KINDS, MARKERS, file};
-use crate::read::Content;
+use crate::read::{CHUNK, Content, Reader};
+use crate::source::{Root, SafePath};
 use crate::util::decoder::{Chunk, Decoder};
+use crate::util::digest::Hasher;
 use crate::util::limits;
 
 pub struct Detector {
@@ -19,13 +21,22 @@ struct FirstChunk {
     has_root_element: bool,
 }
 
+/// A kind for each file. One that cannot be read is a `file`, so that the error is reported when it is read as that.
+pub fn detect_each(reader: &Reader, root: &Root, paths: &[SafePath]) -> Vec<&'static EvidenceKind> {
+    let detect = |index: usize, content: Content<'_>| {
+        Ok(paths.get(index).map(|path| Detector::of(content).kind_for(path.name())))
+    };
+    let detected = reader.each(root, &Vec::from_iter(paths), |_| Hasher::default(), detect);
+    detected.into_iter().map(|kind| kind.ok().flatten().unwrap_or(&file::KIND)).collect()
+}
+
 impl Detector {
     pub fn for_file_of(size: u64) -> Self {
         Self { sniffer: Sniffer::watching(&MARKERS), size, first_chunk: None }
     }
 
     /// Reads as much of a file as it takes to choose a kind for it.
-    pub fn of(mut content: Content<'_>) -> Self {
+    fn of(mut content: Content<'_>) -> Self {
         let (mut detector, mut decoder) = (Self::for_file_of(content.size()), Decoder::default());
         let is_too_large_to_parse = limits::PARSED_BYTES.check(content.size()).is_err();
         while let Some(chunk) = content.next_chunk() {
@@ -43,7 +54,7 @@ impl Detector {
     pub fn feed(&mut self, text: &[u8]) {
         self.sniffer.feed(text);
         if self.first_chunk.is_none() {
-            let is_whole_file = self.size <= crate::read::CHUNK as u64;
+            let is_whole_file = self.size <= CHUNK as u64;
             let head = Head { text: &String::from_utf8_lossy(text), is_whole_file };
             let head = Head { text: head.text.trim_start_matches('\u{feff}'), ..head };
             let located = dialect::locate(KINDS.iter().flat_map(EvidenceKind::dialects), head);
@@ -69,7 +80,7 @@ impl Detector {
     }
 
     /// The kind that the content shows, or else the one that the file's name suggests.
-    pub fn kind_for(&self, name: &str) -> &'static EvidenceKind {
+    fn kind_for(&self, name: &str) -> &'static EvidenceKind {
         let name = name.to_ascii_lowercase();
         let suggested = || KINDS.iter().find(|kind| (kind.suggested_by)(&name, &self.sniffer));
         self.shown().or_else(suggested).unwrap_or(&file::KIND)

@@ -21,7 +21,8 @@ mod xml;
 use std::sync::LazyLock;
 
 pub use self::custom::CustomKind;
-pub use self::detector::Detector;
+use self::detector::Detector;
+pub use self::detector::detect_each;
 use self::dialect::Dialect;
 use self::sniffer::{Markers, Sniffer};
 use crate::json::Node;

@@ -119,7 +119,12 @@ fn gates_table(lines: &mut Vec<String>, review: &Review) {
     }
     let rows = review.gates.iter().map(|gate| {
         let (limit, value) = review::limit_and_value(gate);
-        vec![code(&gate.rule, true), code(&limit, true), value, format!("{} {}", verdict_icon(gate.ok), review::gate_result(gate))]
+        vec![
+            code(&gate.rule, true),
+            code(&limit, true),
+            value,
+            format!("{} {}", verdict_icon(gate.ok), review::gate_result(gate)),
+        ]
     });
     lines.push("\n**Gates**".into());
     table(lines, &["gate", "limit", "value", "result"], rows);

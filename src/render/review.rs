@@ -21,7 +21,8 @@ pub fn tests(totals: TestTotals) -> String {
 pub fn findings(totals: ScanTotals) -> String {
     let rated = Rating::WORST_FIRST.map(|rating| (totals.of(rating), rating.name()));
     let all = rated.into_iter().chain([(totals.suppressed, "suppressed")]);
-    let parts: Vec<_> = all.filter(|(amount, _)| *amount > 0).map(|(amount, what)| format!("{amount} {what}")).collect();
+    let parts: Vec<_> =
+        all.filter(|(amount, _)| *amount > 0).map(|(amount, what)| format!("{amount} {what}")).collect();
     if parts.is_empty() { "none".into() } else { parts.join(", ") }
 }
 
@@ -71,7 +72,9 @@ pub fn limit_and_value(gate: &Gate) -> (String, String) {
         (Value::Array(names), _) => names.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(", "),
         (_, Some(share)) if gate.rule.starts_with("coverage.min-") => percent(share),
         // A drop is rounded up, so that one above the limit is never shown as the limit.
-        (_, Some(points)) if gate.rule == "coverage.max-drop" => format!("{} points", (points * 100.0 - 1e-9).ceil().abs() / 100.0),
+        (_, Some(points)) if gate.rule == "coverage.max-drop" => {
+            format!("{} points", (points * 100.0 - 1e-9).ceil().abs() / 100.0)
+        }
         _ => value.to_string(),
     };
     match gate.value.as_u64() {
@@ -89,7 +92,11 @@ pub fn gate_table(review: &Review) -> Table {
         let (limit, value) = limit_and_value(gate);
         vec![gate.rule.clone(), limit, value, gate_result(gate).to_owned()]
     };
-    Table { title: "Gates", header: &["gate", "limit", "value", "result"], rows: review.gates.iter().map(row).collect() }
+    Table {
+        title: "Gates",
+        header: &["gate", "limit", "value", "result"],
+        rows: review.gates.iter().map(row).collect(),
+    }
 }
 
 /// The lists in which something changed.

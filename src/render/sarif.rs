@@ -79,10 +79,23 @@ impl Log {
         let severity = if mark.is_error { Severity::Error } else { Severity::Warning };
         let file = if mark.path.is_empty() { "." } else { &mark.path };
         let identity = json!([mark.tool, mark.rule, file]);
-        self.push(code, severity, &review::mark(mark), (file, mark.line.map(|line| line.max(1) as usize), None), &identity);
+        self.push(
+            code,
+            severity,
+            &review::mark(mark),
+            (file, mark.line.map(|line| line.max(1) as usize), None),
+            &identity,
+        );
     }
 
-    fn push(&mut self, code: Code, severity: Severity, message: &str, place: (&str, Option<usize>, Option<usize>), identity: &Value) {
+    fn push(
+        &mut self,
+        code: Code,
+        severity: Severity,
+        message: &str,
+        place: (&str, Option<usize>, Option<usize>),
+        identity: &Value,
+    ) {
         let Some(rule_index) = self.rule_index(code) else { return };
         let (file, line, column) = (place.0, place.1.unwrap_or(1), place.2.unwrap_or(1));
         let location = json!({
@@ -133,7 +146,8 @@ impl Renderer for Log {
             "semanticVersion": env!("CARGO_PKG_VERSION"),
             "rules": self.rules.iter().map(rule).collect::<Value>(),
         });
-        let mut properties = json!({"ok": totals.ok(), "resultsLeftOut": self.left_out, "notChecked": self.not_checked});
+        let mut properties =
+            json!({"ok": totals.ok(), "resultsLeftOut": self.left_out, "notChecked": self.not_checked});
         if let Value::Object(members) = &mut properties
             && !self.reviews.is_empty()
         {

@@ -31,7 +31,13 @@ pub fn tables(report: &Report) -> impl Iterator<Item = Cow<'_, Table>> {
     let row = |waiver: &WaiverResult| {
         let scope: Vec<_> = [&waiver.entry, &waiver.path].into_iter().flatten().map(String::as_str).collect();
         let scope = if scope.is_empty() { "(any)".into() } else { scope.join(", ") };
-        vec![waiver.item.as_deref().unwrap_or(waiver.code).to_owned(), scope, waiver.status.to_owned(), waiver.expires.clone(), waiver.reason.clone()]
+        vec![
+            waiver.item.as_deref().unwrap_or(waiver.code).to_owned(),
+            scope,
+            waiver.status.to_owned(),
+            waiver.expires.clone(),
+            waiver.reason.clone(),
+        ]
     };
     let header = &["waived", "in", "status", "expires", "reason"];
     let waivers = Table { title: "Waivers", header, rows: report.waivers.iter().map(row).collect() };

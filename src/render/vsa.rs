@@ -29,9 +29,11 @@ fn descriptor(key: &str, name: &str, sha256: &Digest) -> Value {
 
 /// The shipped files. Without any, the statement is about all that was read, or else about the manifest.
 fn subjects(report: &Report) -> Vec<Value> {
-    let mut subjects: Vec<_> = report.review.shipped.iter().map(|file| descriptor("name", &file.name, &file.sha256)).collect();
+    let mut subjects: Vec<_> =
+        report.review.shipped.iter().map(|file| descriptor("name", &file.name, &file.sha256)).collect();
     if subjects.is_empty() {
-        let read = report.entries.iter().filter_map(|entry| Some(descriptor("name", &entry.path, entry.sha256.as_ref()?)));
+        let read =
+            report.entries.iter().filter_map(|entry| Some(descriptor("name", &entry.path, entry.sha256.as_ref()?)));
         subjects.extend(read);
     }
     if subjects.is_empty() {
@@ -42,7 +44,9 @@ fn subjects(report: &Report) -> Vec<Value> {
 
 fn resource(item: &Item) -> String {
     match (&item.report.release.project, &item.report.release.version) {
-        (Some(project), Some(version)) => format!("pkg:generic/{}@{}", percent_encode(project), percent_encode(version)),
+        (Some(project), Some(version)) => {
+            format!("pkg:generic/{}@{}", percent_encode(project), percent_encode(version))
+        }
         _ => format!("file:{}", percent_encode(&item.target)),
     }
 }
@@ -61,7 +65,8 @@ impl Renderer for Summaries {
             Some(sha256) => json!({"digest": {"sha256": sha256}}),
             None => json!({"uri": format!("{VERIFIER}#no-policy")}),
         };
-        let inputs = report.control_files.iter().map(|file| descriptor("uri", &percent_encode(&file.path), &file.sha256));
+        let inputs =
+            report.control_files.iter().map(|file| descriptor("uri", &percent_encode(&file.path), &file.sha256));
         let mut predicate = Map::from_iter([
             ("verifier".into(), json!({"id": VERIFIER, "version": {"evidence-bundle": env!("CARGO_PKG_VERSION")}})),
             ("timeVerified".into(), time::format(chrono::SubsecRound::trunc_subsecs(self.style.now, 0)).into()),

@@ -119,13 +119,15 @@ const fn requirement(require: &'static str, shown: &'static str) -> Demand {
     Demand { flags: "", require, shown }
 }
 
-const DEMANDS: [Demand; 20] = [
+const DEMANDS: [Demand; 24] = [
     flag("--trust key", "the signature, by the trusted key"),
     flag("--trust key --signature list.sig", "--signature"),
     flag("--trust key --threshold 1", "--threshold"),
     Demand { flags: "--trust key", require: "signers = 1", shown: "the policy's `signers`" },
     flag("--expect-version 0.5.0", "--expect-version"),
     flag("--expect-commit 4be1d07", "--expect-commit"),
+    flag("--expect-project harbor", "--expect-project"),
+    flag("--expect-tag v0.5.0", "--expect-tag"),
     flag("--max-age 900d", "--max-age"),
     flag("--subject shipped", "`shipped`"),
     flag("--baseline before", "regressions against"),
@@ -139,6 +141,8 @@ const DEMANDS: [Demand; 20] = [
     requirement("kinds = [\"file\"]", "the policy's `kinds`"),
     requirement("min-status = \"warn\"", "the policy's `min-status`"),
     requirement("max-age = \"900d\"", "the policy's `max-age`"),
+    requirement("max-report-age = \"900d\"", "the policy's `max-report-age`"),
+    requirement("tests.min-run = 1", "the policy's gates"),
     requirement("retention-days = 1", "the policy's `retention-days`"),
 ];
 
@@ -149,8 +153,9 @@ fn some_demands(random: &mut Rng, most: usize) -> Vec<&'static Demand> {
 
 /// Writes the policy, and gives the flags.
 fn ask(scratch: &Scratch, demands: &[&Demand], waivers: &str) -> String {
-    let require: Vec<_> = demands.iter().map(|demand| demand.require).collect();
-    scratch.write("p.toml", format!("[require]\n{}\n{waivers}", require.join("\n")));
+    let is_gate = |line: &&str| line.starts_with("tests.");
+    let (gates, require): (Vec<_>, Vec<_>) = demands.iter().map(|demand| demand.require).partition(is_gate);
+    scratch.write("p.toml", format!("{}\n[require]\n{}\n{waivers}", gates.join("\n"), require.join("\n")));
     let flags: Vec<_> = demands.iter().map(|demand| demand.flags).collect();
     format!("--policy p.toml {}", flags.join(" "))
 }

@@ -521,3 +521,8 @@ fn a_long_list_is_read_to_its_end() {
         .write_signed("d/sums", &(line("other", "other").repeat(4000) + &line("app", "app"))))
     .codes(&[]);
 }
+
+#[test]
+fn a_missing_file_gets_no_advice_on_signatures() {
+    Scratch::new().run("evidence verify-artifact gone.zip --json").codes(&["entry-missing"]);
+}

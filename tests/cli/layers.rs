@@ -3,8 +3,8 @@
 use crate::support::*;
 
 /// A module may use only those before it.
-const LAYERS: [&str; 15] = [
-    "util", "secrets", "model", "json", "source", "read", "trust", "kinds", "policy", "formats", "pipeline",
+const LAYERS: [&str; 16] = [
+    "util", "secrets", "model", "json", "source", "read", "trust", "kinds", "facts", "policy", "formats", "pipeline",
     "commands", "render", "api", "cli",
 ];
 

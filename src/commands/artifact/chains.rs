@@ -176,6 +176,14 @@ fn ways(
     ways.retain(|Way { attempt, .. }| {
         !(attempt.source == Source::Caller && is_miss(attempt) && fitting.contains(&attempt.path))
     });
+    // One that is a list's need not also be tried on a digest, which some schemes cannot check.
+    let over_lists = ways.iter().filter(|way| way.list.is_some() && way.attempt.result.is_ok());
+    let over_lists: HashSet<_> = over_lists.map(|way| way.attempt.path.clone()).collect();
+    ways.retain(|Way { attempt, list, .. }| {
+        list.is_some()
+            || !matches!(attempt.result, Err(SignatureError::Unsupported(_)))
+            || !over_lists.contains(&attempt.path)
+    });
     for Way { attempt, .. } in &mut ways {
         if attempt.source == Source::Caller && matches!(attempt.result, Err(SignatureError::Mismatch)) {
             judged.named_signatures.push((attempt.path.clone(), false));

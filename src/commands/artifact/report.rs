@@ -90,7 +90,10 @@ impl<'a> Report<'a> {
             self.ledger.skipped("who made this: nobody is trusted (--allow-unsigned)");
             return SignatureCheck::NotChecked;
         }
-        if request.trust.trusts_nobody() {
+        // Beside a file that could not be read, advice on its signature would only mislead.
+        if request.trust.trusts_nobody()
+            && (artifacts.is_empty() || artifacts.iter().any(|judged| !judged.digests.is_empty()))
+        {
             self.findings.push(nobody_is_trusted(artifacts));
         }
         let has_only_expired = artifacts.iter().all(|judged| judged.has_only_expired || !judged.chain.is_empty());

@@ -5,11 +5,10 @@ use std::collections::{HashMap, HashSet};
 
 use super::DraftInput;
 use super::ids::{self, ReleaseMarks};
-use crate::kinds::Detector;
+use crate::kinds;
 use crate::model::{Code, Entry, Finding, quote};
 use crate::pipeline::Request;
 use crate::source::{Root, SafePath};
-use crate::util::digest::Hasher;
 
 /// The caller's choice comes first, then the baseline's, and then what the file's name and content suggest.
 /// `files` are sorted.
@@ -45,20 +44,10 @@ pub fn entries(
     }
 
     let all_ids = ids::fill(known_ids, &names);
-    let detected = request.reader.each(
-        root,
-        &Vec::from_iter(files),
-        |_| Hasher::default(),
-        |index, content| Ok(files.get(index).map(|path| Detector::of(content).kind_for(path.name()).name)),
-    );
+    let detected = kinds::detect_each(&request.reader, root, files);
     let mut entries = Vec::new();
     for ((path, id), (known, detected)) in files.iter().zip(all_ids).zip(known_kinds.into_iter().zip(detected)) {
-        let kind = match (known, detected) {
-            (Some(known), _) => Cow::Owned(known),
-            (None, Ok(Some(detected))) => Cow::Borrowed(detected),
-            // The file is read again as an entry, and the error is reported then.
-            (None, _) => Cow::Borrowed("file"),
-        };
+        let kind = known.map_or(Cow::Borrowed(detected.name), Cow::Owned);
         entries.push(Entry::unread(&id, path.as_str(), kind));
     }
     entries

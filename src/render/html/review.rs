@@ -49,7 +49,14 @@ pub fn overview(out: &mut String, overview: &Overview) -> fmt::Result {
 }
 
 /// The two bars of a card have one scale.
-fn card<T: Copy>(out: &mut String, title: &str, name: &str, figure: Beside<T>, parts: fn(T) -> Parts, words: fn(T) -> String) -> fmt::Result {
+fn card<T: Copy>(
+    out: &mut String,
+    title: &str,
+    name: &str,
+    figure: Beside<T>,
+    parts: fn(T) -> Parts,
+    words: fn(T) -> String,
+) -> fmt::Result {
     let sum = |value: T| parts(value).iter().map(|(_, amount)| amount).sum::<u64>();
     let Some(longest) = [figure.now, figure.before].into_iter().flatten().map(sum).max() else { return Ok(()) };
     write!(out, "<section><h2>{title} <code>{}</code></h2>", Escaped(name))?;
@@ -110,6 +117,9 @@ pub fn changes(out: &mut String, review: &Review) -> fmt::Result {
 }
 
 pub fn shipped(out: &mut String, review: &Review) -> fmt::Result {
-    let rows = review.shipped.iter().map(|file| format!("<td>{}</td><td><code>{}</code></td>", Escaped(&file.name), file.sha256));
+    let rows = review
+        .shipped
+        .iter()
+        .map(|file| format!("<td>{}</td><td><code>{}</code></td>", Escaped(&file.name), file.sha256));
     table(out, "Shipped files", &["file", "SHA-256"], rows.collect())
 }

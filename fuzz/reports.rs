@@ -1,0 +1,77 @@
+//! The readers of reports, and what is done with their items.
+
+use std::sync::{Arc, LazyLock};
+
+use crate::facts::{self, Combined, Reading};
+use crate::kinds::{self, Context};
+use crate::model::Inspection;
+use crate::model::items::{License, ReportFile};
+use crate::read::{ExpectedFile, Origin, Reader, ScanMode, read_files};
+use crate::source::{Body, Memory, Root, SafePath};
+
+static READER: LazyLock<Reader> = LazyLock::new(|| Reader::on_all_cores().with_jobs(1));
+
+fn root_of(bytes: &[u8]) -> (Root, SafePath) {
+    let (mut memory, path) = (Memory::default(), SafePath::fixed("report"));
+    memory.add(path.clone(), Body::Bytes(bytes.to_vec()));
+    (Root::new(Arc::new(memory)), path)
+}
+
+fn inspect(kind: &str, bytes: &[u8], keeps_items: bool) -> Inspection {
+    let (root, path) = root_of(bytes);
+    let context = Context { version: None, commit: Some("0"), repository: None, keeps_items };
+    let file = ExpectedFile::new(path, Vec::new(), Origin::Found);
+    let read = |_, input: &mut crate::read::Input<'_>| kinds::named(kind).unwrap().inspect(input, &context).map(Some);
+    let result = read_files(&READER, &root, &[&file], ScanMode::Off, |_| [], read).remove(0);
+    let inspection = *result.file.unwrap().inspection.unwrap();
+    assert!(inspection.status.is_some() || result.findings.iter().any(|finding| finding.is_error()));
+    inspection
+}
+
+/// A report has the same status whether or not its items are kept, and nothing changes from a report to itself.
+pub fn read(kind: &str, bytes: &[u8]) {
+    let (root, path) = root_of(bytes);
+    kinds::detect_each(&READER, &root, &[path]);
+    let (totals, first) = (inspect(kind, bytes, false), inspect(kind, bytes, true));
+    assert_eq!((totals.status, &totals.facts.counts), (first.status, &first.facts.counts));
+    let file = |found: Inspection| Some(ReportFile { id: "a".into(), path: "a".into(), sha256: None, report: *found.facts.report? });
+    let files: Vec<_> = [first, inspect(kind, bytes, true)].into_iter().filter_map(file).collect();
+    let Some(first) = files.get(..1) else { return };
+
+    let reading = Reading { retries: true, vex: true };
+    let (once, twice) = (Combined::of(first, reading), Combined::of(&files, reading));
+    let tests = facts::test_results::TestChanges::between(once.tests.as_deref().unwrap_or(&[]), twice.tests.as_deref().unwrap_or(&[]));
+    let findings = facts::findings::FindingChanges::between(once.findings.as_ref(), twice.findings.as_ref());
+    let packages = [&once, &twice].map(|combined| combined.components.as_deref().unwrap_or(&[]));
+    let components = facts::components::ComponentChanges::between(packages[0], packages[1]);
+    for list in tests.lists().into_iter().chain(findings.lists()).chain(components.lists()) {
+        assert_eq!(list.count, 0, "{}", list.label);
+    }
+    for pair in facts::coverage::CoverageChanges::between(&once.coverage, &twice.coverage).pairs {
+        assert_eq!(pair.points_lost(), 0.0);
+    }
+}
+
+/// Licence expressions and purls go to crates that we did not write.
+pub fn names(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let license = License::Expression(text.to_string());
+    assert!(facts::licenses::satisfies(&license, |_| true) && !facts::licenses::satisfies(&license, |_| false));
+    facts::components::Purl::parse(&text);
+}
+
+/// The tests of a kind hold a small report for each trap, as raw strings.
+pub fn seeds(parser: &str) -> Vec<Vec<u8>> {
+    let source = match parser {
+        "tests" => include_str!("../tests/cli/test_reports.rs"),
+        "coverage" => include_str!("../tests/cli/coverage_reports.rs"),
+        "sbom" | "vex" => include_str!("../tests/cli/sbom_reports.rs"),
+        "sarif" => return vec![include_bytes!("../tests/fixtures/tools/ruff-fail.sarif").to_vec()],
+        "attestation" => return vec![include_bytes!("../tests/fixtures/trust/made/keyless/build.json").to_vec()],
+        "licenses" => return ["(MIT OR GPL-2.0+ WITH x) AND LicenseRef-a/b+", "pkg:npm/%40a/b@1?c=d#e"].map(Vec::from).into(),
+        _ => return Vec::new(),
+    };
+    let raw = source.split("r#\"").skip(1).filter_map(|rest| Some(rest.split_once("\"#")?.0.to_owned()));
+    let plain = source.split('"').filter(|piece| piece.contains("\\n")).map(|piece| piece.replace("\\n", "\n"));
+    raw.chain(plain).map(String::into_bytes).collect()
+}

@@ -1,0 +1,197 @@
+//! Reports against those of a baseline, item by item.
+
+use serde_json::{Value, json};
+
+use crate::gates::two_releases;
+use crate::reports::*;
+use crate::support::*;
+
+fn changes(old: &str, new: &str) -> Value {
+    let scratch = Scratch::new();
+    scratch.write("old/before", old).write("new/after", new).check("new --baseline old", "").json()["changes"].clone()
+}
+
+#[test]
+fn tests_are_compared_by_name() {
+    let found = changes(&junit("a b c? d e! f g g h?"), &junit("f! g e! d? c h? i! j?"));
+    let expected = json!({
+        "newlyFailing": {"count": 2, "items": ["k::f", "k::i"]},
+        "removed": {"count": 3, "items": ["k::a", "k::b", "k::g"]},
+        "newlySkipped": {"count": 1, "items": ["k::d"]},
+        "added": {"count": 2, "items": ["k::i", "k::j"]},
+    });
+    assert_eq!(found["tests"], expected);
+}
+
+#[test]
+fn findings_are_matched_one_to_one() {
+    let says = |words: &str, message: &str| with(result(words), "message", json!({"text": message}));
+    let marked = |words: &str, print: &str| with(result(words), "partialFingerprints", json!({"line/v1": print}));
+    let one = |words: &str| vec![result(words)];
+    // The baseline's results, those now, the lines of the new ones, and how many were fixed.
+    let table: Vec<(Vec<Value>, Vec<Value>, &[u64], u64)> = vec![
+        (one("R note a 1"), vec![says("R note a 9", "other words")], &[], 0),
+        (one("R note a 5"), vec![result("R note a 1"), result("R note a 5")], &[1], 0),
+        (vec![says("R note a 1", "x")], vec![says("R note a 1", "y"), says("R note a 2", "x")], &[1], 0),
+        (one("R note a 1"), one("S note a 2"), &[2], 1),
+        (one("R note a 1"), one("R note b 2"), &[2], 1),
+        (one("R note a 1"), one("R warning a 2"), &[2], 0),
+        (one("R warning a 1"), one("R note a 2"), &[], 0),
+        (vec![result("R error a 1"), result("R note a 2")], vec![result("R note a 3"), result("R error a 4")], &[], 0),
+        (vec![marked("R note a 1", "p")], vec![marked("R note moved 2", "p")], &[], 0),
+        (vec![marked("R note a 1", "p")], vec![marked("R note b 2", "p"), marked("R note a 3", "p")], &[2], 0),
+        (vec![marked("R note a 1", "p")], vec![marked("S note a 2", "p")], &[2], 1),
+        (vec![marked("R note a 1", "requires login")], vec![marked("R note b 2", "requires login")], &[2], 1),
+        (one("R note file:///one/src/a 1"), one("R note /two/src/a 2"), &[], 0),
+        (one("R note file:///C:/one/src/a%20b 1"), one("R note lib\\src\\a%20b 2"), &[], 0),
+        (one("R note ./lib/src/a 1"), one("R note /two/src/a 2"), &[], 0),
+        (one("R note /one/src/a 1"), one("R note /one/tests/a 2"), &[2], 1),
+        (one("R note one/src/a 1"), one("R note two/src/a 2"), &[2], 1),
+        (vec![suppressed("R note a 1")], one("R note a 2"), &[2], 0),
+        (one("R note a 1"), vec![suppressed("R note a 2")], &[], 0),
+    ];
+    for (old, new, lines, fixed) in table {
+        let found = &changes(&scan_by("scan", &old), &scan_by("scan", &new))["findings"];
+        let new_lines: Vec<_> =
+            found["new"]["items"].as_array().unwrap().iter().map(|item| item["line"].as_u64().unwrap()).collect();
+        assert_eq!((&new_lines[..], &found["fixed"]["count"]), (lines, &json!(fixed)), "{old:?}\n{new:?}");
+    }
+}
+
+#[test]
+fn a_checkout_that_the_report_names_is_cut_off() {
+    let in_folder = |folder: &str| {
+        let base = format!(r#""originalUriBaseIds": {{"%SRCROOT%": {{"uri": "file://{folder}/"}}}}, "results""#);
+        sarif(&[&format!("R note file://{folder}/setup.py 1")]).replace("\"results\"", &base)
+    };
+    assert_eq!(changes(&in_folder("/one"), &in_folder("/two"))["findings"]["new"]["count"], 0);
+}
+
+#[test]
+fn packages_match_without_version_and_qualifiers() {
+    let old = sbom(&[("same@1", "MIT"), ("bumped@1", "MIT"), ("relicensed@1", "MIT"), ("gone@1", "MIT")]);
+    let new =
+        sbom(&[("same@1", "MIT"), ("bumped@1", "MIT"), ("bumped@2", "MIT"), ("relicensed@1", "ISC"), ("fresh@1", "")]);
+    let found = &changes(&old, &new.replace("same@1", "same@1?arch=arm"))["components"];
+    let names =
+        |key: &str| found[key]["items"].as_array().unwrap().iter().map(|item| item["name"].clone()).collect::<Value>();
+    assert_eq!(
+        [names("added"), names("changed"), names("removed")],
+        [json!(["fresh"]), json!(["bumped", "relicensed"]), json!(["gone"])]
+    );
+    assert_eq!(found["changed"]["items"][1]["before"]["license"], "MIT");
+}
+
+#[test]
+fn coverage_is_paired_by_its_files_and_names_those_that_lost_most() {
+    let scratch = Scratch::new();
+    scratch
+        .write("old/1.info", lcov(&[("/one/api/a", "11"), ("/one/api/b", "1111"), ("/one/api/c", "01")]))
+        .write("old/2.info", lcov(&[("web/x", "10")]));
+    scratch
+        .write("new/2.info", lcov(&[("/two/api/a", "10"), ("/two/api/b", "1000"), ("/two/api/c", "11")]))
+        .write("new/1.info", lcov(&[("web/x", "11")]));
+    let policy = "[coverage]\nmax-drop = 37.5";
+    let found =
+        scratch.check("new --baseline old", policy).codes(&[]).gate("coverage.max-drop", 37.5, true).json()["changes"]
+            ["coverage"]
+            .clone();
+    assert_eq!((&found["before"]["covered"], &found["after"]["covered"]), (&json!(7), &json!(4)));
+    assert_eq!(
+        found["files"]["items"].as_array().unwrap().iter().map(|item| &item["path"]).collect::<Vec<_>>(),
+        ["/two/api/b", "/two/api/a"]
+    );
+
+    scratch.remove("new/2.info").check("new --baseline old", policy).codes(&["policy-evidence-missing"]).says("1.info");
+    scratch.check("new --baseline old", "[coverage]\nmin-lines = 1").codes(&["policy-evidence-missing"]);
+    scratch.check("new --baseline old", "").codes(&[]).warns(&["coverage-dropped"]);
+}
+
+#[test]
+fn a_scanner_that_is_gone_has_fixed_nothing_and_fails_its_gates() {
+    let scratch = Scratch::new();
+    scratch
+        .write("old/a", scan_by("lint", &[]))
+        .write("old/b", scan_by("audit", &[result("R note a 1")]))
+        .write("new/a", scan_by("Lint", &[]));
+    let report = scratch.check("new --baseline old", "").codes(&[]).json();
+    assert!(
+        report["changes"]["findings"]["fixed"]["count"] == 0 && report["notChecked"].to_string().contains("`audit`"),
+        "{report}"
+    );
+    for gate in ["max = { low = 0 }", "max-new = { low = 0 }"] {
+        scratch
+            .check("new --baseline old", &format!("[findings]\n{gate}"))
+            .codes(&["policy-evidence-missing"])
+            .says("`audit`");
+    }
+}
+
+#[test]
+fn without_a_gate_each_loss_warns() {
+    let lines = |missed: usize| lcov(&[("a", &format!("{}{}", "0".repeat(missed), "1".repeat(200 - missed)))]);
+    let lost = item_waiver("test = 'k::b'");
+    for (old, new, warning, policy_that_decides) in [
+        (junit("a b"), junit("a b?"), Some("fewer-tests"), "[tests]\nmax-lost = 1"),
+        (junit("a b"), junit("a"), Some("fewer-tests"), lost.as_str()),
+        (junit("a b"), junit("a c"), None, ""),
+        (sarif(&[]), sarif(&["R 7.0 a 1"]), Some("new-findings"), "[findings]\nmax-new = { high = 1 }"),
+        (sarif(&[]), sarif(&["R 6.9 a 1"]), None, ""),
+        (lines(0), lines(2), Some("coverage-dropped"), "[coverage]\nmax-drop = 1"),
+        (lines(0), lines(1), None, ""),
+    ] {
+        let scratch = Scratch::new();
+        scratch.write("old/r", old).write("new/r", new).write("gate", "");
+        let accepted = "new --baseline old --accept r --strict";
+        scratch.check(accepted, "").codes(warning.as_slice());
+        scratch.check(accepted, policy_that_decides).codes(&[]);
+    }
+}
+
+#[test]
+fn a_baselines_own_failures_do_not_matter_but_it_must_be_readable() {
+    let scratch = Scratch::new();
+    scratch.write("new/junit.xml", junit("a")).write("old/junit.xml", junit("a!")).write("old/log", token());
+    scratch.check("new --baseline old --strict", "").codes(&[]);
+    scratch.check("new --baseline nowhere", "").codes(&["baseline-invalid"]);
+    scratch.check("new --baseline old/log", "").codes(&["baseline-invalid"]);
+    scratch.write("old/junit.xml", "<testsuite><testcase").check("new --baseline old", "").codes(&["baseline-invalid"]);
+    scratch.check("new --baseline old --no-baseline", "").exits(2);
+    scratch.check("new --baseline-ref main", "").exits(2);
+}
+
+#[test]
+fn the_baseline_comes_straight_from_the_evidence_branch() {
+    let scratch = two_releases();
+    scratch.git("init -q .");
+    scratch.git("commit -q --allow-empty -m start");
+    scratch.draft("old", "2024.1", "").exits(0);
+    scratch
+        .sign("old", 1)
+        .shell("evidence publish old --branch evidence --path r/1 > s; git fast-import --quiet < s; rm -r old")
+        .exits(0);
+    let from_branch = "--baseline r/1 --baseline-ref evidence";
+    scratch.draft("new", "2024.2rc1", from_branch).exits(0).says("\"previousVersion\": \"2024.1\"");
+    scratch
+        .sign("new", 1)
+        .check(&format!("new/junit.xml {from_branch}"), "[tests]\nmax-lost = 2")
+        .codes(&["policy-tests"]);
+    scratch.verify(&format!("new --trust key-1.pub --policy p.toml {from_branch}")).codes(&["policy-tests"]);
+    scratch.ssh_signature(b"", 2);
+    scratch.sign("new", 2).verify(&format!("new --trust key-2.pub {from_branch}")).codes(&["baseline-invalid"]);
+    scratch
+        .check("new --baseline r/1 --baseline-ref other", "")
+        .codes(&["baseline-invalid"])
+        .says("repository-unreadable");
+    scratch.check(&format!("new {from_branch} --repo /"), "").codes(&["baseline-invalid"]);
+}
+
+#[test]
+fn diff_does_not_call_lost_tests_no_regression() {
+    let scratch = Scratch::new();
+    scratch.write("old/junit.xml", junit("a b c")).draft("old", "1.0.0", "").exits(0);
+    scratch.write("new/junit.xml", junit("a")).draft("new", "1.1.0", "").exits(0);
+    scratch.run("evidence diff old new").exits(0).says("regressions that only warn").says("k::b");
+    let report = scratch.run("evidence diff old new --json").warns(&["fewer-tests"]).json();
+    assert_eq!(report["changes"]["tests"]["removed"]["count"], 2);
+}
