@@ -10,11 +10,14 @@ use super::Invalid;
 use crate::model::{Code, Finding, Place};
 use crate::util::{limits, text};
 
+const BAD_ATTRIBUTE: &str = "an attribute is malformed or repeated";
+
 pub struct Xml<'a> {
     path: &'a str,
     /// The whole file, of which `reader` has the part from `start`.
     file: &'a str,
     start: usize,
+    is_behind_other_output: bool,
     reader: Reader<&'a [u8]>,
     /// Where the current event starts in the file.
     at: usize,
@@ -39,13 +42,27 @@ pub enum Event<'a> {
 impl<'a> Xml<'a> {
     /// What stands before `start` is the output of another program.
     pub fn new(path: &'a str, file: &'a str, start: usize) -> Self {
-        let reader = Reader::from_str(file.get(start..).unwrap_or_default());
+        let (is_behind_other_output, xml) = (start > 0, file.get(start..).unwrap_or_default());
+        // quick-xml passes over a second byte-order mark without counting it in its positions.
+        let start = file.len() - xml.strip_prefix('\u{feff}').unwrap_or(xml).len();
+        let reader = Reader::from_str(xml);
         let (open, attributes) = (Vec::new(), Vec::new());
-        Self { path, file, start, reader, at: start, open, attributes, is_empty_element: false, has_root: false }
+        Self {
+            path,
+            file,
+            start,
+            is_behind_other_output,
+            reader,
+            at: start,
+            open,
+            attributes,
+            is_empty_element: false,
+            has_root: false,
+        }
     }
 
-    pub fn rest(&self) -> &'a str {
-        self.file.get(self.start..).unwrap_or_default()
+    pub fn is_behind_other_output(&self) -> bool {
+        self.is_behind_other_output
     }
 
     pub fn path(&self) -> &'a str {
@@ -64,6 +81,11 @@ impl<'a> Xml<'a> {
             Cow::Borrowed(raw) => Some(quick_xml::escape::unescape(raw).unwrap_or(Cow::Borrowed(raw))),
             Cow::Owned(_) => Some(raw.clone()),
         }
+    }
+
+    /// An attribute of the latest start tag, as it is written.
+    pub fn raw_attribute(&self, name: &str) -> Option<&str> {
+        self.attributes.iter().find(|(key, _)| *key == name).map(|(_, raw)| &**raw)
     }
 
     /// An error at the current event. The message must not quote the file.
@@ -102,7 +124,7 @@ impl<'a> Xml<'a> {
                 }
                 RawEvent::Text(_) | RawEvent::CData(_) | RawEvent::GeneralRef(_) if self.open.is_empty() => {
                     // A report that was captured from a console may also have other output after it.
-                    if !raw.trim().is_empty() && self.start == 0 {
+                    if !raw.trim().is_empty() && !self.is_behind_other_output {
                         return Err(self.invalid("expected XML, found text outside its root"));
                     }
                 }
@@ -146,13 +168,19 @@ impl<'a> Xml<'a> {
         if self.open.is_empty() && std::mem::replace(&mut self.has_root, true) {
             return Err(self.invalid("expected one root element, found a second"));
         }
-        let name_length = tag.bytes().position(|byte| byte.is_ascii_whitespace()).unwrap_or(tag.len());
+        let name_length =
+            tag.bytes().position(|byte| matches!(byte, b' ' | b'\t' | b'\r' | b'\n')).unwrap_or(tag.len());
         let name = tag.get(..name_length).unwrap_or_default();
         let local_name = name.split_once(':').map_or(name, |(_, local)| local);
         self.attributes.clear();
-        for attribute in Attributes::new(tag, name_length) {
-            let attribute = attribute.map_err(|_| self.invalid("an attribute is malformed or repeated"))?;
+        // quick-xml's own check for repeated attributes would allocate for every tag.
+        for attribute in Attributes::new(tag, name_length).with_checks(false) {
+            let attribute = attribute.map_err(|_| self.invalid(BAD_ATTRIBUTE))?;
             self.attributes.push((attribute.key.into_inner(), attribute.value));
+        }
+        self.attributes.sort_unstable_by_key(|(key, _)| (key.len(), *key));
+        if self.attributes.array_windows().any(|[(first, _), (second, _)]| first == second) {
+            return Err(self.invalid(BAD_ATTRIBUTE));
         }
         self.open.push(local_name);
         if let Err(limit) = limits::NESTING.check(self.open.len()) {

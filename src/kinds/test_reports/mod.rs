@@ -1,10 +1,22 @@
 //! `junit` and `tests`: test reports. A run is judged as its runner judged it.
 
+mod ctrf;
+mod first_tags;
+mod gotest;
 mod junit;
+mod nunit;
+mod suites;
+mod tap;
+mod testng;
+mod trx;
+mod values;
+mod xunit;
 
 use super::sniffer::Sniffer;
 use super::{EvidenceKind, Reader};
-use crate::model::BundleVersion;
+use crate::model::items::{Items, ParsedReport, TestRun};
+use crate::model::{BundleVersion, Inspection};
+use crate::util::time::Time;
 
 pub const JUNIT: EvidenceKind = EvidenceKind {
     name: "junit",
@@ -17,7 +29,18 @@ pub const JUNIT: EvidenceKind = EvidenceKind {
 pub const TESTS: EvidenceKind = EvidenceKind {
     name: "tests",
     since: BundleVersion::V1_4,
-    reader: Reader::Dialects(&[junit::DIALECT]),
+    suggested_by: suggests_tests,
+    reader: Reader::Dialects(&[
+        junit::DIALECT,
+        trx::DIALECT,
+        nunit::VERSION_2,
+        nunit::VERSION_3,
+        xunit::DIALECT,
+        testng::DIALECT,
+        tap::DIALECT,
+        ctrf::DIALECT,
+        gotest::DIALECT,
+    ]),
     ..super::file::KIND
 };
 
@@ -25,4 +48,12 @@ pub const TESTS: EvidenceKind = EvidenceKind {
 fn suggests_junit(name: &str, sniffer: &Sniffer) -> bool {
     let usual = name.contains("junit") || name.starts_with("test-") || name.contains("results");
     usual && name.ends_with(".xml") && sniffer.root_element().is_none()
+}
+
+fn suggests_tests(name: &str, sniffer: &Sniffer) -> bool {
+    name.ends_with(".tap") || (name.ends_with(".trx") && sniffer.root_element().is_none_or(|root| root == "TestRun"))
+}
+
+fn inspection(run: TestRun, created: Option<Time>) -> Inspection {
+    Inspection::of_report(ParsedReport::of(Items::Tests(run), created))
 }

@@ -1,0 +1,215 @@
+//! JUnit XML. It has no standard, so the rules here follow what its many producers write.
+
+mod case;
+mod former;
+
+use self::case::{Case, Verdict};
+use self::former::FormerJudge;
+use super::suites::Suites;
+use super::values::{self, Earliest, is_among};
+use crate::kinds::dialect::{Dialect, Syntax};
+use crate::kinds::xml::{Event, Xml};
+use crate::kinds::{Context, Invalid};
+use crate::model::items::{Items, ParsedReport, TestResult, TestRun};
+use crate::model::{Code, Finding, Inspection, Status};
+
+const SUITE_ELEMENTS: &[&str] = &["testsuites", "testsuite"];
+
+pub const DIALECT: Dialect = Dialect {
+    name: "junit",
+    title: "JUnit",
+    syntax: Syntax::Xml { roots: SUITE_ELEMENTS, recognises: |_| true, read },
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Element {
+    Suite,
+    Case,
+    Failure,
+    Error,
+    FlakyFailure,
+    Skipped,
+    Other,
+}
+
+impl Element {
+    /// Surefire and nextest write `rerunFailure` for a test that never passed, and `flakyFailure` for one that did.
+    fn named(name: &str) -> Self {
+        if is_among(name, &["testcase"]) {
+            Self::Case
+        } else if is_among(name, SUITE_ELEMENTS) {
+            Self::Suite
+        } else if is_among(name, &["failure", "rerunFailure"]) {
+            Self::Failure
+        } else if is_among(name, &["error", "rerunError"]) {
+            Self::Error
+        } else if is_among(name, &["flakyFailure", "flakyError"]) {
+            Self::FlakyFailure
+        } else if is_among(name, &["skipped"]) {
+            Self::Skipped
+        } else {
+            Self::Other
+        }
+    }
+}
+
+fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
+    let (mut reader, mut former) = (Reader::new(context), FormerJudge::default());
+    while let Some(event) = xml.next_event()? {
+        match event {
+            Event::Start(name) => {
+                let element = Element::named(name);
+                reader.start(element, name, xml);
+                former.start(element, xml);
+            }
+            Event::End(name) if matches!(Element::named(name), Element::Suite | Element::Case) => {
+                reader.end();
+                former.end();
+            }
+            Event::Comment(comment) => reader.comment(comment),
+            Event::End(_) | Event::Text(_) => {}
+        }
+    }
+    let Reader { run, created, tally, .. } = reader;
+    let counts = vec![
+        ("tests", run.totals.total()),
+        ("failures", tally.failures),
+        ("errors", tally.errors),
+        ("skipped", run.totals.skipped),
+    ];
+    // Version 1.3.0 refused a report behind other output, so no bundle has a status for one.
+    let former_status = if xml.is_behind_other_output() { None } else { Some(former.status()) };
+    let mut inspection =
+        Inspection::of_report(ParsedReport { former_status, ..ParsedReport::of(Items::Tests(run), created.0) });
+    inspection.facts.counts = counts;
+    if former.header_disagrees && former_status.is_some() && inspection.status == Some(Status::Fail) {
+        let message = "a suite's header counts failures that its test cases do not show";
+        inspection.findings.push(Finding::new(Code::JunitHeaderMismatch, message).in_file(xml.path()));
+    }
+    Ok(inspection)
+}
+
+/// What has been read so far. What an element holds is the difference between the tallies at its end and its start.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    cases: u64,
+    failures: u64,
+    /// Beside test cases, this counts the errors that belong to none.
+    errors: u64,
+    /// The most failures that a header could count for these elements.
+    explained: u64,
+}
+
+impl Tally {
+    fn has_failed_since(self, before: Self) -> bool {
+        self.failures + self.errors > before.failures + before.errors
+    }
+}
+
+enum Scope<'a> {
+    Suite { stated_failures: u64 },
+    Case(Case<'a>),
+}
+
+struct Reader<'a> {
+    run: TestRun,
+    created: Earliest,
+    suites: Suites,
+    /// The open suites and test cases, each with the tally at its start.
+    open: Vec<(Scope<'a>, Tally)>,
+    tally: Tally,
+    /// Node writes a test that has subtests as a suite, and counts it among the failed ones.
+    failed_suites: u64,
+}
+
+impl<'a> Reader<'a> {
+    fn new(context: &Context<'_>) -> Self {
+        Self {
+            run: TestRun::new(context.keeps_items),
+            created: Earliest::default(),
+            suites: Suites::default(),
+            open: Vec::new(),
+            tally: Tally::default(),
+            failed_suites: 0,
+        }
+    }
+
+    fn start(&mut self, element: Element, name: &str, xml: &Xml<'a>) {
+        match (element, self.open.last_mut()) {
+            (Element::Suite, _) => {
+                // The name of `testsuites` is that of the runner or the job, which may differ from shard to shard.
+                let suite = xml.attribute("name").filter(|_| is_among(name, &["testsuite"]));
+                self.suites.open(&suite.unwrap_or_default());
+                self.created.add_attribute(xml, "timestamp");
+                let stated_failures = values::sum_of(xml, &["failures", "errors"]);
+                self.open.push((Scope::Suite { stated_failures }, self.tally));
+            }
+            (Element::Case, _) => self.open.push((Scope::Case(Case::start(xml, self.suites.path())), self.tally)),
+            (_, Some((Scope::Case(case), _))) => case.add_child(element, xml),
+            (Element::Failure | Element::Error, _) => self.add_error_outside_tests(),
+            _ => {}
+        }
+    }
+
+    fn end(&mut self) {
+        match self.open.pop() {
+            Some((Scope::Suite { stated_failures }, before)) => self.end_suite(stated_failures, before),
+            Some((Scope::Case(case), before)) => self.end_case(&case, before),
+            None => {}
+        }
+    }
+
+    fn end_suite(&mut self, stated_failures: u64, before: Tally) {
+        self.suites.close();
+        if stated_failures > self.tally.explained - before.explained {
+            self.run.has_other_failure = true;
+            // A suite that could not start has nothing but its header to say so.
+            if self.tally.cases == before.cases && !self.tally.has_failed_since(before) {
+                self.add_error_outside_tests();
+            }
+        }
+        if self.tally.has_failed_since(before) && !self.open.is_empty() {
+            self.failed_suites += 1;
+        }
+    }
+
+    fn end_case(&mut self, case: &Case<'_>, before: Tally) {
+        let (verdict, is_leaf) = (case.verdict(), self.tally.cases == before.cases);
+        self.tally.cases += 1;
+        self.tally.explained += case.explained_failures();
+        if !is_leaf {
+            if verdict >= Verdict::Failed && !self.tally.has_failed_since(before) {
+                self.add_error_outside_tests();
+            }
+            return;
+        }
+        if case.is_interrupted && verdict == Verdict::Passed {
+            self.run.is_cut_short = true;
+            return;
+        }
+        self.tally.failures += u64::from(verdict == Verdict::Failed);
+        self.tally.errors += u64::from(verdict == Verdict::Errored);
+        let result = match verdict {
+            Verdict::Passed => TestResult::Passed,
+            Verdict::Flaky => TestResult::Flaky,
+            Verdict::Skipped => TestResult::Skipped,
+            Verdict::Failed | Verdict::Errored => TestResult::Failed,
+        };
+        self.run.add(self.suites.or_class(&case.class), &case.name, result);
+    }
+
+    fn add_error_outside_tests(&mut self) {
+        self.run.has_other_failure = true;
+        self.tally.errors += 1;
+        self.tally.explained += 1;
+    }
+
+    /// Node closes its report with its totals. They are the only sign of a test that failed after its subtests passed.
+    fn comment(&mut self, comment: &str) {
+        if let Some(("fail" | "cancelled", count)) = comment.trim().split_once(' ')
+            && values::count(count).is_some_and(|count| count > self.run.totals.failed + self.failed_suites)
+        {
+            self.run.has_other_failure = true;
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Turns TAP's test points into leaf tests. A subtest's name and result stand after its tests, so they must wait here.
+
+use super::line::{Directive, Point};
+use crate::kinds::test_reports::suites::Suites;
+use crate::model::items::{TestResult, TestRun, TestTotals};
+
+enum Entry<'a> {
+    Test(Point<'a>),
+    /// A suite of Node's that has no tests. It is printed like a test.
+    EmptySuite(Point<'a>),
+    /// The place of a test point that turned out to sum up the subtest after it.
+    Taken,
+    /// The start of a subtest, with the test point that sums it up.
+    Start(Option<Point<'a>>),
+    End {
+        is_plan_met: bool,
+    },
+}
+
+#[derive(Default)]
+pub struct Subtests<'a> {
+    entries: Vec<Entry<'a>>,
+}
+
+struct OpenSubtest<'a> {
+    point: Option<Point<'a>>,
+    before: TestTotals,
+    /// Whether it or a subtest around it is marked `TODO`.
+    may_fail: bool,
+}
+
+impl<'a> Subtests<'a> {
+    pub fn add(&mut self, point: Point<'a>) {
+        self.entries.push(Entry::Test(point));
+    }
+
+    pub fn mark_last_as_suite(&mut self) {
+        if let Some(last) = self.entries.last_mut()
+            && let Entry::Test(point) = *last
+        {
+            *last = Entry::EmptySuite(point);
+        }
+    }
+
+    /// Gives the place by which `end` finds the subtest.
+    pub fn start(&mut self) -> usize {
+        self.entries.push(Entry::Start(None));
+        self.entries.len() - 1
+    }
+
+    pub fn end(&mut self, start: usize, point: Option<Point<'a>>, is_plan_met: bool) {
+        if let Some(entry) = self.entries.get_mut(start) {
+            *entry = Entry::Start(point);
+        }
+        self.entries.push(Entry::End { is_plan_met });
+    }
+
+    /// If the test before this subtest opened a brace, it is the subtest's own point and no leaf.
+    pub fn take_point_before(&mut self, start: usize) -> Option<Point<'a>> {
+        let entry = self.entries.get_mut(start.checked_sub(1)?)?;
+        let Entry::Test(point @ Point { opens_brace: true, .. }) = *entry else { return None };
+        *entry = Entry::Taken;
+        Some(point)
+    }
+
+    /// Every subtest must have ended.
+    pub fn move_to(&mut self, run: &mut TestRun, version: u64) {
+        let (mut suites, mut open) = (Suites::default(), Vec::<OpenSubtest<'_>>::new());
+        for entry in self.entries.drain(..) {
+            let may_fail = open.last().is_some_and(|subtest| subtest.may_fail);
+            let result_of = |point: Point<'_>| match point.directive {
+                Some(Directive::Todo) => TestResult::Skipped,
+                // TAP 14 lets a skipped test fail. Before it, prove and Node fail the run for one.
+                Some(Directive::Skip) if point.is_ok || version >= 14 => TestResult::Skipped,
+                _ if point.is_ok => TestResult::Passed,
+                _ if may_fail => TestResult::Skipped,
+                _ => TestResult::Failed,
+            };
+            match entry {
+                Entry::Test(point) => run.add(suites.path(), &point.name(), result_of(point)),
+                Entry::EmptySuite(point) => run.has_other_failure |= result_of(point) == TestResult::Failed,
+                Entry::Taken => {}
+                Entry::Start(point) => {
+                    suites.open(&point.map(|point| point.name()).unwrap_or_default());
+                    let is_todo = point.is_some_and(|point| point.directive == Some(Directive::Todo));
+                    open.push(OpenSubtest { point, before: run.totals, may_fail: may_fail || is_todo });
+                }
+                Entry::End { is_plan_met } => {
+                    suites.close();
+                    let Some(OpenSubtest { point: Some(point), before, .. }) = open.pop() else {
+                        run.is_cut_short = true;
+                        continue;
+                    };
+                    run.is_cut_short |= !is_plan_met && !may_fail;
+                    if run.totals == before {
+                        run.add(suites.path(), &point.name(), result_of(point));
+                    } else if run.totals.failed == before.failed && result_of(point) == TestResult::Failed {
+                        run.has_other_failure = true;
+                    }
+                }
+            }
+        }
+    }
+}

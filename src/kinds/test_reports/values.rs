@@ -1,0 +1,80 @@
+//! Words, counts and dates, as test runners write them.
+
+use chrono::{DateTime, FixedOffset, NaiveDateTime};
+
+use crate::kinds::xml::Xml;
+use crate::util::time::{self, Time};
+
+pub fn is_among(word: &str, words: &[&str]) -> bool {
+    words.iter().any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// Whether a runner's own word for a result says that the test broke or was stopped.
+pub fn means_error(word: &str) -> bool {
+    is_among(word, &["error", "errored", "broken", "crashed", "timeout", "timedout", "timed_out"])
+        || is_among(word, &["aborted", "interrupted", "cancelled", "canceled"])
+}
+
+pub fn means_failure(word: &str) -> bool {
+    is_among(word, &["fail", "failed", "failure"])
+}
+
+/// Whether an attribute of the latest start tag is one of these words.
+pub fn attribute_is(xml: &Xml<'_>, name: &str, words: &[&str]) -> bool {
+    xml.attribute(name).is_some_and(|value| is_among(value.trim(), words))
+}
+
+/// A count in a header, which may be written as `1.0`. Runners that have no count write `""` or `N/A`.
+pub fn count(text: &str) -> Option<u64> {
+    Some(text.trim().parse::<f64>().ok()?.ceil() as u64)
+}
+
+/// The sum of those of these counts that the latest start tag states.
+pub fn sum_of(xml: &Xml<'_>, names: &[&str]) -> u64 {
+    names.iter().filter_map(|name| count(&xml.attribute(name)?)).fold(0, u64::saturating_add)
+}
+
+/// The earliest of the dates that a report states.
+#[derive(Default)]
+pub struct Earliest(pub Option<Time>);
+
+impl Earliest {
+    pub fn add(&mut self, time: Option<Time>) {
+        self.0 = self.0.into_iter().chain(time).min();
+    }
+
+    pub fn add_text(&mut self, text: &str) {
+        self.add(date(text.trim()));
+    }
+
+    pub fn add_attribute(&mut self, xml: &Xml<'_>, name: &str) {
+        if let Some(text) = xml.attribute(name) {
+            self.add_text(&text);
+        }
+    }
+
+    /// For a date whose day and time of day stand in two attributes.
+    pub fn add_attributes(&mut self, xml: &Xml<'_>, day: &str, time_of_day: &str) {
+        if let Some(day) = xml.attribute(day) {
+            let both = xml.attribute(time_of_day).and_then(|time_of_day| date(&format!("{day}T{time_of_day}")));
+            self.add(both.or_else(|| date(&day)));
+        }
+    }
+}
+
+/// A zone's abbreviation may stand for several zones, so only an offset in digits is applied.
+fn date(text: &str) -> Option<Time> {
+    for format in ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f"] {
+        if let Ok((local, zone)) = NaiveDateTime::parse_and_remainder(text, format)
+            && text.find('-') == Some(4)
+        {
+            let offset = zone.trim_start_matches(|letter: char| letter == ' ' || letter.is_ascii_alphabetic());
+            return match offset.parse::<FixedOffset>() {
+                Ok(offset) => Some(local.checked_sub_offset(offset)?.and_utc()),
+                Err(_) => Some(local.and_utc()),
+            };
+        }
+    }
+    // Mocha writes its date as an HTTP header has it.
+    DateTime::parse_from_rfc2822(text).map(|time| time.to_utc()).or_else(|_| time::parse_typed(text)).ok()
+}
