@@ -44,6 +44,7 @@ mod signatures;
 mod sources;
 mod stored;
 mod support;
+mod test_reports;
 mod text;
 mod thresholds;
 mod waivers;
