@@ -1,6 +1,7 @@
 //! Tells a file's kind from a stream of its text, in constant memory.
 
-use super::dialect::{self, Head};
+use super::dialect::Head;
+use super::locate::{all_dialects, locate};
 use super::sniffer::Sniffer;
 use super::{EvidenceKind, KINDS, MARKERS, file};
 use crate::read::{CHUNK, Content, Reader};
@@ -57,7 +58,7 @@ impl Detector {
             let is_whole_file = self.size <= CHUNK as u64;
             let head = Head { text: &String::from_utf8_lossy(text), is_whole_file };
             let head = Head { text: head.text.trim_start_matches('\u{feff}'), ..head };
-            let located = dialect::locate(KINDS.iter().flat_map(EvidenceKind::dialects), head);
+            let located = locate(all_dialects(), head);
             let has = |kind: &&EvidenceKind| {
                 located.is_some_and(|found| kind.dialects().iter().any(|own| own.name == found.dialect.name))
             };

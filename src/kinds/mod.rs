@@ -11,6 +11,7 @@ mod detector;
 mod dialect;
 mod evidence_pack;
 mod file;
+mod locate;
 mod sarif;
 mod sbom;
 pub mod sniffer;
@@ -30,6 +31,7 @@ use crate::model::{BundleVersion, Code, Finding, Inspection, quote};
 use crate::read::{Input, JsonRules, Parsing};
 use crate::source::ReadError;
 use crate::source::git::History;
+use crate::util::limits;
 
 /// A file is of the first kind whose markers it shows.
 pub const KINDS: &[EvidenceKind] = &[
@@ -73,6 +75,7 @@ impl EvidenceKind {
         inspection.facts.shown_kinds.retain(|shown| *shown != self.name);
         if let Some(report) = &mut inspection.facts.report {
             report.kind = self.name;
+            limits::ITEM_BYTES.check(report.items.bytes())?;
         }
         Ok(inspection)
     }

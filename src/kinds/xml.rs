@@ -27,6 +27,8 @@ pub struct Xml<'a> {
     /// Whether the current start tag also ends its element.
     is_empty_element: bool,
     has_root: bool,
+    /// Where the last event inside the root ended.
+    root_end: usize,
 }
 
 /// Names are local ones, without a namespace prefix.
@@ -58,11 +60,17 @@ impl<'a> Xml<'a> {
             attributes,
             is_empty_element: false,
             has_root: false,
+            root_end: start,
         }
     }
 
     pub fn is_behind_other_output(&self) -> bool {
         self.is_behind_other_output
+    }
+
+    /// Once the document has been read: the output that follows it.
+    pub fn after_root(&self) -> &'a str {
+        if self.is_behind_other_output { self.file.get(self.root_end..).unwrap_or_default() } else { "" }
     }
 
     pub fn path(&self) -> &'a str {
@@ -109,6 +117,9 @@ impl<'a> Xml<'a> {
                 Err(_) => return Err(self.invalid("not well-formed XML: the file may be cut short")),
             };
             let raw = self.file.get(self.at..self.position()).unwrap_or_default();
+            if !self.open.is_empty() || !self.has_root {
+                self.root_end = self.position();
+            }
             let inside =
                 |opening, closing| raw.strip_prefix(opening).and_then(|rest: &'a str| rest.strip_suffix(closing));
             match event {

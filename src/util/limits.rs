@@ -32,6 +32,8 @@ pub const PARSED_BYTES: Limit = Limit::new(512 * MIB, "512 MiB for a file that i
 pub const ENTRIES: Limit = Limit::new(2_000_000, "2,000,000 entries, files or archive members");
 /// Three bytes of input can cause five findings of a kilobyte each, so the limit on size does not bound memory.
 pub const ERRORS: Limit = Limit::new(1_000_000, "1,000,000 errors");
+/// A short line of a report can stand for a test with a long name, so the limit on size does not bound memory.
+pub const ITEM_BYTES: Limit = Limit::new(512 * MIB, "512 MiB for the items of one report");
 pub const DECODER_WINDOW: Limit = Limit::new(256 * MIB, "256 MiB for the window of its compression");
 pub const NESTING: Limit = Limit::new(128, "128 levels of nesting");
 pub const PATH_BYTES: Limit = Limit::new(4096, "4,096 bytes for a path");

@@ -77,6 +77,20 @@ fn a_report_behind_other_output_is_still_a_report() {
         scratch.write("r/out", format!("{banner}{report}")).check("r", "").codes(&["entry-not-passing"]);
         scratch.write("r/out", format!("An example:\n\n```\n{report}\n```\n")).check("r", "").codes(&["no-reports"]);
     }
+    for banner in ["<info> started\n", "{\n  port: 80\n}\n", "{\n  \"port\": 80\n}\n"] {
+        for report in [junit("a!"), "1..1\nnot ok 1\n".into()] {
+            scratch.write("r/out", format!("{banner}{report}")).check("r", "").codes(&["entry-not-passing"]);
+        }
+    }
+    let (failed, clean) = (sarif(&["R error a 1"]), sarif(&[]));
+    for two in [
+        format!("{banner}{}1..1\nnot ok 1\n", junit("a")),
+        format!("{failed}\n{clean}\n"),
+        format!("{banner}{}{failed}", junit("a")),
+    ] {
+        scratch.write("r/out", two).check("r", "").codes(&["entry-content-invalid"]);
+    }
+    scratch.write("r/out", format!("{}1..1\nnot ok 1\n", lcov(&[("a", "1")]))).check("r", "").exits(1);
     scratch.write("r/out", format!("{banner}{}npm error\n", junit("a"))).check("r", "").codes(&[]);
     scratch
         .write("r/out", format!("{banner}<testsuite name=\"s\">\n"))

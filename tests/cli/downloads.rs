@@ -526,3 +526,11 @@ fn a_long_list_is_read_to_its_end() {
 fn a_missing_file_gets_no_advice_on_signatures() {
     Scratch::new().run("evidence verify-artifact gone.zip --json").codes(&["entry-missing"]);
 }
+
+#[test]
+fn a_lists_signature_is_not_held_against_a_bare_digest() {
+    let scratch = made();
+    let digest = sha256(scratch.read("things/app.bin").as_bytes());
+    let named = "--checksums things/SHA256SUMS --signature signatures/gpg/SHA256SUMS.sig";
+    scratch.artifact(&format!("sha256:{digest} {named} --trust keys/gpg.pub --strict")).codes(&[]);
+}

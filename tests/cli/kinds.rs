@@ -82,13 +82,15 @@ fn junit_dialects() {
     let suite = "<testsuite><testcase/></testsuite>";
     assert_eq!(status("junit", format!("<!DOCTYPE testsuite>\n{suite}\n")), "pass");
     for outside in ["words", "<![CDATA[x]]>", "&amp;", "<!DOCTYPE a [<!ENTITY f 'x'>]>"] {
-        assert_eq!(status("junit", format!("{outside}{suite}")), INVALID, "{outside}");
+        assert_eq!(status("junit", format!("{suite}{outside}")), INVALID, "{outside}");
+        let before = if outside.starts_with('<') { INVALID } else { "pass" };
+        assert_eq!(status("junit", format!("{outside}{suite}")), before, "{outside}");
     }
     assert_eq!(status("junit", "<html><testcase/></html>"), INVALID);
     let overstated = b"<testsuite failures='1'><testcase/><testcase><skipped/></testcase></testsuite>";
     let report = Scratch::new()
         .verify_files(&[("junit", "x", overstated)], "")
-        .codes(&[])
+        .codes(&["entry-not-passing"])
         .warns(&["junit-header-mismatch"])
         .json();
     assert_eq!(report["entryCounts"]["e0"], json!({"tests": 2, "failures": 0, "errors": 0, "skipped": 1}));
@@ -290,7 +292,7 @@ fn attestations_in_every_wrapping() {
                 .codes(codes);
         }
     }
-    for (second, codes) in [("mac/app", &[][..]), ("linux/app", mismatch)] {
+    for (second, codes) in [("mac/app", &[][..]), ("linux/app", &[]), ("app", mismatch)] {
         let both =
             format!("{}\n{}", statement("linux/app", right.clone(), COMMIT), statement(second, wrong.clone(), COMMIT));
         scratch.verify_files(&[("attestation", "a", both.as_bytes()), ("file", "app", b"app")], "").codes(codes);

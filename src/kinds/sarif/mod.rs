@@ -14,7 +14,7 @@ use super::{Context, EvidenceKind, Invalid, Reader, invalid};
 use crate::json::Node;
 use crate::model::Inspection;
 use crate::model::items::{Items, NAMED_ITEMS, ParsedReport, Rating, Scan, ScanResult};
-use crate::util::time;
+use crate::util::{limits, time};
 
 pub const KIND: EvidenceKind = EvidenceKind {
     name: "sarif",
@@ -89,8 +89,10 @@ fn read_run(run: Node<'_>, context: &Context<'_>, scan: &mut Scan) -> Result<(),
             _ => {}
         }
         let is_failing = !is_suppressed && (level == "error" || rating >= Rating::High);
-        if context.keeps_items || (is_failing && scan.results.len() < NAMED_ITEMS) {
+        let has_room = context.keeps_items && limits::ITEM_BYTES.check(scan.item_bytes).is_ok();
+        if has_room || (is_failing && scan.results.len() < NAMED_ITEMS) {
             let (path, line) = locations.of_result(result);
+            scan.item_bytes += (size_of::<ScanResult>() + path.len() + rule_id(result, rule).len()) as u64;
             let aliases = aliases_by_rule.entry(rule.map(Node::offset)).or_insert_with(|| aliases(rule));
             scan.results.push(ScanResult {
                 tool: Arc::clone(&tool),

@@ -104,6 +104,8 @@ pub struct Scan {
     pub errors: u64,
     pub warnings: u64,
     pub is_finished: bool,
+    /// About how much memory the results would take. Past the limit they are only counted, and the report is refused.
+    pub item_bytes: u64,
 }
 
 impl Scan {

@@ -77,6 +77,15 @@ impl Items {
         }
     }
 
+    /// The memory that they would take, for the kinds in which that can far exceed the size of the file.
+    pub fn bytes(&self) -> u64 {
+        match self {
+            Self::Tests(run) => run.item_bytes,
+            Self::Findings(scan) => scan.item_bytes,
+            _ => 0,
+        }
+    }
+
     /// The numbers in the report's row.
     pub fn counts(&self) -> Counts {
         match self {

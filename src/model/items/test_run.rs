@@ -2,6 +2,7 @@
 
 use super::NAMED_ITEMS;
 use crate::model::{Counts, Status};
+use crate::util::limits;
 
 /// If several reports have one test, the last in this order counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -76,6 +77,8 @@ impl TestTotals {
 #[derive(Debug)]
 pub struct TestRun {
     keeps_items: bool,
+    /// About how much memory the tests would take. Past the limit they are only counted, and the report is refused.
+    pub item_bytes: u64,
     /// In the report's order. If nothing asks for items, these are only the first few that failed.
     pub tests: Vec<Test>,
     pub totals: TestTotals,
@@ -88,12 +91,16 @@ pub struct TestRun {
 impl TestRun {
     pub fn new(keeps_items: bool) -> Self {
         let totals = TestTotals::default();
-        Self { keeps_items, tests: Vec::new(), totals, has_other_failure: false, is_cut_short: false }
+        Self { keeps_items, item_bytes: 0, tests: Vec::new(), totals, has_other_failure: false, is_cut_short: false }
     }
 
     pub fn add(&mut self, suite: &str, name: &str, result: TestResult) {
         self.totals.add(result);
-        if self.keeps_items || (result == TestResult::Failed && self.tests.len() < NAMED_ITEMS) {
+        if self.keeps_items {
+            self.item_bytes += (size_of::<Test>() + suite.len() + name.len()) as u64;
+        }
+        let has_room = self.keeps_items && limits::ITEM_BYTES.check(self.item_bytes).is_ok();
+        if has_room || (result == TestResult::Failed && self.tests.len() < NAMED_ITEMS) {
             let id = if suite.is_empty() { name.to_owned() } else { [suite, name].join("::") };
             self.tests.push(Test { name_start: id.len() - name.len(), id: id.into(), result });
         }

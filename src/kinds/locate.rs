@@ -1,0 +1,143 @@
+//! Finds where a report begins in a file that may also hold the output of other programs.
+
+use super::dialect::{Dialect, Head, Syntax};
+use super::sniffer::Sniffer;
+use super::{EvidenceKind, KINDS, MARKERS};
+use crate::util::text;
+
+/// Each try costs a pass over a line, and a log may have nothing but lines of JSON.
+const JSON_LINES_TRIED: usize = 16;
+
+/// A report in a text. Whatever stands before `start` is other output.
+#[derive(Clone, Copy)]
+pub struct Located {
+    pub dialect: &'static Dialect,
+    pub start: usize,
+}
+
+pub trait Dialects: Iterator<Item = &'static Dialect> + Clone {}
+
+impl<T: Iterator<Item = &'static Dialect> + Clone> Dialects for T {}
+
+pub fn all_dialects() -> impl Dialects {
+    KINDS.iter().flat_map(EvidenceKind::dialects)
+}
+
+/// Finds a report that is XML or lines, or that is JSON behind other output. A file that is one JSON document is not
+/// looked into, since its keys tell its dialect.
+pub fn locate(dialects: impl Dialects, head: Head<'_>) -> Option<Located> {
+    let (text, at_start) = (head.text, |dialect| Located { dialect, start: 0 });
+    if text.trim_start().starts_with('<') {
+        let mut sniffer = Sniffer::watching(&[]);
+        let after = text.get(text.len() - sniffer.feed(text.as_bytes()).len()..);
+        let root = sniffer.root_element()?;
+        if let Some(dialect) = dialects.clone().find(|dialect| dialect.has_root(root, after)) {
+            return Some(at_start(dialect));
+        }
+        if !is_log_line(text.trim_start(), root) {
+            return None;
+        }
+    }
+    if is_one_json_document(text) {
+        return text_dialect(dialects, Head { text: text.lines().next()?, ..head }).map(at_start);
+    }
+    let behind_output =
+        xml_behind_output(dialects.clone(), text).or_else(|| json_behind_output(dialects.clone(), text));
+    match behind_output {
+        Some(found) if !has_fence(text.get(..found.start)?) => Some(found),
+        _ => text_dialect(dialects, head).map(at_start),
+    }
+}
+
+/// Whether the output around a report holds another one, whose result would go unread.
+pub fn holds_report(text: &str) -> bool {
+    let mut sniffer = Sniffer::watching(&MARKERS);
+    sniffer.feed(text.as_bytes());
+    KINDS.iter().any(|kind| kind.is_shown_by(&sniffer))
+        || locate(all_dialects(), Head { text, is_whole_file: true }).is_some()
+}
+
+/// Whether a text begins with a logger's label, as in `<info> started`, and not with an element.
+fn is_log_line(text: &str, name: &str) -> bool {
+    let first = text.lines().next().unwrap_or_default().trim_end();
+    !text.starts_with("<?") && first.contains('>') && !first.ends_with('>') && !text.contains(&format!("</{name}"))
+}
+
+/// Whether a text begins as a JSON object that nothing follows. It is judged by its lines, without being parsed.
+fn is_one_json_document(text: &str) -> bool {
+    let text = text.trim_start();
+    if !text.strip_prefix('{').is_some_and(|inside| inside.trim_start().starts_with(['"', '}'])) {
+        return false;
+    }
+    let after_its_end = match text.split_once('\n') {
+        Some((first, rest)) if first.trim_end().ends_with('}') => Some(rest),
+        _ => memchr::memmem::find(text.as_bytes(), b"\n}").and_then(|at| text.get(at + 2..)),
+    };
+    after_its_end.map(str::trim_start).is_none_or(|rest| rest.is_empty() || rest.starts_with([',', '}', ']']))
+}
+
+/// A fence means that this is a page which shows a report as an example.
+fn has_fence(text: &str) -> bool {
+    text.lines().any(|line| line.starts_with("```"))
+}
+
+fn text_dialect(dialects: impl Dialects, head: Head<'_>) -> Option<&'static Dialect> {
+    let mut first_bytes = [false; 256];
+    for dialect in dialects.clone() {
+        if let Syntax::Text { line_starts, .. } = dialect.syntax {
+            for byte in line_starts.iter().filter_map(|start| start.bytes().next()) {
+                if let Some(is_watched) = first_bytes.get_mut(usize::from(byte)) {
+                    *is_watched = true;
+                }
+            }
+        }
+    }
+    let mut asked: Vec<&str> = Vec::new();
+    for line in head.text.lines() {
+        if line.bytes().next().and_then(|byte| first_bytes.get(usize::from(byte))) != Some(&true) {
+            continue;
+        }
+        for dialect in dialects.clone() {
+            if let Syntax::Text { line_starts, recognises, .. } = dialect.syntax
+                && line_starts.iter().any(|start| line.starts_with(start))
+                && !asked.contains(&dialect.name)
+            {
+                let before = head.text.get(..line.as_ptr().addr() - head.text.as_ptr().addr()).unwrap_or_default();
+                if recognises(head) && !has_fence(before) {
+                    return Some(dialect);
+                }
+                asked.push(dialect.name);
+            }
+        }
+    }
+    None
+}
+
+/// The root must start a line, or the text must end with its end tag. Otherwise the text only speaks of XML.
+fn xml_behind_output(dialects: impl Dialects, text: &str) -> Option<Located> {
+    let last_end_tag = text.trim_end().strip_suffix('>').and_then(|rest| rest.rsplit_once("</")).map(|(_, name)| name);
+    for start in memchr::memchr_iter(b'<', text.as_bytes()) {
+        let (before, tag) = text.split_at_checked(start + 1)?;
+        let name_length = tag.bytes().take(32).position(|byte| !byte.is_ascii_alphanumeric() && byte != b'-');
+        let Some((name, after)) = name_length.and_then(|length| tag.split_at_checked(length)) else { continue };
+        let is_in_place = before.ends_with("\n<") || before.ends_with("?><") || last_end_tag == Some(name);
+        if is_in_place
+            && after.starts_with([' ', '>', '\r', '\n', '\t'])
+            && let Some(dialect) = dialects.clone().find(|dialect| dialect.has_root(name, Some(after)))
+        {
+            return Some(Located { dialect, start });
+        }
+    }
+    None
+}
+
+fn json_behind_output(dialects: impl Dialects, text: &str) -> Option<Located> {
+    for newline in memchr::memmem::find_iter(text.as_bytes(), b"\n{").take(JSON_LINES_TRIED) {
+        let mut sniffer = Sniffer::watching(&MARKERS);
+        sniffer.feed(text::from(text.as_bytes(), newline));
+        if let Some(dialect) = dialects.clone().find(|dialect| dialect.is_shown_by(&sniffer)) {
+            return Some(Located { dialect, start: newline + 1 });
+        }
+    }
+    None
+}
