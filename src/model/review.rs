@@ -135,18 +135,6 @@ impl Changes {
     }
 }
 
-impl Ratio {
-    /// By how many percentage points this is above another. It is one division, so that equal fractions give 0 and
-    /// a difference of exactly 0.5 gives exactly that.
-    pub fn points_above(self, other: Self) -> f64 {
-        let (own, others) = (self.covered as f64 * other.total as f64, other.covered as f64 * self.total as f64);
-        if self.total == 0 || other.total == 0 {
-            return 0.0;
-        }
-        100.0 * (own - others) / (self.total as f64 * other.total as f64)
-    }
-}
-
 /// As in `76.71%`. It is rounded down, so that a figure below a limit is never shown as the limit.
 pub fn percent(value: f64) -> String {
     format!("{}%", (value * 100.0 + 1e-9).floor() / 100.0)

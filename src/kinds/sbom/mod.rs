@@ -1,53 +1,80 @@
-//! `sbom`: a bill of materials, as CycloneDX or SPDX JSON.
+//! `sbom`: a bill of materials. Its items are packages: not files, nor the root that the document describes.
+//!
+//! Stored 1.3.0 bundles must keep verifying, and that version asked no more of the JSON dialects than lists of
+//! objects. So their readers take a field of the wrong type as absent.
 
-use super::dialect::{Dialect, Syntax};
-use super::{EvidenceKind, Invalid, Reader, invalid};
+mod cyclonedx_json;
+mod cyclonedx_xml;
+mod package;
+mod roots;
+mod spdx2_json;
+mod spdx2_tag;
+mod spdx3;
+
+use super::{Context, EvidenceKind, Invalid, Reader, invalid};
 use crate::json::Node;
-use crate::model::{Inspection, Status};
+use crate::model::items::{Bom, Items, ParsedReport};
+use crate::model::{Code, Finding, Inspection, Place, Status};
+use crate::util::time::{self, Time};
 
-const JSON: Dialect = Dialect {
-    name: "json",
-    title: "CycloneDX or SPDX",
-    syntax: Syntax::Json {
-        markers: &[
-            &["bomFormat"],
-            &["$schema=cyclonedx.org/schema/bom"],
-            &["spdxVersion"],
-            &["@context=spdx.org/rdf/3"],
-        ],
-        read: |root, _| inspect_bom(root),
-    },
+pub const KIND: EvidenceKind = EvidenceKind {
+    name: "sbom",
+    reader: Reader::Dialects(&[
+        cyclonedx_json::DIALECT,
+        cyclonedx_xml::DIALECT,
+        spdx2_json::DIALECT,
+        spdx2_tag::DIALECT,
+        spdx3::DIALECT,
+    ]),
+    ..super::file::KIND
 };
 
-pub const KIND: EvidenceKind = EvidenceKind { name: "sbom", reader: Reader::Dialects(&[JSON]), ..super::file::KIND };
-
-fn inspect_bom(bom: Node<'_>) -> Result<Inspection, Invalid> {
-    let components = if bom.get("bomFormat").is("CycloneDX") {
-        count_nested(bom, "components")? + count_nested(bom, "services")?
-    } else if bom.get("spdxVersion").str().is_some_and(|version| version.starts_with("SPDX-")) {
-        match count_nested(bom, "packages")? {
-            0 => count_nested(bom, "files")?,
-            packages => packages,
-        }
-    } else if bom.get("@context").str().is_some_and(|context| context.contains("spdx.org/rdf/3")) {
-        let listed =
-            |element: &Node<'_>| ["software_Package", "software_File"].iter().any(|name| element.get("type").is(name));
-        bom.get("@graph").items().filter(listed).count() as u64
+/// Markers only show that a key is there. Its value decides who reads the document, in the order that 1.3.0 had.
+fn read_json(document: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
+    let report = if document.get("bomFormat").is("CycloneDX") {
+        cyclonedx_json::read(document, context)?
+    } else if document.get("spdxVersion").str().is_some_and(|version| version.starts_with("SPDX-")) {
+        spdx2_json::read(document, context)?
+    } else if spdx3::has_context(document) {
+        spdx3::read(document, context)
     } else {
-        return Err(invalid(bom, "CycloneDX (`bomFormat`) or SPDX (`spdxVersion`)"));
+        return Err(invalid(document, "CycloneDX (`bomFormat`) or SPDX (`spdxVersion`)"));
     };
-    Ok(Inspection::of(if components == 0 { Status::Blocked } else { Status::Pass }, vec![("components", components)]))
+    Ok(Inspection::of_report(report))
+}
+
+fn report(bom: Bom, created: Option<Time>, place: impl FnOnce() -> Place) -> ParsedReport {
+    let is_empty = bom.has_root && bom.total == 0;
+    let mut report = ParsedReport::of(Items::Components(bom), created);
+    if is_empty {
+        let message = "the bill of materials says what it describes, but lists no package that this depends on";
+        report.warnings.push(Finding::new(Code::SbomEmpty, message).at(place()));
+    }
+    report
+}
+
+/// Version 1.3.0 passed a document that listed anything, be it only a file, a service or the root.
+fn former_status(lists_anything: bool) -> Option<Status> {
+    Some(if lists_anything { Status::Pass } else { Status::Blocked })
+}
+
+fn parse_time(text: &str) -> Option<Time> {
+    time::parse_typed(text).ok()
 }
 
 /// The objects listed under `key`, with those that they list under it in turn.
-fn count_nested(holder: Node<'_>, key: &str) -> Result<u64, Invalid> {
-    let list = holder.get(key);
-    if list.is_set() && !(list.is_array() && list.items().all(Node::is_object)) {
-        return Err(invalid(list, "a list of objects"));
+fn nested_objects<'a>(holder: Node<'a>, key: &str) -> Result<Vec<Node<'a>>, Invalid> {
+    fn collect<'a>(list: Node<'a>, key: &str, objects: &mut Vec<Node<'a>>) -> Result<(), Invalid> {
+        if list.is_set() && !(list.is_array() && list.items().all(Node::is_object)) {
+            return Err(invalid(list, "a list of objects"));
+        }
+        for object in list.items() {
+            objects.push(object);
+            collect(object.get(key), key, objects)?;
+        }
+        Ok(())
     }
-    let mut count = 0;
-    for item in list.items() {
-        count += 1 + count_nested(item, key)?;
-    }
-    Ok(count)
+    let mut objects = Vec::new();
+    collect(holder.get(key), key, &mut objects)?;
+    Ok(objects)
 }

@@ -12,7 +12,7 @@ mod vex;
 
 pub use self::attestations::Attestation;
 pub use self::components::{Bom, Component, License};
-pub use self::coverage::{Coverage, FileCoverage, Ratio};
+pub use self::coverage::{Coverage, FileCoverage, Probe, Ratio};
 pub use self::findings::{Rating, Scan, ScanResult, ScanTotals, is_absolute};
 pub use self::test_run::{TestResult, TestRun, TestTotals};
 pub use self::vex::{VexStatement, VexStatus};

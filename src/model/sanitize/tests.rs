@@ -3,6 +3,8 @@ use std::path::Path;
 use serde_json::json;
 
 use super::*;
+use crate::model::items::Rating;
+use crate::model::review::{ChangeList, Changes, Gate, Mark, Overview, Review, Shipped};
 use crate::model::{Code, Ledger, Status};
 use crate::util::digest::Digest;
 
@@ -77,6 +79,7 @@ fn no_field_of_an_outcome_keeps_a_secret() {
             version: secret(),
             previous_version: secret(),
             commit: secret(),
+            tag: secret(),
             status: Some(Status::Pass),
             ..ReleaseInfo::default()
         },
@@ -99,11 +102,37 @@ fn no_field_of_an_outcome_keeps_a_secret() {
         waivers: vec![WaiverResult {
             code: "",
             entry: secret(),
+            item: secret(),
+            path: secret(),
             reason: token(),
             expires: String::new(),
             status: "",
             findings: 0,
         }],
+        review: Review {
+            gates: vec![Gate { rule: String::new(), limit: json!([token()]), value: json!(token()), ok: true }],
+            overview: Overview { coverage: vec![(token(), Default::default())], ..Overview::default() },
+            changes: Some(Changes {
+                lists: vec![ChangeList {
+                    area: "",
+                    key: "",
+                    label: "",
+                    is_worse: true,
+                    count: 1,
+                    items: vec![(token(), json!(token()))],
+                }],
+            }),
+            marks: vec![Mark {
+                tool: token(),
+                rule: token(),
+                rating: Rating::Low,
+                path: token(),
+                line: None,
+                is_new: true,
+                is_error: true,
+            }],
+            shipped: vec![Shipped { name: token(), sha256: Digest::sha256(b"") }],
+        },
         headline: secret(),
         inputs: object(),
         ..Outcome::default()

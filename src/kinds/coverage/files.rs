@@ -1,0 +1,62 @@
+//! Collects the source files of one report, which may name a file more than once.
+
+use std::collections::BTreeMap;
+
+use crate::model::items::{Coverage, FileCoverage, Probe, Ratio};
+
+#[derive(Default)]
+pub struct Files(BTreeMap<String, FileCoverage>);
+
+impl Files {
+    /// Adds to whatever the report has already said about this path.
+    pub fn add(&mut self, mut part: FileCoverage) {
+        // A run on Windows must name the same files as a run on Linux.
+        let path = part.path.replace('\\', "/");
+        let file = self.0.entry(path.trim_start_matches("./").to_owned()).or_default();
+        file.lines = file.lines.plus(part.lines);
+        file.branches = file.branches.into_iter().chain(part.branches).sum::<Ratio>().if_measured();
+        file.line_probes.append(&mut part.line_probes);
+        file.branch_probes.append(&mut part.branch_probes);
+    }
+
+    /// For a report that gives the totals of each file.
+    pub fn with_stated_totals(self) -> Coverage {
+        self.finish(|file| {
+            Probe::number(&mut file.line_probes);
+            Probe::number(&mut file.branch_probes);
+        })
+    }
+
+    /// Counts each file from its probes, of which those at the same place are one.
+    pub fn counted_once(self) -> Coverage {
+        self.counted(Probe::merge)
+    }
+
+    /// Counts each file from its probes, and a line as often as it is listed.
+    pub fn counted_as_listed(self) -> Coverage {
+        self.counted(|probes| Probe::number(probes))
+    }
+
+    fn counted(self, arrange: fn(&mut Vec<Probe>)) -> Coverage {
+        self.finish(|file| {
+            arrange(&mut file.line_probes);
+            arrange(&mut file.branch_probes);
+            file.lines = Probe::sum(&file.line_probes);
+            file.branches = Probe::sum(&file.branch_probes).if_measured();
+        })
+    }
+
+    /// Gives the files, and their sums as the totals, once `complete` has seen each of them.
+    pub fn finish(self, complete: impl Fn(&mut FileCoverage)) -> Coverage {
+        let mut files = Vec::with_capacity(self.0.len());
+        for (path, mut file) in self.0 {
+            complete(&mut file);
+            files.push(FileCoverage { path, ..file });
+        }
+        Coverage {
+            lines: files.iter().map(|file| file.lines).sum(),
+            branches: files.iter().filter_map(|file| file.branches).sum::<Ratio>().if_measured(),
+            files,
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Turns what any dialect says about a package into a `Component`.
+
+use crate::model::items::{Component, License};
+
+/// A value, unless it is one of the words with which SPDX says that there is none. Converters carry those words over
+/// into CycloneDX.
+fn stated(value: &str) -> Option<&str> {
+    Some(value.trim()).filter(|value| !["", "NOASSERTION", "NONE"].contains(value))
+}
+
+pub fn component(name: &str, version: Option<&str>, purl: Option<&str>, licenses: Licenses) -> Component {
+    Component {
+        name: name.to_owned(),
+        version: version.and_then(stated).map(str::to_owned),
+        purl: purl.and_then(stated).map(str::to_owned),
+        licenses: licenses.that_apply(),
+    }
+}
+
+/// CycloneDX keeps the scope of an npm package apart from its name, but `core` is not what anyone calls
+/// `@angular/core`.
+pub fn scoped_name(group: Option<&str>, name: &str) -> String {
+    match group {
+        Some(scope) if scope.starts_with('@') && !name.starts_with('@') => format!("{scope}/{name}"),
+        _ => name.to_owned(),
+    }
+}
+
+pub fn expression(text: &str) -> Option<License> {
+    stated(text).map(|text| License::Expression(text.to_owned()))
+}
+
+/// Many tools put an id where the name of a licence belongs.
+pub fn named_license(name: &str) -> Option<License> {
+    let name = stated(name)?;
+    let is_reference = name.starts_with("LicenseRef-") && !name.contains(' ');
+    if is_reference || spdx::license_id(name).is_some() {
+        expression(name)
+    } else {
+        Some(License::Text(name.to_owned()))
+    }
+}
+
+/// Who says that a licence applies.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Source {
+    /// The authors of the package.
+    Declared,
+    /// Whoever examined it for the bill of materials.
+    Concluded,
+    Unknown,
+}
+
+impl Source {
+    /// By CycloneDX's `acknowledgement`.
+    pub fn of(acknowledgement: Option<&str>) -> Self {
+        match acknowledgement {
+            Some("declared") => Self::Declared,
+            Some("concluded") => Self::Concluded,
+            _ => Self::Unknown,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Licenses(Vec<(Source, License)>);
+
+impl Licenses {
+    pub fn add(&mut self, source: Source, license: Option<License>) {
+        if let Some(license) = license {
+            self.0.push((source, license));
+        }
+    }
+
+    /// A concluded licence takes the place of the declared ones.
+    fn that_apply(mut self) -> Vec<License> {
+        if self.0.iter().any(|(source, _)| *source == Source::Concluded) {
+            self.0.retain(|(source, _)| *source != Source::Declared);
+        }
+        let mut licenses: Vec<_> = self.0.into_iter().map(|(_, license)| license).collect();
+        licenses.sort_unstable();
+        licenses.dedup();
+        licenses
+    }
+}

@@ -1,0 +1,55 @@
+//! Sorts the elements of an SPDX 3 document by their types.
+
+use crate::json::Node;
+
+/// The keys under which an element may be written out in place of its id.
+const INLINE_KEYS: [&str; 5] = ["@graph", "element", "rootElement", "from", "to"];
+
+#[derive(Default)]
+pub struct Graph<'a> {
+    pub documents: Vec<Node<'a>>,
+    pub boms: Vec<Node<'a>>,
+    pub packages: Vec<Node<'a>>,
+    pub files: Vec<Node<'a>>,
+    pub relationships: Vec<Node<'a>>,
+    pub others: Vec<Node<'a>>,
+}
+
+impl<'a> Graph<'a> {
+    pub fn of(document: Node<'a>) -> Self {
+        let mut graph = Self::default();
+        graph.add(document);
+        graph
+    }
+
+    /// This follows no id, so the limit on nesting bounds its recursion.
+    fn add(&mut self, element: Node<'a>) {
+        match type_of(element) {
+            "software_Package" | "ai_AIPackage" | "dataset_DatasetPackage" => return self.packages.push(element),
+            "software_File" => return self.files.push(element),
+            "SpdxDocument" => self.documents.push(element),
+            "software_Sbom" | "Bom" => self.boms.push(element),
+            "Relationship" | "LifecycleScopedRelationship" => self.relationships.push(element),
+            _ => self.others.push(element),
+        }
+        for key in INLINE_KEYS {
+            for inline in values(element.get(key)).filter(|value| value.is_object()) {
+                self.add(inline);
+            }
+        }
+    }
+}
+
+pub fn type_of(element: Node<'_>) -> &str {
+    element.get("type").str().or_else(|| element.get("@type").str()).unwrap_or_default()
+}
+
+/// The id of an element, or the id that stands in its place.
+pub fn id_of(element: Node<'_>) -> Option<&str> {
+    element.str().or_else(|| element.get("spdxId").str()).or_else(|| element.get("@id").str())
+}
+
+/// JSON-LD may write a list of one value as that value.
+pub fn values(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    node.items().chain((node.is_set() && !node.is_array()).then_some(node))
+}

@@ -1,0 +1,73 @@
+//! The coverage that one report gives, or several together.
+
+mod join;
+mod probe;
+
+pub use self::probe::Probe;
+use crate::model::{Counts, Status};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Ratio {
+    pub covered: u64,
+    pub total: u64,
+}
+
+impl Ratio {
+    /// It is absent if there is nothing to cover.
+    pub fn percent(self) -> Option<f64> {
+        (self.total > 0).then(|| 100.0 * self.covered as f64 / self.total as f64)
+    }
+
+    /// By how many percentage points this is above another. It is one division, so that equal fractions give 0 and
+    /// a difference of exactly 0.5 gives exactly that.
+    pub fn points_above(self, other: Self) -> f64 {
+        let (own, others) = (self.covered as f64 * other.total as f64, other.covered as f64 * self.total as f64);
+        if self.total == 0 || other.total == 0 {
+            return 0.0;
+        }
+        100.0 * (own - others) / (self.total as f64 * other.total as f64)
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self { covered: self.covered.saturating_add(other.covered), total: self.total.saturating_add(other.total) }
+    }
+
+    /// Tools write 0 of 0 branches where they have not measured any.
+    pub fn if_measured(self) -> Option<Self> {
+        (self.total > 0).then_some(self)
+    }
+}
+
+impl std::iter::Sum for Ratio {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), Self::plus)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Coverage {
+    pub lines: Ratio,
+    pub branches: Option<Ratio>,
+    /// Sorted by path, with each path once. It may be empty if nothing asks for items.
+    pub files: Vec<FileCoverage>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct FileCoverage {
+    pub path: String,
+    pub lines: Ratio,
+    pub branches: Option<Ratio>,
+    /// What the report tells apart within the file, by which several reports are joined.
+    pub line_probes: Vec<Probe>,
+    pub branch_probes: Vec<Probe>,
+}
+
+impl Coverage {
+    pub fn status(&self) -> Status {
+        if self.lines.total == 0 { Status::Blocked } else { Status::Pass }
+    }
+
+    pub(super) fn counts(&self) -> Counts {
+        vec![("lines", self.lines.total), ("covered", self.lines.covered)]
+    }
+}
