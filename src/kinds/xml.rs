@@ -73,6 +73,11 @@ impl<'a> Xml<'a> {
         if self.is_behind_other_output { self.file.get(self.root_end..).unwrap_or_default() } else { "" }
     }
 
+    /// The current event, as it is written.
+    pub fn raw_event(&self) -> &'a str {
+        self.file.get(self.at..self.position()).unwrap_or_default()
+    }
+
     pub fn path(&self) -> &'a str {
         self.path
     }
@@ -116,7 +121,7 @@ impl<'a> Xml<'a> {
                 Ok(event) => event,
                 Err(_) => return Err(self.invalid("not well-formed XML: the file may be cut short")),
             };
-            let raw = self.file.get(self.at..self.position()).unwrap_or_default();
+            let raw = self.raw_event();
             if !self.open.is_empty() || !self.has_root {
                 self.root_end = self.position();
             }
