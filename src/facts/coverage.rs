@@ -1,7 +1,7 @@
 //! Groups of coverage reports, and the baseline's group that belongs to each.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::json;
 
@@ -78,22 +78,30 @@ fn leader(leaders: &mut [usize], mut number: usize) -> usize {
 
 /// A source file whose share of covered lines fell.
 pub struct Loss<'a> {
+    old_path: &'a str,
     pub path: &'a str,
     pub before: Ratio,
     pub now: Ratio,
 }
 
 pub struct Pair<'a> {
-    pub before: &'a Group<'a>,
+    /// The lines of the baseline's group, or of the part of it that this group has taken over.
+    pub before: Ratio,
     pub now: &'a Group<'a>,
     /// Those that lost most lines come first.
     pub losses: Vec<Loss<'a>>,
 }
 
-impl Pair<'_> {
+impl<'a> Pair<'a> {
+    fn new(before: Ratio, now: &'a Group<'a>, mut losses: Vec<Loss<'a>>) -> Self {
+        losses.retain(|file| file.before.points_above(file.now) > 0.0);
+        losses.sort_by(|a, b| b.lines_lost().total_cmp(&a.lines_lost()));
+        Self { before, now, losses }
+    }
+
     /// In percentage points of lines. It is negative for a gain.
     pub fn points_lost(&self) -> f64 {
-        self.before.coverage.lines.points_above(self.now.coverage.lines)
+        self.before.points_above(self.now.coverage.lines)
     }
 }
 
@@ -123,6 +131,7 @@ impl<'a> CoverageChanges<'a> {
             .filter(|(_, group)| group.coverage.files.is_empty())
             .map(|(number, group)| ((group.file.report.dialect, &group.file.path), number))
             .collect();
+        let mut matches = Vec::new();
         for old in before {
             let mut shared = shared_files(old, &by_path, &by_ending);
             // A report that has only totals is known by nothing but its own name, unless it is the only one.
@@ -133,19 +142,33 @@ impl<'a> CoverageChanges<'a> {
             }
             let is_same_dialect =
                 |number: usize| now.get(number).is_some_and(|new| new.file.report.dialect == old.file.report.dialect);
-            let best = shared.into_iter().max_by_key(|(number, files)| (is_same_dialect(*number), files.len()));
-            let Some((number, mut losses, new)) =
-                best.and_then(|(number, files)| Some((number, files, now.get(number)?)))
-            else {
-                changes.gone.push(old);
-                continue;
-            };
-            if let Some(partner) = unpaired.get_mut(number) {
-                *partner = None;
+            let best = shared.iter().max_by_key(|(number, files)| (is_same_dialect(**number), files.len()));
+            let best = best.map(|(number, _)| *number);
+            match best.and_then(|number| Some((shared.remove(&number)?, now.get(number)?, unpaired.get_mut(number)?))) {
+                Some((files, new, partner)) => {
+                    *partner = None;
+                    matches.push((old, new, files, shared));
+                }
+                None => changes.gone.push(old),
             }
-            losses.retain(|file| file.before.points_above(file.now) > 0.0);
-            losses.sort_by(|a, b| b.lines_lost().total_cmp(&a.lines_lost()));
-            changes.pairs.push(Pair { before: old, now: new, losses });
+        }
+        for (old, new, kept, elsewhere) in matches {
+            // If a report has been split, each part is compared with what its own files had. Otherwise only the
+            // largest part would be compared at all.
+            let mut placed: HashSet<&str> = kept.iter().map(|file| file.old_path).collect();
+            let mut rest = old.coverage.lines;
+            for (number, mut files) in elsewhere {
+                let is_alike = |part: &mut &Group<'_>| part.file.report.dialect == new.file.report.dialect;
+                if files.iter().any(|file| !placed.contains(file.old_path))
+                    && let Some(part) = unpaired.get_mut(number).and_then(|part| part.take_if(is_alike))
+                {
+                    files.retain(|file| placed.insert(file.old_path));
+                    let moved = files.iter().map(|file| file.before).sum();
+                    rest = rest.minus(moved);
+                    changes.pairs.push(Pair::new(moved, part, files));
+                }
+            }
+            changes.pairs.push(Pair::new(rest, new, kept));
         }
         changes.added.extend(unpaired.into_iter().flatten());
         changes
@@ -153,10 +176,8 @@ impl<'a> CoverageChanges<'a> {
 
     pub fn overview(&self) -> Vec<(String, Beside<Ratio>)> {
         let lines = |group: &Group<'_>| Some(group.coverage.lines);
-        let pairs = self
-            .pairs
-            .iter()
-            .map(|pair| (pair.now.name(), Beside { now: lines(pair.now), before: lines(pair.before) }));
+        let pairs =
+            self.pairs.iter().map(|pair| (pair.now.name(), Beside { now: lines(pair.now), before: Some(pair.before) }));
         let added = self.added.iter().map(|group| (group.name(), Beside { now: lines(group), before: None }));
         let gone = self.gone.iter().map(|group| (group.name(), Beside { now: None, before: lines(group) }));
         pairs.chain(added).chain(gone).collect()
@@ -166,7 +187,7 @@ impl<'a> CoverageChanges<'a> {
     pub fn list(&self) -> ChangeList {
         let mut losses: Vec<&Loss<'_>> = self.pairs.iter().flat_map(|pair| &pair.losses).collect();
         losses.sort_by(|a, b| b.lines_lost().total_cmp(&a.lines_lost()));
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         losses.retain(|loss| {
             seen.insert((loss.path.rsplit('/').next(), loss.before.covered, loss.now.covered, loss.now.total))
         });
@@ -187,14 +208,23 @@ impl Loss<'_> {
 }
 
 /// The files that an old group shares with each group now, by that group's number.
-fn shared_files<'a>(old: &Group<'_>, by_path: &Sources<'a>, by_ending: &Sources<'a>) -> BTreeMap<usize, Vec<Loss<'a>>> {
+fn shared_files<'a>(
+    old: &'a Group<'a>,
+    by_path: &Sources<'a>,
+    by_ending: &Sources<'a>,
+) -> BTreeMap<usize, Vec<Loss<'a>>> {
     let mut shared: BTreeMap<usize, Vec<Loss<'a>>> = BTreeMap::new();
     for file in &old.coverage.files {
         let exact = by_path.get(file.path.as_str());
         let similar = by_ending.get(path_ending(&file.path)).filter(|all| all.len() <= MAX_GROUPS_PER_PATH);
         for (number, path, lines) in exact.or(similar).into_iter().flatten() {
             if exact.is_some() || is_absolute(&file.path) || is_absolute(path) {
-                shared.entry(*number).or_default().push(Loss { path, before: file.lines, now: *lines });
+                shared.entry(*number).or_default().push(Loss {
+                    old_path: &file.path,
+                    path,
+                    before: file.lines,
+                    now: *lines,
+                });
             }
         }
     }

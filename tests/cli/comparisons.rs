@@ -108,6 +108,22 @@ fn coverage_is_paired_by_its_files_and_names_those_that_lost_most() {
 }
 
 #[test]
+fn each_part_of_a_split_coverage_report_is_compared_with_its_own_files() {
+    let scratch = Scratch::new();
+    scratch
+        .write("old/all.info", lcov(&[("api/a", "1111"), ("api/b", "1111"), ("web/x", "1100")]))
+        .write("new/api.info", lcov(&[("api/a", "1111"), ("api/b", "1111")]))
+        .write("new/web.info", lcov(&[("web/x", "1100")]));
+    let policy = "[coverage]\nmax-drop = 0";
+    scratch.check("new --baseline old", policy).codes(&[]).gate("coverage.max-drop", 0, true);
+    scratch.write("new/web.info", lcov(&[("web/x", "1000")]));
+    scratch.check("new --baseline old", policy).codes(&["policy-coverage"]).gate("coverage.max-drop", 25, false);
+    scratch.write("new/web.info", lcov(&[("web/x", "1100")]));
+    scratch.write("new/api.info", lcov(&[("api/a", "1111"), ("api/b", "1110")]));
+    scratch.check("new --baseline old", policy).codes(&["policy-coverage"]).gate("coverage.max-drop", 12.5, false);
+}
+
+#[test]
 fn a_scanner_that_is_gone_has_fixed_nothing_and_fails_its_gates() {
     let scratch = Scratch::new();
     scratch

@@ -28,7 +28,9 @@ fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid>
             continue;
         }
         match xml.open_elements() {
-            [_] if !xml.raw_event().contains(NAMESPACE) => return Err(xml.invalid("expected the namespace of CycloneDX")),
+            [_] if !xml.raw_event().contains(NAMESPACE) => {
+                return Err(xml.invalid("expected the namespace of CycloneDX"));
+            }
             [_, "metadata", "timestamp"] => created = parse_time(&xml.element_text()?),
             [_, "metadata", "component", _] => bom.has_root = true,
             [_, "components", "component"] => read_component(xml, context, &mut bom)?,

@@ -109,8 +109,9 @@ fn at_least(judge: &mut Judge<'_>, rule: Rule, least: f64, measure: &Measure, gr
 }
 
 fn dropped(code: Code, opening: &str, pair: &Pair<'_>) -> Finding {
-    let shown = |group: &Group<'_>| group.coverage.lines.percent().map(percent).unwrap_or_default();
-    let mut message = format!("{opening}the coverage of lines fell from {} to {}", shown(pair.before), shown(pair.now));
+    let [before, now] =
+        [pair.before, pair.now.coverage.lines].map(|lines| lines.percent().map(percent).unwrap_or_default());
+    let mut message = format!("{opening}the coverage of lines fell from {before} to {now}");
     if !pair.losses.is_empty() {
         message += &format!(", most in {}", first_few(pair.losses.iter().map(|loss| quote(&shown_path(loss.path)))));
     }

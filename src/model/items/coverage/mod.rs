@@ -32,6 +32,10 @@ impl Ratio {
         Self { covered: self.covered.saturating_add(other.covered), total: self.total.saturating_add(other.total) }
     }
 
+    pub fn minus(self, other: Self) -> Self {
+        Self { covered: self.covered.saturating_sub(other.covered), total: self.total.saturating_sub(other.total) }
+    }
+
     /// Tools write 0 of 0 branches where they have not measured any.
     pub fn if_measured(self) -> Option<Self> {
         (self.total > 0).then_some(self)
