@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::formats;
 use crate::formats::bundle::rules::regression;
-use crate::model::{Area, Change, Code, Entry, Finding, Outcome, Status, Table};
+use crate::model::{Area, Change, Code, Entry, Finding, Outcome, Severity, Status, Table};
 use crate::pipeline::baseline::Baseline;
 use crate::pipeline::{self, Examination, Request};
 use crate::policy::gates::Allowances;
@@ -41,13 +41,23 @@ pub fn diff(old: &Path, new: &Path, request: &Request) -> Outcome {
             || (finding.is_error() && !is_about_statuses(finding.code) && finding.code != Code::BaselineInvalid)
     };
     let mut findings = Vec::from_iter(baseline.rejection());
-    findings.extend(after.findings.drain(..).filter(is_kept));
+    let (kept, mut failures): (Vec<_>, Vec<_>) = after.findings.drain(..).partition(is_kept);
+    findings.extend(kept);
     for finding in &mut findings {
         finding.accept_entry();
     }
     if baseline.is_readable() && after.replay_hash.is_some() {
         let mut worse = regressions(&baseline, &mut after, &record, &request);
         allowances.apply(&mut worse, &after.entries, None);
+        // A test may begin to fail in an entry that is new, or that had failed already, so that no status gets worse.
+        let reported: HashSet<_> = worse.iter().filter_map(|finding| finding.entry.as_ref()).collect();
+        failures.retain(|finding| {
+            let is_unreported = |id| allowances.newly_failing.contains(id) && !reported.contains(id);
+            finding.code == Code::EntryNotPassing && finding.entry.as_ref().is_some_and(is_unreported)
+        });
+        let is_judged = request.is_gated() || request.policy.waivers.iter().any(|waiver| waiver.is_for_items());
+        let severity = if is_judged { Severity::Error } else { Severity::Warning };
+        findings.extend(failures.into_iter().map(|finding| finding.severity(severity)));
         findings.extend(worse);
         ledger.also_done("each entry against the earlier release");
     }
@@ -64,7 +74,11 @@ pub fn diff(old: &Path, new: &Path, request: &Request) -> Outcome {
     outcome.findings.retain(|finding| finding.code != Code::WaiverUnused);
     let verdict = if !outcome.ok() {
         "rejected the change"
-    } else if outcome.findings.iter().any(|finding| finding.code.area() == Area::Comparison) {
+    } else if outcome
+        .findings
+        .iter()
+        .any(|finding| finding.code.area() == Area::Comparison || finding.code == Code::EntryNotPassing)
+    {
         "regressions that only warn"
     } else if outcome.findings.iter().any(|finding| finding.code.area() == Area::Regression) {
         "only waived regressions"

@@ -93,7 +93,7 @@ fn scan_results(scan: &Scan) -> Value {
         "medium": totals.medium,
         "low": totals.low,
         "suppressed": totals.suppressed,
-        "tools": scan.tools.iter().map(|tool| identifier(tool)).collect::<BTreeSet<_>>(),
+        "tools": scan.tools.iter().map(|(tool, _)| identifier(tool)).collect::<BTreeSet<_>>(),
         "items": items,
     })
 }

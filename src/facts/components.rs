@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use packageurl::PackageUrl;
 use serde_json::{Value, json};
 
-use super::change_list;
-use crate::model::identifier;
+use super::{Waivers, change_list};
 use crate::model::items::{Component, Items, License, ReportFile};
 use crate::model::review::ChangeList;
+use crate::model::{identifier, mask_value};
 
 pub struct Package<'a> {
     pub component: &'a Component,
@@ -17,7 +17,7 @@ pub struct Package<'a> {
     pub version: Option<String>,
     /// From every report that has the package. All of them apply.
     pub licenses: BTreeSet<&'a License>,
-    /// The first report that has it.
+    /// A report that has it.
     pub file: &'a ReportFile,
 }
 
@@ -32,12 +32,18 @@ pub struct Purl {
 impl Purl {
     /// The crate refuses some purls that tools write, and those are only taken apart.
     pub fn parse(written: &str) -> Self {
+        let plain = written.split(['?', '#']).next().unwrap_or(written);
+        // A version may be a URL with a password, which the sanitizer would no longer recognise in pieces.
+        if mask_value(plain) != plain {
+            return Self { base: plain.to_owned(), version: None, canonical: written.to_owned() };
+        }
         if let Ok(purl) = written.parse::<PackageUrl<'_>>() {
             let namespace = purl.namespace().map(|namespace| format!("{namespace}/")).unwrap_or_default();
-            let base = format!("pkg:{}/{namespace}{}", purl.ty(), purl.name());
+            // PyPI takes a dot in a name for a hyphen, as it does an underscore.
+            let name = if purl.ty() == "pypi" { purl.name().replace('.', "-") } else { purl.name().to_owned() };
+            let base = format!("pkg:{}/{namespace}{name}", purl.ty());
             return Self { base, version: purl.version().map(str::to_owned), canonical: purl.to_string() };
         }
-        let plain = written.split(['?', '#']).next().unwrap_or(written);
         let (base, version) = match plain.rsplit_once('@') {
             Some((base, version)) if !base.ends_with('/') => (base, Some(version)),
             _ => (plain, None),
@@ -75,7 +81,7 @@ fn license_text(licenses: &BTreeSet<&License>) -> String {
 }
 
 /// The packages are sorted by their keys. A blocked bill of materials has nothing to say.
-pub fn join<'a>(reports: &[&'a ReportFile]) -> Option<Vec<Package<'a>>> {
+pub fn join<'a>(reports: &[&'a ReportFile], waivers: &dyn Waivers) -> Option<Vec<Package<'a>>> {
     let (mut packages, mut has_bom) = (BTreeMap::new(), false);
     for file in reports {
         let Items::Components(bom) = &file.report.items else { continue };
@@ -93,6 +99,9 @@ pub fn join<'a>(reports: &[&'a ReportFile]) -> Option<Vec<Package<'a>>> {
                 licenses: BTreeSet::new(),
                 file,
             });
+            if waivers.has_package(package) {
+                (package.component, package.file) = (component, file);
+            }
             package.licenses.extend(&component.licenses);
         }
     }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::pairing::{Joiner, Unpaired};
 use super::vex::Vex;
-use super::{change_list, path_ending};
+use super::{Waivers, change_list, path_ending};
 use crate::model::items::{Items, ReportFile, ScanResult, ScanTotals, is_absolute};
 use crate::model::review::ChangeList;
 use crate::model::{identifier, quote, shown_path};
@@ -17,8 +17,14 @@ const MAX_FINGERPRINT_NAMES: usize = 16;
 
 pub struct Findings<'a> {
     /// The scanners that finished, by their names in lower case.
-    pub tools: BTreeMap<String, &'a str>,
+    pub tools: BTreeMap<String, Tool<'a>>,
     pub all: Vec<JoinedResult<'a>>,
+}
+
+pub struct Tool<'a> {
+    name: &'a str,
+    /// One scanner may run several times, such as once for each language.
+    categories: BTreeSet<&'a str>,
 }
 
 #[derive(Clone, Copy)]
@@ -30,12 +36,15 @@ pub struct JoinedResult<'a> {
 }
 
 impl<'a> Findings<'a> {
-    pub fn join(reports: &[&'a ReportFile], vex: &Vex<'a>) -> Option<Self> {
+    pub fn join(reports: &[&'a ReportFile], vex: &Vex<'a>, waivers: &dyn Waivers) -> Option<Self> {
         let (mut tools, mut files) = (BTreeMap::new(), Vec::new());
         for file in reports {
             let Items::Findings(scan) = &file.report.items else { continue };
             if scan.is_finished {
-                tools.extend(scan.tools.iter().map(|tool| (tool.to_lowercase(), &**tool)));
+                for (name, category) in &scan.tools {
+                    let tool = tools.entry(name.to_lowercase()).or_insert(Tool { name, categories: BTreeSet::new() });
+                    tool.categories.insert(category);
+                }
             }
             let joined = |result| JoinedResult { result, is_suppressed: is_suppressed(result, vex), file };
             files.push(scan.results.iter().map(joined).collect::<Vec<_>>());
@@ -44,7 +53,9 @@ impl<'a> Findings<'a> {
             return Some(Self { tools, all: files.pop()? });
         }
         let mut joiner = Joiner::new();
-        let weight = |found: &JoinedResult<'_>| (!found.is_suppressed, found.result.rating);
+        let weight = |found: &JoinedResult<'_>| {
+            (!found.is_suppressed, !waivers.has_result(found.result, found.file), found.result.rating)
+        };
         for results in files {
             joiner.start_file();
             for found in results {
@@ -106,14 +117,23 @@ pub struct FindingChanges<'a> {
     pub new: Vec<JoinedResult<'a>>,
     pub fixed: Vec<JoinedResult<'a>>,
     /// The baseline's scanners that did not run now. Their findings are not counted as fixed.
-    pub tools_gone: Vec<&'a str>,
+    pub tools_gone: Vec<String>,
 }
 
 impl<'a> FindingChanges<'a> {
     pub fn between(before: Option<&Findings<'a>>, now: Option<&Findings<'a>>) -> Self {
-        let has_run = |tool: &str| now.is_some_and(|now| now.tools.contains_key(tool));
-        let tools_before = before.iter().flat_map(|before| &before.tools);
-        let gone: BTreeMap<_, _> = tools_before.filter(|(key, _)| !has_run(key)).collect();
+        let mut gone = BTreeMap::new();
+        for (key, old) in before.iter().flat_map(|before| &before.tools) {
+            match now.and_then(|now| now.tools.get(key)) {
+                None => _ = gone.insert(key, old.name.to_owned()),
+                // A category may hold the name of a branch, so one that is only renamed is not gone.
+                Some(new) if new.categories.len() < old.categories.len() => {
+                    let category = old.categories.difference(&new.categories).last().unwrap_or(&"");
+                    gone.insert(key, format!("{} {category}", old.name).trim_end().to_owned());
+                }
+                Some(_) => {}
+            }
+        }
 
         let old = before.iter().flat_map(|before| before.active()).copied().collect();
         let (suppressed, active) = now.iter().flat_map(|now| &now.all).partition(|found| found.is_suppressed);
@@ -129,17 +149,25 @@ impl<'a> FindingChanges<'a> {
         let mut fixed = matcher.old;
         fixed.retain(|found| gone.is_empty() || !gone.contains_key(&found.result.tool.to_lowercase()));
         fixed.sort_by_key(|found| std::cmp::Reverse(found.result.rating));
-        Self { new, fixed, tools_gone: gone.into_values().copied().collect() }
+        Self { new, fixed, tools_gone: gone.into_values().collect() }
     }
 
-    pub fn lists(&self) -> [ChangeList; 2] {
+    pub fn lists(&self, waivers: &dyn Waivers) -> [ChangeList; 2] {
         let describe = |found: &JoinedResult<'_>| {
             let ScanResult { tool, rule, rating, .. } = found.result;
             let text = format!("{} {} {} ({})", rating.name(), identifier(rule), place(found.result), identifier(tool));
             (text, to_json(found.result))
         };
+        let describe_new = |found: &JoinedResult<'_>| {
+            let (mut text, mut json) = describe(found);
+            if let (true, Value::Object(members)) = (waivers.has_result(found.result, found.file), &mut json) {
+                text += ", waived";
+                members.insert("waived".into(), true.into());
+            }
+            (text, json)
+        };
         [
-            change_list(["findings", "new", "new findings"], true, &self.new, describe),
+            change_list(["findings", "new", "new findings"], true, &self.new, describe_new),
             change_list(["findings", "fixed", "findings fixed"], false, &self.fixed, describe),
         ]
     }

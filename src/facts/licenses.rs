@@ -26,6 +26,15 @@ pub struct Term {
     pub is_known: bool,
 }
 
+impl Term {
+    /// Whether it is a text that seems to name more than one licence, as `BSD-3-Clause, GPL-3.0` does.
+    pub fn names_several(&self) -> bool {
+        let Some(text) = self.names.first() else { return false };
+        let ids = text.split([' ', ',', ';', '/', '(', ')']).filter(|word| spdx::license_id(word).is_some());
+        text.contains(" AND ") || ids.collect::<BTreeSet<_>>().len() > 1
+    }
+}
+
 pub fn written(license: &License) -> &str {
     let (License::Expression(text) | License::Text(text)) = license;
     text

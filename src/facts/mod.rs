@@ -18,7 +18,7 @@ use self::coverage::Group;
 use self::findings::Findings;
 use self::test_results::JoinedTest;
 use self::vex::Vex;
-use crate::model::items::ReportFile;
+use crate::model::items::{ReportFile, ScanResult};
 use crate::model::review::ChangeList;
 
 /// How many items of one change a report lists. Its count is always exact.
@@ -33,6 +33,14 @@ pub struct Reading {
     pub vex: bool,
 }
 
+/// A waiver may hold for an item in one report only. So where several reports have an item, the joined one belongs
+/// to a report in which it is not waived.
+pub trait Waivers {
+    fn has_test(&self, test: &JoinedTest<'_>) -> bool;
+    fn has_result(&self, result: &ScanResult, file: &ReportFile) -> bool;
+    fn has_package(&self, package: &Package<'_>) -> bool;
+}
+
 /// All the reports of one release. A part is absent if no report of its kind has anything to say.
 pub struct Combined<'a> {
     pub tests: Option<Vec<JoinedTest<'a>>>,
@@ -43,14 +51,15 @@ pub struct Combined<'a> {
 }
 
 impl<'a> Combined<'a> {
-    pub fn of(reports: &'a [ReportFile], reading: Reading) -> Self {
-        let reports = without_copies(reports);
-        let vex = if reading.vex { Vex::of(&reports) } else { Vex::default() };
+    pub fn of(reports: &'a [ReportFile], reading: Reading, waivers: &dyn Waivers) -> Self {
+        // The items of a copy are joined with those of its original, and so count once anyway.
+        let (all, distinct) = (Vec::from_iter(reports), without_copies(reports));
+        let vex = if reading.vex { Vex::of(&distinct) } else { Vex::default() };
         Self {
-            tests: test_results::join(&reports, reading.retries),
-            findings: Findings::join(&reports, &vex),
-            coverage: coverage::groups(&reports),
-            components: components::join(&reports),
+            tests: test_results::join(&all, reading.retries, waivers),
+            findings: Findings::join(&all, &vex, waivers),
+            coverage: coverage::groups(&distinct),
+            components: components::join(&all, waivers),
             vex,
         }
     }

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::change_list;
 use super::pairing::{Joiner, Unpaired};
+use super::{Waivers, change_list};
 use crate::model::identifier;
 use crate::model::items::{Items, ReportFile, TestResult, TestRun, TestTotals};
 use crate::model::review::ChangeList;
@@ -45,7 +45,7 @@ pub fn of_report<'a>(file: &'a ReportFile, run: &'a TestRun, retries: bool) -> V
     tests
 }
 
-pub fn join<'a>(reports: &[&'a ReportFile], retries: bool) -> Option<Vec<JoinedTest<'a>>> {
+pub fn join<'a>(reports: &[&'a ReportFile], retries: bool, waivers: &dyn Waivers) -> Option<Vec<JoinedTest<'a>>> {
     let mut files = Vec::new();
     for file in reports {
         if let Items::Tests(run) = &file.report.items {
@@ -59,7 +59,9 @@ pub fn join<'a>(reports: &[&'a ReportFile], retries: bool) -> Option<Vec<JoinedT
     for tests in files {
         joiner.start_file();
         for test in tests {
-            joiner.add(test.id, test, |new, old| new.result > old.result);
+            joiner.add(test.id, test, |new, old| {
+                new.result > old.result || (new.result == old.result && waivers.has_test(old))
+            });
         }
     }
     Some(joiner.finish())

@@ -7,7 +7,7 @@ use super::inventory::fill_row;
 use super::{Candidate, CrossCheck, Format, Inventory, Loaded, Options, ReadFiles, Signed};
 use crate::kinds::{self, Context, EvidenceKind};
 use crate::model::items::first_few;
-use crate::model::{Entry, Finding, Inspection, Ledger, ReleaseInfo, quote};
+use crate::model::{Code, Entry, Finding, Inspection, Ledger, ReleaseInfo, Severity, quote};
 use crate::read::{ExpectedFile, Input, Loader, Origin, paths};
 use crate::source::{ReadError, SafePath};
 use crate::util::text::count;
@@ -52,6 +52,19 @@ fn files_beneath(loader: &mut Loader<'_>) -> Option<Vec<SafePath>> {
         files.extend(loader.ok(paths::listable(item)).flatten());
     }
     Some(files)
+}
+
+/// A tool that was killed often leaves an empty file. If its name does not say that it is a report, it only warns,
+/// since it may be the file that this very command's output goes to.
+fn left_empty(path: &SafePath) -> Option<Finding> {
+    const WORDS: &[&str] = &["test", "unit", "ctrf", "cover", "bom", "cdx", "cyclonedx", "spdx", "vex", "intoto"];
+    let name = path.name().to_ascii_lowercase();
+    let is_report = WORDS.iter().any(|word| name.contains(word));
+    let is_structured = [".xml", ".json", ".jsonl", ".spdx"].iter().any(|ending| name.ends_with(ending));
+    (is_structured || (name.starts_with("cover") && name.ends_with(".out"))).then(|| {
+        let finding = Finding::new(Code::NoReports, "the file is empty: the tool that writes it may have crashed");
+        finding.in_file(path.as_str()).severity(if is_report { Severity::Error } else { Severity::Warning })
+    })
 }
 
 struct LoadedReports {
@@ -100,7 +113,10 @@ impl Loaded for LoadedReports {
             let mut findings = contradictions.remove(&index).unwrap_or_default();
             row.codes = Finding::error_codes(findings.iter().chain(&result.findings));
             match result.inspection().and_then(|inspection| inspection.status) {
-                Some(_) if kind == kinds::FILE.name => others.push(path),
+                Some(_) if kind == kinds::FILE.name => {
+                    others.push(path);
+                    findings.extend(left_empty(&file.path).filter(|_| row.bytes == Some(0)));
+                }
                 Some(status) => {
                     understood += 1;
                     if !status.is_passing() {
@@ -113,11 +129,16 @@ impl Loaded for LoadedReports {
             checked.entries.push(row);
         }
         let scanned = read.results.iter().filter(|result| result.file.is_some()).count();
-        ledger.also_done(format!(
-            "content of {}, and secrets of {}",
-            count(understood, "report"),
-            count(scanned, "file")
-        ));
+        // Without figures, the lines of several paths are one line.
+        if understood + others.len() == self.files.len() {
+            ledger.also_done("the content of each report, and secrets in each file");
+        } else {
+            ledger.also_done(format!(
+                "content of {}, and secrets of {}",
+                count(understood, "report"),
+                count(scanned, "file")
+            ));
+        }
         ledger.skipped("where the reports come from: no manifest pins them");
         if !others.is_empty() {
             ledger

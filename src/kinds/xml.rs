@@ -78,6 +78,11 @@ impl<'a> Xml<'a> {
         self.file.get(self.at..self.position()).unwrap_or_default()
     }
 
+    /// How often a text stands in the whole file.
+    pub fn occurrences(&self, text: &str) -> u64 {
+        memchr::memmem::find_iter(self.file.as_bytes(), text).count() as u64
+    }
+
     pub fn path(&self) -> &'a str {
         self.path
     }
@@ -135,7 +140,7 @@ impl<'a> Xml<'a> {
                 }
                 RawEvent::End(_) => return Ok(self.open.pop().map(Event::End)),
                 RawEvent::Comment(_) => return Ok(Some(Event::Comment(inside("<!--", "-->").unwrap_or_default()))),
-                RawEvent::DocType(declaration) if declaration.contains(['[', '<']) => {
+                RawEvent::DocType(declaration) if has_declarations(&declaration) => {
                     return Err(self.invalid("XML entity declarations are refused"));
                 }
                 RawEvent::Text(_) | RawEvent::CData(_) | RawEvent::GeneralRef(_) if self.open.is_empty() => {
@@ -204,4 +209,9 @@ impl<'a> Xml<'a> {
         }
         Ok(Event::Start(local_name))
     }
+}
+
+/// Whether a document type declares anything itself. The XML writer of .NET adds empty brackets to every one.
+fn has_declarations(doctype: &str) -> bool {
+    doctype.contains('<') || doctype.split_once('[').is_some_and(|(_, subset)| subset.trim() != "]")
 }

@@ -201,8 +201,8 @@ impl Ledger {
             }
         }
         let mut seen = HashSet::new();
-        self.lines.done.retain(|(_, what)| seen.insert(what.clone()));
-        seen.clear();
+        self.lines.done.retain(|line| seen.insert(line.clone()));
+        let mut seen = HashSet::new();
         self.lines.skipped.retain(|what| seen.insert(what.clone()));
         self.lines
     }
@@ -214,8 +214,10 @@ impl Checks {
         Self { skipped, ..Self::default() }
     }
 
+    /// Several checks may share a line, as the gates do.
     pub fn checked(&self) -> Vec<&str> {
-        self.done.iter().map(|(_, what)| what.as_str()).collect()
+        let mut seen = HashSet::new();
+        self.done.iter().map(|(_, what)| what.as_str()).filter(|what| seen.insert(*what)).collect()
     }
 
     pub fn not_checked(&self) -> Vec<&str> {

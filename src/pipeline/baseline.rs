@@ -114,7 +114,11 @@ impl Baseline {
             return None;
         }
         let codes: Vec<_> = self.outcome.codes().into_iter().take(10).collect();
-        let finding = Finding::new(Code::BaselineInvalid, format!("the baseline is rejected: {}", codes.join(", ")));
+        let mut message = format!("the baseline is rejected: {}", codes.join(", "));
+        if let Some(first) = self.outcome.findings.iter().find(|finding| finding.is_error()) {
+            message += &format!(" ({})", first.message);
+        }
+        let finding = Finding::new(Code::BaselineInvalid, message);
         // Waiving this one finding must not lift what could not be waived in the baseline itself.
         let mut errors = self.outcome.findings.iter().filter(|finding| finding.is_error());
         Some(if errors.all(Finding::is_waivable) { finding } else { finding.unwaivable() })

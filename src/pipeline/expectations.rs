@@ -75,6 +75,13 @@ pub fn check(run: &mut Run, request: &Request) {
             run.outcome.findings.extend(tag_in(repository, tag, commit, &mut run.ledger));
         }
     }
+    // A repository that the evidence is read from may be only its store, with tags of its own.
+    if let (None, Some(revision), Some(_)) = (&request.repository, &request.revision, &request.expect_tag)
+        && let (Some(commit), Some(tag)) = (&run.outcome.release.commit, &run.outcome.release.tag)
+        && revision.repository.message_of(commit).is_some()
+    {
+        run.outcome.findings.extend(tag_in(&revision.repository, tag, commit, &mut run.ledger));
+    }
 }
 
 fn same(check: Check, code: Code, noun: &str, expected: &str, found: Option<String>, run: &mut Run) -> Option<Finding> {

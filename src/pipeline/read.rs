@@ -156,7 +156,7 @@ pub fn record(inventory: &Inventory<'_>, results: &[FileResult], scan: ScanMode,
     }
     if has_statuses && understood < entries.len() {
         if matched > 0 {
-            ledger.also_done(format!("content of {}, and secrets of {}", all(reports), all(entries.len())));
+            ledger.also_done(format!("content of {}, and secrets of {}", count(reports, "report"), all(entries.len())));
         }
         ledger.skipped(format!("the results in {} whose content is not of its kind", all(entries.len() - understood)));
     }

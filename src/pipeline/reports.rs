@@ -57,7 +57,8 @@ pub fn judge(outcome: &mut Outcome, reports: &[ReportFile], request: &Request, l
     let against = match &request.baseline {
         Some(baseline) if baseline.is_readable() => Against::Baseline(&baseline.reports),
         None if request.is_first_release => Against::FirstRelease,
-        _ => Against::Nothing,
+        Some(_) => Against::Unreadable,
+        None => Against::Nothing,
     };
     let evidence = Evidence {
         reports,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::Pattern;
 use super::waivers::{Waived, Waiver};
+use crate::facts::Waivers;
 use crate::facts::components::{Package, Purl};
 use crate::facts::test_results::JoinedTest;
 use crate::model::items::{ReportFile, ScanResult, is_absolute};
@@ -46,44 +47,30 @@ impl<'a> ItemWaivers<'a> {
     }
 
     pub fn excuse_test(&mut self, test: &JoinedTest<'_>) -> bool {
-        self.excuse(
-            test.id.as_ptr().addr(),
-            test.file,
-            &test.file.path,
-            |waived| matches!(waived, Waived::Test(pattern) if pattern.matches(test.id)),
-        )
+        self.excuse(test.id.as_ptr().addr(), Item::Test(test))
     }
 
     pub fn excuse_result(&mut self, result: &ScanResult, file: &ReportFile) -> bool {
-        self.excuse(
-            std::ptr::from_ref(result).addr(),
-            file,
-            &result.path,
-            |waived| matches!(waived, Waived::Finding(pattern) if result.ids().any(|id| pattern.matches(id))),
-        )
+        self.excuse(std::ptr::from_ref(result).addr(), Item::Result(result, file))
     }
 
     pub fn excuse_package(&mut self, package: &Package<'_>) -> bool {
-        self.excuse(
-            std::ptr::from_ref(package.component).addr(),
-            package.file,
-            &package.file.path,
-            |waived| matches!(waived, Waived::Component(pattern) if pattern.matches(package)),
-        )
+        self.excuse(std::ptr::from_ref(package.component).addr(), Item::Package(package))
     }
 
-    fn excuse(&mut self, item: usize, file: &ReportFile, path: &str, names_it: impl Fn(&Waived) -> bool) -> bool {
+    fn excuse(&mut self, address: usize, item: Item<'_>) -> bool {
         let mut is_excused = false;
         for (_, waiver, excused) in &mut self.waivers {
-            if names_it(&waiver.waived)
-                && waiver.entry.as_ref().is_none_or(|entry| *entry == file.id)
-                && waiver.path.as_ref().is_none_or(|pattern| matches_path(pattern, path))
-            {
-                excused.insert(item);
+            if item.is_named_by(waiver) {
+                excused.insert(address);
                 is_excused = true;
             }
         }
         is_excused
+    }
+
+    fn has(&self, item: Item<'_>) -> bool {
+        self.waivers.iter().any(|(_, waiver, _)| item.is_named_by(waiver))
     }
 
     /// How many items each has excused, by its number in the policy.
@@ -92,7 +79,49 @@ impl<'a> ItemWaivers<'a> {
     }
 }
 
+impl Waivers for ItemWaivers<'_> {
+    fn has_test(&self, test: &JoinedTest<'_>) -> bool {
+        self.has(Item::Test(test))
+    }
+
+    fn has_result(&self, result: &ScanResult, file: &ReportFile) -> bool {
+        self.has(Item::Result(result, file))
+    }
+
+    fn has_package(&self, package: &Package<'_>) -> bool {
+        self.has(Item::Package(package))
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Item<'a> {
+    Test(&'a JoinedTest<'a>),
+    Result(&'a ScanResult, &'a ReportFile),
+    Package(&'a Package<'a>),
+}
+
+impl Item<'_> {
+    fn is_named_by(self, waiver: &Waiver) -> bool {
+        let (file, path) = match (self, &waiver.waived) {
+            (Self::Test(test), Waived::Test(pattern)) if pattern.matches(test.id) => (test.file, &*test.file.path),
+            (Self::Result(result, file), Waived::Finding(pattern)) if result.ids().any(|id| pattern.matches(id)) => {
+                (file, &*result.path)
+            }
+            (Self::Package(package), Waived::Component(pattern)) if pattern.matches(package) => {
+                (package.file, &*package.file.path)
+            }
+            _ => return false,
+        };
+        waiver.entry.as_ref().is_none_or(|entry| *entry == file.id)
+            && waiver.path.as_ref().is_none_or(|pattern| matches_path(pattern, path))
+    }
+}
+
 /// An absolute path begins with a checkout's folder that we do not know, so any end of it may be meant.
 fn matches_path(pattern: &Pattern, path: &str) -> bool {
+    // `tests/../src/a.py` is not below `tests`.
+    if path.trim_start_matches("../").contains("/../") {
+        return pattern.as_str() == path;
+    }
     pattern.matches(path) || (is_absolute(path) && Pattern::new(&format!("*/{}", pattern.as_str())).matches(path))
 }

@@ -37,7 +37,12 @@ fn no_report_is_a_failure() {
         scratch.run(&format!("evidence facts {paths}")).exits(1).says("no-reports");
     }
     scratch.check("good crashed/notes.txt", "").codes(&[]).warns(&["no-reports"]);
-    scratch.check("good nowhere", "").codes(&["bundle-not-found"]);
+    scratch.check("good nowhere", "").codes(&["entry-missing"]);
+    scratch.write("good/.keep", "").write("good/out.json", "").check("good", "").codes(&[]).warns(&["no-reports"]);
+    for name in ["good/go-test.json", "good/sbom.json", "good/xunit.xml", "good/coverage.out"] {
+        scratch.write(name, "").check("good", "").codes(&["no-reports"]).says("is empty");
+        scratch.remove(name);
+    }
     scratch.write("good/lint.sarif", "").check("good", "").codes(&["entry-content-invalid"]);
 }
 
@@ -58,7 +63,7 @@ fn it_scans_every_file_for_secrets_and_shows_none() {
         .check("r", "")
         .codes(&["secret-like-content"])
         .lacks(&token());
-    scratch.write("r/log", [b"\0\0\x01", token().as_bytes()].concat()).check("r", "").codes(&[]);
+    scratch.write("r/log", [b"\x7fELF\0", token().as_bytes()].concat()).check("r", "").codes(&[]);
     scratch.check("r --scan-secrets", "").codes(&["secret-like-content"]);
     let escaped = token().replace('_', "\\u005f");
     scratch.write("r/log", format!("banner {escaped}\n{}", sarif(&[]))).check("r", "").codes(&["secret-like-content"]);
@@ -211,8 +216,8 @@ fn an_attestation_is_held_against_the_files() {
         .write("shipped", "shipped")
         .draft("b", "1.0.0", "")
         .exits(0);
-    scratch.sign("b", 1).verify("b").codes(&[]).warns(&["attestation-unmatched"]);
-    scratch.verify("b --subject shipped").codes(&[]).warns(&[]);
+    scratch.sign("b", 1).verify("b --trust key-1.pub").codes(&[]).warns(&["attestation-unmatched"]);
+    scratch.verify("b --subject shipped --trust key-1.pub").codes(&[]).warns(&[]);
 }
 
 #[test]
@@ -278,4 +283,9 @@ fn project_and_tag_are_checked() {
     scratch.git("commit -q --allow-empty -m two");
     scratch.git("tag -f v1.0");
     verify("--repo .").codes(&["source-tag-mismatch"]);
+    scratch.git("add b");
+    scratch.git("commit -q -m evidence");
+    verify("--repo . --ref main --expect-tag v1.0").codes(&["source-tag-mismatch"]);
+    scratch.git("tag -f v1.0 main~2");
+    verify("--repo . --ref main --expect-tag v1.0").codes(&[]);
 }

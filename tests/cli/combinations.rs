@@ -141,7 +141,7 @@ const DEMANDS: [Demand; 24] = [
     requirement("kinds = [\"file\"]", "the policy's `kinds`"),
     requirement("min-status = \"warn\"", "the policy's `min-status`"),
     requirement("max-age = \"900d\"", "the policy's `max-age`"),
-    requirement("max-report-age = \"900d\"", "the policy's `max-report-age`"),
+    Demand { flags: "--now 2026-12-26", require: "max-report-age = \"900d\"", shown: "the policy's `max-report-age`" },
     requirement("tests.min-run = 1", "the policy's gates"),
     requirement("retention-days = 1", "the policy's `retention-days`"),
 ];

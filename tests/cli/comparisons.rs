@@ -29,7 +29,7 @@ fn findings_are_matched_one_to_one() {
     let marked = |words: &str, print: &str| with(result(words), "partialFingerprints", json!({"line/v1": print}));
     let one = |words: &str| vec![result(words)];
     // The baseline's results, those now, the lines of the new ones, and how many were fixed.
-    let table: Vec<(Vec<Value>, Vec<Value>, &[u64], u64)> = vec![
+    let table: Vec<(_, _, &[u64], u64)> = vec![
         (one("R note a 1"), vec![says("R note a 9", "other words")], &[], 0),
         (one("R note a 5"), vec![result("R note a 1"), result("R note a 5")], &[1], 0),
         (vec![says("R note a 1", "x")], vec![says("R note a 1", "y"), says("R note a 2", "x")], &[1], 0),
@@ -210,4 +210,115 @@ fn diff_does_not_call_lost_tests_no_regression() {
     scratch.run("evidence diff old new").exits(0).says("regressions that only warn").says("k::b");
     let report = scratch.run("evidence diff old new --json").warns(&["fewer-tests"]).json();
     assert_eq!(report["changes"]["tests"]["removed"]["count"], 2);
+}
+
+#[test]
+fn a_package_of_a_monorepo_is_compared_only_with_itself() {
+    let (scratch, policy) = (Scratch::new(), "[coverage]\nmax-drop = 1");
+    let write = |release: &str, package: &str, hits: &str| {
+        scratch.write(&format!("{release}/{package}"), lcov(&[(&format!("/{release}/{package}/src/index.js"), hits)]));
+    };
+    write("old", "api", "1110");
+    write("old", "web", "1000");
+    write("new", "api", "1110");
+    scratch.check("new --baseline old", policy).codes(&["policy-evidence-missing"]).says("`web`");
+    write("new", "web", "1110");
+    write("new", "cli", "0000");
+    scratch.check("new --baseline old", policy).codes(&[]);
+    write("new", "api", "1100");
+    scratch.check("new --baseline old", policy).gate("coverage.max-drop", 25, false);
+}
+
+#[test]
+fn cobertura_joins_a_file_across_checkouts_but_not_across_packages() {
+    let report = |source: &str, hits: &str| {
+        let lines: String =
+            hits.chars().zip(1..).map(|(hits, line)| format!("<line number='{line}' hits='{hits}'/>")).collect();
+        format!(
+            "<coverage><sources><source>{source}</source></sources><packages><class filename='main.py'>{lines}</class></packages></coverage>"
+        )
+    };
+    for (source, hits, least) in
+        [("/w/api", "01", 100), (r"D:\a\api\", "01", 100), ("/w/web", "01", 50), ("/w/x/api", "0111", 50)]
+    {
+        let scratch = Scratch::new();
+        scratch.write("r/a", report("/w/api", "10")).write("r/b", report(source, hits));
+        scratch.check("r", "[coverage]\nmin-lines = 50").gate("coverage.min-lines", least, true);
+    }
+    let scratch = Scratch::new();
+    scratch
+        .write("old/a", report("/w/api", "11"))
+        .write("old/b", report("/w/web", "10"))
+        .write("new/a", report("/x/api", "11"));
+    scratch.check("new --baseline old", "[coverage]\nmax-drop = 0").codes(&["policy-evidence-missing"]);
+    scratch.write("new/b", report("/x/web", "10")).check("new --baseline old", "[coverage]\nmax-drop = 0").codes(&[]);
+}
+
+#[test]
+fn one_of_a_scanners_several_runs_cannot_vanish() {
+    let run =
+        |id: &str| sarif(&[]).replace(r#""results""#, &format!(r#""automationDetails":{{"id":"{id}"}},"results""#));
+    let (scratch, policy) = (Scratch::new(), "[findings]\nmax = { high = 0 }");
+    scratch.write("old/a", run("main/python/1")).write("old/b", run("main/js/1")).write("new/a", run("main/python/2"));
+    scratch.check("new --baseline old", policy).codes(&["policy-evidence-missing"]).says("scan main/js");
+    scratch.write("new/b", run("topic/js/2")).check("new --baseline old", policy).codes(&[]);
+}
+
+#[test]
+fn a_baseline_in_which_no_test_ran_shows_no_loss() {
+    let scratch = Scratch::new();
+    scratch.write("old/t", junit("")).write("new/t", junit("a"));
+    scratch.check("new --baseline old", "[tests]\nmax-lost = 0").codes(&["policy-evidence-missing"]);
+    scratch
+        .check("new --baseline odl", "[tests]\nmax-lost = 0")
+        .codes(&["baseline-invalid"])
+        .says("`odl` does not exist");
+}
+
+#[test]
+fn diff_sees_a_test_that_begins_to_fail_beside_one_that_had_failed() {
+    let scratch = Scratch::new();
+    scratch.write("old/t", junit("a! b")).draft("old", "1.0.0", "--accept t").exits(0);
+    scratch.write("new/t", junit("a! b!")).draft("new", "1.1.0", "--accept t").exits(0);
+    scratch.run("evidence diff old new").exits(0).says("regressions that only warn");
+    let diff = |policy: String| scratch.write("p.toml", policy).run("evidence diff old new --json --policy p.toml");
+    diff(item_waiver("test = 'k::a'")).codes(&["entry-not-passing"]).says("k::b");
+    diff(item_waiver("test = 'k::b'")).codes(&[]);
+}
+
+#[test]
+fn tests_may_move_to_another_shard() {
+    let scratch = Scratch::new();
+    scratch.write("old/1", junit("a")).write("old/2", junit("b")).draft("old", "1.0.0", "").exits(0);
+    scratch.write("new/1", junit("a b")).write("new/2", junit("")).draft("new", "1.1.0", "--baseline old").exits(0);
+    scratch.sign("old", 1).sign("new", 1);
+    scratch.verify("new --baseline old").codes(&[]);
+    scratch.run("evidence diff old new").exits(0);
+}
+
+#[test]
+fn a_new_finding_that_is_waived_is_listed_as_such() {
+    let scratch = Scratch::new();
+    scratch.write("old/s", sarif(&[])).write("new/s", sarif(&["A note a 1", "B note a 2"]));
+    let report = scratch.check("new --baseline old", &item_waiver("finding = 'B'")).json();
+    let new = &report["changes"]["findings"]["new"]["items"];
+    assert_eq!((&new[0]["waived"], &new[1]["waived"]), (&json!(null), &json!(true)));
+}
+
+#[test]
+fn a_password_in_a_package_url_is_never_shown() {
+    let url = ["git+https://kim:", "Sup3rS3cretPw9", "@example.org/x.git"].concat();
+    let encoded = url.replace(':', "%3A").replace('/', "%2F").replace('@', "%40");
+    for purl in [format!("pkg:npm/n@{url}"), format!("pkg:npm/n@{encoded}"), format!("pkg:npm/n@1?vcs_url={encoded}")] {
+        let scratch = Scratch::new();
+        scratch
+            .write("old/s", sbom(&[("a@1", "MIT")]))
+            .write("new/s", sbom(&[("n@1", "MIT")]).replace("pkg:npm/n@1", &purl));
+        scratch
+            .check("new --baseline old", "[components]\ndeny = ['n']")
+            .exits(1)
+            .says("policy-components")
+            .lacks("Sup3r");
+        scratch.run("evidence facts new").lacks("Sup3r");
+    }
 }

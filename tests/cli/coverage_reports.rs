@@ -150,7 +150,7 @@ fn a_broken_report_is_an_error_that_does_not_quote_it() {
         (cut(coveragepy(&[1], &[], 1, 1)), "entry-content-invalid"),
         (istanbul(-1, 2), "whole number"),
     ] {
-        let run = check("", &[report.clone()]).exits(1).says("entry-content-invalid").says(words);
+        let run = check("", std::slice::from_ref(&report)).exits(1).says("entry-content-invalid").says(words);
         assert!(run.json()["findings"][0].to_string().contains("\"line\""), "{report}: {}", run.out);
         assert!(!run.out.contains("private"), "{}", run.out);
     }

@@ -93,7 +93,7 @@ fn gates_hold_in_every_command() {
     scratch.draft("new", "1.1.0", "--baseline old").exits(0);
     scratch.sign("old", 1).sign("new", 1);
     for (limit, exit) in [(3, 0), (2, 1)] {
-        scratch.write("p.toml", format!("[tests]\nmax-lost = {limit}\n"));
+        scratch.write("p.toml", format!("[tests]\nmin-run = 1\nmax-lost = {limit}\n[coverage]\nmin-lines = 1\n"));
         let publish = "publish new --branch evidence --path a";
         for command in ["check new", "verify new", "report new", "pack new", publish] {
             let run = scratch
@@ -203,7 +203,7 @@ fn one_policy_carries_a_release_with_a_waived_item_through_every_command() {
     scratch.run("evidence diff old new --policy p.toml").exits(0).says("no regression");
     scratch.verify("new").codes(&["entry-not-passing", "status-regression"]);
     scratch.write("next/junit.xml", junit("a b")).write("next/scan.sarif", sarif(&[]));
-    scratch.draft("next", "1.2.0", "--baseline new").exits(0);
+    scratch.draft("next", "1.2.0", "--baseline new --policy p.toml").exits(0);
 
     // What is left after a waiver is still held against the baseline, unless a gate judges it.
     scratch.write("new/scan.sarif", sarif(&["R1 error a.py 1", "R2 warning a.py 1"])).write("p.toml", &waivers);
@@ -319,7 +319,6 @@ fn licences_are_expressions() {
         ("[AGPLv3 or later]", false, true, false),
         ("", false, false, true),
     ] {
-        println!("{license}");
         scratch.write("r/bom.json", sbom(&[("a@1", license)]));
         scratch.check("r", &format!("[components]\n{allow}")).exits(i32::from(!is_allowed));
         let warnings: &[&str] = if is_unknown { &["license-unknown"] } else { &[] };
@@ -409,4 +408,59 @@ fn the_codes_of_the_four_tables_can_be_waived() {
     scratch.check("new", gates).codes(&codes);
     let waivers: String = codes.map(|code| waiver(code, None)).concat();
     scratch.check("new", &format!("{gates}{waivers}")).codes(&[]).warns(&codes).gate("tests.min-run", 3, false);
+}
+
+#[test]
+fn a_waiver_for_one_report_leaves_the_same_item_in_another() {
+    let gates = "[tests]\nmax-flaky = 0\n[findings]\nmax = { low = 0 }\n[components]\ndeny = ['g']\n";
+    let common = |scratch: &Scratch| {
+        scratch.write("r/t", junit("t")).write("r/s", sarif(&[])).write("r/p", sbom(&[("p@1", "MIT")]));
+    };
+    for (report, item, scope, code) in [
+        (junit("a~"), "test = 'k::a'", "path", "policy-tests"),
+        (sbom(&[("g@1", "MIT")]), "component = 'g'", "path", "policy-components"),
+        (sarif(&["R note a 1"]), "finding = 'R'", "entry", "policy-findings"),
+    ] {
+        let scratch = Scratch::new();
+        common(&scratch);
+        scratch.write("r/a", &report).write("r/b", &report);
+        let [a, b] = ["a", "b"].map(|file| item_waiver(&format!("{item}\n{scope} = '{file}'")));
+        scratch.check("r", &format!("{gates}{a}")).codes(&[code]);
+        scratch.check("r", &format!("{gates}{b}")).codes(&[code]);
+        scratch.check("r", &format!("{gates}{a}{b}")).codes(&[]);
+    }
+}
+
+#[test]
+fn a_waivers_path_is_not_left_through_a_parent_folder() {
+    let (scratch, policy) = (Scratch::new(), item_waiver("finding = 'R'\npath = 'tests/*'"));
+    scratch.write("r/s", sarif(&["R error tests/a.py 1"])).check("r", &policy).codes(&[]).says("the policy decides");
+    scratch.write("r/s", sarif(&["R error tests/../src/a.py 1"])).check("r", &policy).codes(&["entry-not-passing"]);
+}
+
+#[test]
+fn a_waiver_does_not_lift_a_failure_that_only_the_totals_of_tap_show() {
+    let (scratch, policy) = (Scratch::new(), item_waiver("test = 'bad'"));
+    let report = |failed: u8| format!("TAP version 13\n1..2\nok 1 a\nnot ok 2 bad\n# fail {failed}\n");
+    scratch.write("r/t", report(1)).check("r", &policy).codes(&[]);
+    scratch.write("r/t", report(2)).check("r", &policy).codes(&["entry-not-passing"]);
+}
+
+#[test]
+fn a_wildcard_does_not_allow_a_second_licence() {
+    let policy = "[components]\nallow-licenses = ['BSD-*', 'Our own']\ndeny-licenses = ['GPL*']";
+    let check = |license: &str| Scratch::new().write("r/s", sbom(&[("a@1", license)])).check("r", policy);
+    for license in ["[BSD-3-Clause AND GPL-3.0-only]", "BSD-3-Clause, GPL-3.0", "BSD-3-Clause AND GPL v3"] {
+        check(license).codes(&["policy-components"]).warns(&[]);
+    }
+    check("[GPL-3.0-only OR BSD-3-Clause]").codes(&[]).warns(&[]);
+    check("[Our own]").codes(&[]).warns(&[]);
+    check("[BSD-like]").codes(&[]).warns(&["license-unknown"]);
+}
+
+#[test]
+fn a_python_package_is_denied_under_any_spelling() {
+    let scratch = Scratch::new();
+    scratch.write("r/s", sbom(&[("foo-bar@1", "MIT")]).replace("npm", "pypi"));
+    scratch.check("r", "[components]\ndeny = ['pkg:pypi/Foo.Bar']").codes(&["policy-components"]);
 }

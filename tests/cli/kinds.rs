@@ -81,7 +81,8 @@ fn junit_dialects() {
     );
     let suite = "<testsuite><testcase/></testsuite>";
     assert_eq!(status("junit", format!("<!DOCTYPE testsuite>\n{suite}\n")), "pass");
-    for outside in ["words", "<![CDATA[x]]>", "&amp;", "<!DOCTYPE a [<!ENTITY f 'x'>]>"] {
+    assert_eq!(status("junit", format!("<!DOCTYPE testsuite PUBLIC \"-//A//B\" \"b.dtd\"[]>\n{suite}\n")), "pass");
+    for outside in ["words", "<![CDATA[x]]>", "&amp;", "<!DOCTYPE a [<!ENTITY f 'x'>]>", "<!DOCTYPE a [%x;]>"] {
         assert_eq!(status("junit", format!("{suite}{outside}")), INVALID, "{outside}");
         let before = if outside.starts_with('<') { INVALID } else { "pass" };
         assert_eq!(status("junit", format!("{outside}{suite}")), before, "{outside}");
@@ -125,8 +126,8 @@ fn reports_are_counted() {
     assert_eq!(counts("sarif", log.to_string()).0, json!({"findings": 9, "errors": 2, "warnings": 3, "suppressed": 5}));
 
     for (bom, components) in [
-        (r#"{"bomFormat":"CycloneDX","components":[{"components":[{},{}]},{}],"services":[{}]}"#, 5),
-        (r#"{"spdxVersion":"SPDX-2.3","packages":[],"files":[{},{}]}"#, 2),
+        (r#"{"bomFormat":"CycloneDX","components":[{"components":[{},{}]},{}],"services":[{}]}"#, 4),
+        (r#"{"spdxVersion":"SPDX-2.3","packages":[],"files":[{},{}]}"#, 0),
     ] {
         assert_eq!(counts("sbom", bom).0, json!({"components": components}));
     }
@@ -316,7 +317,8 @@ fn attestations_in_every_wrapping() {
         envelope[key] = value.into();
         assert_eq!(status("attestation", envelope.to_string()), INVALID, "{key}");
     }
-    let third = scratch.verify_files(&[("attestation", "a", format!("{good}\n\n{{}}").as_bytes())], "").json();
+    let third =
+        scratch.verify_files(&[("attestation", "a", format!("{good}\n\n{{\"subject\":[]}}").as_bytes())], "").json();
     assert_eq!(third["findings"][0]["line"], 3);
     assert_eq!(status("attestation", format!("{good}\n{{\"_type\":")), INVALID);
 }

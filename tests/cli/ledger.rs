@@ -74,7 +74,7 @@ fn only_files_that_matched_count_as_checked() {
 fn only_content_that_was_understood_counts_as_checked() {
     let scratch = Scratch::new();
     let run = scratch.verify_files(&[("file", "a", b"a"), ("file", "b", b"b"), ("sbom", "c", b"words")], "");
-    let expected = ["SHA-256 of 3 entries", "content of 2 entries, and secrets of 3 entries"];
+    let expected = ["SHA-256 of 3 entries", "content of 0 reports, and secrets of 3 entries"];
     assert_eq!(lines(&run, "checked")[..2], expected);
     assert_eq!(lines_about(&run, "notChecked", "results"), ["the results in 1 entry whose content is not of its kind"]);
     scratch.verify_files(&[("file", "a", b"a")], "").codes(&[]);

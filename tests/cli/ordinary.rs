@@ -85,14 +85,19 @@ fn junit_reports() {
     let clean = scratch.tool_output("nextest-fail.xml", "junit.xml").read("junit.xml");
     let read = |bytes: &[u8]| scratch.verify_files(&[("junit", "junit.xml", bytes)], "--no-replay");
     let counts = read(clean.as_bytes()).codes(&["status-mismatch"]).json()["entryCounts"].clone();
-    let typed =
-        [("failure", "Failure"), ("testcase", "j:testcase"), ("UTF-8", "windows-1252"), ("?>", "?><!-- ours -->")];
+    let typed = [
+        ("failure", "Failure"),
+        ("testcase", "j:testcase"),
+        ("UTF-8", "windows-1252"),
+        ("?>", "?><!-- ours -->"),
+        ("<?xml", "Running tests\n<?xml"),
+    ];
     let typed = typed.map(|(old, new)| (new, clean.replace(old, new).into_bytes()));
     for (how, bytes) in saved(&clean).into_iter().chain(typed) {
         assert_eq!(read(&bytes).codes(&["status-mismatch"]).json()["entryCounts"], counts, "{how}");
     }
     for (text, cause) in [
-        (format!("Running tests\n{clean}"), "text outside its root"),
+        (format!("{clean}\nDone"), "text outside its root"),
         (clean.repeat(2), "expected one root element"),
         (clean.replace("</testsuites>", ""), "cut short"),
     ] {

@@ -95,7 +95,7 @@ fn draft_prints_nothing_for_a_folder_that_cannot_be_listed() {
         (&format!("touch dist/{}", token()), "secret-like-content"),
         ("echo '<testsuites><testsuite>' > dist/junit.xml", "entry-content-invalid"),
         ("echo '{\"bomFormat\":' > dist/sbom.json", "entry-content-invalid"),
-        ("(echo npm; cat dist/junit.xml) > x; mv x dist/junit.xml", "entry-content-invalid"),
+        ("(echo npm; cat dist/junit.xml dist/junit.xml) > x; mv x dist/junit.xml", "entry-content-invalid"),
         (": > dist/lint.sarif", "entry-content-invalid"),
         ("rm -r dist/*", "entry-missing"),
         ("rm -r dist", "bundle-not-found"),
@@ -168,7 +168,8 @@ fn a_baseline_keeps_entries_from_vanishing() {
 
     scratch.remove("dist/junit.xml").draft("dist", "1.4.0", "--baseline old").exits(0).says("missing-baseline-entry");
     scratch.sign("dist", 1).verify("dist").codes(&["missing-baseline-entry"]);
-    scratch.draft("dist", "1.4.0", "--previous 1.3.0 --entry sbom-json:file=sbom.json").exits(0);
+    scratch.draft("dist", "1.4.0", "--entry sbom-json:file=sbom.json").exits(1).says("entry-kind-mismatch");
+    scratch.write("dist/sbom.json", "{}").draft("dist", "1.4.0", "--previous 1.3.0").exits(0);
     scratch.sign("dist", 1).verify("dist").codes(&[]);
     scratch.verify(check).codes(&["baseline-kind-changed", "missing-baseline-entry"]);
 

@@ -87,10 +87,8 @@ fn a_strangers_names_stay_text_and_hold_no_secret() {
             let text = shown(scratch.run(&format!("evidence {command}")));
             let is_markup = ["html", "junit"].iter().any(|output| command.ends_with(output));
             assert!(text.len() < 60_000 && !text.contains(&token()) && !text.contains("kim"), "{command}: {text}");
-            assert!(
-                !text.contains('\u{1b}') && !text.contains("\n::error::@") && !(is_markup && text.contains("<script>")),
-                "{command}: {text}"
-            );
+            assert!(!text.contains('\u{1b}') && !text.contains("\n::error::@"), "{command}: {text}");
+            assert!(!is_markup || !text.contains("<script>"), "{command}: {text}");
         }
     }
 }

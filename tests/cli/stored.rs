@@ -6,6 +6,8 @@ use crate::reports::*;
 use crate::support::*;
 use crate::waivers::waiver;
 
+type Codes<'a> = &'a [&'a str];
+
 const GATE: &str = "[tests]\nmax-flaky = 9\n";
 
 /// A signed 1.3.0 bundle in `folder`, with a passing test report and one more entry, `e`.
@@ -34,8 +36,8 @@ fn what_verified_rightly_still_does_and_what_did_not_is_told() {
     let about_another = about_nothing.to_string().replace("[{", r#"[{"name": "junit.xml", "#);
     let failing = "entry-not-passing";
     // The entry; then its errors and its warnings without a gate, and its errors under one.
-    let table: [((&str, &str, &str), &[&str], &[&str], &[&str]); 12] = [
-        (("sarif", "pass", &sarif(&["R 6.9 a 1"])), &[], &[], &[]),
+    let table: [(_, Codes, Codes, Codes); 12] = [
+        (("sarif", "pass", &*sarif(&["R 6.9 a 1"])), &[], &[], &[]),
         (("sarif", "pass", &sarif(&["R 9.8 a 1"])), &[], &[failing], &[failing]),
         (("junit", "fail", todo), &[failing], &[], &[]),
         (("junit", "pass", aborted), &[failing], &[], &[failing]),
@@ -50,17 +52,20 @@ fn what_verified_rightly_still_does_and_what_did_not_is_told() {
     ];
     let mut hashes = String::new();
     for (entry, errors, warnings, gated) in table {
-        println!("{entry:?}");
         let scratch = Scratch::new();
         stored(&scratch, "b", entry);
-        let hash = scratch.verify("b").codes(errors).warns(warnings).json()["replay"]["reportHash"].clone();
+        let hash =
+            scratch.verify("b --trust key-1.pub").codes(errors).warns(warnings).json()["replay"]["reportHash"].clone();
         assert_eq!(
             scratch.write("p.toml", GATE).verify("b --policy p.toml").codes(gated).json()["replay"]["reportHash"],
             hash
         );
         scratch.check("b", "").codes(gated);
         if entry.1 != "pass" {
-            scratch.write("p.toml", waiver(failing, Some("e"))).verify("b --strict --policy p.toml").codes(&[]);
+            scratch
+                .write("p.toml", waiver(failing, Some("e")))
+                .verify("b --strict --trust key-1.pub --policy p.toml")
+                .codes(&[]);
         }
         hashes += &format!("{hash}\n");
     }
@@ -82,7 +87,7 @@ fn the_next_release_may_give_a_file_its_kind_and_a_scan_its_severity() {
         stored(&scratch, "old", (entry.0, entry.1, &entry.2));
         scratch.write("new/e", entry.2).write("new/junit.xml", junit("a"));
         scratch.draft("new", "1.1.0", "--baseline old --accept e").exits(0).lacks("regression;");
-        scratch.sign("new", 1).verify("new --baseline old --accept e --strict").codes(&[]);
+        scratch.sign("new", 1).verify("new --baseline old --accept e --strict --trust key-1.pub").codes(&[]);
         scratch.run("evidence diff old new").exits(0).says("no regression");
     }
 }

@@ -51,6 +51,10 @@ fn junit() {
             ("<testsuite failures='2'><testcase name='a'><flakyFailure/></testcase></testsuite>", "fail 1 0 0 1"),
             ("<testsuite errors=' 1.0'><testcase name='a'/></testsuite>", "fail 2 0 0 0"),
             ("<testsuite errors='' failures='N/A'><testcase name='a'/></testsuite>", "pass 2 0 0 0"),
+            (
+                "<testcase name='a'><system-out>bats warning: Executed 2 instead of expected 3 tests</system-out></testcase>",
+                "blocked 2 0 0 0",
+            ),
             ("<testsuite errors='1'/>", "fail 1 0 0 0"),
             ("<testsuite><error/></testsuite>", "fail 1 0 0 0"),
             ("<testcase time='0.000'/>", "blocked 1 0 0 0"),
@@ -186,6 +190,31 @@ fn testng() {
 }
 
 #[test]
+fn pytest_writes_a_failed_attempt_like_a_pass() {
+    let wrap = |body: &str| {
+        let (stated, cases) = body.split_once(' ').unwrap();
+        crate::reports::junit(cases).replace("name=\"s\"", &format!("name='pytest' tests='{stated}'"))
+    };
+    assert_rows(
+        "junit",
+        wrap,
+        &[("3 a b b b c", "pass 2 0 0 1"), ("2 a b b!", "fail 1 1 0 0"), ("3 a b b", "pass 3 0 0 0")],
+    );
+}
+
+#[test]
+fn the_test_in_which_pytest_was_interrupted_has_no_end_in_ctrf() {
+    let wrap = |times: &str| {
+        format!(r#"{{"reportFormat":"CTRF","results":{{"tests":[{{"name":"a","status":"passed",{times}}}]}}}}"#)
+    };
+    assert_rows(
+        "ctrf",
+        wrap,
+        &[(r#""stop":0,"duration":-17"#, "blocked 1 0 0 0"), (r#""stop":0,"duration":0"#, "pass 1 0 0 0")],
+    );
+}
+
+#[test]
 fn tap() {
     assert_rows(
         "tap",
@@ -216,6 +245,10 @@ fn tap() {
             ("1..2|ok 1|>1..0 # SKIP|ok 2 # skip", "pass 1 0 1 0"),
             ("1..2|ok 1|>not ok 1|>1..1|not ok 2 # TODO", "pass 1 0 1 0"),
             ("1..2|ok 1 - a {|>ok 1|>ok 2|>1..2|}|ok 2", "pass 3 0 0 0"),
+            ("1..1|ok 1 - file # time=2ms {|>1..1|>ok 1 - suite {|>>1..2|>>ok 1|>>ok 2|>}|}", "pass 2 0 0 0"),
+            ("1..1|ok 1 - a {|>ok 1|>1..1|}", "pass 1 0 0 0"),
+            ("1..1|ok 1 - a {|>1..2|>ok 1", "blocked 2 0 0 0"),
+            ("TAP version 13|ok 1|not ok 2 # TODO|1..2|# fail 1", "pass 1 0 1 0"),
             ("TAP version 13|# fail 2|ok 1|1..1|# fail 0", "pass 1 0 0 0"),
             ("TAP version 13|ok 1|1..1|# fail 1", "fail 1 0 0 0"),
             ("1..1|ok 1|# Looks like your test exited with 255 just after 1.", "fail 1 0 0 0"),

@@ -12,6 +12,9 @@ use crate::model::items::{FileCoverage, Probe};
 pub const DIALECT: Dialect =
     Dialect { name: "cobertura", title: "Cobertura", syntax: Syntax::Xml { roots: &["coverage"], recognises, read } };
 
+/// The folder is compared for each of its files, so its length must be bounded.
+const MAX_SOURCE_BYTES: usize = 1024;
+
 /// Clover and SonarQube use the same root.
 fn recognises(after_root: &str) -> bool {
     let attributes = root_attributes(after_root);
@@ -26,7 +29,7 @@ fn recognises(after_root: &str) -> bool {
 }
 
 fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
-    let (mut lines, mut branches, mut created) = (None, None, None);
+    let (mut lines, mut branches, mut created, mut source) = (None, None, None, None);
     let (mut files, mut listed_lines, mut has_packages) = (Files::default(), 0, false);
     while let Some(event) = xml.next_event()? {
         match (event, xml.open_elements()) {
@@ -35,6 +38,7 @@ fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid>
                 branches = xml_ratio(xml, "branches-covered", "branches-valid")?;
                 created = xml.attribute("timestamp").and_then(|time| numbers::timestamp(&time));
             }
+            (Event::Start("source"), _) if source.is_none() => source = Some(xml.element_text()?),
             (Event::Start("packages"), _) => has_packages = true,
             (Event::Start("class"), _) => {
                 let class = read_class(xml)?;
@@ -56,6 +60,9 @@ fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid>
     }
     if let Some(stated) = branches {
         coverage.branches = stated.if_measured();
+    }
+    if let Some(folder) = source.filter(|folder| folder.len() <= MAX_SOURCE_BYTES) {
+        coverage.source = folder.replace('\\', "/").trim_end_matches(['/', '.']).to_owned();
     }
     Ok(super::inspection(coverage, created, context))
 }

@@ -56,6 +56,7 @@ impl Files {
         Coverage {
             lines: files.iter().map(|file| file.lines).sum(),
             branches: files.iter().filter_map(|file| file.branches).sum::<Ratio>().if_measured(),
+            source: String::new(),
             files,
         }
     }

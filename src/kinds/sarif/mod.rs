@@ -72,7 +72,10 @@ fn read_run(run: Node<'_>, context: &Context<'_>, scan: &mut Scan) -> Result<(),
         }
     }
     let tool: Arc<str> = cut(run.at("tool.driver.name").str().unwrap_or_default()).into();
-    scan.tools.push(Arc::clone(&tool));
+    // 3.17.3: all but the last part of this id says what the run is for.
+    let category =
+        run.at("automationDetails.id").str().and_then(|id| id.rsplit_once('/')).map_or("", |(start, _)| start);
+    scan.tools.push((Arc::clone(&tool), cut(category).to_owned()));
     let mut aliases_by_rule = HashMap::new();
     // 3.27.24: an absent result was in the baseline, and is gone.
     for result in results.items().filter(|result| !result.get("baselineState").is("absent")) {

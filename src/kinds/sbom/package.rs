@@ -30,15 +30,20 @@ pub fn expression(text: &str) -> Option<License> {
     stated(text).map(|text| License::Expression(text.to_owned()))
 }
 
-/// Many tools put an id where the name of a licence belongs.
+/// Many tools put an id or an expression where the name of a licence belongs.
 pub fn named_license(name: &str) -> Option<License> {
     let name = stated(name)?;
     let is_reference = name.starts_with("LicenseRef-") && !name.contains(' ');
-    if is_reference || spdx::license_id(name).is_some() {
+    if is_reference || spdx::license_id(name).is_some() || is_expression(name) {
         expression(name)
     } else {
         Some(License::Text(name.to_owned()))
     }
+}
+
+fn is_expression(name: &str) -> bool {
+    let mode = spdx::ParseMode { allow_deprecated: true, allow_postfix_plus_on_gpl: true, ..spdx::ParseMode::STRICT };
+    spdx::Expression::parse_mode(name, mode).is_ok()
 }
 
 /// Who says that a licence applies.

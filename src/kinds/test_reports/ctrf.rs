@@ -42,6 +42,9 @@ fn read(report: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> 
             suites.open(name);
         }
         run.add(suites.path(), test.get("name").str().unwrap_or_default(), result_of(test)?);
+        // pytest's reporter says that the test which it was interrupted in has passed, and gives it no end.
+        run.is_cut_short |=
+            test.get("stop").int() == Some(0) && test.get("duration").float().is_some_and(|time| time < 0.0);
     }
     let explained = run.totals.failed + run.totals.flaky;
     run.has_other_failure = count(summary.get("failed")).is_some_and(|stated| stated > explained);

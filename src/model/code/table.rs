@@ -548,7 +548,7 @@ codes! {
             "Verify the finished release under the same policy."
         WaiverUnused "waiver-unused" Warning
             "A waiver matches no finding."
-            "Check its `entry` against the finding's. If no target needs it, remove it from the policy."
+            "Check what it names against the report. If no target needs it, remove it from the policy."
         WaiverExpired "waiver-expired" Warning
             "A waiver has expired, and waives nothing."
             "Remove it, or renew it on purpose."

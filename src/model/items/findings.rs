@@ -95,8 +95,8 @@ impl ScanTotals {
 
 #[derive(Debug, Default)]
 pub struct Scan {
-    /// The scanners that ran, also those that found nothing.
-    pub tools: Vec<std::sync::Arc<str>>,
+    /// The scanners that ran, also those that found nothing. Each has the category of its run, which may be empty.
+    pub tools: Vec<(std::sync::Arc<str>, String)>,
     /// If nothing asks for items, these are only the first few that are failing.
     pub results: Vec<ScanResult>,
     pub totals: ScanTotals,

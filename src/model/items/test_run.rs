@@ -106,6 +106,13 @@ impl TestRun {
         }
     }
 
+    /// Removes the latest test, which had passed or was flaky.
+    pub fn take_back_pass(&mut self, result: TestResult) {
+        let count = if result == TestResult::Flaky { &mut self.totals.flaky } else { &mut self.totals.passed };
+        *count = count.saturating_sub(1);
+        self.tests.pop_if(|test| test.result == result);
+    }
+
     pub fn status(&self) -> Status {
         if self.totals.failed > 0 || self.has_other_failure {
             Status::Fail

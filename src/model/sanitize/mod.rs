@@ -84,7 +84,12 @@ pub fn shown_path(path: &str) -> String {
 pub fn mask_value(value: &str) -> Cow<'_, str> {
     let escaped = escape_controls(value);
     let secret = secrets::holds_secret(value) || (escaped != value && hides_secret(value, &escaped));
-    if secret || names_home(value) { Cow::Borrowed(MASK) } else { escaped }
+    if secret || names_home(value) || encodes_secret(value) { Cow::Borrowed(MASK) } else { escaped }
+}
+
+/// A package URL holds other URLs with percent escapes.
+fn encodes_secret(value: &str) -> bool {
+    value.contains('%') && secrets::holds_secret(&percent_encoding::percent_decode_str(value).decode_utf8_lossy())
 }
 
 /// A control character in the middle of a token hides it from the scanner, but not from a reader.

@@ -30,10 +30,7 @@ pub fn judge(judge: &mut Judge<'_>, now: &Combined<'_>, before: Option<&Combined
     if let Some(denied) = denied {
         let rule = Rule::new(DENY_LICENSES, written(denied.iter()));
         none_of(judge, rule, packages, "whose licence is denied", |package| lists.denies(package));
-        // An allow list has already judged these.
-        if allowed.is_none() {
-            warn_of_unknown_licenses(judge, packages.unwrap_or_default(), &lists);
-        }
+        warn_of_unknown_licenses(judge, packages.unwrap_or_default(), &lists);
     }
     if let Some(patterns) = &gates.deny {
         let rule = Rule::new(DENY, written(patterns.iter().map(|pattern| &pattern.written)));
@@ -96,9 +93,15 @@ fn none_of(
 fn warn_of_unknown_licenses(judge: &mut Judge<'_>, packages: &[Package<'_>], lists: &LicenseLists<'_>) {
     let is_known = |package: &Package<'_>| {
         let mut all = licenses::applicable(&package.licenses);
-        !package.licenses.is_empty() && all.all(|license| licenses::satisfies(license, |term| term.is_known))
+        !package.licenses.is_empty()
+            && all.all(|license| {
+                licenses::satisfies(license, |term| {
+                    term.is_known || term.names.iter().any(|name| lists.allows_in_full(name))
+                })
+            })
     };
-    let unknown = packages.iter().filter(|package| !is_known(package) && !lists.denies(package));
+    let is_in_breach = |package| lists.denies(package) || (!lists.allowed.is_empty() && !lists.allows(package));
+    let unknown = packages.iter().filter(|package| !is_known(package) && !is_in_breach(package));
     let unknown: Vec<_> = unknown.filter(|package| !judge.waivers.excuse_package(package)).collect();
     if let Some(first) = unknown.first() {
         let message = format!("found {} without a licence id: {}", count(unknown.len(), "package"), names(&unknown));
@@ -114,7 +117,11 @@ struct LicenseLists<'a> {
 impl LicenseLists<'_> {
     /// The side of an `OR` that is allowed must not be denied, or each list could be met by another side.
     fn allows(&self, package: &Package<'_>) -> bool {
-        let will_do = |term: &Term| is_among(term, self.allowed) && !self.denies_term(term);
+        let will_do = |term: &Term| {
+            // A `*` is meant for the rest of one licence's name, and not for a second licence.
+            let is_one_or_named = !term.names_several() || term.names.iter().any(|name| self.allows_in_full(name));
+            is_among(term, self.allowed) && is_one_or_named && !self.denies_term(term)
+        };
         !package.licenses.is_empty()
             && licenses::applicable(&package.licenses).all(|license| licenses::satisfies(license, will_do))
     }
@@ -126,9 +133,12 @@ impl LicenseLists<'_> {
 
     /// A licence with an exception may be allowed by its full name, although the licence alone is denied.
     fn denies_term(&self, term: &Term) -> bool {
-        let is_allowed_in_full =
-            |full: &String| self.allowed.iter().any(|pattern| pattern.as_str().eq_ignore_ascii_case(full));
-        is_among(term, self.denied) && !term.with_exception.as_ref().is_some_and(is_allowed_in_full)
+        is_among(term, self.denied) && !term.with_exception.as_ref().is_some_and(|full| self.allows_in_full(full))
+    }
+
+    /// Whether the allow list has this very name, without a `*`.
+    fn allows_in_full(&self, name: &str) -> bool {
+        self.allowed.iter().any(|pattern| pattern.as_str().eq_ignore_ascii_case(name))
     }
 }
 

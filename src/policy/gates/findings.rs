@@ -18,7 +18,9 @@ pub fn judge(judge: &mut Judge<'_>, now: &Combined<'_>, before: Option<&Combined
     judge.outcome.review.overview.findings =
         Beside { now: scans.map(Findings::totals), before: old_scans.map(Findings::totals) };
     let changes = before.map(|_| FindingChanges::between(old_scans, scans));
-    judge.list_changes(changes.iter().flat_map(FindingChanges::lists));
+    if let Some(changes) = &changes {
+        judge.list_changes(changes.lists(&judge.waivers));
+    }
 
     let gone = changes.as_ref().map_or(&[][..], |changes| &changes.tools_gone);
     let gone_names = first_few(gone.iter().map(|tool| quote(tool)));

@@ -26,6 +26,8 @@ pub enum Against<'a> {
     Baseline(&'a [ReportFile]),
     /// The caller has said that there is no baseline.
     FirstRelease,
+    /// Another finding says why it cannot be read.
+    Unreadable,
     Nothing,
 }
 
@@ -70,17 +72,21 @@ pub fn judge(
         judge.outcome.review.overview.findings.now = scan_totals(reports);
         return statuses::allowances(&mut judge, reports, None, false);
     }
-    let combined = Combined::of(reports, gates.reading);
-    let before =
-        if let Against::Baseline(reports) = against { Some(Combined::of(reports, gates.reading)) } else { None };
+    let combined = Combined::of(reports, gates.reading, &judge.waivers);
+    let before = if let Against::Baseline(reports) = against {
+        Some(Combined::of(reports, gates.reading, &judge.waivers))
+    } else {
+        None
+    };
     judge.outcome.review.changes = before.is_some().then(Changes::default);
 
-    test_gates::judge(&mut judge, &combined, before.as_ref());
+    let newly_failing = test_gates::judge(&mut judge, &combined, before.as_ref());
     let has_findings_gate = findings::judge(&mut judge, &combined, before.as_ref());
     coverage::judge(&mut judge, &combined, before.as_ref());
     components::judge(&mut judge, &combined, before.as_ref());
 
-    let allowances = statuses::allowances(&mut judge, reports, Some(&combined.vex), has_findings_gate);
+    let mut allowances = statuses::allowances(&mut judge, reports, Some(&combined.vex), has_findings_gate);
+    allowances.newly_failing = newly_failing;
     judge.outcome.waived_items = judge.waivers.counts();
     allowances
 }
@@ -126,6 +132,15 @@ impl Judge<'_> {
         match self.against {
             Against::FirstRelease => {
                 self.ledger.skipped(format!("the gate `{}`, since there is no baseline", rule.key))
+            }
+            Against::Unreadable => {
+                self.ledger.blocked(Check::Policy(rule.key));
+                self.outcome.review.gates.push(Gate {
+                    rule: rule.name,
+                    limit: rule.limit,
+                    value: Value::Null,
+                    ok: false,
+                });
             }
             Against::Nothing => self.missing(rule, "a baseline, and there is none"),
             Against::Baseline(_) => self.missing(rule, &format!("{what} in the baseline, which has none")),

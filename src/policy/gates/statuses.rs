@@ -1,16 +1,19 @@
 //! What is left of a report's failure once waivers, retries, VEX and the gates have had their say.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::judge::Judge;
 use crate::facts::vex::Vex;
 use crate::facts::{findings, test_results};
-use crate::model::items::{Items, ReportFile, Scan, TestResult, TestRun, first_few_of};
+use crate::model::items::{Items, ReportFile, Scan, TestResult, TestRun, first_few, first_few_of};
 use crate::model::{Change, Code, Entry, Finding, Severity, Status, quote};
 
-/// By the id of an entry.
 #[derive(Default)]
-pub struct Allowances(HashMap<String, Allowance>);
+pub struct Allowances {
+    by_entry: HashMap<String, Allowance>,
+    /// The entries with a test that is not waived, and did not fail in the baseline.
+    pub newly_failing: HashSet<String>,
+}
 
 enum Allowance {
     /// Every failing item is excused, and this is the status of the rest.
@@ -52,7 +55,16 @@ pub(super) fn allowances<'a>(
             allowances.insert(file.id.clone(), allowance);
         }
     }
-    Allowances(allowances)
+    let is_allowed = |file: &&ReportFile| {
+        !file.report.items.status().is_passing()
+            && matches!(allowances.get(&file.id), Some(Allowance::Excused(_) | Allowance::Gated))
+    };
+    let allowed: Vec<_> = reports.iter().filter(is_allowed).collect();
+    if !allowed.is_empty() {
+        let names = first_few(allowed.iter().map(|file| quote(&file.path)));
+        judge.ledger.also_done(format!("what fails in {names}: the policy decides on it, in place of the status"));
+    }
+    Allowances { by_entry: allowances, newly_failing: HashSet::new() }
 }
 
 fn of_tests(
@@ -106,7 +118,7 @@ impl Allowances {
     /// Drops or softens the findings about a status that the policy allows, and names the items behind the others.
     /// `least` is the policy's `min-status`.
     pub fn apply(&self, findings: &mut Vec<Finding>, entries: &[Entry], least: Option<Status>) {
-        if self.0.is_empty() {
+        if self.by_entry.is_empty() {
             return;
         }
         let mut statuses_before = HashMap::new();
@@ -116,14 +128,14 @@ impl Allowances {
             }
         }
         findings.retain_mut(|finding| {
-            let Some((id, allowance)) = finding.entry.as_ref().and_then(|id| self.0.get_key_value(id)) else {
+            let Some((id, allowance)) = finding.entry.as_ref().and_then(|id| self.by_entry.get_key_value(id)) else {
                 return true;
             };
             let reaches =
                 |status: &Status, least: Option<Status>| least.is_some_and(|least| status.rank() >= least.rank());
             match (finding.code, allowance) {
                 (Code::EntryNotPassing, Allowance::Excused(_) | Allowance::Gated) => return false,
-                (Code::EntryNotPassing, Allowance::EmptyShard) => {
+                (Code::EntryNotPassing | Code::StatusRegression, Allowance::EmptyShard) => {
                     finding.message += ": no test ran in it, but some did in another report";
                     finding.severity = Severity::Warning;
                 }

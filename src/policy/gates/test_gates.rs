@@ -1,16 +1,19 @@
 //! The gates of `[tests]`, and the warning for fewer tests.
 
+use std::collections::HashSet;
+
 use super::judge::{Judge, Rule};
 use super::{MAX_FLAKY, MAX_LOST, MAX_SKIPPED, MIN_RUN};
-use crate::facts::Combined;
 use crate::facts::test_results::{JoinedTest, TestChanges, totals};
+use crate::facts::{Combined, Waivers};
 use crate::model::items::{TestResult, first_few};
 use crate::model::review::Beside;
 use crate::model::{Code, Finding, quote};
 
 const NEEDS: &str = "a test report, and there is none";
 
-pub fn judge(judge: &mut Judge<'_>, now: &Combined<'_>, before: Option<&Combined<'_>>) {
+/// Gives the ids of the entries in which a test fails that is not waived, and did not fail in the baseline.
+pub fn judge(judge: &mut Judge<'_>, now: &Combined<'_>, before: Option<&Combined<'_>>) -> HashSet<String> {
     let (gates, tests, old_tests) =
         (judge.gates, now.tests.as_deref(), before.and_then(|before| before.tests.as_deref()));
     let sums = Beside { now: tests.map(totals), before: old_tests.map(totals) };
@@ -39,9 +42,9 @@ pub fn judge(judge: &mut Judge<'_>, now: &Combined<'_>, before: Option<&Combined
 
     let changes = before.map(|_| TestChanges::between(old_tests.unwrap_or_default(), tests.unwrap_or_default()));
     judge.list_changes(changes.iter().flat_map(TestChanges::lists));
-    match (gates.max_lost, &changes, sums.before) {
+    match (gates.max_lost, &changes, sums.before.filter(|old| old.run() > 0)) {
         (Some(most), None, _) | (Some(most), _, None) => {
-            judge.missing_baseline(Rule::new(MAX_LOST, most), "a test report")
+            judge.missing_baseline(Rule::new(MAX_LOST, most), "a test that ran")
         }
         (Some(most), ..) if tests.is_none() => judge.missing(Rule::new(MAX_LOST, most), NEEDS),
         (Some(most), Some(changes), _) => at_most(judge, MAX_LOST, most, "lost", changes.lost()),
@@ -50,6 +53,8 @@ pub fn judge(judge: &mut Judge<'_>, now: &Combined<'_>, before: Option<&Combined
         }
         (None, ..) => {}
     }
+    let newly_failing = changes.iter().flat_map(|changes| &changes.newly_failing);
+    newly_failing.filter(|test| !judge.waivers.has_test(test)).map(|test| test.file.id.clone()).collect()
 }
 
 fn names(tests: &[&JoinedTest<'_>]) -> String {

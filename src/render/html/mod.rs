@@ -96,8 +96,11 @@ fn article(out: &mut String, item: &Item, style: Style) -> fmt::Result {
         let cells = |row: &Vec<String>| row.iter().map(|cell| format!("<td>{}</td>", Escaped(cell))).collect();
         table(out, shown.title, shown.header, shown.rows.iter().map(cells).collect())?;
     }
-    let rows = report.entries_by_urgency().into_iter().map(entry_row).collect();
-    table(out, "Entries", &["entry", "kind", "status", "counts", "against the baseline"], rows)?;
+    let entries = report.entries_by_urgency();
+    let is_compared = entries.iter().any(|entry| entry.change.is_some());
+    let last_column = if is_compared { "against the baseline" } else { "" };
+    let rows = entries.into_iter().map(entry_row).collect();
+    table(out, "Entries", &["entry", "kind", "status", "counts", last_column], rows)?;
     writeln!(out, "</article>")
 }
 
@@ -156,9 +159,22 @@ fn finding_row(finding: &Finding) -> String {
         code = finding.code.name(),
         severity = finding.severity.name(),
         place = Escaped(&finding.place.to_string()),
-        message = Escaped(&finding.message),
-        advice = Escaped(finding.advice()),
+        message = with_code_spans(&finding.message),
+        advice = with_code_spans(finding.advice()),
     )
+}
+
+/// Sets what a message quotes in backticks as code. If they do not pair up, a name holds one, and they all stay.
+fn with_code_spans(message: &str) -> String {
+    if message.matches('`').count() % 2 == 1 {
+        return Escaped(message).to_string();
+    }
+    let mut markup = String::new();
+    for (number, piece) in message.split('`').enumerate() {
+        let (opening, closing) = if number % 2 == 1 { ("<code>", "</code>") } else { ("", "") };
+        markup += &format!("{opening}{}{closing}", Escaped(piece));
+    }
+    markup
 }
 
 fn timeline(out: &mut String, report: &Report, now: Time) -> fmt::Result {

@@ -3,11 +3,11 @@
 
 use std::fmt::{self, Write};
 
+use super::super::review;
+use super::super::view::Escaped;
 use super::{table, verdict_class};
 use crate::model::items::{Rating, Ratio, ScanTotals, TestTotals};
 use crate::model::review::{Beside, Overview, Review};
-use crate::render::review;
-use crate::render::view::Escaped;
 
 /// A list shows this many items, and folds the rest.
 const OPEN_ITEMS: usize = 5;

@@ -67,7 +67,8 @@ fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid>
                 former.end();
             }
             Event::Comment(comment) => reader.comment(comment),
-            Event::End(_) | Event::Text(_) => {}
+            Event::Text(text) => reader.run.is_cut_short |= text.starts_with("bats warning: Executed "),
+            Event::End(_) => {}
         }
     }
     let Reader { run, created, tally, .. } = reader;
@@ -120,6 +121,12 @@ struct Reader<'a> {
     tally: Tally,
     /// Node writes a test that has subtests as a suite, and counts it among the failed ones.
     failed_suites: u64,
+    /// pytest-rerunfailures writes a failed attempt like a pass, before the next attempt. Only the header, which
+    /// counts fewer tests than there are, tells that from two tests of one name.
+    has_unmarked_attempts: bool,
+    has_met_pytest: bool,
+    /// In such a report: the latest test, if it looked like a pass.
+    attempt: Option<(String, TestResult)>,
 }
 
 impl<'a> Reader<'a> {
@@ -131,6 +138,9 @@ impl<'a> Reader<'a> {
             open: Vec::new(),
             tally: Tally::default(),
             failed_suites: 0,
+            has_unmarked_attempts: false,
+            has_met_pytest: false,
+            attempt: None,
         }
     }
 
@@ -139,6 +149,10 @@ impl<'a> Reader<'a> {
             (Element::Suite, _) => {
                 // The name of `testsuites` is that of the runner or the job, which may differ from shard to shard.
                 let suite = xml.attribute("name").filter(|_| is_among(name, &["testsuite"]));
+                if suite.as_deref() == Some("pytest") && !std::mem::replace(&mut self.has_met_pytest, true) {
+                    let stated = xml.attribute("tests").and_then(|count| values::count(&count));
+                    self.has_unmarked_attempts = stated.is_some_and(|stated| stated < xml.occurrences("<testcase "));
+                }
                 self.suites.open(&suite.unwrap_or_default());
                 self.created.add_attribute(xml, "timestamp");
                 let stated_failures = values::sum_of(xml, &["failures", "errors"]);
@@ -161,6 +175,7 @@ impl<'a> Reader<'a> {
 
     fn end_suite(&mut self, stated_failures: u64, before: Tally) {
         self.suites.close();
+        self.has_unmarked_attempts = false;
         if stated_failures > self.tally.explained - before.explained {
             self.run.has_other_failure = true;
             // A suite that could not start has nothing but its header to say so.
@@ -189,12 +204,20 @@ impl<'a> Reader<'a> {
         }
         self.tally.failures += u64::from(verdict == Verdict::Failed);
         self.tally.errors += u64::from(verdict == Verdict::Errored);
-        let result = match verdict {
+        let mut result = match verdict {
             Verdict::Passed => TestResult::Passed,
             Verdict::Flaky => TestResult::Flaky,
             Verdict::Skipped => TestResult::Skipped,
             Verdict::Failed | Verdict::Errored => TestResult::Failed,
         };
+        if self.has_unmarked_attempts {
+            let id = format!("{}::{}", case.class, case.name);
+            if let Some((_, earlier)) = self.attempt.take().filter(|(earlier_id, _)| *earlier_id == id) {
+                self.run.take_back_pass(earlier);
+                result = result.max(TestResult::Flaky);
+            }
+            self.attempt = (verdict == Verdict::Passed).then_some((id, result));
+        }
         self.run.add(self.suites.or_class(&case.class), &case.name, result);
     }
 

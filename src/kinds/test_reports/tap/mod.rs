@@ -114,9 +114,10 @@ struct Reader<'a> {
     /// The open subtests, each with its place in `subtests`.
     open: Vec<(Plan, usize)>,
     yaml: Yaml,
-    /// Whether a comment since the last test counts failures. Before a test, such words may be its title.
-    comment_counts_failures: bool,
-    failed_before_program: u64,
+    /// The failures that a comment since the last test counts. Before a test, such words may be its title.
+    stated_failures: u64,
+    /// The `not ok` lines of the current test program, at any depth. AVA counts a `TODO` among its failures.
+    points_not_ok: u64,
 }
 
 impl<'a> Reader<'a> {
@@ -129,8 +130,8 @@ impl<'a> Reader<'a> {
             plan: Plan::default(),
             open: Vec::new(),
             yaml: Yaml::Outside,
-            comment_counts_failures: false,
-            failed_before_program: 0,
+            stated_failures: 0,
+            points_not_ok: 0,
         }
     }
 
@@ -198,10 +199,11 @@ impl<'a> Reader<'a> {
             }
             self.move_tests_to_run();
         }
-        if self.open.is_empty() && self.plan.is_full() && point.number == Some(1) {
+        if self.is_between_tests(depth) && self.plan.is_full() && point.number == Some(1) {
             self.end_program();
         }
-        self.comment_counts_failures = false;
+        self.stated_failures = 0;
+        self.points_not_ok += u64::from(!point.is_ok);
         self.leave_subtests(depth + 1);
         if self.open.len() > depth {
             self.end_subtest(Some(point));
@@ -215,7 +217,7 @@ impl<'a> Reader<'a> {
     fn add_plan(&mut self, depth: usize, planned: u64) {
         self.leave_subtests(depth);
         // A second plan belongs to the next test program, and so does a subtest after a plan that is full.
-        if self.open.is_empty() && (self.plan.is_full() || (depth == 0 && self.plan.planned.is_some())) {
+        if self.is_between_tests(depth) && (self.plan.is_full() || (depth == 0 && self.plan.planned.is_some())) {
             self.end_program();
         }
         self.enter_subtests(depth);
@@ -225,10 +227,15 @@ impl<'a> Reader<'a> {
     /// Node, tape and Mocha close with their totals. Perl's Test::More tells of a program that died after its last test.
     fn add_comment(&mut self, comment: &str) {
         if let Some(("fail" | "failed" | "cancelled", count)) = comment.split_once(' ') {
-            self.comment_counts_failures |= values::count(count).is_some_and(|count| count > 0);
+            self.stated_failures = self.stated_failures.max(values::count(count).unwrap_or(0));
         }
-        self.comment_counts_failures |= comment.starts_with("Looks like you failed");
+        self.stated_failures = self.stated_failures.max(comment.starts_with("Looks like you failed").into());
         self.run.has_other_failure |= comment.starts_with("Looks like your test exited with");
+    }
+
+    /// Whether a line at this depth belongs to no test that has begun. One that opened a brace has not ended yet.
+    fn is_between_tests(&self, depth: usize) -> bool {
+        self.open.is_empty() && (depth == 0 || !self.subtests.has_open_brace())
     }
 
     fn current_plan(&mut self) -> &mut Plan {
@@ -270,10 +277,9 @@ impl<'a> Reader<'a> {
         let (mut plan, version) = (std::mem::take(&mut self.plan), self.version.take());
         if version.is_some() || !plan.is_unused() {
             self.run.is_cut_short |= !plan.is_met();
-            self.run.has_other_failure |=
-                self.comment_counts_failures && self.run.totals.failed == self.failed_before_program;
+            self.run.has_other_failure |= self.stated_failures > self.points_not_ok;
         }
-        (self.comment_counts_failures, self.failed_before_program) = (false, self.run.totals.failed);
+        (self.stated_failures, self.points_not_ok) = (0, 0);
     }
 
     fn finish(mut self) -> TestRun {

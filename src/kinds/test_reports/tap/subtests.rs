@@ -42,6 +42,10 @@ impl<'a> Subtests<'a> {
         }
     }
 
+    pub fn has_open_brace(&self) -> bool {
+        matches!(self.entries.last(), Some(Entry::Test(Point { opens_brace: true, .. })))
+    }
+
     /// Gives the place by which `end` finds the subtest.
     pub fn start(&mut self) -> usize {
         self.entries.push(Entry::Start(None));

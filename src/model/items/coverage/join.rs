@@ -22,6 +22,7 @@ impl Coverage {
         Coverage {
             lines: lines.joined(files.iter().map(|file| file.lines).sum()),
             branches: branches.joined(files.iter().filter_map(|file| file.branches).sum()).if_measured(),
+            source: reports.first().map(|report| report.source.clone()).unwrap_or_default(),
             files,
         }
     }

@@ -52,6 +52,8 @@ impl std::iter::Sum for Ratio {
 pub struct Coverage {
     pub lines: Ratio,
     pub branches: Option<Ratio>,
+    /// The folder that the paths start from, if the report says so.
+    pub source: String,
     /// Sorted by path, with each path once. It may be empty if nothing asks for items.
     pub files: Vec<FileCoverage>,
 }

@@ -1,83 +1,21 @@
-//! Groups of coverage reports, and the baseline's group that belongs to each.
+//! The baseline's coverage group that belongs to each group now.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::json;
 
-use super::{change_list, path_ending};
-use crate::model::items::{Coverage, Items, Ratio, ReportFile, is_absolute};
+use super::Group;
+use crate::facts::{change_list, path_ending};
+use crate::model::items::{FileCoverage, Ratio, is_absolute};
 use crate::model::review::{Beside, ChangeList, percent};
 use crate::model::shown_path;
 
-/// An ending that more groups than this have, such as `src/index.js`, says nothing about any of them.
-const MAX_GROUPS_PER_PATH: usize = 8;
+/// A path or an ending that more files than this have, such as `src/index.js`, says nothing about any of them.
+const MAX_FILES_PER_PATH: usize = 32;
 
-/// Reports of one dialect that share source files.
-pub struct Group<'a> {
-    /// The first of the reports.
-    pub file: &'a ReportFile,
-    pub reports: usize,
-    pub coverage: Cow<'a, Coverage>,
-}
-
-impl Group<'_> {
-    pub fn name(&self) -> String {
-        if self.reports == 1 {
-            self.file.path.clone()
-        } else {
-            format!("{} and {} more", self.file.path, self.reports - 1)
-        }
-    }
-}
-
-/// A report without lines is blocked, and belongs to no group.
-pub fn groups<'a>(files: &[&'a ReportFile]) -> Vec<Group<'a>> {
-    let mut reports = Vec::new();
-    for file in files {
-        if let Items::Coverage(coverage) = &file.report.items
-            && coverage.lines.total > 0
-        {
-            reports.push((*file, coverage));
-        }
-    }
-    // Each report points to an earlier one of its group, and the first to itself.
-    let mut leaders: Vec<usize> = (0..reports.len()).collect();
-    let mut first_reports = HashMap::new();
-    for (number, (file, coverage)) in reports.iter().enumerate() {
-        for source in &coverage.files {
-            let other = *first_reports.entry((file.report.dialect, &source.path)).or_insert(number);
-            let (own, other) = (leader(&mut leaders, number), leader(&mut leaders, other));
-            if let Some(later) = leaders.get_mut(own.max(other)) {
-                *later = own.min(other);
-            }
-        }
-    }
-    let mut members: BTreeMap<usize, (&ReportFile, Vec<&Coverage>)> = BTreeMap::new();
-    for (number, (file, coverage)) in reports.into_iter().enumerate() {
-        members.entry(leader(&mut leaders, number)).or_insert((file, Vec::new())).1.push(coverage);
-    }
-    let group = |(file, all): (&'a ReportFile, Vec<&'a Coverage>)| {
-        let coverage =
-            if let [only] = all.as_slice() { Cow::Borrowed(*only) } else { Cow::Owned(Coverage::join(&all)) };
-        Group { file, reports: all.len(), coverage }
-    };
-    members.into_values().map(group).collect()
-}
-
-fn leader(leaders: &mut [usize], mut number: usize) -> usize {
-    while let Some(parent) = leaders.get(number).copied().filter(|parent| *parent != number) {
-        // Pointing past the parent keeps the chains short.
-        if let (Some(grandparent), Some(own)) = (leaders.get(parent).copied(), leaders.get_mut(number)) {
-            *own = grandparent;
-        }
-        number = parent;
-    }
-    number
-}
-
-/// A source file whose share of covered lines fell.
-pub struct Loss<'a> {
+/// A source file that both releases have.
+pub struct SharedFile<'a> {
+    likeness: usize,
     old_path: &'a str,
     pub path: &'a str,
     pub before: Ratio,
@@ -89,11 +27,11 @@ pub struct Pair<'a> {
     pub before: Ratio,
     pub now: &'a Group<'a>,
     /// Those that lost most lines come first.
-    pub losses: Vec<Loss<'a>>,
+    pub losses: Vec<SharedFile<'a>>,
 }
 
 impl<'a> Pair<'a> {
-    fn new(before: Ratio, now: &'a Group<'a>, mut losses: Vec<Loss<'a>>) -> Self {
+    fn new(before: Ratio, now: &'a Group<'a>, mut losses: Vec<SharedFile<'a>>) -> Self {
         losses.retain(|file| file.before.points_above(file.now) > 0.0);
         losses.sort_by(|a, b| b.lines_lost().total_cmp(&a.lines_lost()));
         Self { before, now, losses }
@@ -113,18 +51,8 @@ pub struct CoverageChanges<'a> {
     pub added: Vec<&'a Group<'a>>,
 }
 
-/// Where each source file is now: the number of its group, and its path and lines there.
-type Sources<'a> = HashMap<&'a str, Vec<(usize, &'a str, Ratio)>>;
-
 impl<'a> CoverageChanges<'a> {
     pub fn between(before: &'a [Group<'a>], now: &'a [Group<'a>]) -> Self {
-        let (mut by_path, mut by_ending) = (Sources::new(), Sources::new());
-        for (number, group) in now.iter().enumerate() {
-            for file in &group.coverage.files {
-                by_path.entry(&file.path).or_default().push((number, &file.path, file.lines));
-                by_ending.entry(path_ending(&file.path)).or_default().push((number, &file.path, file.lines));
-            }
-        }
         let (mut changes, mut unpaired) = (Self::default(), now.iter().map(Some).collect::<Vec<_>>());
         let without_files: HashMap<_, _> = (0..now.len())
             .zip(now)
@@ -132,8 +60,7 @@ impl<'a> CoverageChanges<'a> {
             .map(|(number, group)| ((group.file.report.dialect, &group.file.path), number))
             .collect();
         let mut matches = Vec::new();
-        for old in before {
-            let mut shared = shared_files(old, &by_path, &by_ending);
+        for (old, mut shared) in before.iter().zip(shared_files(before, now)) {
             // A report that has only totals is known by nothing but its own name, unless it is the only one.
             if old.coverage.files.is_empty() {
                 let only = (before.len() == 1 && now.len() == 1).then_some(0);
@@ -142,7 +69,9 @@ impl<'a> CoverageChanges<'a> {
             }
             let is_same_dialect =
                 |number: usize| now.get(number).is_some_and(|new| new.file.report.dialect == old.file.report.dialect);
-            let best = shared.iter().max_by_key(|(number, files)| (is_same_dialect(**number), files.len()));
+            let best = shared.iter().max_by_key(|(number, files)| {
+                (is_same_dialect(**number), files.len(), files.iter().map(|file| file.likeness).sum::<usize>())
+            });
             let best = best.map(|(number, _)| *number);
             match best.and_then(|number| Some((shared.remove(&number)?, now.get(number)?, unpaired.get_mut(number)?))) {
                 Some((files, new, partner)) => {
@@ -185,7 +114,7 @@ impl<'a> CoverageChanges<'a> {
 
     /// A file that another dialect has too is listed once.
     pub fn list(&self) -> ChangeList {
-        let mut losses: Vec<&Loss<'_>> = self.pairs.iter().flat_map(|pair| &pair.losses).collect();
+        let mut losses: Vec<&SharedFile<'_>> = self.pairs.iter().flat_map(|pair| &pair.losses).collect();
         losses.sort_by(|a, b| b.lines_lost().total_cmp(&a.lines_lost()));
         let mut seen = HashSet::new();
         losses.retain(|loss| {
@@ -200,33 +129,55 @@ impl<'a> CoverageChanges<'a> {
     }
 }
 
-impl Loss<'_> {
+impl SharedFile<'_> {
     /// How many more lines would be covered at the baseline's share.
     fn lines_lost(&self) -> f64 {
         self.before.points_above(self.now) * self.now.total as f64 / 100.0
     }
 }
 
-/// The files that an old group shares with each group now, by that group's number.
-fn shared_files<'a>(
-    old: &'a Group<'a>,
-    by_path: &Sources<'a>,
-    by_ending: &Sources<'a>,
-) -> BTreeMap<usize, Vec<Loss<'a>>> {
-    let mut shared: BTreeMap<usize, Vec<Loss<'a>>> = BTreeMap::new();
-    for file in &old.coverage.files {
-        let exact = by_path.get(file.path.as_str());
-        let similar = by_ending.get(path_ending(&file.path)).filter(|all| all.len() <= MAX_GROUPS_PER_PATH);
-        for (number, path, lines) in exact.or(similar).into_iter().flatten() {
-            if exact.is_some() || is_absolute(&file.path) || is_absolute(path) {
-                shared.entry(*number).or_default().push(Loss {
-                    old_path: &file.path,
-                    path,
-                    before: file.lines,
-                    now: *lines,
-                });
+/// For each of the baseline's groups, the files that it shares with each group now, by that group's number.
+fn shared_files<'a>(before: &'a [Group<'a>], now: &'a [Group<'a>]) -> Vec<BTreeMap<usize, Vec<SharedFile<'a>>>> {
+    let (mut by_path, mut by_ending) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+    for (number, group) in before.iter().enumerate() {
+        for file in &group.coverage.files {
+            by_path.entry(file.path.as_str()).or_default().push((number, group, file));
+            by_ending.entry(path_ending(&file.path)).or_default().push((number, group, file));
+        }
+    }
+    let mut shared: Vec<BTreeMap<_, Vec<_>>> = before.iter().map(|_| BTreeMap::new()).collect();
+    for (number, group) in now.iter().enumerate() {
+        for file in &group.coverage.files {
+            let lists = [by_ending.get(path_ending(&file.path)), by_path.get(file.path.as_str())];
+            let Some(candidates) = lists.into_iter().flatten().find(|all| all.len() <= MAX_FILES_PER_PATH) else {
+                continue;
+            };
+            // In each dialect, a file is the successor only of the old file that it is most like. Otherwise a package
+            // could stand in for another one that also has a `src/index.js`.
+            let mut best = BTreeMap::new();
+            for (old_number, old_group, old) in candidates {
+                if old.path == file.path || is_absolute(&old.path) || is_absolute(&file.path) {
+                    let likeness = likeness((old_group, old), (group, file));
+                    let known = best.entry(old_group.file.report.dialect).or_insert((likeness, old_number, old));
+                    if likeness > known.0 {
+                        *known = (likeness, old_number, old);
+                    }
+                }
+            }
+            for (likeness, old_number, old) in best.into_values() {
+                let found =
+                    SharedFile { likeness, old_path: &old.path, path: &file.path, before: old.lines, now: file.lines };
+                if let Some(by_group) = shared.get_mut(*old_number) {
+                    by_group.entry(number).or_default().push(found);
+                }
             }
         }
     }
     shared
+}
+
+/// How many parts two paths have in common at their ends. The start of a path counts as a part.
+fn likeness(one: (&Group<'_>, &FileCoverage), other: (&Group<'_>, &FileCoverage)) -> usize {
+    let [one, other] = [one, other].map(|(group, file)| file.path.rsplit('/').chain(group.coverage.source.rsplit('/')));
+    one.zip(other).take_while(|(one, other)| one == other).count()
 }
