@@ -55,7 +55,9 @@ pub fn judge(outcome: &mut Outcome, reports: &[ReportFile], request: &Request, l
     let breaches = request.policy.require.check(outcome, reports, request.now, ledger);
     outcome.findings.extend(breaches);
     let against = match &request.baseline {
-        Some(baseline) if baseline.is_readable() => Against::Baseline(&baseline.reports),
+        Some(baseline) if baseline.is_readable() && (baseline.outcome.ok() || !baseline.reports.is_empty()) => {
+            Against::Baseline(&baseline.reports)
+        }
         None if request.is_first_release => Against::FirstRelease,
         Some(_) => Against::Unreadable,
         None => Against::Nothing,

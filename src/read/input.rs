@@ -92,6 +92,7 @@ impl<'a> Input<'a> {
     pub fn pass_over(&mut self, length: usize) -> Result<(), ReadError> {
         if length > 0 {
             let mut bytes = text::decode(&self.bytes()?).text.into_owned().into_bytes();
+            self.scan_broken_json(text::upto(&bytes, length));
             for byte in bytes.iter_mut().take(length).filter(|byte| **byte != b'\n') {
                 *byte = b' ';
             }

@@ -214,7 +214,7 @@ fn one_policy_carries_a_release_with_a_waived_item_through_every_command() {
         .verify("new --policy p.toml")
         .codes(&["policy-status-too-low", "status-regression"]);
     scratch.write("p.toml", format!("[findings]\nmax = {{ high = 0 }}\n{waivers}"));
-    scratch.verify("new --policy p.toml").codes(&[]).warns(&["status-regression"]);
+    scratch.verify("new --policy p.toml --trust key-1.pub").codes(&[]).warns(&["status-regression"]);
 }
 
 #[test]

@@ -160,7 +160,7 @@ fn a_baseline_is_read_under_the_callers_kinds_waivers_and_format() {
     scratch.verify("new --baseline old --policy p.toml --allow-unsigned").codes(&[]);
 
     // The baseline is broken, so only --kind can say what it is.
-    scratch.write("broken", "{").verify("new --baseline broken --kind bundle").says("rejected: bundle-json-invalid\"");
+    scratch.write("broken", "{").verify("new --baseline broken --kind bundle").says("rejected: bundle-json-invalid (");
 }
 
 #[test]
