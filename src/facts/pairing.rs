@@ -4,26 +4,34 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::hash::Hash;
 
+use indexmap::IndexMap;
+
 /// The items of one side that are still without a partner. Items are known by their numbers.
 pub struct Unpaired<K> {
     /// For each key, the position in `chain` of its first item.
-    first: HashMap<K, Option<usize>>,
+    first: IndexMap<K, Option<usize>>,
+    /// The index in `first` of the key that was taken last.
+    latest: usize,
     /// Each item, and the position of the next one with its key.
     chain: Vec<(usize, Option<usize>)>,
 }
 
 impl<K: Hash + Eq> Unpaired<K> {
     pub fn of(items: impl DoubleEndedIterator<Item = (usize, K)>) -> Self {
-        let (mut first, mut chain) = (HashMap::with_capacity(items.size_hint().0), Vec::new());
+        let (mut first, mut chain) = (IndexMap::with_capacity(items.size_hint().0), Vec::new());
         for (item, key) in items.rev() {
             let next = first.insert(key, Some(chain.len())).flatten();
             chain.push((item, next));
         }
-        Self { first, chain }
+        Self { latest: first.len(), first, chain }
     }
 
     pub fn take(&mut self, key: &K) -> Option<usize> {
-        let first = self.first.get_mut(key)?;
+        // Most items keep their neighbours, and looking there first saves a miss of the processor's cache.
+        let neighbour = self.latest.wrapping_sub(1);
+        let is_neighbour = self.first.get_index(neighbour).is_some_and(|(known, _)| known == key);
+        self.latest = if is_neighbour { neighbour } else { self.first.get_index_of(key)? };
+        let (_, first) = self.first.get_index_mut(self.latest)?;
         let (item, next) = *self.chain.get((*first)?)?;
         *first = next;
         Some(item)

@@ -22,7 +22,10 @@ pub fn unescape_json(json: &str) -> Cow<'_, str> {
 
 /// `resolve` is given the text after an `opening`, and gives what the escape stands for and the text after it.
 fn replace_escapes<'a>(text: &'a str, opening: &str, resolve: fn(&str) -> Option<(String, &str)>) -> Cow<'a, str> {
-    let Some((first, rest)) = text.split_once(opening) else { return text.into() };
+    let found = memchr::memmem::find(text.as_bytes(), opening.as_bytes());
+    let Some((first, rest)) = found.and_then(|at| text.get(..at).zip(text.get(at + opening.len()..))) else {
+        return text.into();
+    };
     let mut plain = String::with_capacity(text.len());
     plain.push_str(first);
     for piece in rest.split(opening) {
