@@ -28,6 +28,22 @@ fn inspect(kind: &str, bytes: &[u8], keeps_items: bool) -> Inspection {
     inspection
 }
 
+struct NoWaivers;
+
+impl facts::Waivers for NoWaivers {
+    fn has_test(&self, _: &facts::test_results::JoinedTest<'_>) -> bool {
+        false
+    }
+
+    fn has_result(&self, _: &crate::model::items::ScanResult, _: &ReportFile) -> bool {
+        false
+    }
+
+    fn has_package(&self, _: &facts::components::Package<'_>) -> bool {
+        false
+    }
+}
+
 /// A report has the same status whether or not its items are kept, and nothing changes from a report to itself.
 pub fn read(kind: &str, bytes: &[u8]) {
     let (root, path) = root_of(bytes);
@@ -39,12 +55,12 @@ pub fn read(kind: &str, bytes: &[u8]) {
     let Some(first) = files.get(..1) else { return };
 
     let reading = Reading { retries: true, vex: true };
-    let (once, twice) = (Combined::of(first, reading), Combined::of(&files, reading));
+    let (once, twice) = (Combined::of(first, reading, &NoWaivers), Combined::of(&files, reading, &NoWaivers));
     let tests = facts::test_results::TestChanges::between(once.tests.as_deref().unwrap_or(&[]), twice.tests.as_deref().unwrap_or(&[]));
     let findings = facts::findings::FindingChanges::between(once.findings.as_ref(), twice.findings.as_ref());
     let packages = [&once, &twice].map(|combined| combined.components.as_deref().unwrap_or(&[]));
     let components = facts::components::ComponentChanges::between(packages[0], packages[1]);
-    for list in tests.lists().into_iter().chain(findings.lists()).chain(components.lists()) {
+    for list in tests.lists().into_iter().chain(findings.lists(&NoWaivers)).chain(components.lists()) {
         assert_eq!(list.count, 0, "{}", list.label);
     }
     for pair in facts::coverage::CoverageChanges::between(&once.coverage, &twice.coverage).pairs {

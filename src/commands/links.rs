@@ -31,7 +31,7 @@ pub fn links(repository: &Repository, range: &str, more_keys: &[String]) -> Resu
             unlinked.push(commit.id.to_string());
             continue;
         }
-        let changes = objects.changes_of(commit)?;
+        let changes = objects.changes_of(commit, &mut Default::default())?;
         for name in names {
             let item = items.entry(name).or_default();
             item.commits.push(commit.id.to_string());

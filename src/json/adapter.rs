@@ -39,7 +39,7 @@ impl<'a> Counted<'a> {
     }
 
     fn has_too_many_errors(self) -> bool {
-        self.errors.is_some_and(|errors| limits::ERRORS.check(errors.get()).is_err())
+        self.errors.is_some_and(|errors| limits::SCHEMA_ERRORS.check(errors.get()).is_err())
     }
 }
 

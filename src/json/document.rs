@@ -52,7 +52,7 @@ pub struct Document {
 
 impl Document {
     /// Reads strict UTF-8 JSON, with or without a byte-order mark. An error becomes a finding with the code `invalid`.
-    pub fn parse(path: &str, bytes: Vec<u8>, quoting: Quoting, invalid: Code) -> Result<Self, Box<Finding>> {
+    pub fn parse(path: &str, mut bytes: Vec<u8>, quoting: Quoting, invalid: Code) -> Result<Self, Box<Finding>> {
         if text::encoding_of(&bytes) != encoding_rs::UTF_8 {
             let finding = Finding::new(invalid, "expected UTF-8, found UTF-16").in_file(path);
             let help = "Save the file as UTF-8. In Windows PowerShell, `>` writes UTF-16; \
@@ -63,13 +63,15 @@ impl Document {
             let finding = Finding::new(invalid, "expected JSON, found a Git LFS pointer").in_file(path);
             return Err(finding.help(text::LFS_HELP).into());
         }
-        let decoded = text::decode(&bytes);
-        if decoded.is_malformed {
-            let finding = Finding::new(invalid, "expected UTF-8, found a byte that is not");
-            return Err(finding.at(first_malformed_byte(path, &bytes)).help("Save the file as UTF-8.").into());
+        if bytes.starts_with(text::UTF8_BOM) {
+            bytes.drain(..text::UTF8_BOM.len());
         }
-        let text = decoded.text.into_owned();
-        drop(bytes);
+        let text = String::from_utf8(bytes).map_err(|error| {
+            let (bytes, at) = (error.as_bytes(), error.utf8_error().valid_up_to());
+            let (line, column) = Lines::new(bytes).locate(bytes, at);
+            let finding = Finding::new(invalid, "expected UTF-8, found a byte that is not");
+            finding.at(Place { column: Some(column), ..Place::line(path, line) }).help("Save the file as UTF-8.")
+        })?;
         match parse::parse(&text) {
             Ok((tree, root)) => {
                 let mut document = Self {
@@ -142,12 +144,6 @@ impl Document {
     pub(super) fn locate(&self, at: usize) -> (usize, usize) {
         self.lines.get_or_init(|| Lines::new(self.text.as_bytes())).locate(self.text.as_bytes(), at)
     }
-}
-
-fn first_malformed_byte(path: &str, bytes: &[u8]) -> Place {
-    let bytes = bytes.strip_prefix(text::UTF8_BOM).unwrap_or(bytes);
-    let (line, column) = Lines::new(bytes).locate(bytes, encoding_rs::Encoding::utf8_valid_up_to(bytes));
-    Place { column: Some(column), ..Place::line(path, line) }
 }
 
 impl Slot {

@@ -10,6 +10,9 @@ use super::position;
 use crate::model::{Code, Finding, Place, mask_value, quote};
 use crate::util::time::{self, Time};
 
+/// A key is scanned for secrets for each finding below it, so a longer one is not shown at all.
+const LONGEST_SHOWN_KEY: usize = 512;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Node<'a> {
     document: &'a Document,
@@ -218,7 +221,8 @@ impl<'a> Node<'a> {
                 (Some(item), _) => (index.to_string(), item),
                 (_, Some([key, value])) => {
                     let next = if key.start == self.slot.start { key } else { value };
-                    (mask_value(node.text_of(key)).chars().take(200).collect(), next)
+                    let key = Some(node.text_of(key)).filter(|key| key.len() <= LONGEST_SHOWN_KEY);
+                    (mask_value(key.unwrap_or("…")).chars().take(200).collect(), next)
                 }
                 _ => break,
             };

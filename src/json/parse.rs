@@ -45,6 +45,7 @@ impl Parser<'_> {
         let text = self.text;
         let syntax = |error| syntax_error(text, error);
         let start = self.tokens.current_index();
+        limits::JSON_VALUES.check(self.tree.slots.len() + self.open.len()).map_err(|limit| past_limit(start, limit))?;
         let (first, length) = match peek {
             Peek::Array | Peek::Object => {
                 limits::NESTING.check(depth).map_err(|limit| past_limit(start, limit))?;

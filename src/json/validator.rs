@@ -47,7 +47,7 @@ impl Validator {
         let error_count = Cell::new(0);
         let errors = self.compiled.iter_errors(Instance::counting(value, &error_count));
         let findings = errors.flat_map(|error| wording::findings(&error, &self.schema, value, code));
-        if let Err(limit) = limits::ERRORS.check(error_count.get()) {
+        if let Err(limit) = limits::SCHEMA_ERRORS.check(error_count.get()) {
             let help = "Only the first errors are shown. Correct them, or the tool that wrote the file.";
             let too_many = Finding::past(limit, "the document").at(value.place()).help(help);
             return [too_many].into_iter().chain(findings.take(MAX_SHOWN)).collect();

@@ -60,7 +60,7 @@ fn check(pack: Node<'_>) -> Vec<Finding> {
 fn check_complete(pack: Node<'_>, findings: &mut Vec<Finding>) {
     let mut report = |node: Node<'_>, detail: &str, what: &str| {
         // Past the limit the pack has long been rejected, and more findings would only use up memory.
-        if limits::ERRORS.check(findings.len()).is_ok() {
+        if limits::CONTENT_ERRORS.check(findings.len()).is_ok() {
             findings.push(node.finding(Code::Completion, format!("the status is complete, but {what}")).detail(detail));
         }
     };

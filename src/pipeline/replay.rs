@@ -1,5 +1,6 @@
 //! The replay hash, and the second pass that must give it again. Users store these hashes, so they never change.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
 
 use serde::{Serialize, Serializer};
@@ -9,7 +10,7 @@ use super::Request;
 use super::detect::Manifest;
 use super::pass::{self, Pass, Run};
 use crate::formats::Loaded;
-use crate::model::{Check, Code, Entry, FileDigest, Finding, Outcome, Replay};
+use crate::model::{Check, Code, Entry, FINDINGS_BUDGET, FileDigest, Finding, Outcome, Replay};
 use crate::source::Root;
 use crate::util::digest::{Algorithm, Digest, Hasher};
 
@@ -19,6 +20,13 @@ pub fn check(first: &mut Run, manifest: &Manifest, root: &Root, request: &Reques
     }
     if !request.replay.unwrap_or(manifest.format.is_always_scanned_and_replayed()) {
         return first.ledger.skipped("that a second pass gives the same result (--replay)");
+    }
+    // A second pass could not change the verdict, and would hold as many findings again.
+    if first.outcome.findings.len() > FINDINGS_BUDGET
+        && first.outcome.findings.iter().any(|finding| finding.is_error() && !finding.is_waivable())
+    {
+        first.ledger.blocked(Check::Replay);
+        return first.ledger.skipped("that a second pass gives the same result, since the first has too many findings");
     }
     let second = pass::run(manifest, root, request, Pass::Replay);
     first.ledger.done(Check::Replay, "a second pass from fresh reads");
@@ -32,8 +40,8 @@ pub fn check(first: &mut Run, manifest: &Manifest, root: &Root, request: &Reques
 }
 
 /// What both passes must agree on. The hash alone would miss the free text of a manifest, and unlisted files.
-fn summary(outcome: &Outcome) -> (&Option<Digest>, &[FileDigest], Vec<String>) {
-    (&outcome.replay_hash, &outcome.control_files, outcome.codes())
+fn summary(outcome: &Outcome) -> (&Option<Digest>, &[FileDigest], BTreeSet<String>) {
+    (&outcome.replay_hash, &outcome.control_files, outcome.codes_but_secrets())
 }
 
 pub fn set_replay_hash(loaded: &dyn Loaded, record: &Value, outcome: &mut Outcome) {

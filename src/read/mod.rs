@@ -10,6 +10,7 @@ mod escapes;
 mod files;
 mod hashing;
 mod input;
+mod inside;
 mod loader;
 mod other_algorithms;
 pub mod paths;

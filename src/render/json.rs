@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::{Renderer, Streams, Style};
-use crate::model::{Code, Entry, Finding, Item, JsonForm, Place, Plan, Replay, Report, Totals, WaiverResult};
+use crate::model::{Code, Entry, Finding, Item, JsonForm, Omitted, Place, Plan, Replay, Report, Totals, WaiverResult};
 use crate::util::digest::Digest;
 
 /// What every command's JSON begins with. Only a verification has a format and entries.
@@ -23,6 +23,8 @@ struct Verdict<'a> {
     warnings: Vec<String>,
     #[serde(serialize_with = "findings")]
     findings: &'a [Finding],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    omitted_findings: Option<Omitted>,
     #[serde(flatten)]
     review: Map<String, Value>,
     #[serde(flatten)]
@@ -149,6 +151,7 @@ fn verdict(report: &Report) -> Verdict<'_> {
         entry_count: None,
         codes: report.codes(),
         warnings: report.warnings(),
+        omitted_findings: Some(report.omitted).filter(|omitted| *omitted != Omitted::default()),
         findings: &report.findings,
         review: report.review.to_json(),
         details: &report.details,

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt::{self, Write};
 
-use crate::model::{Code, Entry, Finding, Item, JsonForm, Report, SignatureCheck, Site, Table, Totals, WaiverResult};
+use crate::model::{
+    Code, Entry, Finding, Item, JsonForm, Omitted, Report, SignatureCheck, Site, Table, Totals, WaiverResult,
+};
 use crate::util::text::count;
 
 /// What the report is about: `ledger-release (bundle 1.2.0, 2 entries)`.
@@ -32,7 +34,7 @@ pub fn tables(report: &Report) -> impl Iterator<Item = Cow<'_, Table>> {
         let scope: Vec<_> = [&waiver.entry, &waiver.path].into_iter().flatten().map(String::as_str).collect();
         let scope = if scope.is_empty() { "(any)".into() } else { scope.join(", ") };
         vec![
-            waiver.item.as_deref().unwrap_or(waiver.code).to_owned(),
+            waiver.item.as_deref().or(waiver.rule).unwrap_or(waiver.code).to_owned(),
             scope,
             waiver.status.to_owned(),
             waiver.expires.clone(),
@@ -47,7 +49,13 @@ pub fn tables(report: &Report) -> impl Iterator<Item = Cow<'_, Table>> {
 /// `2 errors, 1 warning`.
 pub fn finding_counts(report: &Report) -> String {
     let errors = report.findings.iter().filter(|finding| finding.is_error()).count();
-    format!("{}, {}", count(errors, "error"), count(report.findings.len() - errors, "warning"))
+    let (warnings, omitted) = (report.findings.len() - errors, report.omitted);
+    let all = format!("{}, {}", count(errors + omitted.errors, "error"), count(warnings + omitted.warnings, "warning"));
+    if omitted == Omitted::default() {
+        all
+    } else {
+        format!("{all}, of which {} are only counted", omitted.errors + omitted.warnings)
+    }
 }
 
 /// The headline, followed by a line for each check that was not done.

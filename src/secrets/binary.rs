@@ -4,12 +4,12 @@
 //! other words. Any program that reads private keys also holds their header.
 
 use super::key_lines::SHORTEST_KEY_LINE;
-use super::{leading, starts_word};
+use super::{leading, starts_word, trailing};
 use crate::util::text::{from, upto};
 
 /// How far a matcher may look in a binary file. A rejected match is not skipped, so this bounds the time.
 pub const TOKEN_AHEAD: usize = 128;
-const KEY_AHEAD: usize = 1024;
+const KEY_AHEAD: usize = 384;
 
 /// What a match of a rule needs before it counts in a binary file.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,6 +21,8 @@ pub enum InBinary {
     RandomBodyOfOpenAi,
     RandomCapitals,
     KeyBody,
+    /// The match ends in a value that looks random.
+    RandomEnd,
 }
 
 impl InBinary {
@@ -35,6 +37,7 @@ impl InBinary {
                 (starts_word(before) || has_marker || body.starts_with(b"proj-")) && looks_random(upto(body, 48))
             }
             Self::RandomCapitals => are_random_capitals(body),
+            Self::RandomEnd => looks_random(trailing(body, |byte| byte.is_ascii_alphanumeric())),
             Self::KeyBody => has_key_body(upto(rest, KEY_AHEAD)),
         }
     }

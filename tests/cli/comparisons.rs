@@ -322,3 +322,14 @@ fn a_password_in_a_package_url_is_never_shown() {
         scratch.run("evidence facts new").lacks("Sup3r");
     }
 }
+
+#[test]
+fn coverage_with_only_totals_is_paired_by_its_name_unless_it_is_the_only_one() {
+    let totals = |covered: u8| format!("<coverage lines-covered='{covered}' lines-valid='10'><packages/></coverage>");
+    let (scratch, policy) = (Scratch::new(), "[coverage]\nmax-drop = 10");
+    scratch.write("old/a", totals(9)).write("new/renamed", totals(8));
+    scratch.check("new --baseline old", policy).gate("coverage.max-drop", 10, true);
+    scratch.write("new/other", totals(7)).check("new --baseline old", policy).codes(&["policy-evidence-missing"]);
+    scratch.write("new/a", totals(6)).check("new --baseline old", policy).gate("coverage.max-drop", 30, false);
+    scratch.write("none/t", junit("a")).check("new --baseline none", policy).codes(&["policy-evidence-missing"]);
+}

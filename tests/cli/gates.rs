@@ -464,3 +464,46 @@ fn a_python_package_is_denied_under_any_spelling() {
     scratch.write("r/s", sbom(&[("foo-bar@1", "MIT")]).replace("npm", "pypi"));
     scratch.check("r", "[components]\ndeny = ['pkg:pypi/Foo.Bar']").codes(&["policy-components"]);
 }
+
+#[test]
+fn a_components_waiver_excuses_only_its_package() {
+    let scratch = Scratch::new();
+    let policy = format!("[components]\ndeny-licenses = ['GPL*']\n{}", item_waiver("component = 'a'"));
+    scratch.write("r/s", sbom(&[("a@1", "GPL-3.0-only"), ("b@1", "GPL-3.0-only")]));
+    scratch.check("r", &policy).gate("components.deny-licenses", 1, false);
+}
+
+#[test]
+fn a_report_without_gates_adds_up_the_findings_of_its_scans() {
+    let scratch = Scratch::new();
+    let results = [
+        result("A 9.5 a 1"),
+        result("B error a 1"),
+        result("C warning a 1"),
+        result("D note a 1"),
+        suppressed("E note a 1"),
+    ];
+    scratch.write("b/1", scan_by("one", &results)).write("b/2", scan_by("two", &results));
+    scratch.draft("b", "1.0.0", "--fixture --accept 1 --accept 2").exits(0);
+    scratch.run("evidence report b").says("2 critical, 2 high, 2 medium, 2 low, 2 suppressed");
+}
+
+#[test]
+fn a_draft_warns_of_gates_that_lack_their_baseline() {
+    let scratch = Scratch::new();
+    scratch.write("b/t", junit("a")).write("p.toml", "[tests]\nmax-lost = 0");
+    scratch.draft("b", "1.0.0", "--policy p.toml").exits(0).says("gates that need a baseline");
+    scratch.draft("b", "1.0.0", "--policy p.toml --no-baseline").exits(0).lacks("gates that need a baseline");
+    scratch.write("p.toml", "[tests]\nmin-run = 1").draft("b", "1.0.0", "--policy p.toml").exits(0).lacks("baseline");
+}
+
+#[test]
+fn a_gate_that_was_never_reached_is_listed_as_not_checked() {
+    let scratch = Scratch::new();
+    scratch.write("p.toml", "[tests]\nmin-run = 1\nmax-lost = 0");
+    let skipped = |flags: &str| {
+        scratch.verify(&format!("nowhere --policy p.toml {flags}")).exits(1).json()["notChecked"].to_string()
+    };
+    assert!(skipped("").contains("tests.min-run") && skipped("").contains("tests.max-lost"));
+    assert!(skipped("--no-baseline").contains("tests.min-run") && !skipped("--no-baseline").contains("tests.max-lost"));
+}

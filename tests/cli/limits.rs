@@ -83,18 +83,55 @@ fn a_log_of_one_endless_line_takes_constant_memory() {
     capped(&scratch, 48, "draft d --fixture --project p --version 1.0.0").exits(1).says("log:1: ").says("github-token");
 }
 
-#[test]
-fn a_manifest_with_100_000_errors_reports_them_all() {
-    let bundle = Scratch::of("valid-1.0.0");
-    bundle
-        .set(MANIFEST, "/regression/baselineEntries", vec![0; 100_000])
-        .write(MANIFEST, bundle.json(MANIFEST).to_string());
-    capped(&bundle, 400, "verify . --no-replay").exits(1).says("100000 errors");
+/// A bundle in `b` that lists this many files, none of which is there.
+fn with_missing_files(scratch: &Scratch, folder: &str, amount: usize) {
+    let manifest = format!("{folder}/{MANIFEST}");
+    scratch.write(&format!("{folder}/a"), "a").draft(folder, "1.0.0", "--fixture").exits(0);
+    let entry = |n| json!({"id": format!("e{n}"), "kind": "file", "path": format!("f{n}"), "sha256": sha256(b""), "expectedStatus": "pass"});
+    scratch.set(&manifest, "/entries", (0..amount).map(entry).collect::<Vec<_>>());
 }
 
 #[test]
-fn a_document_with_over_a_million_errors_is_refused_with_a_sample() {
-    let flood = || vec![json!({}); 1_500_000];
+fn findings_past_the_budget_of_a_run_are_counted_and_the_verdict_stands() {
+    let scratch = Scratch::new();
+    with_missing_files(&scratch, "r/1", 10_500);
+    with_missing_files(&scratch, "r/2", 30);
+    let report = scratch.verify("r/1").codes(&["entry-missing", "unlisted-file"]).json();
+    assert_eq!(
+        (report["findings"].as_array().unwrap().len(), &report["omittedFindings"]["errors"]),
+        (10_001, &json!(500))
+    );
+    scratch.run("evidence verify r/1").exits(1).says("10501 errors, 0 warnings, of which 500 are only counted");
+    for jobs in [1, 4] {
+        let second = &scratch.verify(&format!("r -r --jobs {jobs}")).exits(1).json()["bundles"][1];
+        assert_eq!((&second["codes"], &second["omittedFindings"]["errors"]), (&report["codes"], &json!(29)));
+    }
+}
+
+#[test]
+fn a_long_id_or_key_is_not_copied_into_every_finding() {
+    let scratch = Scratch::new();
+    with_missing_files(&scratch, "b", 1);
+    scratch.set(&format!("b/{MANIFEST}"), "/entries/0/id", "a".repeat(4097)).verify("b").codes(&["limit-exceeded"]);
+    let scan = crate::reports::sarif(&[]).replacen(
+        '{',
+        &format!("{{\"{}\":{},", "k".repeat(513), json!(vec![token(); 25])),
+        1,
+    );
+    let report = scratch.verify_files(&[("sarif", "s", scan.as_bytes())], "").says("and 5 more further on").json();
+    assert_eq!((report["findings"].as_array().unwrap().len(), &report["findings"][0]["pointer"]), (20, &json!("/…/0")));
+}
+
+#[test]
+fn json_of_more_than_forty_million_values_is_refused() {
+    let scratch = Scratch::new();
+    scratch.write("r/s.sarif", format!("[{}0]", "0,".repeat(40_000_001)));
+    capped(&scratch, 1500, "check r").exits(1).says("40,000,000 keys and values");
+}
+
+#[test]
+fn a_document_with_a_flood_of_errors_is_refused_with_a_sample() {
+    let flood = || vec![json!({}); 100_000];
     for (file, list, code) in [
         (MANIFEST, "/entries", "bundle-schema-invalid"),
         (INDEX, "/entries", "archive-index-schema"),
@@ -103,9 +140,9 @@ fn a_document_with_over_a_million_errors_is_refused_with_a_sample() {
         let bundle = Scratch::of("valid-1.2.0");
         let mut document = bundle.json(file);
         *document.pointer_mut(list).unwrap() = flood().into();
-        let run = capped(bundle.write(file, document.to_string()), 900, "verify . --no-replay --json").exits(1);
+        let run = capped(bundle.write(file, document.to_string()), 200, "verify . --no-replay --json").exits(1);
         assert!(
-            run.says("1,000,000 errors").says("Only the first").says(code).json()["findings"].as_array().unwrap().len()
+            run.says("10,000 errors").says("Only the first").says(code).json()["findings"].as_array().unwrap().len()
                 < 110,
             "{file}"
         );
@@ -113,13 +150,13 @@ fn a_document_with_over_a_million_errors_is_refused_with_a_sample() {
 }
 
 #[test]
-fn entries_with_over_a_million_errors_in_all_are_refused() {
+fn entries_with_a_flood_of_errors_in_all_are_refused() {
     let bundle = Scratch::of("valid-1.0.0");
     let mut pack = bundle.json(BUILD);
-    pack["unresolvedQuestions"] = vec!["?"; 3_000_000].into();
+    pack["unresolvedQuestions"] = vec!["?"; 300_000].into();
     capped(bundle.write(BUILD, pack.to_string()), 900, "verify . --json")
         .codes(&["limit-exceeded"])
-        .says("1,000,000 errors")
+        .says("200,000 errors")
         .says("Fewer entries");
 }
 

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use self::job::Job;
 pub use self::site::Sites;
 use super::archive_report;
-use crate::model::{Clean, Finding, Item, JsonForm, Outcome, Plan, Report, Severity};
+use crate::model::{Clean, FINDINGS_BUDGET, Finding, Item, JsonForm, Outcome, Plan, Report, Severity};
 use crate::pipeline::{self, Request};
 use crate::util::digest::Digest;
 use crate::util::parallel::{self, Slots};
@@ -95,6 +95,7 @@ pub struct Rounds {
     request: Request,
     sites: Sites,
     archive_report: bool,
+    findings_budget: usize,
 }
 
 impl Rounds {
@@ -104,7 +105,7 @@ impl Rounds {
             threads = std::mem::replace(&mut request.reader.jobs, 1);
         }
         let (sites, archive_report) = (Sites::new(selection), selection.archive_report);
-        Self { jobs: jobs.into_iter(), threads, request, sites, archive_report }
+        Self { jobs: jobs.into_iter(), threads, request, sites, archive_report, findings_budget: FINDINGS_BUDGET }
     }
 
     fn verify(&self, job: &Job) -> Item {
@@ -134,7 +135,11 @@ impl Iterator for Rounds {
             }
         };
         parallel::for_each(round.len(), self.threads, || (), work);
-        Some(items.into_values().flatten().collect())
+        let mut items: Vec<_> = items.into_values().flatten().collect();
+        for item in &mut items {
+            item.report.draw_findings_from(&mut self.findings_budget);
+        }
+        Some(items)
     }
 }
 

@@ -38,6 +38,12 @@ impl<'a> LoadedBundle<'a> {
             loader.report(Finding::past(limit, "the manifest").at(manifest.root.get("entries").place()));
             return None;
         }
+        for id in manifest.entries().map(|entry| entry.0.get("id")) {
+            if let Err(limit) = limits::ID_BYTES.check(id.str().map_or(0, str::len)) {
+                loader.report(Finding::past(limit, "the entry").at(id.place()));
+                return None;
+            }
+        }
         // Compiling schemas is most of the time that a small bundle takes, so two cores share it.
         let read_index = || {
             compile_schema_of_first_entry(&manifest);

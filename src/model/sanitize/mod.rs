@@ -32,6 +32,14 @@ impl<T: Sanitize> Clean<T> {
     }
 }
 
+impl Clean<Outcome> {
+    /// For one of several reports: lists what is left of the run's budget of findings, and takes that from it.
+    pub fn draw_findings_from(&mut self, budget: &mut usize) {
+        self.0.keep_findings(*budget);
+        *budget = budget.saturating_sub(self.0.findings.len());
+    }
+}
+
 impl Clean<String> {
     /// A sentence of ours: only the secrets in it are masked, not all of it.
     pub fn sentence(text: impl Into<String>) -> Self {
@@ -202,7 +210,8 @@ impl Sanitize for Map<String, Value> {
 
 impl Sanitize for Finding {
     fn sanitize(&mut self) {
-        let Self { code: _, severity: _, message, detail, place, related, entry, help, waivability: _ } = self;
+        let Self { code: _, severity: _, message, detail, place, related, entry, help, waivability: _, secret } = self;
+        *secret = None;
         sanitize_sentence(message);
         detail.sanitize();
         place.sanitize();
@@ -261,7 +270,7 @@ impl Sanitize for ReleaseInfo {
             created: _,
             retain_until: _,
             has_entry_statuses: _,
-            has_former_statuses: _,
+            stored_version: _,
             status: _,
         } = self;
         for text in [name, format_version, project, version, previous_version, commit, tag] {
@@ -282,9 +291,11 @@ impl Sanitize for SignerInfo {
 
 impl Sanitize for Outcome {
     fn sanitize(&mut self) {
+        self.keep_findings(super::FINDINGS_BUDGET);
         let Self {
             format: _,
             findings,
+            omitted: _,
             entries,
             control_files,
             release,
@@ -298,6 +309,7 @@ impl Sanitize for Outcome {
             review,
             waivers,
             waived_items: _,
+            has_harmless_secret: _,
             headline,
             inputs,
         } = self;
@@ -321,7 +333,8 @@ impl Sanitize for Outcome {
         for Table { title: _, header: _, rows } in tables {
             rows.sanitize();
         }
-        for WaiverResult { code: _, entry, item, path, reason, expires: _, status: _, findings: _ } in waivers {
+        for WaiverResult { code: _, rule: _, entry, item, path, reason, expires: _, status: _, findings: _ } in waivers
+        {
             entry.sanitize();
             item.sanitize();
             path.sanitize();

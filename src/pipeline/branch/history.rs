@@ -7,7 +7,7 @@ use crate::model::{Check, Code, Finding, quote};
 use crate::pipeline::Revision;
 use crate::pipeline::pass::Run;
 use crate::source::ReadError;
-use crate::source::git::{Change, Commit, ObjectId, Objects};
+use crate::source::git::{Change, Commit, ObjectId, Objects, ReplacedTrees};
 use crate::util::text::count;
 
 /// What no-mistakes publishes at most in one commit.
@@ -20,7 +20,7 @@ pub fn check(run: &mut Run, revision: &Revision, marker: &str) -> Result<(), Rea
     let mut ours = HashSet::new();
     let commits = objects.ancestors([revision.commit], &mut ours)?;
     let tip_marker = commits.first().map(|tip| objects.entry_at_root(tip, marker)).transpose()?.flatten();
-    let mut checked = 0;
+    let (mut checked, mut replaced) = (0, ReplacedTrees::default());
     for commit in &commits {
         let mut report = |code, what: &str| {
             run.outcome.findings.push(Finding::new(code, format!("the commit {} {what}", commit.id)))
@@ -36,7 +36,7 @@ pub fn check(run: &mut Run, revision: &Revision, marker: &str) -> Result<(), Rea
             report(Code::BranchHistoryShallow, "is the oldest that this clone has");
             continue;
         }
-        let mut changes = objects.changes_of(commit)?;
+        let mut changes = objects.changes_of(commit, &mut replaced)?;
         changes.retain(|change| !is_marker(&change.path));
         for what in breaches(&objects, commit, &changes)? {
             report(Code::BranchHistoryInvalid, &what);

@@ -3,6 +3,7 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{TrySendError, sync_channel};
 
 use flate2::CrcReader;
@@ -43,6 +44,9 @@ struct CompressedTar {
     kept: Vec<u8>,
     /// The checksum of the compressed bytes, as the first pass read them.
     crc: u32,
+    /// How often `has_changed` was asked, and whether it has seen a change.
+    asked: AtomicU64,
+    is_changed: AtomicBool,
 }
 
 fn decompress(compressed: impl Read, codec: Codec) -> io::Result<impl Read> {
@@ -92,7 +96,14 @@ pub fn open(whole: Window, codec: Codec) -> Result<Opened, Vec<Finding>> {
     });
     drop(stream);
     match walked {
-        Ok(()) => index.finish(CompressedTar { crc: compressed.crc().sum(), whole, codec, kept }),
+        Ok(()) => index.finish(CompressedTar {
+            crc: compressed.crc().sum(),
+            whole,
+            codec,
+            kept,
+            asked: 0.into(),
+            is_changed: false.into(),
+        }),
         // Endless zeros have no header either, but they are the end of an empty tar until a limit stops them.
         Err(error) if error.code != Code::LimitExceeded && !may_hold_tar(whole, codec) => Err(vec![
             invalid(format!("it is one file compressed with {}, and not a tar", codec.name()))
@@ -202,9 +213,14 @@ impl MemberReader for CompressedTar {
         }
     }
 
-    /// A second pass reads kept files from memory, so the archive itself is read afresh here.
+    /// A second pass reads kept files from memory, so the archive itself is read afresh here. Every bundle in it asks,
+    /// so it is read only for the first, the second, the fourth and so on.
     fn has_changed(&self) -> bool {
-        let mut compressed = CrcReader::new(BufReader::with_capacity(256 * 1024, self.whole.clone()));
-        io::copy(&mut compressed, &mut io::sink()).is_err() || compressed.crc().sum() != self.crc
+        if (self.asked.fetch_add(1, Ordering::Relaxed) + 1).is_power_of_two() {
+            let mut compressed = CrcReader::new(BufReader::with_capacity(256 * 1024, self.whole.clone()));
+            let differs = io::copy(&mut compressed, &mut io::sink()).is_err() || compressed.crc().sum() != self.crc;
+            self.is_changed.fetch_or(differs, Ordering::Relaxed);
+        }
+        self.is_changed.load(Ordering::Relaxed)
     }
 }

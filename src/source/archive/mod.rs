@@ -2,6 +2,7 @@
 
 mod codec;
 mod compressed;
+pub mod contents;
 mod detect;
 mod index;
 mod members;

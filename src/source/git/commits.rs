@@ -98,7 +98,11 @@ impl Objects {
     }
 
     /// What a commit changed against its first parent. Nothing is known at the boundary of a shallow clone.
-    pub fn changes_of(&self, commit: &Commit) -> Result<Vec<super::Change>, ReadError> {
+    pub fn changes_of(
+        &self,
+        commit: &Commit,
+        replaced: &mut super::ReplacedTrees,
+    ) -> Result<Vec<super::Change>, ReadError> {
         if commit.is_boundary {
             return Ok(Vec::new());
         }
@@ -106,6 +110,6 @@ impl Objects {
             Some(parent) => Some(self.commit(*parent)?.tree),
             None => None,
         };
-        self.changes(before, commit.tree)
+        self.changes(before, commit.tree, replaced)
     }
 }

@@ -10,7 +10,7 @@ mod tree;
 
 use std::path::Path;
 
-pub use self::changes::Change;
+pub use self::changes::{Change, ReplacedTrees};
 pub use self::commits::Commit;
 pub use self::objects::Objects;
 pub use self::tree::CommitTree;

@@ -43,23 +43,25 @@ impl Objects {
     }
 
     pub(super) fn tree(&self, id: ObjectId) -> Result<Tree, ReadError> {
-        let mut tree = Tree::new();
-        for entry in gix::objs::TreeRefIter::from_bytes(&self.read(id, Kind::Tree)?, id.kind()) {
-            let entry = entry.map_err(|_| corrupt(id))?;
-            let name = entry.filename.to_vec();
-            // git fsck refuses these too: a checkout would show other files than we read.
-            let is_invalid = name.contains(&b'/') || matches!(name.as_slice(), b"" | b"." | b"..");
-            if is_invalid || tree.insert(name, (entry.mode.kind(), entry.oid.to_owned())).is_some() {
-                return Err(corrupt(id));
-            }
-        }
-        Ok(tree)
+        parse_tree(id, &self.read(id, Kind::Tree)?)
     }
 
     pub(super) fn tree_or_empty(&self, id: Option<ObjectId>) -> Result<Tree, ReadError> {
-        match id {
-            Some(id) => self.tree(id),
-            None => Ok(Tree::new()),
+        id.map_or(Ok(Tree::new()), |id| self.tree(id))
+    }
+}
+
+/// `entries` are the bytes of the tree `id`, or of some of its entries.
+pub(super) fn parse_tree(id: ObjectId, entries: &[u8]) -> Result<Tree, ReadError> {
+    let mut tree = Tree::new();
+    for entry in gix::objs::TreeRefIter::from_bytes(entries, id.kind()) {
+        let entry = entry.map_err(|_| corrupt(id))?;
+        let name = entry.filename.to_vec();
+        // git fsck refuses these too: a checkout would show other files than we read.
+        let is_invalid = name.contains(&b'/') || matches!(name.as_slice(), b"" | b"." | b"..");
+        if is_invalid || tree.insert(name, (entry.mode.kind(), entry.oid.to_owned())).is_some() {
+            return Err(corrupt(id));
         }
     }
+    Ok(tree)
 }

@@ -1,0 +1,172 @@
+//! Runs the rules at their anchors, and decides which of two overlapping matches counts.
+
+use std::ops::Range;
+
+use super::anchors::{ANCHORS, Anchor};
+use super::binary::{self, InBinary};
+use super::rule::{Extent, Matcher};
+use super::{AHEAD, BEHIND, Class, Rule};
+use crate::util::text::{from, upto};
+
+/// Where locations stand closer together than this, their rules see less of the text, which bounds the time.
+const BYTES_PER_LOCATION: usize = 64;
+const LOCATIONS_IN_A_BURST: usize = 256;
+const AROUND_CROWDED_LOCATION: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Confidence {
+    /// A setting or a well-known example. Only bundles up to version 1.2.0 fail for it.
+    Harmless,
+    Likely,
+    /// A provider's token whose body looks random.
+    Certain,
+}
+
+pub struct Hit {
+    pub rule: &'static Rule,
+    pub range: Range<usize>,
+    pub confidence: Confidence,
+    /// Whether a frozen rule matches here, be it this one or one for a value that holds this token.
+    pub is_frozen: bool,
+    pub(super) anchor: usize,
+}
+
+/// A search through one text, which may come in pieces.
+#[derive(Default)]
+pub struct Search {
+    is_binary: bool,
+    /// The next place to look at.
+    at: usize,
+    /// Where the latest credentials end. The frozen rules do not see what the others have matched.
+    frozen_end: usize,
+    frozen_token_end: usize,
+    token_end: usize,
+    value_end: usize,
+    /// It grows with each location that is tried, and shrinks with the text that is passed.
+    crowding: usize,
+    latest_location: usize,
+}
+
+impl Search {
+    pub fn in_binary() -> Self {
+        Self { is_binary: true, ..Self::default() }
+    }
+
+    pub fn is_binary(&self) -> bool {
+        self.is_binary
+    }
+
+    pub fn position(&self) -> usize {
+        self.at
+    }
+
+    /// Says that this many bytes have been cut from the start of the text.
+    pub fn forget(&mut self, length: usize) {
+        let Self { at, frozen_end, frozen_token_end, token_end, value_end, latest_location, .. } = self;
+        for offset in [at, frozen_end, frozen_token_end, token_end, value_end, latest_location] {
+            *offset = offset.saturating_sub(length);
+        }
+    }
+
+    /// The next secret whose anchor starts before `end`.
+    pub fn next_hit(&mut self, text: &[u8], end: usize) -> Option<Hit> {
+        while let Some(place) = ANCHORS.next_place(text, self.at, end) {
+            self.at = place + 1;
+            for anchor in ANCHORS.at_start_of(from(text, place)) {
+                let Some(hit) = self.try_at(anchor, text, place) else { continue };
+                self.pass(&hit);
+                // The token is reported in place of the value, so that a waiver for the looser rule cannot hide it.
+                let token = if hit.rule.class == Class::Value { self.token_in(text, &hit) } else { None };
+                let Some(token) = token else { return Some(hit) };
+                self.pass(&token);
+                let range = hit.range.start..hit.range.end.max(token.range.end);
+                return Some(Hit { range, is_frozen: hit.is_frozen || token.is_frozen, anchor: place, ..token });
+            }
+        }
+        self.at = self.at.max(end);
+        None
+    }
+
+    fn token_in(&mut self, text: &[u8], value: &Hit) -> Option<Hit> {
+        // A harmless value is not skipped, so the search itself comes to what it holds.
+        let (mut at, end) =
+            (value.anchor + 1, if value.confidence == Confidence::Harmless { 0 } else { value.range.end });
+        while let Some(place) = ANCHORS.next_place(text, at, end) {
+            at = place + 1;
+            let tokens = ANCHORS.at_start_of(from(text, place)).filter(|anchor| anchor.rule.class == Class::Token);
+            let mut hits = tokens.filter_map(|anchor| self.try_at(anchor, text, place));
+            if let Some(token) = hits.find(|hit| hit.confidence != Confidence::Harmless) {
+                return Some(token);
+            }
+        }
+        None
+    }
+
+    /// A credential is found once, however many anchors it holds. A location may have a credential inside it.
+    fn pass(&mut self, hit: &Hit) {
+        if hit.confidence == Confidence::Harmless || hit.rule.class == Class::Location {
+            return;
+        }
+        let (is_token, is_frozen) = (hit.rule.class == Class::Token, hit.rule.is_frozen);
+        for (end, moves) in [
+            (&mut self.frozen_end, is_frozen),
+            (&mut self.frozen_token_end, is_frozen && is_token),
+            (&mut self.token_end, is_token),
+            (&mut self.value_end, true),
+        ] {
+            if moves {
+                *end = hit.range.end.max(*end);
+            }
+        }
+    }
+
+    fn try_at(&mut self, anchor: &Anchor, text: &[u8], place: usize) -> Option<Hit> {
+        let (rule, length) = (anchor.rule, anchor.text.len());
+        let first_free = match (rule.is_frozen, rule.class == Class::Token) {
+            (true, true) => self.frozen_token_end,
+            (true, false) => self.frozen_end,
+            (false, true) => self.token_end,
+            (false, false) => self.value_end,
+        };
+        if place < first_free {
+            return None;
+        }
+        let is_crowded = rule.class == Class::Location && !self.is_binary && self.is_crowded(place);
+        let (behind, ahead) =
+            if is_crowded { (AROUND_CROWDED_LOCATION, AROUND_CROWDED_LOCATION) } else { (BEHIND, AHEAD) };
+        let (before, rest) = (from(upto(text, place), place.saturating_sub(behind)), upto(from(text, place), ahead));
+        let is_random = |extent: &Extent| {
+            let body = from(upto(rest, extent.forward), length);
+            rule.in_binary.is_certain(before, body, from(rest, length))
+        };
+        let (extent, is_certain) = match rule.matcher {
+            Matcher::Shape(shape) => (shape.find(before, rest, length, self.is_binary)?, true),
+            Matcher::Code(_) if self.is_binary && rule.in_binary == InBinary::Never => return None,
+            Matcher::Code(find) if self.is_binary => {
+                (find(before, upto(rest, binary::TOKEN_AHEAD)).filter(is_random)?, true)
+            }
+            Matcher::Code(find) => {
+                let extent = find(before, rest)?;
+                let is_certain = rule.class == Class::Token && is_random(&extent);
+                (extent, is_certain)
+            }
+        };
+        let confidence = if (rule.is_harmless)(upto(rest, extent.forward), from(rest, extent.forward)) {
+            // Only a frozen rule has to tell of what it no longer reports.
+            rule.is_frozen.then_some(Confidence::Harmless)?
+        } else if is_certain && rule.class == Class::Token {
+            Confidence::Certain
+        } else {
+            Confidence::Likely
+        };
+        let range = place - extent.back..place + extent.forward;
+        Some(Hit { rule, range, confidence, is_frozen: rule.is_frozen, anchor: place })
+    }
+
+    fn is_crowded(&mut self, place: usize) -> bool {
+        let passed = place.saturating_sub(std::mem::replace(&mut self.latest_location, place));
+        let most = LOCATIONS_IN_A_BURST * BYTES_PER_LOCATION;
+        self.crowding = (self.crowding.saturating_sub(passed) + BYTES_PER_LOCATION).min(2 * most);
+        self.crowding > most
+    }
+}
