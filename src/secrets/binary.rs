@@ -43,6 +43,11 @@ impl InBinary {
     }
 }
 
+/// A quick test that spares the others: a token has few separators.
+pub fn starts_with_words(text: &[u8]) -> bool {
+    upto(text, 20).iter().filter(|byte| !byte.is_ascii_alphanumeric()).count() > 4
+}
+
 /// Counts three things that words seldom have: changes of case, capitals or digits, and uncommon letters.
 /// Random text scores about 1.85 for each character, and names that are run together about 0.9.
 pub fn looks_random(text: &[u8]) -> bool {

@@ -80,6 +80,8 @@ fn private_key(before: &[u8], text: &[u8]) -> Option<Extent> {
     if fence < 3 || memchr::memmem::find(label, b"PRIVATE KEY").is_none() {
         return None;
     }
+    // A key without an end stops where the next one begins, so that no text is searched twice.
+    let text = upto(text, memchr::memmem::find(from(text, 1), b"-BEGIN ").map_or(text.len(), |next| next + 1));
     let end = memchr::memmem::find(text, b"END ").unwrap_or(text.len());
     Some(Extent { back: fence, forward: end })
 }

@@ -57,14 +57,7 @@ pub fn hits_in(text: &str) -> Vec<Hit> {
 
 /// False if no part of `text` can hold a secret. Searching a whole document once is quicker than searching each string.
 pub fn may_hold_secret(text: &str) -> bool {
-    let (bytes, mut at) = (text.as_bytes(), 0);
-    while let Some(place) = ANCHORS.next_place(bytes, at, bytes.len()) {
-        if ANCHORS.at_start_of(from(bytes, place)).next().is_some() {
-            return true;
-        }
-        at = place + 1;
-    }
-    text.contains('\x1b')
+    ANCHORS.next_place(text.as_bytes(), 0, text.len()).is_some() || text.contains('\x1b')
 }
 
 pub fn holds_secret(text: &str) -> bool {

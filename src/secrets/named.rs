@@ -106,7 +106,10 @@ fn after_spaces(text: &[u8]) -> &[u8] {
 }
 
 fn named(before: &[u8], text: &[u8]) -> Option<Extent> {
-    let word = WORDS.iter().find(|word| upto(text, word.len()).eq_ignore_ascii_case(word.as_bytes()))?;
+    let word = WORDS
+        .iter()
+        .filter(|word| word.as_bytes().first() == text.first().map(u8::to_ascii_lowercase).as_ref())
+        .find(|word| upto(text, word.len()).eq_ignore_ascii_case(word.as_bytes()))?;
     let (ending, lead) = (
         leading(upto(from(text, word.len()), 16), in_name),
         before.strip_suffix(b"_").or(before.strip_suffix(b"-")).unwrap_or(before),
@@ -117,6 +120,11 @@ fn named(before: &[u8], text: &[u8]) -> Option<Extent> {
     if !ending.split(|byte| *byte == b'_' || *byte == b'-').all(is_ending) {
         return None;
     }
+    let name_start = trailing(from(before, before.len().saturating_sub(40)), in_name);
+    let is_password = word.contains("pass") || *word == "pwd";
+    // A flag takes its value after a space, and so does the password of a netrc file.
+    let takes_space = name_start.starts_with(b"--") || (*word == "password" && name_start.is_empty());
+    let value = value_after(from(text, word.len() + ending.len()), takes_space)?;
     let is_secret_name = match *word {
         "key" => ends_with_one_of(lead, KINDS_OF_KEY),
         "auth" | "pwd" => !before.last().is_some_and(u8::is_ascii_lowercase),
@@ -126,11 +134,6 @@ fn named(before: &[u8], text: &[u8]) -> Option<Extent> {
     if !is_secret_name {
         return None;
     }
-    let name_start = trailing(from(before, before.len().saturating_sub(40)), in_name);
-    let is_password = word.contains("pass") || *word == "pwd";
-    // A flag takes its value after a space, and so does the password of a netrc file.
-    let takes_space = name_start.starts_with(b"--") || (*word == "password" && name_start.is_empty());
-    let value = value_after(from(text, word.len() + ending.len()), takes_space)?;
     // In a table of digests, the names are those of files.
     let is_file = upto(before, before.len() - name_start.len()).ends_with(b"/");
     let length = secret_length(value, is_password).filter(|_| !is_file)?;
@@ -185,7 +188,11 @@ fn is_random(value: &[u8]) -> bool {
     }
     let has_lower_case = value.iter().any(u8::is_ascii_lowercase);
     let digits = value.iter().filter(|byte| byte.is_ascii_digit()).count();
-    looks_random(value) && (has_lower_case || digits * 6 > value.len()) && !has_words(value) && !is_counting(value)
+    looks_random(value)
+        && (has_lower_case || digits * 6 > value.len())
+        && !has_words(value)
+        && !is_camel_case(value)
+        && !is_counting(value)
 }
 
 /// Test vectors count, as in `000102030405`, or repeat themselves.
@@ -198,6 +205,12 @@ fn is_counting(value: &[u8]) -> bool {
 /// Whether separators cut it into short parts, as in a path, a version or a constant.
 fn has_words(value: &[u8]) -> bool {
     value.split(|byte| b"./_-".contains(byte)).all(|part| part.len() < 12)
+}
+
+/// Whether most of it is words that begin with a capital, as in the name of a type.
+fn is_camel_case(value: &[u8]) -> bool {
+    let tails = value.split(u8::is_ascii_uppercase).skip(1).map(|tail| leading(tail, |byte| byte.is_ascii_lowercase()));
+    tails.filter(|tail| tail.len() >= 2).map(|tail| tail.len() + 1).sum::<usize>() * 5 >= value.len() * 4
 }
 
 /// A password that a person chose is short, but mixes letters with digits, and with capitals or signs.

@@ -45,6 +45,8 @@ pub struct Search {
     /// It grows with each location that is tried, and shrinks with the text that is passed.
     crowding: usize,
     latest_location: usize,
+    /// The rules for locations that have matched. In a crowd these are not tried again, and so not counted.
+    found_locations: Vec<&'static str>,
 }
 
 impl Search {
@@ -104,6 +106,9 @@ impl Search {
 
     /// A credential is found once, however many anchors it holds. A location may have a credential inside it.
     fn pass(&mut self, hit: &Hit) {
+        if hit.rule.class == Class::Location && !self.found_locations.contains(&hit.rule.name) {
+            self.found_locations.push(hit.rule.name);
+        }
         if hit.confidence == Confidence::Harmless || hit.rule.class == Class::Location {
             return;
         }
@@ -132,6 +137,9 @@ impl Search {
             return None;
         }
         let is_crowded = rule.class == Class::Location && !self.is_binary && self.is_crowded(place);
+        if is_crowded && self.found_locations.contains(&rule.name) {
+            return None;
+        }
         let (behind, ahead) =
             if is_crowded { (AROUND_CROWDED_LOCATION, AROUND_CROWDED_LOCATION) } else { (BEHIND, AHEAD) };
         let (before, rest) = (from(upto(text, place), place.saturating_sub(behind)), upto(from(text, place), ahead));
@@ -142,6 +150,11 @@ impl Search {
         let (extent, is_certain) = match rule.matcher {
             Matcher::Shape(shape) => (shape.find(before, rest, length, self.is_binary)?, true),
             Matcher::Code(_) if self.is_binary && rule.in_binary == InBinary::Never => return None,
+            Matcher::Code(_)
+                if self.is_binary && rule.class == Class::Token && binary::starts_with_words(from(rest, length)) =>
+            {
+                return None;
+            }
             Matcher::Code(find) if self.is_binary => {
                 (find(before, upto(rest, binary::TOKEN_AHEAD)).filter(is_random)?, true)
             }

@@ -34,7 +34,8 @@ impl Alphabet {
 /// A longer prefix that holds a separator does not turn up by chance.
 const SHORT_PREFIX: usize = 4;
 /// A match that fails is not skipped, so only this much of a body is judged.
-const JUDGED: usize = 64;
+const JUDGED: usize = 40;
+const MOST_SEPARATORS: usize = 6;
 
 #[derive(Clone, Copy)]
 pub struct Shape {
@@ -58,8 +59,15 @@ impl Shape {
         if !may_start && !self.is_infix {
             return None;
         }
-        let start = leading(upto(rest, self.length.min(JUDGED)), |byte| self.alphabet.has(byte));
-        if start.len() < self.length.min(JUDGED) || !self.is_random(start, is_binary) {
+        // Anchors that stand close together need separators between them, so counting those first bounds the time.
+        let (judged, mut separators) = (self.length.min(JUDGED), 0);
+        let belongs = |byte: &&u8| {
+            separators += usize::from(!byte.is_ascii_alphanumeric());
+            self.alphabet.has(**byte) && separators <= MOST_SEPARATORS
+        };
+        if rest.iter().take(judged).take_while(belongs).count() < judged
+            || !self.is_random(upto(rest, judged), is_binary)
+        {
             return None;
         }
         let body = leading(rest, |byte| self.alphabet.has(byte));

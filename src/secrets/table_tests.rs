@@ -134,6 +134,7 @@ fn settings_and_examples_are_no_secrets() {
         --- PASS: TestHTTP2Server1
         PublicKeyToken=@32
         token_id: @32
+        const ENCRYPTION_KEY: X509HardwareKeyUsageFlags = 2;
         cache-key: @32
         "bin/token": "@32"
         author: @32

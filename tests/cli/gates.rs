@@ -494,7 +494,11 @@ fn a_draft_warns_of_gates_that_lack_their_baseline() {
     scratch.write("b/t", junit("a")).write("p.toml", "[tests]\nmax-lost = 0");
     scratch.draft("b", "1.0.0", "--policy p.toml").exits(0).says("gates that need a baseline");
     scratch.draft("b", "1.0.0", "--policy p.toml --no-baseline").exits(0).lacks("gates that need a baseline");
-    scratch.write("p.toml", "[tests]\nmin-run = 1").draft("b", "1.0.0", "--policy p.toml").exits(0).lacks("baseline");
+    scratch
+        .write("p.toml", "[tests]\nmin-run = 1")
+        .draft("b", "1.0.0", "--policy p.toml")
+        .exits(0)
+        .lacks("gates that need");
 }
 
 #[test]
