@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::json::Document;
 use crate::model::{Finding, Outcome, Rejection, is_control};
 use crate::read::{SecretCodes, secrets_in_json};
-use crate::secrets::{self, Confidence};
+use crate::secrets::{self, Class};
 
 /// The only way to make one is to scan.
 pub struct ScannedBytes {
@@ -36,7 +36,7 @@ impl ScannedBytes {
 
 /// For the text that a stream has around its files, such as their names.
 pub(super) fn holds_credential(text: &str) -> bool {
-    secrets::find(text.as_bytes()).any(|hit| hit.rule.is_credential() && hit.confidence != Confidence::Harmless)
+    secrets::find(text.as_bytes()).any(|hit| hit.rule.class == Class::Credential)
 }
 
 /// Indented JSON in which the control characters that JSON allows are escaped too.

@@ -16,7 +16,6 @@ mod read;
 mod replay;
 pub mod reports;
 mod request;
-mod secrets;
 pub mod signatures;
 mod stored;
 mod subjects;

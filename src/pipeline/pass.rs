@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::detect::Manifest;
 use super::expectations::Statements;
 use super::stored::Undeclared;
-use super::{Examination, Request, further_signatures, read, replay, reports, secrets, trust, unlisted};
+use super::{Examination, Request, further_signatures, read, replay, reports, trust, unlisted};
 use crate::formats::{CrossCheck, Inventory, Loaded, Options, ReadFiles};
 use crate::model::items::ReportFile;
 use crate::model::{Code, Facts, FileDigest, Finding, Ledger, Outcome, Severity};
@@ -47,7 +47,7 @@ pub struct Run {
 pub fn run(manifest: &Manifest, root: &Root, request: &Request, pass: Pass) -> Run {
     let mut run = Run::new(request);
     run.outcome.format = manifest.format.name();
-    let scan = secrets::scan_mode(manifest.format, request);
+    let scan = read::scan_mode(manifest.format, request);
 
     // Load: the format reads its manifest and describes what that lists.
     let mut loader = Loader::new(root, &request.reader, scan);
@@ -55,17 +55,12 @@ pub fn run(manifest: &Manifest, root: &Root, request: &Request, pass: Pass) -> R
     let loaded = manifest.format.load(&mut loader, &manifest.path, options);
     run.outcome.findings = loader.take_findings();
     run.outcome.control_files = loader.control_files().to_vec();
-    let Some(loaded) = loaded else {
-        secrets::Rules::of(&run.outcome.release, request).settle(&mut run.outcome);
-        return run;
-    };
+    let Some(loaded) = loaded else { return run };
     let mut inventory = loaded.inventory();
     run.take_description(&mut inventory, request);
 
     // Read: each file is hashed, scanned and parsed in one go.
-    let secret_rules = secrets::Rules::of(&run.outcome.release, request);
-    let entry_scan = secret_rules.mode_for_entries(scan, pass);
-    let mut results = match read::files(&*loaded, &mut inventory, &loader, entry_scan, request) {
+    let mut results = match read::files(&*loaded, &mut inventory, &loader, scan, request) {
         Ok(results) => results,
         Err(too_many_errors) => {
             run.outcome.findings.push(*too_many_errors);
@@ -75,8 +70,7 @@ pub fn run(manifest: &Manifest, root: &Root, request: &Request, pass: Pass) -> R
     if pass == Pass::First {
         explain_changes(&request.reader, root, &inventory.files, &mut results);
     }
-    secret_rules.keep_out_of_rows(&mut results);
-    read::record(&inventory, &results, entry_scan, &mut run);
+    read::record(&inventory, &results, scan, &mut run);
     let lines_before_the_rules = run.ledger.lines_done();
     let further = further_signatures::load(&inventory, &mut loader, scan, request);
     let unlisted = unlisted::check(&inventory, &further.control_files, &mut loader, &mut run);
@@ -99,13 +93,10 @@ pub fn run(manifest: &Manifest, root: &Root, request: &Request, pass: Pass) -> R
     trust::check(inventory.signed, &further.found, &mut beside, request, &mut run);
 
     // Signatures are added after the hash is taken, so that one more signer does not change it.
-    let unhashed = secret_rules.set_aside(&mut run.outcome);
     replay::set_replay_hash(&*loaded, &run.record, &mut run.outcome);
-    run.outcome.findings.extend(unhashed);
     run.add_signature_files(further.control_files, further.findings);
     let counted = beside.control_files().iter().filter(|file| run.counted_signatures.contains(&file.path));
     run.add_signature_files(counted.cloned().collect(), beside.take_findings());
-    secret_rules.settle(&mut run.outcome);
     run
 }
 
@@ -113,7 +104,7 @@ pub fn run(manifest: &Manifest, root: &Root, request: &Request, pass: Pass) -> R
 pub fn read_entries(loaded: &dyn Loaded, root: &Root, request: &Request) -> (Outcome, Vec<ReportFile>) {
     let (mut run, mut inventory) = (Run::default(), loaded.inventory());
     let loader = Loader::new(root, &request.reader, ScanMode::Text);
-    let results = match read::files(loaded, &mut inventory, &loader, ScanMode::Inside, request) {
+    let results = match read::files(loaded, &mut inventory, &loader, ScanMode::Text, request) {
         Ok(results) => results,
         Err(too_many_errors) => return (Outcome::of(vec![*too_many_errors]), Vec::new()),
     };
@@ -123,7 +114,6 @@ pub fn read_entries(loaded: &dyn Loaded, root: &Root, request: &Request) -> (Out
     run.take_results(&inventory.files, results, request);
     run.take_cross_check(checked);
     run.outcome.release = inventory.release;
-    secrets::Rules::of(&run.outcome.release, request).settle(&mut run.outcome);
     reports::warn(&mut run, request);
     (run.outcome, run.reports)
 }

@@ -7,14 +7,26 @@ use serde_json::json;
 
 use super::Request;
 use super::pass::Run;
-use crate::formats::{Inventory, Loaded};
+use crate::formats::{Format, Inventory, Loaded, reports};
 use crate::kinds::attestation::subjects::EntryNames;
-use crate::model::items::first_few;
-use crate::model::{Check, Code, Finding, Ledger, Severity, quote};
+use crate::model::{Check, Code, Finding, Ledger, Severity};
 use crate::read::{self, ExpectedFile, FileResult, FileRole, HashedFile, Loader, Parsing, ScanMode};
 use crate::util::digest::{Algorithm, Digest};
 use crate::util::limits;
 use crate::util::text::count;
+
+pub fn scan_mode(format: &dyn Format, request: &Request) -> ScanMode {
+    if request.is_baseline && format.name() == reports::NAME {
+        // Loose reports that are only compared with are never passed on, and their names are masked where shown.
+        ScanMode::Off
+    } else if request.scan_secrets {
+        ScanMode::EveryByte
+    } else if format.is_always_scanned_and_replayed() {
+        ScanMode::Text
+    } else {
+        ScanMode::Off
+    }
+}
 
 /// Gives a result for each file of the inventory, whose paths are then spelled as they are on disk.
 pub fn files(
@@ -158,16 +170,6 @@ pub fn record(inventory: &Inventory<'_>, results: &[FileResult], scan: ScanMode,
         skipped => ledger.skipped(format!("{} that --ignore-missing skipped", all(skipped))),
     }
     record_scan(entries.iter().chain(&control_files).copied(), scan, ledger);
-    let unscanned = inventory
-        .files
-        .iter()
-        .zip(results)
-        .filter_map(|(expected, result)| Some((expected.path.as_str(), result.file.as_ref()?.unscanned.as_ref()?)));
-    let unscanned: Vec<_> = unscanned.collect();
-    if !unscanned.is_empty() {
-        let names = first_few(unscanned.iter().map(|(path, why)| format!("{} ({why})", quote(path))));
-        ledger.skipped(format!("secrets in some of what is packed into {names}"));
-    }
     if scan != ScanMode::Off {
         let binary = entries.iter().filter(|file| file.is_binary).count();
         run.outcome.detail("secretScan", json!({"scanned": entries.len() - binary, "binary": binary}));
@@ -179,12 +181,15 @@ fn record_scan<'a>(files: impl Iterator<Item = &'a HashedFile>, scan: ScanMode, 
     let binary_files = count(binary, "binary or compressed file");
     match scan {
         ScanMode::Off => ledger.skipped("secrets (--scan-secrets)"),
-        ScanMode::Text if binary > 0 => ledger.skipped(format!("secrets in {binary_files} (--scan-secrets)")),
-        ScanMode::Text | ScanMode::Inside => {}
-        ScanMode::EveryByte => ledger.done(Check::SecretScan, "secrets in text files"),
-    }
-    if scan.looks_inside() && binary > 0 {
-        ledger.also_done(format!("tokens and keys inside {binary_files}"));
+        ScanMode::Text if binary > 0 => ledger.skipped(format!("secrets in {binary_files}")),
+        ScanMode::Text => {}
+        ScanMode::EveryByte => {
+            ledger.done(Check::SecretScan, "secrets in text files");
+            if binary > 0 {
+                ledger
+                    .skipped(format!("secrets in {binary_files}, other than tokens and keys that stand there plainly"));
+            }
+        }
     }
 }
 

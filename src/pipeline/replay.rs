@@ -1,6 +1,5 @@
 //! The replay hash, and the second pass that must give it again. Users store these hashes, so they never change.
 
-use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
 
 use serde::{Serialize, Serializer};
@@ -40,8 +39,8 @@ pub fn check(first: &mut Run, manifest: &Manifest, root: &Root, request: &Reques
 }
 
 /// What both passes must agree on. The hash alone would miss the free text of a manifest, and unlisted files.
-fn summary(outcome: &Outcome) -> (&Option<Digest>, &[FileDigest], BTreeSet<String>) {
-    (&outcome.replay_hash, &outcome.control_files, outcome.codes_but_secrets())
+fn summary(outcome: &Outcome) -> (&Option<Digest>, &[FileDigest], Vec<String>) {
+    (&outcome.replay_hash, &outcome.control_files, outcome.codes())
 }
 
 pub fn set_replay_hash(loaded: &dyn Loaded, record: &Value, outcome: &mut Outcome) {

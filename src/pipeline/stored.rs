@@ -23,7 +23,7 @@ pub struct Undeclared {
 }
 
 pub fn check(run: &mut Run, root: &Root, request: &Request) {
-    if !run.outcome.release.has_former_statuses() {
+    if !run.outcome.release.has_former_statuses {
         return;
     }
     let declared = run.reports.len();

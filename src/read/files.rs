@@ -115,8 +115,6 @@ pub struct HashedFile {
     pub digests: Vec<Digest>,
     pub is_hard_linked: bool,
     pub is_binary: bool,
-    /// Why a part of what it holds was not scanned for secrets.
-    pub unscanned: Option<Box<str>>,
     /// Absent if nothing parses the file. Its findings have been moved to the file's.
     pub inspection: Option<Box<Inspection>>,
     is_matched: bool,
@@ -171,15 +169,7 @@ impl FileResult {
             findings.push(finding.against(expected.origin.place("sha256")));
         }
         let is_matched = !expected.digests.is_empty() && findings.is_empty();
-        let file = HashedFile {
-            size,
-            digests,
-            is_hard_linked: false,
-            is_binary: false,
-            unscanned: None,
-            inspection: None,
-            is_matched,
-        };
+        let file = HashedFile { size, digests, is_hard_linked: false, is_binary: false, inspection: None, is_matched };
         Self { file: Some(file), findings, raw_findings: Vec::new() }
     }
 
@@ -230,7 +220,6 @@ pub fn read_files<A: IntoIterator<Item = Algorithm>>(
         if let Some(file) = &mut result.file {
             file.is_hard_linked = is_hard_linked;
             file.is_binary = scan.is_binary;
-            file.unscanned = scan.unscanned.map(Box::from);
             file.inspection = inspection.map(Box::new);
         }
         Ok(result)

@@ -10,7 +10,6 @@ mod escapes;
 mod files;
 mod hashing;
 mod input;
-mod inside;
 mod loader;
 mod other_algorithms;
 pub mod paths;

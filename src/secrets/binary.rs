@@ -4,12 +4,12 @@
 //! other words. Any program that reads private keys also holds their header.
 
 use super::key_lines::SHORTEST_KEY_LINE;
-use super::{leading, starts_word, trailing};
+use super::{leading, starts_word};
 use crate::util::text::{from, upto};
 
 /// How far a matcher may look in a binary file. A rejected match is not skipped, so this bounds the time.
 pub const TOKEN_AHEAD: usize = 128;
-const KEY_AHEAD: usize = 384;
+const KEY_AHEAD: usize = 1024;
 
 /// What a match of a rule needs before it counts in a binary file.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,8 +21,6 @@ pub enum InBinary {
     RandomBodyOfOpenAi,
     RandomCapitals,
     KeyBody,
-    /// The match ends in a value that looks random.
-    RandomEnd,
 }
 
 impl InBinary {
@@ -37,15 +35,9 @@ impl InBinary {
                 (starts_word(before) || has_marker || body.starts_with(b"proj-")) && looks_random(upto(body, 48))
             }
             Self::RandomCapitals => are_random_capitals(body),
-            Self::RandomEnd => looks_random(trailing(body, |byte| byte.is_ascii_alphanumeric())),
             Self::KeyBody => has_key_body(upto(rest, KEY_AHEAD)),
         }
     }
-}
-
-/// A quick test that spares the others: a token has few separators.
-pub fn starts_with_words(text: &[u8]) -> bool {
-    upto(text, 20).iter().filter(|byte| !byte.is_ascii_alphanumeric()).count() > 4
 }
 
 /// Counts three things that words seldom have: changes of case, capitals or digits, and uncommon letters.

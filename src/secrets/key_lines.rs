@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 
 use super::binary::looks_random;
-use super::{Class, hits_in};
+use super::rules_in;
 
 /// Every header and every END line of a private key holds these words.
 const KEY_LABEL: &str = "PRIVATE KEY";
@@ -41,7 +41,7 @@ pub fn may_hold_key(text: &str) -> bool {
 
 /// The first line of a key's base64 counts as its header too, since someone may have cut the real one off.
 pub fn holds_key_header(text: &str) -> bool {
-    may_hold_key(text) && hits_in(text).iter().any(|hit| hit.rule.class == Class::Key)
+    may_hold_key(text) && rules_in(text).iter().any(|rule| ["private-key", "private-key-body"].contains(&rule.name))
 }
 
 /// The string with the header of a key that goes on in other strings. Their order does not matter,

@@ -58,8 +58,3 @@ pub fn expansion(archive_bytes: u64) -> Limit {
         "1 GiB, and 1,000 times its own size, when it is expanded",
     )
 }
-
-/// How far the secret scan follows a compressed entry of this size. Deflate cannot exceed it.
-pub fn expansion_for_scan(entry_bytes: u64) -> Limit {
-    Limit::new(entry_bytes.saturating_mul(1100).saturating_add(MIB), "1,100 times its own size when it is expanded")
-}

@@ -42,7 +42,6 @@ mod review;
 mod riptide;
 mod sbom_reports;
 mod schemes;
-mod secrets;
 mod signatures;
 mod sources;
 mod stored;

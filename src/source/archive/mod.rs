@@ -2,7 +2,6 @@
 
 mod codec;
 mod compressed;
-pub mod contents;
 mod detect;
 mod index;
 mod members;
