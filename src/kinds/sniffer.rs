@@ -51,13 +51,20 @@ impl Sniffer {
         Self { watched, ..Self::default() }
     }
 
-    /// What a stream of the same document would show.
+    /// What a stream of the same document would show. `watched` must be sorted.
     pub fn of_document(watched: &'static [&'static str], root: Node<'_>) -> Self {
         let is_shown = |marker: &&str| match marker.split_once('=') {
             Some((key, text)) => root.get(key).str().is_some_and(|value| value.contains(text)),
             None => has_keys(root, marker),
         };
-        let seen = watched.iter().copied().filter(is_shown).collect();
+        // This runs for every JSON entry, so only the markers that begin with one of its keys are tried.
+        let mut seen = Vec::new();
+        for (key, _) in root.members() {
+            let first = watched.partition_point(|marker| marker.bytes().lt(key.bytes()));
+            let beginning_so = watched.iter().copied().skip(first).take_while(|marker| marker.starts_with(key));
+            let is_of_key = |marker: &&str| matches!(marker.as_bytes().get(key.len()), None | Some(b'.' | b'='));
+            seen.extend(beginning_so.filter(is_of_key).filter(is_shown));
+        }
         Self { watched, seen, state: State::Done, is_json: root.is_object(), ..Self::default() }
     }
 
