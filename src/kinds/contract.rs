@@ -22,11 +22,13 @@ pub fn inspect(
     if gave_up(&findings) {
         return Ok(Inspection { findings, ..Inspection::default() });
     }
+    // Both schemas refuse unknown keys, so a document that meets one cannot be of another kind too.
+    let shown_kinds = if findings.is_empty() { Vec::new() } else { super::kinds_shown_by(root) };
     let changed = root.at("changedState.changed");
     if changed.bool() == Some(true) {
         findings.push(changed.expected(Code::ChangedStateDetected, false));
     }
     findings.extend(rules(root));
-    let facts = Facts { shown_kinds: super::kinds_shown_by(root), ..Facts::default() };
+    let facts = Facts { shown_kinds, ..Facts::default() };
     Ok(Inspection { status: root.get(status_key).str().and_then(Status::parse), facts, findings })
 }

@@ -117,7 +117,7 @@ impl Algorithm {
             Self::Md5 => Box::new(md5::Md5::new()),
             Self::Sha1 => Box::new(sha1::Sha1::new()),
             Self::Sha224 => Box::new(sha2::Sha224::new()),
-            Self::Sha256 => return State::Sha256(aws_lc_rs::digest::Context::new(&aws_lc_rs::digest::SHA256)),
+            Self::Sha256 => Box::new(sha2::Sha256::new()),
             Self::Sha384 => Box::new(sha2::Sha384::new()),
             Self::Sha512 => Box::new(sha2::Sha512::new()),
             Self::Sha3_224 => Box::new(sha3::Sha3_224::new()),
@@ -138,7 +138,6 @@ fn plain(name: &str) -> String {
 
 enum State {
     Digest(Box<dyn DynDigest + Send>),
-    Sha256(aws_lc_rs::digest::Context),
     Blake3(Box<blake3::Hasher>),
 }
 
@@ -217,7 +216,6 @@ impl Hasher {
         for (_, state) in &mut self.0 {
             match state {
                 State::Digest(state) => state.update(bytes),
-                State::Sha256(state) => state.update(bytes),
                 State::Blake3(state) => _ = state.update(bytes),
             }
         }
@@ -226,7 +224,6 @@ impl Hasher {
     pub fn finish(self) -> Vec<Digest> {
         let finish = |state| match state {
             State::Digest(state) => state.finalize(),
-            State::Sha256(state) => state.finish().as_ref().into(),
             State::Blake3(state) => state.finalize().as_bytes().as_slice().into(),
         };
         self.0.into_iter().map(|(algorithm, state)| Digest { algorithm, bytes: finish(state) }).collect()
