@@ -115,7 +115,9 @@ impl Loaded for LoadedReports {
             match result.inspection().and_then(|inspection| inspection.status) {
                 Some(_) if kind == kinds::FILE.name => {
                     others.push(path);
-                    findings.extend(left_empty(&file.path).filter(|_| row.bytes == Some(0)));
+                    if row.bytes == Some(0) {
+                        findings.extend(left_empty(&file.path));
+                    }
                 }
                 Some(status) => {
                     understood += 1;
@@ -128,11 +130,11 @@ impl Loaded for LoadedReports {
             checked.findings.extend(findings.into_iter().map(|finding| finding.for_entry(path)));
             checked.entries.push(row);
         }
-        let scanned = read.results.iter().filter(|result| result.file.is_some()).count();
         // Without figures, the lines of several paths are one line.
         if understood + others.len() == self.files.len() {
             ledger.also_done("the content of each report, and secrets in each file");
         } else {
+            let scanned = read.results.iter().filter(|result| result.file.is_some()).count();
             ledger.also_done(format!(
                 "content of {}, and secrets of {}",
                 count(understood, "report"),

@@ -176,7 +176,7 @@ fn shared_files<'a>(before: &'a [Group<'a>], now: &'a [Group<'a>]) -> Vec<BTreeM
     shared
 }
 
-/// How many parts two paths have in common at their ends. The start of a path counts as a part.
+/// How many parts two paths have in common at their ends. Each is taken below its report's source folder.
 fn likeness(one: (&Group<'_>, &FileCoverage), other: (&Group<'_>, &FileCoverage)) -> usize {
     let [one, other] = [one, other].map(|(group, file)| file.path.rsplit('/').chain(group.coverage.source.rsplit('/')));
     one.zip(other).take_while(|(one, other)| one == other).count()

@@ -124,6 +124,10 @@ impl Judge<'_> {
     pub fn missing(&mut self, rule: Rule, needs: &str) {
         let finding = Finding::new(Code::PolicyEvidenceMissing, format!("`{}` needs {needs}", rule.name));
         self.outcome.findings.push(self.ledger.cannot_check(Check::Policy(rule.key), finding));
+        self.list_without_value(rule);
+    }
+
+    fn list_without_value(&mut self, rule: Rule) {
         self.outcome.review.gates.push(Gate { rule: rule.name, limit: rule.limit, value: Value::Null, ok: false });
     }
 
@@ -135,12 +139,7 @@ impl Judge<'_> {
             }
             Against::Unreadable => {
                 self.ledger.blocked(Check::Policy(rule.key));
-                self.outcome.review.gates.push(Gate {
-                    rule: rule.name,
-                    limit: rule.limit,
-                    value: Value::Null,
-                    ok: false,
-                });
+                self.list_without_value(rule);
             }
             Against::Nothing => self.missing(rule, "a baseline, and there is none"),
             Against::Baseline(_) => self.missing(rule, &format!("{what} in the baseline, which has none")),

@@ -64,16 +64,16 @@ struct Totals {
 
 impl Totals {
     fn add(&mut self, stated: Ratio, listed: Ratio) {
-        let mut unlisted = difference(stated, listed);
+        let mut unlisted = stated.minus(listed);
         // Anything more would be among the listed parts, where another report's hit would count it a second time.
         unlisted.covered = unlisted.covered.min(unlisted.total);
         self.highest = highest(self.highest, stated);
         self.unlisted = highest(self.unlisted, unlisted);
-        self.uncounted = highest(self.uncounted, difference(listed, stated));
+        self.uncounted = highest(self.uncounted, listed.minus(stated));
     }
 
     fn joined(&self, joined_parts: Ratio) -> Ratio {
-        let counted = difference(joined_parts.plus(self.unlisted), self.uncounted);
+        let counted = joined_parts.plus(self.unlisted).minus(self.uncounted);
         let Ratio { covered, total } = highest(counted, self.highest);
         Ratio { covered: covered.min(total), total }
     }
@@ -81,8 +81,4 @@ impl Totals {
 
 fn highest(one: Ratio, other: Ratio) -> Ratio {
     Ratio { covered: one.covered.max(other.covered), total: one.total.max(other.total) }
-}
-
-fn difference(from: Ratio, taken: Ratio) -> Ratio {
-    Ratio { covered: from.covered.saturating_sub(taken.covered), total: from.total.saturating_sub(taken.total) }
 }
