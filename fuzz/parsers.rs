@@ -139,6 +139,11 @@ fn numbers(bytes: &[u8]) {
 /// No secret and no control character survives the sanitizer.
 fn secrets(bytes: &[u8]) {
     secrets::Scanner::of(bytes).finish();
+    let mut in_binary = secrets::Scanner::for_binary();
+    in_binary.feed(bytes);
+    in_binary.finish();
+    let mut drain = |_: &str, member: &mut dyn std::io::Read| std::io::copy(member, &mut std::io::sink()).map(drop);
+    let _ = source::archive::contents::each_member(bytes, bytes, bytes.len() as u64, &mut drain);
     let text = String::from_utf8_lossy(bytes);
     let masked = model::mask_value(&text);
     assert!(!secrets::holds_secret(&masked) && !masked.contains(char::is_control));

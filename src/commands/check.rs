@@ -68,6 +68,7 @@ fn join(paths: &[PathBuf], parts: Vec<Gathered>, request: &Request, ledger: &mut
             names_file = is_file;
             (whole.control_files, whole.facts) = (outcome.control_files, outcome.facts);
         }
+        whole.has_harmless_secret |= outcome.has_harmless_secret;
         whole.findings.append(&mut outcome.findings);
         whole.entries.append(&mut outcome.entries);
         whole.review.shipped.append(&mut outcome.review.shipped);

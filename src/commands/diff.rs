@@ -99,7 +99,7 @@ fn regressions(baseline: &Baseline, after: &mut Outcome, record: &Value, request
     if before.format != after.format || before.release.project != after.release.project {
         findings.push(Finding::new(Code::BaselineVersionMismatch, "the two are not of the same format and project"));
     }
-    let earlier = baseline.entries_beside(&after.entries, request.is_gated() || !after.release.has_former_statuses);
+    let earlier = baseline.entries_beside(&after.entries, request.is_gated() || !after.release.has_former_statuses());
     let by_entries = regression::against_release(&earlier, &mut after.entries);
     let by_format = formats::named(after.format).and_then(|format| format.regressions(&baseline.record, record));
     findings.extend(by_format.unwrap_or(by_entries));

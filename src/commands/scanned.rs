@@ -1,12 +1,12 @@
 //! Exact bytes for another tool to store, such as a manifest or a payload. Masking would change them, so they are
 //! scanned first, and refused if they hold a secret.
 
-use serde_json::Value;
+use serde::Serialize;
 
 use crate::json::Document;
 use crate::model::{Finding, Outcome, Rejection, is_control};
 use crate::read::{SecretCodes, secrets_in_json};
-use crate::secrets::{self, Class};
+use crate::secrets::{self, Confidence};
 
 /// The only way to make one is to scan.
 pub struct ScannedBytes {
@@ -36,13 +36,15 @@ impl ScannedBytes {
 
 /// For the text that a stream has around its files, such as their names.
 pub(super) fn holds_credential(text: &str) -> bool {
-    secrets::find(text.as_bytes()).any(|hit| hit.rule.class == Class::Credential)
+    secrets::find(text.as_bytes()).any(|hit| hit.rule.is_credential() && hit.confidence != Confidence::Harmless)
 }
 
 /// Indented JSON in which the control characters that JSON allows are escaped too.
-pub(super) fn pretty(value: &Value) -> Vec<u8> {
-    let mut text = String::new();
-    for c in format!("{value:#}\n").chars() {
+pub(super) fn pretty(value: &impl Serialize) -> Vec<u8> {
+    #[expect(clippy::expect_used, reason = "our documents have only strings as keys, and go to memory")]
+    let plain = serde_json::to_string_pretty(value).expect("a document is JSON") + "\n";
+    let mut text = String::with_capacity(plain.len());
+    for c in plain.chars() {
         if c == '\n' || !is_control(c) {
             text.push(c);
             continue;

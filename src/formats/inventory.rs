@@ -136,7 +136,9 @@ impl<'a> ReadFiles<'a> {
             if let Some(file) = &result.file {
                 (row.sha256, row.bytes) = (file.sha256().cloned(), Some(file.size));
             }
-            row.codes = Finding::error_codes(result.findings.iter().chain(&result.raw_findings));
+            row.codes = Finding::error_codes(
+                result.findings.iter().chain(&result.raw_findings).filter(|finding| !finding.is_harmless_secret()),
+            );
             row.status = match (row.codes.is_empty(), &result.file) {
                 (true, Some(_)) => Status::Pass,
                 (true, None) => Status::Blocked,

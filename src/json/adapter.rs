@@ -9,8 +9,8 @@ use jsonschema::JsonType;
 use jsonschema::json::{self, NodeIdentity};
 use serde_json::{Number, Value};
 
-use super::document::Slot;
 use super::node::Node;
+use super::tree::Slot;
 use crate::util::limits;
 
 pub struct InPlace;

@@ -1,11 +1,11 @@
 //! A parsed JSON file that remembers where each value stood.
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use super::node::Node;
 use super::parse::{self, ParseError};
 use super::position::{self, Lines};
+use super::tree::{Slot, Tree};
 use crate::model::{Code, Finding, Place};
 use crate::secrets;
 use crate::util::text;
@@ -17,26 +17,6 @@ pub enum Quoting {
     Masked,
     /// An evidence body: only positions, keys and types.
     Never,
-}
-
-/// One value or key. Its first byte in the text tells its type.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Slot {
-    pub start: u32,
-    pub end: u32,
-    /// For a container, `first` and `length` give its children in `slots`, with each key before its value.
-    /// For a string with escapes, they give its bytes in `unescaped`. Otherwise both are zero.
-    pub first: u32,
-    pub length: u32,
-}
-
-/// Values lie in one list and borrow the text, so a document takes about twice its size in memory.
-#[derive(Debug, Default)]
-pub(super) struct Tree {
-    pub slots: Vec<Slot>,
-    pub unescaped: String,
-    /// For each large object, by its `first`: the numbers of its members in key order.
-    pub sorted: HashMap<u32, Vec<u32>>,
 }
 
 #[derive(Debug)]
@@ -52,7 +32,7 @@ pub struct Document {
 
 impl Document {
     /// Reads strict UTF-8 JSON, with or without a byte-order mark. An error becomes a finding with the code `invalid`.
-    pub fn parse(path: &str, mut bytes: Vec<u8>, quoting: Quoting, invalid: Code) -> Result<Self, Box<Finding>> {
+    pub fn parse(path: &str, bytes: Vec<u8>, quoting: Quoting, invalid: Code) -> Result<Self, Box<Finding>> {
         if text::encoding_of(&bytes) != encoding_rs::UTF_8 {
             let finding = Finding::new(invalid, "expected UTF-8, found UTF-16").in_file(path);
             let help = "Save the file as UTF-8. In Windows PowerShell, `>` writes UTF-16; \
@@ -63,10 +43,7 @@ impl Document {
             let finding = Finding::new(invalid, "expected JSON, found a Git LFS pointer").in_file(path);
             return Err(finding.help(text::LFS_HELP).into());
         }
-        if bytes.starts_with(text::UTF8_BOM) {
-            bytes.drain(..text::UTF8_BOM.len());
-        }
-        let text = String::from_utf8(bytes).map_err(|error| {
+        let text = text::into_utf8(bytes).map_err(|error| {
             let (bytes, at) = (error.as_bytes(), error.utf8_error().valid_up_to());
             let (line, column) = Lines::new(bytes).locate(bytes, at);
             let finding = Finding::new(invalid, "expected UTF-8, found a byte that is not");
@@ -143,24 +120,5 @@ impl Document {
 
     pub(super) fn locate(&self, at: usize) -> (usize, usize) {
         self.lines.get_or_init(|| Lines::new(self.text.as_bytes())).locate(self.text.as_bytes(), at)
-    }
-}
-
-impl Slot {
-    pub fn span(&self) -> std::ops::Range<usize> {
-        self.start as usize..self.end as usize
-    }
-
-    pub fn inside(&self) -> std::ops::Range<usize> {
-        self.first as usize..self.first as usize + self.length as usize
-    }
-
-    /// The decoded text of a string or key.
-    pub fn string<'a>(&self, text: &'a str, unescaped: &'a str) -> &'a str {
-        let string = match self.length {
-            0 => text.get(self.start as usize + 1..self.end as usize - 1),
-            _ => unescaped.get(self.inside()),
-        };
-        string.unwrap_or_default()
     }
 }

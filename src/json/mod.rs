@@ -4,10 +4,12 @@ mod adapter;
 mod canonical;
 mod document;
 mod embedded;
+mod generated;
 mod node;
 mod parse;
 mod position;
 mod toml;
+mod tree;
 mod validator;
 mod wording;
 

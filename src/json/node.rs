@@ -4,9 +4,10 @@
 use serde::ser::{Error, Serialize, Serializer};
 use serde_json::{Number, Value};
 
-use super::document::{Document, Quoting, Slot};
+use super::document::{Document, Quoting};
 use super::parse::SMALL_OBJECT;
 use super::position;
+use super::tree::Slot;
 use crate::model::{Code, Finding, Place, mask_value, quote};
 use crate::util::time::{self, Time};
 
@@ -38,7 +39,7 @@ impl<'a> Node<'a> {
         if self.first_byte() != Some(opening) {
             return &[];
         }
-        self.document.tree.slots.get(self.slot.inside()).unwrap_or_default()
+        self.document.tree.slots.get(self.document.tree.inside(self.slot)).unwrap_or_default()
     }
 
     /// Another value of the same document.
@@ -54,7 +55,11 @@ impl<'a> Node<'a> {
     }
 
     pub(super) fn text_of(self, slot: &Slot) -> &'a str {
-        slot.string(&self.document.text, &self.document.tree.unescaped)
+        self.document.tree.string(slot, &self.document.text)
+    }
+
+    pub(super) fn span(self) -> std::ops::Range<usize> {
+        self.document.tree.span(self.slot)
     }
 
     /// Where the value starts in the text.
@@ -90,17 +95,13 @@ impl<'a> Node<'a> {
     fn find_member(self, key: &str) -> Option<&'a [Slot; 2]> {
         let members = self.children(b'{').as_chunks::<2>().0;
         if members.len() > SMALL_OBJECT
-            && let Some(order) = self.document.tree.sorted.get(&self.slot.first)
+            && let Some(order) = self.document.tree.sorted.get(&self.document.tree.inside(self.slot).start)
         {
             let key_of = |index: &u32| members.get(*index as usize).map(|[name, _]| self.text_of(name));
             let position = order.binary_search_by_key(&Some(key), key_of).ok()?;
             return members.get(*order.get(position)? as usize);
         }
-        members.iter().find(|[name, _]| {
-            // A key without escapes can be ruled out by its length alone. Its span includes the two quotes.
-            let has_escapes = name.length > 0;
-            (has_escapes || name.span().len() == key.len() + 2) && self.text_of(name) == key
-        })
+        members.iter().find(|[name, _]| name.may_have_length(key.len()) && self.text_of(name) == key)
     }
 
     /// Follows keys separated by dots.
@@ -149,7 +150,7 @@ impl<'a> Node<'a> {
     /// A number as it was written.
     pub fn number_token(self) -> Option<&'a str> {
         match self.first_byte()? {
-            b'-' | b'0'..=b'9' => self.document.text.get(self.slot.span()),
+            b'-' | b'0'..=b'9' => self.document.text.get(self.span()),
             _ => None,
         }
     }
@@ -205,7 +206,7 @@ impl<'a> Node<'a> {
             b'{' => "an object".into(),
             b'[' => format!("a list of {}", self.items().len()),
             b'-' | b'0'..=b'9' if !may_quote => "a number".into(),
-            _ => quote(self.document.text.get(self.slot.span()).unwrap_or_default()).replace('`', ""),
+            _ => quote(self.document.text.get(self.span()).unwrap_or_default()).replace('`', ""),
         }
     }
 
@@ -213,10 +214,11 @@ impl<'a> Node<'a> {
     /// since escaping would hide a home path from the sanitizer.
     pub fn steps(self) -> Vec<String> {
         let (mut node, mut steps) = (self.document.root(), Vec::new());
+        let is_before = |slot: &Slot| self.document.tree.span(slot).end <= self.offset();
         while node.slot.start != self.slot.start {
             let (items, members) = (node.children(b'['), node.children(b'{').as_chunks::<2>().0);
-            let index = items.partition_point(|item| item.end <= self.slot.start);
-            let member = members.get(members.partition_point(|[_, value]| value.end <= self.slot.start));
+            let index = items.partition_point(is_before);
+            let member = members.get(members.partition_point(|[_, value]| is_before(value)));
             let (step, next) = match (items.get(index), member) {
                 (Some(item), _) => (index.to_string(), item),
                 (_, Some([key, value])) => {
@@ -238,7 +240,7 @@ impl<'a> Node<'a> {
         let pointer =
             self.steps().iter().map(|step| format!("/{}", step.replace('~', "~0").replace('/', "~1"))).collect();
         let snippet = match quoting {
-            Quoting::Masked => position::snippet(text, self.slot.span()),
+            Quoting::Masked => position::snippet(text, self.span()),
             Quoting::Never => None,
         };
         Place { path: Some(path.clone()), pointer: Some(pointer), line: Some(line), column: Some(column), snippet }

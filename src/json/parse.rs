@@ -1,9 +1,11 @@
 //! Walks jiter's tokens into a [`Tree`], refusing repeated keys and deep nesting.
 
+use std::ops::Range;
+
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 
-use super::document::{Slot, Tree};
 use super::position::without_ascii_escapes;
+use super::tree::{Slot, Tree};
 use crate::model::{MASK, quote};
 use crate::secrets;
 use crate::util::limits;
@@ -11,6 +13,9 @@ use crate::util::text::from;
 
 /// In an object with up to this many members, comparing every key is faster than sorting the keys.
 pub const SMALL_OBJECT: usize = 24;
+
+/// Past this size, the room that growing lists have to spare is worth giving back.
+const LARGE_TEXT: usize = 1024 * 1024;
 
 pub struct ParseError {
     pub at: usize,
@@ -28,11 +33,14 @@ struct Parser<'a> {
 
 pub fn parse(text: &str) -> Result<(Tree, Slot), ParseError> {
     limits::PARSED_BYTES.check(text.len()).map_err(|limit| past_limit(0, limit))?;
-    let tree = Tree { slots: Vec::with_capacity((text.len() / 12).min(4096)), ..Tree::default() };
+    let tree = Tree::with_room_for((text.len() / 12).min(4096));
     let mut parser = Parser { text, tokens: Jiter::new(text.as_bytes()), tree, open: Vec::with_capacity(64) };
     let first = parser.tokens.peek().map_err(|error| syntax_error(text, error))?;
     let root = parser.value(first, 1)?;
     parser.tokens.finish().map_err(|error| syntax_error(text, error))?;
+    if text.len() > LARGE_TEXT {
+        parser.tree.shrink_to_fit();
+    }
     Ok((parser.tree, root))
 }
 
@@ -46,7 +54,7 @@ impl Parser<'_> {
         let syntax = |error| syntax_error(text, error);
         let start = self.tokens.current_index();
         limits::JSON_VALUES.check(self.tree.slots.len() + self.open.len()).map_err(|limit| past_limit(start, limit))?;
-        let (first, length) = match peek {
+        let inside = match peek {
             Peek::Array | Peek::Object => {
                 limits::NESTING.check(depth).map_err(|limit| past_limit(start, limit))?;
                 let first_child = self.open.len();
@@ -57,14 +65,14 @@ impl Parser<'_> {
                 }
                 let first = self.tree.slots.len();
                 self.tree.slots.extend(self.open.drain(first_child..));
-                (first, self.tree.slots.len() - first)
+                first..self.tree.slots.len()
             }
             Peek::String => store_unescaped(text, self.tokens.known_str().map_err(syntax)?, &mut self.tree.unescaped),
-            Peek::Null => self.tokens.known_null().map(|()| (0, 0)).map_err(syntax)?,
-            Peek::True | Peek::False => self.tokens.known_bool(peek).map(|_| (0, 0)).map_err(syntax)?,
-            _ => self.tokens.known_number_bytes(peek).map(|_| (0, 0)).map_err(syntax)?,
+            Peek::Null => self.tokens.known_null().map(|()| 0..0).map_err(syntax)?,
+            Peek::True | Peek::False => self.tokens.known_bool(peek).map(|_| 0..0).map_err(syntax)?,
+            _ => self.tokens.known_number_bytes(peek).map(|_| 0..0).map_err(syntax)?,
         };
-        Ok(slot(start, self.tokens.current_index(), (first, length)))
+        Ok(self.tree.slot(start..self.tokens.current_index(), inside))
     }
 
     fn items(&mut self, depth: usize) -> Result<(), ParseError> {
@@ -90,7 +98,7 @@ impl Parser<'_> {
             let passed = bytes.get(previous_end..self.tokens.current_index()).unwrap_or_default();
             let opening = passed.iter().position(|byte| *byte == b'"').unwrap_or_default();
             let closing = passed.iter().rposition(|byte| *byte == b'"').unwrap_or_default();
-            self.open.push(slot(previous_end + opening, previous_end + closing + 1, inside));
+            self.open.push(self.tree.slot(previous_end + opening..previous_end + closing + 1, inside));
             let peek = self.tokens.peek().map_err(|error| syntax_error(text, error))?;
             let value = self.value(peek, depth + 1)?;
             self.open.push(value);
@@ -99,7 +107,7 @@ impl Parser<'_> {
 
     fn refuse_repeated_keys(&mut self, first_child: usize) -> Result<(), ParseError> {
         let members = self.open.get(first_child..).unwrap_or_default().as_chunks::<2>().0;
-        let key = |number: usize| members.get(number).map(|[key, _]| key.string(self.text, &self.tree.unescaped));
+        let key = |number: usize| members.get(number).map(|[key, _]| self.tree.string(key, self.text));
         let repeated = if members.len() <= SMALL_OBJECT {
             let mut keys = [None; SMALL_OBJECT];
             for (slot, number) in keys.iter_mut().zip(0..members.len()) {
@@ -111,31 +119,26 @@ impl Parser<'_> {
             order.sort_by_key(|number| key(*number as usize));
             let pairs = order.array_windows().filter(|[a, b]| key(*a as usize) == key(*b as usize));
             let repeated = pairs.map(|[_, later]| *later as usize).min();
-            self.tree.sorted.insert(self.tree.slots.len() as u32, order);
+            self.tree.sorted.insert(self.tree.slots.len(), order);
             repeated
         };
         let Some([again, _]) = repeated.and_then(|number| members.get(number)) else { return Ok(()) };
         // The repeated key may be a line of a private key, whose header we may not have reached yet.
         let has_private_key = secrets::holds_key_header(&without_ascii_escapes(self.text));
-        let name = quote(if has_private_key { MASK } else { again.string(self.text, &self.tree.unescaped) });
+        let name = quote(if has_private_key { MASK } else { self.tree.string(again, self.text) });
         let message = format!("the key {name} stands twice in one object, and readers disagree on which counts");
         Err(ParseError { at: again.start as usize, message, past_limit: false })
     }
 }
 
-/// The size limit keeps every offset within 32 bits.
-fn slot(start: usize, end: usize, (first, length): (usize, usize)) -> Slot {
-    Slot { start: start as u32, end: end as u32, first: first as u32, length: length as u32 }
-}
-
-/// Stores a string that jiter had to unescape, and returns its offset and length in `unescaped`.
-/// Any other string is a part of `text` already, and gets zeros.
-fn store_unescaped(text: &str, string: &str, unescaped: &mut String) -> (usize, usize) {
+/// Stores a string that jiter had to unescape, and returns its place in `unescaped`.
+/// Any other string is a part of `text` already, and gets an empty place.
+fn store_unescaped(text: &str, string: &str, unescaped: &mut String) -> Range<usize> {
     if string.is_empty() || text.as_bytes().as_ptr_range().contains(&string.as_ptr()) {
-        return (0, 0);
+        return 0..0;
     }
     unescaped.push_str(string);
-    (unescaped.len() - string.len(), string.len())
+    unescaped.len() - string.len()..unescaped.len()
 }
 
 #[cold]

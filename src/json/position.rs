@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::model::{MASK, Snippet, mask_value};
-use crate::secrets;
+use crate::secrets::{self, Class};
 use crate::util::text::{from, upto};
 
 /// We remember a position after every so many bytes, so that a lookup is quick even in a file of one long line.
@@ -65,6 +65,10 @@ pub fn snippet(text: &str, span: Range<usize>) -> Option<Box<Snippet>> {
         None if span.len() <= MAX_LINE_BYTES => span.clone(),
         None => return None,
     };
+    // A name and its value are two strings, and neither looks like a secret by itself.
+    if secrets::find(text.get(line.clone())?.as_bytes()).any(|hit| !hit.is_frozen && hit.rule.class == Class::Value) {
+        return None;
+    }
     let part = |range| text.get(range).map(mask_strings);
     Some(Box::new(Snippet {
         before: part(line.start..span.start)?,

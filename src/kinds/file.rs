@@ -1,7 +1,7 @@
 //! `file`: anything, of any size. It is only looked at for whether it is a report, whose result it would hide.
 
 use super::{Context, Detector, EvidenceKind, Reader, sarif, test_reports};
-use crate::model::{BundleVersion, Inspection, Status};
+use crate::model::{BundleVersion, Inspection};
 use crate::read::{Input, Parsing};
 use crate::source::ReadError;
 
@@ -20,8 +20,7 @@ fn inspect(input: &mut Input<'_>, _: &Context<'_>) -> Result<Inspection, ReadErr
     if let Some(hidden) = [test_reports::JUNIT, sarif::KIND].iter().find(|kind| detector.begins_as(kind)) {
         return Ok(Inspection::broken(super::hidden_report(input.path(), KIND.name, hidden.name)));
     }
-    let mut inspection = Inspection::of(Status::Pass, Vec::new());
-    inspection.facts.is_plain_file = true;
+    let mut inspection = Inspection::of_plain_file();
     inspection.facts.shown_kinds.extend(detector.shown().map(|kind| kind.name));
     Ok(inspection)
 }

@@ -17,6 +17,29 @@ pub struct Finding {
     /// Advice that suits the case better than the code's own.
     pub help: Option<String>,
     pub waivability: Waivability,
+    /// Present if the secret scan found it.
+    pub secret: Option<Box<Secret>>,
+}
+
+/// What a waiver and the bundle's version need to know of a secret. It is not shown.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Secret {
+    pub rule: &'static str,
+    /// The file inside an archive that holds it.
+    pub member: Option<String>,
+    pub origin: SecretOrigin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SecretOrigin {
+    /// One of the rules that every bundle version has.
+    Frozen,
+    /// Such a rule matched a setting or a well-known example.
+    Harmless,
+    /// A later rule for a provider's token.
+    Token,
+    /// A later rule that is looser, or the scan inside a binary or an archive.
+    Other,
 }
 
 /// What one finding asks of a waiver, beyond what its code allows. The later ones are the stricter.
@@ -85,6 +108,7 @@ impl Finding {
             entry: None,
             help: None,
             waivability: Waivability::AsItsCode,
+            secret: None,
         }
     }
 
@@ -107,8 +131,13 @@ impl Finding {
         Self { place, ..self }
     }
 
-    pub fn against(self, related: Place) -> Self {
-        Self { related: (related != Place::default()).then(|| related.into()), ..self }
+    pub fn against(mut self, related: Place) -> Self {
+        self.relate_to(related);
+        self
+    }
+
+    pub fn relate_to(&mut self, related: Place) {
+        self.related = (related != Place::default()).then(|| related.into());
     }
 
     pub fn in_file(self, path: impl Into<String>) -> Self {
@@ -159,6 +188,10 @@ impl Finding {
 
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+
+    pub fn is_harmless_secret(&self) -> bool {
+        self.secret.as_ref().is_some_and(|secret| secret.origin == SecretOrigin::Harmless)
     }
 
     pub fn advice(&self) -> &str {

@@ -54,6 +54,19 @@ impl Inspection {
         Self { status: Some(status), facts: Facts { counts, ..Facts::default() }, findings: Vec::new() }
     }
 
+    pub const fn of_plain_file() -> Self {
+        let facts =
+            Facts { counts: Vec::new(), report: None, is_plain_file: true, shown_kinds: Vec::new(), result: None };
+        Self { status: Some(Status::Pass), facts, findings: Vec::new() }
+    }
+
+    /// Whether it says no more than `of_plain_file` does.
+    pub fn is_only_plain(&self) -> bool {
+        let Facts { counts, report, is_plain_file, shown_kinds, result } = &self.facts;
+        let has_facts = !counts.is_empty() || report.is_some() || !shown_kinds.is_empty() || result.is_some();
+        *is_plain_file && !has_facts && self.status == Some(Status::Pass) && self.findings.is_empty()
+    }
+
     pub fn of_report(report: ParsedReport) -> Self {
         let mut inspection = Self::of(report.items.status(), report.items.counts());
         inspection.facts.report = Some(report.into());

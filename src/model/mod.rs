@@ -18,7 +18,7 @@ pub use self::batch::{Item, JsonForm, Plan, Site, Totals};
 pub use self::code::{Area, Code, Severity};
 pub use self::commit::same_commit;
 pub use self::entry::{Change, Counts, Entry, Status};
-pub use self::finding::{Finding, Place, Snippet, Waivability};
+pub use self::finding::{Finding, Place, Secret, SecretOrigin, Snippet, Waivability};
 pub use self::inspection::{AttestedSubject, Facts, Inspection, NamedResult};
 pub use self::ledger::{Check, Checks, Ledger};
 pub use self::outcome::{FINDINGS_BUDGET, FileDigest, Omitted, Outcome, ReleaseInfo, Replay, Table, WaiverResult};

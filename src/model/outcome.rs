@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Map, Value};
 
 use super::review::Review;
-use super::{Area, Checks, Entry, Finding, Severity, SignatureCheck, Status};
+use super::{Area, BundleVersion, Checks, Entry, Finding, Severity, SignatureCheck, Status};
 use crate::util::digest::Digest;
 use crate::util::time::Time;
 
@@ -34,6 +34,8 @@ pub struct Outcome {
     pub waivers: Vec<WaiverResult>,
     /// How many items each waiver has excused, by its number in the policy.
     pub waived_items: BTreeMap<usize, usize>,
+    /// Whether the scan passed over a setting or an example, for which a stored policy may have a waiver.
+    pub has_harmless_secret: bool,
 
     /// The first line of a result that is not a verification.
     pub headline: Option<String>,
@@ -55,6 +57,9 @@ pub struct Omitted {
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct WaiverResult {
     pub code: &'static str,
+    /// The rule of the secret scan, if the waiver is for one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<&'static str>,
     pub entry: Option<String>,
     /// The pattern of a waiver for tests, findings or components.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -89,10 +94,16 @@ pub struct ReleaseInfo {
     pub retain_until: Option<Time>,
     /// Whether the entries' statuses come from their content.
     pub has_entry_statuses: bool,
-    /// Whether it is a bundle from before version 1.4.0, whose statuses follow the rules of its time.
-    pub has_former_statuses: bool,
+    /// Its version, if it is a bundle from before 1.4.0. Such a bundle follows the rules of its time.
+    pub stored_version: Option<BundleVersion>,
     /// The status of the target as a whole, in a format that has one.
     pub status: Option<Status>,
+}
+
+impl ReleaseInfo {
+    pub fn has_former_statuses(&self) -> bool {
+        self.stored_version.is_some()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -151,6 +162,15 @@ impl Outcome {
 
     pub fn warnings(&self) -> Vec<String> {
         self.codes_of(Severity::Warning)
+    }
+
+    /// The codes of the errors that are not secrets.
+    pub fn codes_but_secrets(&self) -> BTreeSet<String> {
+        self.findings
+            .iter()
+            .filter(|finding| finding.is_error() && finding.secret.is_none())
+            .map(Finding::full_code)
+            .collect()
     }
 
     fn codes_of(&self, severity: Severity) -> Vec<String> {

@@ -76,7 +76,7 @@ impl Baseline {
     /// release has today's statuses.
     pub fn entries_beside(&self, later: &[Entry], is_judged_as_today: bool) -> Vec<Entry> {
         let mut entries = self.outcome.entries.clone();
-        if !self.outcome.release.has_former_statuses || !is_judged_as_today {
+        if !self.outcome.release.has_former_statuses() || !is_judged_as_today {
             return entries;
         }
         // If a file was read as two kinds, the later one is that which it really has.
@@ -167,7 +167,8 @@ pub fn check(run: &mut Run, request: &Request) {
     // The manifest has a baseline of its own, which has often shown the same regression already.
     let regressions = outcome.findings.iter().filter(|finding| finding.code.area() == Area::Regression);
     let known: HashSet<_> = regressions.map(|finding| (finding.code, finding.entry.clone())).collect();
-    let earlier = baseline.entries_beside(&outcome.entries, request.is_gated() || !outcome.release.has_former_statuses);
+    let earlier =
+        baseline.entries_beside(&outcome.entries, request.is_gated() || !outcome.release.has_former_statuses());
     for finding in regression::against_release(&earlier, &mut outcome.entries) {
         if !known.contains(&(finding.code, finding.entry.clone())) {
             outcome.findings.push(finding);

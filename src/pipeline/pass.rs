@@ -6,8 +6,9 @@ use serde_json::Value;
 
 use super::detect::Manifest;
 use super::expectations::Statements;
+use super::snapshot::{Listing, Snapshot};
 use super::stored::Undeclared;
-use super::{Examination, Request, further_signatures, read, replay, reports, trust, unlisted};
+use super::{Examination, Request, further_signatures, read, replay, reports, secrets, trust, unlisted};
 use crate::formats::{CrossCheck, Inventory, Loaded, Options, ReadFiles};
 use crate::model::items::ReportFile;
 use crate::model::{Code, Facts, FileDigest, Finding, Ledger, Outcome, Severity};
@@ -41,13 +42,15 @@ pub struct Run {
     pub undeclared: Vec<Undeclared>,
     /// What the policy allows of the reports' failures.
     pub allowances: Allowances,
+    /// Present if a second pass is wanted, and only has to hash the files again.
+    pub snapshot: Option<Snapshot>,
     record: Value,
 }
 
 pub fn run(manifest: &Manifest, root: &Root, request: &Request, pass: Pass) -> Run {
     let mut run = Run::new(request);
     run.outcome.format = manifest.format.name();
-    let scan = read::scan_mode(manifest.format, request);
+    let scan = secrets::scan_mode(manifest.format, request);
 
     // Load: the format reads its manifest and describes what that lists.
     let mut loader = Loader::new(root, &request.reader, scan);
@@ -55,12 +58,17 @@ pub fn run(manifest: &Manifest, root: &Root, request: &Request, pass: Pass) -> R
     let loaded = manifest.format.load(&mut loader, &manifest.path, options);
     run.outcome.findings = loader.take_findings();
     run.outcome.control_files = loader.control_files().to_vec();
-    let Some(loaded) = loaded else { return run };
+    let Some(loaded) = loaded else {
+        secrets::Rules::of(&run.outcome.release, request).settle(&mut run.outcome);
+        return run;
+    };
     let mut inventory = loaded.inventory();
     run.take_description(&mut inventory, request);
 
     // Read: each file is hashed, scanned and parsed in one go.
-    let mut results = match read::files(&*loaded, &mut inventory, &loader, scan, request) {
+    let secret_rules = secrets::Rules::of(&run.outcome.release, request);
+    let entry_scan = secret_rules.mode_for_entries(scan, pass);
+    let mut results = match read::files(&*loaded, &mut inventory, &loader, entry_scan, request) {
         Ok(results) => results,
         Err(too_many_errors) => {
             run.outcome.findings.push(*too_many_errors);
@@ -70,21 +78,24 @@ pub fn run(manifest: &Manifest, root: &Root, request: &Request, pass: Pass) -> R
     if pass == Pass::First {
         explain_changes(&request.reader, root, &inventory.files, &mut results);
     }
-    read::record(&inventory, &results, scan, &mut run);
+    secret_rules.keep_out_of_rows(&mut results);
+    read::record(&inventory, &results, entry_scan, &mut run);
     let lines_before_the_rules = run.ledger.lines_done();
     let further = further_signatures::load(&inventory, &mut loader, scan, request);
     let unlisted = unlisted::check(&inventory, &further.control_files, &mut loader, &mut run);
+    let is_replayed = pass == Pass::First && replay::is_wanted(manifest, request);
+    let listing = loader.take_listing().filter(|_| is_replayed).map(|found| Listing::of(&found));
 
     // Cross-check: the format applies its own rules to what was read.
     let is_intact = is_intact(&results, run.outcome.findings.iter().chain(&unlisted));
     let files =
         ReadFiles { files: &inventory.files, results: &results, control_files: loader.control_files(), is_intact };
     let checked = loaded.cross_check(&files, &mut run.ledger);
-    let has_match = results.iter().any(|result| result.file.as_ref().is_some_and(HashedFile::is_matched));
+    let matched = results.iter().filter(|result| result.file.as_ref().is_some_and(HashedFile::is_matched)).count();
     run.take_results(&inventory.files, results, request);
     run.take_cross_check(checked);
     run.outcome.findings.extend(unlisted);
-    if !has_match && run.ledger.lines_done() == lines_before_the_rules {
+    if matched == 0 && run.ledger.lines_done() == lines_before_the_rules {
         run.refuse_empty_pass("the manifest pins no file");
     }
 
@@ -93,10 +104,16 @@ pub fn run(manifest: &Manifest, root: &Root, request: &Request, pass: Pass) -> R
     trust::check(inventory.signed, &further.found, &mut beside, request, &mut run);
 
     // Signatures are added after the hash is taken, so that one more signer does not change it.
+    let unhashed = secret_rules.set_aside(&mut run.outcome);
     replay::set_replay_hash(&*loaded, &run.record, &mut run.outcome);
+    run.outcome.findings.extend(unhashed);
     run.add_signature_files(further.control_files, further.findings);
     let counted = beside.control_files().iter().filter(|file| run.counted_signatures.contains(&file.path));
     run.add_signature_files(counted.cloned().collect(), beside.take_findings());
+    secret_rules.settle(&mut run.outcome);
+    if is_replayed && matched == inventory.files.len() && loader.has_read_only_control_files() {
+        run.snapshot = Snapshot::new(inventory.files, &run.outcome.control_files, listing);
+    }
     run
 }
 
@@ -104,7 +121,7 @@ pub fn run(manifest: &Manifest, root: &Root, request: &Request, pass: Pass) -> R
 pub fn read_entries(loaded: &dyn Loaded, root: &Root, request: &Request) -> (Outcome, Vec<ReportFile>) {
     let (mut run, mut inventory) = (Run::default(), loaded.inventory());
     let loader = Loader::new(root, &request.reader, ScanMode::Text);
-    let results = match read::files(loaded, &mut inventory, &loader, ScanMode::Text, request) {
+    let results = match read::files(loaded, &mut inventory, &loader, ScanMode::Inside, request) {
         Ok(results) => results,
         Err(too_many_errors) => return (Outcome::of(vec![*too_many_errors]), Vec::new()),
     };
@@ -114,6 +131,7 @@ pub fn read_entries(loaded: &dyn Loaded, root: &Root, request: &Request) -> (Out
     run.take_results(&inventory.files, results, request);
     run.take_cross_check(checked);
     run.outcome.release = inventory.release;
+    secrets::Rules::of(&run.outcome.release, request).settle(&mut run.outcome);
     reports::warn(&mut run, request);
     (run.outcome, run.reports)
 }
@@ -191,7 +209,7 @@ impl Run {
 
     fn take_report(&mut self, expected: &ExpectedFile<'_>, file: &mut HashedFile) {
         // What a broken report says is not evidence of anything.
-        let Some(inspection) = file.inspection.take().filter(|inspection| inspection.status.is_some()) else { return };
+        let Some(inspection) = file.take_inspection().filter(|inspection| inspection.status.is_some()) else { return };
         let (Facts { report, shown_kinds, .. }, id) = (inspection.facts, expected.entry_id().unwrap_or_default());
         for kind in shown_kinds {
             self.undeclared.push(Undeclared {

@@ -1,32 +1,20 @@
 //! The read stage: every listed file is hashed, scanned and parsed, and the ledger is told what was done.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use serde_json::json;
 
 use super::Request;
 use super::pass::Run;
-use crate::formats::{Format, Inventory, Loaded, reports};
+use crate::formats::{Inventory, Loaded};
 use crate::kinds::attestation::subjects::EntryNames;
-use crate::model::{Check, Code, Finding, Ledger, Severity};
+use crate::model::items::first_few;
+use crate::model::{Check, Code, Finding, Ledger, Severity, quote};
 use crate::read::{self, ExpectedFile, FileResult, FileRole, HashedFile, Loader, Parsing, ScanMode};
 use crate::util::digest::{Algorithm, Digest};
 use crate::util::limits;
 use crate::util::text::count;
-
-pub fn scan_mode(format: &dyn Format, request: &Request) -> ScanMode {
-    if request.is_baseline && format.name() == reports::NAME {
-        // Loose reports that are only compared with are never passed on, and their names are masked where shown.
-        ScanMode::Off
-    } else if request.scan_secrets {
-        ScanMode::EveryByte
-    } else if format.is_always_scanned_and_replayed() {
-        ScanMode::Text
-    } else {
-        ScanMode::Off
-    }
-}
 
 /// Gives a result for each file of the inventory, whose paths are then spelled as they are on disk.
 pub fn files(
@@ -37,14 +25,20 @@ pub fn files(
     request: &Request,
 ) -> Result<Vec<FileResult>, Box<Finding>> {
     let respelled = read::match_unicode_names(loader.root(), &mut inventory.files);
-    let stage = Stage { loaded, files: &inventory.files, loader, scan, request, errors: AtomicUsize::new(0) };
+    let stage =
+        Stage { loaded, files: &inventory.files, loader, scan, request, errors: 0.into(), item_bytes: 0.into() };
     let mut results = stage.read_all();
     if let Err(limit) = stage.is_within_limit() {
         // Which entries had been read by then depends on the threads, so none of them is reported.
-        let help = "Check that each entry is of the kind that it is listed as. Fewer entries at a time will show their errors.";
+        let help = if limit == limits::CONTENT_ERRORS {
+            "Check that each entry is of the kind that it is listed as. Fewer entries at a time will show their errors."
+        } else {
+            "Judge fewer reports at a time."
+        };
         return Err(Finding::past(limit, "the entries' content").help(help).into());
     }
     read::try_other_algorithms(&request.reader, loader.root(), &mut inventory.files, &mut results);
+    read::point_to_listings(&inventory.files, &mut results);
     for (index, warning) in respelled {
         if let Some(result) = results.get_mut(index) {
             result.findings.push(warning);
@@ -67,11 +61,14 @@ struct Stage<'a> {
     request: &'a Request,
     /// The errors that the parsers have found so far.
     errors: AtomicUsize,
+    /// The size of the items that they have kept.
+    item_bytes: AtomicU64,
 }
 
 impl Stage<'_> {
     fn is_within_limit(&self) -> Result<(), limits::Limit> {
-        limits::CONTENT_ERRORS.check(self.errors.load(Ordering::Relaxed))
+        limits::CONTENT_ERRORS.check(self.errors.load(Ordering::Relaxed))?;
+        limits::ITEM_BYTES.check(self.item_bytes.load(Ordering::Relaxed))
     }
 
     /// Attestations come first, since they say with which further algorithms the other files must be hashed.
@@ -119,6 +116,9 @@ impl Stage<'_> {
             let inspection = self.loaded.inspect(file, input)?;
             let findings = inspection.iter().flat_map(|inspection| &inspection.findings);
             self.errors.fetch_add(findings.filter(|finding| finding.is_error()).count(), Ordering::Relaxed);
+            if let Some(report) = inspection.as_ref().and_then(|inspection| inspection.facts.report.as_ref()) {
+                self.item_bytes.fetch_add(report.items.bytes(), Ordering::Relaxed);
+            }
             Ok(inspection)
         })
     }
@@ -133,8 +133,7 @@ pub fn record(inventory: &Inventory<'_>, results: &[FileResult], scan: ScanMode,
     }
     let algorithms = algorithms(inventory, &mut run.outcome.findings);
     let matched = entries.iter().filter(|file| file.is_matched()).count();
-    let with_status =
-        || entries.iter().filter_map(|file| file.inspection.as_ref()).filter(|found| found.status.is_some());
+    let with_status = || entries.iter().filter_map(|file| file.inspection()).filter(|found| found.status.is_some());
     let (understood, reports) =
         (with_status().count(), with_status().filter(|found| !found.facts.is_plain_file).count());
     let (ledger, all) = (&mut run.ledger, |amount| count(amount, inventory.noun));
@@ -170,6 +169,16 @@ pub fn record(inventory: &Inventory<'_>, results: &[FileResult], scan: ScanMode,
         skipped => ledger.skipped(format!("{} that --ignore-missing skipped", all(skipped))),
     }
     record_scan(entries.iter().chain(&control_files).copied(), scan, ledger);
+    let unscanned = inventory
+        .files
+        .iter()
+        .zip(results)
+        .filter_map(|(expected, result)| Some((expected.path.as_str(), result.file.as_ref()?.unscanned.as_ref()?)));
+    let unscanned: Vec<_> = unscanned.collect();
+    if !unscanned.is_empty() {
+        let names = first_few(unscanned.iter().map(|(path, why)| format!("{} ({why})", quote(path))));
+        ledger.skipped(format!("secrets in some of what is packed into {names}"));
+    }
     if scan != ScanMode::Off {
         let binary = entries.iter().filter(|file| file.is_binary).count();
         run.outcome.detail("secretScan", json!({"scanned": entries.len() - binary, "binary": binary}));
@@ -181,15 +190,12 @@ fn record_scan<'a>(files: impl Iterator<Item = &'a HashedFile>, scan: ScanMode, 
     let binary_files = count(binary, "binary or compressed file");
     match scan {
         ScanMode::Off => ledger.skipped("secrets (--scan-secrets)"),
-        ScanMode::Text if binary > 0 => ledger.skipped(format!("secrets in {binary_files}")),
-        ScanMode::Text => {}
-        ScanMode::EveryByte => {
-            ledger.done(Check::SecretScan, "secrets in text files");
-            if binary > 0 {
-                ledger
-                    .skipped(format!("secrets in {binary_files}, other than tokens and keys that stand there plainly"));
-            }
-        }
+        ScanMode::Text if binary > 0 => ledger.skipped(format!("secrets in {binary_files} (--scan-secrets)")),
+        ScanMode::Text | ScanMode::Inside => {}
+        ScanMode::EveryByte => ledger.done(Check::SecretScan, "secrets in text files"),
+    }
+    if scan.looks_inside() && binary > 0 {
+        ledger.also_done(format!("tokens and keys inside {binary_files}"));
     }
 }
 

@@ -1,5 +1,6 @@
 //! The replay hash, and the second pass that must give it again. Users store these hashes, so they never change.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
 
 use serde::{Serialize, Serializer};
@@ -13,11 +14,15 @@ use crate::model::{Check, Code, Entry, FINDINGS_BUDGET, FileDigest, Finding, Out
 use crate::source::Root;
 use crate::util::digest::{Algorithm, Digest, Hasher};
 
+pub fn is_wanted(manifest: &Manifest, request: &Request) -> bool {
+    request.replay.unwrap_or(manifest.format.is_always_scanned_and_replayed())
+}
+
 pub fn check(first: &mut Run, manifest: &Manifest, root: &Root, request: &Request) {
     if !first.is_complete() {
         return;
     }
-    if !request.replay.unwrap_or(manifest.format.is_always_scanned_and_replayed()) {
+    if !is_wanted(manifest, request) {
         return first.ledger.skipped("that a second pass gives the same result (--replay)");
     }
     // A second pass could not change the verdict, and would hold as many findings again.
@@ -27,9 +32,13 @@ pub fn check(first: &mut Run, manifest: &Manifest, root: &Root, request: &Reques
         first.ledger.blocked(Check::Replay);
         return first.ledger.skipped("that a second pass gives the same result, since the first has too many findings");
     }
-    let second = pass::run(manifest, root, request, Pass::Replay);
+    // A name that has come or gone may be one that does not count, which only a whole pass can tell.
+    let is_same = match first.snapshot.take().filter(|snapshot| snapshot.has_same_names(root)) {
+        Some(snapshot) => snapshot.has_same_bytes(root, request),
+        None => summary(&pass::run(manifest, root, request, Pass::Replay).outcome) == summary(&first.outcome),
+    };
     first.ledger.done(Check::Replay, "a second pass from fresh reads");
-    if summary(&second.outcome) == summary(&first.outcome) && !root.has_changed() {
+    if is_same && !root.has_changed() {
         first.outcome.replay = Replay::Same;
     } else {
         first.outcome.replay = Replay::Differed;
@@ -39,8 +48,8 @@ pub fn check(first: &mut Run, manifest: &Manifest, root: &Root, request: &Reques
 }
 
 /// What both passes must agree on. The hash alone would miss the free text of a manifest, and unlisted files.
-fn summary(outcome: &Outcome) -> (&Option<Digest>, &[FileDigest], Vec<String>) {
-    (&outcome.replay_hash, &outcome.control_files, outcome.codes())
+fn summary(outcome: &Outcome) -> (&Option<Digest>, &[FileDigest], BTreeSet<String>) {
+    (&outcome.replay_hash, &outcome.control_files, outcome.codes_but_secrets())
 }
 
 pub fn set_replay_hash(loaded: &dyn Loaded, record: &Value, outcome: &mut Outcome) {

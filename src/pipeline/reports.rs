@@ -13,7 +13,7 @@ use crate::{formats, kinds};
 
 /// A stored bundle does not get these warnings, so that it still passes `--strict`.
 pub fn warn(run: &mut Run, request: &Request) {
-    if run.outcome.release.has_former_statuses && !request.is_gated() {
+    if run.outcome.release.has_former_statuses() && !request.is_gated() {
         return;
     }
     let mut known = None;

@@ -23,7 +23,7 @@ pub struct Undeclared {
 }
 
 pub fn check(run: &mut Run, root: &Root, request: &Request) {
-    if !run.outcome.release.has_former_statuses {
+    if !run.outcome.release.has_former_statuses() {
         return;
     }
     let declared = run.reports.len();
@@ -94,7 +94,7 @@ fn read_undeclared(run: &mut Run, root: &Root, request: &Request) {
     );
     for (entry, mut result) in undeclared.into_iter().zip(results) {
         let sha256 = entry.digests.iter().find(|digest| digest.algorithm() == Algorithm::Sha256).cloned();
-        let inspection = result.file.filter(read::HashedFile::is_matched).and_then(|file| file.inspection);
+        let inspection = result.file.filter(read::HashedFile::is_matched).and_then(|mut file| file.take_inspection());
         if let Some(inspection) = inspection.filter(|inspection| inspection.status.is_some()) {
             result.findings.extend(contradictions(run, entry.path.as_str(), inspection.facts.subjects()));
             match (inspection.facts.report, inspection.status) {

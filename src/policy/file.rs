@@ -9,6 +9,7 @@ use super::{Gates, PackagePattern, Pattern, Policy, Requirements, Waiver};
 use crate::json::{self, Document, Node, Quoting, Toml, Validator};
 use crate::kinds::CustomKind;
 use crate::model::{Clean, Code, Finding, Status, quote};
+use crate::secrets;
 use crate::source::host;
 use crate::trust::{TrustSettings, key_file};
 use crate::util::digest::Digest;
@@ -114,6 +115,11 @@ impl Reader<'_> {
                 format!("expected one of `code`, `finding`, `test` and `component` in a waiver, found {named}");
             self.errors.push(waiver.finding(Code::Schema, message));
         }
+        let rule = self.read(waiver.get("rule"), |name| match secrets::all_rules().find(|rule| rule.name == name) {
+            Some(rule) if waiver.get("code").exists() => Ok(rule.name),
+            Some(_) => Err("`rule` needs the `code` of a secret, such as `secret-like-content`".into()),
+            None => Err(format!("{} is not a rule of the secret scan; a finding names its rule", quote(name))),
+        });
         let text = |key| waiver.get(key).str();
         let waived = code
             .or(text("finding").map(|rule| Waived::Finding(Pattern::new(rule))))
@@ -121,6 +127,7 @@ impl Reader<'_> {
             .or(text("component").map(|name| Waived::Component(PackagePattern::new(name))));
         Some(Waiver {
             waived: waived?,
+            rule,
             entry: text("entry").map(str::to_owned),
             path: text("path").map(|path| Pattern::new(path.replace('\\', "/").trim_start_matches("./"))),
             reason: text("reason")?.to_owned(),

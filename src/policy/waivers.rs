@@ -8,6 +8,8 @@ use crate::util::time::{self, Time};
 #[derive(Clone, Debug)]
 pub struct Waiver {
     pub waived: Waived,
+    /// The one rule of the secret scan that it is for.
+    pub rule: Option<&'static str>,
     /// An entry's id or, if no entry has that id, a file's path.
     pub entry: Option<String>,
     /// The file that a finding is in. For a test or a package, that is its report.
@@ -53,8 +55,17 @@ impl Waiver {
         format!("the waiver of {}", quote(self.item().unwrap_or(self.code().name())))
     }
 
+    /// A file inside an archive has the archive's path before its own.
     fn covers_path(&self, finding: &Finding) -> bool {
-        self.path.as_ref().is_none_or(|pattern| finding.place.path.as_ref().is_some_and(|path| pattern.matches(path)))
+        let Some(pattern) = &self.path else { return true };
+        let member = finding.secret.as_ref().and_then(|secret| secret.member.as_ref());
+        finding.place.path.as_ref().is_some_and(|path| {
+            pattern.matches(path) || member.is_some_and(|member| pattern.matches(&format!("{path}/{member}")))
+        })
+    }
+
+    fn covers_rule(&self, finding: &Finding) -> bool {
+        self.rule.is_none() || self.rule == finding.secret.as_ref().map(|secret| secret.rule)
     }
 }
 
@@ -104,7 +115,17 @@ impl Severities<'_> {
             let (entry, reason) = (waiver.entry.clone(), waiver.reason.clone());
             let (item, path) =
                 (waiver.item().map(str::to_owned), waiver.path.as_ref().map(|path| path.as_str().to_owned()));
-            outcome.waivers.push(WaiverResult { code, entry, item, path, reason, expires, status, findings });
+            outcome.waivers.push(WaiverResult {
+                code,
+                rule: waiver.rule,
+                entry,
+                item,
+                path,
+                reason,
+                expires,
+                status,
+                findings,
+            });
         }
         outcome.findings.append(&mut idle);
     }
@@ -124,6 +145,7 @@ impl Severities<'_> {
             if finding.code != waiver.code()
                 || !scope.holds(finding)
                 || !waiver.covers_path(finding)
+                || !waiver.covers_rule(finding)
                 || !finding.is_waivable()
             {
                 continue;
@@ -181,6 +203,10 @@ fn unused(waiver: &Waiver, outcome: &Outcome) -> Option<Finding> {
     if waiver.code() == Code::EntryNotPassing
         && outcome.findings.iter().any(|found| is_unread(found) && !found.is_error())
     {
+        return None;
+    }
+    // It may be for a false alarm that the scan has since learned to pass over, and must not fail `--strict` now.
+    if waiver.code() == Code::SecretLikeContent && waiver.rule.is_none() && outcome.has_harmless_secret {
         return None;
     }
     let why = if of_its_code().any(|finding| !finding.is_waivable()) {

@@ -1,7 +1,7 @@
 //! Words the difference between a file and its listing, and says so if a tool rather than a person is to blame.
 
 use super::{ExpectedFile, FileResult, Reader};
-use crate::model::{Code, Finding, quote};
+use crate::model::{Code, FINDINGS_BUDGET, Finding, quote};
 use crate::source::Root;
 use crate::util::digest::{Digest, Hasher};
 use crate::util::text::{LFS_HELP, UTF8_BOM, is_lfs_pointer};
@@ -35,7 +35,7 @@ pub fn explain_changes(reader: &Reader, root: &Root, files: &[ExpectedFile<'_>],
     let (mut changed, mut their_results) = (Vec::new(), Vec::new());
     for (file, result) in files.iter().zip(results) {
         let is_small = result.file.as_ref().is_some_and(|file| file.size <= EXPLAINED_BYTES);
-        if is_small && result.findings.iter().any(is_change) {
+        if is_small && result.findings.iter().any(is_change) && changed.len() < FINDINGS_BUDGET {
             changed.push(file);
             their_results.push(result);
         }

@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use super::Reader;
 use super::buffer::{Buffer, CHUNK};
 use super::hashing::Hashing;
+use super::memory::Share;
 use crate::source::{File, ReadError};
 use crate::util::digest::{Digest, Hasher};
 use crate::util::limits;
@@ -25,6 +26,8 @@ pub struct Content<'a> {
     ended: bool,
     /// The error is kept here, so that a parser which ignores it cannot turn it into a pass.
     error: Option<ReadError>,
+    /// Held from when the whole file is asked for until its parser is done.
+    memory: Option<Share<'a>>,
 }
 
 impl<'a> Content<'a> {
@@ -46,6 +49,7 @@ impl<'a> Content<'a> {
             read: 0,
             ended: false,
             error: None,
+            memory: None,
         }
     }
 
@@ -101,6 +105,9 @@ impl<'a> Content<'a> {
         if let Err(limit) = limits::PARSED_BYTES.check(self.size()) {
             self.fail(limit.into());
             return Err(limit.into());
+        }
+        if self.memory.is_none() {
+            self.memory = self.reader.memory.share_for(self.size());
         }
         let mut bytes = Vec::with_capacity(self.size() as usize);
         while let Some(chunk) = self.next_chunk() {

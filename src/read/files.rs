@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 
 use super::{Input, Reader, ScanMode, changes, paths};
 use crate::json::Node;
-use crate::model::{Code, Finding, Inspection, Place};
+use crate::model::{Code, FINDINGS_BUDGET, Finding, Inspection, Place};
 use crate::source::{ReadError, Root, SafePath};
 use crate::util::digest::{Algorithm, Digest, Hasher};
 
@@ -115,8 +115,12 @@ pub struct HashedFile {
     pub digests: Vec<Digest>,
     pub is_hard_linked: bool,
     pub is_binary: bool,
-    /// Absent if nothing parses the file. Its findings have been moved to the file's.
-    pub inspection: Option<Box<Inspection>>,
+    /// Why a part of what it holds was not scanned for secrets.
+    pub unscanned: Option<Box<str>>,
+    /// Absent if nothing parses the file, and for a plain file, of which there may be millions. Its findings have been
+    /// moved to the file's.
+    inspection: Option<Box<Inspection>>,
+    is_plain_file: bool,
     is_matched: bool,
 }
 
@@ -142,6 +146,16 @@ impl HashedFile {
         self.digests.iter().find(|digest| digest.algorithm() == Algorithm::Sha256)
     }
 
+    pub fn inspection(&self) -> Option<&Inspection> {
+        static OF_PLAIN_FILE: Inspection = Inspection::of_plain_file();
+        self.inspection.as_deref().or(self.is_plain_file.then_some(&OF_PLAIN_FILE))
+    }
+
+    /// Gives nothing for a plain file that shows no other kind.
+    pub fn take_inspection(&mut self) -> Option<Box<Inspection>> {
+        self.inspection.take()
+    }
+
     /// Whether the file was pinned, and has the size and the digests that pin it.
     pub fn is_matched(&self) -> bool {
         self.is_matched
@@ -160,16 +174,25 @@ impl HashedFile {
 impl FileResult {
     /// Compares a file that has been read with its listing.
     pub(super) fn compared(expected: &ExpectedFile<'_>, size: u64, digests: Vec<Digest>) -> Self {
-        let (path, mut findings) = (expected.path.as_str(), Vec::new());
-        if let Some(finding) = changes::size_mismatch(path, expected.size, size) {
-            findings.push(finding.against(expected.origin.place("bytes")));
-        }
-        let mismatch = |listed| changes::digest_mismatch(path, listed, &digests, Code::HashMismatch);
-        if let Some(finding) = expected.digests.iter().find_map(mismatch) {
-            findings.push(finding.against(expected.origin.place("sha256")));
-        }
+        let path = expected.path.as_str();
+        let mut findings = Vec::from_iter(changes::size_mismatch(path, expected.size, size));
+        findings.extend(
+            expected
+                .digests
+                .iter()
+                .find_map(|listed| changes::digest_mismatch(path, listed, &digests, Code::HashMismatch)),
+        );
         let is_matched = !expected.digests.is_empty() && findings.is_empty();
-        let file = HashedFile { size, digests, is_hard_linked: false, is_binary: false, inspection: None, is_matched };
+        let file = HashedFile {
+            size,
+            digests,
+            is_hard_linked: false,
+            is_binary: false,
+            unscanned: None,
+            inspection: None,
+            is_plain_file: false,
+            is_matched,
+        };
         Self { file: Some(file), findings, raw_findings: Vec::new() }
     }
 
@@ -185,7 +208,7 @@ impl FileResult {
     }
 
     pub fn inspection(&self) -> Option<&Inspection> {
-        self.file.as_ref()?.inspection.as_deref()
+        self.file.as_ref()?.inspection()
     }
 }
 
@@ -220,19 +243,38 @@ pub fn read_files<A: IntoIterator<Item = Algorithm>>(
         if let Some(file) = &mut result.file {
             file.is_hard_linked = is_hard_linked;
             file.is_binary = scan.is_binary;
-            file.inspection = inspection.map(Box::new);
+            file.unscanned = scan.unscanned.map(Box::from);
+            file.is_plain_file = inspection.as_ref().is_some_and(Inspection::is_only_plain);
+            file.inspection = inspection.filter(|_| !file.is_plain_file).map(Box::new);
         }
+        result.findings.shrink_to_fit();
         Ok(result)
     });
-    let unreadable = |file: &ExpectedFile<'_>, error| {
-        let finding = paths::ENTRY.refuse(file.path.as_str(), &error).against(file.origin.place("path"));
-        FileResult { findings: vec![finding], ..FileResult::default() }
+    let unreadable = |file: &ExpectedFile<'_>, error| FileResult {
+        findings: vec![paths::ENTRY.refuse(file.path.as_str(), &error)],
+        ..FileResult::default()
     };
     results
         .into_iter()
         .zip(files)
         .map(|(result, file)| result.unwrap_or_else(|error| unreadable(file, error)))
         .collect()
+}
+
+/// Tells the findings about files where the manifest says otherwise. Past the budget of findings, that is left out.
+pub fn point_to_listings(files: &[ExpectedFile<'_>], results: &mut [FileResult]) {
+    let with_findings = files.iter().zip(results).filter(|(_, result)| result.findings.iter().any(Finding::is_error));
+    for (file, result) in with_findings.take(FINDINGS_BUDGET) {
+        for finding in &mut result.findings {
+            let key = match finding.code {
+                _ if result.file.is_none() => "path",
+                Code::SizeMismatch => "bytes",
+                Code::HashMismatch => "sha256",
+                _ => continue,
+            };
+            finding.relate_to(file.origin.place(key));
+        }
+    }
 }
 
 /// For each file that an earlier one lists too, its number and the finding.

@@ -1,8 +1,10 @@
 //! A file as its parser gets it. Whatever is handed out here has been hashed and scanned for secrets.
 
+use std::io::{self, BufRead, Read};
+
 use super::escapes::{JSON_ASCII_ESCAPE, replace_lone_surrogates, unescape_json, unescape_xml};
 use super::scan::ScanResult;
-use super::{Content, Scan, ScanMode, SecretCodes, locations_warn};
+use super::{Content, Scan, ScanMode, SecretCodes, inside, locations_warn};
 use crate::json::{Document, Quoting};
 use crate::model::{Code, Finding};
 use crate::source::ReadError;
@@ -65,8 +67,15 @@ impl<'a> Input<'a> {
 
     /// Shows the rest of the file's text to `look`, in constant memory. A binary file shows nothing.
     pub fn stream(&mut self, mut look: impl FnMut(&[u8])) {
+        let size = self.size();
         while let Some(chunk) = self.content.next_chunk() {
+            let is_opened = self.scan.opens(chunk);
             self.scan.feed(chunk, &mut look);
+            if is_opened {
+                let head = chunk.to_vec();
+                let rest = Tee { input: self, look: &mut look, chunk: io::Cursor::new(head.clone()) };
+                self.scan.inside = Some(inside::scan(&head, rest, size));
+            }
         }
     }
 
@@ -186,6 +195,37 @@ impl<'a> Input<'a> {
             self.stream(|_| {});
         }
         Ok((self.content.finish()?, self.scan.finish()))
+    }
+}
+
+/// The bytes of a file for a decompressor, which are hashed and scanned as they go by.
+struct Tee<'t, 'a, L> {
+    input: &'t mut Input<'a>,
+    look: &'t mut L,
+    chunk: io::Cursor<Vec<u8>>,
+}
+
+impl<L: FnMut(&[u8])> BufRead for Tee<'_, '_, L> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.chunk.fill_buf()?.is_empty()
+            && let Some(next) = self.input.content.next_chunk()
+        {
+            self.input.scan.feed(next, self.look);
+            next.clone_into(self.chunk.get_mut());
+            self.chunk.set_position(0);
+        }
+        self.chunk.fill_buf()
+    }
+
+    fn consume(&mut self, amount: usize) {
+        self.chunk.consume(amount);
+    }
+}
+
+impl<L: FnMut(&[u8])> Read for Tee<'_, '_, L> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.fill_buf()?;
+        self.chunk.read(buffer)
     }
 }
 

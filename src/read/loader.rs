@@ -21,6 +21,7 @@ pub struct Loader<'a> {
     control_files: Vec<FileDigest>,
     /// The size and the digests of each file of the root that has been read.
     already_read: HashMap<SafePath, (u64, Vec<Digest>)>,
+    has_read_entry: bool,
     listing: Option<Arc<Vec<WalkEntry>>>,
 }
 
@@ -34,6 +35,7 @@ impl<'a> Loader<'a> {
             findings: Vec::new(),
             control_files: Vec::new(),
             already_read: HashMap::new(),
+            has_read_entry: false,
             listing: None,
         }
     }
@@ -54,6 +56,15 @@ impl<'a> Loader<'a> {
             None => Arc::new(self.root.walk()?),
         };
         Ok(self.listing.insert(listing).clone())
+    }
+
+    /// Gives what `walk` has listed, if it was called, and keeps it no longer.
+    pub fn take_listing(&mut self) -> Option<Arc<Vec<WalkEntry>>> {
+        self.listing.take()
+    }
+
+    pub fn has_read_only_control_files(&self) -> bool {
+        !self.has_read_entry
     }
 
     /// From now on, hashes with this algorithm too, because the format expects to list its control files with it.
@@ -124,6 +135,7 @@ impl<'a> Loader<'a> {
         path: &SafePath,
         rules: JsonRules,
     ) -> Result<(Result<Document, Box<Finding>>, FileDigest), ReadError> {
+        self.has_read_entry = true;
         let read = |loader: &mut Self| loader.read(root, path, |input| input.json(rules));
         // A file outside the target is not passed on with it, so a home path there is no finding.
         if root.is(self.root) { read(self) } else { self.without_warnings(read) }

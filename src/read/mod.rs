@@ -10,7 +10,9 @@ mod escapes;
 mod files;
 mod hashing;
 mod input;
+mod inside;
 mod loader;
+mod memory;
 mod other_algorithms;
 pub mod paths;
 mod reader;
@@ -20,7 +22,10 @@ mod unicode_names;
 pub use buffer::CHUNK;
 pub use changes::{digest_mismatch, explain_changes};
 pub use content::Content;
-pub use files::{ExpectedFile, FileResult, FileRole, HashedFile, MatchedDigest, Origin, Parsing, read_files, repeated};
+pub use files::{
+    ExpectedFile, FileResult, FileRole, HashedFile, MatchedDigest, Origin, Parsing, point_to_listings, read_files,
+    repeated,
+};
 pub use input::{Input, JsonRules};
 pub use loader::Loader;
 pub use other_algorithms::try_other_algorithms;

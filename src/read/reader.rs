@@ -5,24 +5,26 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::Content;
 use super::buffer::BufferPool;
+use super::memory::ParseMemory;
 use crate::source::{File, ReadError, Root, SafePath};
 use crate::util::digest::Hasher;
 use crate::util::parallel::Slots;
 use crate::util::progress::Progress;
 
-/// Its clones share their progress and their buffers.
+/// Its clones share their progress, their buffers and their memory for parsing.
 #[derive(Clone, Debug)]
 pub struct Reader {
     /// How many files are read at once.
     pub jobs: usize,
     pub progress: Arc<Progress>,
     pub(super) buffers: Arc<BufferPool>,
+    pub(super) memory: Arc<ParseMemory>,
 }
 
 impl Reader {
     pub fn on_all_cores() -> Self {
         let jobs = std::thread::available_parallelism().map_or(1, usize::from);
-        Self { jobs, progress: Arc::default(), buffers: Arc::default() }
+        Self { jobs, progress: Arc::default(), buffers: Arc::default(), memory: Arc::default() }
     }
 
     pub fn with_jobs(&self, jobs: usize) -> Self {

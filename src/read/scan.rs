@@ -4,20 +4,30 @@
 //! a file that is parsed is scanned too. Once all of a file has been decoded, that scan is the more exact one, and
 //! the raw scan only counts in [`ScanMode::EveryByte`].
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::inside::{Inside, MemberHit};
 use crate::json::{Document, Node, Quoting};
-use crate::model::{Code, Finding, Place};
-use crate::secrets::{self, Class, LineHit, Rule, Scanner};
-use crate::util::decoder::{Chunk, Decoder};
+use crate::model::{Code, Finding, Place, Secret, SecretOrigin, Severity, quote};
+use crate::secrets::{self, Class, Confidence, LineHit, Rule, Scanner};
+use crate::source::archive::contents;
+use crate::util::decoder::{Chunk, Decoder, is_terminal_log};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ScanMode {
     Off,
     /// Text files are scanned, and binary files are only counted.
     Text,
-    /// Binary files are searched for tokens and keys too.
+    /// Binary files are searched too, and archives are opened one level deep.
+    Inside,
+    /// The same, and the raw bytes of a parsed file count as well as its decoded text.
     EveryByte,
+}
+
+impl ScanMode {
+    pub fn looks_inside(self) -> bool {
+        matches!(self, Self::Inside | Self::EveryByte)
+    }
 }
 
 /// Gives the codes under which a secret is reported. In a JSON document it is also told where the secret stands.
@@ -25,10 +35,7 @@ pub type SecretCodes = fn(&Rule, Option<Node<'_>>) -> &'static [Code];
 
 /// Real logs are full of home paths and host names, so in most files those only warn.
 pub fn locations_warn(rule: &Rule, _: Option<Node<'_>>) -> &'static [Code] {
-    match rule.class {
-        Class::Credential => &[Code::SecretLikeContent],
-        Class::Location => &[Code::PrivateLocation],
-    }
+    if rule.is_credential() { &[Code::SecretLikeContent] } else { &[Code::PrivateLocation] }
 }
 
 /// In the documents that bundle versions up to 1.2.0 define, a location is as much an error as a credential.
@@ -46,6 +53,9 @@ pub struct Scan<'a> {
     pub(super) is_parsed: bool,
     pub(super) is_wholly_decoded: bool,
     is_binary: bool,
+    has_begun: bool,
+    is_packed: bool,
+    pub(super) inside: Option<Inside>,
     decoded: Vec<Hit>,
     /// From text that could only be guessed at, since it did not parse.
     guessed: Vec<Hit>,
@@ -63,6 +73,8 @@ pub struct ScanResult {
     /// scan, so these findings must stay out of the hash.
     pub raw_findings: Vec<Finding>,
     pub is_binary: bool,
+    /// Why a part of an archive was not scanned.
+    pub unscanned: Option<String>,
 }
 
 impl<'a> Scan<'a> {
@@ -76,9 +88,19 @@ impl<'a> Scan<'a> {
             is_parsed: false,
             is_wholly_decoded: false,
             is_binary: false,
+            has_begun: false,
+            is_packed: false,
+            inside: None,
             decoded: Vec::new(),
             guessed: Vec::new(),
         }
+    }
+
+    /// Whether this is the first chunk of a file that is to be opened as an archive.
+    pub(super) fn opens(&mut self, chunk: &[u8]) -> bool {
+        let opens = !self.has_begun && self.mode.looks_inside() && contents::is_packed(chunk);
+        self.is_packed |= opens;
+        opens
     }
 
     /// Scans the next chunk of the file, and shows its text to `look`.
@@ -97,9 +119,13 @@ impl<'a> Scan<'a> {
             }
         }
         // A file may begin like UTF-16 and go on in ASCII, which decoding would turn into something else.
-        if self.mode == ScanMode::EveryByte && !is_plain {
-            self.binary.get_or_insert_with(Scanner::for_binary).feed(chunk);
+        if self.mode.looks_inside() && (!is_plain || self.is_packed) {
+            let is_log = || self.is_binary && !self.is_packed && is_terminal_log(chunk);
+            self.binary
+                .get_or_insert_with(|| if is_log() { Scanner::default() } else { Scanner::for_binary() })
+                .feed(chunk);
         }
+        self.has_begun = true;
     }
 
     /// Scans the keys and strings of a document. `relocate` turns a place in the document into one in the file.
@@ -141,17 +167,38 @@ impl<'a> Scan<'a> {
     }
 
     pub(super) fn finish(self) -> ScanResult {
-        let streamed = hits_in_text(self.path, self.text);
+        let mut streamed = hits_in_text(self.path, self.text);
+        let Inside { hits: in_members, skipped, is_complete } = self.inside.unwrap_or_default();
+        // A tar may look like text. Its members have then been judged as those of any archive are.
+        if is_complete {
+            streamed.retain(|hit| {
+                hit.origin() == Some(SecretOrigin::Frozen) || hit.origin() == Some(SecretOrigin::Harmless)
+            });
+            for secret in streamed.iter_mut().filter_map(|hit| hit.finding.secret.as_mut()) {
+                secret.origin = SecretOrigin::Harmless;
+            }
+        }
         let (first, mut raw) = if self.is_parsed { (self.decoded, streamed) } else { (streamed, Vec::new()) };
         if self.is_wholly_decoded {
-            raw.retain(|hit| self.mode == ScanMode::EveryByte && hit.rule.class == Class::Credential);
+            // In JSON a name and its value are two strings, which only the raw scan sees together.
+            let needs_raw = |hit: &Hit| hit.origin() == Some(SecretOrigin::Other);
+            raw.retain(|hit| needs_raw(hit) || (self.mode == ScanMode::EveryByte && hit.rule.is_credential()));
         }
         raw.extend(self.guessed);
         if let Some(scanner) = self.binary {
-            raw.extend(hits_in_text(self.path, scanner));
+            let is_binary = scanner.is_for_binary();
+            for Hit { rule, mut finding } in hits_in_text(self.path, scanner) {
+                let is_bare_key = rule.class == Class::Key && self.mode == ScanMode::EveryByte && !self.is_packed;
+                if is_binary && rule.class != Class::Token && !is_bare_key {
+                    finding.severity = Severity::Warning;
+                }
+                if !in_members.iter().any(|found| std::ptr::eq(found.hit.rule, rule)) {
+                    raw.push(Hit { rule, finding });
+                }
+            }
         }
 
-        let mut result = ScanResult { is_binary: self.is_binary, ..ScanResult::default() };
+        let mut result = ScanResult { is_binary: self.is_binary, unscanned: skipped, ..ScanResult::default() };
         let mut reported = HashSet::new();
         for hit in first {
             if reported.insert(hit.identity()) || hit.finding.is_error() {
@@ -163,56 +210,122 @@ impl<'a> Scan<'a> {
                 result.raw_findings.push(hit.finding);
             }
         }
+        result.raw_findings.extend(in_members.into_iter().map(|found| finding_in_member(self.path, found)));
         result
     }
 }
 
 impl Hit {
+    fn origin(&self) -> Option<SecretOrigin> {
+        self.finding.secret.as_ref().map(|secret| secret.origin)
+    }
+
     /// Two scans report an error once for each line, and a warning once for the whole file.
-    fn identity(&self) -> (&'static str, Option<usize>) {
-        (self.rule.name, self.finding.place.line.filter(|_| self.finding.is_error()))
+    fn identity(&self) -> (&'static str, bool, Option<usize>) {
+        let is_harmless = self.origin() == Some(SecretOrigin::Harmless);
+        (self.rule.name, is_harmless, self.finding.place.line.filter(|_| self.finding.is_error()))
     }
 }
 
 /// The secrets in a document that a command has made itself, or is about to print.
 pub fn secrets_in_json(document: &Document, codes: SecretCodes) -> Vec<Finding> {
-    hits_in_json(document, codes).into_iter().map(|hit| hit.finding).collect()
+    let hits = hits_in_json(document, codes).into_iter();
+    hits.filter(|hit| hit.origin() != Some(SecretOrigin::Harmless)).map(|hit| hit.finding).collect()
 }
 
 fn hits_in_json(document: &Document, codes: SecretCodes) -> Vec<Hit> {
     if !document.texts().into_iter().any(secrets::may_hold_secret) {
         return Vec::new();
     }
-    let mut found = Vec::new();
+    let (mut sorts, mut number) = (HashMap::<_, FirstHits<'_>>::new(), 0);
     for (node, text) in document.strings() {
-        found.extend(secrets::rules_in(text).into_iter().map(|rule| (node, rule)));
-    }
-    found.sort_by_key(|(node, _)| node.offset());
-    let (mut hits, mut warned) = (Vec::new(), HashSet::new());
-    for (node, rule) in found {
-        for code in codes(rule, Some(node)) {
-            if *code != Code::PrivateLocation || warned.insert(rule.name) {
-                hits.push(Hit { rule, finding: node.finding(*code, message(rule)) });
+        for hit in secrets::hits_in(text) {
+            // The key of a withheld document is not behind its header, but in other strings.
+            let is_split_key = document.is_withheld() && hit.rule.class == Class::Key;
+            let confidence = if is_split_key { Confidence::Likely } else { hit.confidence };
+            let (rule, origin) = (hit.rule, origin(hit.rule, confidence, hit.is_frozen));
+            for code in codes(rule, Some(node)) {
+                let none_yet = || FirstHits { rule, code: *code, origin, amount: 0, first: BTreeMap::new() };
+                sorts.entry((rule.name, code.name(), origin as u8)).or_insert_with(none_yet).add(node, number);
+                number += 1;
             }
         }
     }
-    hits
+    let in_order: BTreeMap<_, _> = sorts.into_values().flat_map(FirstHits::into_hits).collect();
+    in_order.into_values().collect()
+}
+
+/// A document's strings come in no order, and may be millions. This keeps the first few hits of one sort.
+struct FirstHits<'a> {
+    rule: &'static Rule,
+    code: Code,
+    origin: SecretOrigin,
+    amount: usize,
+    /// By their offsets, and then by the order in which they were found.
+    first: BTreeMap<(usize, usize), Node<'a>>,
+}
+
+impl<'a> FirstHits<'a> {
+    fn add(&mut self, node: Node<'a>, number: usize) {
+        self.amount += 1;
+        self.first.insert((node.offset(), number), node);
+        if self.first.len() > if self.code == Code::PrivateLocation { 1 } else { secrets::MOST_LOCATED } {
+            self.first.pop_last();
+        }
+    }
+
+    fn into_hits(self) -> Vec<((usize, usize), Hit)> {
+        let Self { rule, code, origin, amount, first } = self;
+        let hit = |node: Node<'_>| Hit { rule, finding: finding(code, rule, origin).at(node.place()) };
+        let mut hits: Vec<_> = first.into_iter().map(|(order, node)| (order, hit(node))).collect();
+        if let Some((_, last)) = hits.last_mut().filter(|(_, last)| last.finding.is_error()) {
+            last.finding.message += &more(amount.saturating_sub(secrets::MOST_LOCATED));
+        }
+        hits
+    }
 }
 
 fn hits_in_text(path: &str, scanner: Scanner) -> Vec<Hit> {
     let mut hits = Vec::new();
-    for LineHit { rule, line, more } in scanner.finish() {
-        let more = if more > 0 { format!(", and {more} more further on") } else { String::new() };
+    for LineHit { rule, confidence, is_frozen, line, more: later } in scanner.finish() {
         for code in locations_warn(rule, None) {
-            hits.push(Hit { rule, finding: Finding::new(*code, message(rule) + &more).at(Place::line(path, line)) });
+            let mut finding = finding(*code, rule, origin(rule, confidence, is_frozen)).at(Place::line(path, line));
+            finding.message += &more(later);
+            hits.push(Hit { rule, finding });
         }
     }
     hits
 }
 
-fn message(rule: &Rule) -> String {
-    match rule.class {
-        Class::Credential => format!("expected no credential, found one (rule {})", rule.name),
-        Class::Location => format!("expected no private location, found one (rule {})", rule.name),
+/// Source packages hold test keys and examples, so only a token that looks real is an error there.
+fn finding_in_member(path: &str, MemberHit { member, is_text, hit }: MemberHit) -> Finding {
+    let mut finding = finding(Code::SecretLikeContent, hit.rule, SecretOrigin::Other).in_file(path);
+    if is_text {
+        finding.message += &format!(" on line {}", hit.line);
     }
+    let place = if member.is_empty() { "what it holds".into() } else { quote(&member) };
+    finding.message += &format!(" {} {place}{}", if is_text { "of" } else { "in" }, more(hit.more));
+    if let Some(secret) = finding.secret.as_mut().filter(|_| !member.is_empty()) {
+        secret.member = Some(member);
+    }
+    finding.severity(if hit.confidence == Confidence::Certain { Severity::Error } else { Severity::Warning })
+}
+
+fn origin(rule: &Rule, confidence: Confidence, is_frozen: bool) -> SecretOrigin {
+    match (confidence, is_frozen, rule.class) {
+        (Confidence::Harmless, ..) => SecretOrigin::Harmless,
+        (_, true, _) => SecretOrigin::Frozen,
+        (_, false, Class::Token) => SecretOrigin::Token,
+        (_, false, _) => SecretOrigin::Other,
+    }
+}
+
+fn finding(code: Code, rule: &Rule, origin: SecretOrigin) -> Finding {
+    let what = if rule.is_credential() { "credential" } else { "private location" };
+    let secret = Some(Box::new(Secret { rule: rule.name, member: None, origin }));
+    Finding { secret, ..Finding::new(code, format!("expected no {what}, found one (rule {})", rule.name)) }
+}
+
+fn more(amount: usize) -> String {
+    if amount > 0 { format!(", and {amount} more further on") } else { String::new() }
 }

@@ -4,12 +4,12 @@
 //! other words. Any program that reads private keys also holds their header.
 
 use super::key_lines::SHORTEST_KEY_LINE;
-use super::{leading, starts_word};
+use super::{leading, starts_word, trailing};
 use crate::util::text::{from, upto};
 
 /// How far a matcher may look in a binary file. A rejected match is not skipped, so this bounds the time.
 pub const TOKEN_AHEAD: usize = 128;
-const KEY_AHEAD: usize = 1024;
+const KEY_AHEAD: usize = 384;
 
 /// What a match of a rule needs before it counts in a binary file.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,6 +21,8 @@ pub enum InBinary {
     RandomBodyOfOpenAi,
     RandomCapitals,
     KeyBody,
+    /// The match ends in a value that looks random.
+    RandomEnd,
 }
 
 impl InBinary {
@@ -35,9 +37,15 @@ impl InBinary {
                 (starts_word(before) || has_marker || body.starts_with(b"proj-")) && looks_random(upto(body, 48))
             }
             Self::RandomCapitals => are_random_capitals(body),
+            Self::RandomEnd => looks_random(trailing(body, |byte| byte.is_ascii_alphanumeric())),
             Self::KeyBody => has_key_body(upto(rest, KEY_AHEAD)),
         }
     }
+}
+
+/// A quick test that spares the others: a token has few separators.
+pub fn starts_with_words(text: &[u8]) -> bool {
+    upto(text, 20).iter().filter(|byte| !byte.is_ascii_alphanumeric()).count() > 4
 }
 
 /// Counts three things that words seldom have: changes of case, capitals or digits, and uncommon letters.
@@ -50,7 +58,9 @@ pub fn looks_random(text: &[u8]) -> bool {
     };
     let changes = text.array_windows().filter(is_change).count();
     let capitals_and_digits = text.iter().filter(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit()).count();
-    let is_uncommon = |byte: &&u8| byte.is_ascii_alphanumeric() && !b"etaoinsrhlc".contains(&byte.to_ascii_lowercase());
+    let is_common =
+        |letter| matches!(letter, b'e' | b't' | b'a' | b'o' | b'i' | b'n' | b's' | b'r' | b'h' | b'l' | b'c');
+    let is_uncommon = |byte: &&u8| byte.is_ascii_alphanumeric() && !is_common(byte.to_ascii_lowercase());
     let score = changes + capitals_and_digits + text.iter().filter(is_uncommon).count();
     text.len() >= 16 && 5 * changes >= text.len() && 5 * score >= 6 * text.len()
 }

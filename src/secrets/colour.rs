@@ -14,6 +14,11 @@ pub enum ColourStripper {
 }
 
 impl ColourStripper {
+    /// Whether the next text has neither a code nor a NUL, which one search tells of most text.
+    pub fn leaves_alone(self, text: &[u8]) -> bool {
+        self == Self::Text && memchr::memchr2(ESCAPE, 0, text).is_none()
+    }
+
     pub fn append(&mut self, mut text: &[u8], to: &mut Vec<u8>) {
         while let Some(first) = text.first() {
             let (next, used) = match (*self, first) {

@@ -1,52 +1,55 @@
-//! The kinds of credential.
+//! The credentials that every bundle version looks for. Stored replay hashes depend on what these rules match, so a
+//! false alarm is not taken out of a rule, but called harmless.
 
-use super::binary::InBinary::{self, KeyBody, Never, RandomBody, RandomBodyOfOpenAi, RandomCapitals};
+use super::binary::InBinary::{KeyBody, RandomBody, RandomBodyOfOpenAi, RandomCapitals};
+use super::harmless::{is_bare_header, is_example, is_example_bearer, is_example_url, is_setting};
 use super::key_lines::KEY_BODY_STARTS;
 use super::placeholder::{is_placeholder, real_value};
-use super::{Class, Extent, Rule, leading, starts_word, trailing};
+use super::rule::Class::{self, Key, Token, Value};
+use super::rule::{Extent, Find, Rule};
+use super::{leading, starts_word, trailing};
 use crate::util::text::{from, upto};
 
-const fn rule(
-    name: &'static str,
-    in_binary: InBinary,
-    anchors: &'static [&'static str],
-    extent: fn(&[u8], &[u8]) -> Option<Extent>,
-) -> Rule {
-    Rule { name, class: Class::Credential, anchors, extent, in_binary }
+const fn rule(name: &'static str, class: Class, anchors: &'static [&'static str], find: Find) -> Rule {
+    Rule::new(name, class, anchors, find).frozen()
 }
 
+#[rustfmt::skip]
 pub static RULES: &[Rule] = &[
-    rule("private-key", KeyBody, &["BEGIN "], private_key),
-    rule("private-key-body", Never, &KEY_BODY_STARTS, private_key_body),
-    rule("bearer-token", Never, &["earer", "EARER"], bearer),
-    rule("github-token", RandomBody(36), &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], github),
-    rule("json-web-token", Never, &["eyJ"], json_web_token),
-    rule("url-password", Never, &["://", r":\/\/"], url_password),
-    rule(
-        "secret-assignment",
-        Never,
-        &["TOKEN", "SECRET", "PASSWORD", "PRIVATE_KEY", "DATABASE_URL", "API_KEY"],
-        assignment,
-    ),
-    rule("aws-access-key", RandomCapitals, &["AKIA", "ASIA"], aws_access_key),
-    rule("aws-secret-key", Never, &["_access_key", "_ACCESS_KEY"], aws_secret_key),
-    rule("gitlab-token", RandomBody(20), &["glpat-", "glrt-", "gldt-", "glptt-"], |_, text| {
-        token_after(text, b'-', 20)
-    }),
-    rule(
-        "slack-token",
-        RandomBody(48),
-        &["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xapp-1-"],
-        |_, text| token_after(text, b'-', 10),
-    ),
-    rule("slack-webhook", RandomBody(44), &["slack.com/services/T"], slack_webhook),
-    rule("google-api-key", RandomBody(35), &["AIza"], google_api_key),
-    rule("google-oauth-secret", RandomBody(28), &["GOCSPX-"], |_, text| token_after(text, b'-', 20)),
-    rule("stripe-key", RandomBody(24), &["k_live_", "k_test_"], stripe),
-    rule("npm-token", RandomBody(36), &["npm_"], |_, text| token(4, leading(from(text, 4), alphanumeric), 30)),
-    rule("pypi-token", RandomBody(64), &["pypi-Ag"], |_, text| token_after(text, b'-', 30)),
-    rule("anthropic-key", RandomBody(64), &["sk-ant-"], |_, text| token(7, leading(from(text, 7), url_safe), 20)),
-    rule("openai-key", RandomBodyOfOpenAi, &["sk-"], openai),
+    rule("private-key", Key, &["BEGIN "], private_key)
+        .in_binary(KeyBody).unless(is_bare_header).like("-----BEGIN PRIVATE KEY-----\n@64", "[-----BEGIN PRIVATE KEY-----]"),
+    rule("private-key-body", Key, &KEY_BODY_STARTS, private_key_body).like("RWRTY0Iy@200", "RWRTY0Iy@55"),
+    rule("bearer-token", Value, &["earer", "EARER"], bearer)
+        .unless(is_example_bearer).like("Bearer @24", "Authorization: Bearer test-token"),
+    rule("json-web-token", Value, &["eyJ"], json_web_token)
+        .unless(is_example).like("eyJhbGciOiJIUzI1NiJ9.e30.@20", "eyJ2ZXJzaW9uIjozfQ=="),
+    rule("url-password", Value, &["://", r":\/\/"], url_password)
+        .unless(is_example_url).like("https://ci:@12@example.org", "http://user:pass@host"),
+    rule("secret-assignment", Value, &["TOKEN", "SECRET", "PASSWORD", "PRIVATE_KEY", "DATABASE_URL", "API_KEY"], assignment)
+        .unless(is_setting).like("NPM_TOKEN=@12", "MAX_TOKEN=4096"),
+    rule("github-token", Token, &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], github)
+        .in_binary(RandomBody(36)).like("ghp_@36", "highs_solver_options_table"),
+    rule("aws-access-key", Token, &["AKIA", "ASIA"], aws_access_key)
+        .in_binary(RandomCapitals).unless(is_example).like("AKIA@16^", "AKIAIOSFODNN7EXAMPLE"),
+    rule("aws-secret-key", Token, &["_access_key", "_ACCESS_KEY"], aws_secret_key)
+        .in_binary(RandomBody(44)).unless(is_example).like("aws_secret_access_key = @40", "aws_secret_access_key = none"),
+    rule("gitlab-token", Token, &["glpat-", "glrt-", "gldt-", "glptt-"], |_, text| token_after(text, b'-', 20))
+        .in_binary(RandomBody(20)).like("glpat-@20", "glpat-@19"),
+    rule("slack-token", Token, &["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xapp-1-"], |_, text| token_after(text, b'-', 10))
+        .in_binary(RandomBody(48)).like("xoxb-@48", "xoxb-@9"),
+    rule("slack-webhook", Token, &["slack.com/services/T"], slack_webhook)
+        .in_binary(RandomBody(44)).like("hooks.slack.com/services/T@44", "hooks.slack.com/services/T@8"),
+    rule("google-api-key", Token, &["AIza"], google_api_key).in_binary(RandomBody(35)).like("AIza@35", "sha512-xAIza@60"),
+    rule("google-oauth-secret", Token, &["GOCSPX-"], |_, text| token_after(text, b'-', 20))
+        .in_binary(RandomBody(28)).like("GOCSPX-@28", "GOCSPX-@19"),
+    rule("stripe-key", Token, &["k_live_", "k_test_"], stripe).in_binary(RandomBody(24)).like("sk_live_@24", "pk_live_@24"),
+    rule("npm-token", Token, &["npm_"], |_, text| token(4, leading(from(text, 4), alphanumeric), 30))
+        .in_binary(RandomBody(36)).like("npm_@36", "npm_config_registry_that_is_a_long_name"),
+    rule("pypi-token", Token, &["pypi-Ag"], |_, text| token_after(text, b'-', 30))
+        .in_binary(RandomBody(64)).like("pypi-Ag@80", "pypi-Agent"),
+    rule("anthropic-key", Token, &["sk-ant-"], |_, text| token(7, leading(from(text, 7), url_safe), 20))
+        .in_binary(RandomBody(64)).like("sk-ant-@80", "sk-ant-@19"),
+    rule("openai-key", Token, &["sk-"], openai).in_binary(RandomBodyOfOpenAi).like("sk-@48", "sk-learn-is-a-library-for-python"),
 ];
 
 fn alphanumeric(byte: u8) -> bool {
@@ -77,19 +80,20 @@ fn private_key(before: &[u8], text: &[u8]) -> Option<Extent> {
     if fence < 3 || memchr::memmem::find(label, b"PRIVATE KEY").is_none() {
         return None;
     }
+    // A key without an end stops where the next one begins, so that no text is searched twice.
+    let text = upto(text, memchr::memmem::find(from(text, 1), b"-BEGIN ").map_or(text.len(), |next| next + 1));
     let end = memchr::memmem::find(text, b"END ").unwrap_or(text.len());
     Some(Extent { back: fence, forward: end })
 }
 
 fn private_key_body(before: &[u8], text: &[u8]) -> Option<Extent> {
     let is_base64 = |byte| alphanumeric(byte) || b"+/=".contains(&byte);
-    let (back, forward) = (trailing(before, is_base64).len(), leading(text, is_base64).len());
     // A key fills a line of 64 characters, and the fixed text is near its start. A program that only knows that
     // text does not go on, and in a long run of base64 it may turn up by chance.
-    if back > 20 || back + forward < 64 {
-        return None;
-    }
-    Some(Extent { back, forward })
+    let back =
+        Some(trailing(from(before, before.len().saturating_sub(21)), is_base64).len()).filter(|back| *back <= 20)?;
+    let forward = leading(text, is_base64).len();
+    (back + forward >= 64).then_some(Extent { back, forward })
 }
 
 fn bearer(before: &[u8], text: &[u8]) -> Option<Extent> {
@@ -120,13 +124,12 @@ fn bearer(before: &[u8], text: &[u8]) -> Option<Extent> {
 
 fn github(before: &[u8], text: &[u8]) -> Option<Extent> {
     let prefix = if text.starts_with(b"github_pat_") { 11 } else { 4 };
-    let body = leading(from(text, prefix), |byte| alphanumeric(byte) || byte == b'_');
     // `highs_solver_options_table` is a name, not a token.
-    let inside_name = !starts_word(before) && prefix == 4 && leading(body, alphanumeric).len() < 16;
+    let inside_name = !starts_word(before) && prefix == 4 && leading(from(text, prefix), alphanumeric).len() < 16;
     if inside_name {
         return None;
     }
-    token(prefix, body, 16)
+    token(prefix, leading(from(text, prefix), |byte| alphanumeric(byte) || byte == b'_'), 16)
 }
 
 fn json_web_token(before: &[u8], text: &[u8]) -> Option<Extent> {
@@ -147,10 +150,12 @@ fn json_web_token(before: &[u8], text: &[u8]) -> Option<Extent> {
 }
 
 /// The password of the URL whose `://` starts `text`, and where it ends. JSON may escape the slashes.
-fn password_of(text: &[u8]) -> Option<(&[u8], usize)> {
+pub fn password_of(text: &[u8]) -> Option<(&[u8], usize)> {
     let start = if text.starts_with(b"://") { 3 } else { 5 };
     let rest = from(text, start);
-    let authority = leading(rest, |byte| byte > b' ' && !b"/\"\\".contains(&byte));
+    // Most URLs have no colon before their path, and so no password.
+    rest.iter().find(|byte| matches!(byte, 0..=b' ' | b'/' | b'"' | b'\\' | b':')).filter(|byte| **byte == b':')?;
+    let authority = leading(rest, |byte| byte > b' ' && !matches!(byte, b'/' | b'"' | b'\\'));
     let credentials = upto(rest, memchr::memrchr(b'@', authority).or_else(|| end_of_pasted_password(rest))?);
     let colon = memchr::memchr(b':', credentials)?;
     let (user, password) = (upto(credentials, colon), from(credentials, colon + 1));
@@ -201,13 +206,14 @@ fn assignment(_: &[u8], text: &[u8]) -> Option<Extent> {
     if operator != b"=" && !literal {
         return None;
     }
-    let length = real_value(value)?;
-    let url = memchr::memmem::find(upto(value, length), b"://").and_then(|at| password_of(from(value, at)));
+    // A masked URL is no hit and so is not skipped, which is why only the start of the value is searched for one.
+    let start = upto(value, real_value(upto(value, 128))?);
+    let url = memchr::memmem::find(start, b"://").and_then(|at| password_of(from(value, at)));
     let masked_url = url.is_some_and(|(password, _)| is_placeholder(password));
     if masked_url {
         return None;
     }
-    Some(Extent { back: 0, forward: text.len() - value.len() + length })
+    Some(Extent { back: 0, forward: text.len() - value.len() + real_value(value)? })
 }
 
 fn aws_access_key(before: &[u8], text: &[u8]) -> Option<Extent> {
@@ -258,12 +264,14 @@ fn stripe(before: &[u8], text: &[u8]) -> Option<Extent> {
 fn openai(before: &[u8], text: &[u8]) -> Option<Extent> {
     let rest = from(text, 3);
     let scoped = [&b"proj-"[..], b"svcacct-", b"admin-"].iter().any(|scope| rest.starts_with(scope));
-    let body = if scoped { leading(upto(rest, 256), url_safe) } else { leading(rest, alphanumeric) };
     // `task-` or `disk-` before a digest or a list of words is a name, and has only one case.
-    let has_both_cases = || body.iter().any(u8::is_ascii_uppercase) && body.iter().any(u8::is_ascii_lowercase);
-    if !starts_word(before) && !has_both_cases() {
+    let body_within = |length| if scoped { leading(upto(rest, length), url_safe) } else { leading(rest, alphanumeric) };
+    let has_both_cases =
+        |body: &[u8]| body.iter().any(u8::is_ascii_uppercase) && body.iter().any(u8::is_ascii_lowercase);
+    if !starts_word(before) && !has_both_cases(body_within(48)) {
         return None;
     }
+    let body = body_within(256);
     let shortest = if scoped {
         25
     } else if starts_word(before) {

@@ -3,10 +3,10 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use memchr::memmem::Finder;
 
 use super::binary::looks_random;
-use super::rules_in;
+use super::{Class, hits_in};
 
 /// Every header and every END line of a private key holds these words.
 const KEY_LABEL: &str = "PRIVATE KEY";
@@ -26,22 +26,20 @@ pub(super) const KEY_BODY_STARTS: [&str; 7] = [
     "MHcCAQEEI",
 ];
 
-static KEY_MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    #[expect(clippy::expect_used, reason = "the patterns are constants, and every test of JSON builds them")]
-    AhoCorasick::new(KEY_BODY_STARTS.iter().chain([&KEY_LABEL])).expect("the patterns fit in an automaton")
-});
+static KEY_MARKS: LazyLock<Vec<Finder<'static>>> =
+    LazyLock::new(|| KEY_BODY_STARTS.into_iter().chain([KEY_LABEL]).map(Finder::new).collect());
 
 /// Tools write lines of 64 to 76 characters, and every key has at least one full line.
 pub(super) const SHORTEST_KEY_LINE: usize = 32;
 
 /// False if no part of the text can be the start or the end of a private key.
 pub fn may_hold_key(text: &str) -> bool {
-    KEY_MARKS.is_match(text)
+    KEY_MARKS.iter().any(|mark| mark.find(text.as_bytes()).is_some())
 }
 
 /// The first line of a key's base64 counts as its header too, since someone may have cut the real one off.
 pub fn holds_key_header(text: &str) -> bool {
-    may_hold_key(text) && rules_in(text).iter().any(|rule| ["private-key", "private-key-body"].contains(&rule.name))
+    may_hold_key(text) && hits_in(text).iter().any(|hit| hit.rule.class == Class::Key)
 }
 
 /// The string with the header of a key that goes on in other strings. Their order does not matter,

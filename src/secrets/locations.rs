@@ -1,25 +1,17 @@
 //! Places that tell who built a release, and on which network.
 
-use super::binary::InBinary;
 use super::placeholder::is_placeholder;
-use super::{Class, Extent, Rule, leading, starts_word, trailing};
+use super::rule::{Class, Extent, Rule};
+use super::{leading, starts_word, trailing};
 use crate::util::text::{from, upto};
 
 pub static RULES: &[Rule] = &[
-    Rule {
-        name: "home-path",
-        class: Class::Location,
-        anchors: &["/home/", "Users", "\\users", "\\USERS", "/users"],
-        extent: home_path,
-        in_binary: InBinary::Never,
-    },
-    Rule {
-        name: "private-host",
-        class: Class::Location,
-        anchors: &[".internal", ".local", ".INTERNAL", ".LOCAL"],
-        extent: private_host,
-        in_binary: InBinary::Never,
-    },
+    Rule::new("home-path", Class::Location, &["/home/", "Users", "\\users", "\\USERS", "/users"], home_path)
+        .frozen()
+        .like("/home/kim/x", "src/home/page/x"),
+    Rule::new("private-host", Class::Location, &[".internal", ".local", ".INTERNAL", ".LOCAL"], private_host)
+        .frozen()
+        .like("db.internal", "settings.local.json"),
 ];
 
 fn is_slash(byte: u8) -> bool {

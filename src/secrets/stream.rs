@@ -1,38 +1,58 @@
 //! Scans text of any length in constant memory.
 
+use std::collections::BTreeMap;
+
 use super::colour::ColourStripper;
-use super::{AHEAD, BEHIND, Class, Mode, Rule, find_from};
+use super::search::Search;
+use super::{AHEAD, BEHIND, Confidence, Rule};
 use crate::util::text::{from, upto};
 
 /// This many credentials of one rule are given a line in one file. Further ones are only counted.
-const MOST_LOCATED: usize = 20;
+pub const MOST_LOCATED: usize = 20;
 
 pub struct LineHit {
     pub rule: &'static Rule,
+    pub confidence: Confidence,
+    pub is_frozen: bool,
     pub line: usize,
     /// How many later hits of the rule were only counted.
     pub more: usize,
+}
+
+impl LineHit {
+    /// Hits are counted together only if they are judged alike.
+    fn sort(&self) -> (usize, u8, bool) {
+        (std::ptr::from_ref(self.rule).addr(), self.confidence as u8, self.is_frozen)
+    }
+
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.sort() == other.sort()
+    }
 }
 
 #[derive(Default)]
 pub struct Scanner {
     /// Text that a matcher may still need.
     window: Vec<u8>,
-    /// Up to here in the window, every anchor has been tried.
-    scanned: usize,
+    search: Search,
     /// Up to here in the window, `line_ends` has been counted.
     counted: usize,
     line_ends: usize,
     hits: Vec<LineHit>,
+    /// For each sort of hit, how many are in `hits`, and where the latest is.
+    located: BTreeMap<(usize, u8, bool), (usize, usize)>,
     colour_stripper: ColourStripper,
-    mode: Mode,
 }
 
 impl Scanner {
     /// A scanner for the raw bytes of a binary file. It reports only what is certain there: a provider's token
     /// whose body looks random, and a private key's header that a body follows.
     pub fn for_binary() -> Self {
-        Self { mode: Mode::Binary, ..Self::default() }
+        Self { search: Search::in_binary(), ..Self::default() }
+    }
+
+    pub fn is_for_binary(&self) -> bool {
+        self.search.is_binary()
     }
 
     pub fn of(text: &[u8]) -> Self {
@@ -44,38 +64,44 @@ impl Scanner {
     }
 
     pub fn feed(&mut self, text: &[u8]) {
-        if self.mode == Mode::Binary {
+        if self.is_for_binary() || self.colour_stripper.leaves_alone(text) {
             self.window.extend_from_slice(text);
         } else if memchr::memchr(0, text).is_none() {
             self.colour_stripper.append(text, &mut self.window);
         } else {
             self.colour_stripper.append(&without_utf16_nuls(text), &mut self.window);
         }
-        if self.window.len() > self.scanned + 2 * AHEAD {
+        if self.window.len() > self.search.position() + 2 * AHEAD {
             self.scan(self.window.len() - AHEAD);
             let spent = self.counted.saturating_sub(BEHIND);
             self.window.drain(..spent);
-            self.scanned -= spent;
+            self.search.forget(spent);
             self.counted -= spent;
         }
     }
 
     /// Tries the anchors that start before `end`.
     fn scan(&mut self, end: usize) {
-        let Self { window, scanned, counted, line_ends, hits, mode, .. } = self;
+        let Self { window, search, counted, line_ends, hits, located, .. } = self;
         let mut line_of = |at: usize| {
             *line_ends += memchr::memchr_iter(b'\n', from(upto(window, at), *counted)).count();
             *counted = at;
             *line_ends + 1
         };
-        let start = std::mem::replace(scanned, end);
-        for hit in find_from(window, start..end, *mode) {
-            let is_credential = hit.rule.class == Class::Credential;
-            *scanned = if is_credential { hit.range.end.max(end) } else { end };
-            let mut earlier = hits.iter_mut().filter(|earlier| std::ptr::eq(earlier.rule, hit.rule));
-            match earlier.nth(if is_credential { MOST_LOCATED - 1 } else { 0 }) {
-                Some(last) => last.more += 1,
-                None => hits.push(LineHit { rule: hit.rule, line: line_of(hit.anchor), more: 0 }),
+        while let Some(found) = search.next_hit(window, end) {
+            let hit = LineHit {
+                rule: found.rule,
+                confidence: found.confidence,
+                is_frozen: found.is_frozen,
+                line: 0,
+                more: 0,
+            };
+            let (amount, latest) = located.entry(hit.sort()).or_default();
+            if *amount < if hit.rule.is_credential() { MOST_LOCATED } else { 1 } {
+                (*amount, *latest) = (*amount + 1, hits.len());
+                hits.push(LineHit { line: line_of(found.anchor), ..hit });
+            } else if let Some(last) = hits.get_mut(*latest) {
+                last.more += 1;
             }
         }
         line_of(end);

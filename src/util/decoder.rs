@@ -75,6 +75,15 @@ const REPORT_STARTS: &[&[u8]] = &[b"<?xml", b"<testsuite", b"{\"", b"{\n", b"{\r
 /// Logs have stray NULs, so those do not decide. The other control characters do: they make up a tenth of
 /// random bytes, and text has almost none.
 fn is_binary(sample: &[u8]) -> bool {
+    has_binary_form(sample, |byte| matches!(byte, 1..=6 | 14..=26 | 28..=31))
+}
+
+/// Under tmux and screen, each colour is reset with a control character, which makes a log look like binary data.
+pub fn is_terminal_log(sample: &[u8]) -> bool {
+    !has_binary_form(sample, |byte| matches!(byte, 0..=6 | 16..=26 | 28..=31))
+}
+
+fn has_binary_form(sample: &[u8], is_control: impl Fn(u8) -> bool) -> bool {
     let sample = upto(sample, SAMPLE);
     if BINARY_MAGIC.iter().any(|magic| sample.starts_with(magic)) {
         return true;
@@ -83,6 +92,6 @@ fn is_binary(sample: &[u8]) -> bool {
     if REPORT_STARTS.iter().any(|start| unmarked.starts_with(start)) {
         return false;
     }
-    let controls = sample.iter().filter(|byte| matches!(byte, 1..=6 | 14..=26 | 28..=31)).count();
+    let controls = sample.iter().filter(|byte| is_control(**byte)).count();
     controls >= 8 && controls * 25 > sample.len()
 }

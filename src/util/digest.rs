@@ -1,5 +1,6 @@
 //! Message digests: several algorithms over one read of a file.
 
+use aws_lc_rs::digest::{Context, SHA256};
 use sha2::Digest as _;
 use sha2::digest::DynDigest;
 
@@ -117,7 +118,7 @@ impl Algorithm {
             Self::Md5 => Box::new(md5::Md5::new()),
             Self::Sha1 => Box::new(sha1::Sha1::new()),
             Self::Sha224 => Box::new(sha2::Sha224::new()),
-            Self::Sha256 => Box::new(sha2::Sha256::new()),
+            Self::Sha256 => return State::Sha256(Context::new(&SHA256)),
             Self::Sha384 => Box::new(sha2::Sha384::new()),
             Self::Sha512 => Box::new(sha2::Sha512::new()),
             Self::Sha3_224 => Box::new(sha3::Sha3_224::new()),
@@ -137,6 +138,8 @@ fn plain(name: &str) -> String {
 }
 
 enum State {
+    /// Unlike sha2, aws-lc has vector code for processors without SHA instructions.
+    Sha256(Context),
     Digest(Box<dyn DynDigest + Send>),
     Blake3(Box<blake3::Hasher>),
 }
@@ -144,12 +147,25 @@ enum State {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Digest {
     algorithm: Algorithm,
-    bytes: Box<[u8]>,
+    bytes: Bytes,
+}
+
+/// A run may hold millions of digests, and nearly all have 32 bytes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Bytes {
+    Usual([u8; 32]),
+    Other(Box<[u8]>),
+}
+
+impl From<&[u8]> for Bytes {
+    fn from(bytes: &[u8]) -> Self {
+        bytes.try_into().map_or_else(|_| Self::Other(bytes.into()), Self::Usual)
+    }
 }
 
 impl Digest {
     pub fn sha256(bytes: &[u8]) -> Self {
-        Self { algorithm: Algorithm::Sha256, bytes: sha2::Sha256::digest(bytes).as_slice().into() }
+        Self { algorithm: Algorithm::Sha256, bytes: aws_lc_rs::digest::digest(&SHA256, bytes).as_ref().into() }
     }
 
     pub fn all_of(bytes: &[u8], algorithms: impl IntoIterator<Item = Algorithm>) -> Vec<Self> {
@@ -168,8 +184,7 @@ impl Digest {
         if hex.len() != algorithm.hex_digits() {
             return None;
         }
-        let bytes = base16ct::mixed::decode_vec(hex).ok()?;
-        Some(Self { algorithm, bytes: bytes.into() })
+        Some(Self { algorithm, bytes: base16ct::mixed::decode(hex, &mut [0; 64]).ok()?.into() })
     }
 
     pub fn algorithm(&self) -> Algorithm {
@@ -177,11 +192,14 @@ impl Digest {
     }
 
     pub fn as_bytes(&self) -> &[u8] {
-        &self.bytes
+        match &self.bytes {
+            Bytes::Usual(bytes) => bytes,
+            Bytes::Other(bytes) => bytes,
+        }
     }
 
     pub fn hex(&self) -> String {
-        base16ct::lower::encode_string(&self.bytes)
+        base16ct::lower::encode_string(self.as_bytes())
     }
 }
 
@@ -215,6 +233,7 @@ impl Hasher {
     pub fn update(&mut self, bytes: &[u8]) {
         for (_, state) in &mut self.0 {
             match state {
+                State::Sha256(state) => state.update(bytes),
                 State::Digest(state) => state.update(bytes),
                 State::Blake3(state) => _ = state.update(bytes),
             }
@@ -223,10 +242,14 @@ impl Hasher {
 
     pub fn finish(self) -> Vec<Digest> {
         let finish = |state| match state {
-            State::Digest(state) => state.finalize(),
+            State::Sha256(state) => state.finish().as_ref().into(),
+            State::Digest(state) => state.finalize().as_ref().into(),
             State::Blake3(state) => state.finalize().as_bytes().as_slice().into(),
         };
-        self.0.into_iter().map(|(algorithm, state)| Digest { algorithm, bytes: finish(state) }).collect()
+        // Collecting would keep the larger room of the states.
+        let mut digests = Vec::with_capacity(self.0.len());
+        digests.extend(self.0.into_iter().map(|(algorithm, state)| Digest { algorithm, bytes: finish(state) }));
+        digests
     }
 }
 

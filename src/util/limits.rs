@@ -30,7 +30,7 @@ impl std::fmt::Display for Limit {
 
 pub const PARSED_BYTES: Limit = Limit::new(512 * MIB, "512 MiB for a file that is parsed");
 pub const ENTRIES: Limit = Limit::new(2_000_000, "2,000,000 entries, files or archive members");
-/// Two bytes of JSON can be a value, which takes up to 48 in memory while it is parsed.
+/// Two bytes of JSON can be a value, which takes up to 32 in memory while it is parsed.
 pub const JSON_VALUES: Limit = Limit::new(40_000_000, "40,000,000 keys and values");
 /// Three bytes of input can cause five findings of a kilobyte each, so the limit on size does not bound memory.
 pub const SCHEMA_ERRORS: Limit = Limit::new(10_000, "10,000 errors");
@@ -38,7 +38,7 @@ pub const CONTENT_ERRORS: Limit = Limit::new(200_000, "200,000 errors");
 /// Every finding about an entry has a copy of its id.
 pub const ID_BYTES: Limit = Limit::new(4096, "4,096 bytes for an id");
 /// A short line of a report can stand for a test with a long name, so the limit on size does not bound memory.
-pub const ITEM_BYTES: Limit = Limit::new(512 * MIB, "512 MiB for the items of one report");
+pub const ITEM_BYTES: Limit = Limit::new(512 * MIB, "512 MiB for the items of all reports");
 pub const DECODER_WINDOW: Limit = Limit::new(256 * MIB, "256 MiB for the window of its compression");
 pub const NESTING: Limit = Limit::new(128, "128 levels of nesting");
 pub const PATH_BYTES: Limit = Limit::new(4096, "4,096 bytes for a path");
@@ -57,4 +57,9 @@ pub fn expansion(archive_bytes: u64) -> Limit {
         archive_bytes.saturating_mul(1000).max(1024 * MIB),
         "1 GiB, and 1,000 times its own size, when it is expanded",
     )
+}
+
+/// How far the secret scan follows a compressed entry of this size. Deflate cannot exceed it.
+pub fn expansion_for_scan(entry_bytes: u64) -> Limit {
+    Limit::new(entry_bytes.saturating_mul(1100).saturating_add(MIB), "1,100 times its own size when it is expanded")
 }

@@ -92,6 +92,14 @@ pub fn percent_encode(path: &str) -> String {
     percent_encoding::utf8_percent_encode(path, ESCAPED).to_string()
 }
 
+/// Strict UTF-8 without its byte-order mark. Unlike [`decode`], it makes no copy of a file that may be very large.
+pub fn into_utf8(mut bytes: Vec<u8>) -> Result<String, std::string::FromUtf8Error> {
+    if bytes.starts_with(UTF8_BOM) {
+        bytes.drain(..UTF8_BOM.len());
+    }
+    String::from_utf8(bytes)
+}
+
 /// `bytes[at..]`, or nothing past the end.
 pub fn from(bytes: &[u8], at: usize) -> &[u8] {
     bytes.get(at..).unwrap_or_default()

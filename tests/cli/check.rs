@@ -63,8 +63,8 @@ fn it_scans_every_file_for_secrets_and_shows_none() {
         .check("r", "")
         .codes(&["secret-like-content"])
         .lacks(&token());
-    scratch.write("r/log", [b"\x7fELF\0", token().as_bytes()].concat()).check("r", "").codes(&[]);
-    scratch.check("r --scan-secrets", "").codes(&["secret-like-content"]);
+    scratch.write("r/log", [b"\x7fELF\0", token().as_bytes()].concat());
+    scratch.check("r", "").codes(&["secret-like-content"]);
     let escaped = token().replace('_', "\\u005f");
     scratch.write("r/log", format!("banner {escaped}\n{}", sarif(&[]))).check("r", "").codes(&["secret-like-content"]);
     scratch

@@ -173,7 +173,8 @@ fn every_byte_that_is_packed_or_published_is_scanned() {
     let minisign_key = format!("untrusted comment: secret key\nRWRTY0Iy{}\n", "Zq7Xw2Lk9Rb4".repeat(17)).into_bytes();
     for (name, bytes) in [("evidence-bundle.sig", signature), ("evidence-bundle.sig", minisign_key), ("app", binary)] {
         let scratch = workshop();
-        scratch.write(&format!("new/{name}"), &bytes).draft("new", "1.1.0", "").exits(0);
+        scratch.write("w.toml", crate::waivers::waiver("secret-like-content", None));
+        scratch.write(&format!("new/{name}"), &bytes).draft("new", "1.1.0", "--policy w.toml").exits(0);
         for command in ["pack new", "publish new --branch e --path p"] {
             let run = scratch.run(&format!("evidence {command}")).exits(1).says("secret-like-content");
             assert!(run.out.is_empty() && !run.err.contains(&token()), "{name}");

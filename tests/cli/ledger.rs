@@ -86,10 +86,11 @@ fn binary_files_are_named_as_not_wholly_scanned() {
     let scratch = Scratch::new();
     let secrets = |run: Run| lines_about(&run, "notChecked", "secrets");
     assert_eq!(secrets(scratch.verify_files(&[("file", "a", b"a")], "--scan-secrets")), [""; 0]);
-    assert_eq!(secrets(scratch.verify_files(&[("file", "a", BINARY)], "")), ["secrets in 1 binary or compressed file"]);
+    let skipped = ["secrets in 1 binary or compressed file (--scan-secrets)"];
+    assert_eq!(secrets(scratch.verify_files(&[("file", "a", BINARY)], "")), skipped);
     assert_eq!(
-        secrets(scratch.verify("b --scan-secrets")),
-        ["secrets in 1 binary or compressed file, other than tokens and keys that stand there plainly"]
+        lines_about(&scratch.verify("b --scan-secrets"), "checked", "inside"),
+        ["tokens and keys inside 1 binary or compressed file"]
     );
 }
 

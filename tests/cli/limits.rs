@@ -118,8 +118,8 @@ fn a_long_id_or_key_is_not_copied_into_every_finding() {
         &format!("{{\"{}\":{},", "k".repeat(513), json!(vec![token(); 25])),
         1,
     );
-    let report = scratch.verify_files(&[("sarif", "s", scan.as_bytes())], "").json();
-    assert_eq!((report["findings"].as_array().unwrap().len(), &report["findings"][0]["pointer"]), (25, &json!("/…/0")));
+    let report = scratch.verify_files(&[("sarif", "s", scan.as_bytes())], "").says("and 5 more further on").json();
+    assert_eq!((report["findings"].as_array().unwrap().len(), &report["findings"][0]["pointer"]), (20, &json!("/…/0")));
 }
 
 #[test]

@@ -42,6 +42,7 @@ mod review;
 mod riptide;
 mod sbom_reports;
 mod schemes;
+mod secrets;
 mod signatures;
 mod sources;
 mod stored;

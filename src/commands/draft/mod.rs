@@ -46,7 +46,7 @@ pub fn draft(root: &Root, input: &DraftInput<'_>, request: &Request) -> Result<S
         return Err(refused([finding.help("Put the evidence into it first.")]));
     }
 
-    let (mut outcome, reports) = read_planned(root, &planned, input, request)?;
+    let (mut outcome, reports) = read_planned(root, planned, input, request)?;
     outcome.findings.splice(..0, findings);
     let mut before = Vec::new();
     if let Some(baseline) = &request.baseline {
@@ -74,11 +74,12 @@ pub fn draft(root: &Root, input: &DraftInput<'_>, request: &Request) -> Result<S
 /// Reads the files through a manifest that lists them without digests, which gives their digests and statuses.
 fn read_planned(
     root: &Root,
-    planned: &[Entry],
+    planned: Vec<Entry>,
     input: &DraftInput<'_>,
     request: &Request,
 ) -> Result<(Outcome, Vec<ReportFile>), Rejection> {
-    let document = parse(pretty(&input.release.manifest(planned, &[])))?;
+    let document = parse(pretty(&input.release.manifest(&planned, &[])))?;
+    drop(planned);
     let provisional = LoadedBundle::provisional(document, request.format_options());
     let (mut outcome, reports) = pipeline::read_entries(&provisional, root, request);
     outcome.findings.retain(|finding| finding.code != Code::StatusMismatch);

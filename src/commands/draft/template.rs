@@ -1,10 +1,12 @@
 //! The text of a 1.4.0 manifest.
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::formats::bundle::rules::archive::LARGEST_REPORT;
 use crate::formats::bundle::rules::provenance::{REQUIRED_ARTIFACTS, plan_status};
 use crate::model::Entry;
+use crate::util::digest::Digest;
 use crate::util::text::slug;
 use crate::util::time::{self, Time};
 
@@ -23,23 +25,72 @@ pub struct Release {
     pub retain_days: i64,
 }
 
+/// The long lists have types of their own, since a `Value` takes a kilobyte for each entry.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Template<'a> {
+    #[serde(flatten)]
+    head: Value,
+    entries: Vec<Row<'a>>,
+    regression: Regression<'a>,
+    changed_state: Value,
+    recommended_next_action: &'static str,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Row<'a> {
+    id: &'a str,
+    kind: &'a str,
+    path: &'a str,
+    sha256: &'a Option<Digest>,
+    bytes: Option<u64>,
+    expected_status: &'static str,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Regression<'a> {
+    baseline_version: &'a Option<String>,
+    target_version: &'a str,
+    baseline_entries: Vec<BaselineRow<'a>>,
+}
+
+#[derive(Serialize)]
+struct BaselineRow<'a> {
+    id: &'a str,
+    status: &'static str,
+}
+
 impl Release {
     pub fn is_fixture(&self) -> bool {
         self.source == "synthetic-fixture"
     }
 
-    pub fn manifest(&self, entries: &[Entry], baseline: &[Entry]) -> Value {
-        let entry = |entry: &Entry| {
-            json!({
-                "id": entry.id,
-                "kind": entry.kind,
-                "path": entry.path,
-                "sha256": entry.sha256,
-                "bytes": entry.bytes,
-                "expectedStatus": entry.status.name(),
-            })
+    pub fn manifest<'a>(&'a self, entries: &'a [Entry], baseline: &'a [Entry]) -> impl Serialize {
+        let row = |entry: &'a Entry| Row {
+            id: &entry.id,
+            kind: &entry.kind,
+            path: &entry.path,
+            sha256: &entry.sha256,
+            bytes: entry.bytes,
+            expected_status: entry.status.name(),
         };
-        let before = |entry: &Entry| json!({"id": entry.id, "status": entry.status.name()});
+        let before = |entry: &'a Entry| BaselineRow { id: &entry.id, status: entry.status.name() };
+        Template {
+            head: self.head(),
+            entries: entries.iter().map(row).collect(),
+            regression: Regression {
+                baseline_version: &self.previous,
+                target_version: &self.version,
+                baseline_entries: baseline.iter().map(before).collect(),
+            },
+            changed_state: json!({"changed": false, "summary": "The files were only read to draft this manifest."}),
+            recommended_next_action: "Verify the bundle before you rely on the release.",
+        }
+    }
+
+    fn head(&self) -> Value {
         json!({
             "bundleVersion": "1.4.0",
             "bundleId": slug(&format!("{} {}", self.project, self.version)),
@@ -65,14 +116,6 @@ impl Release {
                 "maxReportBytes": LARGEST_REPORT,
                 "retentionLinked": true,
             },
-            "entries": entries.iter().map(entry).collect::<Value>(),
-            "regression": {
-                "baselineVersion": self.previous,
-                "targetVersion": self.version,
-                "baselineEntries": baseline.iter().map(before).collect::<Value>(),
-            },
-            "changedState": {"changed": false, "summary": "The files were only read to draft this manifest."},
-            "recommendedNextAction": "Verify the bundle before you rely on the release.",
         })
     }
 

@@ -14,7 +14,7 @@ use crate::model::{BundleVersion, Code, Finding, Inspection, Ledger, quote};
 use crate::read::paths::{self, Role};
 use crate::read::{ExpectedFile, Input, JsonRules, Loader, UnicodeNames};
 use crate::source::{Kind, ReadError, SafePath};
-use crate::util::{limits, parallel};
+use crate::util::limits;
 
 const MANIFEST_JSON: JsonRules =
     JsonRules { secrets: secrets::in_manifest, ..JsonRules::manifest(Code::BundleJsonInvalid) };
@@ -44,13 +44,8 @@ impl<'a> LoadedBundle<'a> {
                 return None;
             }
         }
-        // Compiling schemas is most of the time that a small bundle takes, so two cores share it.
-        let read_index = || {
-            compile_schema_of_first_entry(&manifest);
-            load_index(loader, &manifest)
-        };
-        let check_shape = || json::MANIFEST.check(manifest.root, Code::BundleSchemaInvalid);
-        let (index, shape) = parallel::both(options.jobs, read_index, check_shape);
+        let (index, shape) =
+            (load_index(loader, &manifest), json::MANIFEST.check(manifest.root, Code::BundleSchemaInvalid));
         let is_unusable = json::gave_up(&shape) || !manifest.root.is_object();
         loader.report_all(shape);
         if is_unusable {
@@ -114,14 +109,6 @@ impl Loaded for LoadedBundle<'_> {
 
     fn hashed_sections(&self, findings: &[Finding]) -> Option<Map<String, Value>> {
         Some(sections::hashed(&self.manifest(), self.index.as_ref(), findings))
-    }
-}
-
-fn compile_schema_of_first_entry(manifest: &Manifest<'_>) {
-    let kind = manifest.entries().next().and_then(|entry| entry.kind().str());
-    if let Some(schema) = json::SCHEMAS.iter().find(|schema| Some(schema.name) == kind) {
-        // The result is cached, and an error is reported when the schema is used.
-        let _ = schema.compile();
     }
 }
 

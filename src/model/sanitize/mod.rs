@@ -210,7 +210,8 @@ impl Sanitize for Map<String, Value> {
 
 impl Sanitize for Finding {
     fn sanitize(&mut self) {
-        let Self { code: _, severity: _, message, detail, place, related, entry, help, waivability: _ } = self;
+        let Self { code: _, severity: _, message, detail, place, related, entry, help, waivability: _, secret } = self;
+        *secret = None;
         sanitize_sentence(message);
         detail.sanitize();
         place.sanitize();
@@ -269,7 +270,7 @@ impl Sanitize for ReleaseInfo {
             created: _,
             retain_until: _,
             has_entry_statuses: _,
-            has_former_statuses: _,
+            stored_version: _,
             status: _,
         } = self;
         for text in [name, format_version, project, version, previous_version, commit, tag] {
@@ -308,6 +309,7 @@ impl Sanitize for Outcome {
             review,
             waivers,
             waived_items: _,
+            has_harmless_secret: _,
             headline,
             inputs,
         } = self;
@@ -331,7 +333,8 @@ impl Sanitize for Outcome {
         for Table { title: _, header: _, rows } in tables {
             rows.sanitize();
         }
-        for WaiverResult { code: _, entry, item, path, reason, expires: _, status: _, findings: _ } in waivers {
+        for WaiverResult { code: _, rule: _, entry, item, path, reason, expires: _, status: _, findings: _ } in waivers
+        {
             entry.sanitize();
             item.sanitize();
             path.sanitize();

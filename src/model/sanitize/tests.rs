@@ -100,6 +100,7 @@ fn no_field_of_an_outcome_keeps_a_secret() {
         facts: vec![("fact", token())],
         tables: vec![Table { title: "", header: &[], rows: vec![vec![token()]] }],
         waivers: vec![WaiverResult {
+            rule: None,
             code: "",
             entry: secret(),
             item: secret(),

@@ -123,6 +123,7 @@ fn include_bundle(mut bundle: Outcome, name: &str, folder: &SafePath, run: &mut 
     for (waiver, items) in bundle.waived_items {
         *run.outcome.waived_items.entry(waiver).or_default() += items;
     }
+    run.outcome.has_harmless_secret |= bundle.has_harmless_secret;
     run.ledger.include(bundle.checks);
 }
 

@@ -12,8 +12,9 @@ use super::codec::{Codec, FileReader};
 use super::detect::{Format, HEAD_BYTES};
 use super::index::Index;
 use super::members::MemberReader;
+use super::read_ahead::ReadAhead;
 use super::tar::{self, Extent, Stream};
-use super::window::Window;
+use super::window::{Stamp, Window};
 use super::{Opened, invalid};
 use crate::model::{Code, Finding};
 use crate::source::{File, ReadError, Visit};
@@ -25,6 +26,7 @@ const MIB: u64 = 1024 * 1024;
 /// the archive does not matter.
 const BUDGET_FOR_FILES: u64 = 64 * MIB;
 const BUDGET_FOR_MANIFESTS: u64 = 48 * MIB;
+const BUDGET_FOR_READING_AHEAD: u64 = 256 * MIB;
 const MANIFEST_WORDS: [&str; 9] =
     ["manifest", "bundle", "index", "sum", "bag", "meta", "certification", "paths", ".sig"];
 /// Files up to this size go to other threads, in parcels of about this size.
@@ -42,6 +44,8 @@ struct CompressedTar {
     whole: Window,
     codec: Codec,
     kept: Vec<u8>,
+    read_ahead: ReadAhead,
+    stamp: Option<Stamp>,
     /// The checksum of the compressed bytes, as the first pass read them.
     crc: u32,
     /// How often `has_changed` was asked, and whether it has seen a change.
@@ -76,7 +80,7 @@ fn first_bytes(whole: Window, codec: Codec) -> io::Result<Vec<u8>> {
 
 pub fn open(whole: Window, codec: Codec) -> Result<Opened, Vec<Finding>> {
     let mut index = Index::new();
-    let mut kept = Vec::new();
+    let (mut kept, mut others, stamp) = (Vec::new(), Vec::new(), whole.stamp());
     let (mut left_for_files, mut left_for_manifests) = (BUDGET_FOR_FILES, BUDGET_FOR_MANIFESTS);
     let mut compressed = CrcReader::new(whole.clone());
     let mut stream = decode(&mut compressed, codec, whole.end()).map_err(|error| vec![tar::unreadable(error)])?;
@@ -86,7 +90,11 @@ pub fn open(whole: Window, codec: Codec) -> Result<Opened, Vec<Finding>> {
         let may_be_manifest = MANIFEST_WORDS.iter().any(|word| name.contains(word));
         let left = if may_be_manifest { &mut left_for_manifests } else { &mut left_for_files };
         // A `.env` file is never opened, so its secrets are not kept either.
-        if extent.size > *left || name.starts_with(".env") {
+        if name.starts_with(".env") {
+            return Ok(Location { extent, kept_at: None });
+        }
+        if extent.size > *left {
+            others.push((path.to_vec(), extent));
             return Ok(Location { extent, kept_at: None });
         }
         *left -= extent.size;
@@ -101,6 +109,8 @@ pub fn open(whole: Window, codec: Codec) -> Result<Opened, Vec<Finding>> {
             whole,
             codec,
             kept,
+            read_ahead: ReadAhead::new(others, BUDGET_FOR_READING_AHEAD),
+            stamp,
             asked: 0.into(),
             is_changed: false.into(),
         }),
@@ -144,7 +154,25 @@ impl CompressedTar {
         parallel::for_each(wanted.len(), jobs, || (), read_one);
     }
 
-    /// Decodes on this thread, while others visit the small files. `wanted` is in the archive's order.
+    /// `wanted` is in the archive's order.
+    fn read_others(&self, wanted: &[(usize, &Location)], jobs: usize, visit: &Visit<'_>) -> io::Result<()> {
+        let extents: Vec<_> = wanted.iter().map(|(_, location)| location.extent).collect();
+        let from_start = || decode(self.whole.clone(), self.codec, self.whole.end());
+        let Some(kept) = self.read_ahead.keep(&extents, from_start)? else {
+            return self.read_streamed(wanted, jobs, visit);
+        };
+        let read_one = |(): &mut (), at: usize| {
+            if let Some((number, location)) = wanted.get(at)
+                && let Some(bytes) = kept.get(location.extent)
+            {
+                visit_bytes(visit, *number, bytes);
+            }
+        };
+        parallel::for_each(wanted.len(), jobs, || (), read_one);
+        Ok(())
+    }
+
+    /// Decodes on this thread, while others visit the small files.
     fn read_streamed(&self, wanted: &[(usize, &Location)], jobs: usize, visit: &Visit<'_>) -> io::Result<()> {
         let (sender, receiver) = sync_channel::<Parcel>(1);
         let receiver = Mutex::new(receiver);
@@ -205,7 +233,7 @@ impl MemberReader for CompressedTar {
             return;
         }
         streamed.sort_by_key(|(_, location)| location.extent.start);
-        if let Err(error) = self.read_streamed(&streamed, jobs, visit) {
+        if let Err(error) = self.read_others(&streamed, jobs, visit) {
             // Every file is told of the error. One that was already visited keeps its first result.
             for (number, _) in streamed {
                 visit(number, Err(ReadError::Unreadable(error.to_string())));
@@ -214,13 +242,13 @@ impl MemberReader for CompressedTar {
     }
 
     /// A second pass reads kept files from memory, so the archive itself is read afresh here. Every bundle in it asks,
-    /// so it is read only for the first, the second, the fourth and so on.
+    /// so it is read only for the first, the second, the fourth and so on. The others go by its size and time.
     fn has_changed(&self) -> bool {
         if (self.asked.fetch_add(1, Ordering::Relaxed) + 1).is_power_of_two() {
             let mut compressed = CrcReader::new(BufReader::with_capacity(256 * 1024, self.whole.clone()));
             let differs = io::copy(&mut compressed, &mut io::sink()).is_err() || compressed.crc().sum() != self.crc;
             self.is_changed.fetch_or(differs, Ordering::Relaxed);
         }
-        self.is_changed.load(Ordering::Relaxed)
+        self.is_changed.load(Ordering::Relaxed) || self.whole.stamp() != self.stamp
     }
 }

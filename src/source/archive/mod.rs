@@ -2,9 +2,11 @@
 
 mod codec;
 mod compressed;
+pub mod contents;
 mod detect;
 mod index;
 mod members;
+mod read_ahead;
 mod tar;
 pub mod window;
 mod zip;

@@ -2,13 +2,26 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
+use std::time::SystemTime;
+
+/// The size of a file, and when it was last written.
+pub type Stamp = (u64, SystemTime);
 
 /// Bytes that can be read at any offset. They are those of a file, except under the fuzzer.
 pub trait ReadAt: Send + Sync {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize>;
+
+    fn stamp(&self) -> Option<Stamp> {
+        None
+    }
 }
 
 impl ReadAt for std::fs::File {
+    fn stamp(&self) -> Option<Stamp> {
+        let metadata = self.metadata().ok()?;
+        Some((metadata.len(), metadata.modified().ok()?))
+    }
+
     #[cfg(unix)]
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         std::os::unix::fs::FileExt::read_at(self, buffer, offset)
@@ -34,6 +47,10 @@ impl Window {
 
     pub fn part(&self, start: u64, length: u64) -> Self {
         Self { file: self.file.clone(), at: start, end: start.saturating_add(length).min(self.end) }
+    }
+
+    pub fn stamp(&self) -> Option<Stamp> {
+        self.file.stamp()
     }
 
     pub fn end(&self) -> u64 {

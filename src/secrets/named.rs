@@ -1,0 +1,284 @@
+//! Secrets that are known only by the name before them, in whatever syntax. Their value must look like a secret.
+
+use super::binary::{InBinary, looks_random};
+use super::harmless::is_example_value;
+use super::placeholder::is_placeholder;
+use super::rule::{Class, Extent, Rule};
+use super::{leading, trailing};
+use crate::util::text::{self, from, upto};
+
+pub static RULES: &[Rule] = &[
+    Rule::new("authorization-header", Class::Value, &["authorization"], authorization)
+        .in_any_case()
+        .like("Authorization: token @32", "Authorization: Basic dXNlcjpwYXNz"),
+    Rule::new("named-secret", Class::Value, WORDS, named)
+        .in_any_case()
+        .in_binary(InBinary::RandomEnd)
+        .like("  deploy_token: @32", "next_page_token: @32"),
+    Rule::new("command-password", Class::Value, &[" -u ", "--user ", " -p "], command)
+        .like("curl -u ci:@20", "docker run -u 1000:1000 -p 8080:80"),
+];
+
+const WORDS: &[&str] = &[
+    "token",
+    "secret",
+    "password",
+    "passwd",
+    "passphrase",
+    "_pass",
+    "pwd",
+    "credentials",
+    "credential",
+    "auth",
+    "key",
+];
+
+/// Most keys are no secret, so `key` counts only after one of these.
+const KINDS_OF_KEY: &[&str] = &[
+    "api",
+    "access",
+    "secret",
+    "private",
+    "account",
+    "auth",
+    "app",
+    "application",
+    "master",
+    "signing",
+    "encryption",
+    "license",
+    "client",
+    "consumer",
+    "subscription",
+    "deploy",
+    "admin",
+    "service",
+    "role",
+];
+
+/// Tokens that page through a list or name something, and secrets that are only a hash.
+const PUBLIC_KINDS: &[&str] = &[
+    "page",
+    "next",
+    "continuation",
+    "pagination",
+    "sync",
+    "resume",
+    "publickey",
+    "cache",
+    "cancellation",
+    "idempotency",
+    "client",
+    "request",
+    "change",
+    "lock",
+    "hashed",
+    "encrypted",
+    "public",
+    "publishable",
+];
+
+/// What may follow the word in a name. With `token_id` or `password_file`, the value is something else.
+const ENDINGS: &[&str] =
+    &["key", "base", "value", "string", "data", "prod", "production", "staging", "live", "b64", "base64"];
+
+const LONGEST_VALUE: usize = 256;
+
+fn ends_with_one_of(text: &[u8], words: &[&str]) -> bool {
+    words.iter().any(|word| from(text, text.len().saturating_sub(word.len())).eq_ignore_ascii_case(word.as_bytes()))
+}
+
+fn in_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
+}
+
+fn after_quote(text: &[u8]) -> Option<&[u8]> {
+    match text {
+        [b'"' | b'\'' | b'`', rest @ ..] | [b'\\', b'"', rest @ ..] => Some(rest),
+        [b'&', rest @ ..] => {
+            [&b"quot;"[..], b"#34;", b"apos;", b"#39;"].iter().find_map(|name| rest.strip_prefix(*name))
+        }
+        _ => None,
+    }
+}
+
+/// What stands between a name and its value. The quotes and spaces around it are passed over.
+fn after_operator(text: &[u8]) -> Option<&[u8]> {
+    match text {
+        [b'=', b'>', rest @ ..] | [b':', b'=', rest @ ..] | [b'=' | b':' | b'>', rest @ ..] => Some(rest),
+        [b'v' | b'V', rest @ ..] => rest.strip_prefix(b"alue="),
+        _ => None,
+    }
+}
+
+fn after_spaces(text: &[u8]) -> &[u8] {
+    from(text, leading(text, |byte| byte == b' ' || byte == b'\t').len())
+}
+
+fn named(before: &[u8], text: &[u8]) -> Option<Extent> {
+    let start = text.first_chunk::<2>()?.map(|byte| byte.to_ascii_lowercase());
+    let is_word = |word: &&&str| {
+        word.as_bytes().starts_with(&start) && upto(text, word.len()).eq_ignore_ascii_case(word.as_bytes())
+    };
+    let word = WORDS.iter().find(is_word)?;
+    let (ending, lead) = (
+        leading(upto(from(text, word.len()), 16), in_name),
+        before.strip_suffix(b"_").or(before.strip_suffix(b"-")).unwrap_or(before),
+    );
+    let rest = from(text, word.len() + ending.len());
+    // Most of these words stand in prose or inside a name, so that is ruled out first.
+    if rest.first().is_none_or(|next| in_name(*next) || matches!(next, b'.' | b'/' | b'(' | b')' | b';')) {
+        return None;
+    }
+    let name_start = || trailing(from(before, before.len().saturating_sub(40)), in_name);
+    // A flag takes its value after a space, and so does the password of a netrc file.
+    let takes_space = || name_start().starts_with(b"--") || (*word == "password" && name_start().is_empty());
+    let value = value_after(rest, takes_space)?;
+    let is_ending = |part: &[u8]| {
+        part.iter().all(u8::is_ascii_digit) || ENDINGS.iter().any(|known| part.eq_ignore_ascii_case(known.as_bytes()))
+    };
+    if !ending.split(|byte| *byte == b'_' || *byte == b'-').all(is_ending) {
+        return None;
+    }
+    let is_secret_name = match *word {
+        "key" => ends_with_one_of(lead, KINDS_OF_KEY),
+        "auth" | "pwd" => !before.last().is_some_and(u8::is_ascii_lowercase),
+        "secret" if ends_with_one_of(lead, &["client"]) => true,
+        _ => !ends_with_one_of(lead, PUBLIC_KINDS),
+    };
+    if !is_secret_name {
+        return None;
+    }
+    // In a table of digests, the names are those of files.
+    let is_file = upto(before, before.len() - name_start().len()).ends_with(b"/");
+    let is_password = word.contains("pass") || *word == "pwd";
+    let length = secret_length(value, is_password).filter(|_| !is_file)?;
+    Some(Extent { back: 0, forward: text.len() - value.len() + length })
+}
+
+/// Passes over what stands between the end of a name and its value, and leaves the value's opening quote.
+fn value_after(text: &[u8], takes_space: impl Fn() -> bool) -> Option<&[u8]> {
+    let closed = after_quote(text);
+    let rest = closed.unwrap_or(text);
+    let rest = after_spaces(rest.strip_prefix(b"]").unwrap_or(rest));
+    if let Some(value) = after_operator(rest) {
+        let value = after_spaces(value);
+        // Python and Rust mark some strings with a letter.
+        return Some(if matches!(value, [b'b' | b'r' | b'u', b'"' | b'\'', ..]) { from(value, 1) } else { value });
+    }
+    // A pair, as in `("TOKEN", "…")` and `{"name": "TOKEN", "value": "…"}`.
+    if let (Some(_), Some(second)) = (closed, rest.strip_prefix(b",")) {
+        let second = second.trim_ascii_start();
+        let labelled = after_quote(second)?.strip_prefix(b"value").and_then(after_quote);
+        return Some(labelled.and_then(|rest| rest.strip_prefix(b":")).map_or(second, after_spaces));
+    }
+    // Kubernetes writes the value on the line after the name.
+    if let Some(value) = upto(text, 64 + LONGEST_VALUE).trim_ascii_start().strip_prefix(b"value:") {
+        return Some(after_spaces(from(text, upto(text, 64 + LONGEST_VALUE).len() - value.len())));
+    }
+    (rest.len() < text.len() && takes_space()).then_some(rest)
+}
+
+/// The length of the value at the start of `text`, with its opening quote, if it looks like a secret.
+fn secret_length(text: &[u8], is_password: bool) -> Option<usize> {
+    let (quoted, ends_word) = (after_quote(text), |byte: u8| byte <= b' ' || b"\"'`\\<>".contains(&byte));
+    let rest = quoted.unwrap_or(text);
+    // What is judged ends where the next name may end, so that no text is judged twice.
+    let value = leading(upto(rest, LONGEST_VALUE), |byte| !ends_word(byte) && !b"=:,;&()[]{}".contains(&byte));
+    let is_code = quoted.is_none()
+        && matches!(from(rest, value.len()), [b'(' | b'[' | b'<', b'A'..=b'Z' | b'a'..=b'z' | b')' | b'&', ..] | [b':', b':', ..]);
+    let is_secret = is_random(value) || (is_password && is_made_up_password(value, quoted.is_some()));
+    if !is_secret || is_code || is_example_value(value) || is_placeholder(rest) {
+        return None;
+    }
+    Some(text.len() - rest.len() + leading(rest, |byte| !ends_word(byte)).len())
+}
+
+fn is_random(value: &[u8]) -> bool {
+    if value.len() < 16 || [&b"sha"[..], b"pk_", b"0x", b"$"].iter().any(|start| value.starts_with(start)) {
+        return false;
+    }
+    if value.iter().all(|byte| byte.is_ascii_hexdigit() || *byte == b'-') {
+        let has_both = value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic);
+        return value.len() >= 24 && has_both && !is_counting(value);
+    }
+    let has_lower_case = value.iter().any(u8::is_ascii_lowercase);
+    let digits = value.iter().filter(|byte| byte.is_ascii_digit()).count();
+    looks_random(value)
+        && (has_lower_case || digits * 6 > value.len())
+        && !has_words(value)
+        && !is_camel_case(value)
+        && !is_counting(value)
+}
+
+/// Test vectors count, as in `000102030405`, or repeat themselves.
+fn is_counting(value: &[u8]) -> bool {
+    let steps =
+        |gap: usize| value.iter().zip(from(value, gap)).filter(|(a, b)| matches!(b.wrapping_sub(**a), 0 | 1)).count();
+    [1, 2].into_iter().any(|gap| steps(gap) * 4 > value.len() * 3)
+}
+
+/// Whether separators cut it into short parts, as in a path, a version or a constant.
+fn has_words(value: &[u8]) -> bool {
+    value.split(|byte| b"./_-".contains(byte)).all(|part| part.len() < 12)
+}
+
+/// Whether most of it is words that begin with a capital, as in the name of a type.
+fn is_camel_case(value: &[u8]) -> bool {
+    let tails = value.split(u8::is_ascii_uppercase).skip(1).map(|tail| leading(tail, |byte| byte.is_ascii_lowercase()));
+    tails.filter(|tail| tail.len() >= 2).map(|tail| tail.len() + 1).sum::<usize>() * 5 >= value.len() * 4
+}
+
+/// A password that a person chose is short, but mixes letters with digits, and with capitals or signs.
+fn is_made_up_password(value: &[u8], is_quoted: bool) -> bool {
+    let has = |test: fn(&u8) -> bool| value.iter().any(test);
+    let has_sign = has(|byte| b"!@#%^*?".contains(byte));
+    let is_name = [&b"base64"[..], b"sha", b"utf", b"md5", b"argon", b"pbkdf", b"x509"]
+        .iter()
+        .any(|part| value.windows(part.len()).any(|window| window.eq_ignore_ascii_case(part)));
+    let is_path = has(|byte| *byte == b'/') || (!is_quoted && !has_sign && has(|byte| b"._".contains(byte)));
+    (8..=64).contains(&value.len())
+        && has(u8::is_ascii_digit)
+        && has(u8::is_ascii_lowercase)
+        && (has_sign || has(u8::is_ascii_uppercase))
+        && !value.starts_with(b"$")
+        && !is_name
+        && !is_path
+}
+
+/// The rule for bearer tokens has that scheme.
+fn authorization(_: &[u8], text: &[u8]) -> Option<Extent> {
+    let value = value_after(from(text, "authorization".len()), || false)?;
+    let value = after_quote(value).unwrap_or(value);
+    let scheme = leading(upto(value, 16), in_name);
+    let has_scheme = value.get(scheme.len()) == Some(&b' ');
+    let credentials = if has_scheme { after_spaces(from(value, scheme.len())) } else { value };
+    let length = if scheme.eq_ignore_ascii_case(b"bearer") {
+        return None;
+    } else if scheme.eq_ignore_ascii_case(b"basic") {
+        let encoded = leading(credentials, |byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte));
+        let decoded = text::base64(encoded)?;
+        let (user, password) = decoded.split_at_checked(memchr::memchr(b':', &decoded)?)?;
+        let password = from(password, 1);
+        let is_example =
+            user.len() < 20 && (password.is_empty() || password == b"open sesame" || is_example_value(password));
+        (decoded.iter().all(|byte| *byte >= b' ') && !is_example).then_some(encoded.len())?
+    } else {
+        secret_length(credentials, false)?
+    };
+    Some(Extent { back: 0, forward: text.len() - credentials.len() + length })
+}
+
+/// `curl -u USER:PASSWORD`, and `docker login -p PASSWORD`.
+fn command(before: &[u8], text: &[u8]) -> Option<Extent> {
+    let argument = from(text, if text.starts_with(b"--") { "--user ".len() } else { " -u ".len() });
+    let value = if text.starts_with(b" -p") {
+        argument
+    } else {
+        let argument = after_quote(argument).unwrap_or(argument);
+        from(argument, leading(argument, |byte| in_name(byte) || b".@".contains(&byte)).len()).strip_prefix(b":")?
+    };
+    let length = secret_length(value, true)?;
+    let is_login = || from(before, before.len().saturating_sub(120)).windows(6).any(|word| word == b" login");
+    (!text.starts_with(b" -p") || is_login()).then_some(Extent { back: 0, forward: text.len() - value.len() + length })
+}

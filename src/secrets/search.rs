@@ -1,0 +1,196 @@
+//! Runs the rules at their anchors, and decides which of two overlapping matches counts.
+
+use std::ops::Range;
+
+use super::anchors::{ANCHORS, Anchor};
+use super::binary::{self, InBinary};
+use super::crowd::Crowd;
+use super::rule::{Extent, Matcher};
+use super::{AHEAD, BEHIND, Class, Rule};
+use crate::util::text::{from, upto};
+
+const LOCATIONS_IN_A_BURST: usize = 256;
+const NEAR_MISSES_IN_A_BURST: usize = 4;
+/// In a crowd of locations, their rules see only this much of the text.
+const AROUND_CROWDED_LOCATION: usize = 32;
+/// In a crowd of near misses, a body that has another anchor within this many bytes is not judged. About one random body in
+/// a hundred has. Its very start does not count, since some tokens go on with the `eyJ` of JSON in base64.
+const BODY_WITHOUT_ANCHOR: usize = 18;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Confidence {
+    /// A setting or a well-known example. Only bundles up to version 1.2.0 fail for it.
+    Harmless,
+    Likely,
+    /// A provider's token whose body looks random.
+    Certain,
+}
+
+pub struct Hit {
+    pub rule: &'static Rule,
+    pub range: Range<usize>,
+    pub confidence: Confidence,
+    /// Whether a frozen rule matches here, be it this one or one for a value that holds this token.
+    pub is_frozen: bool,
+    pub(super) anchor: usize,
+}
+
+/// A search through one text, which may come in pieces.
+#[derive(Default)]
+pub struct Search {
+    is_binary: bool,
+    /// The next place to look at.
+    at: usize,
+    /// Where the latest credentials end. The frozen rules do not see what the others have matched.
+    frozen_end: usize,
+    frozen_token_end: usize,
+    token_end: usize,
+    value_end: usize,
+    locations: Crowd,
+    /// The anchors of tokens since the latest one that was found.
+    near_misses: Crowd,
+    /// The rules for locations that have matched. In a crowd these are not tried again, and so not counted.
+    found_locations: Vec<&'static str>,
+}
+
+impl Search {
+    pub fn in_binary() -> Self {
+        Self { is_binary: true, ..Self::default() }
+    }
+
+    pub fn is_binary(&self) -> bool {
+        self.is_binary
+    }
+
+    pub fn position(&self) -> usize {
+        self.at
+    }
+
+    /// Says that this many bytes have been cut from the start of the text.
+    pub fn forget(&mut self, length: usize) {
+        let Self { at, frozen_end, frozen_token_end, token_end, value_end, .. } = self;
+        for offset in [at, frozen_end, frozen_token_end, token_end, value_end] {
+            *offset = offset.saturating_sub(length);
+        }
+        self.locations.forget(length);
+        self.near_misses.forget(length);
+    }
+
+    /// The next secret whose anchor starts before `end`.
+    pub fn next_hit(&mut self, text: &[u8], end: usize) -> Option<Hit> {
+        let start = self.at;
+        let first_match =
+            |place| ANCHORS.at_start_of(from(text, place)).find_map(|anchor| self.try_at(anchor, text, place));
+        let Some(hit) = ANCHORS.find_map(text, start, end, first_match) else {
+            self.at = start.max(end);
+            return None;
+        };
+        self.at = hit.anchor + 1;
+        self.pass(&hit);
+        // The token is reported in place of the value, so that a waiver for the looser rule cannot hide it.
+        let token = if hit.rule.class == Class::Value { self.token_in(text, &hit) } else { None };
+        let Some(token) = token else { return Some(hit) };
+        self.pass(&token);
+        let range = hit.range.start..hit.range.end.max(token.range.end);
+        Some(Hit { range, is_frozen: hit.is_frozen || token.is_frozen, anchor: hit.anchor, ..token })
+    }
+
+    fn token_in(&mut self, text: &[u8], value: &Hit) -> Option<Hit> {
+        // A harmless value is not skipped, so the search itself comes to what it holds.
+        let (mut at, end) =
+            (value.anchor + 1, if value.confidence == Confidence::Harmless { 0 } else { value.range.end });
+        while let Some(place) = ANCHORS.next_place(text, at, end) {
+            at = place + 1;
+            let tokens = ANCHORS.at_start_of(from(text, place)).filter(|anchor| anchor.rule.class == Class::Token);
+            let mut hits = tokens.filter_map(|anchor| self.try_at(anchor, text, place));
+            if let Some(token) = hits.find(|hit| hit.confidence != Confidence::Harmless) {
+                return Some(token);
+            }
+        }
+        None
+    }
+
+    /// A credential is found once, however many anchors it holds. A location may have a credential inside it.
+    fn pass(&mut self, hit: &Hit) {
+        if hit.rule.class == Class::Location && !self.found_locations.contains(&hit.rule.name) {
+            self.found_locations.push(hit.rule.name);
+        }
+        if hit.confidence == Confidence::Harmless || hit.rule.class == Class::Location {
+            return;
+        }
+        let (is_token, is_frozen) = (hit.rule.class == Class::Token, hit.rule.is_frozen);
+        if is_token {
+            self.near_misses = Crowd::default();
+        }
+        for (end, moves) in [
+            (&mut self.frozen_end, is_frozen),
+            (&mut self.frozen_token_end, is_frozen && is_token),
+            (&mut self.token_end, is_token),
+            (&mut self.value_end, true),
+        ] {
+            if moves {
+                *end = hit.range.end.max(*end);
+            }
+        }
+    }
+
+    fn try_at(&mut self, anchor: &Anchor, text: &[u8], place: usize) -> Option<Hit> {
+        let (rule, length) = (anchor.rule, anchor.text.len());
+        let first_free = match (rule.is_frozen, rule.class == Class::Token) {
+            (true, true) => self.frozen_token_end,
+            (true, false) => self.frozen_end,
+            (false, true) => self.token_end,
+            (false, false) => self.value_end,
+        };
+        if place < first_free {
+            return None;
+        }
+        let is_crowded =
+            rule.class == Class::Location && !self.is_binary && self.locations.joined_at(place, LOCATIONS_IN_A_BURST);
+        if is_crowded && self.found_locations.contains(&rule.name) {
+            return None;
+        }
+        let body = place + length;
+        if rule.class == Class::Token
+            && (self.is_binary || !rule.is_frozen)
+            && self.near_misses.joined_at(place, NEAR_MISSES_IN_A_BURST)
+            && ANCHORS.next_place(text, body + 1, body + BODY_WITHOUT_ANCHOR).is_some()
+        {
+            return None;
+        }
+        let (behind, ahead) =
+            if is_crowded { (AROUND_CROWDED_LOCATION, AROUND_CROWDED_LOCATION) } else { (BEHIND, AHEAD) };
+        let (before, rest) = (from(upto(text, place), place.saturating_sub(behind)), upto(from(text, place), ahead));
+        let is_random = |extent: &Extent| {
+            let body = from(upto(rest, extent.forward), length);
+            rule.in_binary.is_certain(before, body, from(rest, length))
+        };
+        let (extent, is_certain) = match rule.matcher {
+            Matcher::Shape(shape) => (shape.find(before, rest, length, self.is_binary)?, true),
+            Matcher::Code(_) if self.is_binary && rule.in_binary == InBinary::Never => return None,
+            Matcher::Code(_)
+                if self.is_binary && rule.class == Class::Token && binary::starts_with_words(from(rest, length)) =>
+            {
+                return None;
+            }
+            Matcher::Code(find) if self.is_binary => {
+                (find(before, upto(rest, binary::TOKEN_AHEAD)).filter(is_random)?, true)
+            }
+            Matcher::Code(find) => {
+                let extent = find(before, rest)?;
+                let is_certain = rule.class == Class::Token && is_random(&extent);
+                (extent, is_certain)
+            }
+        };
+        let confidence = if (rule.is_harmless)(upto(rest, extent.forward), from(rest, extent.forward)) {
+            // Only a frozen rule has to tell of what it no longer reports.
+            rule.is_frozen.then_some(Confidence::Harmless)?
+        } else if is_certain && rule.class == Class::Token {
+            Confidence::Certain
+        } else {
+            Confidence::Likely
+        };
+        let range = place - extent.back..place + extent.forward;
+        Some(Hit { rule, range, confidence, is_frozen: rule.is_frozen, anchor: place })
+    }
+}

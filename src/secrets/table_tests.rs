@@ -1,0 +1,165 @@
+//! Runs the example and the near miss of every rule, and the ways in which logs print a secret.
+
+use fastrand::Rng;
+
+use super::rule::Matcher;
+use super::shape::Alphabet;
+use super::*;
+
+/// `@N` stands for N random characters, and `@N^` for capitals.
+fn expand(sample: &str, alphabet: Alphabet, random: &mut Rng) -> String {
+    let pattern = regex::Regex::new(r"@([0-9]+)(\^?)").unwrap();
+    let filled = pattern.replace_all(sample, |found: &regex::Captures<'_>| {
+        let letters = std::iter::repeat_with(|| random.alphanumeric()).filter(|letter| alphabet.has(*letter as u8));
+        let body: String = letters.take(found[1].parse().unwrap()).collect();
+        if found[2].is_empty() { body } else { body.to_uppercase() }
+    });
+    filled.into_owned()
+}
+
+fn reported(text: &str) -> Vec<&'static str> {
+    hits_in(text).iter().filter(|hit| hit.confidence != Confidence::Harmless).map(|hit| hit.rule.name).collect()
+}
+
+#[test]
+fn every_rule_finds_its_example_and_not_its_near_miss() {
+    let (mut random, mut wrong) = (Rng::with_seed(15), Vec::new());
+    for rule in all_rules() {
+        let alphabet = if let Matcher::Shape(shape) = rule.matcher { shape.alphabet } else { Alphabet::Alphanumeric };
+        let [example, near_miss] =
+            rule.examples.map(|sample| format!("using {} now", expand(sample, alphabet, &mut random)));
+        assert!(rule.anchors.iter().all(|anchor| anchor.len() >= 3) && !rule.examples.contains(&""), "{}", rule.name);
+        if reported(&example) != [rule.name] || !reported(&near_miss).is_empty() {
+            wrong.push(format!("{example}: {:?}, {near_miss}: {:?}", reported(&example), reported(&near_miss)));
+        }
+        let mut in_binary = Scanner::for_binary();
+        in_binary.feed(example.replace("using ", "\0").as_bytes());
+        if rule.class == Class::Token && !in_binary.finish().iter().any(|hit| hit.confidence == Confidence::Certain) {
+            wrong.push(format!("{example} in a binary"));
+        }
+    }
+    assert_eq!(wrong, [""; 0]);
+}
+
+#[test]
+fn few_random_tokens_are_missed_under_any_prefix() {
+    let mut random = Rng::with_seed(16);
+    for rule in providers::RULES {
+        let Matcher::Shape(shape) = rule.matcher else { panic!("{} has no shape", rule.name) };
+        for anchor in rule.anchors {
+            let missed = (0..300).filter(|_| {
+                let letters = std::iter::repeat_with(|| random.alphanumeric()).filter(|c| shape.alphabet.has(*c as u8));
+                !holds_secret(&format!(" {anchor}{}", letters.take(shape.length).collect::<String>()))
+            });
+            assert!(missed.count() <= 3, "{anchor}");
+        }
+    }
+}
+
+#[test]
+fn a_token_in_base32_is_found() {
+    let mut random = Rng::with_seed(20);
+    for _ in 0..300 {
+        let body: String =
+            (0..43).map(|_| char::from(*random.choice(b"abcdefghijklmnopqrstuvwxyz234567").unwrap())).collect();
+        assert_eq!(reported(&format!("push -k oy2{body}")), ["nuget-key"]);
+    }
+}
+
+#[test]
+fn a_name_is_found_with_its_value_in_any_syntax() {
+    let hex = ["9f86d081884c7d65", "9a2feaa0c55ad015"].concat();
+    let basic = ["ZGVwbG95OlpxN0t4", "OVdtMlJ2OFRu"].concat();
+    let forms = r#"  DEPLOY_TOKEN: V
+        api_key: "V"
+        "client_secret": "V",
+        {\"accessToken\":\"V\"}
+        environ({'DB_PASSWORD': 'V'})
+        os.environ["SECRET_KEY"] = "V"
+        password = b'V'
+        ('NPM_TOKEN', 'V')
+        {"name": "API_TOKEN", "value": "V"}
+        - name: API_TOKEN|  value: V
+        <property name="env.DEPLOY_TOKEN" value="V"/>
+        <server password="V"/>
+        <password>V</password>
+        &quot;token&quot;: &quot;V&quot;
+        X-Api-Key: V
+        PRIVATE-TOKEN: V
+        Authorization: token V
+        'Authorization': 'ApiKey V'
+        //packages.example.com/:_authToken=V
+        _auth=V
+        "auth": "V"
+        GET /v1/items?access_token=V&page=2
+        Server=db;User Id=sa;Pwd=V;
+        deploy --api-key V --verbose
+        deploy --token=V
+        machine example.org login ci password V
+        curl -u ci:V https://example.org
+        docker login -u ci -p V
+        :secret_key_base => "V"
+        DB_PASS=V
+        -Dsonar.token=V"#;
+    let mut random = Rng::with_seed(17);
+    for form in forms.lines().map(|form| form.trim().replace('|', "\n")) {
+        for value in [expand("@32", Alphabet::Alphanumeric, &mut random), hex.clone()] {
+            let (before, after) = form.rsplit_once('V').unwrap();
+            let text = format!("{before}{value}{after}");
+            let covers_value =
+                |hit: Hit| hit.range.start <= before.len() && hit.range.end >= before.len() + value.len();
+            assert!(find(text.as_bytes()).any(covers_value) && !reported(&text).is_empty(), "{text}");
+        }
+    }
+    for text in [&format!("Authorization: Basic {basic}"), "password: Tr0ub4dor&3", "db_password=\"w1nter!2026\""] {
+        assert_eq!(reported(text).len(), 1, "{text}");
+    }
+}
+
+#[test]
+fn settings_and_examples_are_no_secrets() {
+    let lines = r#"HF_HUB_DISABLE_IMPLICIT_TOKEN=1
+        USE_TOKEN=yes
+        POSTGRES_PASSWORD=postgres
+        DATABASE_URL=sqlite:///test.db
+        DATABASE_URL=postgres://postgres:postgres@db:5432/app
+        PRIVATE_KEY=/run/secrets/deploy.pem
+        ["MAX_TOKEN=4096","next"]
+        test_rejects[-----BEGIN RSA PRIVATE KEY-----] PASSED|tests/test_keys.py::TestLoadingOfPrivateKeys
+        aws_secret_access_key = wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY
+        password: ${{ secrets.DB_PASSWORD }}
+        password: Option<Base64String>
+        token = self.next_token_of_kind(TokenKind::OpenParen)
+        secret: projects/p1/secrets/db-password/versions/12
+        --- PASS: TestHTTP2Server1
+        PublicKeyToken=@32
+        token_id: @32
+        const ENCRYPTION_KEY: X509HardwareKeyUsageFlags = 2;
+        cache-key: @32
+        "bin/token": "@32"
+        author: @32
+        key: 000102030405060708090a0b0c0d0e0f secret: 000102030405060708090a0b0c0d0e0f
+        mkdir -p @20"#;
+    let mut random = Rng::with_seed(18);
+    for line in lines.lines().map(|line| expand(&line.trim().replace('|', "\n"), Alphabet::Alphanumeric, &mut random)) {
+        assert_eq!(reported(&line), [""; 0], "{line}");
+    }
+}
+
+#[test]
+fn nothing_harmless_or_loose_hides_a_secret() {
+    let mut random = Rng::with_seed(19);
+    for (text, rules) in [
+        ("[-----BEGIN PRIVATE KEY-----] and npm_@30", &["private-key", "npm-token"][..]),
+        ("-----BEGIN PRIVATE KEY-----\n2026-10-05T14:00:00Z @64", &["private-key"]),
+        ("TOKEN=ghp_@36,npm_@36", &["github-token", "npm-token"]),
+        ("token: hf_@34", &["hugging-face-token"]),
+        ("TOKEN=1,@20", &["secret-assignment"]),
+        ("PASSWORD=123456", &["secret-assignment"]),
+        ("DATABASE_URL=postgres://db/app?password=@12", &["secret-assignment"]),
+        ("https://@40:x-oauth-basic@example.org", &["url-password"]),
+    ] {
+        let found = reported(&expand(text, Alphabet::Alphanumeric, &mut random));
+        assert!(found.last() == rules.last() && found.iter().all(|rule| rules.contains(rule)), "{text}: {found:?}");
+    }
+}
