@@ -135,6 +135,7 @@ pub enum Rank {
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
     pub now: Time,
+    pub jobs: usize,
     pub custom_kinds: &'a [CustomKind],
     pub repository: Option<&'a dyn History>,
     /// Whether the caller relies on the evidence, by trusting a key or by expecting or requiring anything of it.

@@ -7,7 +7,7 @@ use super::parse::{self, ParseError};
 use super::position::{self, Lines};
 use super::tree::{Slot, Tree};
 use crate::model::{Code, Finding, Place};
-use crate::secrets;
+use crate::secrets::{self, Suspects};
 use crate::util::text;
 
 /// Whether a report may show the text of a document.
@@ -84,7 +84,9 @@ impl Document {
         if !self.texts().into_iter().any(secrets::may_hold_key) {
             return;
         }
-        if let Some(header) = secrets::header_of_split_key(self.strings().map(|(node, text)| (*node.slot, text))) {
+        if let Some(header) =
+            secrets::header_of_split_key(self.strings_where(|_| true).map(|(node, text)| (*node.slot, text)))
+        {
             self.root = header;
             self.quoting = Quoting::Never;
             self.is_withheld = true;
@@ -104,18 +106,27 @@ impl Document {
         &self.path
     }
 
-    /// Every decoded key and string is a part of one of these two texts. This is for the secret scan only.
-    pub fn texts(&self) -> [&str; 2] {
+    /// Every decoded key and string is a part of one of these two texts.
+    fn texts(&self) -> [&str; 2] {
         [&self.text, &self.tree.unescaped]
     }
 
-    /// Every key and string value, decoded, in no particular order. This is for the secret scan only,
-    /// and so includes the strings of a withheld document.
-    pub fn strings(&self) -> impl Iterator<Item = (Node<'_>, &str)> {
+    /// Every key and string value, decoded, in no particular order. Those of a withheld document are among them.
+    fn strings_where(&self, is_wanted: impl Fn(&Slot) -> bool) -> impl Iterator<Item = (Node<'_>, &str)> {
         // The root of a withheld document is one of its slots already.
         let root = if self.is_withheld { None } else { Some(&self.root) };
-        let nodes = self.tree.slots.iter().chain(root).map(|slot| Node::new(self, slot));
-        nodes.filter_map(|node| Some((node, node.str()?)))
+        let slots = self.tree.slots.iter().chain(root).filter(move |slot| is_wanted(slot));
+        slots.map(|slot| Node::new(self, slot)).filter_map(|node| Some((node, node.str()?)))
+    }
+
+    /// The keys and strings that may hold a secret. Searching the whole text once is quicker than searching each.
+    pub fn suspect_strings(&self) -> impl Iterator<Item = (Node<'_>, &str)> {
+        let (suspects, with_escapes) = (Suspects::in_text(&self.text), secrets::may_hold_secret(&self.tree.unescaped));
+        let most = if suspects.is_empty() && !with_escapes { 0 } else { usize::MAX };
+        let is_suspect = move |slot: &Slot| {
+            if self.tree.inside(slot).is_empty() { suspects.includes(self.tree.span(slot)) } else { with_escapes }
+        };
+        self.strings_where(is_suspect).take(most)
     }
 
     pub(super) fn locate(&self, at: usize) -> (usize, usize) {

@@ -97,7 +97,8 @@ impl std::fmt::Display for Place {
 
 impl Finding {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        let (severity, message) = (code.severity(), message.into());
+        let (severity, mut message) = (code.severity(), message.into());
+        message.shrink_to_fit();
         Self {
             code,
             severity,
@@ -212,6 +213,7 @@ impl Finding {
             findings.into_iter().filter(|finding| finding.is_error()).map(Self::full_code).collect();
         codes.sort_unstable();
         codes.dedup();
+        codes.shrink_to_fit();
         codes
     }
 }

@@ -7,8 +7,9 @@ use super::detect::{self, Manifest};
 use super::discover::{self, Archive, Item};
 use super::pass::Run;
 use super::{Request, examine, pins};
-use crate::formats::Purpose;
-use crate::model::{Code, Finding, Severity, quote};
+use crate::formats::checksums::{self, Line};
+use crate::formats::{Purpose, Rank};
+use crate::model::{Code, Entry, Finding, Severity, quote};
 use crate::policy::Policy;
 use crate::read::paths;
 use crate::source::{Kind, Member, Root, SafePath, Scope, Target, archive};
@@ -36,7 +37,9 @@ pub fn check(run: &mut Run, manifest: &Manifest, target: &Target, request: &Requ
         others.extend(nested_manifests(&target.root, &pinned, request));
     }
     for (folder, other) in others {
-        findings.extend(verify_beside(&folder, &other, &target.root, request));
+        if !folder.is_root() || !repeats_entries(&other, &outcome.entries, &target.root, request) {
+            findings.extend(verify_beside(&folder, &other, &target.root, request));
+        }
         let (name, format) = (quote(folder.join(&other.path).as_str()), other.format.name());
         run.ledger.also_done(format!("that {name} ({format}) beside it is intact, but not who made that"));
     }
@@ -90,6 +93,17 @@ pub fn is_link_within_folder(root: &Root, member: &Member) -> bool {
     }
     let real = SafePath::found(&member.name).ok().and_then(|link| root.real_path(&link));
     real.is_some_and(|real| real.parent() == root.real_path(&SafePath::root()).as_deref())
+}
+
+/// Whether a list only gives digests that the entries have just been found to have, so that none has to be read again.
+fn repeats_entries(other: &Manifest, entries: &[Entry], root: &Root, request: &Request) -> bool {
+    if other.format.rank() != Rank::List || request.scan_secrets {
+        return false;
+    }
+    let Ok(bytes) = request.reader.whole(root, &other.path) else { return false };
+    let read: HashSet<_> = entries.iter().map(|entry| (Some(entry.path.as_str()), entry.sha256.as_ref())).collect();
+    let is_read = |line: &Line| read.contains(&(line.path.as_deref(), Some(&line.digest)));
+    checksums::has_only_lines(other.path.name(), &bytes, is_read)
 }
 
 /// Checks that another manifest in the folder holds. The caller's keys and expectations are for the target alone.

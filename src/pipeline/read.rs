@@ -115,7 +115,9 @@ impl Stage<'_> {
             self.is_within_limit()?;
             let inspection = self.loaded.inspect(file, input)?;
             let findings = inspection.iter().flat_map(|inspection| &inspection.findings);
-            self.errors.fetch_add(findings.filter(|finding| finding.is_error()).count(), Ordering::Relaxed);
+            if let errors @ 1.. = findings.filter(|finding| finding.is_error()).count() {
+                self.errors.fetch_add(errors, Ordering::Relaxed);
+            }
             if let Some(report) = inspection.as_ref().and_then(|inspection| inspection.facts.report.as_ref()) {
                 self.item_bytes.fetch_add(report.items.bytes(), Ordering::Relaxed);
             }

@@ -291,6 +291,7 @@ impl Request {
     pub fn format_options(&self) -> formats::Options<'_> {
         formats::Options {
             now: self.now,
+            jobs: self.reader.jobs,
             custom_kinds: &self.policy.kinds,
             repository: self.repository.as_deref().map(|repository| repository as &dyn History),
             is_relied_on: self.relies_on_evidence(),

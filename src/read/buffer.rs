@@ -2,6 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use crate::util::parallel::PerThread;
+
 /// Large enough to make system calls cheap, and small enough to stay in a core's cache.
 pub const CHUNK: usize = 128 * 1024;
 const PAGE: usize = 4096;
@@ -32,17 +34,18 @@ impl Buffer {
     }
 }
 
-/// Buffers that are not in use. Making one costs more than reading a small file does.
+/// Buffers that are not in use. Making one costs more than reading a small file does, and so does one that another
+/// core has in its cache.
 #[derive(Debug, Default)]
-pub struct BufferPool(Mutex<Vec<Buffer>>);
+pub struct BufferPool(PerThread<Mutex<Vec<Buffer>>>);
 
 impl BufferPool {
     pub fn take(&self) -> Buffer {
-        let spare = self.0.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let spare = self.0.here().lock().unwrap_or_else(PoisonError::into_inner).pop();
         spare.unwrap_or_else(Buffer::new)
     }
 
     pub fn give_back(&self, buffer: Buffer) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(buffer);
+        self.0.here().lock().unwrap_or_else(PoisonError::into_inner).push(buffer);
     }
 }

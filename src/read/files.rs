@@ -236,7 +236,7 @@ pub fn read_files<A: IntoIterator<Item = Algorithm>>(
 
         let mut result = FileResult::compared(expected, size, digests);
         if let Some(inspection) = &mut inspection {
-            result.findings.append(&mut inspection.findings);
+            result.findings.extend(std::mem::take(&mut inspection.findings));
         }
         result.findings.extend(scan.findings);
         result.raw_findings = scan.raw_findings;

@@ -6,12 +6,21 @@ use std::thread::JoinHandle;
 use super::buffer::Buffer;
 use crate::util::digest::{Digest, Hasher};
 
-/// Enough chunks in flight that the hashing thread never waits.
-const QUEUE: usize = 16;
+/// Waking a thread costs a tenth as much as hashing a chunk, so chunks are handed over several at a time.
+const CHUNKS_AT_A_TIME: usize = 4;
+/// Enough in flight that the hashing thread never waits.
+const QUEUE: usize = 4;
+
+type Chunks = Vec<(Buffer, usize)>;
 
 pub enum Hashing {
     Here(Hasher),
-    OnOwnThread { filled: SyncSender<(Buffer, usize)>, spent: Receiver<Buffer>, thread: JoinHandle<Option<Hasher>> },
+    OnOwnThread {
+        waiting: Chunks,
+        filled: SyncSender<Chunks>,
+        spent: Receiver<Buffer>,
+        thread: JoinHandle<Option<Hasher>>,
+    },
 }
 
 impl Hashing {
@@ -19,10 +28,13 @@ impl Hashing {
     pub fn take(&mut self, buffer: &mut Buffer, length: usize) {
         match self {
             Self::Here(hasher) => hasher.update(buffer.first(length)),
-            Self::OnOwnThread { filled, spent, .. } => {
+            Self::OnOwnThread { waiting, filled, spent, .. } => {
                 let next = spent.try_recv().unwrap_or_else(|_| Buffer::new());
-                // This only fails if the thread has died, and then `finish` gives nothing.
-                let _ = filled.send((std::mem::replace(buffer, next), length));
+                waiting.push((std::mem::replace(buffer, next), length));
+                if waiting.len() == CHUNKS_AT_A_TIME {
+                    // This only fails if the thread has died, and then `finish` gives nothing.
+                    let _ = filled.send(std::mem::take(waiting));
+                }
             }
         }
     }
@@ -30,10 +42,11 @@ impl Hashing {
     /// If no thread can be started, the hashing stays on this one.
     pub fn move_to_own_thread(&mut self) {
         let Self::Here(hasher) = self else { return };
-        let ((hand_over, handed), (filled, chunks), (give_back, spent)) = (channel(), sync_channel(QUEUE), channel());
+        let ((hand_over, handed), (filled, chunks), (give_back, spent)) =
+            (channel(), sync_channel::<Chunks>(QUEUE), channel());
         let work = move || {
             let mut hasher: Hasher = handed.recv().ok()?;
-            for (buffer, length) in chunks {
+            for (buffer, length) in chunks.into_iter().flatten() {
                 hasher.update(Buffer::first(&buffer, length));
                 let _ = give_back.send(buffer);
             }
@@ -41,14 +54,15 @@ impl Hashing {
         };
         if let Ok(thread) = std::thread::Builder::new().spawn(work) {
             let _ = hand_over.send(std::mem::take(hasher));
-            *self = Self::OnOwnThread { filled, spent, thread };
+            *self = Self::OnOwnThread { waiting: Vec::new(), filled, spent, thread };
         }
     }
 
     pub fn finish(self) -> Option<Vec<Digest>> {
         match self {
             Self::Here(hasher) => Some(hasher.finish()),
-            Self::OnOwnThread { filled, thread, .. } => {
+            Self::OnOwnThread { waiting, filled, thread, .. } => {
+                filled.send(waiting).ok()?;
                 drop(filled);
                 thread.join().ok()?.map(Hasher::finish)
             }

@@ -1,7 +1,6 @@
 //! Hands out the content of files, many at a time.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::Content;
 use super::buffer::BufferPool;
@@ -9,7 +8,7 @@ use super::memory::ParseMemory;
 use crate::source::{File, ReadError, Root, SafePath};
 use crate::util::digest::Hasher;
 use crate::util::parallel::Slots;
-use crate::util::progress::Progress;
+use crate::util::progress::{Counter, Progress};
 
 /// Its clones share their progress, their buffers and their memory for parsing.
 #[derive(Clone, Debug)]
@@ -44,8 +43,8 @@ impl Reader {
         }
         let results = Slots::new(paths.len());
         self.progress.files_wanted.add(paths.len());
-        let unfinished = AtomicUsize::new(paths.len());
-        let has_idle_core = || unfinished.load(Ordering::Relaxed) < self.jobs;
+        let finished = Counter::default();
+        let has_idle_core = || (paths.len() as u64) < finished.get() + self.jobs as u64;
         root.open_each(paths, self.jobs, &|index, file| {
             let result = file.and_then(|file| {
                 let file = File { reader: &mut *file.reader, ..file };
@@ -53,7 +52,7 @@ impl Reader {
                 read(index, Content::new(path, file, hasher(index), self, &has_idle_core))
             });
             results.set(index, result);
-            unfinished.fetch_sub(1, Ordering::Relaxed);
+            finished.add(1);
             self.progress.files_read.add(1);
         });
         results.into_values().map(|result| result.unwrap_or_else(|| Err(never_reached()))).collect()

@@ -234,11 +234,8 @@ pub fn secrets_in_json(document: &Document, codes: SecretCodes) -> Vec<Finding> 
 }
 
 fn hits_in_json(document: &Document, codes: SecretCodes) -> Vec<Hit> {
-    if !document.texts().into_iter().any(secrets::may_hold_secret) {
-        return Vec::new();
-    }
     let (mut sorts, mut number) = (HashMap::<_, FirstHits<'_>>::new(), 0);
-    for (node, text) in document.strings() {
+    for (node, text) in document.suspect_strings() {
         for hit in secrets::hits_in(text) {
             // The key of a withheld document is not behind its header, but in other strings.
             let is_split_key = document.is_withheld() && hit.rule.class == Class::Key;

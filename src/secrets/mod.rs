@@ -9,6 +9,7 @@ mod binary;
 mod colour;
 mod credentials;
 mod crowd;
+mod filter;
 mod harmless;
 mod key_lines;
 mod locations;
@@ -19,6 +20,8 @@ mod rule;
 mod search;
 mod shape;
 mod stream;
+
+use std::ops::Range;
 
 use self::anchors::ANCHORS;
 pub use self::key_lines::{header_of_split_key, holds_key_header, may_hold_key};
@@ -33,8 +36,10 @@ const BEHIND: usize = 512;
 const AHEAD: usize = 16 * 1024;
 
 /// Where several rules match at one place, the first counts.
+static TABLES: [&[Rule]; 4] = [credentials::RULES, locations::RULES, providers::RULES, named::RULES];
+
 pub fn all_rules() -> impl Iterator<Item = &'static Rule> {
-    [credentials::RULES, locations::RULES, providers::RULES, named::RULES].into_iter().flatten()
+    TABLES.into_iter().flatten()
 }
 
 /// Every secret in `text`, in order. The harmless ones are among them, since masking one does no harm.
@@ -56,9 +61,38 @@ pub fn hits_in(text: &str) -> Vec<Hit> {
     hits
 }
 
-/// False if no part of `text` can hold a secret. Searching a whole document once is quicker than searching each string.
+/// False if no part of `text` can hold a secret.
 pub fn may_hold_secret(text: &str) -> bool {
     ANCHORS.next_place(text.as_bytes(), 0, text.len()).is_some() || text.contains('\x1b')
+}
+
+/// Tells of any part of one text whether it may hold a secret, after a single search of the whole.
+pub struct Suspects {
+    /// For each block of the text, whether an anchor starts in it.
+    blocks: Vec<bool>,
+}
+
+impl Suspects {
+    const BLOCK: usize = 16;
+
+    /// The text must have no colour codes, which is true of JSON.
+    pub fn in_text(text: &str) -> Self {
+        let (mut blocks, mut at) = (Vec::new(), 0);
+        while let Some(place) = ANCHORS.next_place(text.as_bytes(), at, text.len()) {
+            blocks.resize(place / Self::BLOCK, false);
+            blocks.push(true);
+            at = blocks.len() * Self::BLOCK;
+        }
+        Self { blocks }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.blocks.is_empty()
+    }
+
+    pub fn includes(&self, part: Range<usize>) -> bool {
+        (part.start / Self::BLOCK..=part.end / Self::BLOCK).any(|block| self.blocks.get(block) == Some(&true))
+    }
 }
 
 pub fn holds_secret(text: &str) -> bool {

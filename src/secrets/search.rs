@@ -6,7 +6,7 @@ use super::anchors::{ANCHORS, Anchor};
 use super::binary::{self, InBinary};
 use super::crowd::Crowd;
 use super::rule::{Extent, Matcher};
-use super::{AHEAD, BEHIND, Class, Rule};
+use super::{AHEAD, BEHIND, Class, Rule, filter};
 use crate::util::text::{from, upto};
 
 const LOCATIONS_IN_A_BURST: usize = 256;
@@ -81,7 +81,7 @@ impl Search {
         let start = self.at;
         let first_match =
             |place| ANCHORS.at_start_of(from(text, place)).find_map(|anchor| self.try_at(anchor, text, place));
-        let Some(hit) = ANCHORS.find_map(text, start, end, first_match) else {
+        let Some(hit) = filter::find_map(text, start, end, first_match) else {
             self.at = start.max(end);
             return None;
         };

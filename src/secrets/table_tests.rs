@@ -163,3 +163,29 @@ fn nothing_harmless_or_loose_hides_a_secret() {
         assert!(found.last() == rules.last() && found.iter().all(|rule| rules.contains(rule)), "{text}: {found:?}");
     }
 }
+
+#[test]
+fn the_filter_passes_over_no_anchor() {
+    let mut random = Rng::with_seed(21);
+    for (rule, anchor) in all_rules().flat_map(|rule| rule.anchors.iter().map(move |anchor| (rule, anchor))) {
+        for before in 0..20 {
+            let spell = |byte: u8| if rule.ignores_case && random.bool() { byte.to_ascii_uppercase() } else { byte };
+            let spelled: Vec<_> = anchor.bytes().map(spell).collect();
+            let mut noise = |length| Vec::from_iter((0..length).map(|_| random.u8(..)));
+            let text = [noise(before), spelled, noise(2 + before * 7 % 13)].concat();
+            let found = |start, end| filter::find_map(&text, start, end, |at| (at == before).then_some(())).is_some();
+            assert!(found(0, text.len()) && found(before, before + 1), "{anchor} at {before}");
+            assert!(!found(0, before) && !found(before + 1, text.len()), "{anchor} at {before}");
+            assert!(ANCHORS.at_start_of(&text[before..]).any(|known| known.text == anchor.as_bytes()), "{anchor}");
+        }
+    }
+}
+
+#[test]
+fn a_token_is_found_after_a_crowd_of_near_misses() {
+    let mut random = Rng::with_seed(22);
+    for (token, rule) in [("hf_@34", "hugging-face-token"), ("sntrys_eyJ@64", "sentry-token")] {
+        let text = format!("{} {}", "sntryu_".repeat(1000), expand(token, Alphabet::Alphanumeric, &mut random));
+        assert_eq!(reported(&text), [rule]);
+    }
+}

@@ -17,6 +17,7 @@ pub struct Folder {
 }
 
 const SHORT_LIST: usize = 128;
+const WORTH_A_THREAD: u64 = 32 * 1024;
 
 /// The folder that a thread used last; `None` inside stands for the root.
 type LastFolder = Option<(String, Option<Dir>)>;
@@ -40,19 +41,21 @@ impl Folder {
         Ok(current)
     }
 
-    /// In a short list, a large file that starts last would leave the other cores idle. A long list keeps its order.
-    fn largest_first(&self, paths: &[&SafePath], jobs: usize) -> Vec<usize> {
-        let is_worth_sorting = jobs > 1 && paths.len() > jobs && paths.len() <= SHORT_LIST;
-        if !is_worth_sorting {
-            return Vec::new();
+    /// The order in which to read files, if it is not their own, and how many threads they are worth. In a short list,
+    /// a large file that starts last would leave the other cores idle.
+    fn plan(&self, paths: &[&SafePath], jobs: usize) -> (Vec<usize>, usize) {
+        if jobs == 1 || !(2..=SHORT_LIST).contains(&paths.len()) {
+            return (Vec::new(), jobs);
         }
+        let size_of = |path: &&SafePath| {
+            let (folder, name) = path.split();
+            Some(self.descend(folder).ok()?.as_ref().unwrap_or(&self.root).symlink_metadata(name).ok()?.len())
+        };
+        let sizes: Vec<_> = paths.iter().map(size_of).collect();
         let mut order = Vec::from_iter(0..paths.len());
-        order.sort_by_cached_key(|index| {
-            let (folder, name) = paths.get(*index)?.split();
-            let size = self.descend(folder).ok()?.as_ref().unwrap_or(&self.root).symlink_metadata(name).ok()?.len();
-            Some(std::cmp::Reverse(size))
-        });
-        order
+        order.sort_by_key(|index| std::cmp::Reverse(sizes.get(*index)));
+        let is_little = sizes.iter().flatten().fold(0, |sum, size| size.saturating_add(sum)) < WORTH_A_THREAD;
+        (order, if is_little { 1 } else { jobs })
     }
 
     fn open_file(&self, path: &SafePath, last: &mut LastFolder) -> Result<Opened, ReadError> {
@@ -97,7 +100,7 @@ impl Source for Folder {
                 Err(error) => visit(index, Err(error)),
             }
         };
-        let order = self.largest_first(paths, jobs);
+        let (order, jobs) = self.plan(paths, jobs);
         parallel::for_each(paths.len(), jobs, LastFolder::default, |last, at| {
             read(last, order.get(at).copied().unwrap_or(at), true)
         });

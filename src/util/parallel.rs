@@ -1,5 +1,6 @@
 //! Spreads numbered work over threads.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -44,6 +45,33 @@ pub fn both<A, B: Send>(jobs: usize, first: impl FnOnce() -> A, second: impl Fn(
         }
         (first(), second())
     })
+}
+
+/// A value for each thread, so that cores do not take a cache line from each other for every small file. Two threads
+/// may still share one, which only costs time.
+#[derive(Debug)]
+pub struct PerThread<T>(Box<[Apart<T>]>);
+
+#[derive(Debug, Default)]
+#[repr(align(64))]
+struct Apart<T>(T);
+
+impl<T: Default> Default for PerThread<T> {
+    fn default() -> Self {
+        Self((0..MOST_THREADS).map(|_| Apart::default()).collect())
+    }
+}
+
+impl<T> PerThread<T> {
+    pub fn here(&self) -> &T {
+        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(std::thread::current().id());
+        #[expect(clippy::indexing_slicing, reason = "the remainder is below the length")]
+        &self.0[hash as usize % self.0.len()].0
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &T> {
+        self.0.iter().map(|value| &value.0)
+    }
 }
 
 /// Results that threads fill in any order and that are read in the order of their numbers.

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::parallel::PerThread;
+
 #[derive(Debug, Default)]
 pub struct Progress {
     pub files_wanted: Counter,
@@ -10,14 +12,14 @@ pub struct Progress {
 }
 
 #[derive(Debug, Default)]
-pub struct Counter(AtomicU64);
+pub struct Counter(PerThread<AtomicU64>);
 
 impl Counter {
     pub fn add(&self, amount: usize) {
-        self.0.fetch_add(amount as u64, Ordering::Relaxed);
+        self.0.here().fetch_add(amount as u64, Ordering::Relaxed);
     }
 
     pub fn get(&self) -> u64 {
-        self.0.load(Ordering::Relaxed)
+        self.0.all().map(|part| part.load(Ordering::Relaxed)).sum()
     }
 }

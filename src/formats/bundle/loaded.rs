@@ -14,7 +14,7 @@ use crate::model::{BundleVersion, Code, Finding, Inspection, Ledger, quote};
 use crate::read::paths::{self, Role};
 use crate::read::{ExpectedFile, Input, JsonRules, Loader, UnicodeNames};
 use crate::source::{Kind, ReadError, SafePath};
-use crate::util::limits;
+use crate::util::{limits, parallel};
 
 const MANIFEST_JSON: JsonRules =
     JsonRules { secrets: secrets::in_manifest, ..JsonRules::manifest(Code::BundleJsonInvalid) };
@@ -44,8 +44,9 @@ impl<'a> LoadedBundle<'a> {
                 return None;
             }
         }
-        let (index, shape) =
-            (load_index(loader, &manifest), json::MANIFEST.check(manifest.root, Code::BundleSchemaInvalid));
+        let check_shape = || json::MANIFEST.check(manifest.root, Code::BundleSchemaInvalid);
+        let jobs = if manifest.index.is_some() { options.jobs } else { 1 };
+        let (index, shape) = parallel::both(jobs, || load_index(loader, &manifest), check_shape);
         let is_unusable = json::gave_up(&shape) || !manifest.root.is_object();
         loader.report_all(shape);
         if is_unusable {

@@ -94,10 +94,15 @@ pub fn has_checksum(head: &[u8]) -> bool {
 }
 
 pub fn is_nothing_but_checksums(bytes: &[u8]) -> bool {
+    has_only_lines("", bytes, |_| true)
+}
+
+/// Whether a list has at least one line, and all its lines can be read and pass the test.
+pub fn has_only_lines(name: &str, bytes: &[u8], test: impl Fn(&Line) -> bool) -> bool {
     let Ok(signed) = signed_text(bytes) else { return false };
     let text = text::decode(signed.as_deref().unwrap_or(bytes));
-    let mut lines = parse::lines("", &text).peekable();
-    lines.peek().is_some() && lines.all(|(_, line)| line.is_ok())
+    let mut lines = parse::lines(name, &text).peekable();
+    lines.peek().is_some() && lines.all(|(_, line)| line.is_ok_and(|line| test(&line)))
 }
 
 /// For a file whose name does not say that it is a list.
