@@ -93,7 +93,7 @@ impl Facts {
         let Self { paths, json: _, trust_args } = self;
         let (request, _) = request(&trust_args, &paths)?;
         let (facts, outcome) = facts::facts(&paths, &request);
-        let exit = Exit::of(outcome.ok()).after(Stream::Out.write(|out| render::json::pretty(out, &*facts)))?;
+        let exit = Exit::of(outcome.ok()).after(Stream::Out.write(|out| render::json::pretty(out, &facts)))?;
         if outcome.ok() { Ok(exit) } else { payload::refuse(outcome) }
     }
 }

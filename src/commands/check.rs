@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use crate::formats::reports;
 use crate::model::items::ReportFile;
-use crate::model::{Clean, Ledger, Outcome, SignatureCheck};
+use crate::model::{Clean, Finding, Ledger, Outcome, SignatureCheck};
 use crate::pipeline::baseline::Baseline;
 use crate::pipeline::loose::{self, Gathered};
 use crate::pipeline::{self, Request};
 use crate::policy::{Gates, Policy};
-use crate::util::parallel;
 use crate::util::text::count;
+use crate::util::{limits, parallel};
 
 /// `load_baseline` runs beside the reading of the reports, since neither needs the other.
 pub fn check(paths: &[PathBuf], request: &Request, load_baseline: impl Fn() -> Option<Baseline> + Sync) -> Gathered {
@@ -48,7 +48,18 @@ fn gather_all(paths: &[PathBuf], request: &Request) -> Vec<Gathered> {
     let (require, _) = request.policy.require.split();
     let policy = Policy { require, gates: Gates::default(), ..Policy::clone(&request.policy) };
     let each = Request { policy: policy.into(), ..request.clone() };
-    paths.iter().map(|path| loose::gather(path, &each)).collect()
+    let (mut parts, mut item_bytes) = (Vec::new(), 0);
+    for path in paths {
+        let part = loose::gather(path, &each);
+        item_bytes += part.reports.iter().map(|file| file.report.items.bytes()).sum::<u64>();
+        if let Err(limit) = limits::ITEM_BYTES.check(item_bytes) {
+            let finding = Finding::past(limit, "what these paths hold").help("Judge fewer reports at a time.");
+            parts.push(Gathered { outcome: Outcome::of(vec![finding]), reports: Vec::new(), names_file: false });
+            break;
+        }
+        parts.push(part);
+    }
+    parts
 }
 
 /// With several paths, each file is known by the path as the caller typed it. With one, that is left out.

@@ -33,3 +33,72 @@ generated! {
     AdapterUpgrade "adapter-upgrade-evidence" "schemas/adapter-upgrade-evidence.schema.json"
     ArchiveReport "archive-report" "schemas/archive-report.schema.json"
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::json::{Document, Quoting, SCHEMAS, Validator};
+    use crate::model::Code;
+
+    fn pointers(value: &Value, at: String, found: &mut Vec<String>) {
+        match value {
+            Value::Object(members) => members.iter().for_each(|(key, v)| pointers(v, format!("{at}/{key}"), found)),
+            Value::Array(items) => items.iter().enumerate().for_each(|(n, v)| pointers(v, format!("{at}/{n}"), found)),
+            _ => {}
+        }
+        found.push(at);
+    }
+
+    /// What a value may be changed into: other types, and near misses of itself.
+    fn changes(value: &Value) -> Vec<Value> {
+        let mut changes = vec![json!(null), json!(true), json!(""), json!("x"), json!([]), json!({}), json!([0])];
+        changes.extend([json!(-1), json!(0), json!(1.5), json!(60.0), json!(1e12), json!("2026-02-30T00:00:00Z")]);
+        match value {
+            Value::String(text) => changes.extend(
+                [text.to_uppercase(), format!("{text}\n"), format!(" {text}"), text.replace('0', "٠"), text.repeat(99)]
+                    .map(Value::from),
+            ),
+            Value::Array(items) => changes.push([items.clone(), items.clone()].concat().into()),
+            Value::Object(members) => {
+                let without = |key| members.clone().into_iter().filter(|(name, _)| name != key).collect();
+                changes.extend(members.keys().map(without));
+                changes.push(members.clone().into_iter().chain([("other".into(), json!(1))]).collect());
+            }
+            _ => {}
+        }
+        changes
+    }
+
+    #[test]
+    fn a_generated_validator_agrees_with_the_compiled_one() {
+        for (name, file) in [
+            ("manifest", "valid-1.0.0/evidence-bundle.json"),
+            ("manifest", "valid-1.2.0/evidence-bundle.json"),
+            ("manifest", "valid-1.3.0/evidence-bundle.json"),
+            ("archive-index", "valid-1.2.0/archive/index.json"),
+            ("evidence-pack", "valid-1.2.0/evidence/build.json"),
+            ("adapter-upgrade-evidence", "valid-1.2.0/evidence/upgrade.json"),
+        ] {
+            let text = SCHEMAS.iter().find(|schema| schema.name == name).unwrap().text;
+            let (compiled, is_valid) = (Validator::new(text.parse().unwrap()).unwrap(), for_schema(name).unwrap());
+            let valid: Value =
+                std::fs::read_to_string(format!("tests/fixtures/evidence-bundles/{file}")).unwrap().parse().unwrap();
+            let (mut places, mut answers) = (Vec::new(), [0, 0]);
+            pointers(&valid, String::new(), &mut places);
+            for place in places {
+                for change in changes(valid.pointer(&place).unwrap()) {
+                    let mut changed = valid.clone();
+                    *changed.pointer_mut(&place).unwrap() = change.clone();
+                    let document = Document::parse("d", changed.to_string().into(), Quoting::Never, Code::HashMismatch);
+                    let root = document.as_ref().unwrap().root();
+                    let expected = compiled.check(root, Code::HashMismatch).is_empty();
+                    assert_eq!(is_valid(&root.to_value()), expected, "{file}: {change} at {place}");
+                    answers[usize::from(expected)] += 1;
+                }
+            }
+            assert!(answers.iter().all(|amount| *amount > 5), "{file}: {answers:?}");
+        }
+    }
+}

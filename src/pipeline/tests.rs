@@ -71,6 +71,46 @@ fn a_file_that_changes_between_the_passes_fails_the_replay() {
     }
 }
 
+/// A folder that has one more file when it is listed for the n-th time, and from then on.
+struct Growing {
+    folder: Folder,
+    listings: Arc<AtomicUsize>,
+    grows_at: usize,
+}
+
+impl Source for Growing {
+    fn read_each(&self, paths: &[&SafePath], jobs: usize, visit: &Visit<'_>) {
+        self.folder.read_each(paths, jobs, visit);
+    }
+
+    fn list(&self, folder: &SafePath) -> Result<Vec<Member>, ReadError> {
+        let mut members = self.folder.list(folder)?;
+        if folder.as_str() == "archive" && self.listings.fetch_add(1, Ordering::SeqCst) + 1 >= self.grows_at {
+            members.push(Member { name: "late".into(), kind: Kind::File, exact: true });
+        }
+        Ok(members)
+    }
+
+    fn kind(&self, path: &SafePath) -> Result<Kind, ReadError> {
+        self.folder.kind(path)
+    }
+}
+
+#[test]
+fn a_file_that_appears_between_the_passes_fails_the_replay() {
+    let codes = |grows_at| {
+        let folder = Folder::open(Path::new("tests/fixtures/evidence-bundles/valid-1.3.0")).unwrap();
+        let listings = Arc::new(AtomicUsize::new(0));
+        let root = Root::new(Arc::new(Growing { folder, listings: listings.clone(), grows_at }));
+        let request = Request::at(time::parse("2026-12-01T00:00:00Z").unwrap());
+        (verify_target(&Target::of(root), &request).codes(), listings.load(Ordering::SeqCst))
+    };
+    let (unchanged, listings) = codes(usize::MAX);
+    assert_eq!(unchanged, [""; 0]);
+    assert_eq!(codes(1).0, ["unlisted-file"]);
+    assert_eq!(codes(listings).0, ["replay-nondeterministic"]);
+}
+
 #[test]
 fn a_failed_replay_fails_the_archive_report() {
     let (report, _) = crate::commands::archive_report::build(run(ENTRY, true, gains_a_line_later));

@@ -60,6 +60,23 @@ fn a_usual_name_comes_first_and_any_name_will_do() {
 }
 
 #[test]
+fn a_list_beside_a_bundle_must_hold_whether_or_not_it_repeats_the_entries() {
+    let scratch = Scratch::of("valid-1.2.0");
+    let (repeated, other) = (list_of(BUILD, scratch.read(BUILD).as_bytes()), list_of("a", b"a"));
+    scratch.write("a", "a");
+    for (list, codes) in [
+        (repeated.clone(), &[][..]),
+        (format!("{repeated}{other}"), &[]),
+        (list_of(BUILD, b"a"), &["hash-mismatch"]),
+        (format!("{repeated}{}", list_of("a", b"b")), &["hash-mismatch"]),
+        (format!("{repeated}{}", list_of("b", b"b")), &["entry-missing"]),
+        (format!("{repeated}words\n"), &["checksum-line-invalid"]),
+    ] {
+        assert_eq!(verified_beside(scratch.write("SHA256SUMS", list).verify(".").codes(codes)), ["SHA256SUMS"]);
+    }
+}
+
+#[test]
 fn the_named_format_wins_over_a_manifest_of_our_own() {
     let scratch = Scratch::of("valid-1.2.0");
     scratch.write("a", "a").write("SHA256SUMS", list_of("a", b"a"));

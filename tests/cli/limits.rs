@@ -130,6 +130,42 @@ fn json_of_more_than_forty_million_values_is_refused() {
 }
 
 #[test]
+fn the_limit_on_items_is_for_all_reports_together() {
+    let scratch = Scratch::new();
+    let report =
+        format!("<testsuite name='{}'>{}</testsuite>", "s".repeat(1000), "<testcase name='t'/>".repeat(20_000));
+    for number in 0..60 {
+        scratch.write(&format!("r/{}/{number}.xml", number / 12), &report);
+    }
+    for paths in ["r", "r/0 r/1 r/2 r/3 r/4"] {
+        capped(&scratch, 900, &format!("check {paths}")).exits(1).says("512 MiB for the items of all reports");
+    }
+}
+
+#[test]
+fn facts_take_no_more_memory_than_the_items() {
+    let scratch = Scratch::new();
+    scratch.write("r/a.tap", format!("TAP version 13\n1..100000\n{}", "ok\n".repeat(100_000)));
+    let facts = capped(&scratch, 40, "facts r").exits(0).json();
+    assert_eq!(facts["entries"][0]["tests"]["items"].as_array().unwrap().len(), 100_000);
+}
+
+#[test]
+fn many_bundles_in_a_compressed_tar_past_what_is_kept_in_memory_get_their_own_files() {
+    let (scratch, mut files) = (Scratch::new(), Vec::new());
+    for number in (0..40u8).map(|number| number * 3 % 40) {
+        let content = vec![number; 3 << 20];
+        let listed = if number == 33 { sha256(b"") } else { sha256(&content) };
+        files.push((format!("{number:02}/SHA256SUMS"), format!("{listed}  data\n").into_bytes()));
+        files.push((format!("{number:02}/data"), content));
+    }
+    scratch.write("all", zstd::encode_all(tar(&files).as_slice(), 1).unwrap());
+    let report = capped(&scratch, 500, "verify all -r --json").exits(1).json();
+    let verdicts: Vec<_> = report["bundles"].as_array().unwrap().iter().map(|bundle| bundle["ok"] == true).collect();
+    assert_eq!(verdicts, Vec::from_iter((0..40).map(|number| number != 33)));
+}
+
+#[test]
 fn a_document_with_a_flood_of_errors_is_refused_with_a_sample() {
     let flood = || vec![json!({}); 100_000];
     for (file, list, code) in [

@@ -13,7 +13,7 @@ use super::dialect::{Dialect, Syntax};
 use super::{Context, EvidenceKind, Invalid, Reader, invalid};
 use crate::json::Node;
 use crate::model::Inspection;
-use crate::model::items::{Items, NAMED_ITEMS, ParsedReport, Rating, Scan, ScanResult};
+use crate::model::items::{ITEM_OVERHEAD, Items, NAMED_ITEMS, ParsedReport, Rating, Scan, ScanResult};
 use crate::util::{limits, time};
 
 pub const KIND: EvidenceKind = EvidenceKind {
@@ -95,7 +95,8 @@ fn read_run(run: Node<'_>, context: &Context<'_>, scan: &mut Scan) -> Result<(),
         let has_room = context.keeps_items && limits::ITEM_BYTES.check(scan.item_bytes).is_ok();
         if has_room || (is_failing && scan.results.len() < NAMED_ITEMS) {
             let (path, line) = locations.of_result(result);
-            scan.item_bytes += (size_of::<ScanResult>() + path.len() + rule_id(result, rule).len()) as u64;
+            scan.item_bytes +=
+                (size_of::<ScanResult>() + ITEM_OVERHEAD + path.len() + rule_id(result, rule).len()) as u64;
             let aliases = aliases_by_rule.entry(rule.map(Node::offset)).or_insert_with(|| aliases(rule));
             scan.results.push(ScanResult {
                 tool: Arc::clone(&tool),

@@ -23,6 +23,9 @@ use crate::util::time::Time;
 /// How many items a finding names. A reader keeps this many failing items even if nothing asks for items.
 pub const NAMED_ITEMS: usize = 5;
 
+/// What it takes to join an item with those of other reports, and to compare it with the baseline's.
+pub const ITEM_OVERHEAD: usize = 128;
+
 /// A report with the file that it was read from.
 #[derive(Debug)]
 pub struct ReportFile {
@@ -77,12 +80,30 @@ impl Items {
         }
     }
 
-    /// The memory that they would take, for the kinds in which that can far exceed the size of the file.
+    /// About how much memory they take. Tests and findings also count those for which there was no room.
     pub fn bytes(&self) -> u64 {
+        fn total<T>(items: &[T], held: impl Fn(&T) -> usize) -> u64 {
+            items.iter().map(|item| (size_of::<T>() + ITEM_OVERHEAD + held(item)) as u64).sum()
+        }
+        let vex = |statements: &[VexStatement]| {
+            total(statements, |statement| {
+                let names = statement.aliases.iter().chain(&statement.products).chain([&statement.vulnerability]);
+                names.map(|name| size_of::<String>() + name.len()).sum()
+            })
+        };
+        let component = |Component { name, version, purl, licenses }: &Component| {
+            let licenses = licenses.iter().map(|(License::Expression(text) | License::Text(text))| text);
+            licenses.chain([name]).chain(version).chain(purl).map(|text| size_of::<String>() + text.len()).sum()
+        };
         match self {
             Self::Tests(run) => run.item_bytes,
             Self::Findings(scan) => scan.item_bytes,
-            _ => 0,
+            Self::Coverage(coverage) => total(&coverage.files, |file| {
+                file.path.len() + size_of::<Probe>() * (file.line_probes.len() + file.branch_probes.len())
+            }),
+            Self::Components(bom) => total(&bom.components, component) + vex(&bom.statements),
+            Self::Vex(statements) => vex(statements),
+            Self::Attestations(all) => all.iter().map(|one| total(&one.subjects, |subject| subject.name.len())).sum(),
         }
     }
 

@@ -97,7 +97,7 @@ impl TestRun {
     pub fn add(&mut self, suite: &str, name: &str, result: TestResult) {
         self.totals.add(result);
         if self.keeps_items {
-            self.item_bytes += (size_of::<Test>() + suite.len() + name.len()) as u64;
+            self.item_bytes += (size_of::<Test>() + super::ITEM_OVERHEAD + suite.len() + name.len()) as u64;
         }
         let has_room = self.keeps_items && limits::ITEM_BYTES.check(self.item_bytes).is_ok();
         if has_room || (result == TestResult::Failed && self.tests.len() < NAMED_ITEMS) {
