@@ -19,7 +19,7 @@ use crate::pipeline::{self, Request};
 use crate::source::git::Repository;
 use crate::source::{host, normalize};
 use crate::util::text::slug;
-use crate::util::time;
+use crate::util::{limits, time};
 
 #[derive(Args)]
 pub struct Draft {
@@ -101,6 +101,7 @@ fn named(text: &str) -> Result<EntryChoice, String> {
     if id.is_empty() || slug(id) != id {
         return Err("expected an id of lower-case letters and digits in groups joined by -".into());
     }
+    limits::ID_BYTES.check(id.len()).map_err(|limit| format!("the id {limit}"))?;
     if kind.as_ref().is_some_and(|kind| kinds::named(kind).is_none() && !kind.starts_with("x-")) {
         return Err(format!(
             "expected x-NAME or one of the kinds {}",

@@ -4,7 +4,7 @@
 use serde::Serialize;
 
 use crate::json::Document;
-use crate::model::{Finding, Outcome, Rejection, is_control};
+use crate::model::{Code, Finding, Outcome, Rejection, is_control};
 use crate::read::{SecretCodes, secrets_in_json};
 use crate::secrets::{self, Confidence};
 
@@ -25,6 +25,10 @@ impl ScannedBytes {
         mut findings: Vec<Finding>,
     ) -> Result<Self, Rejection> {
         findings.extend(secrets_in_json(source, codes));
+        if let Some(hit) = secrets::find_named_value(&bytes).filter(|_| !findings.iter().any(Finding::is_error)) {
+            let message = format!("expected no credential, found one (rule {})", hit.rule.name);
+            findings.push(Finding::new(Code::SecretLikeContent, message).in_file(source.path()));
+        }
         let outcome = Outcome::of(findings);
         if outcome.ok() { Ok(Self { bytes, warnings: outcome.findings }) } else { Err(outcome.into()) }
     }

@@ -198,7 +198,8 @@ impl<'a> Node<'a> {
         if self.document.is_withheld() {
             return "a private key, so nothing else in this file is read".into();
         }
-        let may_quote = self.document.quoting == Quoting::Masked;
+        let may_quote = self.document.quoting == Quoting::Masked
+            && !position::follows_secret_name(&self.document.text, &self.span());
         match first_byte {
             b'"' if self.is("") => "an empty string".into(),
             b'"' if may_quote => quote(self.text_of(self.slot)),

@@ -65,8 +65,7 @@ pub fn snippet(text: &str, span: Range<usize>) -> Option<Box<Snippet>> {
         None if span.len() <= MAX_LINE_BYTES => span.clone(),
         None => return None,
     };
-    // A name and its value are two strings, and neither looks like a secret by itself.
-    if secrets::find(text.get(line.clone())?.as_bytes()).any(|hit| !hit.is_frozen && hit.rule.class == Class::Value) {
+    if secrets::find_named_value(text.get(line.clone())?.as_bytes()).is_some() || follows_secret_name(text, &span) {
         return None;
     }
     let part = |range| text.get(range).map(mask_strings);
@@ -75,6 +74,15 @@ pub fn snippet(text: &str, span: Range<usize>) -> Option<Box<Snippet>> {
         after: part(span.end..line.end)?,
         marked: part(span)?,
     }))
+}
+
+/// Whether the value at `span` is a secret by the key before it, which may stand on an earlier line.
+pub fn follows_secret_name(text: &str, span: &Range<usize>) -> bool {
+    let start = span.start.saturating_sub(MAX_LINE_BYTES);
+    let around = text.as_bytes().get(start..span.end.min(span.start + MAX_LINE_BYTES)).unwrap_or_default();
+    secrets::find(around).any(|hit| {
+        hit.rule.class == Class::Value && start + hit.range.start < span.start && start + hit.range.end > span.start + 1
+    })
 }
 
 /// Masks each string of a piece of JSON by what it decodes to, so that an escape hides nothing.

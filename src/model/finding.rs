@@ -36,6 +36,8 @@ pub enum SecretOrigin {
     Frozen,
     /// Such a rule matched a setting or a well-known example.
     Harmless,
+    /// Such a rule matched in a tar that looks like text. Only a stored bundle is scanned as it looks.
+    InTar,
     /// A later rule for a provider's token.
     Token,
     /// A later rule that is looser, or the scan inside a binary or an archive.

@@ -59,7 +59,7 @@ impl Rules {
     pub fn set_aside(self, outcome: &mut Outcome) -> Vec<Finding> {
         let is_unhashed = |finding: &mut Finding| match origin(finding) {
             None | Some(SecretOrigin::Frozen) => false,
-            Some(SecretOrigin::Harmless) => self.stored.is_none(),
+            Some(SecretOrigin::Harmless | SecretOrigin::InTar) => self.stored.is_none(),
             Some(SecretOrigin::Token | SecretOrigin::Other) => true,
         };
         outcome.findings.extract_if(.., is_unhashed).collect()
@@ -74,6 +74,7 @@ impl Rules {
                 outcome.has_harmless_secret |= !keeps_first_rules;
                 keeps_first_rules
             }
+            Some(SecretOrigin::InTar) => self.stored.is_some(),
             Some(SecretOrigin::Token) => self.is_asked_for || !keeps_first_rules,
             Some(SecretOrigin::Other) => self.is_asked_for || self.stored.is_none(),
         });
@@ -93,5 +94,5 @@ fn origin(finding: &Finding) -> Option<SecretOrigin> {
 }
 
 fn is_frozen(finding: &Finding) -> bool {
-    matches!(origin(finding), Some(SecretOrigin::Frozen | SecretOrigin::Harmless))
+    matches!(origin(finding), Some(SecretOrigin::Frozen | SecretOrigin::Harmless | SecretOrigin::InTar))
 }

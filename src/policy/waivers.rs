@@ -155,7 +155,7 @@ impl Severities<'_> {
             if finding.waivability == Waivability::IfEntryIsAccepted && !is_accepted {
                 continue;
             }
-            excuse(finding, "waived", "The policy waives this; see its reason under Waivers.");
+            excuse(finding, "waived", "A waiver in the policy excuses this.");
             waived += 1;
         }
         waived

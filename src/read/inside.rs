@@ -3,13 +3,13 @@
 use std::io::{self, BufRead, Read};
 
 use crate::model::quote;
-use crate::secrets::{Confidence, LineHit, Scanner};
+use crate::secrets::{self, Confidence, LineHit, Scanner};
 use crate::source::archive::contents;
 use crate::util::decoder::{Chunk, Decoder};
 use crate::util::text::count;
 
 /// Past this many hits, a rule is reported once more for the whole file, and without a member.
-const MOST_LOCATED: usize = 200;
+const MOST_LOCATED: usize = 2000;
 const CHUNK: u64 = 64 * 1024;
 
 #[derive(Default)]
@@ -19,6 +19,8 @@ pub struct Inside {
     pub skipped: Option<String>,
     /// Whether every member was reached.
     pub is_complete: bool,
+    /// Whether a member was left to the scan of the archive's own bytes.
+    pub has_unread_text: bool,
 }
 
 pub struct MemberHit {
@@ -32,6 +34,15 @@ pub fn scan(head: &[u8], input: impl BufRead, size: u64) -> Inside {
     let (mut inside, mut chunk) = (Inside::default(), Vec::new());
     let (mut nested, mut first_nested) = (0, None);
     let result = contents::each_member(head, input, size, &mut |name, content| {
+        if secrets::may_hold_secret(name) {
+            let mut in_name = Scanner::for_binary();
+            in_name.feed(name.as_bytes());
+            inside.add(name, in_name);
+        }
+        let Some(content) = content else {
+            inside.has_unread_text = true;
+            return Ok(());
+        };
         let (mut decoder, mut scanner) = (Decoder::default(), None::<Scanner>);
         let result = loop {
             chunk.clear();

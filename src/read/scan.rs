@@ -168,14 +168,14 @@ impl<'a> Scan<'a> {
 
     pub(super) fn finish(self) -> ScanResult {
         let mut streamed = hits_in_text(self.path, self.text);
-        let Inside { hits: in_members, skipped, is_complete } = self.inside.unwrap_or_default();
+        let Inside { hits: in_members, skipped, is_complete, has_unread_text } = self.inside.unwrap_or_default();
         // A tar may look like text. Its members have then been judged as those of any archive are.
-        if is_complete {
-            streamed.retain(|hit| {
-                hit.origin() == Some(SecretOrigin::Frozen) || hit.origin() == Some(SecretOrigin::Harmless)
-            });
+        if is_complete && !has_unread_text {
+            streamed.retain(|hit| matches!(hit.origin(), Some(SecretOrigin::Frozen | SecretOrigin::Harmless)));
             for secret in streamed.iter_mut().filter_map(|hit| hit.finding.secret.as_mut()) {
-                secret.origin = SecretOrigin::Harmless;
+                if secret.origin == SecretOrigin::Frozen {
+                    secret.origin = SecretOrigin::InTar;
+                }
             }
         }
         let (first, mut raw) = if self.is_parsed { (self.decoded, streamed) } else { (streamed, Vec::new()) };
@@ -192,7 +192,7 @@ impl<'a> Scan<'a> {
                 if is_binary && rule.class != Class::Token && !is_bare_key {
                     finding.severity = Severity::Warning;
                 }
-                if !in_members.iter().any(|found| std::ptr::eq(found.hit.rule, rule)) {
+                if has_unread_text || !in_members.iter().any(|found| std::ptr::eq(found.hit.rule, rule)) {
                     raw.push(Hit { rule, finding });
                 }
             }
@@ -302,7 +302,7 @@ fn finding_in_member(path: &str, MemberHit { member, is_text, hit }: MemberHit) 
     }
     let place = if member.is_empty() { "what it holds".into() } else { quote(&member) };
     finding.message += &format!(" {} {place}{}", if is_text { "of" } else { "in" }, more(hit.more));
-    if let Some(secret) = finding.secret.as_mut().filter(|_| !member.is_empty()) {
+    if let Some(secret) = finding.secret.as_mut().filter(|_| !member.is_empty() && !member.contains("../")) {
         secret.member = Some(member);
     }
     finding.severity(if hit.confidence == Confidence::Certain { Severity::Error } else { Severity::Warning })

@@ -104,7 +104,7 @@ pub fn findings(out: &mut dyn Write, findings: &[Finding], color: bool) -> io::R
                 writeln!(out, "  {}", finding.place)?;
             }
         } else {
-            writeln!(out, "  --json names all {}", group.len())?;
+            writeln!(out, "  `verify --json` and `check --json` name all {}", group.len())?;
         }
         writeln!(out)?;
     }

@@ -4,7 +4,7 @@
 //! other words. Any program that reads private keys also holds their header.
 
 use super::key_lines::SHORTEST_KEY_LINE;
-use super::{leading, starts_word, trailing};
+use super::{is_one_of, leading, starts_word, trailing};
 use crate::util::text::{from, upto};
 
 /// How far a matcher may look in a binary file. A rejected match is not skipped, so this bounds the time.
@@ -67,7 +67,7 @@ pub fn looks_random(text: &[u8]) -> bool {
 
 /// Words in capitals have many vowels and no digits, and padding has few different characters.
 fn are_random_capitals(text: &[u8]) -> bool {
-    let vowels = text.iter().filter(|byte| b"AEIOU".contains(byte)).count();
+    let vowels = text.iter().filter(|byte| is_one_of(**byte, b"AEIOU")).count();
     let different = (b'0'..=b'Z').filter(|byte| text.contains(byte)).count();
     different >= 8 && (text.iter().any(u8::is_ascii_digit) || 4 * vowels <= text.len())
 }

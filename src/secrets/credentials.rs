@@ -7,7 +7,7 @@ use super::key_lines::KEY_BODY_STARTS;
 use super::placeholder::{is_placeholder, real_value};
 use super::rule::Class::{self, Key, Token, Value};
 use super::rule::{Extent, Find, Rule};
-use super::{leading, starts_word, trailing};
+use super::{is_one_of, leading, starts_word, trailing};
 use crate::util::text::{from, upto};
 
 const fn rule(name: &'static str, class: Class, anchors: &'static [&'static str], find: Find) -> Rule {
@@ -87,7 +87,7 @@ fn private_key(before: &[u8], text: &[u8]) -> Option<Extent> {
 }
 
 fn private_key_body(before: &[u8], text: &[u8]) -> Option<Extent> {
-    let is_base64 = |byte| alphanumeric(byte) || b"+/=".contains(&byte);
+    let is_base64 = |byte| alphanumeric(byte) || is_one_of(byte, b"+/=");
     // A key fills a line of 64 characters, and the fixed text is near its start. A program that only knows that
     // text does not go on, and in a long run of base64 it may turn up by chance.
     let back =
@@ -104,8 +104,8 @@ fn bearer(before: &[u8], text: &[u8]) -> Option<Extent> {
         return None;
     }
     let length = real_value(value)?;
-    let token = leading(value, |byte| url_safe(byte) || b".~+/=".contains(&byte));
-    let separator = trailing(before, |byte| b" \t:=\"'\\,>".contains(&byte));
+    let token = leading(value, |byte| url_safe(byte) || is_one_of(byte, b".~+/="));
+    let separator = trailing(before, |byte| is_one_of(byte, b" \t:=\"'\\,>"));
     let header = trailing(upto(before, before.len() - separator.len()), |byte| byte.is_ascii_alphabetic());
     let header = from(header, header.len().saturating_sub(13));
     let real = if header.eq_ignore_ascii_case(b"authorization") {
@@ -165,8 +165,8 @@ pub fn password_of(text: &[u8]) -> Option<(&[u8], usize)> {
     }
     // In `host:8080?mail=a@b` the colon comes before a port.
     let port = leading(password, |byte| byte.is_ascii_digit()).len();
-    let is_port = port > 0 && password.get(port).is_some_and(|next| b"/?#,;'<)|".contains(next));
-    if is_port || user.iter().any(|byte| b"?#',[".contains(byte)) {
+    let is_port = port > 0 && password.get(port).is_some_and(|next| is_one_of(*next, b"/?#,;'<)|"));
+    if is_port || user.iter().any(|byte| is_one_of(*byte, b"?#',[")) {
         return None;
     }
     Some((password, start + credentials.len()))
@@ -176,7 +176,7 @@ pub fn password_of(text: &[u8]) -> Option<(&[u8], usize)> {
 fn end_of_pasted_password(url: &[u8]) -> Option<usize> {
     let user = leading(upto(url, 128), |byte| url_safe(byte) || byte == b'.');
     let after = from(url, user.len()).strip_prefix(b":")?;
-    let password = leading(upto(after, 128), |byte| alphanumeric(byte) || b"+/=".contains(&byte));
+    let password = leading(upto(after, 128), |byte| alphanumeric(byte) || is_one_of(byte, b"+/="));
     // In `host:PORT/api/v1/users/kim@example.org`, a stand-in for the port and a path look like one.
     let first_part = leading(password, |byte| byte != b'/');
     let is_mixed = first_part.iter().any(u8::is_ascii_uppercase) && first_part.iter().any(u8::is_ascii_lowercase);
@@ -202,7 +202,7 @@ fn assignment(_: &[u8], text: &[u8]) -> Option<Extent> {
     let operator = leading(rest, |byte| byte == b' ' || byte == b'=');
     let value = from(rest, operator.len());
     // With spaces it is source code, where only a literal is a value.
-    let literal = operator == b" = " && value.first().is_some_and(|byte| b"\"'".contains(byte));
+    let literal = operator == b" = " && value.first().is_some_and(|byte| is_one_of(*byte, b"\"'"));
     if operator != b"=" && !literal {
         return None;
     }
@@ -221,7 +221,7 @@ fn aws_access_key(before: &[u8], text: &[u8]) -> Option<Extent> {
     let key = leading(upto(text, 21), upper);
     let inside_word = before.last().is_some_and(u8::is_ascii_uppercase) && !starts_word(before);
     let inside_base64 =
-        !starts_word(before) && text.get(20).is_some_and(|next| alphanumeric(*next) || b"+/=".contains(next));
+        !starts_word(before) && text.get(20).is_some_and(|next| alphanumeric(*next) || is_one_of(*next, b"+/="));
     if key.len() != 20 || inside_word || inside_base64 {
         return None;
     }
@@ -232,8 +232,8 @@ fn aws_secret_key(before: &[u8], text: &[u8]) -> Option<Extent> {
     if !from(before, before.len().saturating_sub(6)).eq_ignore_ascii_case(b"secret") {
         return None;
     }
-    let prefix = 11 + leading(from(text, 11), |byte| b" =:\"'".contains(&byte)).len();
-    token(prefix, leading(from(text, prefix), |byte| alphanumeric(byte) || b"/+".contains(&byte)), 40)
+    let prefix = 11 + leading(from(text, 11), |byte| is_one_of(byte, b" =:\"'")).len();
+    token(prefix, leading(from(text, prefix), |byte| alphanumeric(byte) || is_one_of(byte, b"/+")), 40)
 }
 
 fn slack_webhook(_: &[u8], text: &[u8]) -> Option<Extent> {
@@ -244,7 +244,7 @@ fn google_api_key(before: &[u8], text: &[u8]) -> Option<Extent> {
     let body = leading(upto(from(text, 4), 64), url_safe);
     // Four fixed letters turn up by chance in the base64 digests of a lock file.
     let stands_alone =
-        starts_word(before) && body.len() == 35 && !text.get(39).is_some_and(|next| b"+/=".contains(next));
+        starts_word(before) && body.len() == 35 && !text.get(39).is_some_and(|next| is_one_of(*next, b"+/="));
     if !stands_alone && !body.starts_with(b"Sy") {
         return None;
     }

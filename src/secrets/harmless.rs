@@ -3,7 +3,7 @@
 
 use super::binary::looks_random;
 use super::credentials::password_of;
-use super::{leading, trailing};
+use super::{is_one_of, leading, trailing};
 use crate::util::text::{from, upto};
 
 /// A harmless match is not skipped, so only a short one may be one.
@@ -68,7 +68,7 @@ fn is_among(word: &[u8], words: &[&str]) -> bool {
 
 /// Whether a value is made only of such words, as `test-token` is.
 pub fn is_example_value(value: &[u8]) -> bool {
-    let mut words = value.split(|byte| b"-_ ".contains(byte));
+    let mut words = value.split(|byte| is_one_of(*byte, b"-_ "));
     (value.len() <= 32 && value != b"x" && words.all(|word| is_among(word, EXAMPLE_WORDS))) || is_example(value, b"")
 }
 
@@ -77,7 +77,7 @@ pub fn is_example(found: &[u8], _: &[u8]) -> bool {
 }
 
 pub fn is_example_bearer(found: &[u8], _: &[u8]) -> bool {
-    let value = leading(from(found, "earer".len()).trim_ascii_start(), |byte| !b"\"'\\]),".contains(&byte));
+    let value = leading(from(found, "earer".len()).trim_ascii_start(), |byte| !is_one_of(byte, b"\"'\\]),"));
     found.len() <= LONGEST && is_example_value(value)
 }
 
@@ -91,20 +91,23 @@ pub fn is_example_url(found: &[u8], after: &[u8]) -> bool {
 /// `NAME=value`, where the value is a number, a switch, a path, or a URL without a password.
 pub fn is_setting(found: &[u8], _: &[u8]) -> bool {
     let name = leading(found, |byte| byte != b'=' && byte != b' ');
-    let operator = leading(from(found, name.len()), |byte| b" =\"'`\\".contains(&byte));
+    let operator = leading(from(found, name.len()), |byte| is_one_of(byte, b" =\"'`\\"));
     let rest = from(found, name.len() + operator.len());
     if rest.len() > LONGEST {
         return false;
     }
-    let value = leading(rest, |byte| !b"\"'\\,;<])".contains(&byte));
-    let is_number = value.iter().all(|byte| byte.is_ascii_digit() || b"._-".contains(byte));
-    let is_path = [&b"/"[..], b"./", b"../", b"~/"].iter().any(|start| value.starts_with(start))
+    let value = leading(rest, |byte| !is_one_of(byte, b"\"'\\,;<])"));
+    let is_number = value.iter().all(|byte| byte.is_ascii_digit() || is_one_of(*byte, b"._-"));
+    let starts = [&b"/"[..], b"./", b"../", b"~/", b"$HOME/", b"file:", b"sqlite:"];
+    let is_path = (starts.iter().any(|start| value.starts_with(start))
+        || [b".pem", b".key"].iter().any(|ending| value.ends_with(*ending)))
         && !value.contains(&b'=')
+        && !value.contains(&b'@')
         && !looks_random(value);
     let is_plain_url = memchr::memmem::find(value, b"://").is_some_and(|at| {
         let url = from(value, at);
         let has_password = password_of(url).is_some_and(|(_, end)| !is_example_url(upto(url, end), from(url, end)));
-        name == b"DATABASE_URL" && !has_password && !url.contains(&b'=')
+        name == b"DATABASE_URL" && !has_password && url.split(|byte| is_one_of(*byte, b"?&")).all(is_plain_option)
     });
     let is_whole = value.len() == rest.len()
         || from(rest, value.len() + 1).iter().all(|byte| !byte.is_ascii_alphanumeric())
@@ -113,6 +116,11 @@ pub fn is_setting(found: &[u8], _: &[u8]) -> bool {
     !value.is_empty()
         && is_whole
         && (is_short_number || is_among(value, SETTING_WORDS) || is_example_value(value) || is_path || is_plain_url)
+}
+
+fn is_plain_option(part: &[u8]) -> bool {
+    let name = leading(part, |byte| byte != b'=');
+    name.len() == part.len() || is_among(name, &["sslmode", "ssl", "schema", "charset", "connect_timeout", "pool"])
 }
 
 /// Whether no key follows the header of one. Each line of a key may stand behind a log's time stamp.

@@ -2,7 +2,7 @@
 
 use super::placeholder::is_placeholder;
 use super::rule::{Class, Extent, Rule};
-use super::{leading, starts_word, trailing};
+use super::{is_one_of, leading, starts_word, trailing};
 use crate::util::text::{from, upto};
 
 pub static RULES: &[Rule] = &[
@@ -19,7 +19,7 @@ fn is_slash(byte: u8) -> bool {
 }
 
 fn in_name(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || b"._-".contains(&byte) || !byte.is_ascii()
+    byte.is_ascii_alphanumeric() || is_one_of(byte, b"._-") || !byte.is_ascii()
 }
 
 fn home_path(before: &[u8], text: &[u8]) -> Option<Extent> {
@@ -38,19 +38,19 @@ fn home_path(before: &[u8], text: &[u8]) -> Option<Extent> {
     let folder = if is_linux || is_bare { 5 } else { 6 };
     let separator = leading(from(text, folder), is_slash).len();
     let rest = from(text, folder + separator);
-    let user = leading(upto(rest, 256), |byte| in_name(byte) || byte == b'@' || (!is_linux && b" ~'".contains(&byte)));
+    let user = leading(upto(rest, 256), |byte| in_name(byte) || byte == b'@' || (!is_linux && is_one_of(byte, b" ~'")));
     let into_home = separator > 0 && rest.get(user.len()).copied().is_some_and(is_slash);
     if !into_home || !(on_drive || rooted) || is_placeholder(user) {
         return None;
     }
-    let path = leading(upto(from(rest, user.len()), 1024), |byte| byte > b' ' && !b"\"'<>".contains(&byte));
+    let path = leading(upto(from(rest, user.len()), 1024), |byte| byte > b' ' && !is_one_of(byte, b"\"'<>"));
     Some(Extent { back: slashes, forward: folder + separator + user.len() + path.len() })
 }
 
 /// Whether an absolute path begins after `before`, rather than a part of a URL or of a relative path.
 fn begins_path(before: &[u8]) -> bool {
-    let word = trailing(before, |byte| byte > b' ' && !b"\"'<>(),;=".contains(&byte));
-    if let Some(scheme) = memchr::memmem::rfind(word, b"://") {
+    let word = trailing(before, |byte| byte > b' ' && !is_one_of(byte, b"\"'<>(),;="));
+    if let Some(scheme) = word.array_windows().rposition(|part| part == b"://") {
         return upto(word, scheme).ends_with(b"file") || word.ends_with(b"://");
     }
     let mounts: [&[u8]; 8] =
@@ -64,8 +64,8 @@ fn begins_path(before: &[u8]) -> bool {
 fn private_host(before: &[u8], text: &[u8]) -> Option<Extent> {
     let ending = if upto(text, 6).eq_ignore_ascii_case(b".local") { 6 } else { 9 };
     let ends_here = match from(text, ending) {
-        [b'.', next, ..] => !next.is_ascii_alphanumeric() && !b"*_$".contains(next),
-        [next, ..] => !next.is_ascii_alphanumeric() && !b"_-(".contains(next),
+        [b'.', next, ..] => !next.is_ascii_alphanumeric() && !is_one_of(*next, b"*_$"),
+        [next, ..] => !next.is_ascii_alphanumeric() && !is_one_of(*next, b"_-("),
         [] => true,
     };
     let host = trailing(before, |byte| in_name(byte) && byte.is_ascii());

@@ -4,7 +4,7 @@ use super::binary::{InBinary, looks_random};
 use super::harmless::is_example_value;
 use super::placeholder::is_placeholder;
 use super::rule::{Class, Extent, Rule};
-use super::{leading, trailing};
+use super::{is_one_of, leading, trailing};
 use crate::util::text::{self, from, upto};
 
 pub static RULES: &[Rule] = &[
@@ -56,8 +56,11 @@ const KINDS_OF_KEY: &[&str] = &[
     "role",
 ];
 
-/// Tokens that page through a list or name something, and secrets that are only a hash.
-const PUBLIC_KINDS: &[&str] = &[
+/// After one of these, any of the words stands for something that may be shown.
+const PUBLIC_KINDS: &[&str] = &["hashed", "encrypted", "public", "publishable"];
+
+/// Tokens that page through a list or name something.
+const PUBLIC_TOKENS: &[&str] = &[
     "page",
     "next",
     "continuation",
@@ -72,10 +75,6 @@ const PUBLIC_KINDS: &[&str] = &[
     "request",
     "change",
     "lock",
-    "hashed",
-    "encrypted",
-    "public",
-    "publishable",
 ];
 
 /// What may follow the word in a name. With `token_id` or `password_file`, the value is something else.
@@ -85,7 +84,25 @@ const ENDINGS: &[&str] =
 const LONGEST_VALUE: usize = 256;
 
 fn ends_with_one_of(text: &[u8], words: &[&str]) -> bool {
-    words.iter().any(|word| from(text, text.len().saturating_sub(word.len())).eq_ignore_ascii_case(word.as_bytes()))
+    let last = text.last().map(u8::to_ascii_lowercase);
+    let mut likely = words.iter().map(|word| word.as_bytes()).filter(|word| word.last() == last.as_ref());
+    likely.any(|word| from(text, text.len().saturating_sub(word.len())).eq_ignore_ascii_case(word))
+}
+
+/// The same for a whole word, so that `exchange` does not end with `change`.
+fn ends_with_word(text: &[u8], words: &[&str]) -> bool {
+    let is_whole = |word: &str| match from(text, text.len().saturating_sub(word.len() + 1)) {
+        [last, first, ..] if text.len() > word.len() => {
+            !last.is_ascii_alphabetic() || (last.is_ascii_lowercase() && first.is_ascii_uppercase())
+        }
+        _ => true,
+    };
+    ends_with_one_of(text, words) && words.iter().any(|word| ends_with_one_of(text, &[word]) && is_whole(word))
+}
+
+/// Whether the word stands shortly before the end of `before`.
+fn follows<const N: usize>(before: &[u8], word: &[u8; N]) -> bool {
+    from(before, before.len().saturating_sub(120)).array_windows().any(|part| part == word)
 }
 
 fn in_name(byte: u8) -> bool {
@@ -132,7 +149,10 @@ fn named(before: &[u8], text: &[u8]) -> Option<Extent> {
     }
     let name_start = || trailing(from(before, before.len().saturating_sub(40)), in_name);
     // A flag takes its value after a space, and so does the password of a netrc file.
-    let takes_space = || name_start().starts_with(b"--") || (*word == "password" && name_start().is_empty());
+    let takes_space = || {
+        name_start().starts_with(b"--")
+            || (*word == "password" && name_start().is_empty() && follows(before, b"login "))
+    };
     let value = value_after(rest, takes_space)?;
     let is_ending = |part: &[u8]| {
         part.iter().all(u8::is_ascii_digit) || ENDINGS.iter().any(|known| part.eq_ignore_ascii_case(known.as_bytes()))
@@ -143,16 +163,18 @@ fn named(before: &[u8], text: &[u8]) -> Option<Extent> {
     let is_secret_name = match *word {
         "key" => ends_with_one_of(lead, KINDS_OF_KEY),
         "auth" | "pwd" => !before.last().is_some_and(u8::is_ascii_lowercase),
-        "secret" if ends_with_one_of(lead, &["client"]) => true,
-        _ => !ends_with_one_of(lead, PUBLIC_KINDS),
+        "token" if ends_with_word(lead, PUBLIC_TOKENS) => false,
+        _ => !ends_with_word(lead, PUBLIC_KINDS),
     };
     if !is_secret_name {
         return None;
     }
     // In a table of digests, the names are those of files.
-    let is_file = upto(before, before.len() - name_start().len()).ends_with(b"/");
+    let is_file = upto(before, before.len() - name_start().len()).ends_with(b"/") && !rest.starts_with(b"=");
+    // An image called `auth` is tagged with a commit.
+    let is_image = *word == "auth" && matches!(rest, [b':', digit, ..] if digit.is_ascii_hexdigit());
     let is_password = word.contains("pass") || *word == "pwd";
-    let length = secret_length(value, is_password).filter(|_| !is_file)?;
+    let length = secret_length(value, is_password).filter(|_| !is_file && !is_image)?;
     Some(Extent { back: 0, forward: text.len() - value.len() + length })
 }
 
@@ -162,7 +184,7 @@ fn value_after(text: &[u8], takes_space: impl Fn() -> bool) -> Option<&[u8]> {
     let rest = closed.unwrap_or(text);
     let rest = after_spaces(rest.strip_prefix(b"]").unwrap_or(rest));
     if let Some(value) = after_operator(rest) {
-        let value = after_spaces(value);
+        let value = start_of_value(value, rest.starts_with(b":"), closed.is_some());
         // Python and Rust mark some strings with a letter.
         return Some(if matches!(value, [b'b' | b'r' | b'u', b'"' | b'\'', ..]) { from(value, 1) } else { value });
     }
@@ -179,15 +201,31 @@ fn value_after(text: &[u8], takes_space: impl Fn() -> bool) -> Option<&[u8]> {
     (rest.len() < text.len() && takes_space()).then_some(rest)
 }
 
+/// Passes over a type, and over what opens a longer text in YAML, Python and XML.
+fn start_of_value(text: &[u8], is_after_colon: bool, is_name_quoted: bool) -> &[u8] {
+    let text = after_spaces(text);
+    let after_type = from(text, leading(upto(text, 12), |byte| byte.is_ascii_alphabetic() || byte == b'&').len());
+    let text = after_type.strip_prefix(b" = ").filter(|_| is_after_colon).unwrap_or(text);
+    let next_line = |rest| from(rest, leading(upto(rest, 64), |byte| byte.is_ascii_whitespace()).len());
+    match text {
+        [b'>' | b'|', b'-', rest @ ..] | [b'>' | b'|', rest @ ..] if is_after_colon => next_line(rest),
+        [b'\r' | b'\n', ..] if is_after_colon && is_name_quoted => next_line(text),
+        [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] => from(text, 2),
+        _ => text.strip_prefix(b"<![CDATA[").unwrap_or(text),
+    }
+}
+
 /// The length of the value at the start of `text`, with its opening quote, if it looks like a secret.
 fn secret_length(text: &[u8], is_password: bool) -> Option<usize> {
-    let (quoted, ends_word) = (after_quote(text), |byte: u8| byte <= b' ' || b"\"'`\\<>".contains(&byte));
+    let (quoted, ends_word) = (after_quote(text), |byte: u8| byte <= b' ' || is_one_of(byte, b"\"'`\\<>"));
     let rest = quoted.unwrap_or(text);
     // What is judged ends where the next name may end, so that no text is judged twice.
-    let value = leading(upto(rest, LONGEST_VALUE), |byte| !ends_word(byte) && !b"=:,;&()[]{}".contains(&byte));
+    let value = leading(upto(rest, LONGEST_VALUE), |byte| !ends_word(byte) && !is_one_of(byte, b"=:,;&()[]{}"));
     let is_code = quoted.is_none()
         && matches!(from(rest, value.len()), [b'(' | b'[' | b'<', b'A'..=b'Z' | b'a'..=b'z' | b')' | b'&', ..] | [b':', b':', ..]);
-    let is_secret = is_random(value) || (is_password && is_made_up_password(value, quoted.is_some()));
+    let is_secret = is_random(value)
+        || (is_password && is_made_up_password(value, quoted.is_some()))
+        || (quoted.is_some() && is_random_with_signs(leading(upto(rest, LONGEST_VALUE), |byte| !ends_word(byte))));
     if !is_secret || is_code || is_example_value(value) || is_placeholder(rest) {
         return None;
     }
@@ -211,6 +249,17 @@ fn is_random(value: &[u8]) -> bool {
         && !is_counting(value)
 }
 
+/// Password managers and Django put signs among the letters. Patterns, templates and URLs have others.
+fn is_random_with_signs(value: &[u8]) -> bool {
+    let value = value.strip_prefix(b"django-insecure-").unwrap_or(value);
+    let class = |byte: u8| (byte.is_ascii_lowercase(), byte.is_ascii_uppercase(), byte.is_ascii_digit());
+    value.len() >= 16
+        && value.iter().any(|byte| is_one_of(*byte, b"!@#$%^&*()"))
+        && value.iter().all(|byte| byte.is_ascii_alphanumeric() || is_one_of(*byte, b"!@#$%^&*()-_=+"))
+        && value.array_windows().filter(|[a, b]| class(*a) != class(*b)).count() * 5 >= value.len() * 2
+        && value.iter().fold(0u128, |seen, byte| seen | 1 << (byte & 0x7f)).count_ones() >= 13
+}
+
 /// Test vectors count, as in `000102030405`, or repeat themselves.
 fn is_counting(value: &[u8]) -> bool {
     let steps =
@@ -220,7 +269,7 @@ fn is_counting(value: &[u8]) -> bool {
 
 /// Whether separators cut it into short parts, as in a path, a version or a constant.
 fn has_words(value: &[u8]) -> bool {
-    value.split(|byte| b"./_-".contains(byte)).all(|part| part.len() < 12)
+    value.split(|byte| is_one_of(*byte, b"./_-")).all(|part| part.len() < 12)
 }
 
 /// Whether most of it is words that begin with a capital, as in the name of a type.
@@ -232,18 +281,20 @@ fn is_camel_case(value: &[u8]) -> bool {
 /// A password that a person chose is short, but mixes letters with digits, and with capitals or signs.
 fn is_made_up_password(value: &[u8], is_quoted: bool) -> bool {
     let has = |test: fn(&u8) -> bool| value.iter().any(test);
-    let has_sign = has(|byte| b"!@#%^*?".contains(byte));
-    let is_name = [&b"base64"[..], b"sha", b"utf", b"md5", b"argon", b"pbkdf", b"x509"]
-        .iter()
-        .any(|part| value.windows(part.len()).any(|window| window.eq_ignore_ascii_case(part)));
-    let is_path = has(|byte| *byte == b'/') || (!is_quoted && !has_sign && has(|byte| b"._".contains(byte)));
+    let has_sign = has(|byte| is_one_of(*byte, b"!@#%^*?"));
+    let is_name = || {
+        [&b"base64"[..], b"sha", b"utf", b"md5", b"argon", b"pbkdf", b"x509", b"array"]
+            .iter()
+            .any(|part| value.windows(part.len()).any(|window| window.eq_ignore_ascii_case(part)))
+    };
+    let is_path = has(|byte| *byte == b'/') || (!is_quoted && !has_sign && has(|byte| is_one_of(*byte, b"._")));
     (8..=64).contains(&value.len())
         && has(u8::is_ascii_digit)
         && has(u8::is_ascii_lowercase)
         && (has_sign || has(u8::is_ascii_uppercase))
         && !value.starts_with(b"$")
-        && !is_name
         && !is_path
+        && !is_name()
 }
 
 /// The rule for bearer tokens has that scheme.
@@ -256,7 +307,7 @@ fn authorization(_: &[u8], text: &[u8]) -> Option<Extent> {
     let length = if scheme.eq_ignore_ascii_case(b"bearer") {
         return None;
     } else if scheme.eq_ignore_ascii_case(b"basic") {
-        let encoded = leading(credentials, |byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte));
+        let encoded = leading(credentials, |byte| byte.is_ascii_alphanumeric() || is_one_of(byte, b"+/="));
         let decoded = text::base64(encoded)?;
         let (user, password) = decoded.split_at_checked(memchr::memchr(b':', &decoded)?)?;
         let password = from(password, 1);
@@ -269,16 +320,16 @@ fn authorization(_: &[u8], text: &[u8]) -> Option<Extent> {
     Some(Extent { back: 0, forward: text.len() - credentials.len() + length })
 }
 
-/// `curl -u USER:PASSWORD`, and `docker login -p PASSWORD`.
+/// `curl -u USER:PASSWORD`, and `-p PASSWORD` after `docker login`, `twine upload` or `sshpass`.
 fn command(before: &[u8], text: &[u8]) -> Option<Extent> {
     let argument = from(text, if text.starts_with(b"--") { "--user ".len() } else { " -u ".len() });
     let value = if text.starts_with(b" -p") {
         argument
     } else {
         let argument = after_quote(argument).unwrap_or(argument);
-        from(argument, leading(argument, |byte| in_name(byte) || b".@".contains(&byte)).len()).strip_prefix(b":")?
+        from(argument, leading(argument, |byte| in_name(byte) || is_one_of(byte, b".@")).len()).strip_prefix(b":")?
     };
     let length = secret_length(value, true)?;
-    let is_login = || from(before, before.len().saturating_sub(120)).windows(6).any(|word| word == b" login");
+    let is_login = || follows(before, b" login") || follows(before, b" upload") || before.ends_with(b"sshpass");
     (!text.starts_with(b" -p") || is_login()).then_some(Extent { back: 0, forward: text.len() - value.len() + length })
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::leading;
+use super::{is_one_of, leading};
 use crate::util::text::{from, upto};
 
 #[expect(clippy::expect_used, reason = "the pattern is a constant, and every test of the scanner compiles it")]
@@ -36,7 +36,7 @@ pub fn real_value(text: &[u8]) -> Option<usize> {
     let quote = quotes.into_iter().find(|quote| text.starts_with(quote)).unwrap_or_default();
     let value = from(text, quote.len());
     // A quote before a separator closes the string that held the name, and opens none.
-    let absent = value.first().is_none_or(|byte| *byte <= b' ' || b"\"'`;,)]}>".contains(byte))
+    let absent = value.first().is_none_or(|byte| *byte <= b' ' || is_one_of(*byte, b"\"'`;,)]}>"))
         || [&b"\\n"[..], b"\\r", b"\\\"", b"</", b"/>", b"&quot;", b"&#"].iter().any(|end| value.starts_with(end));
     // In a shell, backquotes hold a command that gives the value.
     let command = quote == b"`" && leading(value, |byte| byte != b'`' && byte != b'\n').contains(&b' ');

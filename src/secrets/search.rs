@@ -16,6 +16,8 @@ const AROUND_CROWDED_LOCATION: usize = 32;
 /// In a crowd of near misses, a body that has another anchor within this many bytes is not judged. About one random body in
 /// a hundred has. Its very start does not count, since some tokens go on with the `eyJ` of JSON in base64.
 const BODY_WITHOUT_ANCHOR: usize = 18;
+/// Only a value of up to this length is searched on behind a token in it, which bounds the time.
+const SEARCHED_TWICE: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Confidence {
@@ -86,10 +88,15 @@ impl Search {
             return None;
         };
         self.at = hit.anchor + 1;
-        self.pass(&hit);
-        // The token is reported in place of the value, so that a waiver for the looser rule cannot hide it.
+        let ends_before = (self.frozen_end, self.value_end);
+        // A token or a key is reported in place of the value, so that a waiver for the looser rule cannot hide it.
         let token = if hit.rule.class == Class::Value { self.token_in(text, &hit) } else { None };
+        self.pass(&hit);
         let Some(token) = token else { return Some(hit) };
+        if hit.range.len() <= SEARCHED_TWICE {
+            // Nor may a waiver for the token hide another value behind it.
+            (self.frozen_end, self.value_end) = (token.range.end.max(ends_before.0), ends_before.1);
+        }
         self.pass(&token);
         let range = hit.range.start..hit.range.end.max(token.range.end);
         Some(Hit { range, is_frozen: hit.is_frozen || token.is_frozen, anchor: hit.anchor, ..token })
@@ -101,7 +108,9 @@ impl Search {
             (value.anchor + 1, if value.confidence == Confidence::Harmless { 0 } else { value.range.end });
         while let Some(place) = ANCHORS.next_place(text, at, end) {
             at = place + 1;
-            let tokens = ANCHORS.at_start_of(from(text, place)).filter(|anchor| anchor.rule.class == Class::Token);
+            let tokens = ANCHORS
+                .at_start_of(from(text, place))
+                .filter(|anchor| matches!(anchor.rule.class, Class::Token | Class::Key));
             let mut hits = tokens.filter_map(|anchor| self.try_at(anchor, text, place));
             if let Some(token) = hits.find(|hit| hit.confidence != Confidence::Harmless) {
                 return Some(token);

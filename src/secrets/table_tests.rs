@@ -100,6 +100,18 @@ fn a_name_is_found_with_its_value_in_any_syntax() {
         docker login -u ci -p V
         :secret_key_base => "V"
         DB_PASS=V
+        TestLogin/api_key=V
+        API_KEY: str = "V"
+        const apiKey: string = "V"
+        secret = """V"""
+        "password":|  "V"
+        <password><![CDATA[V]]></password>
+        password: >-|  V
+        rsync_password: V
+        redis_cache_password: V
+        EXCHANGE_TOKEN: V
+        sshpass -p V ssh host
+        twine upload -u ci -p V
         -Dsonar.token=V"#;
     let mut random = Rng::with_seed(17);
     for form in forms.lines().map(|form| form.trim().replace('|', "\n")) {
@@ -113,6 +125,20 @@ fn a_name_is_found_with_its_value_in_any_syntax() {
     }
     for text in [&format!("Authorization: Basic {basic}"), "password: Tr0ub4dor&3", "db_password=\"w1nter!2026\""] {
         assert_eq!(reported(text).len(), 1, "{text}");
+    }
+}
+
+#[test]
+fn most_generated_passwords_with_signs_are_found() {
+    let mut random = Rng::with_seed(21);
+    let lower = "abcdefghijklmnopqrstuvwxyz0123456789!@#$%^&*()";
+    for (name, alphabet, length) in
+        [("secret_key", format!("{lower}-_=+"), 50), ("password", format!("{lower}ABCDEFGHIJKLMNOPQRSTUVWXYZ"), 20)]
+    {
+        let mut value =
+            || String::from_iter((0..length).map(|_| random.choice(alphabet.chars().collect::<Vec<_>>()).unwrap()));
+        let missed = (0..300).filter(|_| reported(&format!("{name} = '{}'", value())).is_empty()).count();
+        assert!(missed < 15, "{name}: {missed}");
     }
 }
 
@@ -139,6 +165,16 @@ fn settings_and_examples_are_no_secrets() {
         "bin/token": "@32"
         author: @32
         key: 000102030405060708090a0b0c0d0e0f secret: 000102030405060708090a0b0c0d0e0f
+        ok 1 - invalid password Returns401
+        password: Uint8Array
+        Successfully tagged auth:4be1d07a93c25f6e8b0d41c7a2f9e3b5d6c81a20
+        DATABASE_URL=postgres://postgres:postgres@localhost:5432/test?sslmode=disable
+        DATABASE_URL=file:./dev.db
+        SSH_PRIVATE_KEY=$HOME/.ssh/id_rsa
+        SSH_PRIVATE_KEY=keys/dev.pem
+        password = "^(?=.*[A-Z])(?=.*[0-9]).{8,}$"
+        token = "$(get_token_for_the_user)"
+        nextPageToken: @32
         mkdir -p @20"#;
     let mut random = Rng::with_seed(18);
     for line in lines.lines().map(|line| expand(&line.trim().replace('|', "\n"), Alphabet::Alphanumeric, &mut random)) {
@@ -154,6 +190,8 @@ fn nothing_harmless_or_loose_hides_a_secret() {
         ("-----BEGIN PRIVATE KEY-----\n2026-10-05T14:00:00Z @64", &["private-key"]),
         ("TOKEN=ghp_@36,npm_@36", &["github-token", "npm-token"]),
         ("token: hf_@34", &["hugging-face-token"]),
+        ("PRIVATE_KEY=\"-----BEGIN PRIVATE KEY-----\\n@64\"", &["private-key"]),
+        ("TOKEN=ghp_@36;PASSWORD=@20", &["github-token", "secret-assignment"]),
         ("TOKEN=1,@20", &["secret-assignment"]),
         ("PASSWORD=123456", &["secret-assignment"]),
         ("DATABASE_URL=postgres://db/app?password=@12", &["secret-assignment"]),

@@ -63,6 +63,27 @@ fn a_zip_whose_sizes_follow_its_members_is_read() {
 }
 
 #[test]
+fn an_example_in_one_member_hides_no_token_in_a_stored_member_of_unknown_size() {
+    let mut writer = zip::ZipWriter::new_stream(Vec::new());
+    let example = format!("ghp_{}", "a".repeat(36));
+    for (content, method) in [(example, zip::CompressionMethod::Deflated), (token(), zip::CompressionMethod::Stored)] {
+        writer.start_file(method, zip::write::SimpleFileOptions::default().compression_method(method)).unwrap();
+        std::io::Write::write_all(&mut writer, content.as_bytes()).unwrap();
+    }
+    check(writer.finish().unwrap().into_inner(), "").codes(&[SECRET]);
+}
+
+#[test]
+fn an_archive_behind_a_script_and_the_names_of_members_are_scanned() {
+    let files = one_file("app.py", format!("{}\n{}", "# filler\n".repeat(99), token()));
+    for archive in [zip(&files), gzip(&tar(&files))] {
+        check([b"#!/bin/sh\nexit\n", archive.as_slice()].concat(), "").codes(&[SECRET]).says("`app.py`");
+    }
+    check([format!("#!/bin/sh {}\n", token()).into_bytes(), gzip(b"a")].concat(), "").codes(&[SECRET]);
+    check(gzip(&tar(&one_file(&token(), "a"))), "").codes(&[SECRET]).lacks(&token());
+}
+
+#[test]
 fn what_was_not_scanned_is_named() {
     let whole = gzip(format!("{}\n{}", token(), value().repeat(9000)).as_bytes());
     for (bytes, why, codes) in [
@@ -94,10 +115,10 @@ fn a_waiver_for_one_rule_in_one_file_hides_nothing_else() {
     check("", &only("github", "p")).exits(2).says("is not a rule of the secret scan");
     check("", &item_waiver("test = 'a'\nrule = 'github-token'")).exits(2).says("`rule` needs the `code`");
 
-    let mut files: Vec<_> = (0..300).map(|number| (format!("tests/{number}"), token().into_bytes())).collect();
-    check(zip(&files[..50].to_vec()), &only("github-token", "p/tests/*")).codes(&[]);
+    let mut files: Vec<_> = (0..2300).map(|number| (format!("tests/{number}"), token().into_bytes())).collect();
+    check(zip(&files[..500].to_vec()), &only("github-token", "p/tests/*")).codes(&[]);
     files.push(("src/real".into(), token().into_bytes()));
-    check(zip(&files[250..].to_vec()), &only("github-token", "p/tests/*")).codes(&[SECRET]);
+    check(zip(&files[2250..].to_vec()), &only("github-token", "p/tests/*")).codes(&[SECRET]);
     check(zip(&files), &only("github-token", "p/tests/*")).codes(&[SECRET]);
 }
 
@@ -113,6 +134,11 @@ fn a_name_and_its_value_are_found_in_a_report_and_shown_nowhere() {
         .exits(1)
         .says(SECRET)
         .lacks(&value());
+    scratch.run("evidence payload b").exits(1).says(SECRET).lacks(&value());
+    let manifest = format!("b/{MANIFEST}");
+    for layout in [scratch.json(&manifest).to_string(), scratch.read(&manifest).replace("\": ", "\":\n")] {
+        scratch.write(&manifest, layout).run("evidence verify b").exits(1).says(SECRET).lacks(&value());
+    }
 }
 
 #[test]
@@ -123,7 +149,7 @@ fn a_stored_bundle_meets_the_new_scan_only_as_far_as_its_old_pass_was_wrong() {
         (hugging_face.into_bytes(), true, true),
         (format!("password: {}", value()).into_bytes(), false, true),
         (gzip(token().as_bytes()), false, true),
-        (tar(&one_file("a", "TOKEN=abc")), true, false),
+        (tar(&one_file("a", "TOKEN=abc")), true, true),
         (b"MAX_TOKEN=4096".to_vec(), false, false),
     ] {
         let scratch = Scratch::new();

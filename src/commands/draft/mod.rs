@@ -59,7 +59,9 @@ pub fn draft(root: &Root, input: &DraftInput<'_>, request: &Request) -> Result<S
     check_policy(&mut outcome, &reports, request);
     request.severities().apply(&mut outcome, &[]);
     // The policy is written for `verify`, which has findings that a draft does not.
-    outcome.findings.retain(|finding| finding.code != Code::WaiverUnused);
+    // But if a secret stops the draft, a waiver that missed it may be the cause.
+    let has_secret = outcome.findings.iter().any(|finding| finding.secret.is_some() && finding.is_error());
+    outcome.findings.retain(|finding| finding.code != Code::WaiverUnused || has_secret);
     if !outcome.ok() {
         return Err(refused(outcome.findings));
     }

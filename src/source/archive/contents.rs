@@ -8,17 +8,33 @@ use flate2::bufread::DeflateDecoder;
 use super::codec::FileReader;
 use super::detect::{self, Format, HEAD_BYTES};
 use crate::util::limits::{self, Limit};
+use crate::util::text::from;
 
-/// It is given a member's name and its content. The name is empty for the content of one compressed file.
-pub type VisitMember<'a> = dyn FnMut(&str, &mut dyn Read) -> io::Result<()> + 'a;
+/// It is given a member's name and its content. The name is empty for the content of one compressed file. The content
+/// is absent if it stands plainly in the archive, and its end cannot be told.
+pub type VisitMember<'a> = dyn FnMut(&str, Option<&mut dyn Read>) -> io::Result<()> + 'a;
+
+const ZIP_MEMBER: &[u8] = b"PK\x03\x04";
 
 /// Whether a file that begins so holds other files, even in a way that we cannot read.
 pub fn is_packed(head: &[u8]) -> bool {
-    Format::of(head).is_some() || detect::package_name(head).is_some()
+    Format::of(head).is_some() || detect::package_name(head).is_some() || script_length(head).is_some()
+}
+
+/// A program that unpacks itself, such as a Python zipapp or an installer, is a script with a zip or a gzip behind it.
+fn script_length(head: &[u8]) -> Option<usize> {
+    let script = head.starts_with(b"#!").then_some(head)?;
+    let mut line_starts = memchr::memchr_iter(b'\n', script).map(|end| end + 1);
+    line_starts.find(|start| [ZIP_MEMBER, b"\x1f\x8b\x08"].iter().any(|magic| from(script, *start).starts_with(magic)))
 }
 
 /// The error says why a part of the file was not read.
 pub fn each_member(head: &[u8], mut input: impl BufRead, size: u64, visit: &mut VisitMember<'_>) -> io::Result<()> {
+    let script = script_length(head).unwrap_or(0);
+    if script > 0 {
+        visit("", Some(&mut input.by_ref().take(script as u64)))?;
+    }
+    let head = from(head, script);
     match Format::of(head) {
         Some(Format::Zip) => zip(input, visit),
         Some(Format::Tar) => tar(input, visit),
@@ -30,7 +46,7 @@ pub fn each_member(head: &[u8], mut input: impl BufRead, size: u64, visit: &mut 
             let mut content = head.as_slice().chain(content);
             match Format::of(&head) {
                 Some(Format::Tar) => tar(BufReader::with_capacity(64 * 1024, content), visit),
-                _ => visit("", &mut content),
+                _ => visit("", Some(&mut content)),
             }
         }
         Some(Format::OtherArchive(name) | Format::OtherCompression(name)) => Err(not_read(name)),
@@ -77,7 +93,7 @@ fn tar(input: impl Read, visit: &mut VisitMember<'_>) -> io::Result<()> {
             long_name = name.map(<[u8]>::to_vec).or(long_name);
         }
         let name = long_name.take_if(|_| start.is_empty()).unwrap_or_else(|| entry.header().path_bytes().into_owned());
-        visit(&String::from_utf8_lossy(&name), &mut start.as_slice().chain(entry))?;
+        visit(&String::from_utf8_lossy(&name), Some(&mut start.as_slice().chain(entry)))?;
     }
     Ok(())
 }
@@ -91,30 +107,44 @@ const ZIP_DEFLATE: u16 = 8;
 /// follows their content, as in every jar.
 fn zip(input: impl BufRead, visit: &mut VisitMember<'_>) -> io::Result<()> {
     let (mut inflater, mut result) = (DeflateDecoder::new(input), Ok(()));
-    while skip_past(inflater.get_mut(), b"PK\x03\x04")? {
-        let (mut header, mut name) = ([0; 26], Vec::new());
+    while skip_past(inflater.get_mut(), ZIP_MEMBER)? {
+        let (mut header, mut name, mut extra) = ([0; 26], Vec::new(), Vec::new());
         inflater.get_mut().read_exact(&mut header)?;
         let [_, _, f0, f1, m0, m1, .., s0, s1, s2, s3, _, _, _, _, n0, n1, e0, e1] = header;
         let (flags, size) = (u16::from_le_bytes([f0, f1]), u32::from_le_bytes([s0, s1, s2, s3]));
         inflater.get_mut().take(u16::from_le_bytes([n0, n1]).into()).read_to_end(&mut name)?;
-        io::copy(&mut inflater.get_mut().take(u16::from_le_bytes([e0, e1]).into()), &mut io::sink())?;
-        let (name, has_size) =
-            (String::from_utf8_lossy(&name), size != u32::MAX && (size > 0 || flags & ZIP_SIZE_FOLLOWS == 0));
+        inflater.get_mut().take(u16::from_le_bytes([e0, e1]).into()).read_to_end(&mut extra)?;
+        let size = if size == u32::MAX { zip64_size(&extra) } else { Some(size.into()) };
+        let (name, size) =
+            (String::from_utf8_lossy(&name), size.filter(|size| *size > 0 || flags & ZIP_SIZE_FOLLOWS == 0));
         let read = match u16::from_le_bytes([m0, m1]) {
-            _ if has_size && size == 0 => Ok(()),
+            _ if size == Some(0) => Ok(()),
             _ if flags & ZIP_IS_ENCRYPTED != 0 => Err(not_read("encrypted members")),
-            ZIP_STORED if has_size => visit(&name, &mut inflater.get_mut().take(size.into())),
-            // Its end cannot be told. It stands there plainly, so the scan of the zip's own bytes sees its tokens.
-            ZIP_STORED => Ok(()),
+            ZIP_STORED => match size {
+                Some(size) => visit(&name, Some(&mut inflater.get_mut().take(size))),
+                None if name.ends_with('/') => Ok(()),
+                None => visit(&name, None),
+            },
             ZIP_DEFLATE => {
                 inflater.reset_data();
-                visit(&name, &mut inflater)
+                visit(&name, Some(&mut inflater))
             }
             _ => Err(not_read("members that are compressed with another method than Deflate")),
         };
         result = result.and(read);
     }
     result
+}
+
+/// The stored size, from the extra field in which zip64 keeps it behind the expanded one.
+fn zip64_size(mut extra: &[u8]) -> Option<u64> {
+    while let [id0, id1, l0, l1, rest @ ..] = extra {
+        if [*id0, *id1] == [1, 0] {
+            return from(rest, 8).first_chunk().copied().map(u64::from_le_bytes);
+        }
+        extra = from(rest, u16::from_le_bytes([*l0, *l1]).into());
+    }
+    None
 }
 
 /// Says whether the signature was found. Its first byte must not stand in it again.
