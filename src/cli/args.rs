@@ -11,16 +11,14 @@ use clap::builder::PossibleValuesParser;
 use super::baseline_args::BaselineArgs;
 use super::output::CliError;
 use super::signer_args::SignerArgs;
+use crate::api::Verifier;
 use crate::formats::FORMATS;
 use crate::formats::elizaos::documents;
 use crate::json::Document;
 use crate::model::{Clean, Code, Finding};
-use crate::pipeline::baseline::Baseline;
-use crate::pipeline::{Request, Subject};
 use crate::policy::{self, Gates, Policy, Requirements};
 use crate::source::host::{self, LoadedFile};
-use crate::trust::{TrustPolicy, TrustSettings};
-use crate::util::limits;
+use crate::trust::TrustSettings;
 use crate::util::time::{self, Time};
 
 const POLICY_VARIABLE: &str = "EVIDENCE_POLICY";
@@ -88,8 +86,8 @@ impl PolicyUse {
 }
 
 impl TrustArgs {
-    /// The request, and the warning for what is left out of the environment's policy.
-    pub fn request(&self, inherited: PolicyUse) -> Result<(Request, Option<Finding>), CliError> {
+    /// Its warning names what is left out of the environment's policy.
+    pub fn verifier(&self, inherited: PolicyUse) -> Result<Verifier, CliError> {
         let path = self.policy.clone().or_else(|| std::env::var_os(POLICY_VARIABLE).map(PathBuf::from));
         let (mut policy, mut trust) = match &path {
             // A variable that a script failed to fill must not mean "no policy".
@@ -100,25 +98,25 @@ impl TrustArgs {
             None => (Policy::default(), TrustSettings::default()),
         };
         let left_out = if self.policy.is_none() { inherited.leave_out(&mut policy, &mut trust) } else { Vec::new() };
-        self.signers.add_to(&mut trust).map_err(CliError::Usage)?;
-
-        let mut request = Request::at(self.now.unwrap_or_else(chrono::Utc::now));
-        request.is_now_given = self.now.is_some();
-        request.trust = TrustPolicy::new(trust, request.now).into();
-        request.policy = policy.into();
-        let working_folder = std::env::current_dir().ok();
-        request.working_folder =
-            working_folder.and_then(|folder| Some(folder.to_str()?.replace(std::path::MAIN_SEPARATOR, "/")));
-        if let Some(jobs) = self.jobs {
-            request.reader.jobs = jobs.get();
+        let mut verifier = Verifier::at(self.now.unwrap_or_else(chrono::Utc::now)).loaded_policy((policy, trust))?;
+        if self.signers.is_given() {
+            verifier = verifier.trust(self.signers.to_trust().map_err(CliError::Usage)?)?;
         }
+        if let Some(jobs) = self.jobs {
+            verifier = verifier.jobs(jobs);
+        }
+        (verifier.base.is_now_given, verifier.is_last_in_process) = (self.now.is_some(), true);
+        let working_folder = std::env::current_dir().ok();
+        verifier.base.working_folder =
+            working_folder.and_then(|folder| Some(folder.to_str()?.replace(std::path::MAIN_SEPARATOR, "/")));
         if left_out.is_empty() {
-            return Ok((request, None));
+            return Ok(verifier);
         }
         let message = format!("this command does not apply the {} of {POLICY_VARIABLE}", left_out.join(" and "));
         let help =
             "Verify the finished release under the same policy, or name the policy with --policy to apply it here.";
-        Ok((request, Some(Finding::new(Code::PolicyNotApplied, message).help(help))))
+        verifier.warning = Some(Finding::new(Code::PolicyNotApplied, message).help(help));
+        Ok(verifier)
     }
 }
 
@@ -163,7 +161,7 @@ pub struct CheckArgs {
     /// Read the target as this format, whatever it looks like
     #[arg(long, value_name = "FORMAT", ignore_case = true, value_parser = PossibleValuesParser::new(FORMATS.iter().map(|format| format.name())))]
     kind: Option<String>,
-    /// Look for secrets in every format, and in binary files too
+    /// Look for secrets in every format, and in older bundles by today's rules
     #[arg(long)]
     scan_secrets: bool,
     /// Fail if the evidence, or an elizaOS certification, is older than this, as in 72h
@@ -200,17 +198,9 @@ pub fn commit_id(text: &str) -> Result<String, String> {
 }
 
 impl CheckArgs {
-    /// `repo` is the command's `--repo`, in which `--baseline-ref` is looked up.
-    pub fn request(self, repo: Option<&Path>) -> Result<Request, CliError> {
-        Ok(self.request_with(PolicyUse::Whole, repo)?.0)
-    }
-
-    /// Loads every file that the flags name. All fields are named here, so that a new flag cannot be dropped.
-    pub fn request_with(
-        self,
-        inherited: PolicyUse,
-        repo: Option<&Path>,
-    ) -> Result<(Request, Option<Finding>), CliError> {
+    /// `repo` is the command's `--repo`, in which `--baseline-ref` is looked up. All fields are named here, so that a new
+    /// flag cannot be dropped.
+    pub fn verifier(self, inherited: PolicyUse, repo: Option<&Path>) -> Result<Verifier, CliError> {
         let Self {
             trust_args,
             allow_unsigned,
@@ -233,39 +223,49 @@ impl CheckArgs {
             required_tier,
             requirements,
         } = self;
-        let (trusted, warning) = trust_args.request(inherited)?;
-        check_allow_unsigned(allow_unsigned, &trusted)?;
-        if !signature.is_empty() && !trusted.trust.requires_signature() {
+        let mut verifier = baseline_args.add_to(trust_args.verifier(inherited)?, repo);
+        check_allow_unsigned(allow_unsigned, &verifier)?;
+        if !signature.is_empty() && !verifier.base.trust.requires_signature() {
             return Err(CliError::Usage("--signature needs a key to check it with: give --trust FILE".into()));
         }
-        let mut request = Request {
-            requirements: requirements.as_deref().map(load_requirements).transpose().map_err(CliError::Usage)?,
-            kind: kind.map(|kind| kind.to_ascii_lowercase()),
-            replay: if replay || no_replay { Some(replay) } else { None },
-            scan_secrets,
-            signatures: signature.iter().map(|path| LoadedFile::read_within(path, limits::SIGNATURE_BYTES)).collect(),
-            expect_project,
-            expect_tag: expect_tag.map(|tag| tag.trim().to_owned()),
-            is_first_release: baseline_args.no_baseline,
-            expect_version: expect_version.map(|version| version.trim().to_owned()),
-            expect_commit,
-            max_age,
-            subjects: subject.iter().map(|path| Subject::open(path)).collect(),
-            certification: certification.map(|path| LoadedFile::read(&path).into()),
-            required_tier: required_tier.map(|tier| tier.to_ascii_lowercase()),
-            strict,
-            allow_unsigned,
-            ignore_missing,
-            accept,
-            ..trusted
-        };
-        request.baseline = baseline_args.load(repo, &request, Baseline::load).map(Arc::new);
-        Ok((request, warning))
+        if let Some(project) = &expect_project {
+            verifier = verifier.expect_project(project);
+        }
+        if let Some(tag) = &expect_tag {
+            verifier = verifier.expect_tag(tag);
+        }
+        if let Some(version) = &expect_version {
+            verifier = verifier.expect_version(version);
+        }
+        if let Some(commit) = &expect_commit {
+            verifier = verifier.expect_commit(commit);
+        }
+        if let Some(age) = max_age {
+            verifier = verifier.max_age(age.to_std().map_err(|error| CliError::Usage(format!("--max-age: {error}")))?);
+        }
+        if replay || no_replay {
+            verifier = verifier.replay(replay);
+        }
+        verifier = subject.iter().fold(verifier, Verifier::subject);
+        verifier = signature.iter().fold(verifier, Verifier::signature);
+        verifier = accept.iter().map(String::as_str).fold(verifier, Verifier::accept);
+
+        // The library has no method for the options of a single format.
+        let base = &mut verifier.base;
+        base.kind = kind.map(|kind| kind.to_ascii_lowercase());
+        base.requirements = requirements.as_deref().map(load_requirements).transpose().map_err(CliError::Usage)?;
+        base.certification = certification.map(|path| LoadedFile::read(&path).into());
+        base.required_tier = required_tier.map(|tier| tier.to_ascii_lowercase());
+        Ok(verifier
+            .strict(strict)
+            .allow_unsigned(allow_unsigned)
+            .ignore_missing(ignore_missing)
+            .scan_secrets(scan_secrets))
     }
 }
 
-pub fn check_allow_unsigned(allow_unsigned: bool, request: &Request) -> Result<(), CliError> {
-    if allow_unsigned && request.trust.requires_signature() {
+pub fn check_allow_unsigned(allow_unsigned: bool, verifier: &Verifier) -> Result<(), CliError> {
+    if allow_unsigned && verifier.base.trust.requires_signature() {
         let message = "--allow-unsigned cannot be used beside a flag or a policy that says whom to trust";
         return Err(CliError::Usage(message.into()));
     }

@@ -9,11 +9,9 @@ use clap::builder::{OsStringValueParser, TypedValueParser};
 use super::args::{self, PolicyUse, TrustArgs};
 use super::output::{CliError, Exit};
 use super::output_args::OutputArgs;
-use crate::commands::artifact::{self, Artifact};
-use crate::model::{Item, JsonForm, Plan, Report};
-use crate::pipeline::Request;
-use crate::render::Style;
-use crate::util::digest::{Algorithm, Digest};
+use crate::api::{Download, Verifier};
+use crate::commands::artifact::Artifact;
+use crate::util::digest::Algorithm;
 
 #[derive(Args)]
 pub struct VerifyArtifact {
@@ -45,16 +43,11 @@ fn artifact(typed: OsString) -> Result<Artifact, String> {
     if typed.len() == 64 && typed.as_encoded_bytes().iter().all(u8::is_ascii_hexdigit) && !Path::new(&typed).exists() {
         return Err("write a digest as sha256:HEX".into());
     }
-    let digest = typed.to_str().and_then(|text| text.split_once(':'));
-    let Some((algorithm, hex)) = digest.and_then(|(name, hex)| Some((Algorithm::named(name)?, hex.trim()))) else {
-        return Ok(Artifact::Path(typed.into()));
-    };
-    match Digest::parse(algorithm, hex) {
-        Some(digest) if !algorithm.is_weak() => Ok(Artifact::Digest(digest)),
-        _ => {
-            Err("expected sha256: with 64 hex digits, or sha512: with 128. Write ./ before a file of such a name"
-                .into())
-        }
+    let names_algorithm = |text: &&str| text.split_once(':').is_some_and(|(name, _)| Algorithm::named(name).is_some());
+    match typed.to_str().filter(names_algorithm) {
+        Some(digest) => Artifact::of_digest(digest)
+            .ok_or_else(|| format!("{}. Write ./ before a file of such a name", Artifact::DIGEST_FORMS)),
+        None => Ok(Artifact::Path(typed.into())),
     }
 }
 
@@ -62,15 +55,12 @@ impl VerifyArtifact {
     pub fn run(self) -> Result<Exit, CliError> {
         let Self { artifacts, signature, checksums, expect_commit, allow_unsigned, strict, trust_args, output_args } =
             self;
-        let (request, warning) = trust_args.request(PolicyUse::OnlySignatures)?;
-        args::check_allow_unsigned(allow_unsigned, &request)?;
-        let mut request = Request { expect_commit, allow_unsigned, strict, ..request };
-        output_args.ask_for_what_it_shows(&mut request);
-        let progress = output_args.progress(&request.reader.progress);
-        let mut outcome = artifact::verify(&artifacts, &signature, &checksums, &request);
-        outcome.findings.extend(warning);
-        let item = Item { json: JsonForm::Verification, ..Item::result(".", Report::new(outcome)) };
-        let style = Style { now: request.now, ..output_args.style() };
-        output_args.print_all(style, &Plan::single(), [vec![item]], Vec::new(), &progress)
+        let mut verifier = trust_args.verifier(PolicyUse::OnlySignatures)?;
+        args::check_allow_unsigned(allow_unsigned, &verifier)?;
+        verifier = signature.iter().fold(verifier, Verifier::signature).allow_unsigned(allow_unsigned).strict(strict);
+        if let Some(commit) = &expect_commit {
+            verifier = verifier.expect_commit(commit);
+        }
+        output_args.print_report(verifier, |verifier| verifier.verify_download(&Download { artifacts, checksums }))
     }
 }

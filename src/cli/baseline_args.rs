@@ -1,13 +1,10 @@
 //! The flags that name a baseline.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use clap::Args;
 
-use crate::model::Rejection;
-use crate::pipeline::baseline::Baseline;
-use crate::pipeline::{self, Request, Revision};
+use crate::api::{Evidence, Verifier};
 
 #[derive(Args, Default)]
 pub struct BaselineArgs {
@@ -23,24 +20,12 @@ pub struct BaselineArgs {
 }
 
 impl BaselineArgs {
-    pub fn load(
-        &self,
-        repo: Option<&Path>,
-        request: &Request,
-        load: fn(&Path, Option<Revision>, &Request) -> Baseline,
-    ) -> Option<Baseline> {
-        let path = self.baseline.as_deref()?;
-        Some(
-            match self.baseline_ref.as_deref().map(|name| revision(repo.unwrap_or(Path::new(".")), name)).transpose() {
-                Ok(revision) => load(path, revision, request),
-                Err(rejection) => Baseline::rejected(rejection),
-            },
-        )
+    pub fn add_to(&self, verifier: Verifier, repo: Option<&Path>) -> Verifier {
+        let Self { baseline, baseline_ref, no_baseline } = self;
+        match (baseline, baseline_ref) {
+            (None, _) => verifier.no_baseline(*no_baseline),
+            (Some(path), None) => verifier.baseline(path),
+            (Some(path), Some(name)) => verifier.baseline(Evidence::in_git(repo.unwrap_or(Path::new(".")), name, path)),
+        }
     }
-}
-
-pub fn revision(repo: &Path, name: &str) -> Result<Revision, Rejection> {
-    let repository = Arc::new(pipeline::open_repository(repo)?);
-    let commit = repository.objects().resolve(name).map_err(pipeline::git_rejection)?;
-    Ok(Revision { repository, name: name.to_owned(), commit, since: None })
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::args::CheckArgs;
+use super::args::{CheckArgs, PolicyUse};
 use super::output::{CliError, Exit};
 use super::output_args::OutputArgs;
 use crate::commands::{fixtures, merge};
@@ -37,7 +37,7 @@ pub struct Test {
 
 impl Test {
     pub fn run(self) -> Result<Exit, CliError> {
-        let request = self.check_args.request(None)?;
+        let request = self.check_args.verifier(PolicyUse::Whole, None)?.request();
         let outcome = match pipeline::open_folder(&self.dir) {
             Ok(root) => fixtures::test(&root, &request),
             Err(rejection) => *rejection,

@@ -23,9 +23,9 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self) -> Result<Exit, CliError> {
-        let (request, warning) = self.trust_args.request(PolicyUse::WithoutRequirements)?;
-        let mut outcome = diff(&self.old, &self.new, &request);
-        outcome.findings.extend(warning);
+        let verifier = self.trust_args.verifier(PolicyUse::WithoutRequirements)?;
+        let mut outcome = diff(&self.old, &self.new, &verifier.request());
+        outcome.findings.extend(verifier.warning);
         self.output_args.print("diff", outcome)
     }
 }

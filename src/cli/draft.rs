@@ -117,11 +117,9 @@ impl Draft {
             let message = "--trust checks the signature of --baseline, and there is none. A draft is signed afterwards";
             return Err(CliError::Usage(message.into()));
         }
-        let (mut request, warning) = self.trust_args.request(PolicyUse::WithoutRequirements)?;
-        request.accept.clone_from(&self.accept);
-        request.allow_unsigned = !request.trust.requires_signature();
-        request.is_first_release = self.baseline_args.no_baseline;
-        request.baseline = self.baseline_args.load(self.repo.as_deref(), &request, Baseline::load).map(Into::into);
+        let verifier = self.trust_args.verifier(PolicyUse::WithoutRequirements)?.allow_unsigned(true);
+        let verifier = self.baseline_args.add_to(verifier, self.repo.as_deref());
+        let (request, warning) = (Request { accept: self.accept.clone(), ..verifier.request() }, verifier.warning);
         if let Some(finding) = request.baseline.as_deref().and_then(Baseline::rejection) {
             return payload::refuse(Outcome::of(vec![finding]));
         }

@@ -8,6 +8,7 @@ mod check;
 mod confine;
 mod diff;
 mod draft;
+mod help;
 mod links;
 mod output;
 mod output_args;
@@ -20,20 +21,29 @@ mod retention;
 mod signer_args;
 mod verify;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
+use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 
 use self::output::{CliError, Exit};
 
+const JOBS: &str = "Examples:
+  evidence check evidence --policy policy.toml                  # gate a pull request
+  evidence draft evidence --project ledger --version 1.4.0      # begin a signed release
+  evidence verify-artifact app-1.4.0.tar.gz --trust KEYS        # verify a download
+
+`evidence help COMMAND` shows a command's flags.";
+
 const RELEASE_EXAMPLE: &str = "Examples:
-  evidence draft dist --project ledger --version 1.4.0 > dist/evidence-bundle.json
-  evidence payload dist > dist.payload
-  ssh-keygen -Y sign -f ~/.ssh/id_ed25519 -n evidence-bundle < dist.payload > dist/evidence-bundle.sig
-  evidence verify dist --trust id_ed25519.pub";
+  evidence draft evidence --project ledger --version 1.4.0 > evidence/evidence-bundle.json
+  evidence payload evidence > payload
+  ssh-keygen -Y sign -f ~/.ssh/id_ed25519 -n evidence-bundle < payload > evidence/evidence-bundle.sig
+  evidence verify evidence --trust id_ed25519.pub";
 
 const VERIFY_EXAMPLES: &str = "Examples:
-  verify-evidence-bundle dist --trust release.pub
+  verify-evidence-bundle evidence --trust release.pub
   verify-evidence-bundle artifact.zip --allow-unsigned --format github
   verify-evidence-bundle SHA256SUMS --ignore-missing
   verify-evidence-bundle releases --recursive --format jsonl
@@ -41,9 +51,9 @@ const VERIFY_EXAMPLES: &str = "Examples:
 Exit codes: 0 verified; 1 rejected, unreadable or absent; 2 wrong usage, or an unusable policy or key.";
 
 const CHECK_EXAMPLES: &str = "Examples:
-  evidence check reports
-  evidence check reports --policy policy.toml --baseline main-reports --format github
-  evidence check reports --policy policy.toml --baseline releases/1.3.0 --baseline-ref evidence
+  evidence check evidence
+  evidence check evidence --policy policy.toml --baseline main-evidence --format github
+  evidence check evidence --policy policy.toml --baseline releases/1.3.0 --baseline-ref evidence
 
 Exit codes: 0 passed; 1 rejected, unreadable or absent; 2 wrong usage, or an unusable policy.";
 
@@ -55,22 +65,22 @@ Examples:
   evidence verify-artifact downloads --trust KEYS --threshold 2";
 
 const REPORT_EXAMPLES: &str = "Examples:
-  archive-report dist --trust release.pub
-  archive-report dist --trust release.pub --format html > report.html";
+  archive-report evidence --trust release.pub
+  archive-report evidence --trust release.pub --format html > report.html";
 
 /// Checks release evidence, offline and without writing anything
 #[derive(Parser)]
-#[command(name = "evidence", version, arg_required_else_help = true, after_help = RELEASE_EXAMPLE)]
+#[command(name = "evidence", version, arg_required_else_help = true, after_help = JOBS)]
 enum Evidence {
     /// Judge a CI job's reports: tests, scans, coverage and packages
     #[command(after_help = CHECK_EXAMPLES)]
     Check(check::Check),
     /// Print everything that is read from reports, as JSON
     #[command(
-        after_help = "Example:\n  evidence facts reports | jq '.entries[].tests.items[]? | select(.status == \"failed\")'"
+        after_help = "Example:\n  evidence facts evidence | jq '.entries[].tests.items[]? | select(.status == \"failed\")'"
     )]
     Facts(check::Facts),
-    /// Verify evidence
+    /// Verify a bundle, a checksum list or a bag
     #[command(after_help = VERIFY_EXAMPLES)]
     Verify(verify::Verify),
     /// Verify that a downloaded file is the one that its publisher signed
@@ -86,19 +96,19 @@ enum Evidence {
     #[command(after_help = RELEASE_EXAMPLE)]
     Payload(payload::Payload),
     /// Print the archive index that matches a manifest
-    #[command(after_help = "Example:\n  evidence index dist > index.json")]
+    #[command(after_help = "Example:\n  evidence index evidence > index.json")]
     Index(payload::Index),
     /// Compare two releases; a regression fails
-    #[command(after_help = "Example:\n  evidence diff releases/1.3.0 dist")]
+    #[command(after_help = "Example:\n  evidence diff releases/1.3.0 evidence")]
     Diff(diff::Diff),
     /// Print a reproducible tar of a bundle that verifies
     #[command(
-        after_help = "Example:\n  evidence pack dist --trust release.pub > evidence.tar\n  evidence pack --as elizaos --tier cpu --silo playwright:e2e=test-results > run.tar"
+        after_help = "Example:\n  evidence pack evidence --trust release.pub > evidence.tar\n  evidence pack --as elizaos --tier cpu --silo playwright:e2e=test-results > run.tar"
     )]
     Pack(pack::Pack),
     /// Print a `git fast-import` stream that adds a bundle to an evidence branch
     #[command(
-        after_help = "Example:\n  evidence publish dist --branch evidence --path releases/1.4.0 > dist.stream\n  git fast-import < dist.stream"
+        after_help = "Example:\n  evidence publish evidence --branch evidence --path releases/1.4.0 > stream\n  git fast-import < stream"
     )]
     Publish(publish::Publish),
     /// Say what is due for review, and what a clean-up would remove
@@ -145,31 +155,54 @@ struct ArchiveReport {
     arguments: verify::Verify,
 }
 
-/// The `evidence` program.
+/// The `evidence` program. A package holds only this one, and its launchers for the other two give their names as the
+/// first argument.
 pub fn evidence() -> ExitCode {
-    main(|command: Evidence| command)
+    let (all, shifted) = (std::env::args_os(), std::env::args_os().skip(1));
+    match std::env::args_os().nth(1).as_ref().and_then(|first| first.to_str()) {
+        Some("verify-evidence-bundle") => main(shifted, VerifyEvidenceBundle::into_command),
+        Some("archive-report") => main(shifted, ArchiveReport::into_command),
+        _ => main(all, |command: Evidence| command),
+    }
 }
 
 /// The `verify-evidence-bundle` program.
 pub fn verify_evidence_bundle() -> ExitCode {
-    main(|program: VerifyEvidenceBundle| Evidence::Verify(program.arguments))
+    main(std::env::args_os(), VerifyEvidenceBundle::into_command)
 }
 
 /// The `archive-report` program.
 pub fn archive_report() -> ExitCode {
-    main(|program: ArchiveReport| Evidence::Report(program.arguments))
+    main(std::env::args_os(), ArchiveReport::into_command)
 }
 
-fn main<P: Parser>(command: impl FnOnce(P) -> Evidence) -> ExitCode {
+impl VerifyEvidenceBundle {
+    fn into_command(self) -> Evidence {
+        Evidence::Verify(self.arguments)
+    }
+}
+
+impl ArchiveReport {
+    fn into_command(self) -> Evidence {
+        Evidence::Report(self.arguments)
+    }
+}
+
+fn main<P: Parser>(arguments: impl Iterator<Item = OsString>, command: impl FnOnce(P) -> Evidence) -> ExitCode {
     let version = format!("{}\nconfinement: {}", env!("CARGO_PKG_VERSION"), confine::confine());
-    let parsed =
-        P::command().version(version).try_get_matches().and_then(|mut matches| P::from_arg_matches_mut(&mut matches));
+    let (arguments, program): (Vec<_>, _) = (arguments.collect(), || P::command().version(version.clone()));
+    let matches = match program().try_get_matches_from(&arguments) {
+        // Arranging the help takes time, which a run that shows none should not spend.
+        Err(help) if help.kind() == ErrorKind::DisplayHelp => help::arrange(program()).try_get_matches_from(&arguments),
+        other => other,
+    };
+    let parsed = matches.and_then(|mut matches| P::from_arg_matches_mut(&mut matches));
     let result = parsed.map_err(CliError::Arguments).and_then(|parsed| run(command(parsed)));
     result.unwrap_or_else(CliError::print).into()
 }
 
 fn programs() -> Vec<clap::Command> {
-    vec![Evidence::command(), VerifyEvidenceBundle::command(), ArchiveReport::command()]
+    [Evidence::command(), VerifyEvidenceBundle::command(), ArchiveReport::command()].map(help::arrange).into()
 }
 
 fn run(command: Evidence) -> Result<Exit, CliError> {

@@ -40,6 +40,12 @@ pub enum CliError {
     Usage(String),
 }
 
+impl From<crate::api::Error> for CliError {
+    fn from(error: crate::api::Error) -> Self {
+        Self::Usage(error.to_string())
+    }
+}
+
 impl CliError {
     pub fn print(self) -> Exit {
         let text = match self {

@@ -8,9 +8,10 @@ use clap::{Args, ColorChoice};
 
 use super::output::{CliError, Exit, Stream};
 use super::progress::Progress;
+use crate::api::{self, Verifier};
 use crate::model::{Finding, Item, Outcome, Plan, Report, Totals};
 use crate::pipeline::Request;
-use crate::render::{OUTPUTS, Streams, Style};
+use crate::render::{self, OUTPUTS, Streams, Style};
 use crate::util::progress;
 
 #[derive(Args, Default)]
@@ -22,6 +23,9 @@ pub struct OutputArgs {
     /// What to print [default: text]
     #[arg(long = "format", id = "output", value_name = "FORMAT", ignore_case = true, value_parser = PossibleValuesParser::new(OUTPUTS.iter().map(|(name, _)| name)))]
     format: Option<String>,
+    /// With --format github, also print a job summary in Markdown on the standard error
+    #[arg(long, requires = "output")]
+    job_summary: bool,
     /// In text, print nothing but the codes of a rejection
     #[arg(long, short)]
     quiet: bool,
@@ -63,6 +67,18 @@ impl OutputArgs {
         if self.quiet { Progress::none() } else { Progress::watch(counts.clone()) }
     }
 
+    /// Runs a method of the library under a progress bar, and prints its report.
+    pub fn print_report(
+        &self,
+        mut verifier: Verifier,
+        run: impl FnOnce(&Verifier) -> api::Report,
+    ) -> Result<Exit, CliError> {
+        self.ask_for_what_it_shows(&mut verifier.base);
+        let progress = self.progress(&verifier.base.reader.progress);
+        let api::Report { item, style: Style { now, summary, .. } } = run(&verifier);
+        self.print_all(Style { now, summary, ..self.style() }, &Plan::single(), [vec![item]], Vec::new(), &progress)
+    }
+
     /// Prints the result of a command other than `verify`.
     pub fn print(&self, name: &str, outcome: Outcome) -> Result<Exit, CliError> {
         if self.name() == "vsa" {
@@ -83,19 +99,22 @@ impl OutputArgs {
         progress: &Progress,
     ) -> Result<Exit, CliError> {
         let name = self.name();
-        let Some((_, start)) = OUTPUTS.iter().find(|(known, _)| *known == name) else {
+        let Some(mut renderer) = render::start(&name, style) else {
             return Err(CliError::Usage(format!("there is no output format `{name}`")));
         };
-        let (mut renderer, mut printer) = (start(style), Printer::new(progress));
-        let mut run = Outcome::of(run_findings);
-        run.headline = Some(if run.ok() { "searched" } else { "rejected" }.into());
-        let mut totals = Totals { verified: 0, rejected: 0, run: Item::result(".", Report::new(run)) };
+        if self.job_summary {
+            if name != "github" {
+                return Err(CliError::Usage("--job-summary needs --format github".into()));
+            }
+            renderer = render::with_job_summary(renderer, style);
+        }
+        let (mut printer, mut totals) = (Printer::new(progress), Totals::new(run_findings));
 
         printer.print(|streams| renderer.open(streams, plan));
         for round in rounds {
-            let verified = round.iter().filter(|item| item.report.ok()).count();
-            totals.verified += verified;
-            totals.rejected += round.len() - verified;
+            for item in &round {
+                totals.count(item);
+            }
             progress.count_bundles(totals.verified + totals.rejected, plan.bundles);
             printer.print(|streams| round.iter().try_for_each(|item| renderer.item(streams, item)));
             if totals.verified + totals.rejected == plan.bundles {

@@ -63,11 +63,10 @@ impl Pack {
         }
         let check_args = std::mem::take(&mut self.check_args);
         let (mut packed, warning) = if let Some(target) = &self.target {
-            (self.pack_target(target, check_args.request(self.repo.as_deref())?), None)
+            (self.pack_target(target, check_args.verifier(PolicyUse::Whole, self.repo.as_deref())?.request()), None)
         } else {
-            let (request, warning) =
-                check_args.request_with(PolicyUse::WithoutRequirementsAndKeys, self.repo.as_deref())?;
-            (self.pack_silos(runner()?, &request), warning)
+            let verifier = check_args.verifier(PolicyUse::WithoutRequirementsAndKeys, self.repo.as_deref())?;
+            (self.pack_silos(runner()?, &verifier.request()), verifier.warning)
         };
         if let Ok((_, outcome)) = &mut packed {
             outcome.facts.clear();

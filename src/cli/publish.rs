@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::args::CheckArgs;
+use super::args::{CheckArgs, PolicyUse};
 use super::output::{CliError, Exit, Stream};
 use super::payload;
 use crate::commands::publish::{self, Destination, Publication};
@@ -74,7 +74,7 @@ impl Publish {
             let message = "the stream is not printed to a terminal; save it, and give it to `git fast-import`";
             return Err(CliError::Usage(message.into()));
         }
-        let request = std::mem::take(&mut self.check_args).request(Some(&self.repo))?;
+        let request = std::mem::take(&mut self.check_args).verifier(PolicyUse::Whole, Some(&self.repo))?.request();
         payload::stream(self.publish(&request))
     }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgGroup, Args};
 
-use crate::trust::{Identity, Narrowing, TrustEntry, TrustSettings, TrustedRoots, Who, key_file};
+use crate::api::Trust;
 
 #[derive(Args, Default, PartialEq, Eq)]
 #[command(group = ArgGroup::new("identities").multiple(true))]
@@ -44,15 +44,15 @@ pub struct SignerArgs {
     trusted_root: Option<PathBuf>,
 }
 
-const HEADING: &str = "Whom to trust (each of these requires a signature)";
+pub const HEADING: &str = "Whom to trust (each of these requires a signature)";
 
 impl SignerArgs {
     pub fn is_given(&self) -> bool {
         *self != Self::default()
     }
 
-    /// Adds to what the policy says. All fields are named here, so that a new flag cannot be dropped.
-    pub fn add_to(&self, settings: &mut TrustSettings) -> Result<(), String> {
+    /// All fields are named here, so that a new flag cannot be dropped.
+    pub fn to_trust(&self) -> Result<Trust, String> {
         let Self {
             trust,
             github,
@@ -66,42 +66,40 @@ impl SignerArgs {
             trusted_root,
         } = self;
         // clap lets a flag go without the one that it requires, if another flag conflicts with that one.
-        if signer_workflow.is_some() && github.is_empty() {
-            return Err("--signer-workflow needs --github".into());
-        }
         if certificate_oidc_issuer.is_some()
             && certificate_identity.is_empty()
             && certificate_identity_regexp.is_empty()
         {
             return Err("--certificate-oidc-issuer needs --certificate-identity. --github knows its issuer".into());
         }
-        settings.requires_signature |= self.is_given();
+        let (mut all, issuer) = (Trust::new(), certificate_oidc_issuer.as_deref().unwrap_or_default());
         for path in trust {
-            let (keys, warning) = key_file::load(path)?;
-            settings.entries.extend(keys.into_iter().map(|key| TrustEntry::of(Who::Key(key))));
-            settings.warnings.extend(warning);
+            all = all.key_file(path);
         }
-        let issuer = certificate_oidc_issuer.as_deref().unwrap_or_default();
-        let mut identities = Vec::new();
         for repository in github {
-            let flag = if Identity::github(repository, None).is_ok() { "--signer-workflow" } else { "--github" };
-            identities.push((flag, Identity::github(repository, signer_workflow.as_deref())));
+            all = all.github(repository);
         }
         for identity in certificate_identity {
-            identities.push(("--certificate-identity", Identity::exact(identity, issuer)));
+            all = all.certificate_identity(identity, issuer);
         }
         for pattern in certificate_identity_regexp {
-            identities.push(("--certificate-identity-regexp", Identity::pattern(pattern, issuer)));
+            all = all.certificate_identity_regexp(pattern, issuer);
         }
-        for (flag, identity) in identities {
-            settings.entries.push(TrustEntry::of(Who::Identity(identity.map_err(|why| format!("{flag}: {why}"))?)));
+        if let Some(workflow) = signer_workflow {
+            all = all.signer_workflow(workflow);
         }
-        settings.narrowing = Narrowing { source_ref: source_ref.clone(), predicate_type: predicate_type.clone() };
-        settings.signer_workflow.clone_from(signer_workflow);
-        settings.threshold = threshold.map(NonZeroUsize::get);
+        if let Some(git_ref) = source_ref {
+            all = all.source_ref(git_ref);
+        }
+        if let Some(uri) = predicate_type {
+            all = all.predicate_type(uri);
+        }
+        if let Some(signers) = threshold {
+            all = all.threshold(*signers);
+        }
         if let Some(path) = trusted_root {
-            settings.roots = TrustedRoots::load(path)?.into();
+            all = all.trusted_root(path);
         }
-        Ok(())
+        Ok(all)
     }
 }

@@ -1,17 +1,15 @@
 //! `evidence verify` and `evidence report`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use clap::Args;
 
-use super::args::CheckArgs;
-use super::baseline_args::revision;
+use super::args::{CheckArgs, PolicyUse};
 use super::output::{CliError, Exit};
 use super::output_args::OutputArgs;
 use crate::commands::batch::{self, Batch, Selection, Shard};
-use crate::model::{Item, Plan, Rejection};
-use crate::pipeline::{self, Request, Revision};
+use crate::model::Plan;
+use crate::pipeline::{Request, Revision};
 use crate::render::Style;
 
 #[derive(Args)]
@@ -41,37 +39,34 @@ pub struct Verify {
 }
 
 impl Verify {
-    /// A commit's tree must give the same findings as a folder, so with --ref no commit is looked up.
-    fn open_repository(&self, request: &mut Request) -> Result<(), Rejection> {
-        let Some(folder) = &self.repo else { return Ok(()) };
-        match &self.revision {
-            None => request.repository = Some(Arc::new(pipeline::open_repository(folder)?)),
-            Some(name) => request.revision = Some(Revision { since: self.since.clone(), ..revision(folder, name)? }),
+    pub fn run(self, archive_report: bool) -> Result<Exit, CliError> {
+        let mut verifier = self.check_args.verifier(PolicyUse::Whole, self.repo.as_deref())?;
+        self.output_args.ask_for_what_it_shows(&mut verifier.base);
+        verifier.base.needs_items |= archive_report;
+        // A commit's tree must give the same findings as a folder, so with --ref no commit is looked up.
+        if let (Some(folder), None) = (&self.repo, &self.revision) {
+            verifier = verifier.repo(folder);
         }
-        Ok(())
-    }
-
-    pub fn run(mut self, archive_report: bool) -> Result<Exit, CliError> {
-        let mut request = std::mem::take(&mut self.check_args).request(self.repo.as_deref())?;
-        self.output_args.ask_for_what_it_shows(&mut request);
-        request.needs_items |= archive_report;
-        // Without a working folder, only the paths of annotations change: they are then shown in full.
-        let working_folder = std::env::current_dir().unwrap_or_default();
-        let selection = Selection {
-            paths: &self.targets,
-            recursive: self.recursive,
-            shard: self.shard,
-            archive_report,
-            working_folder: &working_folder,
+        let request = verifier.request();
+        let opened = match (&self.repo, &self.revision) {
+            (Some(folder), Some(name)) => Revision::resolve(folder, name).map(|revision| Request {
+                revision: Some(Revision { since: self.since, ..revision }),
+                ..request.clone()
+            }),
+            _ => verifier.with_repository(request.clone()),
         };
+        let selection =
+            Selection { paths: &self.targets, recursive: self.recursive, shard: self.shard, archive_report };
         let output = &self.output_args;
         let style = Style { summary: archive_report, many: selection.is_many(), now: request.now, ..output.style() };
         let progress = output.progress(&request.reader.progress);
-        if let Err(rejection) = self.open_repository(&mut request) {
-            let (report, json) = batch::present(pipeline::reject(*rejection, &request), archive_report);
-            let item = Item { json, ..Item::result("--repo", report) };
-            return output.print_all(style, &Plan::single(), [vec![item]], Vec::new(), &progress);
-        }
+        let request = match opened {
+            Ok(request) => request,
+            Err(rejection) => {
+                let item = batch::rejected(rejection, &request, archive_report);
+                return output.print_all(style, &Plan::single(), [vec![item]], Vec::new(), &progress);
+            }
+        };
         let Batch { plan, findings, rounds } = Batch::new(&selection, &request);
         output.print_all(style, &plan, rounds, findings, &progress)
     }

@@ -1,20 +1,25 @@
 //! `evidence check`: one verdict on the reports at several paths.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::formats::reports;
 use crate::model::items::ReportFile;
-use crate::model::{Clean, Finding, Ledger, Outcome, SignatureCheck};
+use crate::model::{Clean, Code, Finding, Ledger, Outcome, SignatureCheck};
 use crate::pipeline::baseline::Baseline;
 use crate::pipeline::loose::{self, Gathered};
-use crate::pipeline::{self, Request};
+use crate::pipeline::{self, Location, Request};
 use crate::policy::{Gates, Policy};
 use crate::util::text::count;
 use crate::util::{limits, parallel};
 
-/// `load_baseline` runs beside the reading of the reports, since neither needs the other.
-pub fn check(paths: &[PathBuf], request: &Request, load_baseline: impl Fn() -> Option<Baseline> + Sync) -> Gathered {
+/// `load_baseline` runs beside the reading of the reports, since neither needs the other. The baseline is
+/// given back so that the caller can choose whether to spend time on freeing it.
+pub fn check(
+    paths: &[Location],
+    request: &Request,
+    load_baseline: impl Fn() -> Option<Baseline> + Sync,
+) -> (Gathered, Option<Arc<Baseline>>) {
     let request = Request { needs_items: true, judges_reports: true, ..request.clone() };
     let (parts, baseline) = parallel::both(request.reader.jobs, || gather_all(paths, &request), load_baseline);
     let request = Request { baseline: baseline.map(Arc::new), ..request };
@@ -33,18 +38,16 @@ pub fn check(paths: &[PathBuf], request: &Request, load_baseline: impl Fn() -> O
     let verdict = if outcome.ok() { "passed" } else { "rejected" };
     let read = outcome.entries.iter().filter(|entry| entry.kind != crate::kinds::FILE.name).count().max(reports.len());
     outcome.headline = Some(format!("{verdict} {}", count(read, "report")));
-    // The process is about to end, which frees the baseline's items far more quickly than dropping them would.
-    std::mem::forget(request);
-    Gathered { outcome, reports, names_file }
+    (Gathered { outcome, reports, names_file }, request.baseline)
 }
 
 /// Reads the reports and judges nothing but whether they are intact.
-pub fn read(paths: &[PathBuf], request: &Request) -> Gathered {
+pub fn read(paths: &[Location], request: &Request) -> Gathered {
     let request = Request { needs_items: true, judges_reports: true, ..request.clone() };
     join(paths, gather_all(paths, &request), &request, &mut Ledger::default())
 }
 
-fn gather_all(paths: &[PathBuf], request: &Request) -> Vec<Gathered> {
+fn gather_all(paths: &[Location], request: &Request) -> Vec<Gathered> {
     let (require, _) = request.policy.require.split();
     let policy = Policy { require, gates: Gates::default(), ..Policy::clone(&request.policy) };
     let each = Request { policy: policy.into(), ..request.clone() };
@@ -63,11 +66,11 @@ fn gather_all(paths: &[PathBuf], request: &Request) -> Vec<Gathered> {
 }
 
 /// With several paths, each file is known by the path as the caller typed it. With one, that is left out.
-fn join(paths: &[PathBuf], parts: Vec<Gathered>, request: &Request, ledger: &mut Ledger) -> Gathered {
+fn join(paths: &[Location], parts: Vec<Gathered>, request: &Request, ledger: &mut Ledger) -> Gathered {
     let mut whole = Outcome { format: reports::NAME, ..Outcome::default() };
     whole.release.has_entry_statuses = true;
     let (mut all_reports, mut signatures, mut names_file) = (Vec::new(), Vec::new(), false);
-    for (path, Gathered { mut outcome, mut reports, names_file: is_file }) in paths.iter().zip(parts) {
+    for (Location { path, .. }, Gathered { mut outcome, mut reports, names_file: is_file }) in paths.iter().zip(parts) {
         if outcome.replay_hash.is_none() {
             ledger.abandon();
         }
@@ -89,6 +92,9 @@ fn join(paths: &[PathBuf], parts: Vec<Gathered>, request: &Request, ledger: &mut
     // Signers are named only if they are the same for everything that is judged.
     signatures.dedup();
     whole.signature = if signatures.len() == 1 { signatures.remove(0) } else { SignatureCheck::NotChecked };
+    if paths.is_empty() {
+        whole.findings.push(Finding::new(Code::NoReports, "expected a path with reports, found none"));
+    }
     loose::refuse_if_empty(&mut whole, &all_reports);
     Gathered { outcome: whole, reports: all_reports, names_file }
 }

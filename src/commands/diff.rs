@@ -18,7 +18,10 @@ pub fn diff(old: &Path, new: &Path, request: &Request) -> Outcome {
     // To compare is not to vouch, so a draft that is not signed yet may be compared.
     let request =
         Request { allow_unsigned: !request.trust.requires_signature(), needs_sha256: true, ..request.clone() };
-    let baseline = Arc::new(Baseline { is_previous_release: false, ..Baseline::load(old, None, &request) });
+    let baseline = Arc::new(Baseline {
+        is_previous_release: false,
+        ..Baseline::load(&pipeline::Location::on_disk(old), &request)
+    });
     let request = Request { baseline: Some(Arc::clone(&baseline)), ..request };
     let before = &baseline.outcome;
     let mut ledger = request.open_ledger();

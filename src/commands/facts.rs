@@ -1,7 +1,6 @@
 //! `evidence facts`: everything that was read from the reports, as JSON. Its keys are a contract.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::PathBuf;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, Value, json};
@@ -12,8 +11,8 @@ use crate::model::items::{
     Attestation, Bom, Component, FileCoverage, Items, Ratio, ReportFile, Scan, ScanResult, TestRun, VexStatement,
 };
 use crate::model::{Area, Clean, Code, Finding, Outcome, identifier, shown_path};
-use crate::pipeline::Request;
 use crate::pipeline::loose::Gathered;
+use crate::pipeline::{Location, Request};
 use crate::util::time;
 
 /// Its items are turned into JSON one by one as they are printed, since that takes many times their own memory.
@@ -30,7 +29,7 @@ enum Entry {
 }
 
 /// The facts, and what kept a file from being read or shows that a bundle is not intact.
-pub fn facts(paths: &[PathBuf], request: &Request) -> (Facts, Outcome) {
+pub fn facts(paths: &[Location], request: &Request) -> (Facts, Outcome) {
     let Gathered { mut outcome, reports, .. } = super::check::read(paths, request);
     outcome.findings.retain(|finding| finding.is_error() && !is_about_what_it_says(finding));
     // The other kinds have a status, and no items.

@@ -8,10 +8,12 @@ pub mod diff;
 pub mod draft;
 pub mod facts;
 pub mod fixtures;
+#[cfg(feature = "git")]
 pub mod links;
 pub mod merge;
 pub mod pack;
 pub mod payload;
+#[cfg(feature = "git")]
 pub mod publish;
 pub mod retention;
 mod scanned;

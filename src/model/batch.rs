@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Clean, Report};
+use super::{Clean, Finding, Outcome, Report};
 
 /// One report, with what an output needs to place it.
+#[derive(Debug)]
 pub struct Item {
     pub target: Clean<String>,
     pub site: Site,
@@ -14,12 +15,14 @@ pub struct Item {
 }
 
 /// Where a report's paths lie, seen from the working folder.
+#[derive(Debug)]
 pub enum Site {
     Folder(Clean<String>),
     /// An archive, whose members no annotation can point to.
     File(Clean<String>),
 }
 
+#[derive(Debug)]
 pub enum JsonForm {
     Verification,
     ArchiveReport(Clean<Value>),
@@ -64,6 +67,17 @@ impl Item {
 }
 
 impl Totals {
+    /// `findings` are about the run as a whole.
+    pub fn new(findings: Vec<Finding>) -> Self {
+        let mut run = Outcome::of(findings);
+        run.headline = Some(if run.ok() { "searched" } else { "rejected" }.into());
+        Self { verified: 0, rejected: 0, run: Item::result(".", Report::new(run)) }
+    }
+
+    pub fn count(&mut self, item: &Item) {
+        if item.report.ok() { self.verified += 1 } else { self.rejected += 1 }
+    }
+
     pub fn ok(&self) -> bool {
         self.rejected == 0 && self.run.report.ok()
     }

@@ -1,13 +1,12 @@
 //! `--baseline`: a release against the one before it.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
 use serde_json::{Value, json};
 
 use super::loose::{self, Gathered};
 use super::pass::Run;
-use super::{Examination, Request, Revision};
+use super::{Examination, Location, Request};
 use crate::formats::bundle::rules::regression;
 use crate::kinds;
 use crate::model::items::ReportFile;
@@ -25,24 +24,25 @@ pub struct Baseline {
 
 impl Baseline {
     /// Verifies it under the caller's keys, kinds and waivers, but without what is asked of the later release.
-    /// With a revision, the path is one in that commit's tree.
-    pub fn load(path: &Path, revision: Option<Revision>, request: &Request) -> Self {
-        let request = own_request(revision, request);
-        match super::open(path, &request).map(|target| super::examine(&target, &request)) {
-            Ok(Examination { outcome, record, reports, .. }) => Self { record, ..Self::of(outcome, reports, &request) },
+    pub fn load(location: &Location, request: &Request) -> Self {
+        match location.open(&own_request(request)) {
+            Ok((target, request)) => {
+                let Examination { outcome, record, reports, .. } = super::examine(&target, &request);
+                Self { record, ..Self::of(outcome, reports, &request) }
+            }
             Err(rejection) => Self::rejected(rejection),
         }
     }
 
     /// The same for reports that may have no manifest.
-    pub fn of_reports(path: &Path, revision: Option<Revision>, request: &Request) -> Self {
-        let request = own_request(revision, request);
-        let Gathered { mut outcome, reports, .. } = loose::gather(path, &request);
+    pub fn of_reports(location: &Location, request: &Request) -> Self {
+        let request = own_request(request);
+        let Gathered { mut outcome, reports, .. } = loose::gather(location, &request);
         loose::refuse_if_empty(&mut outcome, &reports);
         Self { is_previous_release: false, ..Self::of(outcome, reports, &request) }
     }
 
-    pub fn rejected(rejection: Rejection) -> Self {
+    fn rejected(rejection: Rejection) -> Self {
         Self { outcome: *rejection, record: Value::Null, reports: Vec::new(), is_previous_release: true }
     }
 
@@ -130,9 +130,8 @@ impl Baseline {
     }
 }
 
-fn own_request(revision: Option<Revision>, request: &Request) -> Request {
+fn own_request(request: &Request) -> Request {
     Request {
-        revision,
         trust: request.trust.for_baseline().into(),
         allow_unsigned: request.allow_unsigned,
         policy: request.policy.without_requirements().into(),

@@ -96,13 +96,12 @@ fn same(check: Check, code: Code, noun: &str, expected: &str, found: Option<Stri
 
 /// Evidence is often made before its tag is, so a tag that is not there is only said to be unchecked.
 fn tag_in(repository: &Repository, tag: &str, commit: &str, ledger: &mut Ledger) -> Option<Finding> {
-    let objects = repository.objects();
-    let Some(tagged) = objects.reference(&format!("refs/tags/{tag}")) else {
+    let Some(tagged) = repository.tag(tag) else {
         ledger.skipped(format!("the tag {}, which the repository does not have", quote(tag)));
         return None;
     };
     ledger.done(Check::Repository, format!("{}: the tag {}", Check::Repository, quote(tag)));
-    let found = match objects.resolve(&tagged.to_string()) {
+    let found = match repository.resolve(&tagged.to_string()) {
         Ok(found) if same_commit(&found.to_string(), commit) => return None,
         Ok(found) => found.to_string(),
         Err(_) => "no commit".into(),

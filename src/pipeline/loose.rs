@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::detect::{self, Manifest};
 use super::pass::{self, Pass};
-use super::{Request, builder, expectations, reports};
+use super::{Location, Request, builder, expectations, reports};
 use crate::formats::bundle::manifest::MANIFEST_NAME;
 use crate::formats::{bundle, reports::Reports};
 use crate::kinds;
@@ -35,11 +35,12 @@ pub fn bundle_at(target: &Target, request: &Request) -> Option<Manifest> {
 }
 
 /// `request` holds only what each path must meet by itself.
-pub fn gather(path: &Path, request: &Request) -> Gathered {
-    let target = match super::open(path, request) {
-        Ok(target) => target,
+pub fn gather(location: &Location, request: &Request) -> Gathered {
+    let (target, request) = match location.open(request) {
+        Ok(opened) => opened,
         Err(rejection) => return Gathered { outcome: *rejection, reports: Vec::new(), names_file: false },
     };
+    let (path, request) = (&location.path, &request);
     let mut run = match bundle_at(&target, request) {
         Some(manifest) => {
             let mut run = super::read_target(&manifest, &target, request);

@@ -7,6 +7,7 @@ pub mod detect;
 pub mod discover;
 mod expectations;
 pub mod further_signatures;
+mod location;
 pub mod loose;
 mod neighbours;
 mod open;
@@ -24,10 +25,9 @@ mod subjects;
 pub mod trust;
 mod unlisted;
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 
+pub use self::location::{Location, Store};
 pub use self::open::{git_rejection, open, open_folder, open_repository, unreachable_target};
 pub use self::pass::read_entries;
 use self::pass::{Pass, Run};
@@ -49,14 +49,6 @@ pub struct Examination {
     pub other_ids: Vec<String>,
     pub reports: Vec<ReportFile>,
     pub allowances: Allowances,
-}
-
-/// Verifies what the caller named.
-pub fn verify(path: &Path, request: &Request) -> Outcome {
-    match open(path, request) {
-        Ok(target) => verify_target(&target, request),
-        Err(rejection) => reject(*rejection, request),
-    }
 }
 
 pub fn verify_target(target: &Target, request: &Request) -> Outcome {

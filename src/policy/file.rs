@@ -20,17 +20,22 @@ use crate::util::time::{self, Time};
 pub fn load(path: &Path) -> Result<(Policy, TrustSettings), String> {
     let name = Clean::typed_path(path).reopen();
     let bytes = host::read(path).map_err(|error| format!("the policy {name} {error}"))?;
-    let text::Decoded { text, is_malformed } = text::decode(&bytes);
+    parse(&name, &bytes, path.parent().unwrap_or(path))
+}
+
+/// The paths in the policy start from `folder`.
+pub fn parse(name: &str, bytes: &[u8], folder: &Path) -> Result<(Policy, TrustSettings), String> {
+    let text::Decoded { text, is_malformed } = text::decode(bytes);
     key_file::refuse_private(text.as_bytes()).map_err(|why| format!("{name}: {why}"))?;
     if is_malformed && let Some(at) = text.find(char::REPLACEMENT_CHARACTER) {
         return Err(format!("{name}:{}: expected UTF-8", text::line_at(text.as_bytes(), at)));
     }
     let toml = Toml::parse(&text).map_err(|(line, message)| format!("{name}:{line}: {message}"))?;
     let root = toml.document.root();
-    let mut reader = Reader { folder: path.parent().unwrap_or(path), errors: json::POLICY.check(root, Code::Schema) };
+    let mut reader = Reader { folder, errors: json::POLICY.check(root, Code::Schema) };
     let trust = reader.trust_settings(root);
     let policy = Policy {
-        sha256: Some(Digest::sha256(&bytes)),
+        sha256: Some(Digest::sha256(bytes)),
         require: reader.requirements(root.get("require")),
         gates: Gates::read(root),
         kinds: root.get("kind").items().filter_map(|kind| reader.kind(kind, root.get("kind"))).collect(),

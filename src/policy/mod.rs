@@ -10,7 +10,7 @@ pub mod waivers;
 
 use std::sync::Arc;
 
-pub use self::file::load;
+pub use self::file::{load, parse};
 pub use self::gates::Gates;
 use self::item_waivers::PackagePattern;
 use self::pattern::Pattern;

@@ -163,7 +163,7 @@ pub fn pretty(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
     writeln!(out)
 }
 
-struct ItemJson<'a>(&'a Item);
+pub struct ItemJson<'a>(pub &'a Item);
 
 impl Serialize for ItemJson<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -4,6 +4,7 @@ pub mod codes;
 mod diagnostic;
 mod github;
 mod html;
+mod job_summary;
 pub mod json;
 mod jsonl;
 mod junit;
@@ -16,6 +17,7 @@ mod vsa;
 
 use std::io::{self, Write};
 
+pub use self::job_summary::with_job_summary;
 use crate::model::{Item, Plan, Totals};
 use crate::util::time::Time;
 
@@ -34,7 +36,11 @@ pub const OUTPUTS: &[(&str, Start)] = &[
     ("vsa", vsa::start),
 ];
 
-#[derive(Clone, Copy, Default)]
+pub fn start(name: &str, style: Style) -> Option<Box<dyn Renderer>> {
+    OUTPUTS.iter().find(|(known, _)| *known == name).map(|(_, start)| start(style))
+}
+
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Style {
     pub color_stdout: bool,
     pub color_stderr: bool,
@@ -48,7 +54,7 @@ pub struct Style {
 
 pub struct Streams<'a> {
     pub out: &'a mut dyn Write,
-    /// Only the text format writes here, and only about a rejected target.
+    /// Only a job summary and the text about a rejected target go here.
     pub err: &'a mut dyn Write,
 }
 

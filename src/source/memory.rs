@@ -25,6 +25,10 @@ impl Memory {
         }
         self.files.insert(path, body);
     }
+
+    pub fn has_file(&self, path: &SafePath) -> bool {
+        self.files.contains_key(path)
+    }
 }
 
 impl Source for Memory {

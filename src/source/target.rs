@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::folder::Folder;
-use super::git::{CommitTree, ObjectId, Repository};
+use super::git::{ObjectId, Repository};
 use super::{Kind, Member, ReadError, Root, SafePath, archive};
 use crate::model::Finding;
 
@@ -103,8 +103,7 @@ impl Target {
 
     /// A path in the tree of a commit.
     pub fn in_commit(repository: &Arc<Repository>, commit: ObjectId, path: &Path) -> Result<Self, ReadError> {
-        let tree = repository.objects().commit(commit)?.tree;
-        let root = Root::new(Arc::new(CommitTree::new(repository.clone(), tree)));
+        let root = repository.tree_of(commit)?;
         let path = path
             .to_str()
             .and_then(|path| SafePath::new(&path.replace(std::path::MAIN_SEPARATOR, "/")).ok())

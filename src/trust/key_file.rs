@@ -38,7 +38,12 @@ impl KeyFile {
 
 /// The keys in a file, and the warning for those that were skipped.
 pub fn load(path: &Path) -> Result<(Vec<Key>, Option<Finding>), String> {
-    let (name, KeyFile { keys, skipped, .. }) = read(path)?;
+    let (name, bytes) = read(path)?;
+    load_bytes(&name, &bytes)
+}
+
+pub fn load_bytes(name: &str, bytes: &[u8]) -> Result<(Vec<Key>, Option<Finding>), String> {
+    let KeyFile { keys, skipped, .. } = parse_named(name, bytes)?;
     let Some((line, why)) = skipped.first() else { return Ok((keys, None)) };
     let message = format!("skipped {} of {name}, the first on line {line}: {why}", count(skipped.len(), "key"));
     Ok((keys, Some(Finding::new(Code::TrustKeySkipped, message))))
@@ -46,7 +51,8 @@ pub fn load(path: &Path) -> Result<(Vec<Key>, Option<Finding>), String> {
 
 /// The keys in a file, all of which are to be revoked. To skip one of those could be to trust it.
 pub fn load_whole(path: &Path) -> Result<Vec<Key>, String> {
-    let (name, file) = read(path)?;
+    let (name, bytes) = read(path)?;
+    let file = parse_named(&name, &bytes)?;
     if let Some((line, why)) = file.skipped.first() {
         return Err(format!("{name}:{line}: this key cannot be revoked: {why}"));
     }
@@ -56,12 +62,15 @@ pub fn load_whole(path: &Path) -> Result<Vec<Key>, String> {
     Ok(file.keys)
 }
 
-fn read(path: &Path) -> Result<(String, KeyFile), String> {
+fn read(path: &Path) -> Result<(String, Vec<u8>), String> {
     let name = Clean::typed_path(path).reopen();
     let bytes = host::read_within(path, limits::KEY_FILE_BYTES);
     let bytes = bytes.map_err(|error| format!("the key file {name} {error}"))?;
-    let file = parse(&bytes).map_err(|(line, why)| format!("{name}:{line}: {why}"))?;
-    Ok((name, file))
+    Ok((name, bytes))
+}
+
+fn parse_named(name: &str, bytes: &[u8]) -> Result<KeyFile, String> {
+    parse(bytes).map_err(|(line, why)| format!("{name}:{line}: {why}"))
 }
 
 /// The keys in a file's bytes. There is at least one.

@@ -104,6 +104,29 @@ pub struct TrustSettings {
     pub warnings: Vec<Finding>,
 }
 
+impl TrustSettings {
+    /// Adds what the flags say to what the policy says. All fields are named here, so that none can be dropped.
+    pub fn add(&mut self, flags: Self) {
+        let Self {
+            entries,
+            requires_signature,
+            threshold,
+            policy_threshold: _,
+            narrowing,
+            signer_workflow,
+            roots,
+            warnings,
+        } = flags;
+        self.entries.extend(entries);
+        self.warnings.extend(warnings);
+        self.requires_signature |= requires_signature;
+        (self.threshold, self.narrowing, self.signer_workflow) = (threshold, narrowing, signer_workflow);
+        if roots.sha256().is_some() {
+            self.roots = roots;
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct TrustPolicy {
     pub(super) settings: TrustSettings,

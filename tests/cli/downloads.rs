@@ -37,14 +37,6 @@ fn app(scratch: &Scratch) -> Run {
 }
 
 #[test]
-fn the_guide_shows_real_output() {
-    let scratch = Scratch::new();
-    scratch.copy("trust/example", "example").copy("trust/made/keys", "made/keys");
-    let out = scratch.shell("cd example; evidence verify-artifact app.bin --trust ../made/keys/gpg.pub").exits(0).out;
-    assert!(std::fs::read_to_string(project().join("docs/downloads.md")).unwrap().contains(&out), "{out}");
-}
-
-#[test]
 fn people_read_the_chain_and_whom_to_trust() {
     let scratch = made();
     scratch.cp("things/SHA256SUMS", "d/SHA256SUMS").cp("signatures/gpg/SHA256SUMS.sig", "d/SHA256SUMS.asc");

@@ -26,6 +26,7 @@ mod kinds;
 mod layers;
 mod leaks;
 mod ledger;
+mod library;
 mod limits;
 mod list_forms;
 mod openpgp;

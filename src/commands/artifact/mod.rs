@@ -25,7 +25,7 @@ use crate::model::{Clean, Code, Finding, Outcome, quote};
 use crate::pipeline::{self, Request};
 use crate::read::paths;
 use crate::source::{Kind, Member, ReadError, Root, SafePath, Target, host};
-use crate::util::digest::Digest;
+use crate::util::digest::{Algorithm, Digest};
 use crate::util::limits;
 use crate::util::parallel::{self, Slots};
 
@@ -34,6 +34,17 @@ pub enum Artifact {
     /// A file, or a folder of them.
     Path(PathBuf),
     Digest(Digest),
+}
+
+impl Artifact {
+    pub const DIGEST_FORMS: &str = "expected sha256: with 64 hex digits, or sha512: with 128";
+
+    /// Nothing, unless the text is a digest of an algorithm that is not weak.
+    pub fn of_digest(text: &str) -> Option<Self> {
+        let (name, hex) = text.split_once(':')?;
+        let algorithm = Algorithm::named(name).filter(|algorithm| !algorithm.is_weak())?;
+        Digest::parse(algorithm, hex.trim()).map(Self::Digest)
+    }
 }
 
 /// `signatures` and `checksums` are the files that the caller named.

@@ -11,8 +11,9 @@ use serde_json::{Value, json};
 use self::job::Job;
 pub use self::site::Sites;
 use super::archive_report;
-use crate::model::{Clean, FINDINGS_BUDGET, Finding, Item, JsonForm, Outcome, Plan, Report, Severity};
-use crate::pipeline::{self, Request};
+use crate::model::{Clean, FINDINGS_BUDGET, Finding, Item, JsonForm, Outcome, Plan, Rejection, Report, Severity};
+use crate::pipeline::{self, Location, Request};
+use crate::source::Target;
 use crate::util::digest::Digest;
 use crate::util::parallel::{self, Slots};
 
@@ -41,7 +42,6 @@ pub struct Selection<'a> {
     pub recursive: bool,
     pub shard: Option<Shard>,
     pub archive_report: bool,
-    pub working_folder: &'a Path,
 }
 
 impl Selection<'_> {
@@ -60,7 +60,7 @@ pub struct Batch {
 
 impl Batch {
     pub fn new(selection: &Selection<'_>, request: &Request) -> Self {
-        let Selection { paths, recursive, shard, archive_report, working_folder: _ } = *selection;
+        let Selection { paths, recursive, shard, archive_report } = *selection;
         let (mut jobs, mut findings) = search::jobs(paths, recursive, request);
         if request.strict {
             for finding in &mut findings {
@@ -104,17 +104,12 @@ impl Rounds {
         if jobs.len() >= request.reader.jobs.saturating_mul(BUNDLES_PER_THREAD) {
             threads = std::mem::replace(&mut request.reader.jobs, 1);
         }
-        let (sites, archive_report) = (Sites::new(selection), selection.archive_report);
+        let (sites, archive_report) = (Sites::new(selection, &request), selection.archive_report);
         Self { jobs: jobs.into_iter(), threads, request, sites, archive_report, findings_budget: FINDINGS_BUDGET }
     }
 
     fn verify(&self, job: &Job) -> Item {
-        let (outcome, names_file) = match job.open(&self.request) {
-            Ok(target) => (pipeline::verify_target(&target, &self.request), target.file.is_some()),
-            Err(rejection) => (pipeline::reject(*rejection, &self.request), false),
-        };
-        let (report, json) = present(outcome, self.archive_report);
-        Item { target: Clean::typed_path(&job.path), site: self.sites.of(&job.path, names_file), report, json }
+        verify_opened(job.open(&self.request), &job.path, &self.sites, &self.request, self.archive_report)
     }
 }
 
@@ -143,8 +138,38 @@ impl Iterator for Rounds {
     }
 }
 
+/// Verifies a target as a batch of one would.
+pub fn verify_one(location: &Location, request: &Request, archive_report: bool) -> Item {
+    let (path, sites) = (&location.path, Sites::around(request));
+    match location.open(request) {
+        Ok((target, request)) => verify_opened(Ok(target), path, &sites, &request, archive_report),
+        Err(rejection) => verify_opened(Err(rejection), path, &sites, request, archive_report),
+    }
+}
+
+fn verify_opened(
+    opened: Result<Target, Rejection>,
+    path: &Path,
+    sites: &Sites,
+    request: &Request,
+    archive_report: bool,
+) -> Item {
+    let (outcome, names_file) = match opened {
+        Ok(target) => (pipeline::verify_target(&target, request), target.file.is_some()),
+        Err(rejection) => (pipeline::reject(*rejection, request), false),
+    };
+    let (report, json) = present(outcome, archive_report);
+    Item { target: Clean::typed_path(path), site: sites.of(path, names_file), report, json }
+}
+
+/// The report of a run whose repository cannot be opened.
+pub fn rejected(rejection: Rejection, request: &Request, archive_report: bool) -> Item {
+    let (report, json) = present(pipeline::reject(*rejection, request), archive_report);
+    Item { json, ..Item::result("--repo", report) }
+}
+
 /// Sanitizes an outcome, as a verification or as an archive report.
-pub fn present(outcome: Outcome, archive_report: bool) -> (Report, JsonForm) {
+fn present(outcome: Outcome, archive_report: bool) -> (Report, JsonForm) {
     if !archive_report {
         return (Report::new(outcome), JsonForm::Verification);
     }

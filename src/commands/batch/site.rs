@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::Selection;
 use crate::model::{Clean, Site};
+use crate::pipeline::Request;
 
 pub struct Sites {
     working_folder: PathBuf,
@@ -12,8 +13,8 @@ pub struct Sites {
 }
 
 impl Sites {
-    pub fn new(selection: &Selection<'_>) -> Self {
-        let working_folder = selection.working_folder.to_owned();
+    pub fn new(selection: &Selection<'_>, request: &Request) -> Self {
+        let Self { working_folder, .. } = Self::around(request);
         let outside: Vec<_> =
             selection.paths.iter().filter(|path| path.is_absolute() && !path.starts_with(&working_folder)).collect();
         let holds_all = |folder: &&Path| folder.is_dir() && outside.iter().all(|path| path.starts_with(folder));
@@ -22,9 +23,9 @@ impl Sites {
         Self { working_folder, common_folder }
     }
 
-    /// For a single target.
-    pub fn around(working_folder: &Path) -> Self {
-        Self { working_folder: working_folder.to_owned(), common_folder: None }
+    /// For a single target. Without a working folder, paths are shown as they were given.
+    pub fn around(request: &Request) -> Self {
+        Self { working_folder: request.working_folder.as_deref().unwrap_or_default().into(), common_folder: None }
     }
 
     /// `names_file` says whether the last part of `target` is a manifest.

@@ -1,5 +1,6 @@
 //! An evidence branch as a target: its history, and every bundle on its tip.
 
+#[cfg(feature = "git")]
 mod history;
 pub mod marker;
 
@@ -40,6 +41,7 @@ pub fn examine(branch: &Branch<'_>, request: &Request) -> Examination {
         let message = format!("`{}` does not have the bytes of a marker", marker.name);
         run.outcome.findings.push(Finding::new(Code::BranchMarkerInvalid, message).in_file(marker.name));
     }
+    #[cfg(feature = "git")]
     if let Err(error) = history::check(&mut run, revision, marker.name) {
         run.outcome.findings.extend(super::git_rejection(error).findings);
         run.ledger.blocked(Check::History);

@@ -3,6 +3,7 @@
 mod armour;
 mod ed25519;
 mod minisign;
+#[cfg_attr(not(feature = "openpgp"), path = "openpgp/absent.rs")]
 mod openpgp;
 pub mod pem;
 pub mod sigstore;

@@ -8,8 +8,8 @@ use sigstore_verify::types::bundle::MessageSignature;
 use sigstore_verify::types::{ArtifactDigest, Bundle, DerPublicKey, HashAlgorithm, MediaType, SignatureContent};
 use sigstore_verify::{CertificateError, Error, PublicKeyVerificationPolicy, TransparencyLogError, VerificationResult};
 
+use super::certificate::{claim, describe};
 use super::roots::Root;
-use super::{claim, describe};
 use crate::json::Node;
 use crate::model::quote;
 use crate::trust::error::CHANGED;

@@ -1,18 +1,27 @@
 //! Sigstore. The `sigstore-verify` crate checks the certificate, the log and the times; whose certificate it is, and
 //! what an attestation is about, is read here.
 
+#[cfg(not(feature = "sigstore"))]
+mod absent;
+#[cfg(feature = "sigstore")]
 mod bundle;
+#[cfg(feature = "sigstore")]
+mod certificate;
 mod forms;
+#[cfg(feature = "sigstore")]
 mod roots;
 
-use sigstore_verify::crypto::{CertificateInfo, parse_certificate_info};
-use sigstore_verify::types::DerCertificate;
-
-pub use self::roots::TrustedRoots;
+#[cfg(not(feature = "sigstore"))]
+use self::absent as bundle;
+#[cfg(not(feature = "sigstore"))]
+pub use self::absent::{TrustedRoots, claim_of_pem, read_certificate};
+#[cfg(feature = "sigstore")]
+pub use self::{
+    certificate::{claim_of_pem, read_certificate},
+    roots::TrustedRoots,
+};
 use super::{Scheme, armour};
-use crate::model::quote;
 use crate::trust::SignatureError;
-use crate::trust::identity::Certificate;
 use crate::trust::key_file::{KeyFile, KeyFileError};
 use crate::trust::signature::{Parsed, Signature};
 use crate::util::text;
@@ -49,31 +58,4 @@ fn certificate_pem(text: &str) -> Option<String> {
     let decoded = text::base64(text.as_bytes()).and_then(|bytes| String::from_utf8(bytes).ok());
     let pem = decoded.as_deref().unwrap_or(text);
     pem.starts_with("-----BEGIN CERTIFICATE-----").then(|| pem.to_owned())
-}
-
-fn read_certificate(block: &armour::Block<'_>) -> Option<CertificateInfo> {
-    parse_certificate_info(&DerCertificate::new(block.bytes.clone()?)).ok()
-}
-
-/// Who a certificate says its holder is. Nothing has verified it.
-pub fn claim_of_pem(text: &str) -> Option<String> {
-    let pem = certificate_pem(text)?;
-    Some(claim(&describe(&read_certificate(armour::blocks(&pem).0.first()?)?)?))
-}
-
-fn claim(certificate: &Certificate) -> String {
-    format!("{} ({})", quote(&certificate.identity), certificate.flags())
-}
-
-fn describe(info: &CertificateInfo) -> Option<Certificate> {
-    let (claims, older) = (&info.ci_claims, &info.ci_claims.deprecated_github);
-    // Certificates from before 2023 have only the older fields.
-    let older_repository = older.workflow_repository.as_ref().map(|name| format!("https://github.com/{name}"));
-    Some(Certificate {
-        identity: info.identity.as_ref()?.as_str().to_owned(),
-        issuer: info.issuer.clone()?,
-        repository: claims.source_repository_uri.clone().or(older_repository),
-        git_ref: claims.source_repository_ref.clone().or_else(|| older.workflow_ref.clone()),
-        commit: claims.source_repository_digest.clone().or_else(|| older.workflow_sha.clone()),
-    })
 }

@@ -1,0 +1,34 @@
+//! A file that is to be traced to its publisher.
+
+use std::path::{Path, PathBuf};
+
+use super::Error;
+use crate::commands::artifact::Artifact;
+
+/// What [`Verifier::verify_download`](crate::Verifier::verify_download) verifies.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Download {
+    pub(crate) artifacts: Vec<Artifact>,
+    pub(crate) checksums: Vec<PathBuf>,
+}
+
+impl Download {
+    /// A file, or a folder of them. Its signatures, attestations and checksum lists are looked for beside it.
+    pub fn file(path: impl AsRef<Path>) -> Self {
+        Self { artifacts: vec![Artifact::Path(path.as_ref().to_owned())], checksums: Vec::new() }
+    }
+
+    /// A file that is known only by its digest, written as `sha256:HEX` or `sha512:HEX`. Nothing lies beside it, so name
+    /// its list with [`checksums`](Self::checksums) or its signature with [`Verifier::signature`](crate::Verifier::signature).
+    pub fn digest(digest: &str) -> Result<Self, Error> {
+        let artifact = Artifact::of_digest(digest).ok_or_else(|| Error::new(Artifact::DIGEST_FORMS))?;
+        Ok(Self { artifacts: vec![artifact], checksums: Vec::new() })
+    }
+
+    /// Adds a checksum list to those that lie beside the file.
+    pub fn checksums(mut self, path: impl AsRef<Path>) -> Self {
+        self.checksums.push(path.as_ref().to_owned());
+        self
+    }
+}
