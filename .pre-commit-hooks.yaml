@@ -1,8 +1,8 @@
 - id: verify-evidence-bundle
   name: Verify evidence bundles
   description: Verifies every bundle beneath the folders in `args`.
-  language: rust
-  entry: verify-evidence-bundle --recursive
+  language: script
+  entry: packaging/hook
   args: [--allow-unsigned, evidence]
   # A changed entry leaves its manifest untouched, so the hook cannot go by the names of changed files.
   pass_filenames: false

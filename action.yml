@@ -1,12 +1,21 @@
 name: Verify evidence bundle
-description: Verifies release evidence, annotates the pull request, and writes a job summary.
+description: Judges reports, or verifies a bundle or a download. It annotates the pull request and writes a job summary.
 
 inputs:
+  command:
+    description: What to run, which is check, verify or verify-artifact.
+    default: verify
   target:
-    description: A manifest, a folder that holds one, or an archive.
+    description: The reports, the bundle or the download.
     required: true
   args:
     description: More flags, on one line or several, such as --trust release.pub. Quote a value that has spaces.
+    default: ""
+  release:
+    description: The address of the release whose program is run, or a folder with its files. By default it is this version's.
+    default: ""
+  release-sha256:
+    description: The digest of that release's SHA256SUMS, which pins the program.
     default: ""
 
 runs:
@@ -14,16 +23,27 @@ runs:
   steps:
     - name: Install
       shell: bash
-      # From its own folder, so that no cargo configuration of the checkout applies.
-      working-directory: ${{ github.action_path }}
-      run: cargo install --quiet --locked --path . --root "$RUNNER_TEMP/evidence-bundle" --bin evidence
+      env:
+        RELEASE: ${{ inputs.release }}
+        RELEASE_SHA256: ${{ inputs.release-sha256 }}
+        REPOSITORY: ${{ github.action_repository || github.repository }}
+      run: |
+        version=$(sed -n 's/^version = "\(.*\)"$/\1/p' "$GITHUB_ACTION_PATH/Cargo.toml")
+        release=${RELEASE:-$GITHUB_SERVER_URL/$REPOSITORY/releases/download/v$version}
+        sh "$GITHUB_ACTION_PATH/packaging/install" "$release" "$RUNNER_TEMP/evidence-bundle" "$RELEASE_SHA256"
     - name: Verify
       shell: bash
       env:
+        COMMAND: ${{ inputs.command }}
         TARGET: ${{ inputs.target }}
         ARGS: ${{ inputs.args }}
       run: |
         refuse() { echo "::error title=Wrong args::$1"; exit 2; }
+
+        case $COMMAND in
+          check | verify | verify-artifact) ;;
+          *) refuse "command must be check, verify or verify-artifact." ;;
+        esac
 
         # Splits all of ARGS into "$@". Nothing is evaluated, and what could hide a flag is refused.
         # This is POSIX shell, so that it runs under the bash 3.2 of macOS and under the tests' sh.
@@ -71,9 +91,9 @@ runs:
           set -- "$@" "$word"
         done
 
-        # The annotations are printed even after a rejection, and the step passes only if both runs do.
-        evidence=$RUNNER_TEMP/evidence-bundle/bin/evidence
+        # The standard error has the summary or, if there is no verdict, the reason for that.
+        folder=$RUNNER_TEMP/evidence-bundle
         status=0
-        "$evidence" verify "$@" --format markdown -- "$TARGET" >> "$GITHUB_STEP_SUMMARY" || status=$?
-        "$evidence" verify "$@" --format github -- "$TARGET" || status=$?
+        "$folder/bin/evidence" "$COMMAND" "$@" --format github --job-summary -- "$TARGET" 2> "$folder/stderr" || status=$?
+        if [ "$status" -le 1 ]; then cat "$folder/stderr" >> "$GITHUB_STEP_SUMMARY"; else cat "$folder/stderr" >&2; fi
         exit "$status"

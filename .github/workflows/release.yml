@@ -7,51 +7,105 @@ on:
 permissions:
   contents: read
 
+defaults:
+  run:
+    shell: bash
+
 jobs:
+  reports:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - run: .ci/run advisories reports
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        with:
+          name: reports
+          path: target/reports
+
   build:
     strategy:
       matrix:
-        include:
-          - { os: ubuntu-latest, target: x86_64-unknown-linux-musl }
-          - { os: macos-latest, target: aarch64-apple-darwin }
-          - { os: windows-latest, target: x86_64-pc-windows-msvc, suffix: .exe }
+        # A Linux build needs a glibc as new as that of its runner, so these are the oldest runners.
+        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel, windows-2025]
     runs-on: ${{ matrix.os }}
-    defaults:
-      run:
-        shell: bash
-    env:
-      TARGET: ${{ matrix.target }}
-      SUFFIX: ${{ matrix.suffix }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
-      - if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install -y musl-tools
-      - run: |
-          rustup target add "$TARGET"
-          cargo build --locked --release --target "$TARGET"
-          name=evidence-bundle-$GITHUB_REF_NAME-$TARGET
-          mkdir "$name"
-          cp README.md LICENSE-* "target/$TARGET/release/"{evidence,verify-evidence-bundle,archive-report}"$SUFFIX" "$name"
-          "$name/evidence" test tests/fixtures/evidence-bundles
-          tar -czf "$name.tar.gz" "$name"
-      - uses: actions/upload-artifact@v4
+      - run: python3 scripts/build-packages packages
+      - name: Try the archive on its own platform
+        run: |
+          sh packaging/install packages installed
+          installed/bin/evidence test tests/fixtures/evidence-bundles
+          installed/bin/archive-report tests/fixtures/evidence-bundles/valid-1.2.0
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
-          name: ${{ matrix.target }}
-          path: evidence-bundle-*.tar.gz
+          name: packages-${{ matrix.os }}
+          # npm's launcher is the same on every platform, so only one job hands it on.
+          path: |
+            packages/*.whl
+            packages/*.tar.gz
+            packages/${{ matrix.os == 'ubuntu-22.04' && '*' || 'evidence-bundle-[a-z]*' }}.tgz
 
   publish:
-    needs: build
+    needs: [reports, build]
     runs-on: ubuntu-latest
     permissions:
-      contents: write
+      attestations: write # to store the attestations
+      contents: write # to make the release
+      id-token: write # to sign them without a key
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
+          persist-credentials: false
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
+        with:
+          name: reports
+          path: evidence
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
+        with:
+          pattern: packages-*
           merge-multiple: true
-      - env:
+          path: packages
+
+      - name: Gate the release with its own program
+        run: |
+          test -f "packages/evidence-bundle-$GITHUB_REF_NAME-x86_64-unknown-linux-gnu.tar.gz" # The tag is the version.
+          scripts/build-packages packages --no-build \
+            --address "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME"
+          sh packaging/install packages new
+          new/bin/evidence check evidence --policy .ci/policy.toml
+      - id: packages
+        uses: actions/attest-build-provenance@977bb373ede98d70efdf65b84cb5f73e068dcc2a # v3.0.0
+        with:
+          subject-path: packages/*
+
+      - name: Draft the bundle
+        env:
+          ATTESTATION: ${{ steps.packages.outputs.bundle-path }}
+        run: |
+          cp "$ATTESTATION" packages/provenance.intoto.jsonl
+          cp "$ATTESTATION" evidence/provenance.intoto.jsonl
+          new/bin/evidence draft evidence --project evidence-bundle --version "$GITHUB_REF_NAME" \
+            --policy .ci/policy.toml > evidence/evidence-bundle.json
+          new/bin/evidence payload evidence > payload
+      - id: payload
+        uses: actions/attest-build-provenance@977bb373ede98d70efdf65b84cb5f73e068dcc2a # v3.0.0
+        with:
+          subject-path: payload
+
+      - name: Verify everything as a user would, and publish it
+        env:
+          SIGNATURE: ${{ steps.payload.outputs.bundle-path }}
           GH_TOKEN: ${{ github.token }}
         run: |
-          sha256sum -- *.tar.gz > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes -- *.tar.gz SHA256SUMS
+          cp "$SIGNATURE" evidence/evidence-bundle.sig
+          trust=(--github "$GITHUB_REPOSITORY" --source-ref "$GITHUB_REF" --expect-commit "$GITHUB_SHA")
+          new/bin/evidence verify-artifact packages "${trust[@]}"
+          new/bin/evidence pack evidence "${trust[@]}" --policy .ci/policy.toml > evidence.tar
+          new/bin/archive-report evidence.tar "${trust[@]}" --policy .ci/policy.toml --expect-tag "$GITHUB_REF_NAME" \
+            --subject packages/SHA256SUMS --format markdown > notes.md
+          printf '\nFor the action and the hook, release-sha256 is %.64s.\n' "$(sha256sum packages/SHA256SUMS)" >> notes.md
+          gh release create "$GITHUB_REF_NAME" --verify-tag --notes-file notes.md -- packages/* evidence.tar

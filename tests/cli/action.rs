@@ -4,12 +4,14 @@ use std::fs::read_to_string;
 
 use crate::support::*;
 
-/// The script of the `Verify` step, which is the last thing in `action.yml`.
-fn script() -> String {
+/// The script of one step of `action.yml`.
+fn script(name: &str) -> String {
     let action = read_to_string(project().join("action.yml")).unwrap();
-    let (_, step) = action.split_once("- name: Verify\n").unwrap();
+    let step = action.split("    - name: ").find(|step| step.starts_with(name)).unwrap();
     let (settings, block) = step.split_once("run: |\n").unwrap();
-    assert!(settings.contains("TARGET: ${{ inputs.target }}") && settings.contains("ARGS: ${{ inputs.args }}"));
+    for input in if name == "Verify" { &["command", "target", "args"][..] } else { &["release", "release-sha256"] } {
+        assert!(settings.contains(&format!("{}: ${{{{ inputs.{input} }}}}", input.to_uppercase().replace('-', "_"))));
+    }
     assert!(!block.contains("${{"), "GitHub would paste an expression into the script");
     let lines = block.lines().filter(|line| !line.is_empty());
     lines.map(|line| format!("{}\n", line.strip_prefix("        ").unwrap())).collect()
@@ -19,7 +21,7 @@ fn script() -> String {
 fn runner() -> Scratch {
     let scratch = Scratch::new();
     scratch.release("dist", "1.0.0", "").ssh_signature(b"", 2);
-    scratch.write("verify.sh", script());
+    scratch.write("verify.sh", script("Verify"));
     let folder = "runner temp/evidence-bundle/bin";
     std::fs::create_dir_all(scratch.path(folder)).unwrap();
     scratch.run_with(&["ln", "-s", env!("CARGO_BIN_EXE_evidence"), folder], b"").exits(0);
@@ -29,8 +31,13 @@ fn runner() -> Scratch {
 /// Runs the step in `sh`, and as GitHub does if there is a bash. Both must give the same result.
 #[track_caller]
 fn step(scratch: &Scratch, target: &str, args: &str) -> Run {
-    let (target, args) = (format!("TARGET={target}"), format!("ARGS={args}"));
-    let environment = ["env", &target, &args, "RUNNER_TEMP=runner temp", "GITHUB_STEP_SUMMARY=summary.md"];
+    step_of("verify", scratch, target, args)
+}
+
+#[track_caller]
+fn step_of(command: &str, scratch: &Scratch, target: &str, args: &str) -> Run {
+    let (command, target, args) = (format!("COMMAND={command}"), format!("TARGET={target}"), format!("ARGS={args}"));
+    let environment = ["env", &command, &target, &args, "RUNNER_TEMP=runner temp", "GITHUB_STEP_SUMMARY=summary.md"];
     let run_in =
         |shell: &[&str]| scratch.write("summary.md", "").run_with(&[&environment, shell, &["verify.sh"]].concat(), b"");
     let run = run_in(&["sh", "-e"]);
@@ -39,6 +46,75 @@ fn step(scratch: &Scratch, target: &str, args: &str) -> Run {
         assert_eq!((run.exit, &run.out), (in_bash.exit, &in_bash.out), "{args:?}");
     }
     run
+}
+
+#[test]
+fn each_command_gives_annotations_and_a_summary() {
+    let scratch = runner();
+    scratch.copy("../../examples", "e");
+    for (command, target, good, bad) in [
+        ("check", "e/main-evidence", "", "--policy e/policy.toml --baseline e/evidence"),
+        ("verify", "dist", "--trust key-1.pub", "--trust key-2.pub"),
+        ("verify-artifact", "e/download/app.bin", "--trust e/publisher.asc", "--trust key-2.pub"),
+    ] {
+        for (args, exit) in [(good, 0), (bad, 1)] {
+            let run = step_of(command, &scratch, target, args).exits(exit);
+            let alone = |format| scratch.run(&format!("evidence {command} {target} {args} --format {format}")).out;
+            assert_eq!((run.out, scratch.read("summary.md")), (alone("github"), alone("markdown")));
+        }
+    }
+    for command in ["", "help", "explain", "verify --help"] {
+        step_of(command, &scratch, "dist", "").exits(2).says("command must be");
+    }
+    step(&scratch, "dist", "--trst a").exits(2).says("--trust");
+    assert_eq!(scratch.read("summary.md"), "");
+    scratch.run("evidence verify dist --job-summary").exits(2);
+    scratch.run("evidence verify dist --job-summary --format json").exits(2).says("--format github");
+}
+
+/// A release in the folder `release`, whose program notes each of its runs. It gives the digest of its list.
+fn write_release(scratch: &Scratch, program: &str) -> String {
+    scratch.write("top/evidence", format!("#!/bin/sh\necho {program} >> runs\nexec evidence \"$@\"\n"));
+    scratch.shell("chmod +x top/evidence; tar -czf archive top").exits(0);
+    let mut list = String::new();
+    for machine in ["x86_64", "aarch64"] {
+        for system in ["unknown-linux-gnu", "apple-darwin"] {
+            let name = format!("evidence-bundle-v1.0.0-{machine}-{system}.tar.gz");
+            scratch.cp("archive", &format!("release/{name}"));
+            list += &format!("{}  {name}\n", sha256(&scratch.bytes("archive")));
+        }
+    }
+    scratch.write("release/SHA256SUMS", &list);
+    sha256(list.as_bytes())
+}
+
+#[test]
+fn the_action_and_the_hook_run_a_program_once_and_only_if_it_has_its_digest() {
+    let scratch = runner();
+    scratch.write("both.sh", script("Install") + &script("Verify"));
+    let action = |pinned: &str| {
+        let inputs = format!("RELEASE=release RELEASE_SHA256={pinned} COMMAND=verify TARGET=dist ARGS=");
+        let runner = format!("GITHUB_ACTION_PATH='{}' RUNNER_TEMP='runner temp'", project().display());
+        format!("{inputs} {runner} GITHUB_STEP_SUMMARY=summary.md sh -e both.sh")
+    };
+    let hook = |pinned: &str| {
+        let pin = if pinned.is_empty() { String::new() } else { format!("--release-sha256={pinned}") };
+        format!("'{}/packaging/hook' --release=release {pin} dist", project().display())
+    };
+    for line in [&action as &dyn Fn(&str) -> String, &hook] {
+        let pinned = write_release(&scratch, "ours");
+        let list = scratch.write("runs", "").read("release/SHA256SUMS");
+        for digest in ["", &pinned, &pinned.to_uppercase(), &format!("sha256:{pinned}")] {
+            scratch.shell(&line(digest)).exits(0);
+        }
+        write_release(&scratch, "replaced");
+        scratch.shell(&line(&pinned)).exits(2).says("the digest that you pinned");
+        scratch.write("release/SHA256SUMS", &list).shell(&line("")).exits(2).says("the digest that the release lists");
+        scratch.write("release/SHA256SUMS", list.repeat(2)).shell(&line("")).exits(2).says("several archives");
+        scratch.write("release/SHA256SUMS", "").shell(&line("")).exits(2).says("no archive");
+        scratch.remove("release/SHA256SUMS").shell(&line("")).exits(2).says("cannot get SHA256SUMS");
+        assert_eq!(scratch.read("runs"), "ours\n".repeat(4));
+    }
 }
 
 #[test]

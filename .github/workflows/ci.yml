@@ -1,0 +1,38 @@
+name: ci
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        stages: [lints advisories, tests features, binaries, platforms]
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - run: xargs .ci/run <<< "$STAGES"
+        env:
+          STAGES: ${{ matrix.stages }}
+
+  packages:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - run: .ci/run packages
+      - uses: ./
+        with:
+          release: target/packages
+          command: check
+          target: examples/evidence
+          args: --policy examples/policy.toml --baseline examples/main-evidence
