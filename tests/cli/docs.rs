@@ -74,7 +74,87 @@ fn every_schema_is_embedded_and_valid() {
 }
 
 #[test]
-fn the_readme_shows_real_output() {
-    let output = Scratch::of("valid-1.2.0").run(&format!("verify-evidence-bundle . --now {NOW}")).exits(0).out;
-    assert!(read_to_string(project().join("README.md")).unwrap().contains(&output), "{output}");
+fn the_help_begins_with_what_the_job_needs() {
+    for command in ["check", "draft", "verify", "verify-artifact"] {
+        insta::assert_snapshot!(
+            format!("help-{command}"),
+            Scratch::new().run(&format!("evidence {command} --help")).exits(0).out
+        );
+    }
+}
+
+/// The commands of a page's `console` blocks, each with the output that the page shows for it.
+fn sessions(page: &str) -> Vec<(String, String)> {
+    let (text, mut commands) = (read_to_string(project().join(page)).unwrap(), Vec::<(String, String)>::new());
+    for block in text.split("```console\n").skip(1) {
+        for line in block.split("```").next().unwrap().lines() {
+            match (line.strip_prefix("$ "), commands.last_mut()) {
+                (Some(command), _) => commands.push((command.into(), String::new())),
+                (None, Some((_, output))) => *output += &format!("{line}\n"),
+                (None, None) => panic!("{page} shows an output without its command"),
+            }
+        }
+    }
+    commands
+}
+
+/// Runs them in a copy of the examples. A new key has another id, and a new draft another replay hash.
+fn assert_real_output(page: &str, has_ssh_keygen: bool) {
+    let scratch = Scratch::new();
+    scratch.copy("../../examples", "examples").git("init -q");
+    scratch.git("commit -q --allow-empty -m Start");
+    let varying = regex::Regex::new(r"SHA256:\S{43}|(?m)replay hash  [0-9a-f]{64}$").unwrap();
+    let (mut folder, mut compared) = (".", 0);
+    for (command, shown) in sessions(page) {
+        if command == "cd examples" {
+            folder = "examples";
+        } else if has_ssh_keygen || !(command.contains("release-key") || command.contains("payload")) {
+            let command = command.replace("cargo run --bin evidence --", "evidence");
+            let run = scratch.shell(&format!("cd {folder}; {command} 2>&1")).exits(0);
+            assert_eq!(varying.replace_all(&run.out, ""), varying.replace_all(&shown, ""), "{page}: {command}");
+            compared += 1;
+        }
+    }
+    assert!(compared > 0, "{page}");
+}
+
+const GUIDES: [&str; 4] = ["README.md", "docs/gates.md", "docs/maintainers.md", "docs/downloads.md"];
+
+#[test]
+fn the_guides_show_real_output() {
+    for page in GUIDES {
+        assert_real_output(page, false);
+    }
+}
+
+#[test]
+#[ignore = "needs ssh-keygen"]
+fn the_guides_show_real_output_of_signing() {
+    for page in GUIDES {
+        assert_real_output(page, true);
+    }
+}
+
+#[test]
+fn every_link_between_the_pages_leads_to_a_file_and_a_heading() {
+    let link = regex::Regex::new(r"\]\(([^):#]*)(?:#([^)]+))?\)").unwrap();
+    let pages = files_under(&project().join("docs"))
+        .into_iter()
+        .chain(["README.md", "examples/README.md"].map(|name| project().join(name)));
+    for page in pages.filter(|path| path.extension().is_some_and(|ending| ending == "md")) {
+        for found in link.captures_iter(&read_to_string(&page).unwrap()) {
+            let target = if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
+            let anchor = |line: &str| {
+                let words = line.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+                words.replace(|c: char| !c.is_alphanumeric() && c != '-', "")
+            };
+            let has_heading = |wanted: regex::Match<'_>| {
+                read_to_string(&target)
+                    .unwrap()
+                    .lines()
+                    .any(|line| line.starts_with('#') && anchor(line) == wanted.as_str())
+            };
+            assert!(target.exists() && found.get(2).is_none_or(has_heading), "{}: {}", page.display(), &found[0]);
+        }
+    }
 }
