@@ -101,8 +101,10 @@ fn ends_with_word(text: &[u8], words: &[&str]) -> bool {
 }
 
 /// Whether the word stands shortly before the end of `before`.
-fn follows<const N: usize>(before: &[u8], word: &[u8; N]) -> bool {
-    from(before, before.len().saturating_sub(120)).array_windows().any(|part| part == word)
+fn follows(before: &[u8], word: &[u8]) -> bool {
+    let near = from(before, before.len().saturating_sub(120));
+    let mut ends = word.last().into_iter().flat_map(|last| memchr::memchr_iter(*last, near));
+    ends.any(|end| upto(near, end + 1).ends_with(word))
 }
 
 fn in_name(byte: u8) -> bool {
@@ -150,8 +152,7 @@ fn named(before: &[u8], text: &[u8]) -> Option<Extent> {
     let name_start = || trailing(from(before, before.len().saturating_sub(40)), in_name);
     // A flag takes its value after a space, and so does the password of a netrc file.
     let takes_space = || {
-        name_start().starts_with(b"--")
-            || (*word == "password" && name_start().is_empty() && follows(before, b"login "))
+        name_start().starts_with(b"--") || (*word == "password" && name_start().is_empty() && follows(before, b"login"))
     };
     let value = value_after(rest, takes_space)?;
     let is_ending = |part: &[u8]| {

@@ -41,6 +41,7 @@ pub fn draft(root: &Root, input: &DraftInput<'_>, request: &Request) -> Result<S
     let mut findings = Vec::new();
     let files = files_to_list(found, input, &mut findings);
     let planned = plan::entries(root, &files, input, request, &mut findings);
+    drop(files);
     if planned.is_empty() && findings.is_empty() {
         let finding = Finding::new(Code::EntryMissing, "the folder holds no file to list");
         return Err(refused([finding.help("Put the evidence into it first.")]));
@@ -67,6 +68,7 @@ pub fn draft(root: &Root, input: &DraftInput<'_>, request: &Request) -> Result<S
     }
 
     let bytes = pretty(&input.release.manifest(&outcome.entries, &before));
+    drop((outcome.entries, before));
     let document = parse(bytes.clone())?;
     outcome.findings.extend(json::MANIFEST.check(document.root(), Code::BundleSchemaInvalid));
     outcome.findings.extend(rules::check_manifest(&Manifest::new(document.root()), request.now));
