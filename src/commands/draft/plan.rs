@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use super::DraftInput;
 use super::ids::{self, ReleaseMarks};
 use crate::kinds;
-use crate::model::{Code, Entry, Finding, quote};
+use crate::model::{Code, Entry, Finding, Status, quote};
 use crate::pipeline::Request;
 use crate::source::{Root, SafePath};
 
@@ -48,7 +48,8 @@ pub fn entries(
     let mut entries = Vec::new();
     for ((path, id), (known, detected)) in files.iter().zip(all_ids).zip(known_kinds.into_iter().zip(detected)) {
         let kind = known.map_or(Cow::Borrowed(detected.name), Cow::Owned);
-        entries.push(Entry::unread(&id, path.as_str(), kind));
+        // Most files pass, and any other status here would cost a finding for each of them.
+        entries.push(Entry { status: Status::Pass, ..Entry::unread(&id, path.as_str(), kind) });
     }
     entries
 }
