@@ -90,11 +90,11 @@ jobs:
           cp "$ATTESTATION" evidence/provenance.intoto.jsonl
           new/bin/evidence draft evidence --project evidence-bundle --version "$GITHUB_REF_NAME" \
             --policy .ci/policy.toml > evidence/evidence-bundle.json
-          new/bin/evidence payload evidence > payload
+          new/bin/evidence payload evidence > bytes-to-sign
       - id: payload
         uses: actions/attest-build-provenance@977bb373ede98d70efdf65b84cb5f73e068dcc2a # v3.0.0
         with:
-          subject-path: payload
+          subject-path: bytes-to-sign
 
       - name: Verify everything as a user would, and publish it
         env:
