@@ -30,7 +30,7 @@ jobs:
         with:
           persist-credentials: false
       - run: .ci/run packages
-      - uses: ./
+      - uses: ./ # zizmor: ignore[self-repository] It is the checked-out action that is being tested.
         with:
           release: target/packages
           command: check

@@ -85,11 +85,13 @@ jobs:
       - name: Draft the bundle
         env:
           ATTESTATION: ${{ steps.packages.outputs.bundle-path }}
+          GH_TOKEN: ${{ github.token }}
         run: |
+          previous=$(gh release list --limit 1 --json tagName --jq '.[0].tagName // ""')
           cp "$ATTESTATION" packages/provenance.intoto.jsonl
           cp "$ATTESTATION" evidence/provenance.intoto.jsonl
           new/bin/evidence draft evidence --project evidence-bundle --version "$GITHUB_REF_NAME" \
-            --policy .ci/policy.toml > evidence/evidence-bundle.json
+            ${previous:+--previous "$previous"} --policy .ci/policy.toml > evidence/evidence-bundle.json
           new/bin/evidence payload evidence > bytes-to-sign
       - id: payload
         uses: actions/attest-build-provenance@977bb373ede98d70efdf65b84cb5f73e068dcc2a # v3.0.0

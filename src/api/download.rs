@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Error;
 use crate::commands::artifact::Artifact;
 
-/// What [`Verifier::verify_download`](crate::Verifier::verify_download) verifies.
+/// What [`Verifier::verify_download`](super::Verifier::verify_download) verifies.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Download {
@@ -20,7 +20,7 @@ impl Download {
     }
 
     /// A file that is known only by its digest, written as `sha256:HEX` or `sha512:HEX`. Nothing lies beside it, so name
-    /// its list with [`checksums`](Self::checksums) or its signature with [`Verifier::signature`](crate::Verifier::signature).
+    /// its list with [`checksums`](Self::checksums) or its signature with [`Verifier::signature`](super::Verifier::signature).
     pub fn digest(digest: &str) -> Result<Self, Error> {
         let artifact = Artifact::of_digest(digest).ok_or_else(|| Error::new(Artifact::DIGEST_FORMS))?;
         Ok(Self { artifacts: vec![artifact], checksums: Vec::new() })

@@ -6,7 +6,7 @@ use crate::model::Clean;
 
 /// An option that cannot be used, such as a policy with a mistake in it or a key file that cannot be read.
 ///
-/// Evidence that is bad or absent is no error, but a [`Report`](crate::Report) that fails. The text has a line for each
+/// Evidence that is bad or absent is no error, but a [`Report`](super::Report) that fails. The text has a line for each
 /// thing that is wrong, and is sanitized like a report.
 #[derive(Clone, Debug)]
 pub struct Error(String);

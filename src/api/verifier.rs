@@ -148,7 +148,7 @@ impl Verifier {
 
     /// Rejects evidence for any other commit. The id needs at least seven digits.
     pub fn expect_commit(mut self, commit: &str) -> Self {
-        self.base.expect_commit = Some(commit.to_owned());
+        self.base.expect_commit = Some(commit.trim().to_owned());
         self
     }
 
@@ -170,7 +170,7 @@ impl Verifier {
         self
     }
 
-    /// Whether a signature that is not there only warns. It has no effect once anyone is trusted.
+    /// Whether a signature that is not there only warns. It has no effect once anyone is trusted, or a signature is named.
     pub fn allow_unsigned(mut self, allow: bool) -> Self {
         self.base.allow_unsigned = allow;
         self
@@ -242,8 +242,9 @@ impl Verifier {
 
     /// Verifies that a download is the file that its publisher signed, as `evidence verify-artifact` does.
     pub fn verify_download(&self, download: &Download) -> Report {
+        // The named signatures are read below, where those beside the file are.
         let without_signatures = Self { signatures: Vec::new(), ..self.clone() };
-        let request = without_signatures.request();
+        let request = Request { allow_unsigned: self.allows_unsigned(), ..without_signatures.request() };
         let outcome = match self.with_repository(request.clone()) {
             Ok(request) => artifact::verify(&download.artifacts, &self.signatures, &download.checksums, &request),
             Err(rejection) => pipeline::reject(*rejection, &request),
@@ -269,10 +270,14 @@ impl Verifier {
         Request {
             subjects: self.subjects.iter().map(|path| Subject::open(path)).collect(),
             signatures: self.signatures.iter().map(read_signature).collect(),
-            allow_unsigned: self.base.allow_unsigned && !self.base.trust.requires_signature(),
+            allow_unsigned: self.allows_unsigned(),
             is_first_release: self.base.is_first_release && self.baseline.is_none(),
             ..self.base.clone()
         }
+    }
+
+    fn allows_unsigned(&self) -> bool {
+        self.base.allow_unsigned && !self.base.trust.requires_signature() && self.signatures.is_empty()
     }
 
     fn load_baseline(&self, request: &Request, load: fn(&Location, &Request) -> Baseline) -> Option<Baseline> {

@@ -146,7 +146,7 @@ pub struct CheckArgs {
     subject: Vec<PathBuf>,
     #[command(flatten)]
     baseline_args: BaselineArgs,
-    /// Let this entry be failed or blocked
+    /// Let the entry with this id have failed or be unfinished
     #[arg(long, value_name = "ID")]
     accept: Vec<String>,
     /// Let warnings fail

@@ -45,7 +45,7 @@ pub struct Draft {
     /// Choose a file's id, and perhaps its kind
     #[arg(long, value_name = "ID[:KIND]=PATH", value_parser = named)]
     entry: Vec<EntryChoice>,
-    /// List this entry although it is failed or blocked
+    /// List the entry with this id although it has failed or is unfinished
     #[arg(long, value_name = "ID")]
     accept: Vec<String>,
     /// How long the evidence is kept

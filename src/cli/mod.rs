@@ -30,9 +30,9 @@ use clap::{CommandFactory, Parser};
 use self::output::{CliError, Exit};
 
 const JOBS: &str = "Examples:
-  evidence check evidence --policy policy.toml                  # gate a pull request
-  evidence draft evidence --project ledger --version 1.4.0      # begin a signed release
-  evidence verify-artifact app-1.4.0.tar.gz --trust KEYS        # verify a download
+  evidence check evidence --policy policy.toml --baseline main-evidence   # gate a pull request
+  evidence draft evidence --project ledger --version 2.7.0                # begin a signed release
+  evidence verify-artifact app-2.7.0.tar.gz --trust KEYS                  # verify a download
 
 `evidence help COMMAND` shows a command's flags.";
 
@@ -80,7 +80,7 @@ enum Evidence {
         after_help = "Example:\n  evidence facts evidence | jq '.entries[].tests.items[]? | select(.status == \"failed\")'"
     )]
     Facts(check::Facts),
-    /// Verify a bundle, a checksum list or a bag
+    /// Verify a bundle, a checksum list or another manifest
     #[command(after_help = VERIFY_EXAMPLES)]
     Verify(verify::Verify),
     /// Verify that a downloaded file is the one that its publisher signed

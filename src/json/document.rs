@@ -43,6 +43,7 @@ impl Document {
             let finding = Finding::new(invalid, "expected JSON, found a Git LFS pointer").in_file(path);
             return Err(finding.help(text::LFS_HELP).into());
         }
+        let is_empty = bytes.is_empty();
         let text = text::into_utf8(bytes).map_err(|error| {
             let (bytes, at) = (error.as_bytes(), error.utf8_error().valid_up_to());
             let (line, column) = Lines::new(bytes).locate(bytes, at);
@@ -70,7 +71,10 @@ impl Document {
                     Quoting::Never => None,
                 };
                 let place = Place { column: Some(column), snippet, ..Place::line(path, line) };
-                Err(Finding::new(if past_limit { Code::LimitExceeded } else { invalid }, message).at(place).into())
+                let finding = Finding::new(if past_limit { Code::LimitExceeded } else { invalid }, message).at(place);
+                let help =
+                    "The command that was to write it has failed or refused. Run that again, or delete the file.";
+                Err(if is_empty { finding.help(help) } else { finding }.into())
             }
         }
     }

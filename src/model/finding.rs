@@ -9,13 +9,13 @@ pub struct Finding {
     pub severity: Severity,
     pub message: String,
     /// The code's `:suffix`.
-    pub detail: Option<String>,
+    pub detail: Option<Box<str>>,
     pub place: Place,
     /// Where the manifest says what `place` contradicts.
     pub related: Option<Box<Place>>,
     pub entry: Option<String>,
     /// Advice that suits the case better than the code's own.
-    pub help: Option<String>,
+    pub help: Option<Box<str>>,
     pub waivability: Waivability,
     /// Present if the secret scan found it.
     pub secret: Option<Box<Secret>>,
@@ -152,11 +152,11 @@ impl Finding {
     }
 
     pub fn detail(self, detail: impl AsRef<str>) -> Self {
-        Self { detail: Some(super::mask_value(detail.as_ref()).into_owned()), ..self }
+        Self { detail: Some(super::mask_value(detail.as_ref()).into()), ..self }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self { help: Some(help.into().into()), ..self }
     }
 
     pub fn severity(self, severity: Severity) -> Self {

@@ -197,7 +197,7 @@ impl Ledger {
             self.lines.skipped.push(format!("what {check} asks for"));
             if state == State::Open || !is_rejected_for_good {
                 let finding = Finding::new(Code::OptionNotApplicable, format!("{check} cannot be checked in {target}"));
-                findings.push(Finding { help: check.help().map(str::to_owned), ..finding });
+                findings.push(Finding { help: check.help().map(Box::from), ..finding });
             }
         }
         let mut seen = HashSet::new();

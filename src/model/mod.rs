@@ -16,7 +16,7 @@ mod version;
 
 pub use self::batch::{Item, JsonForm, Plan, Site, Totals};
 pub use self::code::{Area, Code, Severity};
-pub use self::commit::same_commit;
+pub use self::commit::{is_expected_commit, same_commit};
 pub use self::entry::{Change, Counts, Entry, Status};
 pub use self::finding::{Finding, Place, Secret, SecretOrigin, Snippet, Waivability};
 pub use self::inspection::{AttestedSubject, Facts, Inspection, NamedResult};

@@ -5,7 +5,7 @@ use super::Request;
 use super::pass::Run;
 use crate::formats::Inventory;
 use crate::json::Node;
-use crate::model::{Check, Code, Finding, Ledger, Place, quote, same_commit};
+use crate::model::{Check, Code, Finding, Ledger, Place, is_expected_commit, quote, same_commit};
 use crate::policy::requirements;
 use crate::source::git::{History, Repository};
 use crate::util::text;
@@ -130,7 +130,7 @@ fn commit(expected: &str, run: &mut Run) -> Option<Finding> {
         return Some(run.ledger.cannot_check(Check::Commit, Finding::new(Code::SourceCommitMismatch, message)));
     }
     run.ledger.done(Check::Commit, format!("{}: {}", Check::Commit, quote(expected)));
-    let other = run.statements.commits.iter().find(|stated| !same_commit(&stated.value, expected))?;
+    let other = run.statements.commits.iter().find(|stated| !is_expected_commit(&stated.value, expected))?;
     let message = format!("expected the commit {} (--expect-commit), found {}", quote(expected), quote(&other.value));
     Some(Finding::new(Code::SourceCommitMismatch, message).at(other.place.clone()))
 }

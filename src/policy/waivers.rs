@@ -222,5 +222,5 @@ fn unused(waiver: &Waiver, outcome: &Outcome) -> Option<Finding> {
 fn excuse(finding: &mut Finding, how: &str, help: &str) {
     finding.severity = Severity::Warning;
     finding.message = format!("{} ({how})", finding.message);
-    finding.help = Some(help.to_owned());
+    finding.help = Some(help.into());
 }

@@ -57,7 +57,7 @@ pub fn explain_changes(reader: &Reader, root: &Root, files: &[ExpectedFile<'_>],
     for (result, help) in their_results.into_iter().zip(helps) {
         let Ok(Some(help)) = help else { continue };
         for finding in result.findings.iter_mut().filter(|finding| is_change(finding)) {
-            finding.help = Some(help.clone());
+            finding.help = Some(help.as_str().into());
         }
     }
 }

@@ -247,8 +247,7 @@ pub fn read_files<A: IntoIterator<Item = Algorithm>>(
             file.is_plain_file = inspection.as_ref().is_some_and(Inspection::is_only_plain);
             file.inspection = inspection.filter(|_| !file.is_plain_file).map(Box::new);
         }
-        // A copy has no spare room, and frees the whole of the old list for the next file. Shrinking would leave gaps.
-        result.findings = result.findings.clone();
+        result.findings.shrink_to_fit();
         Ok(result)
     });
     let unreadable = |file: &ExpectedFile<'_>, error| FileResult {

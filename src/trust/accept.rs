@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::allowed_signers::in_pattern_list;
 use super::signer::Credential;
 use super::{Identity, NAMESPACE, Narrowing, Role, SignatureError, Signer, TrustEntry, TrustPolicy, Who};
-use crate::model::{Code, SignerInfo, quote, same_commit};
+use crate::model::{Code, SignerInfo, is_expected_commit, quote};
 use crate::util::time::Time;
 
 /// What is known of the signed thing, apart from its bytes.
@@ -189,7 +189,7 @@ impl Candidate<'_> {
 
     fn check_commit(&self, expected: &str, whose: &str) -> Result<(), SignatureError> {
         let found = self.signer.certificate().and_then(|certificate| certificate.commit.as_ref());
-        if found.is_some_and(|found| same_commit(found, expected)) {
+        if found.is_some_and(|found| is_expected_commit(found, expected)) {
             return Ok(());
         }
         Err(other_build(&format!("the commit {} ({whose})", quote(expected)), expected, found))

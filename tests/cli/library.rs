@@ -71,6 +71,9 @@ fn each_option_alone_fails_as_its_flag_does() {
             assert_same(&report, &scratch, &format!("verify b {flags}"));
         }
     }
+    for behind in ["", "-dirty", "ff"] {
+        assert_eq!(verifier().expect_commit(&format!("{COMMIT}{behind}")).verify(path("b")).ok(), behind.is_empty());
+    }
     assert_eq!(verifier().subject(path("shipped")).verify(path("b")).codes(), ["subject-not-covered"]);
     assert!(verifier().subject(path("b/junit.xml")).max_age(Duration::MAX).verify(path("b")).ok());
     assert!(!verifier().max_age(Duration::from_secs(60)).verify(fixtures().join("evidence-bundles/valid-1.2.0")).ok());
@@ -170,6 +173,8 @@ fn options_that_the_commands_cannot_combine_never_pass() {
     let lenient = trusting(&scratch, "key-1.pub").allow_unsigned(true);
     assert!(!lenient.verify(path("b")).ok() && !lenient.verify_download(&download).ok());
     assert!(!verifier().trust(Trust::new()).unwrap().allow_unsigned(true).verify(path("b")).ok());
+    let unchecked = verifier().allow_unsigned(true).signature(path("download/SHA256SUMS.asc"));
+    assert!(!unchecked.verify_download(&download).ok());
     let gated = verifier().policy(path("policy.toml")).unwrap().baseline(path("evidence")).no_baseline(true);
     assert_eq!(gated.check(&[path("main-evidence")]).codes(), ["policy-coverage"]);
     assert_eq!(verifier().check::<&str>(&[]).codes(), ["no-reports"]);

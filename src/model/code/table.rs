@@ -420,7 +420,7 @@ codes! {
             "Find out why the result differs before you change `expectedStatus`."
         EntryNotPassing "entry-not-passing" Error
             "An entry is failed or blocked. It only warns in bundles up to version 1.2.0, under `--accept`, and in a synthetic fixture of which the caller asks nothing."
-            "Fix what failed, or accept it knowingly with `--accept ID`."
+            "Fix what failed, or accept it knowingly with `--accept` and the name of the entry."
         CommandExitNonzero "command-exit-nonzero" Warning
             "A command is recorded as a success, but its exit status is not 0."
             "Check that this exit status means success for that command."
@@ -479,7 +479,7 @@ codes! {
             "Fix what got worse, or waive it in the policy."
         BaselineInvalid "baseline-invalid" Error
             "The bundle given with `--baseline` does not verify."
-            "Verify the baseline alone to see why."
+            "A release needs the previous release's bundle as its baseline; verify that alone to see why it fails. If there is none yet, give `--no-baseline`."
         BaselineKindChanged "baseline-kind-changed" Error
             "An entry has another kind than in the previous release."
             "Keep the kind, or waive the change in the policy."
@@ -542,7 +542,7 @@ codes! {
             "Look its licence up, and then excuse it with a waiver that has `component`."
         PolicyEvidenceMissing "policy-evidence-missing" Unchecked
             "A gate has no report to judge, or no baseline to compare with."
-            "Add that report. For a gate that compares, give `--baseline`, or `--no-baseline` for a first release."
+            "Add that report, or take the gate out of the policy. For a gate that compares, give `--baseline`, or `--no-baseline` for a first release."
         PolicyNotApplied "policy-not-applied" UncheckedWarning
             "The command cannot apply a requirement of the policy, such as a signature on a draft."
             "Verify the finished release under the same policy."

@@ -213,15 +213,13 @@ impl Sanitize for Finding {
         let Self { code: _, severity: _, message, detail, place, related, entry, help, waivability: _, secret } = self;
         *secret = None;
         sanitize_sentence(message);
-        detail.sanitize();
+        *detail = detail.take().map(|detail| Clean::new(detail.into_string()).0.into());
         place.sanitize();
         entry.sanitize();
         if let Some(related) = related {
             related.sanitize();
         }
-        if let Some(help) = help {
-            sanitize_sentence(help);
-        }
+        *help = help.take().map(|help| Clean::sentence(help).0.into());
     }
 }
 

@@ -69,7 +69,7 @@ fn no_field_of_an_outcome_keeps_a_secret() {
     ledger.also_done(token());
     ledger.skipped(token());
     let report = Clean::new(Outcome {
-        findings: vec![Finding { detail: secret(), ..finding }],
+        findings: vec![Finding { detail: secret().map(Box::from), ..finding }],
         entries: vec![entry(&token(), &token()), entry(&token(), "path"), entry("id", &token())],
         control_files: vec![FileDigest { path: token(), sha256: Digest::sha256(b""), bytes: 0 }],
         release: ReleaseInfo {

@@ -5,7 +5,14 @@ use std::path::Path;
 use super::History;
 use crate::source::{ReadError, Root};
 
-pub type ObjectId = std::convert::Infallible;
+#[derive(Clone, Copy, Debug)]
+pub struct ObjectId(std::convert::Infallible);
+
+impl std::fmt::Display for ObjectId {
+    fn fmt(&self, _: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.0 {}
+    }
+}
 
 #[derive(Debug)]
 pub enum Repository {}
