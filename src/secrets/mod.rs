@@ -20,6 +20,7 @@ mod rule;
 mod search;
 mod shape;
 mod stream;
+mod values;
 
 use std::ops::Range;
 
