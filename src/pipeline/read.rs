@@ -37,6 +37,11 @@ pub fn files(
         };
         return Err(Finding::past(limit, "the entries' content").help(help).into());
     }
+    if let Err(limit) = limits::FINDING_BYTES.check(finding_bytes(&inventory.files, &results)) {
+        let help =
+            "Very many files are missing or wrong. Check that the manifest lies in the folder that it describes.";
+        return Err(Finding::past(limit, "the target").help(help).into());
+    }
     read::try_other_algorithms(&request.reader, loader.root(), &mut inventory.files, &mut results);
     read::point_to_listings(&inventory.files, &mut results);
     for (index, warning) in respelled {
@@ -50,6 +55,17 @@ pub fn files(
         }
     }
     Ok(results)
+}
+
+fn finding_bytes(files: &[ExpectedFile<'_>], results: &[FileResult]) -> usize {
+    let mut bytes = 0;
+    for (file, result) in files.iter().zip(results) {
+        for finding in result.findings.iter().chain(&result.raw_findings) {
+            let names = file.path.as_str().len() + file.entry_id().map_or(0, str::len);
+            bytes += size_of::<Finding>() + finding.message.len() + names;
+        }
+    }
+    bytes
 }
 
 /// Files are known here by their numbers in the inventory.

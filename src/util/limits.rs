@@ -35,6 +35,8 @@ pub const JSON_VALUES: Limit = Limit::new(40_000_000, "40,000,000 keys and value
 /// Three bytes of input can cause five findings of a kilobyte each, so the limit on size does not bound memory.
 pub const SCHEMA_ERRORS: Limit = Limit::new(10_000, "10,000 errors");
 pub const CONTENT_ERRORS: Limit = Limit::new(200_000, "200,000 errors");
+/// A finding has several copies of its file's path, so the limit on entries does not bound memory.
+pub const FINDING_BYTES: Limit = Limit::new(256 * MIB, "256 MiB for the findings about its files");
 /// Every finding about an entry has a copy of its id.
 pub const ID_BYTES: Limit = Limit::new(4096, "4,096 bytes for an id");
 /// A short line of a report can stand for a test with a long name, so the limit on size does not bound memory.

@@ -143,6 +143,13 @@ fn the_limit_on_items_is_for_all_reports_together() {
 }
 
 #[test]
+fn findings_that_would_take_too_much_memory_are_refused() {
+    let (scratch, folder) = (Scratch::new(), format!("{}/", "0".repeat(199)).repeat(20));
+    scratch.write("SHA256SUMS", String::from_iter((0..33_000).map(|n| format!("{}  {folder}{n}\n", "0".repeat(64)))));
+    capped(&scratch, 900, "verify SHA256SUMS --ignore-missing").exits(1).says("256 MiB for the findings");
+}
+
+#[test]
 fn facts_take_no_more_memory_than_the_items() {
     let scratch = Scratch::new();
     scratch.write("r/a.tap", format!("TAP version 13\n1..100000\n{}", "ok\n".repeat(100_000)));
