@@ -17,7 +17,7 @@ const fn rule(name: &'static str, class: Class, anchors: &'static [&'static str]
 #[rustfmt::skip]
 pub static RULES: &[Rule] = &[
     rule("private-key", Key, &["BEGIN "], private_key)
-        .in_binary(KeyBody).unless(is_bare_header).like("-----BEGIN PRIVATE KEY-----\n@64", "[-----BEGIN PRIVATE KEY-----]"),
+        .in_binary(KeyBody).unless(is_bare_header).like("-----BEGIN PRIVATE KEY-----\n@64\n", "[-----BEGIN PRIVATE KEY-----] ok."),
     rule("private-key-body", Key, &KEY_BODY_STARTS, private_key_body).like("RWRTY0Iy@200", "RWRTY0Iy@55"),
     rule("bearer-token", Value, &["earer", "EARER"], bearer)
         .unless(is_example_bearer).like("Bearer @24", "Authorization: Bearer test-token"),
