@@ -212,7 +212,7 @@ impl Verifier {
 
     fn verify_as(&self, target: &Location, is_archive_report: bool) -> Report {
         let request = self.request();
-        let item = match self.with_repository(request.clone()) {
+        let item = match self.with_repository(&request) {
             Ok(request) => batch::verify_one(target, &request, is_archive_report),
             Err(rejection) => batch::rejected(rejection, &request, is_archive_report),
         };
@@ -224,7 +224,7 @@ impl Verifier {
         let locations: Vec<_> = reports.iter().map(|evidence| evidence.clone().into().0).collect();
         // A bundle among the reports needs a signature only if the caller trusts someone.
         let request = Request { allow_unsigned: !self.base.trust.requires_signature(), ..self.request_for_one_run() };
-        let request = match self.with_repository(request.clone()) {
+        let request = match self.with_repository(&request) {
             Ok(request) => request,
             Err(rejection) => return self.report(pipeline::reject(*rejection, &request), true),
         };
@@ -245,7 +245,7 @@ impl Verifier {
         // The named signatures are read below, where those beside the file are.
         let without_signatures = Self { signatures: Vec::new(), ..self.clone() };
         let request = Request { allow_unsigned: self.allows_unsigned(), ..without_signatures.request() };
-        let outcome = match self.with_repository(request.clone()) {
+        let outcome = match self.with_repository(&request) {
             Ok(request) => artifact::verify(&download.artifacts, &self.signatures, &download.checksums, &request),
             Err(rejection) => pipeline::reject(*rejection, &request),
         };
@@ -284,8 +284,8 @@ impl Verifier {
         self.baseline.as_ref().map(|baseline| load(&baseline.0, request))
     }
 
-    pub(crate) fn with_repository(&self, request: Request) -> Result<Request, Rejection> {
+    pub(crate) fn with_repository(&self, request: &Request) -> Result<Request, Rejection> {
         let repository = self.repository.as_deref().map(pipeline::open_repository).transpose()?;
-        Ok(Request { repository: repository.map(Arc::new), ..request })
+        Ok(Request { repository: repository.map(Arc::new), ..request.clone() })
     }
 }

@@ -122,7 +122,6 @@ impl TrustArgs {
 
 /// How a target is judged.
 #[derive(Args, Default)]
-#[command(next_help_heading = "Checks")]
 pub struct CheckArgs {
     #[command(flatten)]
     trust_args: TrustArgs,

@@ -44,7 +44,7 @@ pub fn arrange(mut command: Command) -> Command {
     let place_of = |flag: &Arg| usual.split(' ').position(|usual| Some(usual) == flag.get_long());
     let heading_of = |flag: &Arg| match flag.get_help_heading() {
         _ if place_of(flag).is_some() => None,
-        None | Some("Checks" | "Output") => Some(RARE.to_owned()),
+        None | Some("Output") => Some(RARE.to_owned()),
         Some(own) => Some(own.to_owned()),
     };
     let mut flags: Vec<_> = command.get_arguments().filter(|flag| !flag.is_positional()).cloned().collect();

@@ -7,6 +7,7 @@ use clap::Args;
 use super::args::{CheckArgs, PolicyUse, in_ci};
 use super::output::{CliError, Exit, Stream};
 use super::payload;
+use crate::api::Verifier;
 use crate::commands::pack;
 use crate::commands::pack::silos::{self, Run, Silo};
 use crate::commands::verified_files::VerifiedFiles;
@@ -63,7 +64,7 @@ impl Pack {
         }
         let check_args = std::mem::take(&mut self.check_args);
         let (mut packed, warning) = if let Some(target) = &self.target {
-            (self.pack_target(target, check_args.verifier(PolicyUse::Whole, self.repo.as_deref())?.request()), None)
+            (self.pack_target(target, check_args.verifier(PolicyUse::Whole, self.repo.as_deref())?), None)
         } else {
             let verifier = check_args.verifier(PolicyUse::WithoutRequirementsAndKeys, self.repo.as_deref())?;
             (self.pack_silos(runner()?, &verifier.request()), verifier.warning)
@@ -75,10 +76,11 @@ impl Pack {
         payload::stream(packed)
     }
 
-    fn pack_target(&self, target: &Path, mut request: Request) -> Result<(pack::Pack, Outcome), Rejection> {
+    fn pack_target(&self, target: &Path, mut verifier: Verifier) -> Result<(pack::Pack, Outcome), Rejection> {
         if let Some(folder) = &self.repo {
-            request.repository = Some(pipeline::open_repository(folder)?.into());
+            verifier = verifier.repo(folder);
         }
+        let request = verifier.with_repository(&verifier.request())?;
         let (files, outcome) = VerifiedFiles::of(&pipeline::open(target, &request)?, &request)?;
         Ok((pack::Pack(files), outcome))
     }

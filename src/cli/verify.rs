@@ -53,7 +53,7 @@ impl Verify {
                 revision: Some(Revision { since: self.since, ..revision }),
                 ..request.clone()
             }),
-            _ => verifier.with_repository(request.clone()),
+            _ => verifier.with_repository(&request),
         };
         let selection =
             Selection { paths: &self.targets, recursive: self.recursive, shard: self.shard, archive_report };
