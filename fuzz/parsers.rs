@@ -2,6 +2,8 @@
 
 #![no_main]
 #![allow(dead_code, private_interfaces, unused_imports)]
+// A panic is how a check in here reports what it has found.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing, clippy::string_slice)]
 
 #[path = "../src/model/mod.rs"]
 mod model;
