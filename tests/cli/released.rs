@@ -1,4 +1,4 @@
-//! What release 0.1.0 stored must still be read, and what it answered must still be the answer.
+//! What earlier releases stored must still be read, and what they answered must still be the answer.
 //!
 //! Nothing rewrites these answers, not even `INSTA_UPDATE`. A failure here means that a user's stored data or
 //! program would break. `tests/fixtures/released/README.md` says how the files were made.
@@ -179,7 +179,7 @@ fn is_list_of_sentences(pointer: &str) -> bool {
 
 /// The `terms` of a shard's opening line are an opaque digest, which covers the program's version too.
 fn changes_with_each_release(pointer: &str) -> bool {
-    pointer.ends_with("/inputs/version") || pointer == "/0/terms"
+    pointer.ends_with("/inputs/version") || pointer.ends_with("/version/evidence-bundle") || pointer == "/0/terms"
 }
 
 /// Findings may come in any order and in any words, but their keys for words must stay.
