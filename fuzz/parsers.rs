@@ -14,41 +14,41 @@ mod trust;
 #[path = "../src/util/mod.rs"]
 mod util;
 
-#[path = "../src/json/mod.rs"]
-mod json;
-#[path = "../src/source/mod.rs"]
-mod source;
-#[path = "../src/read/mod.rs"]
-mod read;
-#[path = "../src/kinds/mod.rs"]
-mod kinds;
 #[path = "../src/facts/mod.rs"]
 mod facts;
+#[path = "../src/json/mod.rs"]
+mod json;
+#[path = "../src/kinds/mod.rs"]
+mod kinds;
+#[path = "../src/read/mod.rs"]
+mod read;
+#[path = "../src/source/mod.rs"]
+mod source;
 
 #[path = "../src"]
 mod format {
     #[path = "formats/bagit/parse.rs"]
     pub mod bagit;
-    #[path = "formats/checksums/parse.rs"]
-    pub mod parse;
     #[path = "formats/checksums/names.rs"]
     pub mod names;
-    #[path = "formats/checksums/tools.rs"]
-    pub mod tools;
     #[path = "formats/riptide/number.rs"]
     pub mod number;
+    #[path = "formats/checksums/parse.rs"]
+    pub mod parse;
     #[path = "formats/riptide/shell/mod.rs"]
     pub mod shell;
+    #[path = "formats/checksums/tools.rs"]
+    pub mod tools;
 }
 
 mod archives;
 mod reports;
 mod signatures;
 
-use util::digest::Algorithm;
 use format::number::Number;
-use model::Code;
 use json::{Document, Node, Quoting};
+use model::Code;
+use util::digest::Algorithm;
 
 static PARSER: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| std::env::var("PARSER").expect("PARSER"));
 
@@ -69,7 +69,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match PARSER.as_str() {
     other => panic!("{other} is no parser"),
 });
 
-static SEEDS: std::sync::LazyLock<Vec<Vec<u8>>> = std::sync::LazyLock::new(|| [archives::seeds(&PARSER), signatures::seeds(&PARSER), reports::seeds(&PARSER)].concat());
+static SEEDS: std::sync::LazyLock<Vec<Vec<u8>>> = std::sync::LazyLock::new(|| {
+    [archives::seeds(&PARSER), signatures::seeds(&PARSER), reports::seeds(&PARSER)].concat()
+});
 
 // One mutation in a hundred starts again from a seed, if the parser has any.
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, random: u32| {
@@ -90,11 +92,15 @@ fn json(bytes: &[u8]) {
         node.items().chain(node.members().map(|(_, value)| value)).for_each(|child| visit(child, text));
     }
     let Ok(document) = Document::parse("x", bytes.to_vec(), Quoting::Masked, Code::Schema) else { return };
-    if document.is_withheld() { return }
+    if document.is_withheld() {
+        return;
+    }
     let text = bytes.strip_prefix(util::text::UTF8_BOM).unwrap_or(bytes);
     match serde_json::from_slice::<serde_json::Value>(text) {
         Ok(value) => assert_eq!(document.root().to_value(), value),
-        Err(error) => assert!(["out of range", "recursion"].iter().any(|why| error.to_string().contains(why)), "{error}"),
+        Err(error) => {
+            assert!(["out of range", "recursion"].iter().any(|why| error.to_string().contains(why)), "{error}")
+        }
     }
     visit(document.root(), text);
 }
@@ -102,7 +108,11 @@ fn json(bytes: &[u8]) {
 /// The limit on lines is checked against a count that is never too low.
 fn checksums(list: &util::text::Decoded<'_>) {
     assert!(format::parse::lines("a.b2", list).count() <= format::parse::line_count(&list.text) + 1);
-    let _ = (format::names::algorithms_of(&list.text), format::names::is_only_a_list(&list.text), trust::names::is_signature_name(&list.text));
+    let _ = (
+        format::names::algorithms_of(&list.text),
+        format::names::is_only_a_list(&list.text),
+        trust::names::is_signature_name(&list.text),
+    );
 }
 
 /// Where a stream is cut does not change what it looks like.
@@ -130,7 +140,9 @@ fn bag(bytes: &[u8]) {
 /// A float is read within rounding error, and what is written reads back exactly.
 fn numbers(bytes: &[u8]) {
     let Ok(document) = Document::parse("x", bytes.to_vec(), Quoting::Never, Code::Schema) else { return };
-    if document.is_withheld() { return }
+    if document.is_withheld() {
+        return;
+    }
     let Some(token) = document.root().number_token() else { return };
     let Some(number) = Number::parse(token) else { return };
     let (read, exact) = (number.as_float(), token.parse::<f64>().unwrap());

@@ -51,13 +51,18 @@ pub fn read(kind: &str, bytes: &[u8]) {
     kinds::detect_each(&READER, &root, &[path]);
     let (totals, first) = (inspect(kind, bytes, false), inspect(kind, bytes, true));
     assert_eq!((totals.status, &totals.facts.counts), (first.status, &first.facts.counts));
-    let file = |found: Inspection| Some(ReportFile { id: "a".into(), path: "a".into(), sha256: None, report: *found.facts.report? });
+    let file = |found: Inspection| {
+        Some(ReportFile { id: "a".into(), path: "a".into(), sha256: None, report: *found.facts.report? })
+    };
     let files: Vec<_> = [first, inspect(kind, bytes, true)].into_iter().filter_map(file).collect();
     let Some(first) = files.get(..1) else { return };
 
     let reading = Reading { retries: true, vex: true };
     let (once, twice) = (Combined::of(first, reading, &NoWaivers), Combined::of(&files, reading, &NoWaivers));
-    let tests = facts::test_results::TestChanges::between(once.tests.as_deref().unwrap_or(&[]), twice.tests.as_deref().unwrap_or(&[]));
+    let tests = facts::test_results::TestChanges::between(
+        once.tests.as_deref().unwrap_or(&[]),
+        twice.tests.as_deref().unwrap_or(&[]),
+    );
     let findings = facts::findings::FindingChanges::between(once.findings.as_ref(), twice.findings.as_ref());
     let packages = [&once, &twice].map(|combined| combined.components.as_deref().unwrap_or(&[]));
     let components = facts::components::ComponentChanges::between(packages[0], packages[1]);
@@ -85,7 +90,9 @@ pub fn seeds(parser: &str) -> Vec<Vec<u8>> {
         "sbom" | "vex" => include_str!("../tests/cli/sbom_reports.rs"),
         "sarif" => return vec![include_bytes!("../tests/fixtures/tools/ruff-fail.sarif").to_vec()],
         "attestation" => return vec![include_bytes!("../tests/fixtures/trust/made/keyless/build.json").to_vec()],
-        "licenses" => return ["(MIT OR GPL-2.0+ WITH x) AND LicenseRef-a/b+", "pkg:npm/%40a/b@1?c=d#e"].map(Vec::from).into(),
+        "licenses" => {
+            return ["(MIT OR GPL-2.0+ WITH x) AND LicenseRef-a/b+", "pkg:npm/%40a/b@1?c=d#e"].map(Vec::from).into();
+        }
         _ => return Vec::new(),
     };
     let raw = source.split("r#\"").skip(1).filter_map(|rest| Some(rest.split_once("\"#")?.0.to_owned()));

@@ -52,8 +52,9 @@ pub fn keys(bytes: &[u8]) {
 /// No signature holds for bytes that nobody signed, and a message that holds is one of those that were.
 pub fn signatures(bytes: &[u8]) {
     static POLICY: LazyLock<TrustPolicy> = LazyLock::new(|| trusting(&fixtures("keys")));
-    static MESSAGES: LazyLock<Vec<Vec<u8>>> =
-        LazyLock::new(|| seeds("signatures").iter().filter_map(|seed| Some(inline::split(seed)?.ok()?.message)).collect());
+    static MESSAGES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
+        seeds("signatures").iter().filter_map(|seed| Some(inline::split(seed)?.ok()?.message)).collect()
+    });
     let file = SignatureFile::parse(bytes, &POLICY);
     assert!(!holds(&file, b"nobody signed this"));
     let _ = (file.check_shape(), inline::preview(&String::from_utf8_lossy(bytes)));

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Error;
-use crate::commands::artifact::Artifact;
+use crate::gather::download::Artifact;
 
 /// What [`Verifier::verify_download`](super::Verifier::verify_download) verifies.
 #[derive(Clone, Debug)]

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Error;
+use crate::gather::{Location, Store};
 use crate::model::quote;
-use crate::pipeline::{Location, Store};
 use crate::read::paths;
 use crate::source::{Body, Memory, Root, SafePath, Source, folders_above};
 

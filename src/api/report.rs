@@ -58,7 +58,7 @@ impl Report {
 
     /// The errors, then the warnings.
     pub fn findings(&self) -> impl Iterator<Item = Finding<'_>> {
-        self.item.report.findings.iter().map(Finding)
+        self.item.report.findings().iter().map(Finding)
     }
 
     /// The hash that a later verification of the same evidence repeats, unless the manifest could not be read.
@@ -87,12 +87,12 @@ impl Report {
 
     /// A sentence for each check that was made.
     pub fn checked(&self) -> Vec<String> {
-        self.item.report.checks.checked().into_iter().map(Into::into).collect()
+        self.item.report.checks().checked().into_iter().map(Into::into).collect()
     }
 
     /// A sentence for each thing that a pass does not show.
     pub fn not_checked(&self) -> Vec<String> {
-        self.item.report.checks.not_checked().into_iter().map(Into::into).collect()
+        self.item.report.checks().not_checked().into_iter().map(Into::into).collect()
     }
 
     /// Writes what the command prints with this `--format`. Text and JUnit always have the totals of the reports.
@@ -108,7 +108,7 @@ impl Report {
             Format::Vsa => "vsa",
         };
         let mut renderer = render::start(name, self.style).ok_or(io::ErrorKind::Unsupported)?;
-        let (mut streams, mut totals) = (Streams { out: &mut out, err: &mut io::sink() }, Totals::new(Vec::new()));
+        let (mut streams, mut totals) = (Streams { out: &mut out, err: &mut io::sink() }, Totals::single());
         totals.count(&self.item);
         renderer.open(&mut streams, &Plan::single())?;
         renderer.item(&mut streams, &self.item)?;

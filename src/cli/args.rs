@@ -13,12 +13,10 @@ use super::output::CliError;
 use super::signer_args::SignerArgs;
 use crate::api::Verifier;
 use crate::formats::FORMATS;
-use crate::formats::elizaos::documents;
+use crate::formats::elizaos::{Demands, documents};
 use crate::json::Document;
-use crate::model::{Clean, Code, Finding};
-use crate::policy::{self, Gates, Policy, Requirements};
+use crate::model::Clean;
 use crate::source::host::{self, LoadedFile};
-use crate::trust::TrustSettings;
 use crate::util::time::{self, Time};
 
 const POLICY_VARIABLE: &str = "EVIDENCE_POLICY";
@@ -39,83 +37,30 @@ pub struct TrustArgs {
     pub signers: SignerArgs,
 }
 
-/// How much a command uses of a policy that comes from the environment. Such a policy is set for a whole job and
-/// is meant for its finished release, so it must not stop the steps that lead there.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum PolicyUse {
-    Whole,
-    /// A download has signatures, but no entries, statuses or dates.
-    OnlySignatures,
-    /// Reports without a manifest have no signature, no ids and no retention.
-    OnlyReports,
-    WithoutRequirements,
-    WithoutRequirementsAndKeys,
-}
-
-impl PolicyUse {
-    /// Gives the names of what it has taken out.
-    fn leave_out(self, policy: &mut Policy, trust: &mut TrustSettings) -> Vec<&'static str> {
-        let asked = |policy: &Policy, trust: &TrustSettings| (policy.require.checks(), trust.policy_threshold);
-        let (before, mut left_out) = (asked(policy, trust), Vec::new());
-        match self {
-            Self::Whole => {}
-            Self::OnlySignatures => {
-                policy.require = Requirements { signature: policy.require.signature, ..Requirements::default() }
-            }
-            Self::OnlyReports => {
-                (policy.require, trust.policy_threshold) =
-                    (Requirements { entries: Vec::new(), ..policy.require.split().1 }, None);
-            }
-            Self::WithoutRequirements | Self::WithoutRequirementsAndKeys => {
-                (policy.require, trust.policy_threshold) = (Requirements::default(), None);
-            }
-        }
-        if asked(policy, trust) != before {
-            left_out.push("requirements");
-        }
-        if matches!(self, Self::OnlySignatures | Self::WithoutRequirementsAndKeys) && !policy.gates.is_empty() {
-            policy.gates = Gates::default();
-            left_out.push("gates");
-        }
-        if matches!(self, Self::OnlyReports | Self::WithoutRequirementsAndKeys) && !trust.entries.is_empty() {
-            *trust = TrustSettings::default();
-            left_out.push("keys");
-        }
-        left_out
-    }
-}
-
 impl TrustArgs {
-    /// Its warning names what is left out of the environment's policy.
-    pub fn verifier(&self, inherited: PolicyUse) -> Result<Verifier, CliError> {
-        let path = self.policy.clone().or_else(|| std::env::var_os(POLICY_VARIABLE).map(PathBuf::from));
-        let (mut policy, mut trust) = match &path {
-            // A variable that a script failed to fill must not mean "no policy".
-            Some(path) if path.as_os_str().is_empty() => {
-                return Err(CliError::Usage(format!("{POLICY_VARIABLE} is set, but is empty")));
-            }
-            Some(path) => policy::load(path).map_err(CliError::Usage)?,
-            None => (Policy::default(), TrustSettings::default()),
-        };
-        let left_out = if self.policy.is_none() { inherited.leave_out(&mut policy, &mut trust) } else { Vec::new() };
-        let mut verifier = Verifier::at(self.now.unwrap_or_else(chrono::Utc::now)).loaded_policy((policy, trust))?;
+    pub fn verifier(&self) -> Result<Verifier, CliError> {
+        let mut verifier = Verifier::at(chrono::Utc::now());
+        if let Some(now) = self.now {
+            verifier = verifier.given_now(now);
+        }
+        let variable = std::env::var_os(POLICY_VARIABLE).map(PathBuf::from);
+        // A variable that a script failed to fill must not mean "no policy".
+        if variable.as_ref().is_some_and(|path| path.as_os_str().is_empty()) {
+            return Err(CliError::Usage(format!("{POLICY_VARIABLE} is set, but is empty")));
+        }
+        if let Some(path) = self.policy.as_ref().or(variable.as_ref()) {
+            verifier = verifier.policy(path)?;
+        }
         if self.signers.is_given() {
             verifier = verifier.trust(self.signers.to_trust().map_err(CliError::Usage)?)?;
         }
         if let Some(jobs) = self.jobs {
             verifier = verifier.jobs(jobs);
         }
-        (verifier.base.is_now_given, verifier.is_last_in_process) = (self.now.is_some(), true);
-        let working_folder = std::env::current_dir().ok();
-        verifier.base.working_folder =
+        let (shown, working_folder) = (verifier.shown(), std::env::current_dir().ok());
+        shown.working_folder =
             working_folder.and_then(|folder| Some(folder.to_str()?.replace(std::path::MAIN_SEPARATOR, "/")));
-        if left_out.is_empty() {
-            return Ok(verifier);
-        }
-        let message = format!("this command does not apply the {} of {POLICY_VARIABLE}", left_out.join(" and "));
-        let help =
-            "Verify the finished release under the same policy, or name the policy with --policy to apply it here.";
-        verifier.warning = Some(Finding::new(Code::PolicyNotApplied, message).help(help));
+        shown.is_last_in_process = true;
         Ok(verifier)
     }
 }
@@ -160,7 +105,7 @@ pub struct CheckArgs {
     /// Read the target as this format, whatever it looks like
     #[arg(long, value_name = "FORMAT", ignore_case = true, value_parser = PossibleValuesParser::new(FORMATS.iter().map(|format| format.name())))]
     kind: Option<String>,
-    /// Look for secrets in every format, and in older bundles by today's rules
+    /// Look for secrets in every format, as is always done in evidence bundles
     #[arg(long)]
     scan_secrets: bool,
     /// Fail if the evidence, or an elizaOS certification, is older than this, as in 72h
@@ -199,7 +144,7 @@ pub fn commit_id(text: &str) -> Result<String, String> {
 impl CheckArgs {
     /// `repo` is the command's `--repo`, in which `--baseline-ref` is looked up. All fields are named here, so that a new
     /// flag cannot be dropped.
-    pub fn verifier(self, inherited: PolicyUse, repo: Option<&Path>) -> Result<Verifier, CliError> {
+    pub fn verifier(self, repo: Option<&Path>) -> Result<Verifier, CliError> {
         let Self {
             trust_args,
             allow_unsigned,
@@ -222,9 +167,9 @@ impl CheckArgs {
             required_tier,
             requirements,
         } = self;
-        let mut verifier = baseline_args.add_to(trust_args.verifier(inherited)?, repo);
+        let mut verifier = baseline_args.add_to(trust_args.verifier()?, repo);
         check_allow_unsigned(allow_unsigned, &verifier)?;
-        if !signature.is_empty() && !verifier.base.trust.requires_signature() {
+        if !signature.is_empty() && !verifier.settings().trust.requires_signature() {
             return Err(CliError::Usage("--signature needs a key to check it with: give --trust FILE".into()));
         }
         if let Some(project) = &expect_project {
@@ -249,13 +194,14 @@ impl CheckArgs {
         verifier = signature.iter().fold(verifier, Verifier::signature);
         verifier = accept.iter().map(String::as_str).fold(verifier, Verifier::accept);
 
-        // The library has no method for the options of a single format.
-        let base = &mut verifier.base;
-        base.kind = kind.map(|kind| kind.to_ascii_lowercase());
-        base.requirements = requirements.as_deref().map(load_requirements).transpose().map_err(CliError::Usage)?;
-        base.certification = certification.map(|path| LoadedFile::read(&path).into());
-        base.required_tier = required_tier.map(|tier| tier.to_ascii_lowercase());
+        let demands = Demands {
+            certification: certification.map(|path| LoadedFile::read(&path).into()),
+            required_tier: required_tier.map(|tier| tier.to_ascii_lowercase()),
+            requirements: requirements.as_deref().map(load_requirements).transpose().map_err(CliError::Usage)?,
+        };
         Ok(verifier
+            .elizaos(demands)
+            .kind(kind.map(|kind| kind.to_ascii_lowercase()))
             .strict(strict)
             .allow_unsigned(allow_unsigned)
             .ignore_missing(ignore_missing)
@@ -264,7 +210,7 @@ impl CheckArgs {
 }
 
 pub fn check_allow_unsigned(allow_unsigned: bool, verifier: &Verifier) -> Result<(), CliError> {
-    if allow_unsigned && verifier.base.trust.requires_signature() {
+    if allow_unsigned && verifier.settings().trust.requires_signature() {
         let message = "--allow-unsigned cannot be used beside a flag or a policy that says whom to trust";
         return Err(CliError::Usage(message.into()));
     }

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 
-use super::args::{self, PolicyUse, TrustArgs};
+use super::args::{self, TrustArgs};
 use super::output::{CliError, Exit};
 use super::output_args::OutputArgs;
 use crate::api::{Download, Verifier};
-use crate::commands::artifact::Artifact;
+use crate::gather::download::Artifact;
 use crate::util::digest::Algorithm;
 
 #[derive(Args)]
@@ -55,7 +55,7 @@ impl VerifyArtifact {
     pub fn run(self) -> Result<Exit, CliError> {
         let Self { artifacts, signature, checksums, expect_commit, allow_unsigned, strict, trust_args, output_args } =
             self;
-        let mut verifier = trust_args.verifier(PolicyUse::OnlySignatures)?;
+        let mut verifier = trust_args.verifier()?;
         args::check_allow_unsigned(allow_unsigned, &verifier)?;
         verifier = signature.iter().fold(verifier, Verifier::signature).allow_unsigned(allow_unsigned).strict(strict);
         if let Some(commit) = &expect_commit {

@@ -4,11 +4,15 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::args::{CheckArgs, PolicyUse};
+use super::args::CheckArgs;
 use super::output::{CliError, Exit};
 use super::output_args::OutputArgs;
 use crate::commands::{fixtures, merge};
-use crate::pipeline;
+use crate::gather;
+use crate::model::Verdict;
+use crate::options::Job;
+use crate::run::Run;
+use crate::source::Target;
 
 #[derive(Args)]
 pub struct Merge {
@@ -37,11 +41,15 @@ pub struct Test {
 
 impl Test {
     pub fn run(self) -> Result<Exit, CliError> {
-        let request = self.check_args.verifier(PolicyUse::Whole, None)?.request();
-        let outcome = match pipeline::open_folder(&self.dir) {
-            Ok(root) => fixtures::test(&root, &request),
-            Err(rejection) => *rejection,
+        let verifier = self.check_args.verifier(None)?;
+        let run = verifier.run(Job::Verify);
+        let verify_in = |run: &Run<'_>, target: &Target| run.verdict(run.gather(target, &run.options.reader));
+        let verify = |target: &Target, now| match now {
+            Some(now) => verify_in(&verifier.clone().given_now(now).run(Job::Verify), target),
+            None => verify_in(&run, target),
         };
-        self.output_args.print(&self.dir.to_string_lossy(), outcome)
+        let verdict = gather::open_folder(&self.dir)
+            .map_or_else(Verdict::refusal, |root| fixtures::test(&root, &run.gatherer(), &verify));
+        self.output_args.print(&self.dir.to_string_lossy(), verdict)
     }
 }

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::args::{PolicyUse, TrustArgs};
+use super::args::TrustArgs;
 use super::baseline_args::BaselineArgs;
 use super::output::{CliError, Exit, Stream};
 use super::output_args::OutputArgs;
 use super::payload;
 use crate::api::Verifier;
 use crate::commands::facts;
-use crate::pipeline::{self, Location, loose};
+use crate::gather::Location;
 use crate::render;
 
 #[derive(Args)]
@@ -30,8 +30,8 @@ pub struct Check {
     /// Let warnings fail
     #[arg(long)]
     strict: bool,
-    /// Scan older bundles by today's rules, and fail on a private key in a binary file
-    #[arg(long)]
+    /// Look for secrets, as it always does
+    #[arg(long, hide = true)]
     scan_secrets: bool,
     #[command(flatten)]
     trust_args: TrustArgs,
@@ -51,22 +51,10 @@ pub struct Facts {
     trust_args: TrustArgs,
 }
 
-/// A bundle is held to all of the environment's policy, and reports without a manifest to what they can answer.
-fn verifier(trust_args: &TrustArgs, paths: &[PathBuf]) -> Result<Verifier, CliError> {
-    let verifier = trust_args.verifier(PolicyUse::OnlyReports)?;
-    let is_bundle = |path: &PathBuf| {
-        pipeline::open(path, &verifier.base).is_ok_and(|target| loose::bundle_at(&target, &verifier.base).is_some())
-    };
-    if verifier.warning.is_some() && paths.iter().any(is_bundle) {
-        return trust_args.verifier(PolicyUse::Whole);
-    }
-    Ok(verifier)
-}
-
 impl Check {
     pub fn run(self) -> Result<Exit, CliError> {
         let Self { paths, baseline_args, repo, accept, strict, scan_secrets, trust_args, output_args } = self;
-        let verifier = verifier(&trust_args, &paths)?.strict(strict).scan_secrets(scan_secrets);
+        let verifier = trust_args.verifier()?.strict(strict).scan_secrets(scan_secrets);
         let verifier = accept.iter().map(String::as_str).fold(verifier, Verifier::accept);
         output_args.print_report(baseline_args.add_to(verifier, repo.as_deref()), |verifier| verifier.check(&paths))
     }
@@ -75,10 +63,10 @@ impl Check {
 impl Facts {
     pub fn run(self) -> Result<Exit, CliError> {
         let Self { paths, json: _, trust_args } = self;
-        let request = verifier(&trust_args, &paths)?.allow_unsigned(true).request();
+        let verifier = trust_args.verifier()?;
         let locations: Vec<_> = paths.iter().map(|path| Location::on_disk(path)).collect();
-        let (facts, outcome) = facts::facts(&locations, &request);
-        let exit = Exit::of(outcome.ok()).after(Stream::Out.write(|out| render::json::pretty(out, &facts)))?;
-        if outcome.ok() { Ok(exit) } else { payload::refuse(outcome) }
+        let (facts, verdict) = facts::facts(&locations, verifier.options());
+        let exit = Exit::of(verdict.ok()).after(Stream::Out.write(|out| render::json::pretty(out, &facts)))?;
+        if verdict.ok() { Ok(exit) } else { payload::refuse(verdict) }
     }
 }

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::args::{PolicyUse, TrustArgs};
+use super::args::TrustArgs;
 use super::output::{CliError, Exit};
 use super::output_args::OutputArgs;
 use crate::commands::diff::diff;
+use crate::options::Job;
 
 #[derive(Args)]
 pub struct Diff {
@@ -23,9 +24,7 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self) -> Result<Exit, CliError> {
-        let verifier = self.trust_args.verifier(PolicyUse::WithoutRequirements)?;
-        let mut outcome = diff(&self.old, &self.new, &verifier.request());
-        outcome.findings.extend(verifier.warning);
-        self.output_args.print("diff", outcome)
+        let verifier = self.trust_args.verifier()?.baseline(&self.old);
+        self.output_args.print("diff", diff(&self.new, &verifier.run(Job::Compare)))
     }
 }

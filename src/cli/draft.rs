@@ -5,17 +5,18 @@ use std::path::{Path, PathBuf};
 use chrono::{SubsecRound, TimeDelta};
 use clap::Args;
 
-use super::args::{PolicyUse, TrustArgs};
+use super::args::TrustArgs;
 use super::baseline_args::BaselineArgs;
 use super::output::{CliError, Exit};
 use super::payload;
+use crate::api::Verifier;
 use crate::commands::draft::{self, DraftInput, EntryChoice, Release};
 use crate::formats::bundle::manifest::{is_tag_of_version, may_precede};
 use crate::formats::bundle::rules::retention::{LONGEST_DAYS, shortest_days};
+use crate::gather;
 use crate::kinds;
 use crate::model::{Outcome, quote};
-use crate::pipeline::baseline::Baseline;
-use crate::pipeline::{self, Request};
+use crate::options::Job;
 use crate::source::git::Repository;
 use crate::source::{host, normalize};
 use crate::util::text::slug;
@@ -117,28 +118,21 @@ impl Draft {
             let message = "--trust checks the signature of --baseline, and there is none. A draft is signed afterwards";
             return Err(CliError::Usage(message.into()));
         }
-        let verifier = self.trust_args.verifier(PolicyUse::WithoutRequirements)?.allow_unsigned(true);
-        let verifier = self.baseline_args.add_to(verifier, self.repo.as_deref());
-        let (request, warning) = (Request { accept: self.accept.clone(), ..verifier.request() }, verifier.warning);
-        if let Some(finding) = request.baseline.as_deref().and_then(Baseline::rejection) {
-            return payload::refuse(Outcome::of(vec![finding]));
-        }
-        let root = match pipeline::open_folder(&self.dir) {
+        let verifier = self.baseline_args.add_to(self.trust_args.verifier()?, self.repo.as_deref());
+        let verifier = self.accept.iter().map(String::as_str).fold(verifier, Verifier::accept);
+        let root = match gather::open_folder(&self.dir) {
             Ok(root) => root,
-            Err(rejection) => return payload::refuse(*rejection),
+            Err(rejection) => return payload::print(Err(rejection.into())),
         };
-        let (before, stdout) = (request.baseline.as_ref().map(|baseline| &baseline.outcome), host::Stdout::identify());
+        let (run, stdout) = (verifier.run(Job::Draft), host::Stdout::identify());
+        let before = run.baseline().filter(|baseline| baseline.is_release()).map(|baseline| &*baseline.verdict);
         let input = DraftInput {
-            release: self.release(before, &request).map_err(CliError::Usage)?,
+            release: self.release(before, run.options.now).map_err(CliError::Usage)?,
             named: self.named().map_err(CliError::Usage)?,
             baseline: before,
             is_output: &|path| stdout.is(&self.dir.join(path)),
         };
-        let mut drafted = draft::draft(&root, &input, &request);
-        if let Ok(manifest) = &mut drafted {
-            manifest.warnings.extend(warning);
-        }
-        payload::print(drafted)
+        payload::print(draft::draft(&root, &input, &run))
     }
 
     /// A path may be typed from the folder, or from here as the shell completes it.
@@ -160,7 +154,7 @@ impl Draft {
         Ok(all)
     }
 
-    fn release(&self, before: Option<&Outcome>, request: &Request) -> Result<Release, String> {
+    fn release(&self, before: Option<&Outcome>, now: time::Time) -> Result<Release, String> {
         let released = before.map(|before| (before.release.project.as_ref(), before.release.version.as_ref()));
         let previous = self.previous.as_ref().or(released.and_then(|(_, version)| version));
         if released.is_some_and(|released| released != (Some(&self.project), previous)) {
@@ -200,7 +194,7 @@ impl Draft {
             } else {
                 "local"
             },
-            generated_at: request.now.trunc_subsecs(0),
+            generated_at: now.trunc_subsecs(0),
             retain_days: self.retain.num_days(),
         })
     }

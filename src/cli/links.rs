@@ -7,7 +7,8 @@ use clap::Args;
 use super::output::{CliError, Exit};
 use super::output_args::OutputArgs;
 use crate::commands::links;
-use crate::pipeline;
+use crate::gather;
+use crate::model::Verdict;
 
 #[derive(Args)]
 pub struct Links {
@@ -26,9 +27,9 @@ pub struct Links {
 
 impl Links {
     pub fn run(self) -> Result<Exit, CliError> {
-        let outcome = pipeline::open_repository(&self.repo).and_then(|repository| {
-            links::links(&repository, &self.range, &self.trailer).map_err(pipeline::git_rejection)
+        let verdict = gather::open_repository(&self.repo).and_then(|repository| {
+            links::links(&repository, &self.range, &self.trailer).map_err(gather::git_rejection)
         });
-        self.output_args.print("links", outcome.unwrap_or_else(|rejection| *rejection))
+        self.output_args.print("links", verdict.unwrap_or_else(Verdict::refusal))
     }
 }

@@ -9,8 +9,8 @@ use clap::{Args, ColorChoice};
 use super::output::{CliError, Exit, Stream};
 use super::progress::Progress;
 use crate::api::{self, Verifier};
-use crate::model::{Finding, Item, Outcome, Plan, Report, Totals};
-use crate::pipeline::Request;
+use crate::model::{Item, Plan, Report, Totals, Verdict};
+use crate::options::Shown;
 use crate::render::{self, OUTPUTS, Streams, Style};
 use crate::util::progress;
 
@@ -55,10 +55,10 @@ impl OutputArgs {
     }
 
     /// Some outputs show more than a verdict needs, and that is only collected for them.
-    pub fn ask_for_what_it_shows(&self, request: &mut Request) {
+    pub fn ask_for_what_it_shows(&self, shown: &mut Shown) {
         match self.name().as_str() {
-            "markdown" | "html" | "github" | "sarif" => request.needs_items = true,
-            "vsa" => request.needs_sha256 = true,
+            "markdown" | "html" | "github" | "sarif" => shown.items = true,
+            "vsa" => shown.sha256 = true,
             _ => {}
         }
     }
@@ -73,29 +73,34 @@ impl OutputArgs {
         mut verifier: Verifier,
         run: impl FnOnce(&Verifier) -> api::Report,
     ) -> Result<Exit, CliError> {
-        self.ask_for_what_it_shows(&mut verifier.base);
-        let progress = self.progress(&verifier.base.reader.progress);
+        self.ask_for_what_it_shows(verifier.shown());
+        let progress = self.progress(&verifier.settings().reader.progress);
         let api::Report { item, style: Style { now, summary, .. } } = run(&verifier);
-        self.print_all(Style { now, summary, ..self.style() }, &Plan::single(), [vec![item]], Vec::new(), &progress)
+        self.print_all(
+            Style { now, summary, ..self.style() },
+            &Plan::single(),
+            [vec![item]],
+            Totals::single(),
+            &progress,
+        )
     }
 
     /// Prints the result of a command other than `verify`.
-    pub fn print(&self, name: &str, outcome: Outcome) -> Result<Exit, CliError> {
+    pub fn print(&self, name: &str, verdict: Verdict) -> Result<Exit, CliError> {
         if self.name() == "vsa" {
             return Err(CliError::Usage("--format vsa is about verified files, and this command verifies none".into()));
         }
-        let item = Item::result(name, Report::new(outcome));
-        self.print_all(self.style(), &Plan::single(), [vec![item]], Vec::new(), &Progress::none())
+        let item = Item::result(name, Report::new(verdict));
+        self.print_all(self.style(), &Plan::single(), [vec![item]], Totals::single(), &Progress::none())
     }
 
     /// The verdict is counted apart from the printing, so neither a format nor a closed pipe can change it.
-    /// `run_findings` are about the run as a whole.
     pub fn print_all(
         &self,
         style: Style,
         plan: &Plan,
         rounds: impl IntoIterator<Item = Vec<Item>>,
-        run_findings: Vec<Finding>,
+        mut totals: Totals,
         progress: &Progress,
     ) -> Result<Exit, CliError> {
         let name = self.name();
@@ -108,7 +113,7 @@ impl OutputArgs {
             }
             renderer = render::with_job_summary(renderer, style);
         }
-        let (mut printer, mut totals) = (Printer::new(progress), Totals::new(run_findings));
+        let mut printer = Printer::new(progress);
 
         printer.print(|streams| renderer.open(streams, plan));
         for round in rounds {
@@ -122,7 +127,7 @@ impl OutputArgs {
                 std::mem::forget(round);
             }
         }
-        if !totals.run.report.findings.is_empty() {
+        if !totals.run.report.findings().is_empty() {
             printer.print(|streams| renderer.run_findings(streams, &totals.run));
         }
         printer.print(|streams| renderer.close(streams, &totals));

@@ -4,16 +4,16 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::args::{CheckArgs, PolicyUse, in_ci};
+use super::args::{CheckArgs, in_ci};
 use super::output::{CliError, Exit, Stream};
 use super::payload;
 use crate::api::Verifier;
 use crate::commands::pack;
-use crate::commands::pack::silos::{self, Run, Silo};
+use crate::commands::pack::silos::{self, Silo, TestRun};
 use crate::commands::verified_files::VerifiedFiles;
 use crate::formats::elizaos::documents::TIERS;
-use crate::model::{Outcome, Rejection};
-use crate::pipeline::{self, Request};
+use crate::gather;
+use crate::model::{Refusal, Verdict};
 use crate::source::ReadError;
 
 #[derive(Args)]
@@ -62,42 +62,40 @@ impl Pack {
             let message = "a tar is not printed to a terminal; redirect it, as in `> bundle.tar`";
             return Err(CliError::Usage(message.into()));
         }
-        let check_args = std::mem::take(&mut self.check_args);
-        let (mut packed, warning) = if let Some(target) = &self.target {
-            (self.pack_target(target, check_args.verifier(PolicyUse::Whole, self.repo.as_deref())?), None)
-        } else {
-            let verifier = check_args.verifier(PolicyUse::WithoutRequirementsAndKeys, self.repo.as_deref())?;
-            (self.pack_silos(runner()?, &verifier.request()), verifier.warning)
+        let verifier = std::mem::take(&mut self.check_args).verifier(self.repo.as_deref())?;
+        let mut packed = match &self.target {
+            Some(target) => self.pack_target(target, verifier),
+            None => self.pack_silos(runner()?, &verifier),
         };
-        if let Ok((_, outcome)) = &mut packed {
-            outcome.facts.clear();
-            outcome.findings.extend(warning);
+        if let Ok((_, verdict)) = &mut packed {
+            verdict.outcome_mut().facts.clear();
         }
         payload::stream(packed)
     }
 
-    fn pack_target(&self, target: &Path, mut verifier: Verifier) -> Result<(pack::Pack, Outcome), Rejection> {
+    fn pack_target(&self, target: &Path, mut verifier: Verifier) -> Result<(pack::Pack, Verdict), Refusal> {
         if let Some(folder) = &self.repo {
             verifier = verifier.repo(folder);
         }
-        let request = verifier.with_repository(&verifier.request())?;
-        let (files, outcome) = VerifiedFiles::of(&pipeline::open(target, &request)?, &request)?;
-        Ok((pack::Pack(files), outcome))
+        let options = verifier.options();
+        let (files, verdict) = VerifiedFiles::of(&gather::open(target, None, &options.reader)?, options, |_| {})?;
+        Ok((pack::Pack(files), verdict))
     }
 
-    fn pack_silos(&self, runner: String, request: &Request) -> Result<(pack::Pack, Outcome), Rejection> {
-        let repository = pipeline::open_repository(self.repo.as_deref().unwrap_or(Path::new(".")))?;
-        let unreadable = |why| pipeline::git_rejection(ReadError::Unreadable(format!("--repo: {why}")));
+    fn pack_silos(&self, runner: String, verifier: &Verifier) -> Result<(pack::Pack, Verdict), Refusal> {
+        let repository = gather::open_repository(self.repo.as_deref().unwrap_or(Path::new(".")))?;
+        let unreadable = |why| gather::git_rejection(ReadError::Unreadable(format!("--repo: {why}")));
         let commit = repository.head().map_err(unreadable)?;
-        let run = Run { tier: self.tier.clone().unwrap_or_default(), commit, branch: repository.head_branch(), runner };
+        let run =
+            TestRun { tier: self.tier.clone().unwrap_or_default(), commit, branch: repository.head_branch(), runner };
         let mut silos = Vec::new();
         for SiloArg { name, lane, folder } in &self.silo {
             // A producer that did not run leaves no folder. Any other reason not to find it is an error.
             let is_absent = matches!(folder.try_exists(), Ok(false));
-            let root = if is_absent { None } else { Some(pipeline::open_folder(folder)?) };
+            let root = if is_absent { None } else { Some(gather::open_folder(folder)?) };
             silos.push(Silo { name: name.clone(), lane: lane.clone(), root });
         }
-        silos::pack(&silos, &run, request)
+        silos::pack(&silos, &run, verifier.options())
     }
 }
 

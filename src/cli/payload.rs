@@ -1,6 +1,6 @@
 //! `evidence payload` and `evidence index`, and how any exact bytes are printed.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
@@ -8,9 +8,11 @@ use super::output::{CliError, Exit, Stream};
 use super::output_args::OutputArgs;
 use crate::commands::verified_files::{StreamError, Streamed};
 use crate::commands::{ScannedBytes, payload};
-use crate::model::{Outcome, Rejection, Report};
-use crate::pipeline::{self, Request};
+use crate::gather::{self, Gatherer};
+use crate::model::{Refusal, Report, Verdict};
+use crate::read::Reader;
 use crate::render::{Style, text};
+use crate::source::Target;
 use crate::source::host::LoadedFile;
 
 #[derive(Args)]
@@ -30,35 +32,41 @@ pub struct Index {
 
 impl Payload {
     pub fn run(self) -> Result<Exit, CliError> {
-        let certification = self.certification.map(|path| LoadedFile::read(&path).into());
-        let request = Request { certification, ..Request::at(chrono::Utc::now()) };
-        print(pipeline::open(&self.target, &request).and_then(|target| payload::payload(&target, &request)))
+        let certification = self.certification.map(|path| LoadedFile::read(&path));
+        print_for(&self.target, |target, gatherer| payload::payload(target, certification.as_ref(), gatherer))
     }
 }
 
 impl Index {
     pub fn run(self) -> Result<Exit, CliError> {
-        let request = Request::at(chrono::Utc::now());
-        print(pipeline::open(&self.target, &request).and_then(|target| payload::index(&target, &request)))
+        print_for(&self.target, payload::index)
     }
 }
 
-pub fn print(result: Result<ScannedBytes, Rejection>) -> Result<Exit, CliError> {
-    let mut scanned = match result {
+fn print_for(
+    path: &Path,
+    make: impl Fn(&Target, &Gatherer<'_>) -> Result<ScannedBytes, Refusal>,
+) -> Result<Exit, CliError> {
+    let gatherer = Gatherer::plain(chrono::Utc::now(), Reader::on_all_cores());
+    print(gather::open(path, None, &gatherer.reader).map_err(Refusal::from).and_then(|target| make(&target, &gatherer)))
+}
+
+pub fn print(result: Result<ScannedBytes, Refusal>) -> Result<Exit, CliError> {
+    let scanned = match result {
         Ok(scanned) => scanned,
-        Err(rejection) => return refuse(*rejection),
+        Err(refusal) => return refuse(*refusal),
     };
-    let report = Report::new(Outcome::of(std::mem::take(&mut scanned.warnings)));
     // A standard error that is closed must not cost the caller the bytes.
-    let _ = Stream::Err.write(|out| text::findings(out, &report.findings, OutputArgs::default().style().color_stderr));
+    let _ = Stream::Err
+        .write(|out| text::findings(out, scanned.report.findings(), OutputArgs::default().style().color_stderr));
     Exit::Verified.after(Stream::Out.write(|out| out.write_all(scanned.bytes())))
 }
 
 /// Prints a stream and then, on the standard error, what there is to say of it.
-pub fn stream(result: Result<(impl Streamed, Outcome), Rejection>) -> Result<Exit, CliError> {
-    let (streamed, outcome) = match result {
+pub fn stream(result: Result<(impl Streamed, Verdict), Refusal>) -> Result<Exit, CliError> {
+    let (streamed, mut verdict) = match result {
         Ok(ready) => ready,
-        Err(rejection) => return refuse(*rejection),
+        Err(refusal) => return refuse(*refusal),
     };
     let written = Stream::Out.write(|out| match streamed.write(out) {
         Ok(()) => Ok(None),
@@ -66,13 +74,11 @@ pub fn stream(result: Result<(impl Streamed, Outcome), Rejection>) -> Result<Exi
         Err(StreamError::Output(error)) => Err(error),
     });
     match written {
-        Ok(Some(rejection)) => refuse(*rejection),
+        Ok(Some(rejection)) => refuse(Verdict::refusal(rejection)),
         Ok(None) => {
-            let report = Report::new(Outcome {
-                entries: Vec::new(),
-                headline: outcome.headline.clone().or(Some("packed".into())),
-                ..outcome
-            });
+            verdict.outcome_mut().entries.clear();
+            verdict.outcome_mut().headline.get_or_insert_with(|| "packed".into());
+            let report = Report::new(verdict);
             let style = Style { summary: true, ..OutputArgs::default().style() };
             let _ = Stream::Err.write(|out| text::write(out, &report, None, style, style.color_stderr));
             Ok(Exit::Verified)
@@ -81,7 +87,6 @@ pub fn stream(result: Result<(impl Streamed, Outcome), Rejection>) -> Result<Exi
     }
 }
 
-pub fn refuse(mut outcome: Outcome) -> Result<Exit, CliError> {
-    outcome.findings.sort_by_key(|finding| finding.severity);
-    OutputArgs::default().print("", Outcome { headline: Some("refused".into()), ..outcome })
+pub fn refuse(verdict: Verdict) -> Result<Exit, CliError> {
+    OutputArgs::default().print("", verdict.titled("refused"))
 }

@@ -4,14 +4,15 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::args::{CheckArgs, PolicyUse};
+use super::args::CheckArgs;
 use super::output::{CliError, Exit, Stream};
 use super::payload;
+use crate::api::Verifier;
 use crate::commands::publish::{self, Destination, Publication};
 use crate::commands::verified_files::VerifiedFiles;
-use crate::model::{Outcome, Rejection, mask_value};
-use crate::pipeline::branch::marker;
-use crate::pipeline::{self, Request};
+use crate::gather::branch::marker;
+use crate::gather::{self, Gatherer};
+use crate::model::{Refusal, Verdict, mask_value};
 use crate::source::SafePath;
 use crate::source::git::Repository;
 
@@ -74,16 +75,19 @@ impl Publish {
             let message = "the stream is not printed to a terminal; save it, and give it to `git fast-import`";
             return Err(CliError::Usage(message.into()));
         }
-        let request = std::mem::take(&mut self.check_args).verifier(PolicyUse::Whole, Some(&self.repo))?.request();
-        payload::stream(self.publish(&request))
+        let verifier = std::mem::take(&mut self.check_args).verifier(Some(&self.repo))?;
+        payload::stream(self.publish(&verifier))
     }
 
-    fn publish(self, request: &Request) -> Result<(Publication, Outcome), Rejection> {
-        let repository = pipeline::open_repository(&self.repo)?;
-        let (files, outcome) = VerifiedFiles::of(&pipeline::open(&self.target, request)?, request)?;
+    fn publish(self, verifier: &Verifier) -> Result<(Publication, Verdict), Refusal> {
+        let repository = gather::open_repository(&self.repo)?;
+        let options = verifier.options();
+        let gatherer = Gatherer::plain(options.now, options.reader.clone());
+        let (files, verdict) =
+            VerifiedFiles::of(&gather::open(&self.target, None, &gatherer.reader)?, options, |_| {})?;
         let committer = committer(&repository);
         let destination =
             Destination { committer, repository: repository.into(), branch: self.branch, path: self.path };
-        publish::publish(files, outcome, destination, request)
+        Ok(publish::publish(files, verdict, destination, &gatherer)?)
     }
 }

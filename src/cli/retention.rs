@@ -8,7 +8,9 @@ use clap::Args;
 use super::output::{CliError, Exit};
 use super::output_args::OutputArgs;
 use crate::commands::retention::{CleanupLimits, advise};
-use crate::pipeline::{Request, open_folder};
+use crate::gather::{Gatherer, open_folder};
+use crate::model::Verdict;
+use crate::read::Reader;
 use crate::util::time::{self, Time};
 
 #[derive(Args)]
@@ -43,11 +45,9 @@ impl Retention {
             max_runs: self.max_runs.filter(|runs| *runs > 0),
             keep: self.keep,
         };
-        let request = Request::at(self.now.unwrap_or_else(chrono::Utc::now));
-        let outcome = match open_folder(&self.dir) {
-            Ok(root) => advise(&self.dir, &root, &limits, &request),
-            Err(rejection) => *rejection,
-        };
-        self.output_args.print("retention", outcome)
+        let gatherer = Gatherer::plain(self.now.unwrap_or_else(chrono::Utc::now), Reader::on_all_cores());
+        let verdict =
+            open_folder(&self.dir).map_or_else(Verdict::refusal, |root| advise(&self.dir, &root, &limits, &gatherer));
+        self.output_args.print("retention", verdict)
     }
 }

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::args::{CheckArgs, PolicyUse};
+use super::args::CheckArgs;
 use super::output::{CliError, Exit};
 use super::output_args::OutputArgs;
-use crate::commands::batch::{self, Batch, Selection, Shard};
-use crate::model::Plan;
-use crate::pipeline::{Request, Revision};
+use crate::commands::batch::{self, Batch, Selection, Shard, Sites};
+use crate::gather;
+use crate::model::{Plan, Totals};
+use crate::options::Job;
 use crate::render::Style;
 
 #[derive(Args)]
@@ -40,35 +41,36 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self, archive_report: bool) -> Result<Exit, CliError> {
-        let mut verifier = self.check_args.verifier(PolicyUse::Whole, self.repo.as_deref())?;
-        self.output_args.ask_for_what_it_shows(&mut verifier.base);
-        verifier.base.needs_items |= archive_report;
+        let mut verifier = self.check_args.verifier(self.repo.as_deref())?.since(self.since);
+        self.output_args.ask_for_what_it_shows(verifier.shown());
+        verifier.shown().items |= archive_report;
         // A commit's tree must give the same findings as a folder, so with --ref no commit is looked up.
         if let (Some(folder), None) = (&self.repo, &self.revision) {
             verifier = verifier.repo(folder);
         }
-        let request = verifier.request();
-        let opened = match (&self.repo, &self.revision) {
-            (Some(folder), Some(name)) => Revision::resolve(folder, name).map(|revision| Request {
-                revision: Some(Revision { since: self.since, ..revision }),
-                ..request.clone()
-            }),
-            _ => verifier.with_repository(&request),
+        let run = verifier.run(Job::Verify);
+        let revision =
+            self.repo.zip(self.revision).map(|(folder, name)| gather::open_revision(&folder, &name)).transpose();
+        let (paths, recursive, shard) = (self.targets.as_slice(), self.recursive, self.shard);
+        let selection = Selection {
+            paths,
+            revision: revision.as_ref().ok().and_then(Option::as_ref),
+            recursive,
+            shard,
+            archive_report,
         };
-        let selection =
-            Selection { paths: &self.targets, recursive: self.recursive, shard: self.shard, archive_report };
-        let output = &self.output_args;
-        let style = Style { summary: archive_report, many: selection.is_many(), now: request.now, ..output.style() };
-        let progress = output.progress(&request.reader.progress);
-        let request = match opened {
-            Ok(request) => request,
-            Err(rejection) => {
-                let item = batch::rejected(rejection, &request, archive_report);
-                return output.print_all(style, &Plan::single(), [vec![item]], Vec::new(), &progress);
-            }
-        };
-        let Batch { plan, findings, rounds } = Batch::new(&selection, &request);
-        output.print_all(style, &plan, rounds, findings, &progress)
+        let (output, reader) = (&self.output_args, &run.options.reader);
+        let style =
+            Style { summary: archive_report, many: selection.is_many(), now: run.options.now, ..output.style() };
+        let progress = output.progress(&reader.progress);
+        if let Err(rejection) = &revision {
+            let sites = Sites::around(&run.options);
+            let item =
+                batch::verify_opened(Err(rejection.clone()), "--repo".as_ref(), &sites, &run, reader, archive_report);
+            return output.print_all(style, &Plan::single(), [vec![item]], Totals::single(), &progress);
+        }
+        let Batch { plan, totals, rounds } = Batch::new(&selection, &run);
+        output.print_all(style, &plan, rounds, totals, &progress)
     }
 }
 

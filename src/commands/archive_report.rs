@@ -1,4 +1,4 @@
-//! The archive report: a summary that is built from the sanitized report, and is itself checked before it is shown.
+//! The archive report: a summary of a verdict, which is itself checked before the verdict is settled.
 
 use serde_json::{Map, Value, json};
 
@@ -6,7 +6,7 @@ use crate::formats::bundle;
 use crate::formats::bundle::rules::archive::LARGEST_REPORT;
 use crate::json::{self, Document, Quoting};
 use crate::model::items::NAMED_ITEMS;
-use crate::model::{Clean, Code, Entry, Finding, MASK, Outcome, Replay, Report};
+use crate::model::{Clean, Code, Entry, Finding, MASK, Replay, Verdict};
 
 /// The lists that grow with a bundle. The verdict's own codes and the waivers are never cut.
 const LISTS: [&str; 5] = [
@@ -19,31 +19,21 @@ const LISTS: [&str; 5] = [
 /// No longer list would fit into the largest report.
 const LONGEST_LIST: usize = 2500;
 
-/// The report with the archive report's own findings added, and the summary.
-pub fn build(outcome: Outcome) -> (Report, Clean<Value>) {
-    let report = Report::new(outcome);
-    let own_findings = own_findings(&report, &summary(&report));
-    let mut outcome = report.reopen();
-    outcome.findings.splice(..0, own_findings);
-    let report = Report::new(outcome);
-    let summary = Clean::new(summary(&report));
-    (report, summary)
-}
-
-fn size_limit(report: &Report) -> Option<usize> {
+fn size_limit(report: &Verdict) -> Option<usize> {
     let declared = report.details.get("archive").and_then(|archive| archive.get("maxReportBytes")?.as_u64());
     declared.and_then(|bytes| bytes.min(LARGEST_REPORT.unsigned_abs()).try_into().ok())
 }
 
-fn own_findings(report: &Report, summary: &Value) -> Vec<Finding> {
-    let text = format!("{summary:#}");
+/// What is wrong with the summary that this verdict would have.
+pub fn audit(report: &Verdict) -> Vec<Finding> {
+    let text = format!("{:#}", *summary(report));
     let mut findings = Vec::new();
     if let Some(limit) = size_limit(report).filter(|limit| text.len() > *limit) {
         let message = format!("expected a report of at most {limit} bytes (maxReportBytes), found a larger one");
         findings.push(Finding::new(Code::ArchiveReportTooLarge, message));
     }
     let is_secret = |finding: &Finding| finding.is_error() && finding.code.name().ends_with("secret-like-content");
-    if text.contains(MASK) && report.findings.iter().any(is_secret) {
+    if text.contains(MASK) && report.findings().iter().any(is_secret) {
         findings.push(Finding::new(Code::ArchiveReportSecretLikeContent, "a value that the report copies was masked"));
     }
     if report.replay == Replay::Differed {
@@ -58,7 +48,7 @@ fn own_findings(report: &Report, summary: &Value) -> Vec<Finding> {
 
 /// A section of the verification report without its codes. `newer` leads to the part that an older bundle version
 /// lacks, and the first key on the way that is missing becomes null.
-fn section(report: &Report, name: &str, newer: &[&str]) -> Value {
+fn section(report: &Verdict, name: &str, newer: &[&str]) -> Value {
     let Some(Value::Object(mut section)) = report.details.get(name).cloned() else { return Value::Null };
     section.shift_remove("codes");
     let mut object = &mut section;
@@ -72,25 +62,26 @@ fn section(report: &Report, name: &str, newer: &[&str]) -> Value {
 }
 
 /// Bundles up to version 1.2.0 keep the report that their users' tools read.
-fn keeps_version_1_1(report: &Report) -> bool {
+fn keeps_version_1_1(report: &Verdict) -> bool {
     ["", bundle::NAME].contains(&report.format)
         && !matches!(report.release.format_version.as_deref(), Some("1.3.0" | "1.4.0"))
 }
 
-fn summary(report: &Report) -> Value {
-    let mut summary = version_1_1(report);
-    if keeps_version_1_1(report) {
-        return summary;
-    }
+pub fn summary(report: &Verdict) -> Clean<Value> {
+    let summary = version_1_1(report);
+    Clean::new(if keeps_version_1_1(report) { summary } else { version_1_2(report, summary) })
+}
+
+fn version_1_2(report: &Verdict, mut summary: Value) -> Value {
     let row = |entry: &Entry| json!({"id": entry.id, "kind": entry.kind, "status": entry.status.name(), "counts": entry.counts_json()});
     set(&mut summary, "reportVersion", json!("1.2.0"));
     set(&mut summary, "format", json!(report.format));
     set(&mut summary, "entries", report.entries_by_urgency().into_iter().take(LONGEST_LIST).map(row).collect());
     set(&mut summary, "signatureCheck", report.signature.to_json());
     set(&mut summary, "warnings", json!(report.warnings()));
-    set(&mut summary, "waivers", json!(report.waivers));
+    set(&mut summary, "waivers", json!(report.waivers()));
     set(&mut summary, "inputs", json!(report.inputs));
-    set(&mut summary, "notChecked", json!(report.checks.not_checked()));
+    set(&mut summary, "notChecked", json!(report.checks().not_checked()));
     for key in ["canonicalHash", "completeness"] {
         if let Some(value) = report.details.get(key) {
             set(&mut summary, key, value.clone());
@@ -137,6 +128,8 @@ fn cut_to_size(mut summary: Value, entry_count: usize, limit: usize) -> Value {
         set(summary, "truncated", lost.into());
     };
     cut(&mut summary, LONGEST_LIST);
+    // Masks and escapes change the size.
+    let mut summary = Clean::new(summary).reopen();
     let fits = |most: &usize| {
         let mut trial = summary.clone();
         cut(&mut trial, *most);
@@ -150,7 +143,7 @@ fn cut_to_size(mut summary: Value, entry_count: usize, limit: usize) -> Value {
 }
 
 /// The archive report of version 1.1.0, to which 1.2.0 only adds.
-fn version_1_1(report: &Report) -> Value {
+fn version_1_1(report: &Verdict) -> Value {
     let mut ids: Vec<_> = report.entries.iter().map(|entry| entry.id.as_str()).collect();
     ids.sort_unstable();
     let next = if report.ok() {

@@ -2,111 +2,37 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::sync::Arc;
 
-use serde_json::Value;
+use crate::gather::{self, Evidence};
+use crate::model::{Area, Change, Code, Entry, Outcome, Status, Table, Verdict};
+use crate::run::Run;
 
-use crate::formats;
-use crate::formats::bundle::rules::regression;
-use crate::model::{Area, Change, Code, Entry, Finding, Outcome, Severity, Status, Table};
-use crate::pipeline::baseline::Baseline;
-use crate::pipeline::{self, Examination, Request};
-use crate::policy::gates::Allowances;
-
-/// The policy's requirements are for the later release, as they are in `verify --baseline`.
-pub fn diff(old: &Path, new: &Path, request: &Request) -> Outcome {
-    // To compare is not to vouch, so a draft that is not signed yet may be compared.
-    let request =
-        Request { allow_unsigned: !request.trust.requires_signature(), needs_sha256: true, ..request.clone() };
-    let baseline = Arc::new(Baseline {
-        is_previous_release: false,
-        ..Baseline::load(&pipeline::Location::on_disk(old), &request)
-    });
-    let request = Request { baseline: Some(Arc::clone(&baseline)), ..request };
-    let before = &baseline.outcome;
-    let mut ledger = request.open_ledger();
-    let (mut after, record, allowances) =
-        match pipeline::open(new, &request).map(|target| pipeline::examine(&target, &request)) {
-            Ok(Examination { outcome, record, allowances, .. }) => (outcome, record, allowances),
-            Err(rejection) => {
-                ledger.abandon();
-                (*rejection, Value::Null, Allowances::default())
-            }
-        };
-    ledger.include(std::mem::take(&mut after.checks));
-
-    // How the entries fare is judged against the earlier release, not against what the later one says of that.
-    let is_about_statuses =
-        |code| matches!(code, Code::EntryNotPassing | Code::StatusRegression | Code::MissingBaselineEntry);
-    let is_kept = |finding: &Finding| {
-        let is_about_change = finding.code.area() == Area::Comparison || finding.code == Code::LicenseUnknown;
-        is_about_change
-            || (finding.is_error() && !is_about_statuses(finding.code) && finding.code != Code::BaselineInvalid)
-    };
-    let mut findings = Vec::from_iter(baseline.rejection());
-    let (kept, mut failures): (Vec<_>, Vec<_>) = after.findings.drain(..).partition(is_kept);
-    findings.extend(kept);
-    for finding in &mut findings {
-        finding.accept_entry();
-    }
-    if baseline.is_readable() && after.replay_hash.is_some() {
-        let mut worse = regressions(&baseline, &mut after, &record, &request);
-        allowances.apply(&mut worse, &after.entries, None);
-        // A test may begin to fail in an entry that is new, or that had failed already, so that no status gets worse.
-        let reported: HashSet<_> = worse.iter().filter_map(|finding| finding.entry.as_ref()).collect();
-        failures.retain(|finding| {
-            let is_unreported = |id| allowances.newly_failing.contains(id) && !reported.contains(id);
-            finding.code == Code::EntryNotPassing && finding.entry.as_ref().is_some_and(is_unreported)
-        });
-        let is_judged = request.is_gated() || request.policy.waivers.iter().any(|waiver| waiver.is_for_items());
-        let severity = if is_judged { Severity::Error } else { Severity::Warning };
-        findings.extend(failures.into_iter().map(|finding| finding.severity(severity)));
-        findings.extend(worse);
-        ledger.also_done("each entry against the earlier release");
-    }
-
-    findings.extend_from_slice(request.trust.warnings());
-    let checks = ledger.close("the later release", &mut findings);
-    let (review, waived_items) = (std::mem::take(&mut after.review), std::mem::take(&mut after.waived_items));
-    let mut outcome =
-        Outcome { format: after.format, findings, checks, review, waived_items, ..changes(before, &after) };
-    outcome.review.shipped.clear();
-    let ids: Vec<_> = before.entries.iter().chain(&after.entries).map(|entry| entry.id.clone()).collect();
-    request.severities().apply(&mut outcome, &ids);
-    // The policy is written for `verify`, which has findings that a comparison does not.
-    outcome.findings.retain(|finding| finding.code != Code::WaiverUnused);
-    let verdict = if !outcome.ok() {
+/// The earlier release is the run's baseline. The policy's rules are for the later one, as in `verify --baseline`.
+pub fn diff(new: &Path, run: &Run<'_>) -> Verdict {
+    let reader = &run.options.reader;
+    let evidence = gather::open(new, None, reader).map_or_else(Evidence::stopped, |target| run.gather(&target, reader));
+    let mut verdict = run.verdict(Evidence { findings: evidence.findings.without_warnings(), ..evidence });
+    let Some(baseline) = run.baseline() else { return verdict };
+    let has = |is_it: fn(Code) -> bool| verdict.findings().iter().any(|finding| is_it(finding.code));
+    let summary = if !verdict.ok() {
         "rejected the change"
-    } else if outcome
-        .findings
-        .iter()
-        .any(|finding| finding.code.area() == Area::Comparison || finding.code == Code::EntryNotPassing)
-    {
+    } else if has(|code| code.area() == Area::Comparison || code == Code::EntryNotPassing) {
         "regressions that only warn"
-    } else if outcome.findings.iter().any(|finding| finding.code.area() == Area::Regression) {
+    } else if has(|code| code.area() == Area::Regression) {
         "only waived regressions"
     } else {
         "no regression"
     };
-    outcome.headline = Some(format!("{verdict} from {} to {}", name(before), name(&after)));
-    outcome
+    let after = std::mem::take(verdict.outcome_mut());
+    let headline = format!("{summary} from {} to {}", name(&baseline.verdict), name(&after));
+    let shown = changes(&baseline.verdict, &after);
+    *verdict.outcome_mut() = Outcome { format: after.format, review: after.review, ..shown };
+    verdict.outcome_mut().review.shipped.clear();
+    verdict.titled(headline)
 }
 
 fn name(side: &Outcome) -> &str {
     side.release.version.as_deref().or(side.release.name.as_deref()).unwrap_or("?")
-}
-
-/// Also marks each entry of `after` with how it has changed.
-fn regressions(baseline: &Baseline, after: &mut Outcome, record: &Value, request: &Request) -> Vec<Finding> {
-    let (before, mut findings) = (&baseline.outcome, Vec::new());
-    if before.format != after.format || before.release.project != after.release.project {
-        findings.push(Finding::new(Code::BaselineVersionMismatch, "the two are not of the same format and project"));
-    }
-    let earlier = baseline.entries_beside(&after.entries, request.is_gated() || !after.release.has_former_statuses());
-    let by_entries = regression::against_release(&earlier, &mut after.entries);
-    let by_format = formats::named(after.format).and_then(|format| format.regressions(&baseline.record, record));
-    findings.extend(by_format.unwrap_or(by_entries));
-    findings
 }
 
 struct Row<'a> {

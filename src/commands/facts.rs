@@ -6,13 +6,14 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, Value, json};
 
 use crate::facts::{findings, licenses};
+use crate::gather::{Evidence, Location, loose};
 use crate::kinds;
 use crate::model::items::{
     Attestation, Bom, Component, FileCoverage, Items, Ratio, ReportFile, Scan, ScanResult, TestRun, VexStatement,
 };
-use crate::model::{Area, Clean, Code, Finding, Outcome, identifier, shown_path};
-use crate::pipeline::loose::Gathered;
-use crate::pipeline::{Location, Request};
+use crate::model::{Clean, Verdict, identifier, shown_path};
+use crate::options::{Job, Options};
+use crate::run::Run;
 use crate::util::time;
 
 /// Its items are turned into JSON one by one as they are printed, since that takes many times their own memory.
@@ -29,12 +30,15 @@ enum Entry {
 }
 
 /// The facts, and what kept a file from being read or shows that a bundle is not intact.
-pub fn facts(paths: &[Location], request: &Request) -> (Facts, Outcome) {
-    let Gathered { mut outcome, reports, .. } = super::check::read(paths, request);
-    outcome.findings.retain(|finding| finding.is_error() && !is_about_what_it_says(finding));
+pub fn facts(paths: &[Location], options: Options<'_>) -> (Facts, Verdict) {
+    let run = Run::new(Job::Check, options);
+    let gatherer = run.options.gatherer_of_input(run.job, run.options.trust.clone());
+    let mut evidence = loose::all(paths, run.options.shown.working_folder.as_deref(), &gatherer);
+    let reports = std::mem::take(&mut evidence.reports);
+    let verdict = run.verdict_on_input(Evidence { findings: evidence.findings.without_warnings(), ..evidence });
     // The other kinds have a status, and no items.
     let (known, mut others): (HashSet<_>, _) = (reports.iter().map(|file| &file.id).collect(), Vec::new());
-    for row in &outcome.entries {
+    for row in &verdict.entries {
         if row.kind != kinds::FILE.name && row.codes.is_empty() && !known.contains(&row.id) {
             let (path, kind, status) = (&row.path, &row.kind, row.status.name());
             let entry = json!({"path": path, "kind": kind, "dialect": kind, "status": status, "sha256": row.sha256});
@@ -42,13 +46,7 @@ pub fn facts(paths: &[Location], request: &Request) -> (Facts, Outcome) {
         }
     }
     let entries = reports.into_iter().map(|file| Entry::Report(file.into())).chain(others).collect();
-    (Facts { ok: outcome.ok(), codes: Clean::new(outcome.codes()).reopen(), entries }, outcome)
-}
-
-fn is_about_what_it_says(finding: &Finding) -> bool {
-    let codes =
-        [Code::EntryNotPassing, Code::SecretLikeContent, Code::AttestationSubjectMismatch, Code::SourceCommitMismatch];
-    codes.contains(&finding.code) || finding.code.area() == Area::Policy
+    (Facts { ok: verdict.ok(), codes: Clean::new(verdict.codes()).reopen(), entries }, verdict)
 }
 
 impl Serialize for Entry {

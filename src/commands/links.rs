@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::json;
 
 use crate::kinds::code_evidence::export::TRAILERS;
-use crate::model::{Checks, Outcome, Table};
+use crate::model::{Case, Outcome, Table, Verdict};
 use crate::source::ReadError;
 use crate::source::git::Repository;
 use crate::source::git::trailers::trailers;
@@ -20,7 +20,7 @@ struct WorkItem {
     files: BTreeSet<String>,
 }
 
-pub fn links(repository: &Repository, range: &str, more_keys: &[String]) -> Result<Outcome, ReadError> {
+pub fn links(repository: &Repository, range: &str, more_keys: &[String]) -> Result<Verdict, ReadError> {
     let objects = repository.objects();
     let commits = objects.range(range)?;
     let keys: Vec<&str> = TRAILERS.into_iter().chain(more_keys.iter().map(|key| key.trim_end_matches(':'))).collect();
@@ -40,11 +40,11 @@ pub fn links(repository: &Repository, range: &str, more_keys: &[String]) -> Resu
     }
     let mut outcome = describe(&items, unlinked);
     outcome.headline = Some(format!("{} in {}", count(items.len(), "work item"), count(commits.len(), "commit")));
+    let mut case = Case::of(outcome, Vec::new());
     if commits.iter().any(|commit| commit.is_boundary) {
-        let skipped = "the history before this shallow clone, and the files of its first commit";
-        outcome.checks = Checks::only_skipped(vec![skipped.into()]);
+        case.ledger.skipped("the history before this shallow clone, and the files of its first commit");
     }
-    Ok(outcome)
+    Ok(case.without_excuses())
 }
 
 fn names_in<'a>(message: &str, keys: &[&'a str]) -> BTreeSet<Name<'a>> {

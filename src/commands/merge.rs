@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::model::{Checks, Clean, Code, Finding, MASK, Outcome, Place, Plan, Severity, quote};
+use crate::model::{Case, Clean, Code, Finding, MASK, Outcome, Place, Plan, Severity, Verdict, quote};
 use crate::source::host;
 use crate::util::text::{self, count};
 
@@ -58,7 +58,7 @@ struct Merge {
 }
 
 /// A file may hold several shards, one after the other.
-pub fn merge(files: &[PathBuf]) -> Outcome {
+pub fn merge(files: &[PathBuf]) -> Verdict {
     let mut merge = Merge::default();
     for path in files {
         let name = Clean::typed_path(path).reopen();
@@ -169,21 +169,23 @@ impl Merge {
         }
     }
 
-    fn finish(mut self) -> Outcome {
+    fn finish(mut self) -> Verdict {
         self.check_that_all_is_there();
         self.bundles.sort_by(|a, b| a.target.cmp(&b.target));
-        let (mut outcome, mut rejected) = (Outcome::of(self.findings), 0);
+        let (mut case, mut rejected) = (Case::of(Outcome::default(), self.findings), 0);
         for bundle in self.bundles.iter().filter(|bundle| !bundle.ok) {
             let message = format!("{} is rejected: {}", quote(&bundle.target), quote(&bundle.codes.join(", ")));
-            outcome.findings.push(Finding::new(Code::BundleRejected, message).in_file(&bundle.target));
+            case.findings.push(Finding::new(Code::BundleRejected, message).in_file(&bundle.target));
             rejected += 1;
         }
-        let verdict = if outcome.ok() { "verified" } else { "rejected" };
+        for line in not_checked(&self.bundles) {
+            case.ledger.skipped(line);
+        }
+        case.outcome.detail("bundles", json!(self.bundles));
+        let verdict = case.without_excuses();
+        let word = if verdict.ok() { "verified" } else { "rejected" };
         let (shards, bundles) = (count(self.shards.len(), "shard"), count(self.bundles.len(), "bundle"));
-        outcome.headline = Some(format!("{verdict} the merge of {shards}, with {rejected} of {bundles} rejected"));
-        outcome.checks = Checks::only_skipped(not_checked(&self.bundles));
-        outcome.detail("bundles", json!(self.bundles));
-        outcome
+        verdict.titled(format!("{word} the merge of {shards}, with {rejected} of {bundles} rejected"))
     }
 }
 

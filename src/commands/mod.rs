@@ -1,9 +1,7 @@
-//! What the commands do beyond verifying one target. Whatever they verify goes through the pipeline.
+//! The commands that print something other than a verdict, and batches. Whatever they verify goes through a `Run`.
 
 pub mod archive_report;
-pub mod artifact;
 pub mod batch;
-pub mod check;
 pub mod diff;
 pub mod draft;
 pub mod facts;
@@ -20,8 +18,3 @@ mod scanned;
 pub mod verified_files;
 
 pub use self::scanned::ScannedBytes;
-use crate::model::{Finding, Outcome, Rejection};
-
-fn refused(findings: impl IntoIterator<Item = Finding>) -> Rejection {
-    Outcome::of(findings.into_iter().collect()).into()
-}

@@ -3,41 +3,45 @@
 
 use serde_json::{Value, json};
 
+use super::ScannedBytes;
 use super::scanned::pretty;
-use super::{ScannedBytes, refused};
 use crate::formats::bundle::manifest::{ListedEntry, Manifest};
 use crate::formats::bundle::rules::retention::Advisory;
 use crate::formats::bundle::rules::secrets;
 use crate::formats::elizaos::{certification, documents};
 use crate::formats::{bundle, elizaos};
+use crate::gather::{Gatherer, detect};
 use crate::json::{self, Document, Quoting};
-use crate::model::{BundleVersion, Code, Finding, Rejection};
-use crate::pipeline::{Request, detect};
+use crate::model::{BundleVersion, Code, Finding, Refusal};
 use crate::read::{always_an_error, paths};
 use crate::source::host::LoadedFile;
 use crate::source::{SafePath, Target};
 
-pub fn payload(target: &Target, request: &Request) -> Result<ScannedBytes, Rejection> {
-    if let Some(file) = &request.certification {
+pub fn payload(
+    target: &Target,
+    certification: Option<&LoadedFile>,
+    gatherer: &Gatherer<'_>,
+) -> Result<ScannedBytes, Refusal> {
+    if let Some(file) = certification {
         return certification_payload(file);
     }
-    let found = detect::manifest(target, request).map_err(refused)?;
+    let found = detect::manifest(target, gatherer)?;
     if found.format.name() == elizaos::NAME {
         // The caller may have named the certification itself, and that may have any name.
         let named = target.file.clone().filter(|file| *file != found.path);
         let path = named.unwrap_or_else(|| SafePath::fixed(documents::CERTIFICATION));
-        let bytes = request.reader.whole(&target.root, &path);
+        let bytes = gatherer.reader.whole(&target.root, &path);
         return certification_payload(&LoadedFile { name: path.to_string(), bytes });
     }
-    let document = read_manifest(target, &found, "payload", request)?;
+    let document = read_manifest(target, &found, "payload", gatherer)?;
     let manifest = Manifest::new(document.root());
     if !manifest.root.get("bundleVersion").exists() {
-        return Err(refused(json::MANIFEST.check(manifest.root, Code::BundleSchemaInvalid)));
+        return Err(Refusal::from(json::MANIFEST.check(manifest.root, Code::BundleSchemaInvalid)));
     }
     ScannedBytes::derived_from(&document, secrets::in_manifest, manifest.payload()?, Vec::new())
 }
 
-fn certification_payload(file: &LoadedFile) -> Result<ScannedBytes, Rejection> {
+fn certification_payload(file: &LoadedFile) -> Result<ScannedBytes, Refusal> {
     let document = certification::parse(file)?;
     let mut findings = json::ELIZAOS_CERTIFICATION.check(document.root(), Code::CertificationSchemaInvalid);
     // The signature is what the payload is needed for, so it cannot be there yet.
@@ -50,21 +54,21 @@ fn read_manifest(
     target: &Target,
     found: &detect::Manifest,
     wanted: &str,
-    request: &Request,
-) -> Result<Document, Rejection> {
+    gatherer: &Gatherer<'_>,
+) -> Result<Document, Refusal> {
     if found.format.name() != bundle::NAME {
         let message = format!("a target of the format `{}` has no {wanted}", found.format.name());
-        return Err(refused([Finding::new(Code::FormatUnknown, message).help("Name an evidence bundle.")]));
+        return Err(Refusal::from(vec![Finding::new(Code::FormatUnknown, message).help("Name an evidence bundle.")]));
     }
     let name = found.path.as_str();
-    let bytes = request.reader.whole(&target.root, &found.path);
-    let bytes = bytes.map_err(|error| refused([paths::MANIFEST.refuse(name, &error)]))?;
+    let bytes = gatherer.reader.whole(&target.root, &found.path);
+    let bytes = bytes.map_err(|error| Refusal::from(vec![paths::MANIFEST.refuse(name, &error)]))?;
     Ok(Document::parse(name, bytes, Quoting::Masked, Code::BundleJsonInvalid)?)
 }
 
-pub fn index(target: &Target, request: &Request) -> Result<ScannedBytes, Rejection> {
-    let found = detect::manifest(target, request).map_err(refused)?;
-    let document = read_manifest(target, &found, "archive index", request)?;
+pub fn index(target: &Target, gatherer: &Gatherer<'_>) -> Result<ScannedBytes, Refusal> {
+    let found = detect::manifest(target, gatherer)?;
+    let document = read_manifest(target, &found, "archive index", gatherer)?;
     let manifest = Manifest::new(document.root());
     let mut findings = json::MANIFEST.check(manifest.root, Code::BundleSchemaInvalid);
     if manifest.version < BundleVersion::V1_2 {

@@ -4,15 +4,15 @@
 use serde::Serialize;
 
 use crate::json::Document;
-use crate::model::{Code, Finding, Outcome, Rejection, is_control};
+use crate::model::{Case, Code, Finding, Outcome, Refusal, Report, is_control};
 use crate::read::{SecretCodes, secrets_in_json};
 use crate::secrets::{self, Confidence};
 
 /// The only way to make one is to scan.
 pub struct ScannedBytes {
     bytes: Vec<u8>,
-    /// For the standard error.
-    pub warnings: Vec<Finding>,
+    /// Its warnings are for the standard error.
+    pub report: Report,
 }
 
 impl ScannedBytes {
@@ -23,14 +23,14 @@ impl ScannedBytes {
         codes: SecretCodes,
         bytes: Vec<u8>,
         mut findings: Vec<Finding>,
-    ) -> Result<Self, Rejection> {
+    ) -> Result<Self, Refusal> {
         findings.extend(secrets_in_json(source, codes));
         if let Some(hit) = secrets::find_named_value(&bytes).filter(|_| !findings.iter().any(Finding::is_error)) {
             let message = format!("expected no credential, found one (rule {})", hit.rule.name);
             findings.push(Finding::new(Code::SecretLikeContent, message).in_file(source.path()));
         }
-        let outcome = Outcome::of(findings);
-        if outcome.ok() { Ok(Self { bytes, warnings: outcome.findings }) } else { Err(outcome.into()) }
+        let verdict = Case::of(Outcome::default(), findings).without_excuses();
+        if verdict.ok() { Ok(Self { bytes, report: Report::new(verdict) }) } else { Err(Box::new(verdict)) }
     }
 
     pub fn bytes(&self) -> &[u8] {

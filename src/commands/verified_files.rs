@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::sync::mpsc::sync_channel;
 
-use super::refused;
 use super::scanned::holds_credential;
-use crate::model::{Code, FileDigest, Finding, Outcome, Rejection, quote};
-use crate::pipeline::{self, Examination, Request};
+use crate::gather::{Evidence, detect};
+use crate::model::{Code, FileDigest, Finding, Outcome, Refusal, Rejection, Verdict, quote};
+use crate::options::{Job, Options};
 use crate::read::{Content, Reader, paths};
+use crate::run::Run;
 use crate::source::{ReadError, Root, SafePath, Target};
 use crate::util::digest::{Algorithm, Digest, Hasher};
 
@@ -54,30 +55,26 @@ pub trait Streamed {
 }
 
 impl VerifiedFiles {
-    /// The files that a target pins, sorted by path, and the report on it.
-    pub fn of(target: &Target, request: &Request) -> Result<(Self, Outcome), Rejection> {
-        Self::with_findings_edited(target, request, |_| {})
-    }
-
-    /// The same, where the command has something to add to the findings before waivers are applied to them.
-    pub(super) fn with_findings_edited(
+    /// The files that a target pins, sorted by path, and the verdict on it. `rename` may give the files in the findings the
+    /// names by which the caller, and so a waiver, knows them.
+    pub fn of(
         target: &Target,
-        request: &Request,
-        edit: impl FnOnce(&mut Vec<Finding>),
-    ) -> Result<(Self, Outcome), Rejection> {
-        let request = Request { needs_sha256: true, scan_secrets: true, ..request.clone() };
-        let Examination { mut outcome, root, other_ids, .. } = pipeline::examine(target, &request);
-        edit(&mut outcome.findings);
-        let mut outcome = pipeline::apply_waivers(outcome, &other_ids, &request);
-        if !outcome.ok() {
-            return Err(outcome.into());
+        options: Options<'_>,
+        rename: impl FnOnce(&mut Evidence),
+    ) -> Result<(Self, Verdict), Refusal> {
+        let run = Run::new(Job::Export, options);
+        let (target, reader) = (detect::enter_nested(target, &run.gatherer()), run.options.reader.clone());
+        let mut evidence = run.gather(&target, &reader);
+        rename(&mut evidence);
+        let verdict = run.verdict(evidence);
+        if !verdict.ok() {
+            return Err(Box::new(verdict));
         }
-        let (files, findings) = files_of(&outcome);
-        outcome.findings.extend(findings);
-        if !outcome.ok() {
-            return Err(outcome.into());
+        let (files, findings) = files_of(&verdict);
+        if !findings.is_empty() {
+            return Err(findings.into());
         }
-        Ok((Self { root, files, reader: request.reader }, outcome))
+        Ok((Self { root: target.root, files, reader }, verdict))
     }
 
     pub fn files(&self) -> &[VerifiedFile] {
@@ -212,6 +209,8 @@ impl VerifiedFile {
 
     fn broken_off(&self, error: &ReadError) -> StreamError {
         let finding = paths::ENTRY.refuse(self.path.as_str(), error);
-        StreamError::Changed(refused([finding.help("The output was broken off on purpose. Throw it away.")]))
+        StreamError::Changed(Rejection::from(vec![
+            finding.help("The output was broken off on purpose. Throw it away."),
+        ]))
     }
 }

@@ -15,7 +15,7 @@ use crate::model::{identifier, quote, shown_path};
 /// Each kind of fingerprint costs a pass over the findings. Those of further kinds are matched by their paths.
 const MAX_FINGERPRINT_NAMES: usize = 16;
 
-pub struct Findings<'a> {
+pub struct JoinedScans<'a> {
     /// The scanners that finished, by their names in lower case.
     pub tools: BTreeMap<String, Tool<'a>>,
     pub all: Vec<JoinedResult<'a>>,
@@ -35,7 +35,7 @@ pub struct JoinedResult<'a> {
     pub file: &'a ReportFile,
 }
 
-impl<'a> Findings<'a> {
+impl<'a> JoinedScans<'a> {
     pub fn join(reports: &[&'a ReportFile], vex: &Vex<'a>, waivers: &dyn Waivers) -> Option<Self> {
         let (mut tools, mut files) = (BTreeMap::new(), Vec::new());
         for file in reports {
@@ -121,7 +121,7 @@ pub struct FindingChanges<'a> {
 }
 
 impl<'a> FindingChanges<'a> {
-    pub fn between(before: Option<&Findings<'a>>, now: Option<&Findings<'a>>) -> Self {
+    pub fn between(before: Option<&JoinedScans<'a>>, now: Option<&JoinedScans<'a>>) -> Self {
         let mut gone = BTreeMap::new();
         for (key, old) in before.iter().flat_map(|before| &before.tools) {
             match now.and_then(|now| now.tools.get(key)) {

@@ -3,8 +3,10 @@
 
 pub mod components;
 pub mod coverage;
+pub mod entries;
 pub mod findings;
 pub mod licenses;
+pub mod package_pattern;
 mod pairing;
 pub mod test_results;
 pub mod vex;
@@ -15,7 +17,7 @@ use serde_json::Value;
 
 use self::components::Package;
 use self::coverage::Group;
-use self::findings::Findings;
+use self::findings::JoinedScans;
 use self::test_results::JoinedTest;
 use self::vex::Vex;
 use crate::model::items::{ReportFile, ScanResult};
@@ -44,7 +46,7 @@ pub trait Waivers {
 /// All the reports of one release. A part is absent if no report of its kind has anything to say.
 pub struct Combined<'a> {
     pub tests: Option<Vec<JoinedTest<'a>>>,
-    pub findings: Option<Findings<'a>>,
+    pub findings: Option<JoinedScans<'a>>,
     pub coverage: Vec<Group<'a>>,
     pub components: Option<Vec<Package<'a>>>,
     pub vex: Vex<'a>,
@@ -57,7 +59,7 @@ impl<'a> Combined<'a> {
         let vex = if reading.vex { Vex::of(&distinct) } else { Vex::default() };
         Self {
             tests: test_results::join(&all, reading.retries, waivers),
-            findings: Findings::join(&all, &vex, waivers),
+            findings: JoinedScans::join(&all, &vex, waivers),
             coverage: coverage::groups(&distinct),
             components: components::join(&all, waivers),
             vex,

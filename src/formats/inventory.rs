@@ -1,13 +1,14 @@
-//! What a format and the pipeline tell each other.
+//! What a format and the code that reads its files tell each other.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
+use crate::facts::entries::Regression;
 use crate::json::Node;
 use crate::kinds::attestation::subjects::EntryNames;
-use crate::model::{Entry, FileDigest, Finding, FindingList, ReleaseInfo, Status};
+use crate::model::{ContentStatus, Entry, FileDigest, Finding, FindingList, ReleaseInfo, Status};
 use crate::read::{ExpectedFile, FileResult, FileRole};
 
 /// What a manifest lists.
@@ -15,6 +16,7 @@ pub struct Inventory<'a> {
     pub files: Vec<ExpectedFile<'a>>,
     /// What the format calls its entries, such as "artifact".
     pub noun: &'static str,
+    pub labels: Labels,
     pub unlisted: UnlistedFiles,
     /// Files that may be there although they are neither listed nor read.
     pub tolerated: Vec<&'a str>,
@@ -39,6 +41,7 @@ impl<'a> Inventory<'a> {
         Self {
             files,
             noun,
+            labels: Labels::Given,
             unlisted: UnlistedFiles::Ignored,
             tolerated: Vec::new(),
             may_skip_missing: false,
@@ -50,6 +53,14 @@ impl<'a> Inventory<'a> {
             findings: Vec::new(),
         }
     }
+}
+
+/// Who says of which kind an entry is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Labels {
+    Given,
+    /// Its content always does.
+    ByContent,
 }
 
 /// What becomes of files that are there but are not listed.
@@ -64,6 +75,8 @@ pub enum UnlistedFiles {
 
 /// What a target offers as proof of who made it.
 pub enum Signed<'a> {
+    /// These are loose files. Whether they need a signature depends on what they turn out to be.
+    NoManifest,
     /// `help` says how to get a signature.
     No {
         help: String,
@@ -118,7 +131,7 @@ pub struct ReadFiles<'a> {
     /// One for each of `files`.
     pub results: &'a [FileResult],
     pub control_files: &'a [FileDigest],
-    /// Whether there has been no error so far. Secrets do not count, since they say nothing of integrity.
+    /// Whether there has been no error so far. Secrets and what reports say do not count.
     pub is_intact: bool,
 }
 
@@ -136,9 +149,7 @@ impl<'a> ReadFiles<'a> {
             if let Some(file) = &result.file {
                 (row.sha256, row.bytes) = (file.sha256().cloned(), Some(file.size));
             }
-            row.codes = Finding::error_codes(
-                result.findings.iter().chain(&result.raw_findings).filter(|finding| !finding.is_harmless_secret()),
-            );
+            row.codes = Finding::error_codes(&result.findings);
             row.status = match (row.codes.is_empty(), &result.file) {
                 (true, Some(_)) => Status::Pass,
                 (true, None) => Status::Blocked,
@@ -147,6 +158,25 @@ impl<'a> ReadFiles<'a> {
             rows.push(row);
         }
         rows
+    }
+
+    /// The same rows, with what the files say of themselves if they were read as reports.
+    pub fn rows_by_content(&self) -> CrossCheck {
+        let (mut checked, mut contradictions) = (CrossCheck::of(self.plain_rows()), self.contradicted_attestations());
+        for (number, (row, (expected, result))) in checked.entries.iter_mut().zip(self.entries()).enumerate() {
+            let Some((inspection, kind)) = result.inspection().and_then(|found| Some((found, found.facts.kind?)))
+            else {
+                continue;
+            };
+            fill_row(row, expected, result);
+            row.kind = Cow::Borrowed(kind);
+            if inspection.status.is_some_and(|status| !status.is_passing()) {
+                checked.statuses.push(ContentStatus { row: number, status: inspection.status, recorded: None });
+            }
+            let contradicted = contradictions.remove(&number).into_iter().flatten();
+            checked.unhashed.extend(contradicted.map(|finding| finding.for_entry(&row.id)));
+        }
+        checked
     }
 
     /// The findings of attestations that name an entry with another digest, by their numbers among the entries.
@@ -183,6 +213,13 @@ pub(super) fn fill_row(row: &mut Entry, expected: &ExpectedFile<'_>, result: &Fi
 pub struct CrossCheck {
     pub entries: Vec<Entry>,
     pub findings: FindingList,
+    /// The findings about entries that stay out of the replay hash, since another reader or flag would give others.
+    pub unhashed: FindingList,
+    pub statuses: Vec<ContentStatus>,
+    /// Against the baseline that the manifest itself records.
+    pub regressions: Vec<Regression>,
+    /// How many things the format's own rules have verified, beside the files that are pinned.
+    pub verified: usize,
     /// The format's own keys of the JSON report.
     pub details: Map<String, Value>,
     /// What a reviewer reads beside the verdict, as label and text.

@@ -1,7 +1,7 @@
 //! The formats that a target can have. A new one is a folder and a line in [`FORMATS`].
 //!
 //! A format describes: it parses its manifest, says which files that lists and what is signed, and checks its own
-//! rules. The pipeline does the rest for all formats alike. A format never hashes or scans a listed file, reads the
+//! rules. `gather/` does the rest for all formats alike. A format never hashes or scans a listed file, reads the
 //! policy, or decides whom to trust.
 
 mod bagit;
@@ -15,18 +15,22 @@ mod repeats;
 pub mod reports;
 mod riptide;
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use chrono::TimeDelta;
 use serde_json::{Map, Value};
 
-pub use self::inventory::{CrossCheck, Inventory, ReadFiles, Signature, Signed, SignedFile, SignedItem, UnlistedFiles};
+pub use self::inventory::{
+    CrossCheck, Inventory, Labels, ReadFiles, Signature, Signed, SignedFile, SignedItem, UnlistedFiles,
+};
 pub use self::probe::{Candidate, Probe, Purpose};
-use crate::json::Document;
-use crate::kinds::CustomKind;
+use crate::facts::entries::Regression;
 use crate::kinds::sniffer::Markers;
-use crate::model::{Finding, Inspection, Ledger, Severity};
+use crate::kinds::{Context, CustomKind};
+use crate::model::{Finding, Inspection, Ledger, Severity, Status};
 use crate::read::{ExpectedFile, Input, Loader};
 use crate::source::git::History;
-use crate::source::host::LoadedFile;
 use crate::source::{ReadError, SafePath};
 use crate::util::time::Time;
 
@@ -94,15 +98,25 @@ pub trait Loaded: Sync {
     fn inventory(&self) -> Inventory<'_>;
 
     /// Parses one of the files for which the inventory asks that.
-    fn inspect(&self, _file: &ExpectedFile<'_>, _input: &mut Input<'_>) -> Result<Option<Inspection>, ReadError> {
+    fn inspect(
+        &self,
+        _file: &ExpectedFile<'_>,
+        _input: &mut Input<'_>,
+        _context: &Context<'_>,
+    ) -> Result<Option<Inspection>, ReadError> {
         Ok(None)
+    }
+
+    /// The status that the manifest records for a file, if that is only what the readers of its time made of it.
+    fn recorded_status(&self, _file: &ExpectedFile<'_>) -> Option<Status> {
+        None
     }
 
     /// Checks the format's own rules against what was read, and writes them into the ledger.
     fn cross_check(&self, read: &ReadFiles<'_>, ledger: &mut Ledger) -> CrossCheck;
 
     /// The sections of the report that the replay hash covers, if the format defines that hash itself.
-    fn hashed_sections(&self, _findings: &[Finding]) -> Option<Map<String, Value>> {
+    fn hashed_sections(&self, _findings: &[Finding], _regressions: &[Regression]) -> Option<Map<String, Value>> {
         None
     }
 }
@@ -132,24 +146,20 @@ pub enum Rank {
     List,
 }
 
-/// The few things that a format may know of the caller's request.
+/// The few things that a format may know of the caller's options.
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
     pub now: Time,
     pub jobs: usize,
-    pub custom_kinds: &'a [CustomKind],
+    pub custom_kinds: &'a [Arc<CustomKind>],
     pub repository: Option<&'a dyn History>,
-    /// Whether the caller relies on the evidence, by trusting a key or by expecting or requiring anything of it.
-    pub is_relied_on: bool,
-    /// Whether the caller wants a verdict on the reports, so that no bundle version is judged more mildly.
-    pub is_gated: bool,
-    /// Whether anything will use the items of reports.
-    pub keeps_items: bool,
+    /// Whether the manifest only lies near what the caller named.
+    pub is_neighbour: bool,
+    /// The files and folders that are no part of loose reports.
+    pub left_out: &'a BTreeSet<String>,
     pub has_trusted_keys: bool,
     pub max_age: Option<TimeDelta>,
-    pub certification: Option<&'a LoadedFile>,
-    pub required_tier: Option<&'a str>,
-    pub requirements: Option<&'a Document>,
+    pub elizaos: &'a elizaos::Demands,
 }
 
 pub fn named(name: &str) -> Option<&'static dyn Format> {

@@ -1,15 +1,12 @@
 //! Loose reports, as a CI job leaves them. No manifest lists them, so each file's content tells its kind.
 //! It is not among the formats that `verify` detects, since nothing here is pinned.
 
-use std::borrow::Cow;
-
-use super::inventory::fill_row;
-use super::{Candidate, CrossCheck, Format, Inventory, Loaded, Options, ReadFiles, Signed};
-use crate::kinds::{self, Context, EvidenceKind};
+use super::{Candidate, CrossCheck, Format, Inventory, Labels, Loaded, Options, ReadFiles, Signed};
+use crate::kinds;
 use crate::model::items::first_few;
-use crate::model::{Code, Entry, Finding, Inspection, Ledger, ReleaseInfo, Severity, quote};
-use crate::read::{ExpectedFile, Input, Loader, Origin, paths};
-use crate::source::{ReadError, SafePath};
+use crate::model::{Code, Finding, Ledger, Severity, quote};
+use crate::read::{ExpectedFile, Loader, Origin, paths};
+use crate::source::{SafePath, folders_above};
 use crate::util::text::count;
 
 pub const NAME: &str = "reports";
@@ -35,21 +32,18 @@ impl Format for Reports {
 
     /// `path` is one file, or the root for everything beneath it.
     fn load<'a>(&self, loader: &mut Loader<'_>, path: &SafePath, options: Options<'a>) -> Option<Box<dyn Loaded + 'a>> {
-        let paths = if path.is_root() { files_beneath(loader)? } else { vec![path.clone()] };
-        let kinds = kinds::detect_each(loader.reader(), loader.root(), &paths);
-        Some(Box::new(LoadedReports {
-            files: paths.into_iter().zip(kinds).collect(),
-            keeps_items: options.keeps_items,
-        }))
+        let files = if path.is_root() { files_beneath(loader, options)? } else { vec![path.clone()] };
+        Some(Box::new(LoadedReports { files }))
     }
 }
 
-/// The files are sorted by path.
-fn files_beneath(loader: &mut Loader<'_>) -> Option<Vec<SafePath>> {
+fn files_beneath(loader: &mut Loader<'_>, options: Options<'_>) -> Option<Vec<SafePath>> {
     let found = loader.root().walk_except(&[".git"]).map_err(|error| paths::MANIFEST.refuse(".", &error).into());
     let mut files = Vec::new();
     for item in loader.ok(found)? {
-        files.extend(loader.ok(paths::listable(item)).flatten());
+        if !folders_above(&item.path).chain([&*item.path]).any(|path| options.left_out.contains(path)) {
+            files.extend(loader.ok(paths::listable(item)).flatten());
+        }
     }
     Some(files)
 }
@@ -68,67 +62,30 @@ fn left_empty(path: &SafePath) -> Option<Finding> {
 }
 
 struct LoadedReports {
-    files: Vec<(SafePath, &'static EvidenceKind)>,
-    keeps_items: bool,
-}
-
-impl LoadedReports {
-    fn kind_of(&self, file: &ExpectedFile<'_>) -> &'static EvidenceKind {
-        let number = self.files.binary_search_by_key(&file.path.as_str(), |(path, _)| path.as_str());
-        number.ok().and_then(|number| self.files.get(number)).map_or(kinds::FILE, |(_, kind)| kind)
-    }
+    files: Vec<SafePath>,
 }
 
 impl Loaded for LoadedReports {
     fn inventory(&self) -> Inventory<'_> {
-        let expected = |(path, kind): &(SafePath, &EvidenceKind)| ExpectedFile {
-            parsing: kind.parsing,
-            ..ExpectedFile::new(path.clone(), [], Origin::Found)
-        };
-        let help = "Reports without a manifest have no signature. Use a policy that trusts nobody, or set EVIDENCE_POLICY, \
-                    whose signers `check` leaves to the finished release.";
-        Inventory {
-            signed: Signed::No { help: help.into() },
-            release: ReleaseInfo { has_entry_statuses: true, ..ReleaseInfo::default() },
-            ..Inventory::of(self.files.iter().map(expected).collect(), "file")
-        }
-    }
-
-    fn inspect(&self, file: &ExpectedFile<'_>, input: &mut Input<'_>) -> Result<Option<Inspection>, ReadError> {
-        let kind = self.kind_of(file);
-        let context = Context { version: None, commit: None, repository: None, keeps_items: self.keeps_items };
-        let mut inspection = kind.inspect(input, &context)?;
-        kinds::refuse_other_kinds(&mut inspection, file.path.as_str(), kind.name);
-        inspection.treat_broken_as_failed();
-        Ok(Some(inspection))
+        let files = self.files.iter().map(|path| ExpectedFile::new(path.clone(), [], Origin::Found));
+        Inventory { labels: Labels::ByContent, signed: Signed::NoManifest, ..Inventory::of(files.collect(), "file") }
     }
 
     fn cross_check(&self, read: &ReadFiles<'_>, ledger: &mut Ledger) -> CrossCheck {
-        let (mut checked, mut contradictions) = (CrossCheck::default(), read.contradicted_attestations());
+        let mut checked = CrossCheck { verified: self.files.len(), ..read.rows_by_content() };
         let (mut understood, mut others) = (0, Vec::new());
-        for (index, (file, result)) in read.entries().enumerate() {
-            let (path, kind) = (file.path.as_str(), self.kind_of(file).name);
-            let mut row = Entry::unread(path, path, Cow::Borrowed(kind));
-            fill_row(&mut row, file, result);
-            let mut findings = contradictions.remove(&index).unwrap_or_default();
-            row.codes = Finding::error_codes(findings.iter().chain(&result.findings));
-            match result.inspection().and_then(|inspection| inspection.status) {
-                Some(_) if kind == kinds::FILE.name => {
-                    others.push(path);
-                    if row.bytes == Some(0) {
-                        findings.extend(left_empty(&file.path));
-                    }
-                }
-                Some(status) => {
-                    understood += 1;
-                    if !status.is_passing() {
-                        findings.push(Finding::not_passing(path, path, status));
-                    }
-                }
-                None => {}
+        for (row, (file, result)) in checked.entries.iter().zip(read.entries()) {
+            if result.inspection().is_none_or(|inspection| inspection.status.is_none()) {
+                continue;
             }
-            checked.findings.extend(findings.into_iter().map(|finding| finding.for_entry(path)));
-            checked.entries.push(row);
+            if row.kind != kinds::FILE.name {
+                understood += 1;
+                continue;
+            }
+            others.push(file.path.as_str());
+            if row.bytes == Some(0) {
+                checked.findings.extend(left_empty(&file.path).map(|finding| finding.for_entry(&row.id)));
+            }
         }
         // Without figures, the lines of several paths are one line.
         if understood + others.len() == self.files.len() {

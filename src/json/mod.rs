@@ -4,7 +4,6 @@ mod adapter;
 mod canonical;
 mod document;
 mod embedded;
-mod generated;
 mod node;
 mod parse;
 mod position;

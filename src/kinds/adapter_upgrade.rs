@@ -7,6 +7,7 @@ use crate::model::{BundleVersion, Code, Finding, quote};
 pub const KIND: EvidenceKind = EvidenceKind {
     name: "adapter-upgrade-evidence",
     since: BundleVersion::V1_0,
+    states_own_status: true,
     reader: super::Reader::Own {
         markers: &[&["contractVersion", "validator"]],
         inspect: |input, context| {

@@ -86,10 +86,4 @@ impl Detector {
         let suggested = || KINDS.iter().find(|kind| (kind.suggested_by)(&name, &self.sniffer));
         self.shown().or_else(suggested).unwrap_or(&file::KIND)
     }
-
-    /// Whether the file begins as XML or JSON of this kind, with no other output before it.
-    pub fn begins_as(&self, kind: &EvidenceKind) -> bool {
-        kind.is_shown_by(&self.sniffer)
-            || (self.sniffer.root_element().is_some() && self.shown().is_some_and(|shown| shown.name == kind.name))
-    }
 }

@@ -8,6 +8,7 @@ use crate::util::limits;
 pub const KIND: EvidenceKind = EvidenceKind {
     name: "evidence-pack",
     since: BundleVersion::V1_0,
+    states_own_status: true,
     reader: super::Reader::Own {
         markers: &[&["contractVersion", "skill"]],
         inspect: |input, _| contract::inspect(input, &json::EVIDENCE_PACK, "status", check),

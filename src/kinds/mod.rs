@@ -56,6 +56,8 @@ pub struct EvidenceKind {
     /// Whether a lower-case name suggests this kind for a file that shows none, such as a crashed tool leaves.
     pub suggested_by: fn(&str, &Sniffer) -> bool,
     pub parsing: Parsing,
+    /// Whether its status stands in the file. Otherwise it is what today's reader makes of the content.
+    pub states_own_status: bool,
     reader: Reader,
 }
 
@@ -75,6 +77,7 @@ impl EvidenceKind {
         for finding in inspection.findings.iter_mut().filter(|finding| finding.code == Code::LimitExceeded) {
             finding.place.path.get_or_insert_with(|| input.path().to_owned());
         }
+        inspection.facts.kind = Some(self.name).filter(|name| *name != FILE.name);
         inspection.facts.shown_kinds.retain(|shown| *shown != self.name);
         if let Some(report) = &mut inspection.facts.report {
             report.kind = self.name;
@@ -127,16 +130,13 @@ pub fn named(name: &str) -> Option<&'static EvidenceKind> {
 }
 
 /// Makes it an error that a file shows another kind than the one that it was read as.
-pub fn refuse_other_kinds(inspection: &mut Inspection, path: &str, listed_kind: &str) {
+pub fn refuse_other_kinds(inspection: &mut Inspection, path: &str) {
+    let Some(own) = inspection.facts.kind else { return };
     for shown in std::mem::take(&mut inspection.facts.shown_kinds) {
-        inspection.findings.push(hidden_report(path, listed_kind, shown));
+        let message = format!("{} is listed as `{own}`, but is of the kind `{shown}`", quote(path));
+        inspection.findings.push(Finding::new(Code::EntryKindMismatch, message).in_file(path));
         inspection.status = None;
     }
-}
-
-fn hidden_report(path: &str, listed_kind: &str, shown_kind: &str) -> Finding {
-    let message = format!("{} is listed as `{listed_kind}`, but is of the kind `{shown_kind}`", quote(path));
-    Finding::new(Code::EntryKindMismatch, message).in_file(path)
 }
 
 /// Why content is not of its kind.

@@ -66,10 +66,6 @@ impl<'a> Xml<'a> {
         }
     }
 
-    pub fn is_behind_other_output(&self) -> bool {
-        self.is_behind_other_output
-    }
-
     /// Once the document has been read: the output that follows it.
     pub fn after_root(&self) -> &'a str {
         if self.is_behind_other_output { self.file.get(self.root_end..).unwrap_or_default() } else { "" }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Clean, Finding, Outcome, Report};
+use super::{Case, Clean, Outcome, Report, Verdict};
 
 /// One report, with what an output needs to place it.
 #[derive(Debug)]
@@ -67,11 +67,15 @@ impl Item {
 }
 
 impl Totals {
-    /// `findings` are about the run as a whole.
-    pub fn new(findings: Vec<Finding>) -> Self {
-        let mut run = Outcome::of(findings);
-        run.headline = Some(if run.ok() { "searched" } else { "rejected" }.into());
-        Self { verified: 0, rejected: 0, run: Item::result(".", Report::new(run)) }
+    /// The verdict is on the run as a whole, apart from its targets.
+    pub fn new(run: Verdict) -> Self {
+        let headline = if run.ok() { "searched" } else { "rejected" };
+        Self { verified: 0, rejected: 0, run: Item::result(".", Report::new(run.titled(headline))) }
+    }
+
+    /// For a run that is nothing more than its one target.
+    pub fn single() -> Self {
+        Self::new(Case::of(Outcome::default(), Vec::new()).without_excuses())
     }
 
     pub fn count(&mut self, item: &Item) {

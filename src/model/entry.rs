@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+use super::Place;
 use crate::util::digest::Digest;
 
 #[derive(Clone, Debug)]
@@ -38,9 +39,27 @@ impl Entry {
         }
     }
 
+    /// The codes stay sorted, and each is there once.
+    pub fn add_code(&mut self, code: &str) {
+        if let Err(place) = self.codes.binary_search_by_key(&code, String::as_str) {
+            self.codes.insert(place, code.to_owned());
+        }
+    }
+
     pub fn counts_json(&self) -> Value {
         self.counts.iter().copied().collect()
     }
+}
+
+/// What the content of an entry shows, where that is a failure or not what the manifest records.
+#[derive(Debug)]
+pub struct ContentStatus {
+    /// The number of the entry's row.
+    pub row: usize,
+    /// Absent if the content is too broken to show one.
+    pub status: Option<Status>,
+    /// The status that it may not be worse than, and where the manifest says so.
+    pub recorded: Option<(Status, Place)>,
 }
 
 pub type Counts = Vec<(&'static str, u64)>;

@@ -1,6 +1,6 @@
 //! One thing that is wrong, and where.
 
-use super::{Code, Severity, Status, quote};
+use super::{Area, Code, Severity};
 use crate::util::limits::{self, Limit};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,32 +21,19 @@ pub struct Finding {
     pub secret: Option<Box<Secret>>,
 }
 
-/// What a waiver and the bundle's version need to know of a secret. It is not shown.
+/// What a waiver needs to know of a secret.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Secret {
     pub rule: &'static str,
     /// The file inside an archive that holds it.
     pub member: Option<String>,
-    pub origin: SecretOrigin,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SecretOrigin {
-    /// One of the rules that every bundle version has.
-    Frozen,
-    /// Such a rule matched a setting or a well-known example.
-    Harmless,
-    /// Such a rule matched in a tar that looks like text. Only a stored bundle is scanned as it looks.
-    InTar,
-    /// A later rule for a provider's token.
-    Token,
-    /// A later rule that is looser, or the scan inside a binary or an archive.
-    Other,
 }
 
 /// What one finding asks of a waiver, beyond what its code allows. The later ones are the stricter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Waivability {
+    /// It says that an entry has failed, or is worse than its record, so `--accept` lifts it too.
+    ByAccepting,
     AsItsCode,
     /// The entry's result could not be read, and may be a failure. The caller must also accept that.
     IfEntryIsAccepted,
@@ -131,11 +118,6 @@ impl Finding {
         Self::new(Code::LimitExceeded, format!("{what} {limit}"))
     }
 
-    pub fn not_passing(id: &str, path: &str, status: Status) -> Self {
-        let message = format!("the entry {} has the status `{status}`", quote(id));
-        Self::new(Code::EntryNotPassing, message).in_file(path).for_entry(id)
-    }
-
     /// A line of a list or a tag file that cannot be parsed.
     pub fn bad_line(code: Code, file: &str, (line, why): (usize, &str)) -> Self {
         Self::new(code, format!("line {line} cannot be read: {why}")).at(Place::line(file, line))
@@ -174,26 +156,8 @@ impl Finding {
         Self { severity, ..self }
     }
 
-    /// Makes the paths of a finding about a target in `folder` start from the folder above.
-    pub fn move_below(&mut self, folder: &str) {
-        for place in [Some(&mut self.place), self.related.as_deref_mut()].into_iter().flatten() {
-            if let Some(path) = &mut place.path
-                && !folder.is_empty()
-            {
-                *path = format!("{folder}/{path}");
-            }
-        }
-    }
-
     pub fn unwaivable(self) -> Self {
         Self { waivability: Waivability::Never, ..self }
-    }
-
-    /// For a comparison, which takes a failed entry as it is.
-    pub fn accept_entry(&mut self) {
-        if self.waivability == Waivability::IfEntryIsAccepted {
-            self.waivability = Waivability::AsItsCode;
-        }
     }
 
     pub fn is_waivable(&self) -> bool {
@@ -202,10 +166,6 @@ impl Finding {
 
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
-    }
-
-    pub fn is_harmless_secret(&self) -> bool {
-        self.secret.as_ref().is_some_and(|secret| secret.origin == SecretOrigin::Harmless)
     }
 
     /// About what it takes in memory.
@@ -235,6 +195,16 @@ impl Finding {
             Some(detail) => format!("{}:{detail}", self.code.name()),
             None => self.code.name().to_owned(),
         }
+    }
+
+    /// The sorted, unique codes of one severity, as a verdict lists them.
+    pub fn listed_codes(findings: &[Self], severity: Severity) -> Vec<String> {
+        let listed = |finding: &Self| match finding.code.area() {
+            Area::Entries | Area::Regression => finding.code.name().to_owned(),
+            _ => finding.full_code(),
+        };
+        let codes = findings.iter().filter(|finding| finding.severity == severity).map(listed);
+        std::collections::BTreeSet::from_iter(codes).into_iter().collect()
     }
 
     /// The sorted, unique full codes of the errors among `findings`.

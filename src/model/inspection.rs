@@ -14,6 +14,8 @@ pub struct Inspection {
 
 #[derive(Debug, Default)]
 pub struct Facts {
+    /// The built-in kind that it was read as, unless that is `file`.
+    pub kind: Option<&'static str>,
     pub counts: Counts,
     /// Present for the kinds that are read item by item.
     pub report: Option<Box<ParsedReport>>,
@@ -55,8 +57,14 @@ impl Inspection {
     }
 
     pub const fn of_plain_file() -> Self {
-        let facts =
-            Facts { counts: Vec::new(), report: None, is_plain_file: true, shown_kinds: Vec::new(), result: None };
+        let facts = Facts {
+            kind: None,
+            counts: Vec::new(),
+            report: None,
+            is_plain_file: true,
+            shown_kinds: Vec::new(),
+            result: None,
+        };
         Self { status: Some(Status::Pass), facts, findings: Vec::new() }
     }
 
@@ -66,11 +74,11 @@ impl Inspection {
     }
 
     pub fn says_nothing(&self) -> bool {
-        self.status.is_none() && !self.has_details()
+        self.status.is_none() && self.facts.kind.is_none() && !self.has_details()
     }
 
     fn has_details(&self) -> bool {
-        let Facts { counts, report, is_plain_file: _, shown_kinds, result } = &self.facts;
+        let Facts { kind: _, counts, report, is_plain_file: _, shown_kinds, result } = &self.facts;
         let has_facts = !counts.is_empty() || report.is_some() || !shown_kinds.is_empty() || result.is_some();
         has_facts || !self.findings.is_empty()
     }

@@ -4,38 +4,40 @@ mod batch;
 mod code;
 mod commit;
 mod entry;
+mod expectations;
 mod finding;
 mod finding_list;
 mod inspection;
 pub mod items;
-mod ledger;
 mod outcome;
 pub mod review;
 mod sanitize;
 mod signer;
+mod verdict;
 mod version;
 
 pub use self::batch::{Item, JsonForm, Plan, Site, Totals};
 pub use self::code::{Area, Code, Severity};
 pub use self::commit::{is_expected_commit, same_commit};
-pub use self::entry::{Change, Counts, Entry, Status};
-pub use self::finding::{Finding, Place, Secret, SecretOrigin, Snippet, Waivability};
+pub use self::entry::{Change, ContentStatus, Counts, Entry, Status};
+pub use self::expectations::Expectations;
+pub use self::finding::{Finding, Place, Secret, Snippet, Waivability};
 pub use self::finding_list::FindingList;
 pub use self::inspection::{AttestedSubject, Facts, Inspection, NamedResult};
-pub use self::ledger::{Check, Checks, Ledger};
-pub use self::outcome::{FINDINGS_BUDGET, FileDigest, Omitted, Outcome, ReleaseInfo, Replay, Table, WaiverResult};
+pub use self::outcome::{FileDigest, Outcome, ReleaseInfo, Replay, Table};
 pub use self::sanitize::{Clean, MASK, identifier, is_control, mask_value, quote, shown_path};
 pub use self::signer::{SignatureCheck, SignerInfo};
+pub use self::verdict::{
+    Audit, Case, Check, Excuses, Extent, FINDINGS_BUDGET, Findings, Ledger, Omitted, Purpose, Verdict, Waived, Waiver,
+    WaiverResult,
+};
 pub use self::version::BundleVersion;
 
-/// An outcome that is fit to show.
-pub type Report = Clean<Outcome>;
+/// A verdict that is fit to show.
+pub type Report = Clean<Verdict>;
 
-/// A rejection that ends a command early.
-pub type Rejection = Box<Outcome>;
+/// Why a command ends early.
+pub type Rejection = Findings;
 
-impl From<Box<Finding>> for Rejection {
-    fn from(finding: Box<Finding>) -> Self {
-        Self::new(Outcome::of(vec![*finding]))
-    }
-}
+/// The verdict of a command that will not print what was asked of it.
+pub type Refusal = Box<Verdict>;

@@ -1,30 +1,28 @@
-//! Reads the policy file. Anything in it that cannot be used is an error, so a mistake never gives a weaker policy.
+//! Reads one policy file. Anything in it that cannot be used is an error, so a mistake never gives a weaker policy.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use chrono::TimeDelta;
 
-use super::waivers::Waived;
-use super::{Gates, PackagePattern, Pattern, Policy, Requirements, Waiver};
+use super::rules::ROWS;
+use super::{Policy, Rule};
 use crate::json::{self, Document, Node, Quoting, Toml, Validator};
 use crate::kinds::CustomKind;
-use crate::model::{Clean, Code, Finding, Status, quote};
+use crate::model::{Code, Finding, Waived, Waiver, quote};
 use crate::secrets;
 use crate::source::host;
-use crate::trust::{TrustSettings, key_file};
+use crate::trust::key_file;
 use crate::util::digest::Digest;
+use crate::util::pattern::Pattern;
 use crate::util::text;
 use crate::util::time::{self, Time};
 
-/// The policy and whom it trusts, or a line for each thing that is wrong.
-pub fn load(path: &Path) -> Result<(Policy, TrustSettings), String> {
-    let name = Clean::typed_path(path).reopen();
-    let bytes = host::read(path).map_err(|error| format!("the policy {name} {error}"))?;
-    parse(&name, &bytes, path.parent().unwrap_or(path))
-}
-
-/// The paths in the policy start from `folder`.
-pub fn parse(name: &str, bytes: &[u8], folder: &Path) -> Result<(Policy, TrustSettings), String> {
+/// The paths in the file start from `folder`. The error has a line for each thing that is wrong.
+pub(super) fn add(policy: &mut Policy, name: &str, bytes: &[u8], folder: &Path) -> Result<(), String> {
+    if policy.sha256.replace(Digest::sha256(bytes)).is_some() {
+        return Err("a policy is given twice, and one would replace the other".into());
+    }
     let text::Decoded { text, is_malformed } = text::decode(bytes);
     key_file::refuse_private(text.as_bytes()).map_err(|why| format!("{name}: {why}"))?;
     if is_malformed && let Some(at) = text.find(char::REPLACEMENT_CHARACTER) {
@@ -33,21 +31,22 @@ pub fn parse(name: &str, bytes: &[u8], folder: &Path) -> Result<(Policy, TrustSe
     let toml = Toml::parse(&text).map_err(|(line, message)| format!("{name}:{line}: {message}"))?;
     let root = toml.document.root();
     let mut reader = Reader { folder, errors: json::POLICY.check(root, Code::Schema) };
-    let trust = reader.trust_settings(root);
-    let policy = Policy {
-        sha256: Some(Digest::sha256(bytes)),
-        require: reader.requirements(root.get("require")),
-        gates: Gates::read(root),
-        kinds: root.get("kind").items().filter_map(|kind| reader.kind(kind, root.get("kind"))).collect(),
-        waivers: root.get("waiver").items().filter_map(|waiver| reader.waiver(waiver)).collect(),
-    };
+    reader.add_trust(root, &mut policy.trust);
+    reader.add_rules(root, &mut policy.rules);
+    policy.reading.retries |= root.at("tests.retries").bool() == Some(true);
+    policy.reading.vex |= root.at("findings.vex").bool() == Some(true);
+    for kind in root.get("kind").items() {
+        let kind = reader.kind(kind, &policy.kinds);
+        policy.kinds.extend(kind.map(Arc::new));
+    }
+    policy.waivers.extend(root.get("waiver").items().filter_map(|waiver| reader.waiver(waiver)));
     if reader.errors.is_empty() {
-        return Ok((policy, trust));
+        return Ok(());
     }
     reader.errors.sort_by_key(|error| toml.line_of(error));
     let line = |error: &Finding| {
         let help = error.help.as_ref().map(|help| format!(". {help}")).unwrap_or_default();
-        format!("{name}:{}: {}{help}\n", toml.line_of(error), error.message)
+        format!("{name}:{}: {}{help}\n", toml.line_of(error), error.message.trim_end())
     };
     Err(reader.errors.iter().map(line).collect())
 }
@@ -76,17 +75,16 @@ impl Reader<'_> {
         self.read(node, |text| time::parse_typed(text).map(|moment| moment + rest_of_day(text)))
     }
 
-    fn requirements(&mut self, require: Node<'_>) -> Requirements {
-        let texts = |key| require.get(key).items().filter_map(Node::str).map(str::to_owned).collect();
-        Requirements {
-            signature: require.get("signature").bool().unwrap_or_default(),
-            entries: texts("entries"),
-            kinds: texts("kinds"),
-            min_status: require.get("min-status").str().and_then(Status::parse),
-            max_age: self.read(require.get("max-age"), time::parse_span),
-            max_report_age: self.read(require.get("max-report-age"), time::parse_span),
-            retention_days: require.get("retention-days").int(),
+    fn add_rules(&mut self, root: Node<'_>, rules: &mut Vec<Rule>) {
+        for (row, &(key, needs, read)) in ROWS.iter().enumerate() {
+            let value = root.at(key);
+            match value.exists().then(|| read(value, root)) {
+                Some(Ok(limits)) => rules.extend(limits.into_iter().map(|limit| Rule { row, key, needs, limit })),
+                Some(Err(message)) => self.errors.push(value.finding(Code::Schema, message)),
+                None => {}
+            }
         }
+        rules.sort_by_key(|rule| rule.row);
     }
 
     /// A path in the policy is relative to the policy's own folder.
@@ -94,13 +92,13 @@ impl Reader<'_> {
         self.folder.join(node.str().unwrap_or_default().replace('\\', "/"))
     }
 
-    fn kind(&mut self, kind: Node<'_>, all: Node<'_>) -> Option<CustomKind> {
+    fn kind(&mut self, kind: Node<'_>, known: &[Arc<CustomKind>]) -> Option<CustomKind> {
         let path = self.resolve_path(kind.get("schema"));
         let schema = self.read(kind.get("schema"), |written| {
             load_schema(&path).map_err(|why| format!("the schema {} {why}", quote(written)))
         });
         let name = self.read(kind.get("name"), |name| {
-            let repeated = all.items().any(|other| other.offset() < kind.offset() && other.get("name").is(name));
+            let repeated = known.iter().any(|known| known.name == name);
             if repeated { Err(format!("the kind {} is defined twice", quote(name))) } else { Ok(name.to_owned()) }
         });
         let (schema, schema_sha256) = schema?;
@@ -129,7 +127,7 @@ impl Reader<'_> {
         let waived = code
             .or(text("finding").map(|rule| Waived::Finding(Pattern::new(rule))))
             .or(text("test").map(|name| Waived::Test(Pattern::new(name))))
-            .or(text("component").map(|name| Waived::Component(PackagePattern::new(name))));
+            .or(text("component").map(|name| Waived::Component(Pattern::new(name))));
         Some(Waiver {
             waived: waived?,
             rule,

@@ -1,42 +1,53 @@
-//! The caller's policy: what a release must have, the gates on its reports, which kinds of entry it may add, and which findings are waived.
+//! The caller's policy: its rules, whom it trusts, which kinds of entry it adds, and what it waives.
 
 mod file;
-pub mod gates;
-mod item_waivers;
-mod pattern;
-pub mod requirements;
+mod rules;
 mod trust;
-pub mod waivers;
 
+use std::path::Path;
 use std::sync::Arc;
 
-pub use self::file::{load, parse};
-pub use self::gates::Gates;
-use self::item_waivers::PackagePattern;
-use self::pattern::Pattern;
-pub use self::requirements::Requirements;
-pub use self::waivers::Waiver;
+pub use self::rules::{LicenseLists, Limit, Need, Rule};
+use crate::facts::Reading;
 use crate::kinds::CustomKind;
+use crate::model::{Clean, Waiver};
+use crate::source::host;
+use crate::trust::TrustSettings;
 use crate::util::digest::Digest;
 
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
-    /// Of the policy file. It is absent if the caller gave none.
-    pub sha256: Option<Digest>,
-    pub require: Requirements,
-    pub gates: Gates,
-    pub kinds: Arc<[CustomKind]>,
+    sha256: Option<Digest>,
+    pub rules: Vec<Rule>,
+    pub reading: Reading,
+    pub trust: TrustSettings,
+    pub kinds: Vec<Arc<CustomKind>>,
     pub waivers: Vec<Waiver>,
 }
 
 impl Policy {
-    pub fn without_requirements(&self) -> Self {
-        Self { require: Requirements::default(), gates: Gates::default(), ..self.clone() }
+    /// The error has a line for each thing that is wrong.
+    pub fn add_file(&mut self, path: &Path) -> Result<(), String> {
+        let name = Clean::typed_path(path).reopen();
+        let bytes = host::read(path).map_err(|error| format!("the policy {name} {error}"))?;
+        file::add(self, &name, &bytes, path.parent().unwrap_or(path))
+    }
+
+    /// The same for the text of a file, whose paths start from the working folder.
+    pub fn add_text(&mut self, text: &str) -> Result<(), String> {
+        file::add(self, "the policy", text.as_bytes(), Path::new(""))
+    }
+
+    pub fn digest(&self) -> Option<Digest> {
+        self.sha256.clone()
+    }
+
+    pub fn has_gates(&self) -> bool {
+        self.rules.iter().any(Rule::is_gate)
     }
 
     /// Whether it says anything about single items, so that those must be kept when reports are read.
     pub fn needs_items(&self) -> bool {
-        let reading = self.gates.reading;
-        !self.gates.is_empty() || reading.retries || reading.vex || self.waivers.iter().any(Waiver::is_for_items)
+        self.has_gates() || self.reading.retries || self.reading.vex || self.waivers.iter().any(Waiver::is_for_items)
     }
 }

@@ -9,18 +9,16 @@ use crate::trust::{Identity, Narrowing, Role, TrustEntry, TrustSettings, Trusted
 const SIGNERS: [&str; 4] = ["key", "certificate-identity", "certificate-identity-regexp", "github"];
 
 impl Reader<'_> {
-    pub(super) fn trust_settings(&mut self, root: Node<'_>) -> TrustSettings {
-        let mut settings = TrustSettings::default();
+    pub(super) fn add_trust(&mut self, root: Node<'_>, settings: &mut TrustSettings) {
         for entry in root.get("trust").items().filter(|entry| entry.is_object()) {
-            self.trust_entry(entry, &mut settings);
+            self.trust_entry(entry, settings);
         }
-        settings.policy_threshold =
-            root.at("require.signers").int().map(|signers| signers.try_into().unwrap_or(usize::MAX));
+        let signers = root.at("require.signers").int().map(|signers| signers.try_into().unwrap_or(usize::MAX));
+        settings.policy_threshold = settings.policy_threshold.max(signers);
         let path = self.resolve_path(root.get("trusted-root"));
         if let Some(roots) = self.read(root.get("trusted-root"), |_| TrustedRoots::load(&path)) {
             settings.roots = roots.into();
         }
-        settings
     }
 
     fn trust_entry(&mut self, entry: Node<'_>, settings: &mut TrustSettings) {

@@ -103,8 +103,8 @@ pub struct FileResult {
     /// Absent if the file could not be read to its end.
     pub file: Option<HashedFile>,
     pub findings: Vec<Finding>,
-    /// Secrets that stay out of the replay hash; see `ScanResult`.
-    pub raw_findings: Vec<Finding>,
+    /// What the secret scan found. It stays out of the replay hash, so that the rules are free to change.
+    pub unhashed: Vec<Finding>,
 }
 
 pub struct HashedFile {
@@ -191,7 +191,7 @@ impl FileResult {
             is_plain_file: false,
             is_matched,
         };
-        Self { file: Some(file), findings, raw_findings: Vec::new() }
+        Self { file: Some(file), findings, unhashed: Vec::new() }
     }
 
     /// Compares anew, with more digests of the same bytes.
@@ -228,7 +228,7 @@ pub fn read_files<A: IntoIterator<Item = Algorithm>>(
         Hasher::new(pinned.map(Digest::algorithm).chain(also_hash(index)))
     };
     let count = |file: &ExpectedFile<'_>, result: FileResult| {
-        let findings = result.findings.iter().chain(&result.raw_findings);
+        let findings = result.findings.iter().chain(&result.unhashed);
         let bytes: usize = findings.map(|finding| finding.bytes() + file.entry_id().map_or(0, str::len)).sum();
         // The caller looks at both totals afterwards.
         let _ = (finding_bytes.add(bytes), reader.allowance.take(bytes));
@@ -246,8 +246,7 @@ pub fn read_files<A: IntoIterator<Item = Algorithm>>(
         if let Some(inspection) = &mut inspection {
             result.findings.extend(std::mem::take(&mut inspection.findings));
         }
-        result.findings.extend(scan.findings);
-        result.raw_findings = scan.raw_findings;
+        result.unhashed = scan.findings;
         if let Some(file) = &mut result.file {
             file.is_hard_linked = is_hard_linked;
             file.is_binary = scan.is_binary;

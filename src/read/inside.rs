@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, Read};
 
 use crate::model::quote;
-use crate::secrets::{self, Confidence, LineHit, Scanner};
+use crate::secrets::{self, LineHit, Scanner};
 use crate::source::archive::contents;
 use crate::util::decoder::{Chunk, Decoder};
 use crate::util::text::count;
@@ -81,7 +81,7 @@ impl Inside {
     fn add(&mut self, member: &str, scanner: Scanner) {
         let (is_text, first) = (!scanner.is_for_binary(), self.hits.len());
         for hit in scanner.finish() {
-            if !hit.rule.is_credential() || hit.confidence == Confidence::Harmless {
+            if !hit.rule.is_credential() {
                 continue;
             }
             let is_located = first < MOST_LOCATED;

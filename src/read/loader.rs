@@ -41,10 +41,6 @@ impl<'a> Loader<'a> {
     }
 
     /// The manifest's folder, to look names up in.
-    pub fn reader(&self) -> &'a Reader {
-        self.reader
-    }
-
     pub fn root(&self) -> &'a Root {
         self.root
     }
@@ -164,7 +160,7 @@ impl<'a> Loader<'a> {
             let mut input = Input::new(content, self.mode);
             Ok((parse(&mut input)?, size, input.finish()?))
         })?;
-        self.report_all(scan.findings.into_iter().chain(scan.raw_findings));
+        self.report_all(scan.findings);
         let sha256 = digests.first().cloned().ok_or_else(|| ReadError::Unreadable("it was not hashed".into()))?;
         if root.is(self.root) {
             self.already_read.insert(path.clone(), (bytes, digests));

@@ -2,13 +2,13 @@
 //!
 //! The raw bytes are always scanned as they go by. Escapes can hide a secret from that scan, so the decoded text of
 //! a file that is parsed is scanned too. Once all of a file has been decoded, that scan is the more exact one, and
-//! the raw scan only counts in [`ScanMode::EveryByte`].
+//! the raw scan only counts in [`ScanMode::Export`].
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::inside::{Inside, MemberHit};
 use crate::json::{Document, Node, Quoting};
-use crate::model::{Code, Finding, Place, Secret, SecretOrigin, Severity, mask_value, quote};
+use crate::model::{Code, Finding, Place, Secret, Severity, mask_value, quote};
 use crate::secrets::{self, Class, Confidence, LineHit, Rule, Scanner};
 use crate::source::archive::contents;
 use crate::util::decoder::{Chunk, Decoder, is_terminal_log};
@@ -16,18 +16,10 @@ use crate::util::decoder::{Chunk, Decoder, is_terminal_log};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ScanMode {
     Off,
-    /// Text files are scanned, and binary files are only counted.
-    Text,
-    /// Binary files are searched too, and archives are opened one level deep.
-    Inside,
-    /// The same, and the raw bytes of a parsed file count as well as its decoded text.
-    EveryByte,
-}
-
-impl ScanMode {
-    pub fn looks_inside(self) -> bool {
-        matches!(self, Self::Inside | Self::EveryByte)
-    }
+    /// Text, binary files and what archives hold are scanned.
+    On,
+    /// The scan of evidence that is handed on. The raw bytes of a parsed file count as well as its decoded text.
+    Export,
 }
 
 /// Gives the codes under which a secret is reported. In a JSON document it is also told where the secret stands.
@@ -38,7 +30,7 @@ pub fn locations_warn(rule: &Rule, _: Option<Node<'_>>) -> &'static [Code] {
     if rule.is_credential() { &[Code::SecretLikeContent] } else { &[Code::PrivateLocation] }
 }
 
-/// In the documents that bundle versions up to 1.2.0 define, a location is as much an error as a credential.
+/// In a document that is written to be passed on, a location is as much an error as a credential.
 pub fn always_an_error(_: &Rule, _: Option<Node<'_>>) -> &'static [Code] {
     &[Code::SecretLikeContent]
 }
@@ -69,9 +61,6 @@ struct Hit {
 #[derive(Default)]
 pub struct ScanResult {
     pub findings: Vec<Finding>,
-    /// What only the raw scan of a parsed or binary file found. Stored replay hashes were taken without that
-    /// scan, so these findings must stay out of the hash.
-    pub raw_findings: Vec<Finding>,
     pub is_binary: bool,
     /// Why a part of an archive was not scanned.
     pub unscanned: Option<String>,
@@ -98,7 +87,7 @@ impl<'a> Scan<'a> {
 
     /// Whether this is the first chunk of a file that is to be opened as an archive.
     pub(super) fn opens(&mut self, chunk: &[u8]) -> bool {
-        let opens = !self.has_begun && self.mode.looks_inside() && contents::is_packed(chunk);
+        let opens = !self.has_begun && self.mode != ScanMode::Off && contents::is_packed(chunk);
         self.is_packed |= opens;
         opens
     }
@@ -119,7 +108,7 @@ impl<'a> Scan<'a> {
             }
         }
         // A file may begin like UTF-16 and go on in ASCII, which decoding would turn into something else.
-        if self.mode.looks_inside() && (!is_plain || self.is_packed) {
+        if self.mode != ScanMode::Off && (!is_plain || self.is_packed) {
             let is_log = || self.is_binary && !self.is_packed && is_terminal_log(chunk);
             self.binary
                 .get_or_insert_with(|| if is_log() { Scanner::default() } else { Scanner::for_binary() })
@@ -171,24 +160,20 @@ impl<'a> Scan<'a> {
         let Inside { hits: in_members, skipped, is_complete, has_unread_text } = self.inside.unwrap_or_default();
         // A tar may look like text. Its members have then been judged as those of any archive are.
         if is_complete && !has_unread_text {
-            streamed.retain(|hit| matches!(hit.origin(), Some(SecretOrigin::Frozen | SecretOrigin::Harmless)));
-            for secret in streamed.iter_mut().filter_map(|hit| hit.finding.secret.as_mut()) {
-                if secret.origin == SecretOrigin::Frozen {
-                    secret.origin = SecretOrigin::InTar;
-                }
-            }
+            streamed.clear();
         }
         let (first, mut raw) = if self.is_parsed { (self.decoded, streamed) } else { (streamed, Vec::new()) };
         if self.is_wholly_decoded {
             // In JSON a name and its value are two strings, which only the raw scan sees together.
-            let needs_raw = |hit: &Hit| hit.origin() == Some(SecretOrigin::Other);
-            raw.retain(|hit| needs_raw(hit) || (self.mode == ScanMode::EveryByte && hit.rule.is_credential()));
+            raw.retain(|hit| {
+                hit.rule.is_for_named_values() || (self.mode == ScanMode::Export && hit.rule.is_credential())
+            });
         }
         raw.extend(self.guessed);
         if let Some(scanner) = self.binary {
             let is_binary = scanner.is_for_binary();
             for Hit { rule, mut finding } in hits_in_text(self.path, scanner) {
-                let is_bare_key = rule.class == Class::Key && self.mode == ScanMode::EveryByte && !self.is_packed;
+                let is_bare_key = rule.class == Class::Key && self.mode == ScanMode::Export && !self.is_packed;
                 if is_binary && rule.class != Class::Token && !is_bare_key {
                     finding.severity = Severity::Warning;
                 }
@@ -207,30 +192,24 @@ impl<'a> Scan<'a> {
         }
         for hit in raw {
             if reported.insert(hit.identity()) {
-                result.raw_findings.push(hit.finding);
+                result.findings.push(hit.finding);
             }
         }
-        result.raw_findings.extend(in_members.into_iter().map(|found| finding_in_member(self.path, found)));
+        result.findings.extend(in_members.into_iter().map(|found| finding_in_member(self.path, found)));
         result
     }
 }
 
 impl Hit {
-    fn origin(&self) -> Option<SecretOrigin> {
-        self.finding.secret.as_ref().map(|secret| secret.origin)
-    }
-
     /// Two scans report an error once for each line, and a warning once for the whole file.
-    fn identity(&self) -> (&'static str, bool, Option<usize>) {
-        let is_harmless = self.origin() == Some(SecretOrigin::Harmless);
-        (self.rule.name, is_harmless, self.finding.place.line.filter(|_| self.finding.is_error()))
+    fn identity(&self) -> (&'static str, Option<usize>) {
+        (self.rule.name, self.finding.place.line.filter(|_| self.finding.is_error()))
     }
 }
 
 /// The secrets in a document that a command has made itself, or is about to print.
 pub fn secrets_in_json(document: &Document, codes: SecretCodes) -> Vec<Finding> {
-    let hits = hits_in_json(document, codes).into_iter();
-    hits.filter(|hit| hit.origin() != Some(SecretOrigin::Harmless)).map(|hit| hit.finding).collect()
+    hits_in_json(document, codes).into_iter().map(|hit| hit.finding).collect()
 }
 
 fn hits_in_json(document: &Document, codes: SecretCodes) -> Vec<Hit> {
@@ -239,11 +218,13 @@ fn hits_in_json(document: &Document, codes: SecretCodes) -> Vec<Hit> {
         for hit in secrets::hits_in(text) {
             // The key of a withheld document is not behind its header, but in other strings.
             let is_split_key = document.is_withheld() && hit.rule.class == Class::Key;
-            let confidence = if is_split_key { Confidence::Likely } else { hit.confidence };
-            let (rule, origin) = (hit.rule, origin(hit.rule, confidence, hit.is_frozen));
+            if hit.confidence == Confidence::Harmless && !is_split_key {
+                continue;
+            }
+            let rule = hit.rule;
             for code in codes(rule, Some(node)) {
-                let none_yet = || FirstHits { rule, code: *code, origin, amount: 0, first: BTreeMap::new() };
-                sorts.entry((rule.name, code.name(), origin as u8)).or_insert_with(none_yet).add(node, number);
+                let none_yet = || FirstHits { rule, code: *code, amount: 0, first: BTreeMap::new() };
+                sorts.entry((rule.name, code.name())).or_insert_with(none_yet).add(node, number);
                 number += 1;
             }
         }
@@ -256,7 +237,6 @@ fn hits_in_json(document: &Document, codes: SecretCodes) -> Vec<Hit> {
 struct FirstHits<'a> {
     rule: &'static Rule,
     code: Code,
-    origin: SecretOrigin,
     amount: usize,
     /// By their offsets, and then by the order in which they were found.
     first: BTreeMap<(usize, usize), Node<'a>>,
@@ -272,8 +252,8 @@ impl<'a> FirstHits<'a> {
     }
 
     fn into_hits(self) -> Vec<((usize, usize), Hit)> {
-        let Self { rule, code, origin, amount, first } = self;
-        let hit = |node: Node<'_>| Hit { rule, finding: finding(code, rule, origin).at(node.place()) };
+        let Self { rule, code, amount, first } = self;
+        let hit = |node: Node<'_>| Hit { rule, finding: finding(code, rule).at(node.place()) };
         let mut hits: Vec<_> = first.into_iter().map(|(order, node)| (order, hit(node))).collect();
         if let Some((_, last)) = hits.last_mut().filter(|(_, last)| last.finding.is_error()) {
             last.finding.message += &more(amount.saturating_sub(secrets::MOST_LOCATED));
@@ -284,9 +264,9 @@ impl<'a> FirstHits<'a> {
 
 fn hits_in_text(path: &str, scanner: Scanner) -> Vec<Hit> {
     let mut hits = Vec::new();
-    for LineHit { rule, confidence, is_frozen, line, more: later } in scanner.finish() {
+    for LineHit { rule, line, more: later, .. } in scanner.finish() {
         for code in locations_warn(rule, None) {
-            let mut finding = finding(*code, rule, origin(rule, confidence, is_frozen)).at(Place::line(path, line));
+            let mut finding = finding(*code, rule).at(Place::line(path, line));
             finding.message += &more(later);
             hits.push(Hit { rule, finding });
         }
@@ -296,7 +276,7 @@ fn hits_in_text(path: &str, scanner: Scanner) -> Vec<Hit> {
 
 /// Source packages hold test keys and examples, so only a token that looks real is an error there.
 fn finding_in_member(path: &str, MemberHit { member, is_text, hit }: MemberHit) -> Finding {
-    let mut finding = finding(Code::SecretLikeContent, hit.rule, SecretOrigin::Other).in_file(path);
+    let mut finding = finding(Code::SecretLikeContent, hit.rule).in_file(path);
     if is_text {
         finding.message += &format!(" on line {}", hit.line);
     }
@@ -313,18 +293,9 @@ fn finding_in_member(path: &str, MemberHit { member, is_text, hit }: MemberHit) 
     finding.severity(if hit.confidence == Confidence::Certain { Severity::Error } else { Severity::Warning })
 }
 
-fn origin(rule: &Rule, confidence: Confidence, is_frozen: bool) -> SecretOrigin {
-    match (confidence, is_frozen, rule.class) {
-        (Confidence::Harmless, ..) => SecretOrigin::Harmless,
-        (_, true, _) => SecretOrigin::Frozen,
-        (_, false, Class::Token) => SecretOrigin::Token,
-        (_, false, _) => SecretOrigin::Other,
-    }
-}
-
-fn finding(code: Code, rule: &Rule, origin: SecretOrigin) -> Finding {
+fn finding(code: Code, rule: &Rule) -> Finding {
     let what = if rule.is_credential() { "credential" } else { "private location" };
-    let secret = Some(Box::new(Secret { rule: rule.name, member: None, origin }));
+    let secret = Some(Box::new(Secret { rule: rule.name, member: None }));
     Finding { secret, ..Finding::new(code, format!("expected no {what}, found one (rule {})", rule.name)) }
 }
 

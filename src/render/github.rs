@@ -56,7 +56,7 @@ fn annotate_mark(out: &mut dyn Write, mark: &Mark) -> io::Result<()> {
 
 impl Renderer for Annotations {
     fn item(&mut self, streams: &mut Streams<'_>, item: &Item) -> io::Result<()> {
-        for group in view::group_by_code(&item.report.findings) {
+        for group in view::group_by_code(item.report.findings()) {
             for (number, finding) in (1..=MAX_PER_CODE).zip(&group) {
                 let left_out = if number == MAX_PER_CODE { group.len() - number } else { 0 };
                 self.annotate(streams.out, item, finding, left_out)?;

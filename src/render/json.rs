@@ -123,7 +123,7 @@ pub fn verification(report: &Report) -> Verification<'_> {
         Replay::Skipped => None,
         replay => Some(replay == Replay::Same),
     };
-    let schema_errors = report.findings.iter().filter(|finding| finding.code == Code::BundleSchemaInvalid);
+    let schema_errors = report.findings().iter().filter(|finding| finding.code == Code::BundleSchemaInvalid);
     Verification {
         verdict: Verdict {
             format: Some(report.format_name()),
@@ -133,9 +133,9 @@ pub fn verification(report: &Report) -> Verification<'_> {
         verified_entries: &report.entries,
         replay: json!({"deterministic": deterministic, "reportHash": report.replay_hash}),
         signature_check: report.signature.to_json(),
-        waivers: &report.waivers,
-        checked: report.checks.checked(),
-        not_checked: report.checks.not_checked(),
+        waivers: report.waivers(),
+        checked: report.checks().checked(),
+        not_checked: report.checks().not_checked(),
         inputs: &report.inputs,
         entry_counts: &report.entries,
         failures: schema_errors.map(|finding| finding.message.as_str()).collect(),
@@ -151,8 +151,8 @@ fn verdict(report: &Report) -> Verdict<'_> {
         entry_count: None,
         codes: report.codes(),
         warnings: report.warnings(),
-        omitted_findings: Some(report.omitted).filter(|omitted| *omitted != Omitted::default()),
-        findings: &report.findings,
+        omitted_findings: Some(report.omitted()).filter(|omitted| *omitted != Omitted::default()),
+        findings: report.findings(),
         review: report.review.to_json(),
         details: &report.details,
     }
@@ -211,7 +211,7 @@ pub fn totals(totals: &Totals) -> JsonTotals<'_> {
         rejected: totals.rejected,
         codes: run.codes(),
         warnings: run.warnings(),
-        findings: &run.findings,
+        findings: run.findings(),
     }
 }
 

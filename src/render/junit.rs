@@ -21,8 +21,8 @@ pub fn start(_: Style) -> Box<dyn Renderer> {
 impl Suites {
     fn add(&mut self, item: &Item) -> std::fmt::Result {
         let (report, out) = (&item.report, &mut self.body);
-        let failures = report.findings.iter().filter(|finding| finding.is_error()).count();
-        let tests = report.findings.len() + usize::from(report.ok());
+        let failures = report.findings().iter().filter(|finding| finding.is_error()).count();
+        let tests = report.findings().len() + usize::from(report.ok());
         self.tests += tests;
         self.failures += failures;
         let suite = Escaped(&item.target);
@@ -35,7 +35,7 @@ impl Suites {
                 Escaped(&text)
             )?;
         }
-        for finding in &report.findings {
+        for finding in report.findings() {
             let code = finding.code.name();
             let name = format!("{code} {}", finding.place);
             let message = view::message_with_place(finding);

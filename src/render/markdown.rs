@@ -174,12 +174,12 @@ fn section(item: &Item, many: bool) -> Vec<String> {
     for signer in review::signers(report) {
         lines.push(format!("- **signed by:** {}", code(&signer, false)));
     }
-    for check in report.checks.not_checked() {
+    for check in report.checks().not_checked() {
         lines.push(format!("- **Not checked:** {}", prose(check, false)));
     }
     if !many {
         if report.ok() {
-            for check in report.checks.checked() {
+            for check in report.checks().checked() {
                 lines.push(format!("- Checked: {}", prose(check, false)));
             }
         }
@@ -188,8 +188,8 @@ fn section(item: &Item, many: bool) -> Vec<String> {
         }
     }
     gates_table(&mut lines, &report.review);
-    if !report.findings.is_empty() {
-        findings_table(&mut lines, &report.findings);
+    if !report.findings().is_empty() {
+        findings_table(&mut lines, report.findings());
     }
     changes(&mut lines, &report.review);
     if !many && !report.review.shipped.is_empty() {
@@ -208,7 +208,7 @@ fn section(item: &Item, many: bool) -> Vec<String> {
 
 impl Renderer for Page {
     fn item(&mut self, _: &mut Streams<'_>, item: &Item) -> io::Result<()> {
-        let errors = item.report.findings.iter().filter(|finding| finding.is_error());
+        let errors = item.report.findings().iter().filter(|finding| finding.is_error());
         self.codes.extend(errors.map(|finding| finding.code.name()));
         let group = if item.report.ok() { &mut self.verified } else { &mut self.rejected };
         if group.bytes > MAX_BYTES {

@@ -125,7 +125,7 @@ impl Log {
 
 impl Renderer for Log {
     fn item(&mut self, _: &mut Streams<'_>, item: &Item) -> io::Result<()> {
-        for finding in &item.report.findings {
+        for finding in item.report.findings() {
             self.add(item, finding);
         }
         for mark in &item.report.review.marks {
@@ -136,7 +136,7 @@ impl Renderer for Log {
             review.insert("target".into(), item.target.as_str().into());
             self.reviews.push(review.into());
         }
-        self.not_checked.extend(item.report.checks.not_checked().into_iter().map(str::to_owned));
+        self.not_checked.extend(item.report.checks().not_checked().into_iter().map(str::to_owned));
         Ok(())
     }
 

@@ -48,9 +48,9 @@ pub fn write(out: &mut dyn Write, report: &Report, target: Option<&str>, style: 
     // The text is collected first, so that every line of it is escaped below.
     let mut text = Vec::new();
     if !style.quiet {
-        findings(&mut text, &report.findings, color)?;
+        findings(&mut text, report.findings(), color)?;
         write!(text, "{prefix}{}", headline(report, color))?;
-        if !report.findings.is_empty() {
+        if !report.findings().is_empty() {
             write!(text, ": {}", view::finding_counts(report))?;
         }
         // A report with its own headline is about the run, and no signature belongs to that.
@@ -131,10 +131,10 @@ fn details(out: &mut dyn Write, report: &Report, summary: bool) -> io::Result<()
     }
     // Beside a rejection, a list of what was checked would read as a list of what passed.
     if report.ok() {
-        labelled_lines(out, "checked", &report.checks.checked())?;
+        labelled_lines(out, "checked", &report.checks().checked())?;
     }
     if report.ok() || summary {
-        labelled_lines(out, "not checked", &report.checks.not_checked())?;
+        labelled_lines(out, "not checked", &report.checks().not_checked())?;
         if let Some(hash) = &report.replay_hash {
             labelled_lines(out, "replay hash", &[&hash.hex()])?;
         }

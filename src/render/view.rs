@@ -42,14 +42,14 @@ pub fn tables(report: &Report) -> impl Iterator<Item = Cow<'_, Table>> {
         ]
     };
     let header = &["waived", "in", "status", "expires", "reason"];
-    let waivers = Table { title: "Waivers", header, rows: report.waivers.iter().map(row).collect() };
+    let waivers = Table { title: "Waivers", header, rows: report.waivers().iter().map(row).collect() };
     report.tables.iter().map(Cow::Borrowed).chain([Cow::Owned(waivers)]).filter(|table| !table.rows.is_empty())
 }
 
 /// `2 errors, 1 warning`.
 pub fn finding_counts(report: &Report) -> String {
-    let errors = report.findings.iter().filter(|finding| finding.is_error()).count();
-    let (warnings, omitted) = (report.findings.len() - errors, report.omitted);
+    let errors = report.findings().iter().filter(|finding| finding.is_error()).count();
+    let (warnings, omitted) = (report.findings().len() - errors, report.omitted());
     let all = format!("{}, {}", count(errors + omitted.errors, "error"), count(warnings + omitted.warnings, "warning"));
     if omitted == Omitted::default() {
         all
@@ -61,7 +61,7 @@ pub fn finding_counts(report: &Report) -> String {
 /// The headline, followed by a line for each check that was not done.
 pub fn headline_with_skipped_checks(report: &Report) -> String {
     let mut text = headline(report);
-    for check in report.checks.not_checked() {
+    for check in report.checks().not_checked() {
         text.push_str("\nNot checked: ");
         text.push_str(check);
     }

@@ -82,7 +82,7 @@ impl Renderer for Summaries {
     fn item(&mut self, _: &mut Streams<'_>, item: &Item) -> io::Result<()> {
         let report = &item.report;
         // A policy that is only the flags has no digest. The empty file's would claim a policy that was never given.
-        let policy = match report.inputs.get("policySha256").filter(|sha256| !sha256.is_null()) {
+        let policy = match &report.applied_policy {
             Some(sha256) => json!({"digest": {"sha256": sha256}}),
             None => json!({"uri": format!("{VERIFIER}#no-policy")}),
         };
@@ -104,7 +104,7 @@ impl Renderer for Summaries {
             "signatureCheck": report.signature.to_json(),
             "gates": report.review.gates,
             "changes": report.review.changes_json(NAMED_ITEMS),
-            "notChecked": report.checks.not_checked(),
+            "notChecked": report.checks().not_checked(),
         });
         predicate.insert(VERIFIER.into(), details);
         self.statements.push(Statement {

@@ -1,56 +1,51 @@
-//! The credentials that every bundle version looks for. Stored replay hashes depend on what these rules match, so a
-//! false alarm is not taken out of a rule, but called harmless.
+//! The credentials that need a matcher of their own.
 
 use super::binary::InBinary::{KeyBody, RandomBody, RandomBodyOfOpenAi, RandomCapitals};
 use super::byte_set::{ALPHANUMERIC, BASE64, URL_SAFE, VISIBLE};
 use super::harmless::{is_bare_header, is_example, is_example_bearer, is_example_url, is_setting};
 use super::key_lines::KEY_BODY_STARTS;
 use super::placeholder::{is_placeholder, real_value};
-use super::rule::Class::{self, Key, Token, Value};
-use super::rule::{Extent, Find, Rule};
+use super::rule::Class::{Key, Token, Value};
+use super::rule::{Extent, Rule};
 use super::{is_one_of, leading, starts_word, trailing};
 use crate::util::text::{from, upto};
 
-const fn rule(name: &'static str, class: Class, anchors: &'static [&'static str], find: Find) -> Rule {
-    Rule::new(name, class, anchors, find).frozen()
-}
-
 #[rustfmt::skip]
 pub static RULES: &[Rule] = &[
-    rule("private-key", Key, &["BEGIN "], private_key)
+    Rule::new("private-key", Key, &["BEGIN "], private_key)
         .in_binary(KeyBody).unless(is_bare_header).like("-----BEGIN PRIVATE KEY-----\n@64\n", "[-----BEGIN PRIVATE KEY-----] ok."),
-    rule("private-key-body", Key, &KEY_BODY_STARTS, private_key_body).like("RWRTY0Iy@200", "RWRTY0Iy@55"),
-    rule("bearer-token", Value, &["earer", "EARER"], bearer)
+    Rule::new("private-key-body", Key, &KEY_BODY_STARTS, private_key_body).like("RWRTY0Iy@200", "RWRTY0Iy@55"),
+    Rule::new("bearer-token", Value, &["earer", "EARER"], bearer)
         .unless(is_example_bearer).like("Bearer @24", "Authorization: Bearer test-token"),
-    rule("json-web-token", Value, &["eyJ"], json_web_token)
+    Rule::new("json-web-token", Value, &["eyJ"], json_web_token)
         .unless(is_example).like("eyJhbGciOiJIUzI1NiJ9.e30.@20", "eyJ2ZXJzaW9uIjozfQ=="),
-    rule("url-password", Value, &["://", r":\/\/"], url_password)
+    Rule::new("url-password", Value, &["://", r":\/\/"], url_password)
         .unless(is_example_url).like("https://ci:@12@example.org", "http://user:pass@host"),
-    rule("secret-assignment", Value, &["TOKEN", "SECRET", "PASSWORD", "PRIVATE_KEY", "DATABASE_URL", "API_KEY"], assignment)
+    Rule::new("secret-assignment", Value, &["TOKEN", "SECRET", "PASSWORD", "PRIVATE_KEY", "DATABASE_URL", "API_KEY"], assignment)
         .unless(is_setting).like("NPM_TOKEN=@12", "MAX_TOKEN=4096"),
-    rule("github-token", Token, &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], github)
+    Rule::new("github-token", Token, &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], github)
         .in_binary(RandomBody(36)).like("ghp_@36", "highs_solver_options_table"),
-    rule("aws-access-key", Token, &["AKIA", "ASIA"], aws_access_key)
+    Rule::new("aws-access-key", Token, &["AKIA", "ASIA"], aws_access_key)
         .in_binary(RandomCapitals).unless(is_example).like("AKIA@16^", "AKIAIOSFODNN7EXAMPLE"),
-    rule("aws-secret-key", Token, &["_access_key", "_ACCESS_KEY"], aws_secret_key)
+    Rule::new("aws-secret-key", Token, &["_access_key", "_ACCESS_KEY"], aws_secret_key)
         .in_binary(RandomBody(44)).unless(is_example).like("aws_secret_access_key = @40", "aws_secret_access_key = none"),
-    rule("gitlab-token", Token, &["glpat-", "glrt-", "gldt-", "glptt-"], |_, text| token_after(text, b'-', 20))
+    Rule::new("gitlab-token", Token, &["glpat-", "glrt-", "gldt-", "glptt-"], |_, text| token_after(text, b'-', 20))
         .in_binary(RandomBody(20)).like("glpat-@20", "glpat-@19"),
-    rule("slack-token", Token, &["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xapp-1-"], |_, text| token_after(text, b'-', 10))
+    Rule::new("slack-token", Token, &["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xapp-1-"], |_, text| token_after(text, b'-', 10))
         .in_binary(RandomBody(48)).like("xoxb-@48", "xoxb-@9"),
-    rule("slack-webhook", Token, &["slack.com/services/T"], slack_webhook)
+    Rule::new("slack-webhook", Token, &["slack.com/services/T"], slack_webhook)
         .in_binary(RandomBody(44)).like("hooks.slack.com/services/T@44", "hooks.slack.com/services/T@8"),
-    rule("google-api-key", Token, &["AIza"], google_api_key).in_binary(RandomBody(35)).like("AIza@35", "sha512-xAIza@60"),
-    rule("google-oauth-secret", Token, &["GOCSPX-"], |_, text| token_after(text, b'-', 20))
+    Rule::new("google-api-key", Token, &["AIza"], google_api_key).in_binary(RandomBody(35)).like("AIza@35", "sha512-xAIza@60"),
+    Rule::new("google-oauth-secret", Token, &["GOCSPX-"], |_, text| token_after(text, b'-', 20))
         .in_binary(RandomBody(28)).like("GOCSPX-@28", "GOCSPX-@19"),
-    rule("stripe-key", Token, &["k_live_", "k_test_"], stripe).in_binary(RandomBody(24)).like("sk_live_@24", "pk_live_@24"),
-    rule("npm-token", Token, &["npm_"], |_, text| token(4, ALPHANUMERIC.leading(from(text, 4)), 30))
+    Rule::new("stripe-key", Token, &["k_live_", "k_test_"], stripe).in_binary(RandomBody(24)).like("sk_live_@24", "pk_live_@24"),
+    Rule::new("npm-token", Token, &["npm_"], |_, text| token(4, ALPHANUMERIC.leading(from(text, 4)), 30))
         .in_binary(RandomBody(36)).like("npm_@36", "npm_config_registry_that_is_a_long_name"),
-    rule("pypi-token", Token, &["pypi-Ag"], |_, text| token_after(text, b'-', 30))
+    Rule::new("pypi-token", Token, &["pypi-Ag"], |_, text| token_after(text, b'-', 30))
         .in_binary(RandomBody(64)).like("pypi-Ag@80", "pypi-Agent"),
-    rule("anthropic-key", Token, &["sk-ant-"], |_, text| token(7, URL_SAFE.leading(from(text, 7)), 20))
+    Rule::new("anthropic-key", Token, &["sk-ant-"], |_, text| token(7, URL_SAFE.leading(from(text, 7)), 20))
         .in_binary(RandomBody(64)).like("sk-ant-@80", "sk-ant-@19"),
-    rule("openai-key", Token, &["sk-"], openai).in_binary(RandomBodyOfOpenAi).like("sk-@48", "sk-learn-is-a-library-for-python"),
+    Rule::new("openai-key", Token, &["sk-"], openai).in_binary(RandomBodyOfOpenAi).like("sk-@48", "sk-learn-is-a-library-for-python"),
 ];
 
 /// A token that starts at its anchor, if its body is long enough.

@@ -8,10 +8,8 @@ use crate::util::text::{from, upto};
 
 pub static RULES: &[Rule] = &[
     Rule::new("home-path", Class::Location, &["/home/", "Users", "\\users", "\\USERS", "/users"], home_path)
-        .frozen()
         .like("/home/kim/x", "src/home/page/x"),
     Rule::new("private-host", Class::Location, &[".internal", ".local", ".INTERNAL", ".LOCAL"], private_host)
-        .frozen()
         .like("db.internal", "settings.local.json"),
 ];
 

@@ -55,7 +55,7 @@ pub fn hits_in(text: &str) -> Vec<Hit> {
     let plain = colour::without_colour(text);
     let mut hits = Vec::<Hit>::new();
     for hit in find(text.as_bytes()).chain(plain.iter().flat_map(|plain| find(plain))) {
-        let sort = |hit: &Hit| (std::ptr::from_ref(hit.rule), hit.is_frozen, hit.confidence == Confidence::Harmless);
+        let sort = |hit: &Hit| (std::ptr::from_ref(hit.rule), hit.confidence == Confidence::Harmless);
         if !hits.iter().any(|known| sort(known) == sort(&hit)) {
             hits.push(hit);
         }
@@ -99,7 +99,7 @@ impl Suspects {
 
 /// In JSON, a name and its value are two strings, and neither looks like a secret by itself.
 pub fn find_named_value(text: &[u8]) -> Option<Hit> {
-    find(text).find(|hit| !hit.is_frozen && hit.rule.class == Class::Value)
+    find(text).find(|hit| hit.rule.is_for_named_values())
 }
 
 pub fn holds_secret(text: &str) -> bool {

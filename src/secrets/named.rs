@@ -11,13 +11,16 @@ use crate::util::text::{self, from, upto};
 
 pub static RULES: &[Rule] = &[
     Rule::new("authorization-header", Class::Value, &["authorization"], authorization)
+        .loose()
         .in_any_case()
         .like("Authorization: token @32", "Authorization: Basic dXNlcjpwYXNz"),
     Rule::new("named-secret", Class::Value, WORDS, named)
+        .loose()
         .in_any_case()
         .in_binary(InBinary::RandomEnd)
         .like("  deploy_token: @32", "next_page_token: @32"),
     Rule::new("command-password", Class::Value, &[" -u ", "--user ", " -p "], command)
+        .loose()
         .like("curl -u ci:@20", "docker run -u 1000:1000 -p 8080:80"),
 ];
 

@@ -33,8 +33,9 @@ pub(super) struct Extent {
 pub struct Rule {
     pub name: &'static str,
     pub class: Class,
-    /// Whether the replay hash of a bundle up to version 1.3.0 depends on it. What such a rule matches must not change.
-    pub(super) is_frozen: bool,
+    /// Whether it judges only how a text looks, and takes the rest of the word with it. That may hold another secret,
+    /// which a waiver for this rule must not hide.
+    pub(super) is_loose: bool,
     /// Every secret of this kind holds one of these fixed texts. Each has at least three bytes.
     pub(super) anchors: &'static [&'static str],
     pub(super) ignores_case: bool,
@@ -61,7 +62,7 @@ impl Rule {
         Self {
             name,
             class,
-            is_frozen: false,
+            is_loose: matches!(matcher, Matcher::Shape(_)),
             anchors,
             ignores_case: false,
             matcher,
@@ -71,8 +72,8 @@ impl Rule {
         }
     }
 
-    pub(super) const fn frozen(self) -> Self {
-        Self { is_frozen: true, ..self }
+    pub(super) const fn loose(self) -> Self {
+        Self { is_loose: true, ..self }
     }
 
     pub(super) const fn in_any_case(self) -> Self {
@@ -89,6 +90,11 @@ impl Rule {
 
     pub(super) const fn like(self, example: &'static str, near_miss: &'static str) -> Self {
         Self { examples: [example, near_miss], ..self }
+    }
+
+    /// Whether it knows a value by a name in any syntax. In JSON the two are separate strings.
+    pub fn is_for_named_values(&self) -> bool {
+        self.is_loose && self.class == Class::Value
     }
 
     pub fn is_credential(&self) -> bool {

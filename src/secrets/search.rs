@@ -21,7 +21,7 @@ const SEARCHED_TWICE: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Confidence {
-    /// A setting or a well-known example. Only bundles up to version 1.2.0 fail for it.
+    /// A setting or a well-known example. It is masked, but not reported.
     Harmless,
     Likely,
     /// A provider's token whose body looks random.
@@ -32,8 +32,6 @@ pub struct Hit {
     pub rule: &'static Rule,
     pub range: Range<usize>,
     pub confidence: Confidence,
-    /// Whether a frozen rule matches here, be it this one or one for a value that holds this token.
-    pub is_frozen: bool,
     pub(super) anchor: usize,
 }
 
@@ -43,9 +41,9 @@ pub struct Search {
     is_binary: bool,
     /// The next place to look at.
     at: usize,
-    /// Where the latest credentials end. The frozen rules do not see what the others have matched.
-    frozen_end: usize,
-    frozen_token_end: usize,
+    /// Where the latest credentials end. What a loose rule has matched hides nothing from an exact one.
+    exact_end: usize,
+    exact_token_end: usize,
     token_end: usize,
     value_end: usize,
     locations: Crowd,
@@ -70,8 +68,8 @@ impl Search {
 
     /// Says that this many bytes have been cut from the start of the text.
     pub fn forget(&mut self, length: usize) {
-        let Self { at, frozen_end, frozen_token_end, token_end, value_end, .. } = self;
-        for offset in [at, frozen_end, frozen_token_end, token_end, value_end] {
+        let Self { at, exact_end, exact_token_end, token_end, value_end, .. } = self;
+        for offset in [at, exact_end, exact_token_end, token_end, value_end] {
             *offset = offset.saturating_sub(length);
         }
         self.locations.forget(length);
@@ -88,18 +86,18 @@ impl Search {
             return None;
         };
         self.at = hit.anchor + 1;
-        let ends_before = (self.frozen_end, self.value_end);
+        let ends_before = (self.exact_end, self.value_end);
         // A token or a key is reported in place of the value, so that a waiver for the looser rule cannot hide it.
         let token = if hit.rule.class == Class::Value { self.token_in(text, &hit) } else { None };
         self.pass(&hit);
         let Some(token) = token else { return Some(hit) };
         if hit.range.len() <= SEARCHED_TWICE {
             // Nor may a waiver for the token hide another value behind it.
-            (self.frozen_end, self.value_end) = (token.range.end.max(ends_before.0), ends_before.1);
+            (self.exact_end, self.value_end) = (token.range.end.max(ends_before.0), ends_before.1);
         }
         self.pass(&token);
         let range = hit.range.start..hit.range.end.max(token.range.end);
-        Some(Hit { range, is_frozen: hit.is_frozen || token.is_frozen, anchor: hit.anchor, ..token })
+        Some(Hit { range, anchor: hit.anchor, ..token })
     }
 
     fn token_in(&mut self, text: &[u8], value: &Hit) -> Option<Hit> {
@@ -127,13 +125,13 @@ impl Search {
         if hit.confidence == Confidence::Harmless || hit.rule.class == Class::Location {
             return;
         }
-        let (is_token, is_frozen) = (hit.rule.class == Class::Token, hit.rule.is_frozen);
+        let (is_token, is_exact) = (hit.rule.class == Class::Token, !hit.rule.is_loose);
         if is_token {
             self.near_misses = Crowd::default();
         }
         for (end, moves) in [
-            (&mut self.frozen_end, is_frozen),
-            (&mut self.frozen_token_end, is_frozen && is_token),
+            (&mut self.exact_end, is_exact),
+            (&mut self.exact_token_end, is_exact && is_token),
             (&mut self.token_end, is_token),
             (&mut self.value_end, true),
         ] {
@@ -145,9 +143,9 @@ impl Search {
 
     fn try_at(&mut self, anchor: &Anchor, text: &[u8], place: usize) -> Option<Hit> {
         let (rule, length) = (anchor.rule, anchor.text.len());
-        let first_free = match (rule.is_frozen, rule.class == Class::Token) {
-            (true, true) => self.frozen_token_end,
-            (true, false) => self.frozen_end,
+        let first_free = match (!rule.is_loose, rule.class == Class::Token) {
+            (true, true) => self.exact_token_end,
+            (true, false) => self.exact_end,
             (false, true) => self.token_end,
             (false, false) => self.value_end,
         };
@@ -161,7 +159,7 @@ impl Search {
         }
         let body = place + length;
         if rule.class == Class::Token
-            && (self.is_binary || !rule.is_frozen)
+            && (self.is_binary || rule.is_loose)
             && self.near_misses.joined_at(place, NEAR_MISSES_IN_A_BURST)
             && ANCHORS.next_place(text, body + 1, body + BODY_WITHOUT_ANCHOR).is_some()
         {
@@ -192,14 +190,13 @@ impl Search {
             }
         };
         let confidence = if (rule.is_harmless)(upto(rest, extent.forward), from(rest, extent.forward)) {
-            // Only a frozen rule has to tell of what it no longer reports.
-            rule.is_frozen.then_some(Confidence::Harmless)?
+            Confidence::Harmless
         } else if is_certain && rule.class == Class::Token {
             Confidence::Certain
         } else {
             Confidence::Likely
         };
         let range = place - extent.back..place + extent.forward;
-        Some(Hit { rule, range, confidence, is_frozen: rule.is_frozen, anchor: place })
+        Some(Hit { rule, range, confidence, anchor: place })
     }
 }

@@ -13,7 +13,6 @@ pub const MOST_LOCATED: usize = 20;
 pub struct LineHit {
     pub rule: &'static Rule,
     pub confidence: Confidence,
-    pub is_frozen: bool,
     pub line: usize,
     /// How many later hits of the rule were only counted.
     pub more: usize,
@@ -21,8 +20,8 @@ pub struct LineHit {
 
 impl LineHit {
     /// Hits are counted together only if they are judged alike.
-    fn sort(&self) -> (usize, u8, bool) {
-        (std::ptr::from_ref(self.rule).addr(), self.confidence as u8, self.is_frozen)
+    fn sort(&self) -> (usize, u8) {
+        (std::ptr::from_ref(self.rule).addr(), self.confidence as u8)
     }
 
     pub fn is_like(&self, other: &Self) -> bool {
@@ -40,7 +39,7 @@ pub struct Scanner {
     line_ends: usize,
     hits: Vec<LineHit>,
     /// For each sort of hit, how many are in `hits`, and where the latest is.
-    located: BTreeMap<(usize, u8, bool), (usize, usize)>,
+    located: BTreeMap<(usize, u8), (usize, usize)>,
     colour_stripper: ColourStripper,
 }
 
@@ -89,13 +88,10 @@ impl Scanner {
             *line_ends + 1
         };
         while let Some(found) = search.next_hit(window, end) {
-            let hit = LineHit {
-                rule: found.rule,
-                confidence: found.confidence,
-                is_frozen: found.is_frozen,
-                line: 0,
-                more: 0,
-            };
+            if found.confidence == Confidence::Harmless {
+                continue;
+            }
+            let hit = LineHit { rule: found.rule, confidence: found.confidence, line: 0, more: 0 };
             let (amount, latest) = located.entry(hit.sort()).or_default();
             if *amount < if hit.rule.is_credential() { MOST_LOCATED } else { 1 } {
                 (*amount, *latest) = (*amount + 1, hits.len());

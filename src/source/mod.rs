@@ -18,7 +18,7 @@ pub use self::memory::{Body, Memory};
 pub use self::path::{PathError, SafePath, folders_above, normalize};
 pub use self::path_count::PathCount;
 pub use self::root::{Root, WalkEntry};
-pub use self::target::{OpenError, Scope, Target};
+pub use self::target::{OpenError, Revision, Scope, Target};
 
 use crate::util::limits::Limit;
 

@@ -1,5 +1,6 @@
 //! Turns a path that the caller typed into a root and, if it names one, a file in it.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -19,6 +20,19 @@ pub struct Target {
     pub scope: Scope,
     /// Whether it is the whole tree of a commit, which may be that of an evidence branch.
     pub is_commit_root: bool,
+    /// The commit whose tree it is read from.
+    pub revision: Option<Arc<Revision>>,
+    /// The files and folders in it that are no part of the evidence, such as the baseline.
+    pub left_out: BTreeSet<String>,
+}
+
+#[derive(Debug)]
+pub struct Revision {
+    pub repository: Arc<Repository>,
+    /// As the caller typed it.
+    pub name: String,
+    /// The name is resolved once, so that a branch which moves during the run changes nothing.
+    pub commit: ObjectId,
 }
 
 /// How much of what lies around the manifest the caller has asked about.
@@ -38,7 +52,8 @@ pub enum OpenError {
 
 impl Target {
     pub fn of(root: Root) -> Self {
-        Self { root, file: None, findings: Vec::new(), scope: Scope::Folder, is_commit_root: false }
+        let (findings, left_out) = (Vec::new(), BTreeSet::new());
+        Self { root, file: None, findings, scope: Scope::Folder, is_commit_root: false, revision: None, left_out }
     }
 
     pub fn of_file(root: Root, file: SafePath) -> Self {
@@ -57,7 +72,7 @@ impl Target {
     /// A folder of this target, with those of the archive's findings that lie in it.
     pub fn enter(&self, folder: &SafePath) -> Self {
         if folder.is_root() {
-            return Self { findings: self.findings.clone(), ..Self::of(self.root.clone()) };
+            return Self { file: None, scope: Scope::Folder, is_commit_root: false, ..self.clone() };
         }
         // The findings are sorted by path, so that many bundles in one archive do not each look at all of them.
         let prefix = format!("{folder}/");
@@ -66,7 +81,7 @@ impl Target {
             let path = finding.place.path.as_deref()?.strip_prefix(&prefix)?;
             Some(finding.clone().in_file(path))
         });
-        Self { findings: inside.collect(), ..Self::of(self.root.enter(folder)) }
+        Self { findings: inside.collect(), revision: self.revision.clone(), ..Self::of(self.root.enter(folder)) }
     }
 
     pub fn folder(path: &Path) -> Result<Self, ReadError> {
@@ -103,13 +118,13 @@ impl Target {
     }
 
     /// A path in the tree of a commit.
-    pub fn in_commit(repository: &Arc<Repository>, commit: ObjectId, path: &Path) -> Result<Self, ReadError> {
-        let root = repository.tree_of(commit)?;
+    pub fn in_commit(revision: &Arc<Revision>, path: &Path) -> Result<Self, ReadError> {
+        let root = revision.repository.tree_of(revision.commit)?;
         let path = path
             .to_str()
             .and_then(|path| SafePath::new(&path.replace(std::path::MAIN_SEPARATOR, "/")).ok())
             .ok_or_else(never_opened)?;
-        Ok(Self { is_commit_root: path.is_root(), ..Self::at(&root, &path)? })
+        Ok(Self { is_commit_root: path.is_root(), revision: Some(revision.clone()), ..Self::at(&root, &path)? })
     }
 }
 

@@ -5,6 +5,7 @@ pub mod digest;
 pub mod limits;
 pub mod memory;
 pub mod parallel;
+pub mod pattern;
 pub mod progress;
 pub mod text;
 pub mod time;

@@ -111,16 +111,13 @@ fn expectations_and_strictness_are_the_callers() {
 }
 
 #[test]
-fn an_expected_failure_only_warns() {
+fn an_expected_failure_must_be_accepted() {
     let bundle = Scratch::of("valid-1.0.0");
     bundle.set(BUILD, "/status", "blocked").set(MANIFEST, "/entries/0/expectedStatus", "blocked").reseal();
-    bundle
-        .set(MANIFEST, "/regression/baselineEntries/0/status", "blocked")
-        .verify(".")
-        .codes(&[])
-        .warns(&["entry-not-passing"]);
+    bundle.set(MANIFEST, "/regression/baselineEntries/0/status", "blocked").verify(".").codes(&["entry-not-passing"]);
+    bundle.verify(". --accept build").codes(&[]).warns(&["entry-not-passing"]);
     bundle.set(BUILD, "/skill/name", "repo-map").set(BUILD, "/changedState/changed", true).reseal();
-    bundle.verify(".").codes(&["changed-state-detected", "completion"]);
+    bundle.verify(". --accept build").codes(&["changed-state-detected", "completion"]);
 }
 
 #[test]

@@ -114,18 +114,13 @@ fn a_report_behind_other_output_is_still_a_report() {
 fn a_manifest_cannot_hide_a_report_under_another_kind() {
     let both =
         sarif(&["R error a 1"]).replacen('{', r#"{"bomFormat": "CycloneDX", "components": [{"name": "a"}], "#, 1);
-    for (kind, content) in [
-        ("file", "1..1\nnot ok 1\n".into()),
-        ("file", lcov(&[("a", "0")])),
-        ("file", sbom(&[("a@1", "")])),
-        ("sbom", both.clone()),
+    for (kind, content, code) in [
+        ("file", "1..1\nnot ok 1\n".into(), "entry-not-passing"),
+        ("file", both.clone(), "entry-kind-mismatch"),
+        ("sbom", both.clone(), "entry-kind-mismatch"),
     ] {
         let scratch = Scratch::new();
-        scratch
-            .write("b/e", content)
-            .draft("b", "1.0.0", &format!("--entry e:{kind}=e"))
-            .exits(1)
-            .says("entry-kind-mismatch");
+        scratch.write("b/e", content).draft("b", "1.0.0", &format!("--entry e:{kind}=e")).exits(1).says(code);
     }
     Scratch::new().write("r/e", both).check("r --accept e", "").codes(&["entry-kind-mismatch"]);
 }
@@ -140,8 +135,8 @@ fn reports_without_a_manifest_meet_no_demand_for_a_signature() {
     scratch.check("b r", policy).exits(1);
     let inherited =
         |path: &str| scratch.shell(&format!("EVIDENCE_POLICY=p.toml evidence check {path} --json --now {NOW}"));
-    inherited("r").codes(&[]).warns(&["policy-not-applied"]);
-    inherited("b/sbom.json").codes(&["policy-kind-missing"]);
+    inherited("r").codes(&["policy-too-old", "signature-required"]);
+    inherited("b").codes(&[]);
     scratch.sign("b", 2);
     inherited("b").exits(1);
 }

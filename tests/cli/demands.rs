@@ -25,11 +25,11 @@ fn draft() -> String {
 }
 
 #[test]
-fn a_named_policy_is_applied_and_one_from_the_environment_only_warns() {
+fn a_policy_applies_whole_however_it_is_named() {
     let scratch = workshop();
     for command in ["evidence diff old new".to_owned(), draft(), pack_as("")] {
         assert_eq!(scratch.run(&format!("{command} --policy p.toml")).exits(1).says("policy-kind-missing").out, "");
-        scratch.run(&format!("env EVIDENCE_POLICY=p.toml {command}")).exits(0).says("policy-not-applied");
+        scratch.run(&format!("env EVIDENCE_POLICY=p.toml {command}")).exits(1).says("policy-kind-missing");
         scratch.run(&format!("env EVIDENCE_POLICY=gone.toml {command}")).exits(2);
         scratch.run(&format!("env EVIDENCE_POLICY= {command}")).exits(2).says("is empty");
     }
@@ -52,8 +52,7 @@ fn what_is_not_signed_yet_says_so() {
     scratch.run(&format!("{} --trust key-1.pub", draft())).exits(2).says("--baseline");
     scratch.run(&format!("{} --trust key-1.pub --baseline old", draft())).exits(0);
     scratch.run(&pack_as("--policy p.toml")).exits(1).says("signature-required");
-    let inherited = format!("env EVIDENCE_POLICY=p.toml {}", pack_as("--strict"));
-    scratch.run(&inherited).exits(0).says("requirements and keys");
+    scratch.run(&format!("env EVIDENCE_POLICY=p.toml {}", pack_as(""))).exits(1).says("signature-required");
 }
 
 #[test]

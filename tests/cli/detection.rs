@@ -131,15 +131,15 @@ fn a_second_bundle_in_a_folder_is_verified_unless_it_is_a_copy() {
 }
 
 #[test]
-fn a_bundle_beside_a_list_needs_no_signature_and_may_use_the_callers_kinds() {
+fn a_bundle_beside_a_list_only_has_to_be_intact() {
     let scratch = Scratch::new();
     scratch.write("s.json", "{}").write("p.toml", "[[kind]]\nname = 'x-a'\nschema = 's.json'\nstatus = '/a'\n");
     let list = list_of("a.json", br#"{"a":"pass"}"#);
     scratch.write("d/a.json", r#"{"a":"pass"}"#).write("d/SHA256SUMS", list);
     scratch.draft("d", "1.0.0", "--policy p.toml --entry a:x-a=a.json").exits(0);
     scratch.shell("mv d/evidence-bundle.json d/manifest").exits(0);
-    assert_eq!(verified_beside(scratch.verify("d --policy p.toml").codes(&[])), ["manifest"]);
-    scratch.verify("d").codes(&["unsupported-entry-kind"]);
+    assert_eq!(verified_beside(scratch.verify("d").codes(&[])), ["manifest"]);
+    scratch.set("d/manifest", "/entries/0/sha256", sha256(b"")).verify("d").codes(&["hash-mismatch"]);
 }
 
 #[test]

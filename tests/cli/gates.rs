@@ -105,7 +105,7 @@ fn gates_hold_in_every_command() {
         scratch.shell("EVIDENCE_POLICY=p.toml evidence diff old new").exits(exit);
         scratch.draft("new", "1.1.0", "--baseline old --policy p.toml").exits(exit);
     }
-    scratch.draft("new", "1.1.0", "--policy p.toml").exits(0).says("policy-not-applied");
+    scratch.draft("new", "1.1.0", "--policy p.toml").exits(1).says("policy-evidence-missing");
     scratch.draft("new", "1.1.0", "--policy p.toml --no-baseline").exits(0).lacks("policy-not-applied");
     scratch
         .write("list/a", "a")
@@ -113,7 +113,7 @@ fn gates_hold_in_every_command() {
         .write("p.toml", "[tests]\nmin-run = 0");
     scratch.verify("list --policy p.toml").codes(&["policy-evidence-missing"]);
     scratch.run("evidence verify-artifact list/a --allow-unsigned --policy p.toml").exits(1);
-    scratch.shell("EVIDENCE_POLICY=p.toml evidence verify-artifact list/a --allow-unsigned").exits(0).says("gates");
+    scratch.shell("EVIDENCE_POLICY=p.toml evidence verify-artifact list/a --allow-unsigned").exits(1);
 }
 
 #[test]
@@ -489,16 +489,11 @@ fn a_report_without_gates_adds_up_the_findings_of_its_scans() {
 }
 
 #[test]
-fn a_draft_warns_of_gates_that_lack_their_baseline() {
+fn a_draft_fails_a_gate_that_lacks_its_baseline() {
     let scratch = Scratch::new();
     scratch.write("b/t", junit("a")).write("p.toml", "[tests]\nmax-lost = 0");
-    scratch.draft("b", "1.0.0", "--policy p.toml").exits(0).says("gates that need a baseline");
-    scratch.draft("b", "1.0.0", "--policy p.toml --no-baseline").exits(0).lacks("gates that need a baseline");
-    scratch
-        .write("p.toml", "[tests]\nmin-run = 1")
-        .draft("b", "1.0.0", "--policy p.toml")
-        .exits(0)
-        .lacks("gates that need");
+    scratch.draft("b", "1.0.0", "--policy p.toml").exits(1).says("needs a baseline");
+    scratch.draft("b", "1.0.0", "--policy p.toml --no-baseline").exits(0);
 }
 
 #[test]

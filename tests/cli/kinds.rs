@@ -29,7 +29,7 @@ fn what_real_tools_write() {
         let saved = format!("\u{feff}{}", text.replace('\n', "\r\n"));
         for content in [text.clone().into_bytes(), utf16(&saved), saved.into_bytes()] {
             assert_eq!(status(kind, &content), expected, "{name}");
-            assert_eq!(status("file", &content), if kind == "sbom" { "pass" } else { "entry-kind-mismatch" }, "{name}");
+            assert_eq!(status("file", &content), expected, "{name}");
         }
         for length in [0, text.len() / 2, text.trim_end().len() - 1] {
             assert_eq!(status(kind, &text.as_bytes()[..length]), INVALID, "{name} cut at {length}");
@@ -91,7 +91,7 @@ fn junit_dialects() {
     let overstated = b"<testsuite failures='1'><testcase/><testcase><skipped/></testcase></testsuite>";
     let report = Scratch::new()
         .verify_files(&[("junit", "x", overstated)], "")
-        .codes(&["entry-not-passing"])
+        .codes(&["entry-not-passing", "status-mismatch"])
         .warns(&["junit-header-mismatch"])
         .json();
     assert_eq!(report["entryCounts"]["e0"], json!({"tests": 2, "failures": 0, "errors": 0, "skipped": 1}));
@@ -181,10 +181,10 @@ fn draft_knows_a_broken_report_by_its_name() {
 
 #[test]
 fn no_padding_hides_a_report_under_the_kind_file() {
-    assert_eq!(status("file", format!("<testsuite>{}", "\x01".repeat(50))), "entry-kind-mismatch");
+    assert_eq!(status("file", format!("<testsuite>{}", "\x01".repeat(50))), INVALID);
     let padding = " ".repeat(300_000);
-    assert_eq!(status("file", format!("{padding}<!--{padding}--><testsuites/>")), "entry-kind-mismatch");
-    assert_eq!(status("file", format!(r#"{{"a":"{padding}","runs":[],"version":"2.1.0"}}"#)), "entry-kind-mismatch");
+    assert_eq!(status("file", format!("{padding}<!--{padding}--><testsuites/>")), "blocked");
+    assert_eq!(status("file", format!(r#"{{"a":"{padding}","runs":[],"version":"2.1.0"}}"#)), "blocked");
     assert_eq!(status("file", r#"{"runs":[{"results":[1]}],"note":"<testsuite>"}"#), "pass");
 }
 

@@ -3,9 +3,9 @@
 use crate::support::*;
 
 /// A module may use only those before it.
-const LAYERS: [&str; 16] = [
-    "util", "secrets", "model", "json", "source", "read", "trust", "kinds", "facts", "policy", "formats", "pipeline",
-    "commands", "render", "api", "cli",
+const LAYERS: [&str; 19] = [
+    "util", "secrets", "model", "json", "source", "read", "trust", "kinds", "facts", "formats", "gather", "policy",
+    "options", "judge", "run", "commands", "render", "api", "cli",
 ];
 
 /// Each file's module, its name, and its code without tests.
@@ -67,6 +67,15 @@ fn formats_only_describe() {
     for (module, name, code) in sources() {
         for work in ["crate::policy", "Scanner", "secrets::find", "trust::verify", "trust::Key", "Reader", "Hasher"] {
             assert!(module != "formats" || !code.contains(work), "{name} uses {work}");
+        }
+    }
+}
+
+#[test]
+fn judging_opens_no_file() {
+    for (module, name, code) in sources() {
+        for work in ["crate::source", "crate::read", "gather::open", "Gatherer", "gatherer", ".reader"] {
+            assert!(module != "judge" || !code.contains(work), "{name} uses {work}");
         }
     }
 }

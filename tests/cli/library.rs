@@ -202,7 +202,6 @@ fn what_cannot_be_used_is_an_error_that_shows_no_secret() {
     let error = |result: Result<Verifier, evidence_bundle::Error>| result.unwrap_err().to_string();
     let unknown_key = error(verifier().policy_toml(&format!("[tests]\n{} = 1", token())));
     assert!(unknown_key.starts_with("the policy:2: ") && !unknown_key.contains(&token()), "{unknown_key}");
-    assert!(error(verifier().policy_toml("").unwrap().policy_toml("")).contains("twice"));
     assert!(error(verifier().trust(Trust::new()).unwrap().trust(Trust::new())).contains("twice"));
     assert!(error(verifier().trust(Trust::new().key("words"))).starts_with("the key:1: "));
     assert!(error(verifier().trust(Trust::new().signer_workflow("a/b/c"))).contains("--github"));

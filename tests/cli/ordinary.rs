@@ -84,7 +84,7 @@ fn junit_reports() {
     let scratch = Scratch::new();
     let clean = scratch.tool_output("nextest-fail.xml", "junit.xml").read("junit.xml");
     let read = |bytes: &[u8]| scratch.verify_files(&[("junit", "junit.xml", bytes)], "--no-replay");
-    let counts = read(clean.as_bytes()).codes(&["status-mismatch"]).json()["entryCounts"].clone();
+    let counts = read(clean.as_bytes()).codes(&["entry-not-passing", "status-mismatch"]).json()["entryCounts"].clone();
     let typed = [
         ("failure", "Failure"),
         ("testcase", "j:testcase"),
@@ -94,7 +94,11 @@ fn junit_reports() {
     ];
     let typed = typed.map(|(old, new)| (new, clean.replace(old, new).into_bytes()));
     for (how, bytes) in saved(&clean).into_iter().chain(typed) {
-        assert_eq!(read(&bytes).codes(&["status-mismatch"]).json()["entryCounts"], counts, "{how}");
+        assert_eq!(
+            read(&bytes).codes(&["entry-not-passing", "status-mismatch"]).json()["entryCounts"],
+            counts,
+            "{how}"
+        );
     }
     for (text, cause) in [
         (format!("{clean}\nDone"), "text outside its root"),

@@ -97,7 +97,8 @@ fn own_kinds_come_from_the_policy() {
     with(r#"{"lines":90,"result":"PASS"}"#, "--policy p.toml").codes(&[]);
     with(r#"{"lines":90,"result":"pass"}"#, "").codes(&["unsupported-entry-kind"]);
     with(r#"{"lines":70,"result":"pass"}"#, "--policy p.toml").codes(&["schema"]);
-    with(r#"{"lines":90,"result":"fail"}"#, "--policy p.toml").codes(&["status-mismatch"]);
+    with(r#"{"lines":90,"result":"fail"}"#, "--policy p.toml").codes(&["entry-not-passing", "status-mismatch"]);
+    with(r#"{"lines":90,"result":"fail"}"#, "--policy p.toml --accept e0").codes(&["status-mismatch"]);
     with(r#"{"lines":90}"#, "--policy p.toml").codes(&["entry-content-invalid"]);
     scratch
         .write("s.json", r#"{"$ref":"https://example.org/s.json"}"#)

@@ -79,7 +79,7 @@ fn only_the_caller_accepts_a_failure() {
         .draft("dist", "1.0.0", "")
         .exits(1)
         .says("entry-not-passing");
-    scratch.draft("dist", "1.0.0", "--entry tests:file=junit.xml").exits(1).says("entry-kind-mismatch");
+    scratch.draft("dist", "1.0.0", "--entry tests:file=junit.xml").exits(1).says("entry-not-passing");
     scratch.draft("dist", "1.0.0", "--entry tests=dist/junit.xml --accept tests").exits(0);
     let rejected = scratch.verify("dist --allow-unsigned").codes(&["entry-not-passing"]).json();
     assert_eq!(scratch.verify("dist --allow-unsigned --accept tests").codes(&[]).json()["replay"], rejected["replay"]);
@@ -168,7 +168,8 @@ fn a_baseline_keeps_entries_from_vanishing() {
 
     scratch.remove("dist/junit.xml").draft("dist", "1.4.0", "--baseline old").exits(0).says("missing-baseline-entry");
     scratch.sign("dist", 1).verify("dist").codes(&["missing-baseline-entry"]);
-    scratch.draft("dist", "1.4.0", "--entry sbom-json:file=sbom.json").exits(1).says("entry-kind-mismatch");
+    scratch.draft("dist", "1.4.0", "--previous 1.3.0 --entry sbom-json:file=sbom.json").exits(0);
+    scratch.sign("dist", 1).verify(check).codes(&["missing-baseline-entry"]);
     scratch.write("dist/sbom.json", "{}").draft("dist", "1.4.0", "--previous 1.3.0").exits(0);
     scratch.sign("dist", 1).verify("dist").codes(&[]);
     scratch.verify(check).codes(&["baseline-kind-changed", "missing-baseline-entry"]);
@@ -222,8 +223,10 @@ fn the_archive_report_cuts_its_lists_to_fit() {
     let scratch = Scratch::new();
     (0..200).for_each(|number| _ = scratch.write(&format!("d/{number}.txt"), ""));
     scratch.tool_output("pytest-fail.xml", "d/z.xml").draft("d", "1.0.0", "--fixture --accept z-xml").exits(0);
-    let run =
-        scratch.set("d/evidence-bundle.json", "/archive/maxReportBytes", 6000).run("archive-report d --json").exits(0);
+    let run = scratch
+        .set("d/evidence-bundle.json", "/archive/maxReportBytes", 6000)
+        .run("archive-report d --json --accept z-xml")
+        .exits(0);
     let (report, shown) = (run.json(), run.json()["entries"].as_array().unwrap().len());
     assert!((5700..=6000).contains(&run.out.len()));
     assert_eq!(

@@ -28,55 +28,52 @@ fn stored(scratch: &Scratch, folder: &str, (kind, status, content): (&str, &str,
 }
 
 #[test]
-fn what_verified_rightly_still_does_and_what_did_not_is_told() {
+fn the_content_decides_and_the_replay_hash_stays() {
     let todo = r#"<testsuites><testcase name="a"/><testcase name="b"><skipped type="todo"/><failure/></testcase></testsuites>"#;
     let aborted = r#"<testsuite><testcase name="a"/><testcase time="0.0"/></testsuite>"#;
     let only_a_root = r#"{"bomFormat": "CycloneDX", "metadata": {"component": {"name": "app"}}}"#;
     let about_nothing = json!({"_type": "https://in-toto.io/Statement/v1", "subject": [{"digest": {"sha256": sha256(b"")}}], "predicateType": "p"});
     let about_another = about_nothing.to_string().replace("[{", r#"[{"name": "junit.xml", "#);
-    let failing = "entry-not-passing";
-    // The entry; then its errors and its warnings without a gate, and its errors under one.
-    let table: [(_, Codes, Codes, Codes); 12] = [
-        (("sarif", "pass", &*sarif(&["R 6.9 a 1"])), &[], &[], &[]),
-        (("sarif", "pass", &sarif(&["R 9.8 a 1"])), &[], &[failing], &[failing]),
-        (("junit", "fail", todo), &[failing], &[], &[]),
-        (("junit", "pass", aborted), &[failing], &[], &[failing]),
-        (("sbom", "blocked", only_a_root), &[failing], &[], &[]),
-        (("attestation", "pass", &about_nothing.to_string()), &[], &[], &[]),
-        (("file", "pass", "1..1\nok 1\n"), &[], &[], &[]),
-        (("file", "pass", "1..1\nnot ok 1\n"), &[], &[failing], &[failing]),
-        (("file", "pass", "1..2\nok 1\n"), &[], &[failing], &[failing]),
-        (("file", "pass", "1..0\n"), &[], &[], &[]),
-        (("file", "pass", "SF:a\nDA:1,1\n"), &[], &[], &["entry-content-invalid"]),
-        (("file", "pass", &about_another), &[], &["attestation-subject-mismatch"], &["attestation-subject-mismatch"]),
+    let worse: Codes = &["entry-not-passing", "status-mismatch"];
+    // The entry; then its errors, and those that are left once it is accepted.
+    let table: [(_, Codes, Codes); 12] = [
+        (("sarif", "pass", &*sarif(&["R 6.9 a 1"])), &["status-mismatch"], &[]),
+        (("sarif", "pass", &sarif(&["R 9.8 a 1"])), worse, &[]),
+        (("junit", "fail", todo), &[], &[]),
+        (("junit", "pass", aborted), worse, &[]),
+        (("sbom", "blocked", only_a_root), &[], &[]),
+        (("attestation", "pass", &about_nothing.to_string()), &[], &[]),
+        (("file", "pass", "1..1\nok 1\n"), &[], &[]),
+        (("file", "pass", "1..1\nnot ok 1\n"), worse, &[]),
+        (("file", "pass", "1..2\nok 1\n"), worse, &[]),
+        (("file", "pass", "1..0\n"), &["status-mismatch"], &[]),
+        (("file", "pass", "SF:a\nDA:1,1\n"), &["entry-content-invalid"], &["entry-content-invalid"]),
+        (("file", "pass", &about_another), &["attestation-subject-mismatch"], &["attestation-subject-mismatch"]),
     ];
     let mut hashes = String::new();
-    for (entry, errors, warnings, gated) in table {
+    for (entry, errors, when_accepted) in table {
         let scratch = Scratch::new();
         stored(&scratch, "b", entry);
-        let hash =
-            scratch.verify("b --trust key-1.pub").codes(errors).warns(warnings).json()["replay"]["reportHash"].clone();
-        assert_eq!(
-            scratch.write("p.toml", GATE).verify("b --policy p.toml").codes(gated).json()["replay"]["reportHash"],
-            hash
-        );
-        scratch.check("b", "").codes(gated);
-        if entry.1 != "pass" {
-            scratch
-                .write("p.toml", waiver(failing, Some("e")))
-                .verify("b --strict --trust key-1.pub --policy p.toml")
-                .codes(&[]);
-        }
+        let hash = scratch.verify("b --trust key-1.pub").codes(errors).json()["replay"]["reportHash"].clone();
+        scratch.write("p.toml", GATE).verify("b --policy p.toml").codes(errors);
+        scratch.check("b", "").codes(errors);
+        assert_eq!(scratch.verify("b --accept e").codes(when_accepted).json()["replay"]["reportHash"], hash);
+        scratch
+            .write("p.toml", waiver("entry-not-passing", Some("e")))
+            .verify("b --policy p.toml")
+            .codes(when_accepted);
         hashes += &format!("{hash}\n");
     }
-    insta::assert_snapshot!(hashes);
+    insta::assert_snapshot!("hashes", hashes);
 }
 
 #[test]
-fn a_broken_report_that_a_stored_bundle_lists_as_a_file_is_named_as_not_checked() {
+fn a_broken_report_that_is_listed_as_a_file_can_be_waived_and_accepted() {
     let scratch = Scratch::new();
     stored(&scratch, "b", ("file", "pass", "<testng-results><suite name='s'><</testng-results>"));
-    scratch.verify("b --trust key-1.pub --strict").codes(&[]).says("cannot be read as the report that it seems to be");
+    scratch.verify("b --trust key-1.pub").codes(&["entry-content-invalid"]);
+    scratch.write("p.toml", waiver("entry-content-invalid", Some("e")));
+    scratch.verify("b --trust key-1.pub --strict --policy p.toml --accept e").codes(&[]);
 }
 
 #[test]
@@ -103,10 +100,6 @@ fn the_next_release_may_give_a_file_its_kind_and_a_scan_its_severity() {
 fn an_old_or_synthetic_bundle_gets_no_milder_judge() {
     let scratch = Scratch::new();
     scratch.write("b/junit.xml", junit("a!")).draft("b", "1.0.0", "--fixture --accept junit-xml").exits(0);
-    scratch.verify("b").codes(&[]);
+    scratch.verify("b").codes(&["entry-not-passing"]);
     scratch.check("b", "").codes(&["entry-not-passing"]);
-    scratch.write("p.toml", GATE).verify("b --policy p.toml").codes(&["entry-not-passing"]);
-    for flag in ["--expect-project harbor", "--expect-tag v1.0.0"] {
-        scratch.verify(&format!("b {flag}")).codes(&["entry-not-passing"]);
-    }
 }

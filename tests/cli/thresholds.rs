@@ -67,15 +67,11 @@ fn the_higher_of_the_flag_and_the_policy_counts() {
     with(1, "--threshold 4").codes(NOT_MET);
     with(0, "").exits(2);
 
-    // A policy from the environment loses what a download cannot answer, but not its threshold.
-    scratch.write("p.toml", "[require]\nsigners = 2\nkinds = ['junit']");
-    let inherited = |flags: &str| {
-        scratch
-            .run(&format!("env EVIDENCE_POLICY=p.toml evidence verify-artifact app --json --trust key-1.pub {flags}"))
-    };
-    inherited("").exits(1).says("signature-threshold-not-met");
-    inherited("--trust key-2.pub").codes(&[]).warns(&["policy-not-applied"]);
-    inherited("--trust key-2.pub --policy p.toml").codes(&["policy-kind-missing"]);
+    scratch.write("two.toml", "[require]\nsigners = 2").write("one.toml", "[require]\nsigners = 1");
+    for policies in ["--policy two.toml --policy one.toml", "--policy one.toml --policy two.toml"] {
+        scratch.artifact(&format!("app --trust key-1.pub {policies}")).codes(NOT_MET);
+        scratch.artifact(&format!("app --trust key-1.pub --trust key-2.pub {policies}")).codes(&[]);
+    }
 }
 
 #[test]

@@ -76,13 +76,13 @@ fn no_waiver_lifts_a_check_that_was_not_made() {
 }
 
 #[test]
-fn a_synthetic_bundle_gets_no_leave_from_a_caller_who_relies_on_it() {
+fn a_synthetic_bundle_gets_no_leave() {
     let scratch = Scratch::new();
     scratch.tool_output("pytest-fail.xml", "b/unit.xml").draft("b", "1.0.0", "--accept unit-xml").exits(0);
     scratch.set("b/evidence-bundle.json", "/provenance/source", "synthetic-fixture");
     scratch.set("b/evidence-bundle.json", "/retention/classification", "synthetic-test-evidence").sign("b", 1);
     scratch.write("empty.toml", "").write("p.toml", "[require]\nentries = [\"unit-xml\"]\n");
-    let hash = scratch.verify("b --policy empty.toml").codes(&[]).json()["replay"].clone();
+    let hash = scratch.verify("b --policy empty.toml").codes(&["entry-not-passing"]).json()["replay"].clone();
     let commit = format!("--expect-commit {COMMIT}");
     for flags in [
         "--trust key-1.pub",
@@ -101,8 +101,12 @@ fn a_synthetic_bundle_gets_no_leave_from_a_caller_who_relies_on_it() {
 fn a_report_that_cannot_be_read_passes_only_if_its_failure_is_accepted_too() {
     let failed = std::fs::read(fixtures().join("tools/pytest-fail.xml")).unwrap();
     let broken = [&failed[..], b"junk"].concat();
-    for (code, kind, content) in [("entry-content-invalid", "junit", &broken), ("entry-kind-mismatch", "file", &failed)]
-    {
+    let both = br#"{"bomFormat": "CycloneDX", "components": [{"name": "a"}], "version": "2.1.0", "runs": []}"#.to_vec();
+    for (code, kind, content) in [
+        ("entry-content-invalid", "junit", &broken),
+        ("entry-content-invalid", "file", &broken),
+        ("entry-kind-mismatch", "sbom", &both),
+    ] {
         let scratch = Scratch::new();
         let verify = |waivers: &[String], more: &str| {
             scratch.write("p.toml", waivers.concat());

@@ -1,21 +1,25 @@
 //! Many targets: which of them belong to a shard, and their verification in order.
 
-mod job;
 mod rounds;
 mod search;
 mod site;
+mod task;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use self::job::Job;
 use self::rounds::Rounds;
 pub use self::site::Sites;
+use self::task::Task;
 use super::archive_report;
-use crate::model::{Clean, Finding, Item, JsonForm, Outcome, Plan, Rejection, Report, Severity};
-use crate::pipeline::{self, Location, Request};
-use crate::source::Target;
+use crate::gather::{Evidence, Location};
+use crate::judge::Baseline;
+use crate::model::{Audit, Case, Clean, Excuses, Item, JsonForm, Outcome, Plan, Rejection, Report, Totals, Verdict};
+use crate::read::Reader;
+use crate::run::Run;
+use crate::source::{Revision, Target};
 use crate::util::digest::Digest;
 
 #[derive(Clone, Copy)]
@@ -35,8 +39,11 @@ impl Shard {
 }
 
 /// Which targets the caller has named, and in which form their reports are wanted.
+#[derive(Clone, Copy)]
 pub struct Selection<'a> {
     pub paths: &'a [PathBuf],
+    /// With `--ref`, the paths are those in this commit's tree.
+    pub revision: Option<&'a Arc<Revision>>,
     pub recursive: bool,
     pub shard: Option<Shard>,
     pub archive_report: bool,
@@ -49,78 +56,60 @@ impl Selection<'_> {
     }
 }
 
-pub struct Batch {
+pub struct Batch<'a> {
     pub plan: Plan,
-    /// What is wrong with the run as a whole.
-    pub findings: Vec<Finding>,
-    pub rounds: Rounds,
+    pub totals: Totals,
+    pub rounds: Rounds<'a>,
 }
 
-impl Batch {
-    pub fn new(selection: &Selection<'_>, request: &Request) -> Self {
-        let Selection { paths, recursive, shard, archive_report } = *selection;
-        let (mut jobs, mut findings) = search::jobs(paths, recursive, request);
-        if request.strict {
-            for finding in &mut findings {
-                finding.severity = Severity::Error;
-            }
-        }
+impl<'a> Batch<'a> {
+    pub fn new(selection: &Selection<'_>, run: &'a Run<'a>) -> Self {
+        let (Selection { revision, recursive, shard, archive_report, .. }, gatherer) = (*selection, run.gatherer());
+        let (mut tasks, findings) = search::tasks(selection, &gatherer);
+        // A waiver is written for the files of one release, so none applies to the search.
+        let excuses = Excuses { strict: run.options.excuses.strict, ..Excuses::default() };
+        let totals = Totals::new(Verdict::settle(Case::of(Outcome::default(), findings), &excuses));
 
         // Only shards are ever merged, so only they need the targets' digests.
-        let member = |job: &Job| (job.key.clone(), shard.and_then(|_| job.identity(request)));
-        let mut members: Vec<_> = jobs.iter().map(member).collect();
+        let member = |task: &Task| (task.key.clone(), shard.and_then(|_| task.identity(&gatherer)));
+        let mut members: Vec<_> = tasks.iter().map(member).collect();
         members.sort_by(|a, b| a.0.cmp(&b.0));
         if let Some(shard) = shard {
-            jobs.retain(|job| shard.holds(&job.key));
+            tasks.retain(|task| shard.holds(&task.key));
         }
         let digest = |value: Value| Digest::sha256(value.to_string().as_bytes()).hex();
+        let (commit, baseline) =
+            (revision.map(|revision| revision.commit.to_string()), run.baseline().map(Baseline::fingerprint));
         let plan = Plan {
             shard: shard.map_or(1, |shard| shard.number),
             shards: shard.map_or(1, |shard| shard.of),
-            bundles: jobs.len(),
+            bundles: tasks.len(),
             total: members.len(),
             set: digest(json!(members)),
-            terms: digest(json!([request.fingerprint(), recursive, archive_report])),
+            terms: digest(json!([run.options.fingerprint(), baseline, commit, recursive, archive_report])),
         };
-        Self { plan, findings, rounds: Rounds::new(jobs, selection, request) }
+        Self { plan, totals, rounds: Rounds::new(tasks, selection, run) }
     }
 }
 
 /// Verifies a target as a batch of one would.
-pub fn verify_one(location: &Location, request: &Request, archive_report: bool) -> Item {
-    let (path, sites) = (&location.path, Sites::around(request));
-    match location.open(request) {
-        Ok((target, request)) => verify_opened(Ok(target), path, &sites, &request, archive_report),
-        Err(rejection) => verify_opened(Err(rejection), path, &sites, request, archive_report),
-    }
+pub fn verify_one(location: &Location, run: &Run<'_>, archive_report: bool) -> Item {
+    let reader = &run.options.reader;
+    verify_opened(location.open(reader), &location.path, &Sites::around(&run.options), run, reader, archive_report)
 }
 
-fn verify_opened(
+pub fn verify_opened(
     opened: Result<Target, Rejection>,
     path: &Path,
     sites: &Sites,
-    request: &Request,
+    run: &Run<'_>,
+    reader: &Reader,
     archive_report: bool,
 ) -> Item {
-    let (outcome, names_file) = match opened {
-        Ok(target) => (pipeline::verify_target(&target, request), target.file.is_some()),
-        Err(rejection) => (pipeline::reject(*rejection, request), false),
-    };
-    let (report, json) = present(outcome, archive_report);
-    Item { target: Clean::typed_path(path), site: sites.of(path, names_file), report, json }
-}
-
-/// The report of a run whose repository cannot be opened.
-pub fn rejected(rejection: Rejection, request: &Request, archive_report: bool) -> Item {
-    let (report, json) = present(pipeline::reject(*rejection, request), archive_report);
-    Item { json, ..Item::result("--repo", report) }
-}
-
-/// Sanitizes an outcome, as a verification or as an archive report.
-fn present(outcome: Outcome, archive_report: bool) -> (Report, JsonForm) {
-    if !archive_report {
-        return (Report::new(outcome), JsonForm::Verification);
-    }
-    let (report, summary) = archive_report::build(outcome);
-    (report, JsonForm::ArchiveReport(summary))
+    let evidence = opened.map_or_else(Evidence::stopped, |target| run.gather(&target, reader));
+    let site = sites.of(path, evidence.names_file);
+    let report = Report::new(run.audited_verdict(evidence, archive_report.then_some(archive_report::audit as Audit)));
+    let json =
+        if archive_report { JsonForm::ArchiveReport(archive_report::summary(&report)) } else { JsonForm::Verification };
+    Item { target: Clean::typed_path(path), site, report, json }
 }

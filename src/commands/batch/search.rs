@@ -1,47 +1,54 @@
-//! Turns the paths that the caller typed into jobs. Under `--recursive`, whatever may be evidence becomes either a
-//! job or a finding.
+//! Turns the paths that the caller typed into tasks. Under `--recursive`, whatever may be evidence becomes either a
+//! task or a finding.
 
 use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
-use super::job::{Job, Origin, SharedArchive};
+use super::Selection;
+use super::task::{Origin, SharedArchive, Task};
 use crate::formats::Leftover;
+use crate::gather::discover::{self, Archive, Discovered, Item, Search};
+use crate::gather::{self, Gatherer, branch, detect};
 use crate::model::{Clean, Code, Finding, FindingList, Severity, quote};
-use crate::pipeline::discover::{self, Archive, Discovered, Item, Search};
-use crate::pipeline::{self, Request, branch, detect};
-use crate::source::{PathCount, SafePath, Scope, Target, archive, folders_above, host};
+use crate::source::{PathCount, Revision, SafePath, Scope, Target, archive, folders_above, host};
 
-/// The jobs, and the findings about what cannot become one.
-pub fn jobs(paths: &[PathBuf], recursive: bool, request: &Request) -> (Vec<Job>, Vec<Finding>) {
+/// The tasks, and the findings about what cannot become one.
+pub fn tasks(selection: &Selection<'_>, gatherer: &Gatherer<'_>) -> (Vec<Task>, Vec<Finding>) {
+    let Selection { paths, revision, recursive, .. } = *selection;
     let mut collector = Collector {
-        request,
-        jobs: Vec::new(),
-        job_count: PathCount::default(),
+        gatherer,
+        tasks: Vec::new(),
+        task_count: PathCount::default(),
         findings: FindingList::default(),
         links: Vec::new(),
     };
     let mut covered = Vec::new();
     for path in paths {
         let typed = Typed { path, is_one_of_several: paths.len() > 1 };
-        if let Some(target) = recursive.then(|| searchable(path, request)).flatten() {
+        if let Some(target) = recursive.then(|| searchable(path, revision, gatherer)).flatten() {
             covered.extend(target.root.real_path(&SafePath::root()));
             collector.search(typed, &target);
         } else {
-            collector.jobs.push(Job { path: path.clone(), key: typed.key(""), origin: Origin::Named });
+            collector.tasks.push(Task {
+                path: path.clone(),
+                key: typed.key(""),
+                origin: Origin::Named(revision.cloned()),
+            });
         }
-        if recursive && request.revision.is_none() {
+        if recursive && revision.is_none() {
             covered.extend(host::real_path(path));
         }
     }
     collector.report_links_that_leave(&covered);
-    (collector.jobs, collector.findings.finish("the search"))
+    (collector.tasks, collector.findings.finish("the search"))
 }
 
 /// Nothing, if the path is a single target: a file, an evidence branch, or something that is rejected as a whole.
-fn searchable(path: &Path, request: &Request) -> Option<Target> {
-    let target = pipeline::open(path, request).ok()?;
+fn searchable(path: &Path, revision: Option<&Arc<Revision>>, gatherer: &Gatherer<'_>) -> Option<Target> {
+    let target = gather::open(path, revision, &gatherer.reader).ok()?;
     let is_rejected = target.findings.iter().any(|finding| finding.is_error() && !finding.is_waivable());
-    let is_single = target.file.is_some() || is_rejected || branch::at(&target, request).is_some();
+    let is_single = target.file.is_some() || is_rejected || branch::at(&target, gatherer).is_some();
     if is_single { None } else { Some(target) }
 }
 
@@ -76,9 +83,9 @@ fn without_dots(path: &Path) -> PathBuf {
 }
 
 struct Collector<'a> {
-    request: &'a Request,
-    jobs: Vec<Job>,
-    job_count: PathCount,
+    gatherer: &'a Gatherer<'a>,
+    tasks: Vec<Task>,
+    task_count: PathCount,
     findings: FindingList,
     /// Each link's name, and where it leads. They are judged last, when all that is verified is known.
     links: Vec<(String, Option<PathBuf>)>,
@@ -86,8 +93,8 @@ struct Collector<'a> {
 
 impl Collector<'_> {
     fn search(&mut self, typed: Typed<'_>, searched: &Target) {
-        let jobs_before = self.jobs.len();
-        let all = discover::beneath(&searched.root, Search::ByContent, self.request);
+        let tasks_before = self.tasks.len();
+        let all = discover::beneath(&searched.root, Search::ByContent, self.gatherer);
         self.report_archive_findings(typed, &SafePath::root(), searched, &all);
         for found in all {
             if let Some(target) = found.target(searched, Scope::Tree) {
@@ -102,7 +109,7 @@ impl Collector<'_> {
                 self.report(typed, &found.path, found.item);
             }
         }
-        if self.jobs.len() == jobs_before {
+        if self.tasks.len() == tasks_before {
             let message = format!("there is no bundle beneath {}", quote(&Clean::typed_path(typed.path)));
             self.findings.push(
                 Finding::new(Code::BundleNotFound, message).help("Check the path, and that the evidence was written."),
@@ -111,23 +118,23 @@ impl Collector<'_> {
     }
 
     fn add(&mut self, typed: Typed<'_>, below: &SafePath, origin: Origin) {
-        let was_within_limits = self.job_count.check().is_ok();
-        match self.job_count.add(below.as_str().len()) {
-            Ok(()) => self.jobs.push(Job { path: typed.join(below), key: typed.key(&below.to_string()), origin }),
+        let was_within_limits = self.task_count.check().is_ok();
+        match self.task_count.add(below.as_str().len()) {
+            Ok(()) => self.tasks.push(Task { path: typed.join(below), key: typed.key(&below.to_string()), origin }),
             Err(limit) if was_within_limits => self.findings.push(Finding::past(limit, "the search")),
             Err(_) => {}
         }
     }
 
     fn search_archive(&mut self, typed: Typed<'_>, at: &SafePath, on_disk: &Path, is_pinned: bool) {
-        let (opened, all) = match discover::in_archive(on_disk, is_pinned, self.request) {
+        let (opened, all) = match discover::in_archive(on_disk, is_pinned, self.gatherer) {
             Archive::NoEvidence => return,
             // Opening it once more gives the report that says why it cannot be read.
             Archive::Unreadable => return self.add(typed, at, Origin::Archive),
             Archive::Holds(opened, all) => (opened, all),
         };
         if matches!(all.as_slice(), [Discovered { item: Item::Manifest { .. }, .. }])
-            && detect::holds_manifest(&opened, self.request)
+            && detect::holds_manifest(&opened, self.gatherer)
         {
             return self.add(typed, at, Origin::Archive);
         }

@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::Selection;
 use crate::model::{Clean, Site};
-use crate::pipeline::Request;
+use crate::options::Options;
 
 pub struct Sites {
     working_folder: PathBuf,
@@ -13,8 +13,8 @@ pub struct Sites {
 }
 
 impl Sites {
-    pub fn new(selection: &Selection<'_>, request: &Request) -> Self {
-        let Self { working_folder, .. } = Self::around(request);
+    pub fn new(selection: &Selection<'_>, options: &Options<'_>) -> Self {
+        let Self { working_folder, .. } = Self::around(options);
         let outside: Vec<_> =
             selection.paths.iter().filter(|path| path.is_absolute() && !path.starts_with(&working_folder)).collect();
         let holds_all = |folder: &&Path| folder.is_dir() && outside.iter().all(|path| path.starts_with(folder));
@@ -24,8 +24,8 @@ impl Sites {
     }
 
     /// For a single target. Without a working folder, paths are shown as they were given.
-    pub fn around(request: &Request) -> Self {
-        Self { working_folder: request.working_folder.as_deref().unwrap_or_default().into(), common_folder: None }
+    pub fn around(options: &Options<'_>) -> Self {
+        Self { working_folder: options.shown.working_folder.as_deref().unwrap_or_default().into(), common_folder: None }
     }
 
     /// `names_file` says whether the last part of `target` is a manifest.

@@ -6,17 +6,16 @@ mod template;
 
 pub use self::template::Release;
 use self::template::SIGNATURE_NAME;
+use super::ScannedBytes;
 use super::scanned::pretty;
-use super::{ScannedBytes, refused};
 use crate::formats::bundle::LoadedBundle;
 use crate::formats::bundle::manifest::{MANIFEST_NAME, Manifest};
-use crate::formats::bundle::rules::{self, regression};
+use crate::formats::bundle::rules;
+use crate::gather;
 use crate::json::{self, Document, Quoting};
-use crate::model::items::ReportFile;
-use crate::model::{Code, Entry, Finding, Ledger, Outcome, Rejection, Severity};
-use crate::pipeline::{self, Request};
-use crate::policy::{Policy, Requirements};
+use crate::model::{Code, Finding, Outcome, Refusal, Rejection};
 use crate::read::paths;
+use crate::run::Run;
 use crate::source::{Root, SafePath, WalkEntry};
 use crate::trust::names;
 
@@ -36,95 +35,35 @@ pub struct DraftInput<'a> {
     pub is_output: &'a dyn Fn(&str) -> bool,
 }
 
-pub fn draft(root: &Root, input: &DraftInput<'_>, request: &Request) -> Result<ScannedBytes, Rejection> {
-    let found = root.walk().map_err(|error| refused([paths::ENTRY.refuse(".", &error)]))?;
-    let mut findings = Vec::new();
+pub fn draft(root: &Root, input: &DraftInput<'_>, run: &Run<'_>) -> Result<ScannedBytes, Refusal> {
+    let found = root.walk().map_err(|error| paths::ENTRY.refuse(".", &error))?;
+    let (gatherer, mut findings) = (run.gatherer(), Vec::new());
     let files = files_to_list(found, input, &mut findings);
-    let planned = plan::entries(root, &files, input, request, &mut findings);
+    let planned = plan::entries(root, &files, input, &gatherer, &mut findings);
     drop(files);
     if planned.is_empty() && findings.is_empty() {
         let finding = Finding::new(Code::EntryMissing, "the folder holds no file to list");
-        return Err(refused([finding.help("Put the evidence into it first.")]));
+        return Err(finding.help("Put the evidence into it first.").into());
     }
 
-    let (mut outcome, reports) = read_planned(root, planned, input, request)?;
-    outcome.findings.splice(..0, findings);
-    let mut before = Vec::new();
-    if let Some(baseline) = &request.baseline {
-        before = baseline.entries_beside(&outcome.entries, true);
-        for finding in regression::against_release(&before, &mut outcome.entries) {
-            let help = "The bundle will be rejected for this, unless the policy waives it.";
-            outcome.findings.push(finding.severity(Severity::Warning).help(help));
-        }
-    }
-    check_policy(&mut outcome, &reports, request);
-    request.severities().apply(&mut outcome, &[]);
-    // The policy is written for `verify`, which has findings that a draft does not.
-    // But if a secret stops the draft, a waiver that missed it may be the cause.
-    let has_secret = outcome.findings.iter().any(|finding| finding.secret.is_some() && finding.is_error());
-    outcome.findings.retain(|finding| finding.code != Code::WaiverUnused || has_secret);
-    if !outcome.ok() {
-        return Err(refused(outcome.findings));
-    }
-
-    let bytes = pretty(&input.release.manifest(&outcome.entries, &before));
-    drop((outcome.entries, before));
-    let document = parse(bytes.clone())?;
-    outcome.findings.extend(json::MANIFEST.check(document.root(), Code::BundleSchemaInvalid));
-    outcome.findings.extend(rules::check_manifest(&Manifest::new(document.root()), request.now));
-    ScannedBytes::derived_from(&document, rules::secrets::in_manifest, bytes, outcome.findings)
-}
-
-/// Reads the files through a manifest that lists them without digests, which gives their digests and statuses.
-fn read_planned(
-    root: &Root,
-    planned: Vec<Entry>,
-    input: &DraftInput<'_>,
-    request: &Request,
-) -> Result<(Outcome, Vec<ReportFile>), Rejection> {
+    // Reading the files through a manifest that lists them without digests gives their digests and statuses.
     let document = parse(pretty(&input.release.manifest(&planned, &[])))?;
     drop(planned);
-    let provisional = LoadedBundle::provisional(document, request.format_options());
-    let (mut outcome, reports) = pipeline::read_entries(&provisional, root, request);
-    outcome.findings.retain(|finding| finding.code != Code::StatusMismatch);
-    for finding in &mut outcome.findings {
-        // The provisional manifest is never printed, so no finding may point into it.
-        finding.related = None;
-        if finding.code == Code::EntryNotPassing {
-            finding.severity = Severity::Error;
-        }
+    let mut evidence = gather::draft(&LoadedBundle::provisional(document, gatherer.format_options()), root, &gatherer);
+    evidence.findings.extend(findings);
+    let verdict = run.verdict(evidence);
+    if !verdict.ok() {
+        return Err(Box::new(verdict));
     }
-    Ok((outcome, reports))
-}
 
-/// A draft must meet every gate and requirement of the policy but the signature, which can only be made from the draft.
-/// The policy's keys are of use only for the signature of a baseline.
-fn check_policy(outcome: &mut Outcome, reports: &[ReportFile], request: &Request) {
-    let has_baseline = request.baseline.is_some();
-    let asks_more_than_a_signer = !request.trust.terms_checked().is_empty() || request.trust.requires_provenance();
-    if request.policy.require.signature
-        || asks_more_than_a_signer
-        || (request.trust.requires_signature() && !has_baseline)
-    {
-        let message = "the policy requires a signature, which a draft cannot have yet";
-        outcome.findings.push(Finding::new(Code::PolicyNotApplied, message));
-    }
-    if request.policy.gates.needs_baseline() && !has_baseline && !request.is_first_release {
-        let message = "the policy has gates that need a baseline, and the draft has none";
-        let help =
-            "Give --baseline, or --no-baseline for a first release. Verifying the bundle will need one of them too.";
-        outcome.findings.push(Finding::new(Code::PolicyNotApplied, message).help(help));
-    }
-    let require = Requirements { signature: false, ..request.policy.require.clone() };
-    let mut ledger = Ledger::open([require.checks(), request.policy.gates.checks(!has_baseline)].concat());
-    let policy = Policy { require, ..Policy::clone(&request.policy) }.into();
-    pipeline::reports::judge(
-        outcome,
-        reports,
-        &Request { policy, is_first_release: !has_baseline, ..request.clone() },
-        &mut ledger,
-    );
-    outcome.checks = ledger.close("a draft", &mut outcome.findings);
+    let before = input.baseline.map_or(&[][..], |baseline| &baseline.entries);
+    let (bytes, mut findings) =
+        (pretty(&input.release.manifest(&verdict.entries, before)), verdict.findings().to_vec());
+    drop(verdict);
+    let document = parse(bytes.clone())?;
+    findings.extend(json::MANIFEST.check(document.root(), Code::BundleSchemaInvalid));
+    findings.extend(rules::check_manifest(&Manifest::new(document.root()), gatherer.now));
+    ScannedBytes::derived_from(&document, rules::secrets::in_manifest, bytes, findings)
 }
 
 fn parse(bytes: Vec<u8>) -> Result<Document, Rejection> {

@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 
 use super::DraftInput;
 use super::ids::{self, ReleaseMarks};
+use crate::gather::Gatherer;
 use crate::kinds;
-use crate::model::{Code, Entry, Finding, Status, quote};
-use crate::pipeline::Request;
+use crate::model::{Code, Entry, Finding, quote};
 use crate::source::{Root, SafePath};
 
 /// The caller's choice comes first, then the baseline's, and then what the file's name and content suggest.
@@ -16,7 +16,7 @@ pub fn entries(
     root: &Root,
     files: &[SafePath],
     input: &DraftInput<'_>,
-    request: &Request,
+    gatherer: &Gatherer<'_>,
     findings: &mut Vec<Finding>,
 ) -> Vec<Entry> {
     let mut chosen = HashMap::new();
@@ -44,12 +44,11 @@ pub fn entries(
     }
 
     let all_ids = ids::fill(known_ids, &names);
-    let detected = kinds::detect_each(&request.reader, root, files);
+    let detected = kinds::detect_each(&gatherer.reader, root, files);
     let mut entries = Vec::new();
     for ((path, id), (known, detected)) in files.iter().zip(all_ids).zip(known_kinds.into_iter().zip(detected)) {
         let kind = known.map_or(Cow::Borrowed(detected.name), Cow::Owned);
-        // Most files pass, and any other status here would cost a finding for each of them.
-        entries.push(Entry { status: Status::Pass, ..Entry::unread(&id, path.as_str(), kind) });
+        entries.push(Entry::unread(&id, path.as_str(), kind));
     }
     entries
 }

@@ -7,13 +7,12 @@ use chrono::SecondsFormat;
 use serde_json::{Value, json};
 
 use super::Pack;
-use crate::commands::refused;
 use crate::commands::verified_files::VerifiedFiles;
 use crate::formats::elizaos::documents::{MANIFEST, META, canonical_bytes};
 use crate::json::{self, Document, Quoting, Schema};
-use crate::model::{Code, Finding, Outcome, Rejection, Table, quote};
-use crate::pipeline::Request;
-use crate::read::{Content, locations_warn, paths, secrets_in_json};
+use crate::model::{Code, Finding, Findings, Refusal, Rejection, Table, Verdict, quote};
+use crate::options::Options;
+use crate::read::{Content, Reader, locations_warn, paths, secrets_in_json};
 use crate::source::{Body, Kind, Memory, ReadError, Root, SafePath, Target, folders_above};
 use crate::util::digest::{Algorithm, Digest, Hasher};
 use crate::util::text::{count, nfc};
@@ -28,7 +27,7 @@ pub struct Silo {
     pub root: Option<Root>,
 }
 
-pub struct Run {
+pub struct TestRun {
     pub tier: String,
     pub commit: String,
     pub branch: String,
@@ -47,11 +46,11 @@ struct Artifact<'a> {
 }
 
 /// Puts the bundle together in memory, and verifies it like any other, so that every flag and requirement applies.
-pub fn pack(silos: &[Silo], run: &Run, request: &Request) -> Result<(Pack, Outcome), Rejection> {
+pub fn pack(silos: &[Silo], run: &TestRun, options: Options<'_>) -> Result<(Pack, Verdict), Refusal> {
     let (mut artifacts, mut findings, mut rows) = (Vec::new(), Vec::new(), Vec::new());
     for silo in silos {
         let (status, found) = match &silo.root {
-            Some(root) => ("ingested", ingest(silo, root, request, &mut findings)),
+            Some(root) => ("ingested", ingest(silo, root, &options.reader, &mut findings)),
             None => ("absent", Vec::new()),
         };
         rows.push(vec![silo.name.clone(), status.to_owned(), found.len().to_string()]);
@@ -63,18 +62,17 @@ pub fn pack(silos: &[Silo], run: &Run, request: &Request) -> Result<(Pack, Outco
         findings.push(Finding::new(Code::EntryMissing, "no silo holds a file").help("Check the folders of --silo."));
     }
     if !findings.is_empty() {
-        return Err(refused(findings));
+        return Err(findings.into());
     }
 
     let commit = run.commit.get(..7).unwrap_or(&run.commit);
-    let run_id = format!("{}-{commit}-{}", request.now.format("%Y%m%d-%H%M%S"), run.tier);
-    let bundle = assemble(&artifacts, &run_id, run, request.now)?;
-    let (mut files, mut outcome) =
-        VerifiedFiles::with_findings_edited(&bundle, request, |findings| place_in_silos(findings, &artifacts))?;
+    let run_id = format!("{}-{commit}-{}", options.now.format("%Y%m%d-%H%M%S"), run.tier);
+    let bundle = assemble(&artifacts, &run_id, run, options.now)?;
+    let (mut files, mut verdict) =
+        VerifiedFiles::of(&bundle, options, |evidence| place_in_silos(&mut evidence.findings, &artifacts))?;
     files.sort_by_key(|file| (![MANIFEST, META].contains(&file.path.as_str()), elizaos_order(&file.path)));
-    outcome.tables.push(Table { title: "Silos", header: &["silo", "status", "files"], rows });
-    outcome.headline = Some(format!("packed {run_id} (elizaos, {})", count(artifacts.len(), "artifact")));
-    Ok((Pack(files), outcome))
+    verdict.outcome_mut().tables.push(Table { title: "Silos", header: &["silo", "status", "files"], rows });
+    Ok((Pack(files), verdict.titled(format!("packed {run_id} (elizaos, {})", count(artifacts.len(), "artifact")))))
 }
 
 /// elizaOS sorts as JavaScript does, by UTF-16 code units.
@@ -82,7 +80,7 @@ fn elizaos_order(path: &SafePath) -> Vec<u16> {
     path.as_str().encode_utf16().collect()
 }
 
-fn assemble(artifacts: &[Artifact<'_>], run_id: &str, run: &Run, now: Time) -> Result<Target, Rejection> {
+fn assemble(artifacts: &[Artifact<'_>], run_id: &str, run: &TestRun, now: Time) -> Result<Target, Rejection> {
     let now = now.to_rfc3339_opts(SecondsFormat::Millis, true);
     let (mut source, mut listed) = (Memory::default(), Vec::new());
     for artifact in artifacts {
@@ -131,24 +129,24 @@ fn canonical(name: &str, value: &Value, schema: &Schema) -> Result<Vec<u8>, Reje
     let mut errors = schema.check(document.root(), Code::BundleSchemaInvalid);
     errors.extend(secrets_in_json(&document, locations_warn).into_iter().filter(Finding::is_error));
     if !errors.is_empty() {
-        return Err(refused(errors));
+        return Err(Rejection::from(errors));
     }
     Ok(canonical_bytes(document.root(), &[], Code::BundleSchemaInvalid)?)
 }
 
 /// The caller knows a file as `SILO/PATH`, and that is also the name by which a waiver excuses it.
-fn place_in_silos(findings: &mut [Finding], artifacts: &[Artifact<'_>]) {
+fn place_in_silos(findings: &mut Findings, artifacts: &[Artifact<'_>]) {
     let by_path: HashMap<_, _> = artifacts.iter().map(|artifact| (artifact.in_bundle.as_str(), artifact)).collect();
-    for finding in findings {
-        if let Some(artifact) = finding.place.path.as_deref().and_then(|path| by_path.get(path)) {
-            finding.place.path = Some(format!("{}/{}", artifact.silo.name, artifact.in_silo));
-            (finding.entry, finding.related) = (None, None);
+    let in_silo = |path: &mut String| {
+        if let Some(artifact) = by_path.get(path.as_str()) {
+            *path = format!("{}/{}", artifact.silo.name, artifact.in_silo);
         }
-    }
+    };
+    findings.rename(in_silo, |entry| _ = entry.take_if(|id| by_path.contains_key(id.as_str())));
 }
 
 /// Lists and hashes the files of a silo. Links are left out, as elizaOS leaves them out.
-fn ingest<'a>(silo: &'a Silo, root: &'a Root, request: &Request, findings: &mut Vec<Finding>) -> Vec<Artifact<'a>> {
+fn ingest<'a>(silo: &'a Silo, root: &'a Root, reader: &Reader, findings: &mut Vec<Finding>) -> Vec<Artifact<'a>> {
     let found = match root.walk_except(&SKIPPED) {
         Ok(found) => found,
         Err(error) => {
@@ -164,7 +162,7 @@ fn ingest<'a>(silo: &'a Silo, root: &'a Root, request: &Request, findings: &mut 
         }
     }
     let hash = |_, content: Content<'_>| Ok((content.size(), content.finish()?.pop().ok_or(ReadError::Missing)?));
-    let hashed = request.reader.each(root, &Vec::from_iter(&files), |_| Hasher::new([Algorithm::Sha256]), hash);
+    let hashed = reader.each(root, &Vec::from_iter(&files), |_| Hasher::new([Algorithm::Sha256]), hash);
     let mut artifacts = Vec::new();
     for (in_silo, result) in files.into_iter().zip(hashed) {
         let (kind, folder) = place(silo, in_silo.as_str());

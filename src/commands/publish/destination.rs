@@ -1,13 +1,11 @@
 //! Whether a bundle may go where the caller wants it, and onto which commit.
 
 use std::collections::HashSet;
-use std::path::Path;
 use std::sync::Arc;
 
-use crate::commands::refused;
+use crate::gather::branch::marker::Marker;
+use crate::gather::{Gatherer, detect, git_rejection};
 use crate::model::{Code, Finding, Rejection, quote};
-use crate::pipeline::branch::marker::Marker;
-use crate::pipeline::{Request, detect, git_rejection};
 use crate::source::git::{ObjectId, Repository};
 use crate::source::{Kind, ReadError, Root, SafePath, Target};
 
@@ -20,7 +18,7 @@ pub struct Destination {
 }
 
 pub fn refusal(code: Code, message: String) -> Rejection {
-    refused([Finding::new(code, message)])
+    Rejection::from(vec![Finding::new(code, message)])
 }
 
 pub fn check_names(names: &[String]) -> Result<(), Rejection> {
@@ -40,12 +38,12 @@ fn is_git_folder(part: &str) -> bool {
 }
 
 fn tree_of(to: &Destination, commit: ObjectId) -> Result<Root, Rejection> {
-    Ok(Target::in_commit(&to.repository, commit, Path::new(".")).map_err(git_rejection)?.root)
+    to.repository.tree_of(commit).map_err(git_rejection)
 }
 
 /// The commit to build on: the newest of the local branch and its remote-tracking ones. It is absent if the branch
 /// is new.
-pub fn tip(to: &Destination, request: &Request) -> Result<Option<ObjectId>, Rejection> {
+pub fn tip(to: &Destination, gatherer: &Gatherer<'_>) -> Result<Option<ObjectId>, Rejection> {
     let (objects, name) = (to.repository.objects(), quote(&to.branch));
     let tips = objects.branch_tips(&to.branch);
     if tips.is_empty() && objects.name_is_taken(&to.branch) {
@@ -53,7 +51,7 @@ pub fn tip(to: &Destination, request: &Request) -> Result<Option<ObjectId>, Reje
         return Err(refusal(Code::PublishRefused, message));
     }
     for tip in &tips {
-        if !Marker::find(&tree_of(to, *tip)?, &request.reader).is_some_and(|marker| marker.is_genuine) {
+        if !Marker::find(&tree_of(to, *tip)?, &gatherer.reader).is_some_and(|marker| marker.is_genuine) {
             let message = format!("the branch {name} exists, and has no marker of an evidence branch");
             return Err(refusal(Code::BranchMarkerInvalid, message));
         }
@@ -73,17 +71,22 @@ pub fn tip(to: &Destination, request: &Request) -> Result<Option<ObjectId>, Reje
         }
     }
     let diverged = Finding::new(Code::PublishRefused, format!("the local and the remote branch {name} have diverged"));
-    Err(refused([diverged.help("Delete the local branch, and publish again on top of the remote one.")]))
+    Err(Rejection::from(vec![diverged.help("Delete the local branch, and publish again on top of the remote one.")]))
 }
 
 /// Nothing on the branch is ever deleted, so the bundle may neither leave files behind nor lie in another bundle.
 /// The result says whether it replaces files.
-pub fn check_place(to: &Destination, tip: ObjectId, names: &[String], request: &Request) -> Result<bool, Rejection> {
+pub fn check_place(
+    to: &Destination,
+    tip: ObjectId,
+    names: &[String],
+    gatherer: &Gatherer<'_>,
+) -> Result<bool, Rejection> {
     let root = tree_of(to, tip)?;
     let mut folder = to.path.clone();
     while !folder.is_root() {
         folder = folder.parent();
-        if detect::manifest(&Target::of(root.enter(&folder)), request).is_ok_and(|manifest| manifest.owns_folder()) {
+        if detect::manifest(&Target::of(root.enter(&folder)), gatherer).is_ok_and(|manifest| manifest.owns_folder()) {
             let message = format!("--path lies inside the bundle at {}", quote(&folder.to_string()));
             return Err(refusal(Code::PublishRefused, message));
         }

@@ -9,9 +9,9 @@ pub use self::destination::Destination;
 use self::destination::{check_names, check_place, refusal, tip};
 use super::scanned::holds_credential;
 use super::verified_files::{Piece, StreamError, Streamed, VerifiedFiles};
-use crate::model::{Code, Outcome, Rejection, quote};
-use crate::pipeline::branch::marker::{MARKER, MARKER_TEXT, MESSAGE_PREFIX};
-use crate::pipeline::{Request, git_rejection};
+use crate::gather::branch::marker::{MARKER, MARKER_TEXT, MESSAGE_PREFIX};
+use crate::gather::{Gatherer, git_rejection};
+use crate::model::{Code, Rejection, Verdict, quote};
 use crate::source::SafePath;
 use crate::source::git::{ObjectId, Repository};
 use crate::util::text::count;
@@ -25,16 +25,16 @@ pub struct Publication {
 
 pub fn publish(
     files: VerifiedFiles,
-    mut outcome: Outcome,
+    mut verdict: Verdict,
     to: Destination,
-    request: &Request,
-) -> Result<(Publication, Outcome), Rejection> {
+    gatherer: &Gatherer<'_>,
+) -> Result<(Publication, Verdict), Rejection> {
     let names: Vec<_> = files.files().iter().map(|file| format!("{}/{}", to.path, file.path)).collect();
     check_names(&names)?;
-    let tip = tip(&to, request)?;
+    let tip = tip(&to, gatherer)?;
     let (mut base, mut replaces_files) = (None, false);
     if let Some(tip) = tip {
-        replaces_files = check_place(&to, tip, &names, request)?;
+        replaces_files = check_place(&to, tip, &names, gatherer)?;
         base = Some(to.repository.objects().commit(tip).map_err(git_rejection)?.tree);
     }
     let tree = new_tree(&to.repository, base, &names, &files)?;
@@ -42,18 +42,19 @@ pub fn publish(
     let (commit, opening) = match tip {
         Some(tip) if base == Some(tree) => (tip, None),
         _ => {
-            let (commit, opening) = new_commit(&to, tip, tree, request.now.timestamp().max(0))?;
+            let (commit, opening) = new_commit(&to, tip, tree, gatherer.now.timestamp().max(0))?;
             (commit, Some(opening))
         }
     };
     let (branch, amount, path) = (quote(&to.branch), count(names.len(), "file"), quote(to.path.as_str()));
+    let outcome = verdict.outcome_mut();
     outcome.headline = Some(match (&opening, replaces_files) {
         (None, _) => format!("the branch {branch} already has {amount} at {path}"),
         (_, true) => format!("the branch {branch} gets {amount} at {path}, in place of those that it has there"),
         (_, false) => format!("the branch {branch} gets {amount} at {path}"),
     });
     outcome.facts = facts(&to, &commit.to_string(), outcome.manifest_path().unwrap_or_default());
-    Ok((Publication { files, path: to.path, opening }, outcome))
+    Ok((Publication { files, path: to.path, opening }, verdict))
 }
 
 /// The id of the tree that the branch will have. The first commit of a branch also adds the marker.

@@ -3,10 +3,10 @@
 use crate::formats::bundle;
 use crate::formats::bundle::manifest::Manifest;
 use crate::formats::bundle::rules::retention::{Advisory, review_days};
+use crate::gather::discover::{self, Archive, Discovered, Item, Search};
+use crate::gather::{self, Gatherer, detect};
 use crate::json::{Document, Quoting};
 use crate::model::{BundleVersion, Code, Finding, Severity};
-use crate::pipeline::discover::{self, Archive, Discovered, Item, Search};
-use crate::pipeline::{self, Request, detect};
 use crate::read::paths;
 use crate::source::{Root, SafePath, Scope, Target};
 use crate::util::time::Time;
@@ -24,32 +24,32 @@ pub struct Bundle {
 }
 
 /// The bundles, and a warning for each one whose manifest cannot be read.
-pub fn beneath(root: &Root, request: &Request) -> (Vec<Bundle>, Vec<Finding>) {
-    let request = Request { kind: Some(bundle::NAME.into()), ..request.clone() };
+pub fn beneath(root: &Root, gatherer: &Gatherer<'_>) -> (Vec<Bundle>, Vec<Finding>) {
+    let gatherer = Gatherer { kind: Some(bundle::NAME), ..Gatherer::plain(gatherer.now, gatherer.reader.clone()) };
     let (mut bundles, mut warnings) = (Vec::new(), Vec::new());
     let mut add = |path: SafePath, manifest: Result<Document, Vec<Finding>>| {
-        bundles.push(Bundle::of(path, manifest.as_ref().ok(), request.now));
+        bundles.push(Bundle::of(path, manifest.as_ref().ok(), gatherer.now));
         if let Some(finding) = manifest.err().and_then(|findings| findings.into_iter().next()) {
             warnings.push(finding.severity(Severity::Warning));
         }
     };
-    for found in discover::beneath(root, Search::ByName, &request) {
+    for found in discover::beneath(root, Search::ByName, &gatherer) {
         let on_disk = root.disk_path(&found.path);
         let (Item::Archive { .. }, Some(on_disk)) = (&found.item, on_disk) else {
-            if let Some(manifest) = read_manifest(&found, &Target::of(root.clone()), &request) {
+            if let Some(manifest) = read_manifest(&found, &Target::of(root.clone()), &gatherer) {
                 add(found.path, manifest);
             }
             continue;
         };
-        match discover::in_archive(&on_disk, false, &request) {
+        match discover::in_archive(&on_disk, false, &gatherer) {
             Archive::NoEvidence => {}
             Archive::Unreadable => {
-                let rejection = pipeline::open(&on_disk, &request).err();
-                add(found.path, Err(rejection.map_or_else(Vec::new, |rejection| rejection.findings)));
+                let rejection = gather::open(&on_disk, None, &gatherer.reader).err();
+                add(found.path, Err(rejection.map_or_else(Vec::new, |rejection| rejection.to_vec())));
             }
             Archive::Holds(archive, all) => {
                 for inside in &all {
-                    if let Some(manifest) = read_manifest(inside, &archive, &request) {
+                    if let Some(manifest) = read_manifest(inside, &archive, &gatherer) {
                         add(found.path.join(&inside.path), manifest);
                     }
                 }
@@ -60,16 +60,20 @@ pub fn beneath(root: &Root, request: &Request) -> (Vec<Bundle>, Vec<Finding>) {
 }
 
 /// Nothing, if what was found is neither a bundle nor a folder that may hide one.
-fn read_manifest(found: &Discovered, searched: &Target, request: &Request) -> Option<Result<Document, Vec<Finding>>> {
+fn read_manifest(
+    found: &Discovered,
+    searched: &Target,
+    gatherer: &Gatherer<'_>,
+) -> Option<Result<Document, Vec<Finding>>> {
     let folder = match &found.item {
         Item::Manifest { folder, .. } => folder,
         Item::Unsearchable(error) => return Some(Err(vec![paths::MANIFEST.refuse(found.path.as_str(), error)])),
         Item::Archive { .. } | Item::Link | Item::Leftover(_) | Item::NeverOpened(_) => return None,
     };
     let target = found.target(searched, Scope::Manifest)?;
-    Some(detect::manifest(&target, request).and_then(|manifest| {
+    Some(detect::manifest(&target, gatherer).and_then(|manifest| {
         let name = folder.join(&manifest.path).to_string();
-        let bytes = request.reader.whole(&target.root, &manifest.path);
+        let bytes = gatherer.reader.whole(&target.root, &manifest.path);
         let bytes = bytes.map_err(|error| vec![paths::MANIFEST.refuse(&name, &error)])?;
         Document::parse(&name, bytes, Quoting::Masked, Code::BundleJsonInvalid).map_err(|finding| vec![*finding])
     }))

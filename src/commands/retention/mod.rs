@@ -9,37 +9,37 @@ use serde_json::{Value, json};
 
 pub use self::runs::CleanupLimits;
 use crate::formats::bundle::rules::retention::Advisory;
-use crate::model::{Checks, Outcome, Table, quote};
-use crate::pipeline::Request;
+use crate::gather::Gatherer;
+use crate::model::{Case, Outcome, Table, Verdict, quote};
 use crate::read::paths;
 use crate::source::Root;
 use crate::util::text::count;
 use crate::util::time;
 
-pub fn advise(folder: &Path, root: &Root, limits: &CleanupLimits, request: &Request) -> Outcome {
-    let (bundles, warnings) = bundles::beneath(root, request);
-    let runs = match runs::judge(folder, root, &bundles, limits, request.now) {
+pub fn advise(folder: &Path, root: &Root, limits: &CleanupLimits, gatherer: &Gatherer<'_>) -> Verdict {
+    let (bundles, warnings) = bundles::beneath(root, gatherer);
+    let runs = match runs::judge(folder, root, &bundles, limits, gatherer.now) {
         Ok(runs) => runs,
-        Err(error) => return Outcome::of(vec![paths::MANIFEST.refuse(".", &error)]),
+        Err(error) => return Verdict::refusal(paths::MANIFEST.refuse(".", &error)),
     };
     let due: Vec<_> = runs.iter().filter(|run| run.is_due).collect();
     let freed: u64 = due.iter().map(|run| run.bytes).sum();
     let to_review = bundles.iter().filter(|bundle| bundle.advisory != Advisory::Retained).count();
 
-    let mut outcome = Outcome::of(warnings);
+    let mut case = Case::of(Outcome::default(), warnings);
+    let Case { outcome, ledger, .. } = &mut case;
     outcome.headline = Some(format!(
         "{to_review} of {} to review; {} of {} due, which would free {freed} bytes",
         count(bundles.len(), "bundle"),
         due.len(),
         count(runs.len(), "run")
     ));
-    let mut skipped = vec!["the bundles themselves: their dates were read, not verified. Nothing was deleted".into()];
+    ledger.skipped("the bundles themselves: their dates were read, not verified. Nothing was deleted");
     for kept in &limits.keep {
         if runs.iter().all(|run| run.name != kept.trim_end_matches('/')) {
-            skipped.push(format!("--keep {}: there is no such run", quote(kept)));
+            ledger.skipped(format!("--keep {}: there is no such run", quote(kept)));
         }
     }
-    outcome.checks = Checks::only_skipped(skipped);
 
     let bundle_rows = bundles.iter().map(|bundle| {
         json!({
@@ -51,10 +51,10 @@ pub fn advise(folder: &Path, root: &Root, limits: &CleanupLimits, request: &Requ
     });
     let run_rows =
         runs.iter().map(|run| json!({"path": run.name, "due": run.is_due, "reason": run.reason, "bytes": run.bytes}));
-    add_table(&mut outcome, "bundles", "Bundles", &["path", "status", "until", "days left"], bundle_rows.collect());
-    add_table(&mut outcome, "runs", "Runs, oldest first", &["path", "due", "reason", "bytes"], run_rows.collect());
+    add_table(outcome, "bundles", "Bundles", &["path", "status", "until", "days left"], bundle_rows.collect());
+    add_table(outcome, "runs", "Runs, oldest first", &["path", "due", "reason", "bytes"], run_rows.collect());
     outcome.detail("bytesFreed", freed);
-    outcome
+    case.without_excuses()
 }
 
 /// Adds the objects under `key` for JSON, and as a table for people.

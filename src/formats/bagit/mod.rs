@@ -109,7 +109,7 @@ impl Loaded for LoadedBag {
     }
 
     fn cross_check(&self, read: &ReadFiles<'_>, ledger: &mut Ledger) -> CrossCheck {
-        let mut checked = CrossCheck::of(read.plain_rows());
+        let mut checked = CrossCheck { verified: usize::from(read.is_intact), ..read.rows_by_content() };
         if let Some(oxum) = &self.oxum {
             // An archive hides `._` files from a walk, but serves those that are listed.
             let walked = self.files_on_disk().filter(|item| is_payload(&item.path)).count();

@@ -10,17 +10,16 @@ use crate::formats::inventory::fill_row;
 use crate::formats::repeats::repeats;
 use crate::formats::{CrossCheck, Options, ReadFiles};
 use crate::kinds::{self, Context, EvidenceKind};
-use crate::model::{BundleVersion, Code, Entry, Finding, Inspection, Status};
-use crate::read::{ExpectedFile, FileRole, Input, Parsing, paths};
+use crate::model::{BundleVersion, Code, ContentStatus, Entry, FINDINGS_BUDGET, Finding, Inspection, Status};
+use crate::read::{ExpectedFile, FileRole, HashedFile, Input, Parsing, paths};
 use crate::source::{ReadError, SafePath};
 
 /// Entries are known here by their numbers in the manifest.
 pub struct Entries<'a> {
     options: Options<'a>,
     bundle_version: BundleVersion,
-    failures_reject: bool,
-    release_version: Option<String>,
-    commit: Option<String>,
+    /// A manifest that is being drafted records no statuses yet.
+    has_records: bool,
     /// For an entry whose id or path an earlier one has too, the number of the first.
     repeated_ids: HashMap<usize, usize>,
     repeated_paths: HashMap<usize, usize>,
@@ -29,13 +28,11 @@ pub struct Entries<'a> {
 }
 
 impl<'a> Entries<'a> {
-    pub fn admit(manifest: &Manifest<'_>, options: Options<'a>) -> Self {
+    pub fn admit(manifest: &Manifest<'_>, options: Options<'a>, has_records: bool) -> Self {
         let mut entries = Self {
             options,
             bundle_version: manifest.version,
-            failures_reject: rules::entries::failures_reject(manifest, options),
-            release_version: manifest.current_version.str().map(str::to_owned),
-            commit: manifest.source_commit().map(str::to_owned),
+            has_records,
             repeated_ids: repeats(manifest.entries().map(|entry| entry.0.get("id").str())),
             repeated_paths: HashMap::new(),
             unopened: HashSet::new(),
@@ -91,6 +88,7 @@ impl<'a> Entries<'a> {
                 && let Ok(path) = self.path_of(entry)
             {
                 let parsing = self.kind_of(entry).map_or(Parsing::Content, |kind| kind.parsing);
+                let parsing = if self.options.is_neighbour { Parsing::None } else { parsing };
                 files.push(ExpectedFile {
                     role: FileRole::EntryWithId,
                     parsing,
@@ -101,27 +99,14 @@ impl<'a> Entries<'a> {
         files
     }
 
-    pub fn inspect(&self, file: &ExpectedFile<'_>, input: &mut Input<'_>) -> Result<Option<Inspection>, ReadError> {
-        let Some(entry) = file.object().map(ListedEntry) else { return Ok(None) };
-        let mut inspection = self.inspect_as_its_kind(entry, input)?;
-        if self.bundle_version >= BundleVersion::V1_4 {
-            kinds::refuse_other_kinds(&mut inspection, file.path.as_str(), entry.kind().str().unwrap_or_default());
-        }
-        if self.failures_reject {
-            inspection.treat_broken_as_failed();
-        }
-        Ok(Some(inspection))
-    }
-
-    fn inspect_as_its_kind(&self, entry: ListedEntry<'_>, input: &mut Input<'_>) -> Result<Inspection, ReadError> {
+    pub fn inspect(
+        &self,
+        entry: ListedEntry<'_>,
+        input: &mut Input<'_>,
+        context: &Context<'_>,
+    ) -> Result<Inspection, ReadError> {
         if let Some(kind) = self.kind_of(entry) {
-            let context = Context {
-                version: self.release_version.as_deref(),
-                commit: self.commit.as_deref(),
-                repository: self.options.repository,
-                keeps_items: self.options.keeps_items,
-            };
-            return kind.inspect(input, &context);
+            return kind.inspect(input, context);
         }
         if let Some(custom) = self.options.custom_kinds.iter().find(|custom| entry.kind().is(&custom.name))
             && self.bundle_version >= BundleVersion::V1_3
@@ -132,23 +117,24 @@ impl<'a> Entries<'a> {
         Ok(Inspection::broken(entry.kind().expected(Code::UnsupportedEntryKind, expected)))
     }
 
-    /// The status is a part of the replay hash, so a stored bundle keeps the one that its version gave. The pipeline
-    /// holds it against today's afterwards.
-    fn status_of(&self, entry: ListedEntry<'_>, inspection: &Inspection) -> Option<Status> {
-        let status = inspection.status?;
-        if self.bundle_version >= BundleVersion::V1_4 || entry.expected_status().is(status.name()) {
-            return Some(status);
-        }
-        inspection.facts.report.as_ref().and_then(|report| report.former_status).or(Some(status))
+    /// Nothing, for the kinds that state their own status.
+    pub fn recorded_status(&self, entry: ListedEntry<'_>) -> Option<Status> {
+        self.kind_of(entry).filter(|kind| self.has_records && !kind.states_own_status)?;
+        Status::parse(entry.expected_status().str()?)
     }
 
+    /// The rows are those that the replay hash takes. A matched report has its recorded status there, so that no new or
+    /// corrected reader changes the hash.
     pub fn cross_check(&self, manifest: &Manifest<'_>, read: &ReadFiles<'_>) -> CrossCheck {
         let mut contradictions = read.contradicted_attestations();
         let mut opened = read.entries().enumerate();
         let mut checked = CrossCheck::of(Vec::with_capacity(manifest.entries().len()));
         for (number, entry) in manifest.entries().enumerate() {
-            let place_of: PlaceOf =
-                if checked.findings.wants_details() { |node| node.place() } else { |node| node.position() };
+            let place_of: PlaceOf = if checked.findings.wants_details() && checked.statuses.len() < FINDINGS_BUDGET {
+                |node| node.place()
+            } else {
+                |node| node.position()
+            };
             let mut findings = self.check_listing(manifest, number, place_of);
             let mut row = unread_row(entry);
             let mut file_findings: &[Finding] = &[];
@@ -157,15 +143,30 @@ impl<'a> Entries<'a> {
             {
                 fill_row(&mut row, file, result);
                 file_findings = &result.findings;
-                findings.extend(contradictions.remove(&index).unwrap_or_default());
-                if let Some(status) = result.inspection().and_then(|inspection| self.status_of(entry, inspection)) {
-                    row.status = status;
-                    findings.extend(rules::entries::status(entry, &row.path, status, self.failures_reject, place_of));
+                let (is_plain, contradicted) =
+                    (entry.kind().is(kinds::FILE.name), contradictions.remove(&index).unwrap_or_default());
+                if is_plain {
+                    checked.unhashed.extend(contradicted.into_iter().map(|finding| finding.for_entry(entry.id())));
+                } else {
+                    findings.extend(contradicted);
+                }
+                let status = result.inspection().and_then(|inspection| inspection.status);
+                let is_matched = result.file.as_ref().is_some_and(HashedFile::is_matched);
+                let recorded = self.recorded_status(entry).filter(|_| is_matched);
+                if let Some(recorded) = recorded {
+                    row.status = recorded;
+                } else if let Some(status) = status.filter(|_| self.has_records) {
+                    findings.extend(rules::entries::must_equal_record(entry, &row.path, status, place_of));
+                }
+                if status.is_some_and(|status| !status.is_passing()) || (recorded.is_some() && recorded != status) {
+                    // The `pass` of a `file` only says that nobody had read it as a report.
+                    let least =
+                        |recorded: Status| if is_plain && recorded.is_passing() { Status::Warn } else { recorded };
+                    let recorded = recorded.map(|recorded| (least(recorded), place_of(entry.expected_status())));
+                    checked.statuses.push(ContentStatus { row: number, status, recorded });
                 }
             }
-            // Whether a failed entry is acceptable is for the caller to say, so it stays out of the replay hash.
-            let hashed = findings.iter().chain(file_findings).filter(|finding| finding.code != Code::EntryNotPassing);
-            row.codes = Finding::error_codes(hashed);
+            row.codes = Finding::error_codes(findings.iter().chain(file_findings));
             checked.findings.extend(findings.into_iter().map(|finding| finding.for_entry(entry.id())));
             checked.entries.push(row);
         }

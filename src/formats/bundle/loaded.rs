@@ -3,14 +3,16 @@
 use serde_json::{Map, Value};
 
 use super::entries::Entries;
-use super::manifest::Manifest;
+use super::manifest::{ListedEntry, Manifest};
 use super::rules::paths::{INDEX, REPORT};
 use super::rules::{self, archive_index, regression, secrets};
 use super::sections;
 use super::signature::DeclaredSignature;
+use crate::facts::entries::Regression;
 use crate::formats::{CrossCheck, Inventory, Loaded, Options, ReadFiles, UnlistedFiles};
 use crate::json::{self, Document, Node};
-use crate::model::{BundleVersion, Code, Finding, Inspection, Ledger, quote};
+use crate::kinds::Context;
+use crate::model::{BundleVersion, Code, Finding, Inspection, Ledger, Status, quote};
 use crate::read::paths::{self, Role};
 use crate::read::{ExpectedFile, Input, JsonRules, Loader, UnicodeNames};
 use crate::source::{Kind, ReadError, SafePath};
@@ -57,13 +59,13 @@ impl<'a> LoadedBundle<'a> {
         loader.report_all(index_findings);
         let signature = DeclaredSignature::load(loader, &manifest, path);
         let stored_report = find_stored_report(loader, &manifest);
-        let entries = Entries::admit(&manifest, options);
+        let entries = Entries::admit(&manifest, options, true);
         Some(Self { document, entries, index, signature, stored_report })
     }
 
     /// A manifest that is being drafted. It lists its entries, but has no digests or statuses yet.
     pub fn provisional(document: Document, options: Options<'a>) -> Self {
-        let entries = Entries::admit(&Manifest::new(document.root()), options);
+        let entries = Entries::admit(&Manifest::new(document.root()), options, false);
         Self { document, entries, index: None, signature: DeclaredSignature::None, stored_report: None }
     }
 
@@ -88,14 +90,23 @@ impl Loaded for LoadedBundle<'_> {
         }
     }
 
-    fn inspect(&self, file: &ExpectedFile<'_>, input: &mut Input<'_>) -> Result<Option<Inspection>, ReadError> {
-        self.entries.inspect(file, input)
+    fn inspect(
+        &self,
+        file: &ExpectedFile<'_>,
+        input: &mut Input<'_>,
+        context: &Context<'_>,
+    ) -> Result<Option<Inspection>, ReadError> {
+        file.object().map(|entry| self.entries.inspect(ListedEntry(entry), input, context)).transpose()
+    }
+
+    fn recorded_status(&self, file: &ExpectedFile<'_>) -> Option<Status> {
+        self.entries.recorded_status(ListedEntry(file.object()?))
     }
 
     fn cross_check(&self, read: &ReadFiles<'_>, ledger: &mut Ledger) -> CrossCheck {
         let manifest = self.manifest();
         let mut checked = self.entries.cross_check(&manifest, read);
-        checked.findings.extend(regression::against_own_baseline(&manifest, &mut checked.entries));
+        checked.regressions = regression::against_own_baseline(&manifest, &mut checked.entries);
         if let Some(path) = &self.stored_report
             && manifest.version >= BundleVersion::V1_3
             && read.files.iter().all(|file| file.path != *path)
@@ -108,8 +119,8 @@ impl Loaded for LoadedBundle<'_> {
         checked
     }
 
-    fn hashed_sections(&self, findings: &[Finding]) -> Option<Map<String, Value>> {
-        Some(sections::hashed(&self.manifest(), self.index.as_ref(), findings))
+    fn hashed_sections(&self, findings: &[Finding], regressions: &[Regression]) -> Option<Map<String, Value>> {
+        Some(sections::hashed(&self.manifest(), self.index.as_ref(), findings, regressions))
     }
 }
 

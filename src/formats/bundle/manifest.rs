@@ -77,7 +77,6 @@ impl<'a> Manifest<'a> {
             created: self.generated_at.time(),
             retain_until: self.retention.and_then(|retention| retention.get("retainUntil").time()),
             has_entry_statuses: true,
-            stored_version: Some(self.version).filter(|version| *version < BundleVersion::V1_4),
             status: None,
         }
     }

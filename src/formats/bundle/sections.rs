@@ -1,11 +1,14 @@
 //! The report's summary of a manifest. Stored replay hashes depend on every key of [`hashed`].
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value, json};
 
 use super::manifest::{ListedEntry, Manifest};
 use super::rules::retention::Advisory;
+use crate::facts::entries::Regression;
 use crate::json::{Document, Node};
-use crate::model::{Area, Code, Finding, Ledger};
+use crate::model::{Area, Code, Finding, Ledger, mask_value};
 use crate::util::text::count;
 
 type Object = Map<String, Value>;
@@ -32,16 +35,27 @@ fn copy(section: Node<'_>, keys: &[&str]) -> Object {
 
 /// Ends a section with the codes of the errors that belong to it.
 fn with_codes(mut section: Object, findings: &[Finding], areas: &[Area]) -> Value {
-    let in_areas = findings.iter().filter(|finding| areas.contains(&finding.code.area()));
-    section.insert("codes".into(), Finding::error_codes(in_areas).into());
+    section.insert("codes".into(), codes_in(findings, areas).into());
     section.into()
 }
 
-pub fn hashed(manifest: &Manifest<'_>, index: Option<&Document>, findings: &[Finding]) -> Object {
+fn codes_in(findings: &[Finding], areas: &[Area]) -> Vec<String> {
+    Finding::error_codes(findings.iter().filter(|finding| areas.contains(&finding.code.area())))
+}
+
+pub fn hashed(
+    manifest: &Manifest<'_>,
+    index: Option<&Document>,
+    findings: &[Finding],
+    regressions: &[Regression],
+) -> Object {
     let mut sections = copy(manifest.root, &["bundleId"]);
     sections.insert("core".into(), copy(manifest.root.get("core"), &["currentVersion", "previousVersion"]).into());
-    let regression = copy(manifest.regression, &["baselineVersion", "targetVersion"]);
-    sections.insert("regression".into(), with_codes(regression, findings, &[Area::Regression]));
+    let mut regression = copy(manifest.regression, &["baselineVersion", "targetVersion"]);
+    let mut codes = BTreeSet::from_iter(codes_in(findings, &[Area::Regression]));
+    codes.extend(regressions.iter().map(|found| format!("{}:{}", found.code().name(), mask_value(&found.id))));
+    regression.insert("codes".into(), codes.into_iter().collect());
+    sections.insert("regression".into(), regression.into());
     if let Some(node) = manifest.retention {
         let mut retention = copy(node, &["classification", "minimumDays", "retainUntil", "disposition", "storage"]);
         if let Some(advisory) = manifest.advisory {

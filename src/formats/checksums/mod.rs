@@ -19,8 +19,7 @@ use crate::trust::names::is_signature_ending;
 use crate::util::text::Decoded;
 use crate::util::{limits, text};
 
-/// A long log may begin with a checksum. Its other lines must not use up the limit on findings, since beside a manifest
-/// they do not count.
+/// A long log may begin with a checksum, and its other lines must not use up the limit on findings.
 const MOST_BAD_LINES: usize = 200_000;
 
 pub struct Checksums;
@@ -58,7 +57,7 @@ impl Format for Checksums {
         }
     }
 
-    fn load<'a>(&self, loader: &mut Loader<'_>, path: &SafePath, _: Options<'a>) -> Option<Box<dyn Loaded + 'a>> {
+    fn load<'a>(&self, loader: &mut Loader<'_>, path: &SafePath, options: Options<'a>) -> Option<Box<dyn Loaded + 'a>> {
         let bytes = loader.bytes(path, &paths::MANIFEST);
         let bytes = loader.ok(bytes)?;
         let signed_text = signed_text(&bytes).map_err(|error| {
@@ -73,7 +72,7 @@ impl Format for Checksums {
             loader.report(Finding::past(limit, "the list").in_file(path.as_str()));
             return None;
         }
-        Some(Box::new(List { path: path.clone(), bytes, signed_text, lines }))
+        Some(Box::new(List { path: path.clone(), bytes, signed_text, lines, is_neighbour: options.is_neighbour }))
     }
 }
 
@@ -151,16 +150,19 @@ struct List {
     /// If there is one, nothing else is parsed.
     signed_text: Option<Vec<u8>>,
     lines: usize,
+    is_neighbour: bool,
 }
 
 impl Loaded for List {
     fn inventory(&self) -> Inventory<'_> {
         let (mut files, mut findings) = (Vec::with_capacity(self.lines), FindingList::default());
         let text = text::decode(self.signed_text.as_ref().unwrap_or(&self.bytes));
-        let mut bad_lines = 0;
+        // A neighbour that only its content shows to be a list may be notes or a log, with other lines among its checksums.
+        let (mut bad_lines, may_have_prose) = (0, self.is_neighbour && !names::is_usual_name(self.path.name()));
         for (number, line) in parse::lines(self.path.name(), &text) {
             match self.file_on(number, line) {
                 Ok(file) => files.push(file),
+                Err(finding) if may_have_prose && finding.code == Code::ChecksumLineInvalid => {}
                 Err(finding) => {
                     let is_bad_line = finding.code == Code::ChecksumLineInvalid;
                     bad_lines += usize::from(is_bad_line);
@@ -186,8 +188,10 @@ impl Loaded for List {
     }
 
     fn cross_check(&self, read: &ReadFiles<'_>, ledger: &mut Ledger) -> CrossCheck {
-        let mut checked = CrossCheck::of(read.plain_rows());
-        if read.is_intact && read.results.iter().all(|result| result.file.is_none()) {
+        let mut checked = read.rows_by_content();
+        // It is the target that must have verified something, not its neighbour.
+        let is_all_skipped = self.is_neighbour && !read.files.is_empty();
+        if read.is_intact && !is_all_skipped && read.results.iter().all(|result| result.file.is_none()) {
             let why =
                 if read.files.is_empty() { "the list names no file" } else { "none of the listed files is there" };
             let finding = Finding::new(Code::ChecksumListEmpty, format!("nothing was verified: {why}"));

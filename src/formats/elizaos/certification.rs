@@ -72,8 +72,8 @@ impl Run<'_> {
         let (certification, options) = (document.root(), self.options);
         findings.extend(verdicts::check_binding(certification, self.read.control_files.first(), self.meta));
         let is_asked_for = options.has_trusted_keys
-            || options.certification.is_some()
-            || options.requirements.is_some()
+            || options.elizaos.certification.as_deref().is_some()
+            || options.elizaos.requirements.as_deref().is_some()
             || options.max_age.is_some();
         if !is_asked_for {
             ledger.skipped("the certification's verdicts and age (--trust)");
@@ -91,16 +91,20 @@ impl Run<'_> {
             ledger.blocked(Check::Requirements);
             return findings;
         }
-        findings.extend(verdicts::check_coverage(certification, self.read, options.requirements.map(Document::root)));
+        findings.extend(verdicts::check_coverage(
+            certification,
+            self.read,
+            options.elizaos.requirements.as_deref().map(Document::root),
+        ));
         ledger.done(Check::Certification, "the certification: its verdicts against the artifacts, and its age");
-        if options.requirements.is_some() {
+        if options.elizaos.requirements.as_deref().is_some() {
             ledger.done(Check::Requirements, "that it judges the lanes and artifacts of --requirements");
         }
         findings
     }
 
     fn check_tier(&self, certification: Option<Node<'_>>, ledger: &mut Ledger) -> Option<Finding> {
-        let required = self.options.required_tier?;
+        let required = self.options.elizaos.required_tier.as_deref()?;
         let stated: Vec<_> = self.meta.into_iter().chain(certification).map(|document| document.get("tier")).collect();
         if stated.is_empty() {
             ledger.blocked(Check::RequiredTier);
@@ -125,7 +129,7 @@ impl Run<'_> {
                 findings.push(Finding::new(Code::CertificationStale, why));
             }
         }
-        if self.options.requirements.is_some() {
+        if self.options.elizaos.requirements.as_deref().is_some() {
             let message = "--requirements needs a certification, and there is none";
             let finding = Finding::new(Code::CertificationVerdictIncomplete, message);
             findings.push(ledger.cannot_check(Check::Requirements, finding));

@@ -7,6 +7,7 @@ use super::{certification, rollup};
 use crate::formats::repeats::repeats;
 use crate::formats::{CrossCheck, Inventory, Loaded, Options, ReadFiles, UnlistedFiles};
 use crate::json::{self, Document, Node};
+use crate::kinds::Context;
 use crate::model::{Code, Finding, FindingList, Inspection, Ledger, ReleaseInfo, quote};
 use crate::read::paths::{self, Role};
 use crate::read::{ExpectedFile, Input, JsonRules, Loader, Parsing, digest_mismatch};
@@ -48,7 +49,7 @@ impl<'a> LoadedRun<'a> {
             loader.report(artifacts.finding(Code::NothingListed, "the manifest lists no artifact"));
         }
         let meta = load_meta(loader, root);
-        let certification = certification::load(loader, options.certification);
+        let certification = certification::load(loader, options.elizaos.certification.as_deref());
         Some(Self { options, manifest, meta, certification })
     }
 
@@ -79,7 +80,12 @@ impl Loaded for LoadedRun<'_> {
         }
     }
 
-    fn inspect(&self, file: &ExpectedFile<'_>, input: &mut Input<'_>) -> Result<Option<Inspection>, ReadError> {
+    fn inspect(
+        &self,
+        file: &ExpectedFile<'_>,
+        input: &mut Input<'_>,
+        _: &Context<'_>,
+    ) -> Result<Option<Inspection>, ReadError> {
         let Some(result_file) = file.object().and_then(rollup::ResultFile::of) else { return Ok(None) };
         result_file.inspect(input).map(Some)
     }
@@ -99,6 +105,7 @@ impl Loaded for LoadedRun<'_> {
             checked.facts.push(("commit", format!("{} (branch {})", text("commit"), text("branch"))));
             let run = format!("tier {}, runner {}, started {}", text("tier"), text("runner"), text("startedAt"));
             checked.facts.push(("run", run));
+            checked.verified += 1;
             ledger.also_done("meta.json: its digest, its shape and its run");
         } else {
             ledger.skipped("meta.json, which could not be read");

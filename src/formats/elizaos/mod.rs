@@ -6,15 +6,32 @@ mod loaded;
 mod rollup;
 mod verdicts;
 
+use std::sync::Arc;
+
 use self::documents::{CERTIFICATION, MANIFEST, META};
 use self::loaded::LoadedRun;
 use super::{Candidate, Format, Leftover, Loaded, Options, Purpose};
+use crate::json::Document;
 use crate::kinds::sniffer::Markers;
 use crate::model::Severity;
 use crate::read::Loader;
 use crate::source::SafePath;
+use crate::source::host::LoadedFile;
 
 pub const NAME: &str = "elizaos";
+
+/// What the caller asks of a certification.
+#[derive(Clone, Debug, Default)]
+pub struct Demands {
+    /// Present if it lies outside the bundle.
+    pub certification: Option<Arc<LoadedFile>>,
+    pub required_tier: Option<String>,
+    pub requirements: Option<Arc<Document>>,
+}
+
+impl Demands {
+    pub const NONE: &Self = &Self { certification: None, required_tier: None, requirements: None };
+}
 
 pub struct Elizaos;
 

@@ -81,7 +81,7 @@ impl Loaded for LoadedExport {
     fn cross_check(&self, _: &ReadFiles<'_>, ledger: &mut Ledger) -> CrossCheck {
         let export = Export(self.document.root());
         let (completeness, _) = export.completeness();
-        let mut checked = CrossCheck { record: Record::of(export).to_json(), ..CrossCheck::default() };
+        let mut checked = CrossCheck { record: Record::of(export).to_json(), verified: 1, ..CrossCheck::default() };
         for link in export.active_links() {
             let text = |key| link.get(key).str().unwrap_or_default();
             let row = Entry::unread(text("linkId"), self.document.path(), Cow::Owned(text("evidenceType").to_owned()));

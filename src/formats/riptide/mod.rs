@@ -114,7 +114,8 @@ impl Loaded for LoadedPack {
         // Nothing in the pack pins these files, so the replay hash does.
         let digests = entries.iter().filter_map(|entry| entry.sha256.as_ref()).chain(&self.files.result_sha256);
         let record = digests.map(Digest::hex).collect();
-        if self.details.get("canonicalHash").is_some_and(Value::is_string) {
+        let has_hash = self.details.get("canonicalHash").is_some_and(Value::is_string);
+        if has_hash {
             ledger.also_done("the result's canonical hash, wherever the pack states it");
             ledger.also_done("the manifest's firings and figures, and the syntax of rerun.sh");
         }
@@ -125,7 +126,7 @@ impl Loaded for LoadedPack {
         }
         ledger.skipped("the inputs' content, which the pack does not pin; what rerun.sh does; the prose");
         ledger.skipped("the text and severity of expression invariants, which the hash leaves out");
-        CrossCheck { details: self.details.clone(), record, ..CrossCheck::of(entries) }
+        CrossCheck { details: self.details.clone(), record, verified: usize::from(has_hash), ..CrossCheck::of(entries) }
     }
 }
 

@@ -10,7 +10,7 @@ use super::sniffer::Sniffer;
 use super::{Context, EvidenceKind, Invalid, MARKERS, Reader, invalid};
 use crate::json::Node;
 use crate::model::items::{Attestation, Items, ParsedReport};
-use crate::model::{Code, Finding, Inspection, Status};
+use crate::model::{Code, Finding, Inspection};
 use crate::read::{Input, Parsing, Scan};
 use crate::source::ReadError;
 use crate::util::{limits, text};
@@ -97,7 +97,7 @@ fn inspect(input: &mut Input<'_>, context: &Context<'_>) -> Result<Inspection, R
         });
     }
     let report = ParsedReport::of(Items::Attestations(attestations), None);
-    let mut inspection = Inspection::of_report(ParsedReport { dialect, former_status: Some(Status::Pass), ..report });
+    let mut inspection = Inspection::of_report(ParsedReport { dialect, ..report });
     (inspection.findings, inspection.facts.shown_kinds) = (findings, shown_kinds);
     if is_broken {
         inspection.status = None;

@@ -14,6 +14,7 @@ use crate::source::ReadError;
 
 pub const KIND: EvidenceKind = EvidenceKind {
     name: "code-evidence",
+    states_own_status: true,
     reader: super::Reader::Own { markers: export::MARKERS, inspect },
     ..super::file::KIND
 };

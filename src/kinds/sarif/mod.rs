@@ -60,8 +60,7 @@ fn read(log: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
         let stated = invocation.get("endTimeUtc").str().or(invocation.get("startTimeUtc").str())?;
         time::parse_typed(stated).ok()
     });
-    let former_status = Some(scan.status_by_levels());
-    Ok(Inspection::of_report(ParsedReport { former_status, ..ParsedReport::of(Items::Findings(scan), times.min()) }))
+    Ok(Inspection::of_report(ParsedReport::of(Items::Findings(scan), times.min())))
 }
 
 fn read_run(run: Node<'_>, context: &Context<'_>, scan: &mut Scan) -> Result<(), Invalid> {

@@ -1,7 +1,7 @@
 //! CycloneDX as JSON. Only `components` holds packages: those of the root, a pedigree or the tools are not among them.
 
 use super::package::{self, Licenses, Source};
-use super::{former_status, nested_objects, parse_time};
+use super::{nested_objects, parse_time};
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::{Context, Invalid, vex};
@@ -25,8 +25,8 @@ pub const DIALECT: Dialect = Dialect {
 };
 
 pub fn read(document: Node<'_>, context: &Context<'_>) -> Result<ParsedReport, Invalid> {
-    let (mut packages, services) = (nested_objects(document, "components")?, nested_objects(document, "services")?);
-    let former_status = former_status(!packages.is_empty() || !services.is_empty());
+    let mut packages = nested_objects(document, "components")?;
+    nested_objects(document, "services")?;
     packages.retain(|component| !component.get("type").is("file"));
     let created = document.at("metadata.timestamp").str().and_then(parse_time);
     let has_root = document.at("metadata.component").members().len() > 0;
@@ -35,7 +35,7 @@ pub fn read(document: Node<'_>, context: &Context<'_>) -> Result<ParsedReport, I
         bom.components = packages.into_iter().map(component).collect();
         bom.statements = vex::cyclonedx::statements(document, created);
     }
-    Ok(ParsedReport { former_status, ..super::report(bom, created, || document.place()) })
+    Ok(super::report(bom, created, || document.place()))
 }
 
 fn component(node: Node<'_>) -> Component {

@@ -14,7 +14,7 @@ mod spdx3;
 use super::{Context, EvidenceKind, Invalid, Reader, invalid};
 use crate::json::Node;
 use crate::model::items::{Bom, Items, ParsedReport};
-use crate::model::{Code, Finding, Inspection, Place, Status};
+use crate::model::{Code, Finding, Inspection, Place};
 use crate::util::time::{self, Time};
 
 pub const KIND: EvidenceKind = EvidenceKind {
@@ -51,11 +51,6 @@ fn report(bom: Bom, created: Option<Time>, place: impl FnOnce() -> Place) -> Par
         report.warnings.push(Finding::new(Code::SbomEmpty, message).at(place()));
     }
     report
-}
-
-/// Version 1.3.0 passed a document that listed anything, be it only a file, a service or the root.
-fn former_status(lists_anything: bool) -> Option<Status> {
-    Some(if lists_anything { Status::Pass } else { Status::Blocked })
 }
 
 fn parse_time(text: &str) -> Option<Time> {

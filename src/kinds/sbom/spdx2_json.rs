@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::package::{self, Licenses, Source};
 use super::roots::{described_by, remove_roots};
-use super::{former_status, nested_objects, parse_time};
+use super::{nested_objects, parse_time};
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::{Context, Invalid};
@@ -19,7 +19,6 @@ pub const DIALECT: Dialect = Dialect {
 pub fn read(document: Node<'_>, context: &Context<'_>) -> Result<ParsedReport, Invalid> {
     let mut packages = nested_objects(document, "packages")?;
     let files = if packages.is_empty() { nested_objects(document, "files")? } else { Vec::new() };
-    let former_status = former_status(!packages.is_empty() || !files.is_empty());
     let described = described(document);
     let has_root = remove_roots(&mut packages, &described, |package| package.get("SPDXID").str())
         || files.iter().any(|file| file.get("SPDXID").str().is_some_and(|id| described.contains(id)));
@@ -28,7 +27,7 @@ pub fn read(document: Node<'_>, context: &Context<'_>) -> Result<ParsedReport, I
         bom.components = packages.into_iter().map(component).collect();
     }
     let created = document.at("creationInfo.created").str().and_then(parse_time);
-    Ok(ParsedReport { former_status, ..super::report(bom, created, || document.place()) })
+    Ok(super::report(bom, created, || document.place()))
 }
 
 fn described(document: Node<'_>) -> HashSet<&str> {

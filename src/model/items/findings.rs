@@ -110,18 +110,9 @@ pub struct Scan {
 
 impl Scan {
     pub fn status(&self) -> Status {
-        if self.is_finished && self.totals.critical + self.totals.high > 0 {
-            Status::Fail
-        } else {
-            self.status_by_levels()
-        }
-    }
-
-    /// The status in bundle version 1.3.0, which knows no ratings.
-    pub fn status_by_levels(&self) -> Status {
         if !self.is_finished {
             Status::Blocked
-        } else if self.errors > 0 {
+        } else if self.errors + self.totals.critical + self.totals.high > 0 {
             Status::Fail
         } else if self.warnings > 0 {
             Status::Warn

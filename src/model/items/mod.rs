@@ -38,15 +38,13 @@ pub struct ReportFile {
 
 #[derive(Debug)]
 pub struct ParsedReport {
-    /// The kind that it was read as. A stored bundle may list it under another.
+    /// The kind that it was read as. A bundle may list it as `file`.
     pub kind: &'static str,
     pub dialect: &'static str,
     pub items: Items,
     /// When the report says that it was made.
     pub created: Option<Time>,
-    /// The status that a 1.3.0 bundle recorded for the same bytes, if the rules of that version may give another.
-    pub former_status: Option<Status>,
-    /// What is odd about the report. A stored 1.3.0 bundle does not get these, so that it still passes `--strict`.
+    /// What is odd about the report.
     pub warnings: Vec<Finding>,
 }
 
@@ -63,7 +61,7 @@ pub enum Items {
 impl ParsedReport {
     /// The kind and the dialect are filled in by the code that chose them.
     pub fn of(items: Items, created: Option<Time>) -> Self {
-        Self { kind: "", dialect: "", items, created, former_status: None, warnings: Vec::new() }
+        Self { kind: "", dialect: "", items, created, warnings: Vec::new() }
     }
 }
 

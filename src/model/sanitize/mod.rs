@@ -7,7 +7,7 @@ use std::fmt::Write;
 use serde_json::{Map, Value};
 
 use super::{
-    Entry, FileDigest, Finding, Outcome, Place, ReleaseInfo, SignatureCheck, SignerInfo, Snippet, Table, WaiverResult,
+    Entry, FileDigest, Finding, Outcome, Place, ReleaseInfo, SignatureCheck, SignerInfo, Snippet, Table, Verdict,
 };
 use crate::secrets;
 
@@ -32,11 +32,11 @@ impl<T: Sanitize> Clean<T> {
     }
 }
 
-impl Clean<Outcome> {
+impl Clean<Verdict> {
     /// For one of several reports: lists what is left of the run's budget of findings, and takes that from it.
     pub fn draw_findings_from(&mut self, budget: &mut usize) {
-        self.0.keep_findings(*budget);
-        *budget = budget.saturating_sub(self.0.findings.len());
+        self.0.list_at_most(*budget);
+        *budget = budget.saturating_sub(self.0.findings().len());
     }
 }
 
@@ -211,7 +211,9 @@ impl Sanitize for Map<String, Value> {
 impl Sanitize for Finding {
     fn sanitize(&mut self) {
         let Self { code: _, severity: _, message, detail, place, related, entry, help, waivability: _, secret } = self;
-        *secret = None;
+        if let Some(secret) = secret {
+            secret.member = None;
+        }
         sanitize_sentence(message);
         *detail = detail.take().map(|detail| Clean::new(detail.into_string()).0.into());
         place.sanitize();
@@ -268,7 +270,6 @@ impl Sanitize for ReleaseInfo {
             created: _,
             retain_until: _,
             has_entry_statuses: _,
-            stored_version: _,
             status: _,
         } = self;
         for text in [name, format_version, project, version, previous_version, commit, tag] {
@@ -289,11 +290,8 @@ impl Sanitize for SignerInfo {
 
 impl Sanitize for Outcome {
     fn sanitize(&mut self) {
-        self.keep_findings(super::FINDINGS_BUDGET);
         let Self {
             format: _,
-            findings,
-            omitted: _,
             entries,
             control_files,
             release,
@@ -301,21 +299,17 @@ impl Sanitize for Outcome {
             replay_hash: _,
             replay: _,
             signature,
-            checks,
             facts,
             tables,
             review,
-            waivers,
             waived_items: _,
-            has_harmless_secret: _,
             headline,
             inputs,
+            applied_policy: _,
         } = self;
-        findings.sanitize();
         entries.sanitize();
         release.sanitize();
         details.sanitize();
-        checks.sanitize();
         review.sanitize();
         headline.sanitize();
         inputs.sanitize();
@@ -330,13 +324,6 @@ impl Sanitize for Outcome {
         }
         for Table { title: _, header: _, rows } in tables {
             rows.sanitize();
-        }
-        for WaiverResult { code: _, rule: _, entry, item, path, reason, expires: _, status: _, findings: _ } in waivers
-        {
-            entry.sanitize();
-            item.sanitize();
-            path.sanitize();
-            reason.sanitize();
         }
     }
 }

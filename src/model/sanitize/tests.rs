@@ -5,8 +5,9 @@ use serde_json::json;
 use super::*;
 use crate::model::items::Rating;
 use crate::model::review::{ChangeList, Changes, Gate, Mark, Overview, Review, Shipped};
-use crate::model::{Code, Ledger, Status};
+use crate::model::{Case, Code, Excuses, Ledger, Status, Waived, Waiver};
 use crate::util::digest::Digest;
+use crate::util::pattern::Pattern;
 
 fn token() -> String {
     format!("ghp_{}", "Zq7Xw2Lk9Rb4".repeat(3))
@@ -55,7 +56,7 @@ fn a_typed_path_loses_only_its_home() {
 }
 
 #[test]
-fn no_field_of_an_outcome_keeps_a_secret() {
+fn no_field_of_a_verdict_keeps_a_secret() {
     let place = || Place {
         pointer: Some(token()),
         snippet: Some(Snippet { before: token(), marked: token(), after: token() }.into()),
@@ -68,8 +69,7 @@ fn no_field_of_an_outcome_keeps_a_secret() {
     let mut ledger = Ledger::default();
     ledger.also_done(token());
     ledger.skipped(token());
-    let report = Clean::new(Outcome {
-        findings: vec![Finding { detail: secret().map(Box::from), ..finding }],
+    let outcome = Outcome {
         entries: vec![entry(&token(), &token()), entry(&token(), "path"), entry("id", &token())],
         control_files: vec![FileDigest { path: token(), sha256: Digest::sha256(b""), bytes: 0 }],
         release: ReleaseInfo {
@@ -96,20 +96,8 @@ fn no_field_of_an_outcome_keeps_a_secret() {
                 commit: Some(token()),
             }],
         },
-        checks: ledger.close("", &mut Vec::new()),
         facts: vec![("fact", token())],
         tables: vec![Table { title: "", header: &[], rows: vec![vec![token()]] }],
-        waivers: vec![WaiverResult {
-            rule: None,
-            code: "",
-            entry: secret(),
-            item: secret(),
-            path: secret(),
-            reason: token(),
-            expires: String::new(),
-            status: "",
-            findings: 0,
-        }],
         review: Review {
             gates: vec![Gate { rule: String::new(), limit: json!([token()]), value: json!(token()), ok: true }],
             overview: Overview { coverage: vec![(token(), Default::default())], ..Overview::default() },
@@ -137,7 +125,12 @@ fn no_field_of_an_outcome_keeps_a_secret() {
         headline: secret(),
         inputs: object(),
         ..Outcome::default()
-    });
+    };
+    let (waived, path) = (Waived::Test(Pattern::new(&token())), Some(Pattern::new(&token())));
+    let expires = Default::default();
+    let waiver = Waiver { waived, rule: None, entry: secret(), path, reason: token(), expires };
+    let case = Case { ledger, ..Case::of(outcome, Finding { detail: secret().map(Box::from), ..finding }) };
+    let report = Clean::new(Verdict::settle(case, &Excuses { waivers: vec![waiver], ..Excuses::default() }));
     assert!(!format!("{report:?}").contains("Zq7X"), "{report:#?}");
     let names: Vec<_> = report.entries.iter().map(|entry| (entry.id.as_str(), entry.path.as_str())).collect();
     assert_eq!(names, [(MASK, MASK), (MASK, "path"), ("id", MASK)]);

@@ -84,9 +84,9 @@ fn article(out: &mut String, item: &Item, style: Style) -> fmt::Result {
     findings(out, report)?;
     review::changes(out, &report.review)?;
     writeln!(out, "<div class=\"pair\">")?;
-    list(out, "Not checked", report.checks.not_checked())?;
+    list(out, "Not checked", report.checks().not_checked())?;
     if report.ok() {
-        list(out, "Checked", report.checks.checked())?;
+        list(out, "Checked", report.checks().checked())?;
     }
     writeln!(out, "</div>")?;
     facts(out, report)?;
@@ -137,12 +137,12 @@ fn table(out: &mut String, title: &str, header: &[&str], rows: Vec<String>) -> f
 }
 
 fn findings(out: &mut String, report: &Report) -> fmt::Result {
-    let groups = view::group_by_code(&report.findings);
+    let groups = view::group_by_code(report.findings());
     // The first finding of every code comes first, so that it stays in sight however many another code has.
     let firsts = groups.iter().filter_map(|group| group.first());
     let others = groups.iter().flat_map(|group| group.iter().take(MAX_PER_CODE).skip(1));
     let rows: Vec<_> = firsts.chain(others).copied().map(finding_row).collect();
-    let left_out = report.findings.len() - rows.len();
+    let left_out = report.findings().len() - rows.len();
     table(out, "Errors and warnings", &["code", "place", "finding"], rows)?;
     if left_out > 0 {
         writeln!(out, "<p>And {left_out} more of these codes; <code>--json</code> has all.</p>")?;

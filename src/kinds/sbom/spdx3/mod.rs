@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use self::graph::{Graph, id_of, type_of, values};
 use self::licenses::LicenseReader;
 use super::roots::remove_roots;
-use super::{former_status, package, parse_time};
+use super::{package, parse_time};
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::{Context, Invalid, check_number_of_parts};
@@ -51,12 +51,6 @@ pub fn read(document: Node<'_>, context: &Context<'_>) -> Result<ParsedReport, I
     if !are_licenses_complete {
         let message = "licences refer to each other in a circle, or grow past the limit when they are written out";
         report.warnings.push(document.finding(Code::LimitExceeded, message));
-    }
-    // Version 1.3.0 refused a context that is a list, and looked only at the top of the graph.
-    if document.get("@context").str().is_some() {
-        let is_listed =
-            |element: Node<'_>| matches!(element.get("type").str(), Some("software_Package" | "software_File"));
-        report.former_status = former_status(document.get("@graph").items().any(is_listed));
     }
     Ok(report)
 }

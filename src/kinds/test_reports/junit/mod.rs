@@ -1,17 +1,15 @@
 //! JUnit XML. It has no standard, so the rules here follow what its many producers write.
 
 mod case;
-mod former;
 
 use self::case::{Case, Verdict};
-use self::former::FormerJudge;
 use super::suites::Suites;
 use super::values::{self, Earliest, is_among};
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::xml::{Event, Xml};
 use crate::kinds::{Context, Invalid};
 use crate::model::items::{Items, ParsedReport, TestResult, TestRun};
-use crate::model::{Code, Finding, Inspection, Status};
+use crate::model::{Code, Finding, Inspection};
 
 const SUITE_ELEMENTS: &[&str] = &["testsuites", "testsuite"];
 
@@ -54,36 +52,26 @@ impl Element {
 }
 
 fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
-    let (mut reader, mut former) = (Reader::new(context), FormerJudge::default());
+    let mut reader = Reader::new(context);
     while let Some(event) = xml.next_event()? {
         match event {
-            Event::Start(name) => {
-                let element = Element::named(name);
-                reader.start(element, name, xml);
-                former.start(element, xml);
-            }
-            Event::End(name) if matches!(Element::named(name), Element::Suite | Element::Case) => {
-                reader.end();
-                former.end();
-            }
+            Event::Start(name) => reader.start(Element::named(name), name, xml),
+            Event::End(name) if matches!(Element::named(name), Element::Suite | Element::Case) => reader.end(),
             Event::Comment(comment) => reader.comment(comment),
             Event::Text(text) => reader.run.is_cut_short |= text.starts_with("bats warning: Executed "),
             Event::End(_) => {}
         }
     }
-    let Reader { run, created, tally, .. } = reader;
+    let Reader { run, created, tally, header_disagrees, .. } = reader;
     let counts = vec![
         ("tests", run.totals.total()),
         ("failures", tally.failures),
         ("errors", tally.errors),
         ("skipped", run.totals.skipped),
     ];
-    // Version 1.3.0 refused a report behind other output, so no bundle has a status for one.
-    let former_status = if xml.is_behind_other_output() { None } else { Some(former.status()) };
-    let mut inspection =
-        Inspection::of_report(ParsedReport { former_status, ..ParsedReport::of(Items::Tests(run), created.0) });
+    let mut inspection = Inspection::of_report(ParsedReport::of(Items::Tests(run), created.0));
     inspection.facts.counts = counts;
-    if former.header_disagrees && former_status.is_some() && inspection.status == Some(Status::Fail) {
+    if header_disagrees {
         let message = "a suite's header counts failures that its test cases do not show";
         inspection.findings.push(Finding::new(Code::JunitHeaderMismatch, message).in_file(xml.path()));
     }
@@ -125,6 +113,8 @@ struct Reader<'a> {
     /// counts fewer tests than there are, tells that from two tests of one name.
     has_unmarked_attempts: bool,
     has_met_pytest: bool,
+    /// Whether a header counts failures, and the test cases beneath it show none.
+    header_disagrees: bool,
     /// In such a report: the latest test, if it looked like a pass.
     attempt: Option<(String, TestResult)>,
 }
@@ -140,6 +130,7 @@ impl<'a> Reader<'a> {
             failed_suites: 0,
             has_unmarked_attempts: false,
             has_met_pytest: false,
+            header_disagrees: false,
             attempt: None,
         }
     }
@@ -178,6 +169,7 @@ impl<'a> Reader<'a> {
         self.has_unmarked_attempts = false;
         if stated_failures > self.tally.explained - before.explained {
             self.run.has_other_failure = true;
+            self.header_disagrees |= self.tally.cases > before.cases && !self.tally.has_failed_since(before);
             // A suite that could not start has nothing but its header to say so.
             if self.tally.cases == before.cases && !self.tally.has_failed_since(before) {
                 self.add_error_outside_tests();

@@ -1,0 +1,84 @@
+//! Says why nothing covers a file, and what to download. None of this changes a verdict.
+
+use super::compare::Covering;
+use super::download::Download;
+use super::folder::Folder;
+use crate::formats::checksums::names::may_be_list;
+use crate::gather::signatures::Found;
+use crate::model::{Code, Finding, quote};
+use crate::trust::{SignatureError, Source, names};
+
+/// The table's own advice for this code is for someone who can sign again.
+pub const INVALID: &str = "Check that you trust the right key, and download the file, its list and its signature again. \
+                           If it still fails, do not use the file.";
+
+pub fn mismatch(signature: &str) -> Finding {
+    let message = format!("the signature is refused: {}", SignatureError::Mismatch);
+    Finding::new(Code::SignatureInvalid, message).in_file(signature).help(INVALID)
+}
+
+/// `weak` is a list that has only the file's MD5 or SHA-1. `signatures` are all that were tried on the file itself.
+pub fn not_covered(download: &Download<'_>, weak: Option<&str>, signatures: &[&Found<'_>]) -> Finding {
+    let finding = |why: &str| {
+        let message = format!("nothing covers {}: {why}", quote(&download.path));
+        Finding::new(Code::ArtifactNotCovered, message).in_file(&download.path)
+    };
+    let name = download.place().map(|(_, name)| name);
+    let is_meant_for_it = |found: &&&Found<'_>| {
+        let is_named_for_it = found.path.starts_with(&format!("{}.", download.path));
+        found.source == Source::Caller || is_named_for_it || name.is_some_and(|name| found.file.names_file(name))
+    };
+    if let Some(found) = signatures.iter().filter(|found| found.file.has_statement()).find(is_meant_for_it) {
+        let why = format!("{} attests a file with another digest", quote(&found.path));
+        return finding(&why).help("Download it again. If it still differs, do not use it.");
+    }
+    if let Some(list) = weak {
+        return finding(&format!("{} has only its MD5 or SHA-1, which can be forged", quote(list)));
+    }
+    if let Some(found) = signatures.iter().find(|found| !found.file.has_statement() && !is_junk(found)) {
+        let why = format!("no list has its digest, and {} counts only under a trusted signer", quote(&found.path));
+        return finding(&why).help("Leave --allow-unsigned out, to see who claims to have signed it.");
+    }
+    let finding = finding("no signature is named for it, and no list or attestation has its digest");
+    let Some((folder, name)) = download.place() else {
+        return finding
+            .help("Nothing lies beside a digest. Name its signature with --signature, or its list with --checksums.");
+    };
+    if names::is_signature_name(name) {
+        return finding.help("Its name is that of a signature. Name only the file that it signs.");
+    }
+    match missing_list(folder) {
+        Some((signature, list)) => {
+            finding.help(format!("{} is here, so download {} too.", quote(signature), quote(list)))
+        }
+        None => finding,
+    }
+}
+
+fn is_junk(found: &Found<'_>) -> bool {
+    matches!(found.file.only_error(), Some(SignatureError::Damaged(_)))
+}
+
+/// The signature of a list that is not in the folder, and that list's name.
+fn missing_list<'a>(folder: &'a Folder<'_>) -> Option<(&'a str, &'a str)> {
+    let mut candidates =
+        folder.named_like_lists.iter().filter(|name| folder.lists.iter().all(|list| list.name != **name));
+    candidates.find_map(|name| {
+        let list = names::signed_by(name).filter(|list| may_be_list(list) && !folder.names.has(list))?;
+        Some((name.as_str(), list))
+    })
+}
+
+/// For a file that only an unsigned list covers.
+pub fn unsigned_list(download: &Download<'_>, Covering { nearby, other_name }: &Covering<'_>) -> Finding {
+    let list = &nearby.list.path;
+    let message = format!("{} has no signature, and nor has {}, which lists it", quote(&download.path), quote(list));
+    let help = match other_name {
+        Some(name) => {
+            format!("The list calls it {}. A signature is found by that name, so rename the file.", quote(name))
+        }
+        None => "Download the signature of the file or of the list into the same folder, or name it with --signature."
+            .into(),
+    };
+    Finding::new(Code::SignatureRequired, message).in_file(&download.path).help(help)
+}

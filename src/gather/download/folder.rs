@@ -1,0 +1,212 @@
+//! What lies in a download's folder and may speak of it. Files are chosen by their names, so a large folder costs no
+//! more than its listing.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::list::List;
+use super::report::Report;
+use crate::formats::bundle::Bundle;
+use crate::formats::bundle::manifest::MANIFEST_NAME;
+use crate::formats::checksums::{self, Line, names};
+use crate::formats::{Format, Signed};
+use crate::gather::signatures::{self, FileNames, Found, MOST_COMPANIONS_OF_OTHERS};
+use crate::gather::{Gatherer, further_signatures, trust};
+use crate::model::{Clean, Code, Finding, quote};
+use crate::read::{Loader, ScanMode};
+use crate::source::{Member, ReadError, Root, SafePath};
+use crate::trust::{Attempt, Context, Source};
+use crate::util::digest::{Digest, Hasher};
+use crate::util::limits;
+use crate::util::text::count;
+
+pub struct Folder<'p> {
+    pub root: Root,
+    /// As the caller typed it.
+    pub path: PathBuf,
+    pub members: Vec<Member>,
+    pub names: FileNames,
+    /// These two may be about any file here.
+    pub lists: Vec<List>,
+    pub attestations: Vec<Found<'p>>,
+    /// Some of the files that were opened as lists, whether or not they are any.
+    pub named_like_lists: Vec<String>,
+    /// Whether its `evidence-bundle.json` is a manifest.
+    pub has_manifest: bool,
+}
+
+pub fn context(gatherer: &Gatherer<'_>) -> Context {
+    Context { expected_commit: gatherer.expect.commit.clone(), ..Context::default() }
+}
+
+impl<'p> Folder<'p> {
+    pub fn open(
+        root: Root,
+        path: &Path,
+        gatherer: &'p Gatherer<'_>,
+        report: &mut Report<'_>,
+    ) -> Result<Self, ReadError> {
+        let members = root.list(&SafePath::root())?;
+        let path = path.components().filter(|part| *part != Component::CurDir).collect();
+        let names = FileNames::of(&members);
+        let mut folder = Self {
+            root,
+            path,
+            members,
+            names,
+            lists: Vec::new(),
+            attestations: Vec::new(),
+            named_like_lists: Vec::new(),
+            has_manifest: false,
+        };
+        let (wanted, left_out) = folder.names.attestations();
+        if left_out > 0 {
+            report.ledger.skipped(format!("{} named for other files", count(left_out, "attestation")));
+        }
+        folder.attestations = folder.read_signatures(&wanted, gatherer);
+        Ok(folder)
+    }
+
+    pub fn shown(&self, name: &str) -> String {
+        Clean::typed_path(&self.path.join(name)).reopen()
+    }
+
+    pub fn read_signatures<N: AsRef<str>>(&self, names: &[N], gatherer: &'p Gatherer<'_>) -> Vec<Found<'p>> {
+        let mut loader = Loader::new(&self.root, &gatherer.reader, ScanMode::Off);
+        signatures::read(names, &mut loader, &gatherer.trust, |name| self.shown(name))
+    }
+
+    /// The signatures that are named for a file, apart from the attestations that have been read for all files.
+    pub fn signatures_of(&self, name: &str, gatherer: &'p Gatherer<'_>) -> Vec<Found<'p>> {
+        let mut wanted = self.names.signatures_of(name);
+        wanted.retain(|name| !self.attestations.iter().any(|found| found.path == self.shown(name)));
+        self.read_signatures(&wanted, gatherer)
+    }
+
+    /// Reads the lists that may be about any file here.
+    pub fn with_lists(mut self, gatherer: &Gatherer<'_>, report: &mut Report<'_>) -> Self {
+        let candidates = self
+            .names
+            .all()
+            .filter(|name| names::may_be_list(name) && !name.starts_with("._") && !name.ends_with(".jsonl"));
+        let (companions, mut wanted): (Vec<_>, Vec<_>) = candidates.partition(|name| is_companion(name));
+        if companions.len() <= MOST_COMPANIONS_OF_OTHERS {
+            wanted.extend(companions);
+        } else {
+            report.ledger.skipped("what checksum files that are named for one file say of the others");
+        }
+        let mut lists = self.read_lists(&wanted, gatherer).unwrap_or_else(|finding| {
+            report.findings.push(*finding);
+            Vec::new()
+        });
+        self.named_like_lists = wanted.into_iter().take(MOST_COMPANIONS_OF_OTHERS).map(str::to_owned).collect();
+        if self.names.has(MANIFEST_NAME) {
+            let manifest = self.read_manifest(gatherer);
+            self.has_manifest = manifest.as_ref().is_some_and(|(_, is_whole)| *is_whole);
+            report.ledger.skipped(format!(
+                "the reports in {}, which `evidence verify` judges",
+                quote(&self.shown(MANIFEST_NAME))
+            ));
+            lists.extend(manifest.map(|(list, _)| list));
+        }
+        self.lists = lists;
+        self
+    }
+
+    /// The lists that are named for a file, if they have not been read with the others.
+    pub fn lists_of(&self, name: &str, gatherer: &Gatherer<'_>) -> Result<Vec<List>, Box<Finding>> {
+        let companions = self.names.companions_of(name).into_iter().map(|(companion, _)| companion);
+        let is_wanted =
+            |list: &&str| names::subject_of(list) == Some(name) && self.lists.iter().all(|known| known.name != *list);
+        self.read_lists(&companions.filter(is_wanted).collect::<Vec<_>>(), gatherer)
+    }
+
+    /// A list that cannot be read might name the file with another digest, so that is an error. A link is no list.
+    fn read_lists(&self, names: &[&str], gatherer: &Gatherer<'_>) -> Result<Vec<List>, Box<Finding>> {
+        let folder = || format!("the folder {}", quote(&self.shown(".")));
+        limits::LISTS.check(names.len()).map_err(|limit| {
+            Finding::past(limit, &folder()).help("Move the download and its list to a folder of their own.")
+        })?;
+        let (mut lists, mut total_bytes) = (Vec::new(), 0);
+        for name in names {
+            let bytes = match self.read_if_list(name, gatherer) {
+                Ok(Some(bytes)) => bytes,
+                Ok(None) | Err(ReadError::Symlink | ReadError::NotFile(_)) => continue,
+                Err(error) => return Err(crate::read::paths::ENTRY.refuse(&self.shown(name), &error).into()),
+            };
+            total_bytes += bytes.len();
+            limits::SIGNED_BYTES.check(total_bytes).map_err(|limit| Finding::past(limit, &folder()))?;
+            lists.extend(List::parse(name, self.shown(name), bytes));
+        }
+        Ok(lists)
+    }
+
+    /// A large download may have such a name too, so only its start is read unless that has a checksum.
+    fn read_if_list(&self, name: &str, gatherer: &Gatherer<'_>) -> Result<Option<Vec<u8>>, ReadError> {
+        let Ok(path) = SafePath::found(name) else { return Ok(None) };
+        gatherer.reader.one(&self.root, &path, Hasher::default, |mut content| {
+            let mut bytes = content.next_chunk().unwrap_or_default().to_vec();
+            if content.size() > bytes.len() as u64 && !checksums::has_checksum(&bytes) {
+                return Ok(None);
+            }
+            limits::SIGNED_BYTES.check(content.size())?;
+            bytes.extend(content.whole(|_| {})?);
+            Ok(Some(bytes))
+        })
+    }
+
+    /// An evidence bundle serves as a signed list. The second value is whether its manifest has the shape of one.
+    fn read_manifest(&self, gatherer: &Gatherer<'_>) -> Option<(List, bool)> {
+        let mut loader = Loader::new(&self.root, &gatherer.reader, ScanMode::Off);
+        let loaded = Bundle.load(&mut loader, &SafePath::fixed(MANIFEST_NAME), gatherer.format_options())?;
+        let is_whole = loader.take_findings().iter().all(|finding| finding.code != Code::BundleSchemaInvalid);
+        let inventory = loaded.inventory();
+        let mut lines = Vec::new();
+        for file in &inventory.files {
+            let number = file.origin.place("sha256").line.unwrap_or(1);
+            let line =
+                |digest: &Digest| Line { digest: digest.clone(), path: Some(file.path.to_string()), is_guessed: false };
+            lines.extend(file.digests.iter().map(|digest| (number, line(digest))));
+        }
+        let mut attempts = Vec::new();
+        if let Signed::Yes(item) = &inventory.signed {
+            let further = further_signatures::load(&inventory, &mut loader, ScanMode::Off, gatherer);
+            let commit = inventory.release.commit.clone();
+            attempts = trust::attempts_of_item(item, &further.found, commit, &gatherer.trust, &mut Default::default());
+        }
+        for attempt in &mut attempts {
+            (attempt.path, attempt.source) = (self.shown(&attempt.path), Source::Beside);
+            attempt.context.expected_commit.clone_from(&gatherer.expect.commit);
+        }
+        let mut list = List::new(MANIFEST_NAME, self.shown(MANIFEST_NAME), Vec::new(), lines);
+        list.attempts = attempts.into();
+        Some((list, is_whole))
+    }
+}
+
+/// Whether a name is like `app.zip.sha256` or `app.zip.sha256.sig`.
+fn is_companion(name: &str) -> bool {
+    let without_signature = name.match_indices('.').filter_map(|(at, _)| name.get(..at));
+    std::iter::once(name).chain(without_signature).any(|list| names::subject_of(list).is_some())
+}
+
+/// The signatures of a list: its own, those beside it, and those that the caller named.
+pub fn attempts_of<'a>(
+    list: &'a List,
+    folder: Option<&Folder<'_>>,
+    named: &[Found<'_>],
+    gatherer: &Gatherer<'_>,
+) -> &'a [Attempt] {
+    list.attempts.get_or_init(|| {
+        let (context, mut beside) = (context(gatherer), Vec::new());
+        if let Some(folder) = folder {
+            beside = folder.signatures_of(&list.name, gatherer);
+            beside.extend(folder.read_signatures(&folder.names.saved_by_gh(&[Digest::sha256(&list.bytes)]), gatherer));
+        }
+        let shared = folder.into_iter().flat_map(|folder| &folder.attestations);
+        let all: Vec<_> = named.iter().chain(&beside).chain(shared).collect();
+        let mut attempts =
+            signatures::verify_inline(&list.path, &list.bytes, &gatherer.trust, Source::Beside, &context);
+        attempts.extend(signatures::verify(&all, &list.bytes, &context));
+        attempts
+    })
+}

@@ -1,0 +1,190 @@
+//! `verify-artifact`: whether a downloaded file is the one that its publisher signed.
+//!
+//! A file is authentic if chains lead from it to enough trusted signers. A chain is a signature on the file itself, an
+//! attestation that has it as a subject, or either of those on a list that has its digest.
+
+mod advice;
+mod chains;
+mod compare;
+mod download;
+mod exempt;
+mod folder;
+mod list;
+mod named;
+mod report;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use self::chains::Judged;
+use self::download::Download;
+use self::folder::Folder;
+use self::named::Named;
+use self::report::Report;
+use crate::gather::{Evidence, Gatherer};
+use crate::model::{Clean, Code, Finding, quote};
+use crate::read::paths;
+use crate::source::{Kind, Member, ReadError, Root, SafePath, Target, host};
+use crate::util::digest::{Algorithm, Digest};
+use crate::util::limits;
+use crate::util::parallel::{self, Slots};
+
+#[derive(Clone, Debug)]
+pub enum Artifact {
+    /// A file, or a folder of them.
+    Path(PathBuf),
+    Digest(Digest),
+}
+
+impl Artifact {
+    pub const DIGEST_FORMS: &str = "expected sha256: with 64 hex digits, or sha512: with 128";
+
+    /// Nothing, unless the text is a digest of an algorithm that is not weak.
+    pub fn of_digest(text: &str) -> Option<Self> {
+        let (name, hex) = text.split_once(':')?;
+        let algorithm = Algorithm::named(name).filter(|algorithm| !algorithm.is_weak())?;
+        Digest::parse(algorithm, hex.trim()).map(Self::Digest)
+    }
+}
+
+/// `signatures` and `checksums` are the files that the caller named.
+pub fn gather(
+    artifacts: &[Artifact],
+    signatures: &[PathBuf],
+    checksums: &[PathBuf],
+    gatherer: &Gatherer<'_>,
+) -> Evidence {
+    let mut report = Report::new(gatherer);
+    let named = Named::load(signatures, checksums, gatherer, &mut report);
+    let mut folders = HashMap::new();
+    for artifact in artifacts {
+        let result = match artifact {
+            Artifact::Digest(digest) => {
+                report.add(chains::judge(&Download::of_digest(digest), &[], &named, gatherer));
+                Ok(())
+            }
+            Artifact::Path(path) if path.is_dir() => verify_tree(path, &named, gatherer, &mut report),
+            Artifact::Path(path) => verify_file(path, &mut folders, &named, gatherer, &mut report),
+        };
+        if let (Err(error), Artifact::Path(path)) = (result, artifact) {
+            let name = Clean::typed_path(path).reopen();
+            report.add(Judged::refused(&name, paths::ENTRY.refuse(&name, &error)));
+        }
+    }
+    report.close()
+}
+
+/// The folder that a typed path lies in, and its last part.
+fn split(path: &Path) -> Result<(&Path, SafePath), ReadError> {
+    let name = path.file_name().ok_or(ReadError::Missing)?.to_str().and_then(|name| SafePath::found(name).ok());
+    let never = || ReadError::Unreadable("a .env file and a name that is not UTF-8 are never opened".into());
+    Ok((path.parent().unwrap_or(Path::new("")), name.ok_or_else(never)?))
+}
+
+fn open(folder: &Path) -> Result<Root, ReadError> {
+    Ok(Target::folder(if folder.as_os_str().is_empty() { Path::new(".") } else { folder })?.root)
+}
+
+/// A link that the caller typed is followed, but what speaks of the file is looked for beside the link.
+fn verify_file<'p>(
+    path: &Path,
+    folders: &mut HashMap<PathBuf, Folder<'p>>,
+    named: &Named<'p>,
+    gatherer: &'p Gatherer<'_>,
+    report: &mut Report<'_>,
+) -> Result<(), ReadError> {
+    let (parent, name) = split(path)?;
+    let real = host::real_path(path).ok_or(ReadError::Missing)?;
+    let (real_parent, real_name) = split(&real)?;
+    let real_root = open(real_parent)?;
+    if !folders.contains_key(parent) {
+        let folder = Folder::open(open(parent)?, parent, gatherer, report)?.with_lists(gatherer, report);
+        folders.insert(parent.to_owned(), folder);
+    }
+    if let Some(folder) = folders.get(parent) {
+        let download = Download::of_file(folder, name.as_str(), &real_root, real_name);
+        report.add(chains::judge(&download, &[folder], named, gatherer));
+    }
+    Ok(())
+}
+
+fn verify_tree(
+    path: &Path,
+    named: &Named<'_>,
+    gatherer: &Gatherer<'_>,
+    report: &mut Report<'_>,
+) -> Result<(), ReadError> {
+    let before = report.artifact_count();
+    verify_folder(open(path)?, path, &[], named, gatherer, report)?;
+    if report.artifact_count() == before {
+        let name = Clean::typed_path(path).reopen();
+        let message = format!("nothing was verified: {} holds no file but lists, signatures and keys", quote(&name));
+        report.add(Judged::refused(&name, Finding::new(Code::ArtifactNotCovered, message)));
+    }
+    Ok(())
+}
+
+/// `above` are the folders from the typed one down to this one's parent. Their lists may cover the files here.
+fn verify_folder(
+    root: Root,
+    path: &Path,
+    above: &[&Folder<'_>],
+    named: &Named<'_>,
+    gatherer: &Gatherer<'_>,
+    report: &mut Report<'_>,
+) -> Result<(), ReadError> {
+    limits::NESTING.check(above.len())?;
+    let folder = Folder::open(root, path, gatherer, report)?.with_lists(gatherer, report);
+    limits::ENTRIES.check(report.artifact_count() + folder.members.len())?;
+    let folders = [above, &[&folder]].concat();
+    let (subfolders, files): (Vec<_>, Vec<_>) = folder.members.iter().partition(|member| member.kind == Kind::Folder);
+
+    let results = Slots::new(files.len());
+    let work = |(): &mut (), number: usize| {
+        if let Some(member) = files.get(number) {
+            results.set(number, judge_member(member, &folder, &folders, named, gatherer));
+        }
+    };
+    parallel::for_each(files.len(), gatherer.reader.jobs, || (), work);
+    for (member, judged) in files.iter().zip(results.into_values()) {
+        let never_reached = || refused(&folder, member, &ReadError::Unreadable("it was never reached".into()));
+        report.add(judged.unwrap_or_else(never_reached));
+    }
+
+    for member in subfolders {
+        let result = openable(member).and_then(|name| {
+            verify_folder(folder.root.enter(&name), &path.join(&member.name), &folders, named, gatherer, report)
+        });
+        if let Err(error) = result {
+            report.add(refused(&folder, member, &error));
+        }
+    }
+    Ok(())
+}
+
+fn judge_member(
+    member: &Member,
+    folder: &Folder<'_>,
+    folders: &[&Folder<'_>],
+    named: &Named<'_>,
+    gatherer: &Gatherer<'_>,
+) -> Judged {
+    let name = match openable(member) {
+        Ok(_) if member.kind != Kind::File => return refused(folder, member, &member.kind.not_a_file()),
+        Ok(name) => name,
+        Err(error) => return refused(folder, member, &error),
+    };
+    let exempt_as = exempt::role_of(&name, folder, gatherer);
+    let download = Download { exempt_as, ..Download::of_file(folder, &member.name, &folder.root, name) };
+    chains::judge(&download, folders, named, gatherer)
+}
+
+fn openable(member: &Member) -> Result<SafePath, ReadError> {
+    let name = SafePath::found(&member.name).ok().filter(|_| member.exact);
+    name.ok_or_else(|| ReadError::Unreadable("a .env file and a name that is not UTF-8 are never opened".into()))
+}
+
+fn refused(folder: &Folder<'_>, member: &Member, error: &ReadError) -> Judged {
+    let path = folder.shown(&member.name);
+    Judged::refused(&path, paths::ENTRY.refuse(&path, error))
+}

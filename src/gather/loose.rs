@@ -1,0 +1,147 @@
+//! The reports at paths that may have no manifest: files, folders, archives, or bundles.
+
+use std::path::Path;
+
+use super::detect::{self, Manifest};
+use super::{Evidence, Gatherer, Location, builder, pass, trust};
+use crate::formats::bundle;
+use crate::formats::bundle::manifest::MANIFEST_NAME;
+use crate::formats::reports::{self, Reports};
+use crate::kinds;
+use crate::model::{Clean, Code, Finding, Severity, SignatureCheck, quote};
+use crate::source::{SafePath, Target};
+use crate::util::limits;
+
+const UNSIGNED_HELP: &str = "Reports without a manifest have no signature. Check them under a policy that trusts nobody, \
+                             and let the policy for releases name that one in `extends`.";
+
+/// Puts what lies at all the paths together. With several, each file is known by the path as the caller typed it, from
+/// `working_folder`.
+pub fn all(paths: &[Location], working_folder: Option<&str>, gatherer: &Gatherer<'_>) -> Evidence {
+    let (mut found, mut item_bytes) = (Vec::new(), 0);
+    for location in paths {
+        let evidence = location.open(&gatherer.reader).map_or_else(Evidence::stopped, |target| at(&target, gatherer));
+        item_bytes += evidence.reports.iter().map(|file| file.report.items.bytes()).sum::<u64>();
+        if let Err(limit) = limits::ITEM_BYTES.check(item_bytes) {
+            return Evidence::stopped(
+                Finding::past(limit, "what these paths hold").help("Judge fewer reports at a time."),
+            );
+        }
+        found.push((&location.path, evidence));
+    }
+
+    let has_any_report = found.iter().any(|(_, evidence)| has_report(evidence));
+    for (path, evidence) in &mut found {
+        evidence.findings.extend(lack_of_reports(evidence, path, has_any_report));
+        if paths.len() > 1 {
+            let folder = if evidence.names_file { path.parent().unwrap_or(path) } else { path };
+            move_below(&shown_folder(folder, working_folder), evidence);
+        }
+    }
+    let mut whole = join(found.into_iter().map(|(_, evidence)| evidence).collect());
+    if paths.len() > 1 {
+        (whole.outcome.control_files, whole.outcome.facts) = (Vec::new(), Vec::new());
+    }
+    if paths.is_empty() {
+        whole.findings.push(Finding::new(Code::NoReports, "expected a path with reports, found none"));
+    }
+    whole
+}
+
+fn at(target: &Target, gatherer: &Gatherer<'_>) -> Evidence {
+    let evidence = match bundle_at(target, gatherer) {
+        Some(manifest) => super::manifest_in(target, &manifest, gatherer),
+        None => unsigned(without_manifest(target, gatherer), target, gatherer),
+    };
+    evidence.with_findings_of_archive(target)
+}
+
+/// The manifest, if the target is a bundle. Any other manifest or list is only a file among the reports.
+fn bundle_at(target: &Target, gatherer: &Gatherer<'_>) -> Option<Manifest> {
+    if target.file.is_none() && target.root.has(MANIFEST_NAME) {
+        return Some(Manifest { format: &bundle::Bundle, path: SafePath::fixed(MANIFEST_NAME) });
+    }
+    // Only a manifest that the caller names may have another name. Looking for one would read every report twice.
+    target.file.as_ref().filter(|file| file.name().to_ascii_lowercase().ends_with(".json"))?;
+    detect::manifest(target, gatherer).ok().filter(|found| found.format.name() == bundle::NAME)
+}
+
+fn without_manifest(target: &Target, gatherer: &Gatherer<'_>) -> Evidence {
+    let manifest = Manifest { format: &Reports, path: target.file.clone().unwrap_or_else(SafePath::root) };
+    pass::first(&manifest, target, gatherer).evidence
+}
+
+fn unsigned(mut evidence: Evidence, target: &Target, gatherer: &Gatherer<'_>) -> Evidence {
+    if !evidence.parts.is_empty() {
+        trust::unsigned(UNSIGNED_HELP, gatherer, &mut evidence);
+        builder::check(&mut evidence, &target.root, gatherer);
+    }
+    evidence
+}
+
+fn has_report(evidence: &Evidence) -> bool {
+    !evidence.reports.is_empty() || evidence.outcome.entries.iter().any(|row| row.kind != kinds::FILE.name)
+}
+
+/// A folder without reports may be that of a job that crashed. A single file may only have been caught by a `*`, unless
+/// there is nothing else to judge.
+fn lack_of_reports(evidence: &Evidence, path: &Path, has_any_report: bool) -> Option<Finding> {
+    let rows = &evidence.outcome.entries;
+    if evidence.parts.is_empty() || rows.iter().any(|row| row.bytes.is_none()) || has_report(evidence) {
+        return None;
+    }
+    let name = quote(&Clean::typed_path(path));
+    if evidence.names_file && evidence.outcome.manifest_path().is_none() && rows.iter().all(|row| row.bytes != Some(0))
+    {
+        let severity = if has_any_report { Severity::Warning } else { Severity::Error };
+        return Some(Finding::new(Code::NoReports, format!("{name} is no report that we know")).severity(severity));
+    }
+    Some(Finding::new(Code::NoReports, format!("expected a report in {name}, found none")))
+}
+
+/// Manifests are not compared with their own baselines here, since only the reports count.
+fn join(all: Vec<Evidence>) -> Evidence {
+    let mut whole = Evidence::default();
+    (whole.outcome.format, whole.outcome.release.has_entry_statuses) = (reports::NAME, true);
+    whole.extent = all.iter().map(|part| part.extent).reduce(|one, other| one.and(other)).unwrap_or_default();
+    (whole.names_file, whole.has_items) =
+        (all.iter().all(|part| part.names_file), all.iter().any(|part| part.has_items));
+    // Signers are named only if they are the same for everything that is judged.
+    let signature = all.first().map(|first| &first.outcome.signature);
+    let signature = signature.filter(|first| all.iter().all(|part| part.outcome.signature == **first));
+    whole.outcome.signature = signature.cloned().unwrap_or(SignatureCheck::NotChecked);
+    for mut part in all {
+        for content in &mut part.statuses {
+            content.row += whole.outcome.entries.len();
+        }
+        whole.statuses.append(&mut part.statuses);
+        whole.outcome.entries.append(&mut part.outcome.entries);
+        whole.outcome.control_files.append(&mut part.outcome.control_files);
+        whole.outcome.facts.append(&mut part.outcome.facts);
+        whole.outcome.review.shipped.append(&mut part.outcome.review.shipped);
+        whole.reports.append(&mut part.reports);
+        whole.parts.append(&mut part.parts);
+        whole.findings.append(part.findings);
+        whole.ledger.include(part.ledger);
+    }
+    whole
+}
+
+fn shown_folder(folder: &Path, working_folder: Option<&str>) -> String {
+    let below = working_folder.and_then(|working| folder.strip_prefix(working).ok());
+    let shown = Clean::typed_path(below.unwrap_or(folder)).replace(std::path::MAIN_SEPARATOR, "/");
+    let shown = shown.trim_start_matches("./").trim_end_matches('/');
+    if shown == "." { String::new() } else { shown.to_owned() }
+}
+
+fn move_below(folder: &str, evidence: &mut Evidence) {
+    if folder.is_empty() {
+        return;
+    }
+    let prefix = |name: &mut String| *name = format!("{folder}/{name}");
+    evidence.findings.rename(prefix, |entry| entry.iter_mut().for_each(prefix));
+    let rows = evidence.outcome.entries.iter_mut().flat_map(|row| [&mut row.id, &mut row.path]);
+    let reports = evidence.reports.iter_mut().flat_map(|file| [&mut file.id, &mut file.path]);
+    let records = evidence.statuses.iter_mut().filter_map(|content| content.recorded.as_mut()?.1.path.as_mut());
+    rows.chain(reports).chain(records).for_each(prefix);
+}

@@ -1,0 +1,144 @@
+//! Applies each rule of the policy, and writes down what became of it.
+
+use serde_json::Value;
+
+use super::components::Packages;
+use super::coverage::{BRANCHES, Coverage, LINES};
+use super::scans::Scans;
+use super::statuses::Allowances;
+use super::test_gates::Tests;
+use super::{Judge, requirements};
+use crate::facts::Combined;
+use crate::model::items::TestResult;
+use crate::model::review::Gate;
+use crate::model::{Code, Finding};
+use crate::options::Job;
+use crate::policy::{Limit, Need, Rule};
+
+/// What the reports say of each subject, beside what the baseline's said.
+pub struct Readings<'a> {
+    pub tests: Tests<'a>,
+    pub scans: Scans<'a>,
+    coverage: Coverage<'a>,
+    packages: Packages<'a>,
+}
+
+/// What a gate has made of the reports.
+pub enum Ruling {
+    /// It holds if there is no breach.
+    Judged { value: Value, breaches: Vec<Finding> },
+    /// It has nothing to judge. The text is as in "a test report, and there is none".
+    Needs(String),
+    /// It has nothing to compare with. The text is as in "a test report".
+    NeedsInBaseline(&'static str),
+}
+
+impl Ruling {
+    pub fn of(value: impl Into<Value>, breaches: impl IntoIterator<Item = Finding>) -> Self {
+        Self::Judged { value: value.into(), breaches: Vec::from_iter(breaches) }
+    }
+}
+
+impl<'a> Readings<'a> {
+    /// Also writes the totals and the changes into the review.
+    pub fn of(judge: &mut Judge<'_>, now: &'a Combined<'a>, before: Option<&'a Combined<'a>>) -> Self {
+        Self {
+            tests: Tests::of(judge, now, before),
+            scans: Scans::of(judge, now, before),
+            coverage: Coverage::of(judge, now, before),
+            packages: Packages::of(judge, now, before),
+        }
+    }
+}
+
+pub fn check(judge: &mut Judge<'_>, readings: Readings<'_>, allowances: &Allowances) {
+    let (Readings { tests, mut scans, coverage, packages }, options) = (readings, judge.options);
+    for rule in &options.policy.rules {
+        let check = rule.check();
+        match &rule.limit {
+            _ if rule.needs == Need::Signature && judge.job == Job::Draft => {}
+            Limit::Signature => requirements::signature(judge, check),
+            Limit::Entries(ids) => requirements::entries(judge, check, ids),
+            Limit::Kinds(kinds) => requirements::kinds(judge, check, kinds),
+            Limit::MinStatus(least) => requirements::statuses(judge, check, *least, allowances),
+            Limit::MaxAge(most) => requirements::age(judge, check, *most),
+            Limit::MaxReportAge(most) => requirements::report_ages(judge, check, *most),
+            Limit::RetentionDays(days) => requirements::retention(judge, check, *days),
+
+            Limit::MinRun(least) => gate(judge, rule, *least, |_| tests.min_run(*least)),
+            Limit::MaxSkipped(most) => {
+                gate(judge, rule, *most, |judge| tests.max_with(judge, TestResult::Skipped, *most))
+            }
+            Limit::MaxFlaky(most) => gate(judge, rule, *most, |judge| tests.max_with(judge, TestResult::Flaky, *most)),
+            Limit::MaxLost(most) => gate(judge, rule, *most, |judge| tests.max_lost(judge, *most)),
+            Limit::MaxFindings(rating, most) => gate(judge, rule, *most, |judge| scans.max(judge, *rating, *most)),
+            Limit::MaxNewFindings(rating, most) => {
+                gate(judge, rule, *most, |judge| scans.max_new(judge, *rating, *most))
+            }
+            Limit::MaxSuppressed(most) => gate(judge, rule, *most, |judge| scans.max_suppressed(judge, *most)),
+            Limit::MinLines(least) => gate(judge, rule, number(*least), |_| coverage.at_least(&LINES, *least)),
+            Limit::MinBranches(least) => gate(judge, rule, number(*least), |_| coverage.at_least(&BRANCHES, *least)),
+            Limit::MaxDrop(most) => gate(judge, rule, number(*most), |_| coverage.max_drop(*most)),
+            Limit::AllowLicenses(lists) => {
+                let allowed = Value::from_iter(lists.allowed.iter().flatten().map(|pattern| pattern.as_str()));
+                gate(judge, rule, allowed, |judge| packages.allow_licenses(judge, lists));
+            }
+            Limit::DenyLicenses(lists) => {
+                let denied = Value::from_iter(lists.denied.iter().map(|pattern| pattern.as_str()));
+                gate(judge, rule, denied, |judge| packages.deny_licenses(judge, lists));
+            }
+            Limit::Deny(patterns) => {
+                let denied = Value::from_iter(patterns.iter().map(|pattern| pattern.written.as_str()));
+                gate(judge, rule, denied, |judge| packages.deny(judge, patterns));
+            }
+            Limit::MaxNewComponents(most) => gate(judge, rule, *most, |judge| packages.max_new(judge, *most)),
+        }
+    }
+    tests.warn_without_gate(judge);
+    scans.warn_and_mark(judge);
+    coverage.warn_without_gate(judge);
+    packages.warn_of_unknown_licenses(judge);
+    if judge.job == Job::Draft {
+        requirements::leave_signature_for_later(judge);
+    }
+}
+
+/// A whole number is shown as the policy has it, without `.0`.
+pub fn number(value: f64) -> Value {
+    if value.fract() == 0.0 { (value as i64).into() } else { value.into() }
+}
+
+/// Gives a gate its row, its findings and its line in the ledger.
+fn gate(judge: &mut Judge<'_>, rule: &Rule, limit: impl Into<Value>, apply: impl FnOnce(&mut Judge<'_>) -> Ruling) {
+    let name = match rule.limit {
+        Limit::MaxFindings(rating, _) | Limit::MaxNewFindings(rating, _) => format!("{}.{}", rule.key, rating.name()),
+        _ => rule.key.to_owned(),
+    };
+    let mut row = Gate { rule: name, limit: limit.into(), value: Value::Null, ok: false };
+    let needs = match (apply(judge), judge.baseline) {
+        (Ruling::Judged { value, breaches }, _) => {
+            (row.value, row.ok) = (value, breaches.is_empty());
+            for breach in breaches {
+                judge.findings.push(Finding { message: format!("`{}`: {}", row.rule, breach.message), ..breach });
+            }
+            judge.ledger.done(rule.check(), "the policy's gates");
+            None
+        }
+        (Ruling::Needs(what), _) => Some(what),
+        (Ruling::NeedsInBaseline(_), None) if judge.options.skips(rule) => {
+            return judge.ledger.skipped(format!("the gate `{}`, since there is no baseline", rule.key));
+        }
+        (Ruling::NeedsInBaseline(_), None) => Some("a baseline, and there is none".into()),
+        // Another finding says why it cannot be read.
+        (Ruling::NeedsInBaseline(_), Some(baseline)) if baseline.usable_reports().is_none() => {
+            judge.ledger.blocked(rule.check());
+            None
+        }
+        (Ruling::NeedsInBaseline(what), Some(_)) => Some(format!("{what} in the baseline, which has none")),
+    };
+    if let Some(needs) = needs {
+        let finding = Finding::new(Code::PolicyEvidenceMissing, format!("`{}` needs {needs}", row.rule));
+        judge.findings.push(judge.ledger.cannot_check(rule.check(), finding));
+    }
+    judge.outcome.review.gates.push(row);
+}

@@ -1,0 +1,244 @@
+//! What the caller says about severities: `--strict`, `--accept` and the policy's waivers.
+
+use crate::model::{Code, Finding, Outcome, Severity, Waivability, quote};
+use crate::util::pattern::Pattern;
+use crate::util::time::{self, Time};
+
+#[derive(Clone, Debug, Default)]
+pub struct Excuses {
+    pub strict: bool,
+    /// The ids of entries that may be failed or blocked.
+    pub accept: Vec<String>,
+    pub waivers: Vec<Waiver>,
+    pub now: Time,
+}
+
+/// What the evidence is judged for. A policy is written for a finished release, which has findings that the other two
+/// lack.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    #[default]
+    Release,
+    Draft,
+    /// It takes a failed entry as it is.
+    Comparison,
+}
+
+/// What became of one of the policy's waivers.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct WaiverResult {
+    pub code: &'static str,
+    /// The rule of the secret scan, if the waiver is for one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<&'static str>,
+    pub entry: Option<String>,
+    /// The pattern of a waiver for tests, findings or components.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub item: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    pub reason: String,
+    pub expires: String,
+    pub status: &'static str,
+    pub findings: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Waiver {
+    pub waived: Waived,
+    /// The one rule of the secret scan that it is for.
+    pub rule: Option<&'static str>,
+    /// An entry's id or, if no entry has that id, a file's path.
+    pub entry: Option<String>,
+    /// The file that a finding is in. For a test or a package, that is its report.
+    pub path: Option<Pattern>,
+    pub reason: String,
+    /// The last moment at which it holds.
+    pub expires: Time,
+}
+
+#[derive(Clone, Debug)]
+pub enum Waived {
+    Code(Code),
+    /// A scanner's rule.
+    Finding(Pattern),
+    Test(Pattern),
+    Component(Pattern),
+}
+
+impl Waiver {
+    pub fn is_for_items(&self) -> bool {
+        self.item().is_some()
+    }
+
+    /// A waiver for items is listed under the code of their gates.
+    fn code(&self) -> Code {
+        match self.waived {
+            Waived::Code(code) => code,
+            Waived::Finding(_) => Code::PolicyFindings,
+            Waived::Test(_) => Code::PolicyTests,
+            Waived::Component(_) => Code::PolicyComponents,
+        }
+    }
+
+    fn item(&self) -> Option<&str> {
+        match &self.waived {
+            Waived::Code(_) => None,
+            Waived::Finding(pattern) | Waived::Test(pattern) | Waived::Component(pattern) => Some(pattern.as_str()),
+        }
+    }
+
+    fn title(&self) -> String {
+        let place = self.path.as_ref().map(|path| format!(" in {}", quote(path.as_str())));
+        format!("the waiver of {}{}", quote(self.item().unwrap_or(self.code().name())), place.unwrap_or_default())
+    }
+
+    /// A file inside an archive has the archive's path before its own.
+    fn covers_path(&self, finding: &Finding) -> bool {
+        let Some(pattern) = &self.path else { return true };
+        let member = finding.secret.as_ref().and_then(|secret| secret.member.as_ref());
+        finding.place.path.as_ref().is_some_and(|path| {
+            pattern.matches(path) || member.is_some_and(|member| pattern.matches(&format!("{path}/{member}")))
+        })
+    }
+
+    /// To waive an entry's failure is to accept it, with all that `--accept` lifts.
+    fn is_for(&self, finding: &Finding) -> bool {
+        let Waived::Code(code) = self.waived else { return false };
+        (code == finding.code || (code == Code::EntryNotPassing && finding.waivability == Waivability::ByAccepting))
+            && finding.is_waivable()
+            && self.covers_path(finding)
+            && (self.rule.is_none() || self.rule == finding.secret.as_ref().map(|secret| secret.rule))
+    }
+}
+
+impl Excuses {
+    /// `other_ids` are the ids of entries that the outcome does not list itself.
+    pub(super) fn apply(
+        &self,
+        findings: &mut Vec<Finding>,
+        outcome: &Outcome,
+        other_ids: &[String],
+        purpose: Purpose,
+    ) -> Vec<WaiverResult> {
+        let scopes: Vec<_> =
+            self.waivers.iter().map(|waiver| Scope::of(waiver, findings, outcome, other_ids)).collect();
+        let in_force =
+            || self.waivers.iter().zip(&scopes).enumerate().filter(|(_, (waiver, _))| self.now <= waiver.expires);
+        let accepting: Vec<_> = in_force().filter(|(_, (waiver, _))| waiver.code() == Code::EntryNotPassing).collect();
+        let (mut lifted, mut is_needed) = (outcome.waived_items.clone(), vec![false; self.waivers.len()]);
+        for finding in findings.iter_mut() {
+            if self.strict {
+                finding.severity = Severity::Error;
+            }
+            let is_accepted = finding.entry.as_ref().is_some_and(|id| self.accept.contains(id));
+            if is_accepted && finding.waivability == Waivability::ByAccepting {
+                excuse(finding, "accepted", "The caller accepts this with --accept.");
+            }
+            for (number, (waiver, scope)) in in_force() {
+                if !waiver.is_for(finding) || !scope.holds(finding) {
+                    continue;
+                }
+                if finding.waivability == Waivability::IfEntryIsAccepted
+                    && !is_accepted
+                    && purpose != Purpose::Comparison
+                {
+                    let accepts = |(_, (other, scope)): &&(_, (&Waiver, &Scope<'_>))| {
+                        scope.holds(finding) && other.covers_path(finding)
+                    };
+                    let Some(needed) = accepting.iter().find(accepts).and_then(|(other, _)| is_needed.get_mut(*other))
+                    else {
+                        continue;
+                    };
+                    *needed = true;
+                }
+                excuse(finding, "waived", "A waiver in the policy excuses this.");
+                *lifted.entry(number).or_default() += 1;
+            }
+        }
+
+        let (mut results, mut idle) = (Vec::new(), Vec::new());
+        for ((number, waiver), is_needed) in self.waivers.iter().enumerate().zip(is_needed) {
+            let (amount, expires) = (lifted.get(&number).copied().unwrap_or(0), time::format(waiver.expires));
+            let (status, warning) = if self.now > waiver.expires {
+                ("expired", Some(Finding::new(Code::WaiverExpired, format!("{} expired at {expires}", waiver.title()))))
+            } else if amount > 0 {
+                ("applied", None)
+            } else {
+                ("unused", unused(waiver, findings, purpose).filter(|_| !is_needed))
+            };
+            let severity = if self.strict { Severity::Error } else { Severity::Warning };
+            idle.extend(warning.map(|warning| Finding { entry: waiver.entry.clone(), ..warning.severity(severity) }));
+            results.push(WaiverResult {
+                code: waiver.code().name(),
+                rule: waiver.rule,
+                entry: waiver.entry.clone(),
+                item: waiver.item().map(str::to_owned),
+                path: waiver.path.as_ref().map(|path| path.as_str().to_owned()),
+                reason: waiver.reason.clone(),
+                expires,
+                status,
+                findings: amount,
+            });
+        }
+        findings.append(&mut idle);
+        results
+    }
+}
+
+/// The findings of its code that a waiver is for.
+enum Scope<'a> {
+    All,
+    Entry(&'a String),
+    Path(&'a String),
+}
+
+impl<'a> Scope<'a> {
+    fn of(waiver: &'a Waiver, findings: &[Finding], outcome: &Outcome, other_ids: &[String]) -> Self {
+        // A bundle chooses its paths. If a path could stand for an id, it could move a waiver to another entry.
+        match &waiver.entry {
+            None => Self::All,
+            Some(name) if is_known_id(name, findings, outcome, other_ids) => Self::Entry(name),
+            Some(name) => Self::Path(name),
+        }
+    }
+
+    fn holds(&self, finding: &Finding) -> bool {
+        match *self {
+            Self::All => true,
+            Self::Entry(id) => finding.entry.as_ref() == Some(id),
+            Self::Path(path) => finding.place.path.as_ref() == Some(path),
+        }
+    }
+}
+
+/// An entry that only the baseline or the policy has is known from the finding that says that it is missing.
+fn is_known_id(name: &String, findings: &[Finding], outcome: &Outcome, other_ids: &[String]) -> bool {
+    outcome.entries.iter().any(|entry| entry.id == *name)
+        || findings.iter().any(|finding| finding.entry.as_ref() == Some(name))
+        || other_ids.contains(name)
+}
+
+/// The warning for a waiver that has lifted nothing.
+fn unused(waiver: &Waiver, findings: &[Finding], purpose: Purpose) -> Option<Finding> {
+    let of_its_code = || findings.iter().filter(|finding| finding.code == waiver.code());
+    let is_unread = |finding: &Finding| finding.waivability == Waivability::IfEntryIsAccepted;
+    // Where a waiver need not match, it is only worth a word if it may have missed an error that it was meant for.
+    if purpose != Purpose::Release && !of_its_code().any(Finding::is_error) {
+        return None;
+    }
+    let why = if of_its_code().any(|finding| !finding.is_waivable()) {
+        "lifts nothing, since that finding means that a check was not made"
+    } else if of_its_code().any(|finding| is_unread(finding) && finding.is_error()) {
+        "lifts nothing by itself: a report that cannot be read may have failed, so accept it too with --accept ID"
+    } else {
+        "matches nothing"
+    };
+    Some(Finding::new(Code::WaiverUnused, format!("{} {why}", waiver.title())))
+}
+
+fn excuse(finding: &mut Finding, how: &str, help: &str) {
+    finding.severity = Severity::Warning;
+    finding.message = format!("{} ({how})", finding.message);
+    finding.help = Some(help.into());
+}

@@ -1,0 +1,272 @@
+//! How the caller wants evidence judged. Nothing in here ever comes from the evidence.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use crate::formats::elizaos;
+use crate::gather::{self, Gatherer, Location, Needs, Subject};
+use crate::model::{Check, Excuses, Expectations, Outcome, Rejection};
+use crate::policy::{Need, Policy, Rule};
+use crate::read::{Reader, ScanMode};
+use crate::source::git::Repository;
+use crate::source::host::LoadedFile;
+use crate::trust::TrustPolicy;
+use crate::util::digest::Digest;
+use crate::util::limits;
+use crate::util::time::{self, Time};
+
+/// What a command wants a verdict for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Job {
+    Verify,
+    /// The reports at any number of paths, with or without a manifest.
+    Check,
+    /// Whether anything has got worse since the baseline.
+    Compare,
+    Download,
+    Draft,
+    /// A verification before the files are handed on.
+    Export,
+}
+
+/// What the `Verifier`'s methods have been given.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub now: Time,
+    /// Only a time that the caller chose goes into the report. The clock would make it differ from run to run.
+    pub is_now_given: bool,
+    pub reader: Reader,
+    pub read: Reading,
+    /// From the flags and from the policy.
+    pub trust: Arc<TrustPolicy>,
+    pub allow_unsigned: bool,
+    pub expect: Expectations,
+    pub policy: Policy,
+    pub baseline: Option<Location>,
+    /// Whether the caller has said that there is no baseline.
+    pub is_first_release: bool,
+    pub excuses: Excuses,
+    pub paths: Paths,
+    pub shown: Shown,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Reading {
+    pub kind: Option<String>,
+    pub replay: Option<bool>,
+    pub scan_secrets: bool,
+    pub ignore_missing: bool,
+    pub since: Option<String>,
+    pub elizaos: elizaos::Demands,
+}
+
+/// The files that are read anew at each use of a verifier.
+#[derive(Clone, Debug, Default)]
+pub struct Paths {
+    pub subjects: Vec<PathBuf>,
+    pub signatures: Vec<PathBuf>,
+    pub repository: Option<PathBuf>,
+}
+
+/// What only an output needs. None of it changes a verdict.
+#[derive(Clone, Debug, Default)]
+pub struct Shown {
+    pub items: bool,
+    pub sha256: bool,
+    /// With `/` between its parts. It only shortens paths.
+    pub working_folder: Option<String>,
+    /// The end of the process frees the items of large reports far more quickly than dropping them would.
+    pub is_last_in_process: bool,
+}
+
+/// The settings for one use, with the files that they name. Everything borrows it, and nothing can make a changed copy.
+pub struct Options<'a> {
+    settings: &'a Settings,
+    subjects: Vec<Subject>,
+    signatures: Vec<LoadedFile>,
+    pub repository: Result<Option<Repository>, Rejection>,
+}
+
+impl std::ops::Deref for Options<'_> {
+    type Target = Settings;
+
+    fn deref(&self) -> &Settings {
+        self.settings
+    }
+}
+
+impl<'a> Options<'a> {
+    pub fn load(settings: &'a Settings) -> Self {
+        let Paths { subjects, signatures, repository } = &settings.paths;
+        Self {
+            settings,
+            subjects: subjects.iter().map(|path| Subject::open(path)).collect(),
+            signatures: signatures.iter().map(|path| LoadedFile::read_within(path, limits::SIGNATURE_BYTES)).collect(),
+            repository: repository.as_deref().map(gather::open_repository).transpose(),
+        }
+    }
+
+    /// An option that relaxes a check gives way to one that asks for that check. Only some jobs vouch for a release.
+    fn allows_unsigned(&self, job: Job) -> bool {
+        let is_allowed = self.allow_unsigned || matches!(job, Job::Check | Job::Compare | Job::Draft);
+        is_allowed && !self.trust.requires_signature() && self.signatures.is_empty()
+    }
+
+    /// Whether `--no-baseline` leaves this gate out.
+    pub fn skips(&self, rule: &Rule) -> bool {
+        rule.needs == Need::Baseline && self.is_first_release && self.baseline.is_none()
+    }
+
+    /// Whether the verdict depends on the single items of the reports.
+    pub fn judges_items(&self, job: Job) -> bool {
+        job == Job::Check || self.baseline.is_some() || self.policy.needs_items()
+    }
+
+    pub fn gatherer(&self, job: Job, reader: Reader, keeps_items: bool) -> Gatherer<'_> {
+        let Reading { kind, replay, scan_secrets, ignore_missing, since, elizaos } = &self.read;
+        let needs = Needs {
+            scan: if job == Job::Export { Some(ScanMode::Export) } else { scan_secrets.then_some(ScanMode::On) },
+            sha256: self.shown.sha256 || self.baseline.is_some() || self.policy.has_gates() || job == Job::Export,
+            items: keeps_items,
+        };
+        Gatherer {
+            now: self.now,
+            reader,
+            needs,
+            kind: kind.as_deref(),
+            custom_kinds: &self.policy.kinds,
+            replay: *replay,
+            ignore_missing: *ignore_missing,
+            is_neighbour: false,
+            trust: self.trust.clone(),
+            allow_unsigned: self.allows_unsigned(job),
+            signatures: &self.signatures,
+            expect: &self.expect,
+            subjects: &self.subjects,
+            repository: self.repository.as_ref().ok().and_then(Option::as_ref),
+            since: since.as_deref(),
+            elizaos,
+        }
+    }
+
+    /// For evidence that is only read: a baseline, or what `facts` prints. It needs the caller's signers, but nothing that
+    /// is asked of one release. It is never handed on, and its names are masked where they are shown, so it is not scanned.
+    pub fn gatherer_of_input(&self, job: Job, trust: Arc<TrustPolicy>) -> Gatherer<'_> {
+        Gatherer {
+            needs: Needs { scan: Some(ScanMode::Off), sha256: true, items: true },
+            kind: self.read.kind.as_deref(),
+            custom_kinds: &self.policy.kinds,
+            replay: self.read.replay,
+            trust,
+            allow_unsigned: self.allows_unsigned(job),
+            ..Gatherer::plain(self.now, self.reader.clone())
+        }
+    }
+
+    /// Every check that is asked for. All fields are named here, so a new option does not compile until someone has decided
+    /// whether it is a check.
+    pub fn requested(&self, job: Job) -> Vec<Check> {
+        let Settings {
+            read: Reading { kind: _, replay, scan_secrets, ignore_missing: _, since, elizaos },
+            trust,
+            expect: Expectations { project, version, tag, commit, max_age },
+            policy,
+            baseline,
+            paths: Paths { subjects, signatures, repository },
+            // These check nothing.
+            now: _,
+            is_now_given: _,
+            reader: _,
+            allow_unsigned: _,
+            is_first_release: _,
+            excuses: _,
+            shown: _,
+        } = self.settings;
+        let elizaos::Demands { certification, required_tier, requirements } = elizaos;
+        let is_signed_yet = job != Job::Draft;
+        let flags = [
+            (Check::History, since.is_some()),
+            (Check::Replay, *replay == Some(true)),
+            (Check::SecretScan, *scan_secrets || job == Job::Export),
+            (Check::Signature, is_signed_yet && trust.requires_signature()),
+            (Check::Builder, is_signed_yet && trust.requires_provenance()),
+            // A download reports by itself a named signature that fits nothing.
+            (Check::DetachedSignature, job != Job::Download && !signatures.is_empty()),
+            (Check::Version, version.is_some()),
+            (Check::Project, project.is_some()),
+            (Check::Tag, tag.is_some()),
+            (Check::Commit, commit.is_some()),
+            (Check::MaxAge, max_age.is_some()),
+            (Check::Subjects, !subjects.is_empty()),
+            (Check::Baseline, baseline.is_some()),
+            (Check::Repository, repository.is_some()),
+            (Check::Certification, certification.is_some()),
+            (Check::RequiredTier, required_tier.is_some()),
+            (Check::Requirements, requirements.is_some()),
+        ];
+        let asked = flags.into_iter().filter(|(_, is_given)| *is_given).map(|(check, _)| check);
+        let terms = trust.terms_checked().into_iter().filter(|_| is_signed_yet).map(|(check, _)| check);
+        let rules =
+            policy.rules.iter().filter(|rule| !self.skips(rule) && (is_signed_yet || rule.needs != Need::Signature));
+        asked.chain(terms).chain(rules.map(Rule::check)).collect()
+    }
+
+    /// Everything but the baseline that a verdict depends on, which must be the same in all shards of a run. Files count
+    /// by their content, since their paths differ between machines. All fields are named here too.
+    pub fn fingerprint(&self) -> Value {
+        let Settings {
+            now,
+            is_now_given,
+            read: Reading { kind, replay, scan_secrets, ignore_missing, since, elizaos },
+            trust,
+            allow_unsigned,
+            expect: Expectations { project, version, tag, commit, max_age },
+            policy,
+            is_first_release,
+            excuses: Excuses { strict, accept, waivers: _, now: _ },
+            baseline: _,
+            paths: _,
+            reader: _,
+            shown: _,
+        } = self.settings;
+        let elizaos::Demands { certification, required_tier, requirements } = elizaos;
+        let content = |file: &LoadedFile| json!([file.bytes.as_deref().ok().map(Digest::sha256)]);
+        let subject = |subject: &Subject| subject.file.as_ref().ok().map(|file| file.sha256.hex());
+        json!({
+            "version": env!("CARGO_PKG_VERSION"),
+            // Shards run at different moments, so the clock cannot count.
+            "now": is_now_given.then(|| time::format(*now)),
+            "read": [kind, since, required_tier],
+            "flags": [replay, scan_secrets, strict, allow_unsigned, ignore_missing, is_first_release],
+            "trust": trust.terms(),
+            "signatures": self.signatures.iter().map(content).collect::<Vec<_>>(),
+            "policy": [policy.digest(), policy.kinds.iter().map(|kind| kind.schema_sha256.hex()).collect::<BTreeSet<_>>()],
+            "expected": [project, version, tag, commit, max_age.map(|age| age.num_milliseconds())],
+            "subjects": self.subjects.iter().map(subject).collect::<BTreeSet<_>>(),
+            "repository": self.repository.iter().flatten().map(|repository| repository.head().ok()).collect::<Vec<_>>(),
+            "certification": certification.as_deref().map(content),
+            "requirements": requirements.as_ref().map(|document| document.root().to_value()),
+            "accept": accept.iter().collect::<BTreeSet<_>>(),
+        })
+    }
+
+    /// Records what the verdict was computed from.
+    pub fn record_inputs(&self, outcome: &mut Outcome) {
+        outcome.applied_policy = self.policy.digest();
+        let manifest = json!(outcome.control_files.first().map(|manifest| &manifest.sha256));
+        let mut record = |key: &str, value| outcome.inputs.insert(key.to_owned(), value);
+        record("version", json!(env!("CARGO_PKG_VERSION")));
+        record("manifestSha256", manifest);
+        record("policySha256", json!(self.policy.digest()));
+        record("keyIds", json!(self.trust.key_ids()));
+        if let Some(sha256) = self.trust.roots().sha256() {
+            record("trustedRootSha256", json!(sha256));
+        }
+        if self.is_now_given {
+            record("now", json!(time::format(self.now)));
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Requirements and gates as one list. A new one is a row of [`ROWS`], and a function in `judge/`.
+
+use std::sync::Arc;
+
+use chrono::TimeDelta;
+
+use crate::facts::package_pattern::PackagePattern;
+use crate::json::Node;
+use crate::model::items::Rating;
+use crate::model::{Check, Status};
+use crate::util::pattern::Pattern;
+use crate::util::time;
+
+/// One limit of one policy file.
+#[derive(Clone, Debug)]
+pub struct Rule {
+    /// Its number in [`ROWS`], which is the order in which rules are judged and shown.
+    pub(super) row: usize,
+    pub key: &'static str,
+    pub needs: Need,
+    pub limit: Limit,
+}
+
+/// What a rule is judged by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    Signature,
+    /// The entries, the dates and the statuses that any evidence may have.
+    Entries,
+    /// The items of reports. Such a rule is a gate.
+    Reports,
+    /// Those, and the items of a baseline.
+    Baseline,
+}
+
+#[derive(Clone, Debug)]
+pub enum Limit {
+    Signature,
+    Entries(Vec<String>),
+    Kinds(Vec<String>),
+    MinStatus(Status),
+    MaxAge(TimeDelta),
+    MaxReportAge(TimeDelta),
+    RetentionDays(i64),
+
+    MinRun(u64),
+    MaxSkipped(u64),
+    MaxFlaky(u64),
+    MaxLost(u64),
+
+    /// On the findings of this rating or worse.
+    MaxFindings(Rating, u64),
+    MaxNewFindings(Rating, u64),
+    MaxSuppressed(u64),
+
+    MinLines(f64),
+    MinBranches(f64),
+    MaxDrop(f64),
+
+    AllowLicenses(Arc<LicenseLists>),
+    DenyLicenses(Arc<LicenseLists>),
+    Deny(Vec<PackagePattern>),
+    MaxNewComponents(u64),
+}
+
+/// The two lists of one file, each of which bears on what the other means.
+#[derive(Debug)]
+pub struct LicenseLists {
+    pub allowed: Option<Vec<Pattern>>,
+    pub denied: Vec<Pattern>,
+}
+
+/// Is given a key's value, and the whole file. A value of the wrong type gives no limit, since the schema has rejected
+/// the policy for it.
+type Read = fn(Node<'_>, Node<'_>) -> Result<Vec<Limit>, String>;
+
+pub(super) const ROWS: &[(&str, Need, Read)] = &[
+    ("require.signature", Need::Signature, |value, _| one(value.bool().filter(|is_on| *is_on), |_| Limit::Signature)),
+    ("require.entries", Need::Entries, |value, _| one(names(value), Limit::Entries)),
+    ("require.kinds", Need::Entries, |value, _| one(names(value), Limit::Kinds)),
+    ("require.min-status", Need::Entries, |value, _| one(value.str().and_then(Status::parse), Limit::MinStatus)),
+    ("require.max-age", Need::Entries, |value, _| one(span(value)?, Limit::MaxAge)),
+    ("require.max-report-age", Need::Entries, |value, _| one(span(value)?, Limit::MaxReportAge)),
+    ("require.retention-days", Need::Entries, |value, _| one(value.int(), Limit::RetentionDays)),
+    ("tests.min-run", Need::Reports, |value, _| one(whole(value), Limit::MinRun)),
+    ("tests.max-skipped", Need::Reports, |value, _| one(whole(value), Limit::MaxSkipped)),
+    ("tests.max-flaky", Need::Reports, |value, _| one(whole(value), Limit::MaxFlaky)),
+    ("tests.max-lost", Need::Baseline, |value, _| one(whole(value), Limit::MaxLost)),
+    ("findings.max", Need::Reports, |value, _| by_rating(value, Limit::MaxFindings)),
+    ("findings.max-new", Need::Baseline, |value, _| by_rating(value, Limit::MaxNewFindings)),
+    ("findings.max-suppressed", Need::Reports, |value, _| one(whole(value), Limit::MaxSuppressed)),
+    ("coverage.min-lines", Need::Reports, |value, _| one(value.float(), Limit::MinLines)),
+    ("coverage.min-branches", Need::Reports, |value, _| one(value.float(), Limit::MinBranches)),
+    ("coverage.max-drop", Need::Baseline, |value, _| one(value.float(), Limit::MaxDrop)),
+    ("components.allow-licenses", Need::Reports, |_, file| one(Some(license_lists(file)), Limit::AllowLicenses)),
+    ("components.deny-licenses", Need::Reports, |_, file| one(Some(license_lists(file)), Limit::DenyLicenses)),
+    ("components.deny", Need::Reports, |value, _| one(patterns(value, PackagePattern::new), Limit::Deny)),
+    ("components.max-new", Need::Baseline, |value, _| one(whole(value), Limit::MaxNewComponents)),
+];
+
+impl Rule {
+    pub fn is_gate(&self) -> bool {
+        matches!(self.needs, Need::Reports | Need::Baseline)
+    }
+
+    pub fn check(&self) -> Check {
+        Check::Policy(self.key.trim_start_matches("require."))
+    }
+}
+
+fn one<T>(value: Option<T>, limit: fn(T) -> Limit) -> Result<Vec<Limit>, String> {
+    Ok(Vec::from_iter(value.map(limit)))
+}
+
+fn whole(value: Node<'_>) -> Option<u64> {
+    value.int()?.try_into().ok()
+}
+
+fn span(value: Node<'_>) -> Result<Option<TimeDelta>, String> {
+    value.str().map(time::parse_span).transpose()
+}
+
+fn patterns<T>(list: Node<'_>, pattern: fn(&str) -> T) -> Option<Vec<T>> {
+    list.is_array().then(|| list.items().filter_map(Node::str).map(pattern).collect())
+}
+
+fn names(list: Node<'_>) -> Option<Vec<String>> {
+    patterns(list, str::to_owned).filter(|names| !names.is_empty())
+}
+
+fn by_rating(limits: Node<'_>, limit: fn(Rating, u64) -> Limit) -> Result<Vec<Limit>, String> {
+    let named = |rating: Rating| whole(limits.get(rating.name()));
+    Ok(Rating::WORST_FIRST.into_iter().filter_map(|rating| Some(limit(rating, named(rating)?))).collect())
+}
+
+fn license_lists(file: Node<'_>) -> Arc<LicenseLists> {
+    let list = |key| patterns(file.get("components").get(key), Pattern::new);
+    LicenseLists { allowed: list("allow-licenses"), denied: list("deny-licenses").unwrap_or_default() }.into()
+}

@@ -1,0 +1,117 @@
+//! The one route to a verdict: gather the evidence, judge it, and settle.
+
+use std::sync::OnceLock;
+
+use crate::gather::{self, Evidence, Gatherer, Location, branch, loose};
+use crate::judge::{Baseline, judge};
+use crate::model::{Case, Check, Code, Excuses, Extent, Purpose, Verdict};
+use crate::options::{Job, Options};
+use crate::read::Reader;
+use crate::source::Target;
+use crate::util::parallel;
+
+/// One job under one set of options. It may give any number of verdicts, all against the same baseline.
+pub struct Run<'a> {
+    pub job: Job,
+    pub options: Options<'a>,
+    baseline: OnceLock<Option<Baseline>>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(job: Job, options: Options<'a>) -> Self {
+        Self { job, options, baseline: OnceLock::new() }
+    }
+
+    pub fn gatherer(&self) -> Gatherer<'_> {
+        self.options.gatherer(self.job, self.options.reader.clone(), self.options.judges_items(self.job))
+    }
+
+    /// The evidence of a target that has a manifest, or that is an evidence branch.
+    pub fn gather(&self, target: &Target, reader: &Reader) -> Evidence {
+        let gather = |keeps_items| {
+            let gatherer = self.options.gatherer(self.job, reader.clone(), keeps_items);
+            let Some(branch) = branch::at(target, &gatherer) else { return gather::target(target, &gatherer) };
+            branch::gather(&branch, &gatherer, &|bundle| self.judged(self.gather(bundle, reader)))
+        };
+        // An output never changes the verdict. If the items that only it wants do not fit, it shows totals.
+        let judges_items = self.options.judges_items(self.job);
+        if self.options.shown.items && !judges_items {
+            let evidence = gather(true);
+            if evidence.findings.iter().all(|finding| finding.code != Code::LimitExceeded) {
+                return evidence;
+            }
+        }
+        gather(judges_items)
+    }
+
+    /// The reports at these paths. The baseline is read beside them, since neither needs the other.
+    pub fn gather_reports(&self, paths: &[Location]) -> Evidence {
+        let working_folder = self.options.shown.working_folder.as_deref();
+        let gather = || loose::all(paths, working_folder, &self.gatherer());
+        parallel::both(self.options.reader.jobs, gather, || self.baseline()).0
+    }
+
+    pub fn baseline(&self) -> Option<&Baseline> {
+        let location = self.options.baseline.as_ref().filter(|_| self.job != Job::Download);
+        self.baseline.get_or_init(|| location.map(|location| self.load_baseline(location))).as_ref()
+    }
+
+    fn load_baseline(&self, location: &Location) -> Baseline {
+        let gatherer = self.options.gatherer_of_input(self.job, self.options.trust.for_baseline().into());
+        let mut evidence = if self.job == Job::Check {
+            loose::all(std::slice::from_ref(location), None, &gatherer)
+        } else {
+            location.open(&gatherer.reader).map_or_else(Evidence::stopped, |target| gather::target(&target, &gatherer))
+        };
+        let (record, reports) = (evidence.record.take(), std::mem::take(&mut evidence.reports));
+        let is_readable = evidence.extent != Extent::Stopped;
+        Baseline { verdict: self.verdict_on_input(evidence), record, reports, is_readable }
+    }
+
+    /// For evidence that is only read. It must be intact and authentic, and only the policy's waivers excuse anything.
+    pub fn verdict_on_input(&self, Evidence { outcome, findings, ledger, extent, .. }: Evidence) -> Verdict {
+        let requested = Vec::from_iter(self.options.trust.requires_signature().then_some(Check::Signature));
+        let case =
+            Case { outcome, findings, extent, requested, ledger, purpose: Purpose::Comparison, ..Case::default() };
+        let excuses = Excuses { strict: false, accept: Vec::new(), ..self.options.excuses.clone() };
+        Verdict::settle(case, &excuses)
+    }
+
+    fn judged(&self, mut evidence: Evidence) -> Evidence {
+        judge(self.job, &mut evidence, self.baseline(), &self.options);
+        evidence
+    }
+
+    pub fn verdict(&self, evidence: Evidence) -> Verdict {
+        self.audited_verdict(evidence, None)
+    }
+
+    /// `audit` finds what is wrong with a document that is made from the verdict.
+    pub fn audited_verdict(&self, evidence: Evidence, audit: Option<crate::model::Audit>) -> Verdict {
+        let Evidence { mut outcome, mut findings, mut ledger, extent, mut other_ids, reports, .. } =
+            self.judged(evidence);
+        let (job, options) = (self.job, &self.options);
+        findings.extend(options.trust.warnings().iter().cloned());
+        if let Err(rejection) = &options.repository {
+            findings.append(rejection.clone());
+            ledger.blocked(Check::Repository);
+        }
+        if let Some(baseline) = self.baseline().filter(|_| !options.excuses.waivers.is_empty()) {
+            other_ids.extend(baseline.verdict.entries.iter().map(|row| row.id.clone()));
+        }
+        options.record_inputs(&mut outcome);
+        if job == Job::Check && options.shown.is_last_in_process {
+            std::mem::forget(reports);
+        }
+        let purpose = match job {
+            Job::Draft => Purpose::Draft,
+            Job::Compare => Purpose::Comparison,
+            Job::Verify | Job::Check | Job::Download | Job::Export => Purpose::Release,
+        };
+        let requested = options.requested(job);
+        Verdict::settle(
+            Case { outcome, findings, extent, requested, ledger, purpose, other_ids, audit },
+            &options.excuses,
+        )
+    }
+}
