@@ -131,6 +131,7 @@ impl<'a> Options<'a> {
             scan: if job == Job::Export { Some(ScanMode::Export) } else { scan_secrets.then_some(ScanMode::On) },
             sha256: self.shown.sha256 || self.baseline.is_some() || self.policy.has_gates() || job == Job::Export,
             items: keeps_items,
+            listed_reports: self.policy.has_gates(),
         };
         Gatherer {
             now: self.now,
@@ -155,8 +156,9 @@ impl<'a> Options<'a> {
     /// For evidence that is only read: a baseline, or what `facts` prints. It needs the caller's signers, but nothing that
     /// is asked of one release. It is never handed on, and its names are masked where they are shown, so it is not scanned.
     pub fn gatherer_of_input(&self, job: Job, trust: Arc<TrustPolicy>) -> Gatherer<'_> {
+        let listed_reports = self.policy.has_gates() || job != Job::Compare;
         Gatherer {
-            needs: Needs { scan: Some(ScanMode::Off), sha256: true, items: true },
+            needs: Needs { scan: Some(ScanMode::Off), sha256: true, items: true, listed_reports },
             kind: self.read.kind.as_deref(),
             custom_kinds: &self.policy.kinds,
             replay: self.read.replay,
@@ -253,9 +255,27 @@ impl<'a> Options<'a> {
         })
     }
 
+    /// The digest of the policy as it was applied. A pass that needed a flag must not be taken for one under the files alone.
+    fn applied_policy(&self, job: Job) -> Option<Digest> {
+        let digest = self.policy.digest()?;
+        let adds_signers = !self.policy.trust.entries.is_empty() && self.trust.widens(&self.policy.trust);
+        let relaxing = [
+            ("no-baseline", self.policy.rules.iter().any(|rule| self.skips(rule)).into()),
+            ("accept", json!((!self.excuses.accept.is_empty()).then(|| BTreeSet::from_iter(&self.excuses.accept)))),
+            ("allow-unsigned", (self.allow_unsigned && self.allows_unsigned(job)).into()),
+            ("ignore-missing", self.read.ignore_missing.into()),
+            ("no-replay", (self.read.replay == Some(false)).into()),
+            ("kind", json!(self.read.kind)),
+            ("trust", json!(adds_signers.then(|| self.trust.terms()))),
+        ];
+        let flags: Vec<(_, Value)> =
+            relaxing.into_iter().filter(|(_, value): &(_, Value)| !value.is_null() && *value != false).collect();
+        Some(if flags.is_empty() { digest } else { Digest::sha256(json!([digest, flags]).to_string().as_bytes()) })
+    }
+
     /// Records what the verdict was computed from.
-    pub fn record_inputs(&self, outcome: &mut Outcome) {
-        outcome.applied_policy = self.policy.digest();
+    pub fn record_inputs(&self, job: Job, outcome: &mut Outcome) {
+        outcome.applied_policy = self.applied_policy(job);
         let manifest = json!(outcome.control_files.first().map(|manifest| &manifest.sha256));
         let mut record = |key: &str, value| outcome.inputs.insert(key.to_owned(), value);
         record("version", json!(env!("CARGO_PKG_VERSION")));

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::gather::{self, Evidence, Gatherer, Location, branch, loose};
+use crate::gather::{self, Evidence, Gatherer, Location, branch, detect, loose};
 use crate::judge::{Baseline, judge};
 use crate::model::{Case, Check, Code, Excuses, Extent, Purpose, Verdict};
 use crate::options::{Job, Options};
@@ -46,8 +46,8 @@ impl<'a> Run<'a> {
 
     /// The reports at these paths. The baseline is read beside them, since neither needs the other.
     pub fn gather_reports(&self, paths: &[Location]) -> Evidence {
-        let working_folder = self.options.shown.working_folder.as_deref();
-        let gather = || loose::all(paths, working_folder, &self.gatherer());
+        let (baseline, working_folder) = (self.options.baseline.as_ref(), self.options.shown.working_folder.as_deref());
+        let gather = || loose::all(paths, baseline, working_folder, &self.gatherer());
         parallel::both(self.options.reader.jobs, gather, || self.baseline()).0
     }
 
@@ -58,14 +58,18 @@ impl<'a> Run<'a> {
 
     fn load_baseline(&self, location: &Location) -> Baseline {
         let gatherer = self.options.gatherer_of_input(self.job, self.options.trust.for_baseline().into());
-        let mut evidence = if self.job == Job::Check {
-            loose::all(std::slice::from_ref(location), None, &gatherer)
-        } else {
-            location.open(&gatherer.reader).map_or_else(Evidence::stopped, |target| gather::target(&target, &gatherer))
+        let has_manifest =
+            |target: &Target| detect::manifest(&detect::enter_nested(target, &gatherer), &gatherer).is_ok();
+        let mut evidence = match (self.job != Job::Check).then(|| location.open(&gatherer.reader)) {
+            Some(Err(rejection)) => Evidence::stopped(rejection),
+            Some(Ok(target)) if has_manifest(&target) => gather::target(&target, &gatherer),
+            _ => loose::all(std::slice::from_ref(location), None, None, &gatherer),
         };
         let (record, reports) = (evidence.record.take(), std::mem::take(&mut evidence.reports));
-        let is_readable = evidence.extent != Extent::Stopped;
-        Baseline { verdict: self.verdict_on_input(evidence), record, reports, is_readable }
+        let is_loose_folder = evidence.outcome.control_files.is_empty() && !evidence.names_file;
+        let (is_readable, folder) =
+            (evidence.extent != Extent::Stopped, location.real_path().filter(|_| is_loose_folder));
+        Baseline { verdict: self.verdict_on_input(evidence), record, reports, is_readable, folder }
     }
 
     /// For evidence that is only read. It must be intact and authentic, and only the policy's waivers excuse anything.
@@ -99,7 +103,7 @@ impl<'a> Run<'a> {
         if let Some(baseline) = self.baseline().filter(|_| !options.excuses.waivers.is_empty()) {
             other_ids.extend(baseline.verdict.entries.iter().map(|row| row.id.clone()));
         }
-        options.record_inputs(&mut outcome);
+        options.record_inputs(job, &mut outcome);
         if job == Job::Check && options.shown.is_last_in_process {
             std::mem::forget(reports);
         }

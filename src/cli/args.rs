@@ -27,9 +27,9 @@ pub struct TrustArgs {
     /// The moment for expiry, waivers, age and keys; a date will do [default: the clock]
     #[arg(long, value_name = "TIME", value_parser = time::parse_typed)]
     now: Option<Time>,
-    /// A TOML file of gates, requirements, signers, own kinds and waivers [env: EVIDENCE_POLICY]
+    /// A TOML file of gates, requirements, signers, own kinds and waivers; several add up [env: EVIDENCE_POLICY]
     #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
+    policy: Vec<PathBuf>,
     /// Files to read at once [default: the number of cores]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -48,8 +48,15 @@ impl TrustArgs {
         if variable.as_ref().is_some_and(|path| path.as_os_str().is_empty()) {
             return Err(CliError::Usage(format!("{POLICY_VARIABLE} is set, but is empty")));
         }
-        if let Some(path) = self.policy.as_ref().or(variable.as_ref()) {
-            verifier = verifier.policy(path)?;
+        let mut errors = Vec::new();
+        for path in variable.iter().chain(&self.policy) {
+            match verifier.clone().policy(path) {
+                Ok(extended) => verifier = extended,
+                Err(error) => errors.push(error.to_string()),
+            }
+        }
+        if !errors.is_empty() {
+            return Err(CliError::Usage(errors.join("\n")));
         }
         if self.signers.is_given() {
             verifier = verifier.trust(self.signers.to_trust().map_err(CliError::Usage)?)?;

@@ -12,7 +12,7 @@ use crate::options::Job;
 
 #[derive(Args)]
 pub struct Diff {
-    /// The earlier release
+    /// The earlier release, or a folder of its reports
     old: PathBuf,
     /// The later release
     new: PathBuf,

@@ -31,8 +31,8 @@ fn own_words(command: &str, flag: &str) -> Option<&'static str> {
     Some(match (command, flag) {
         ("check", "baseline") => "The reports of an earlier run, such as the main branch's, to compare with",
         ("check", "no-baseline") => "There is no earlier run: leave out the gates that need one",
-        ("check", "policy") => "A TOML file of gates and waivers [env: EVIDENCE_POLICY]",
-        ("verify-artifact", "policy") => "A TOML file that says whom to trust [env: EVIDENCE_POLICY]",
+        ("check", "policy") => "A TOML file of gates and waivers; several add up [env: EVIDENCE_POLICY]",
+        ("verify-artifact", "policy") => "A TOML file that says whom to trust; several add up [env: EVIDENCE_POLICY]",
         ("draft", "baseline") => "The previous release's bundle, whose entries this one must not lose",
         _ => return None,
     })

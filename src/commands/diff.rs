@@ -25,7 +25,7 @@ pub fn diff(new: &Path, run: &Run<'_>) -> Verdict {
     };
     let after = std::mem::take(verdict.outcome_mut());
     let headline = format!("{summary} from {} to {}", name(&baseline.verdict), name(&after));
-    let shown = changes(&baseline.verdict, &after);
+    let shown = changes(&baseline.verdict, baseline.is_loose(), &after);
     *verdict.outcome_mut() = Outcome { format: after.format, review: after.review, ..shown };
     verdict.outcome_mut().review.shipped.clear();
     verdict.titled(headline)
@@ -43,8 +43,9 @@ struct Row<'a> {
 }
 
 /// An outcome that has only the table of changes, and the same as JSON.
-fn changes(before: &Outcome, after: &Outcome) -> Outcome {
-    let kept: HashSet<_> = after.entries.iter().map(|entry| &entry.id).collect();
+fn changes(before: &Outcome, is_paired_by_path: bool, after: &Outcome) -> Outcome {
+    let kept: HashSet<_> =
+        after.entries.iter().map(|entry| if is_paired_by_path { &entry.path } else { &entry.id }).collect();
     let mut all = Vec::new();
     for entry in before.entries.iter().filter(|entry| !kept.contains(&entry.id)) {
         all.push(Row { change: "removed", entry, before: Some(entry.status), after: None });

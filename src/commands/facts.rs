@@ -33,7 +33,7 @@ enum Entry {
 pub fn facts(paths: &[Location], options: Options<'_>) -> (Facts, Verdict) {
     let run = Run::new(Job::Check, options);
     let gatherer = run.options.gatherer_of_input(run.job, run.options.trust.clone());
-    let mut evidence = loose::all(paths, run.options.shown.working_folder.as_deref(), &gatherer);
+    let mut evidence = loose::all(paths, None, run.options.shown.working_folder.as_deref(), &gatherer);
     let reports = std::mem::take(&mut evidence.reports);
     let verdict = run.verdict_on_input(Evidence { findings: evidence.findings.without_warnings(), ..evidence });
     // The other kinds have a status, and no items.

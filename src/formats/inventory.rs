@@ -59,6 +59,8 @@ impl<'a> Inventory<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Labels {
     Given,
+    /// Its content does, if the caller wants reports judged. Otherwise it only has to be intact.
+    OnRequest,
     /// Its content always does.
     ByContent,
 }

@@ -1,6 +1,7 @@
 //! What the bytes say, before any rule is held against it.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use serde_json::Value;
 
@@ -40,6 +41,8 @@ pub struct Part {
     /// Finding a place takes a walk through the whole manifest, so these two are only kept if they are expected.
     pub version: Option<Statement>,
     pub commits: Vec<Statement>,
+    /// The real path of its folder, if it lies on disk.
+    pub folder: Option<PathBuf>,
 }
 
 pub struct Statement {

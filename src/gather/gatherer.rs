@@ -47,6 +47,8 @@ pub struct Needs {
     pub sha256: bool,
     /// The single tests, findings and packages of the reports, beside their totals.
     pub items: bool,
+    /// The reports among the files of a checksum list or a bag.
+    pub listed_reports: bool,
 }
 
 /// A file that is shipped, and that the evidence must be about.

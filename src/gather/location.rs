@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{open, open_revision};
 use crate::model::Rejection;
 use crate::read::Reader;
-use crate::source::{Root, Target};
+use crate::source::{Root, Target, host};
 
 #[derive(Clone, Debug)]
 pub struct Location {
@@ -33,6 +33,11 @@ impl Location {
             }
             Store::Memory(root) => Ok(Target::of(root.clone())),
         }
+    }
+
+    /// Where it lies on disk, without links.
+    pub fn real_path(&self) -> Option<PathBuf> {
+        if matches!(self.store, Store::Disk) { host::real_path(&self.path) } else { None }
     }
 }
 

@@ -13,7 +13,7 @@ use crate::model::items::ReportFile;
 use crate::model::{Extent, FileDigest, Finding, SignatureCheck, Status};
 use crate::read::{ExpectedFile, FileResult, FileRole, HashedFile, Loader, MatchedDigest, ScanMode};
 use crate::read::{explain_changes, point_to_listings};
-use crate::source::{Root, Target};
+use crate::source::{Root, SafePath, Target};
 
 /// The evidence of a pass, and what the later stages need to know of it.
 #[derive(Default)]
@@ -78,11 +78,11 @@ fn run(manifest: &Manifest, target: &Target, gatherer: &Gatherer<'_>, scan: Scan
 
     // Cross-check: the format applies its own rules to what was read.
     let matched = results.iter().filter(|result| result.file.as_ref().is_some_and(HashedFile::is_matched)).count();
-    let verified = pass.cross_check(&*loaded, &inventory.files, results, unlisted, gatherer);
+    let verified = pass.cross_check(&*loaded, &inventory.files, results, unlisted, target, gatherer);
     pass.evidence.extent = Extent::of(matched + verified);
 
     // Trust: who signed, and whether that is enough.
-    let (mut beside, part) = (Loader::new(root, &gatherer.reader, scan), part_of(&inventory, gatherer));
+    let (mut beside, part) = (Loader::new(root, &gatherer.reader, scan), part_of(&inventory, root, gatherer));
     let counted = trust::check(inventory.signed, &further.found, &mut beside, gatherer, &mut pass.evidence);
 
     // Signatures are added after the hash is taken, so that one more signer does not change it. Those beside a list that
@@ -108,17 +108,18 @@ pub fn draft(loaded: &dyn Loaded, root: &Root, gatherer: &Gatherer<'_>) -> Evide
     };
     pass.evidence.extent = Extent::of(results.iter().filter(|result| result.file.is_some()).count());
     (pass.evidence.outcome.release, pass.evidence.has_items) = (take(&mut inventory.release), has_items);
-    pass.cross_check(loaded, &inventory.files, results, Vec::new(), gatherer);
-    pass.finish(part_of(&inventory, gatherer));
+    pass.cross_check(loaded, &inventory.files, results, Vec::new(), &Target::of(root.clone()), gatherer);
+    pass.finish(part_of(&inventory, root, gatherer));
     reports::warn(&mut pass.evidence, gatherer);
     pass.evidence
 }
 
-fn part_of(inventory: &Inventory<'_>, gatherer: &Gatherer<'_>) -> Part {
+fn part_of(inventory: &Inventory<'_>, root: &Root, gatherer: &Gatherer<'_>) -> Part {
     let statement = |node: &Node<'_>| Some(Statement { value: node.str()?.to_owned(), place: node.place() });
     Part {
         version: inventory.version.as_ref().filter(|_| gatherer.expect.version.is_some()).and_then(statement),
         commits: inventory.commits.iter().filter(|_| gatherer.expect.commit.is_some()).filter_map(statement).collect(),
+        folder: root.real_path(&SafePath::root()),
         ..Part::default()
     }
 }
@@ -141,6 +142,7 @@ impl Pass {
         files: &[ExpectedFile<'_>],
         results: Vec<FileResult>,
         unlisted: Vec<Finding>,
+        target: &Target,
         gatherer: &Gatherer<'_>,
     ) -> usize {
         let evidence = &mut self.evidence;
@@ -152,13 +154,19 @@ impl Pass {
         (evidence.outcome.entries, evidence.outcome.facts) = (entries, facts);
         (evidence.statuses, evidence.regressions, evidence.record) = (statuses, regressions, record);
         evidence.outcome.details.extend(details);
-        self.take_results(files, results, gatherer);
+        self.take_results(files, results, target, gatherer);
         self.evidence.findings.extend(findings.finish("the target").into_iter().chain(unlisted));
         self.unhashed.extend(unhashed.finish("the target"));
         verified
     }
 
-    fn take_results(&mut self, files: &[ExpectedFile<'_>], results: Vec<FileResult>, gatherer: &Gatherer<'_>) {
+    fn take_results(
+        &mut self,
+        files: &[ExpectedFile<'_>],
+        results: Vec<FileResult>,
+        target: &Target,
+        gatherer: &Gatherer<'_>,
+    ) {
         let evidence = &mut self.evidence;
         let loaded: HashSet<_> = evidence.outcome.control_files.iter().map(|file| file.path.clone()).collect();
         let secrets_of_loading = self.unhashed.len();
@@ -173,7 +181,9 @@ impl Pass {
                 self.matched.extend(file.matched_digests());
             }
             // What a broken report says is not evidence of anything.
-            if let Some(report) = file.take_inspection().and_then(|found| found.status.and(found.facts.report)) {
+            if let Some(report) = file.take_inspection().and_then(|found| found.status.and(found.facts.report))
+                && !target.leaves_out(path)
+            {
                 let (id, path) = (expected.entry_id().unwrap_or_default().to_owned(), path.to_owned());
                 evidence.reports.push(ReportFile { id, path, sha256: file.sha256().cloned(), report: *report });
             }

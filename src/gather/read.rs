@@ -72,7 +72,7 @@ pub fn files(
 type ReadAs = HashMap<usize, &'static EvidenceKind>;
 
 fn detect_kinds(inventory: &mut Inventory<'_>, loader: &Loader<'_>, gatherer: &Gatherer<'_>) -> ReadAs {
-    if inventory.labels == Labels::Given {
+    if inventory.labels == Labels::Given || (inventory.labels == Labels::OnRequest && !gatherer.needs.listed_reports) {
         return ReadAs::new();
     }
     inventory.release.has_entry_statuses = true;

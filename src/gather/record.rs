@@ -53,6 +53,9 @@ pub fn files(
         }
         ledger.skipped(format!("the results in {} whose content is not of its kind", all(entries.len() - understood)));
     }
+    if inventory.labels == Labels::OnRequest && gatherer.needs.listed_reports {
+        ledger.also_done(format!("content of {} among them", count(reports, "report")));
+    }
     match control_files.iter().filter(|file| file.is_matched()).count() {
         0 => {}
         matched => ledger.also_done(count(matched, "tag file")),

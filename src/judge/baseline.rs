@@ -1,6 +1,7 @@
 //! A release against the one before it: the baseline that the caller names, and the one that a manifest records.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
@@ -20,6 +21,8 @@ pub struct Baseline {
     pub reports: Vec<ReportFile>,
     /// Whether its entries were read, so that there is something to compare with.
     pub is_readable: bool,
+    /// Its real path, if it is a folder of loose reports.
+    pub folder: Option<PathBuf>,
 }
 
 impl Baseline {
@@ -30,6 +33,10 @@ impl Baseline {
     /// Whether it is the bundle of a release, as opposed to reports that name none.
     pub fn is_release(&self) -> bool {
         self.is_readable && self.verdict.release.project.is_some()
+    }
+
+    pub fn is_loose(&self) -> bool {
+        self.verdict.format == formats::reports::NAME
     }
 
     fn rejection(&self) -> Option<Finding> {
@@ -76,8 +83,24 @@ fn compare(judge: &mut Judge<'_>, baseline: &Baseline, record: &Value, found: &m
     if !baseline.is_readable {
         return judge.ledger.blocked(Check::Baseline);
     }
+    let mut folders = judge.parts.iter().filter_map(|part| part.folder.as_ref());
+    if baseline
+        .folder
+        .as_ref()
+        .is_some_and(|around| folders.any(|folder| folder != around && folder.starts_with(around)))
+    {
+        let finding = Finding::new(
+            Code::BaselineInvalid,
+            "the baseline holds the evidence itself, so nothing in that would be new",
+        );
+        let finding = finding.help("Name the folder that holds only the earlier run or release.");
+        return judge.findings.push(judge.ledger.cannot_check(Check::Baseline, finding));
+    }
+    let is_only_reports = !baseline.is_release()
+        && judge.outcome.release.has_entry_statuses
+        && (baseline.is_loose() || !baseline.reports.is_empty());
     match judge.job {
-        Job::Compare => {
+        Job::Compare if !baseline.is_loose() => {
             judge.ledger.done(Check::Baseline, "each entry against the earlier release");
             if before.format != judge.outcome.format || before.release.project != judge.outcome.release.project {
                 judge.findings.push(Finding::new(
@@ -91,7 +114,13 @@ fn compare(judge: &mut Judge<'_>, baseline: &Baseline, record: &Value, found: &m
                 None => found.add(by_entries, &judge.outcome.entries),
             }
         }
-        Job::Check => judge.ledger.done(Check::Baseline, "the reports against the baseline's, item by item"),
+        job if job == Job::Check || is_only_reports => {
+            judge.ledger.done(Check::Baseline, "the reports against the baseline's, item by item");
+            if job == Job::Compare {
+                let by_paths = compare_entries(judge, baseline);
+                found.add(by_paths, &judge.outcome.entries);
+            }
+        }
         _ => {
             check_that_it_is_the_previous_release(judge, baseline);
             let by_entries = compare_entries(judge, baseline);
@@ -118,7 +147,12 @@ fn check_that_it_is_the_previous_release(judge: &mut Judge<'_>, baseline: &Basel
 /// Marks each entry with how it has changed. It gives the regressions, and the findings for kinds that have changed.
 fn compare_entries(judge: &mut Judge<'_>, baseline: &Baseline) -> (Vec<Regression>, Vec<Finding>) {
     let rows = &mut judge.outcome.entries;
-    let before: Vec<_> = baseline.verdict.entries.iter().map(|old| (old.id.clone(), old)).collect();
+    let mut before: Vec<_> = baseline.verdict.entries.iter().map(|old| (old.id.clone(), old)).collect();
+    if baseline.is_loose() {
+        // Loose reports have no ids, and their names need not last.
+        let ids: HashMap<_, _> = rows.iter().map(|row| (&row.path, &row.id)).collect();
+        before = before.into_iter().filter_map(|(_, old)| Some(((*ids.get(&old.path)?).clone(), old))).collect();
+    }
     let statuses = before.iter().map(|(id, old)| (id.as_str(), old.status));
     let (regressions, numbers) = entries::compare(statuses, rows, |_, _| Place::default());
     let (old_kinds, new_kinds, mut findings) =

@@ -1,7 +1,7 @@
 //! The gates of `[components]`.
 
 use super::Judge;
-use super::licenses::{allows, denies, is_known};
+use super::licenses::{allows, denies, is_known, lacks_common_choice};
 use super::rules::Ruling;
 use crate::facts::Combined;
 use crate::facts::components::{ComponentChanges, Package};
@@ -29,11 +29,17 @@ impl<'a> Packages<'a> {
     }
 
     pub fn allow_licenses(&self, judge: &mut Judge<'_>, lists: &LicenseLists) -> Ruling {
-        self.none_of(judge, "whose licence is not allowed", |package| !allows(lists, package))
+        let all = all_lists(judge);
+        self.none_of(judge, "whose licence is not allowed", |package| {
+            !allows(lists, package) || lacks_common_choice(&all, package)
+        })
     }
 
     pub fn deny_licenses(&self, judge: &mut Judge<'_>, lists: &LicenseLists) -> Ruling {
-        self.none_of(judge, "whose licence is denied", |package| denies(lists, package))
+        let all = all_lists(judge);
+        self.none_of(judge, "whose licence is denied", |package| {
+            denies(lists, package) || lacks_common_choice(&all, package)
+        })
     }
 
     pub fn deny(&self, judge: &mut Judge<'_>, patterns: &[PackagePattern]) -> Ruling {

@@ -15,6 +15,13 @@ pub fn denies(lists: &LicenseLists, package: &Package<'_>) -> bool {
     !has_choice(package, |term| !denies_term(lists, term))
 }
 
+/// Whether each file of the policy is content with the package, but only by another side of an `OR`.
+pub fn lacks_common_choice(all: &[&LicenseLists], package: &Package<'_>) -> bool {
+    all.len() > 1
+        && !has_choice(package, |term| all.iter().all(|lists| will_do(lists, term)))
+        && all.iter().all(|lists| allows(lists, package) && !denies(lists, package))
+}
+
 pub fn is_known(all: &[&LicenseLists], package: &Package<'_>) -> bool {
     let is_named = |name: &String| all.iter().any(|lists| allows_in_full(lists, name));
     !package.licenses.is_empty() && has_choice(package, |term| term.is_known || term.names.iter().any(is_named))

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use chrono::TimeDelta;
 
 use super::rules::ROWS;
-use super::{Policy, Rule};
+use super::{File, Policy, Rule};
 use crate::json::{self, Document, Node, Quoting, Toml, Validator};
 use crate::kinds::CustomKind;
 use crate::model::{Code, Finding, Waived, Waiver, quote};
@@ -18,11 +18,18 @@ use crate::util::pattern::Pattern;
 use crate::util::text;
 use crate::util::time::{self, Time};
 
-/// The paths in the file start from `folder`. The error has a line for each thing that is wrong.
-pub(super) fn add(policy: &mut Policy, name: &str, bytes: &[u8], folder: &Path) -> Result<(), String> {
-    if policy.sha256.replace(Digest::sha256(bytes)).is_some() {
-        return Err("a policy is given twice, and one would replace the other".into());
-    }
+pub(super) struct Source<'a> {
+    pub name: &'a str,
+    pub bytes: &'a [u8],
+    /// The paths in the file start from here.
+    pub folder: &'a Path,
+    /// The real paths of the files that lead to this one by `extends`, and then its own.
+    pub lineage: &'a [Option<PathBuf>],
+}
+
+/// The error has a line for each thing that is wrong.
+pub(super) fn add(policy: &mut Policy, source: &Source<'_>) -> Result<(), String> {
+    let Source { name, bytes, folder, lineage } = *source;
     let text::Decoded { text, is_malformed } = text::decode(bytes);
     key_file::refuse_private(text.as_bytes()).map_err(|why| format!("{name}: {why}"))?;
     if is_malformed && let Some(at) = text.find(char::REPLACEMENT_CHARACTER) {
@@ -31,6 +38,10 @@ pub(super) fn add(policy: &mut Policy, name: &str, bytes: &[u8], folder: &Path) 
     let toml = Toml::parse(&text).map_err(|(line, message)| format!("{name}:{line}: {message}"))?;
     let root = toml.document.root();
     let mut reader = Reader { folder, errors: json::POLICY.check(root, Code::Schema) };
+    for extended in root.get("extends").items() {
+        let path = reader.resolve_path(extended);
+        reader.read(extended, |_| policy.add_extended(&path, lineage));
+    }
     reader.add_trust(root, &mut policy.trust);
     reader.add_rules(root, &mut policy.rules);
     policy.reading.retries |= root.at("tests.retries").bool() == Some(true);
@@ -39,7 +50,10 @@ pub(super) fn add(policy: &mut Policy, name: &str, bytes: &[u8], folder: &Path) 
         let kind = reader.kind(kind, &policy.kinds);
         policy.kinds.extend(kind.map(Arc::new));
     }
-    policy.waivers.extend(root.get("waiver").items().filter_map(|waiver| reader.waiver(waiver)));
+    let first_waiver = policy.waivers.len();
+    policy.waivers.extend(root.get("waiver").items().filter_map(|waiver| reader.waiver(waiver, lineage.len() > 1)));
+    let (real_path, waivers) = (lineage.last().cloned().flatten(), first_waiver..policy.waivers.len());
+    policy.files.push(File { real_path, sha256: Digest::sha256(bytes), waivers });
     if reader.errors.is_empty() {
         return Ok(());
     }
@@ -105,7 +119,7 @@ impl Reader<'_> {
         Some(CustomKind { name: name?, schema, schema_sha256, status_pointer: kind.get("status").str()?.to_owned() })
     }
 
-    fn waiver(&mut self, waiver: Node<'_>) -> Option<Waiver> {
+    fn waiver(&mut self, waiver: Node<'_>, is_shared: bool) -> Option<Waiver> {
         let code = self.read(waiver.get("code"), |name| match Code::named(name) {
             Some(code) if code.may_stand_in_a_waiver() => Ok(Waived::Code(code)),
             Some(code) => Err(format!("`{}` cannot be waived", code.name())),
@@ -135,6 +149,7 @@ impl Reader<'_> {
             path: text("path").map(|path| Pattern::new(path.replace('\\', "/").trim_start_matches("./"))),
             reason: text("reason")?.to_owned(),
             expires: expires?,
+            is_shared,
         })
     }
 }

@@ -1,10 +1,12 @@
-//! The caller's policy: its rules, whom it trusts, which kinds of entry it adds, and what it waives.
+//! The caller's policy: its rules, whom it trusts, which kinds of entry it adds, and what it waives. Any number of files
+//! add up to one policy.
 
 mod file;
 mod rules;
 mod trust;
 
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use self::rules::{LicenseLists, Limit, Need, Rule};
@@ -14,10 +16,12 @@ use crate::model::{Clean, Waiver};
 use crate::source::host;
 use crate::trust::TrustSettings;
 use crate::util::digest::Digest;
+use crate::util::limits;
 
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
-    sha256: Option<Digest>,
+    files: Vec<File>,
+    /// Every one of them must hold, so no file can raise the limit of another.
     pub rules: Vec<Rule>,
     pub reading: Reading,
     pub trust: TrustSettings,
@@ -25,21 +29,58 @@ pub struct Policy {
     pub waivers: Vec<Waiver>,
 }
 
+#[derive(Clone, Debug)]
+struct File {
+    /// It is absent for a pipe, and for text.
+    real_path: Option<PathBuf>,
+    sha256: Digest,
+    /// The numbers of its waivers in the whole policy.
+    waivers: Range<usize>,
+}
+
 impl Policy {
-    /// The error has a line for each thing that is wrong.
+    /// Adds a file and those that it extends. The error has a line for each thing that is wrong.
     pub fn add_file(&mut self, path: &Path) -> Result<(), String> {
-        let name = Clean::typed_path(path).reopen();
-        let bytes = host::read(path).map_err(|error| format!("the policy {name} {error}"))?;
-        file::add(self, &name, &bytes, path.parent().unwrap_or(path))
+        self.add_extended(path, &[])
     }
 
     /// The same for the text of a file, whose paths start from the working folder.
     pub fn add_text(&mut self, text: &str) -> Result<(), String> {
-        file::add(self, "the policy", text.as_bytes(), Path::new(""))
+        file::add(
+            self,
+            &file::Source { name: "the policy", bytes: text.as_bytes(), folder: Path::new(""), lineage: &[None] },
+        )
     }
 
+    /// `extended_by` has the real paths of the files that lead to this one.
+    fn add_extended(&mut self, path: &Path, extended_by: &[Option<PathBuf>]) -> Result<(), String> {
+        let (name, real_path) = (Clean::typed_path(path).reopen(), host::real_path(path));
+        if real_path.is_some() && extended_by.contains(&real_path) {
+            return Err(format!("the policy {name} extends itself; take it out of `extends` here"));
+        }
+        limits::NESTING
+            .check(extended_by.len())
+            .map_err(|limit| format!("the chain of `extends` to {name} {limit}"))?;
+        if let Some(known) = self.files.iter().find(|known| real_path.is_some() && known.real_path == real_path) {
+            for waiver in self.waivers.get_mut(known.waivers.clone()).into_iter().flatten() {
+                waiver.is_shared &= !extended_by.is_empty();
+            }
+            return Ok(());
+        }
+        let bytes = host::read(path).map_err(|error| format!("the policy {name} {error}"))?;
+        let (folder, lineage) = (path.parent().unwrap_or(path), [extended_by, &[real_path]].concat());
+        file::add(self, &file::Source { name: &name, bytes: &bytes, folder, lineage: &lineage })
+    }
+
+    /// That of a single file is its SHA-256. It depends neither on where the files lie nor on their order.
     pub fn digest(&self) -> Option<Digest> {
-        self.sha256.clone()
+        let mut digests: Vec<_> = self.files.iter().map(|file| file.sha256.hex() + "\n").collect();
+        digests.sort_unstable();
+        match self.files.as_slice() {
+            [] => None,
+            [only] => Some(only.sha256.clone()),
+            _ => Some(Digest::sha256(digests.concat().as_bytes())),
+        }
     }
 
     pub fn has_gates(&self) -> bool {

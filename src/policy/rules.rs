@@ -128,9 +128,15 @@ fn names(list: Node<'_>) -> Option<Vec<String>> {
     patterns(list, str::to_owned).filter(|names| !names.is_empty())
 }
 
+/// Once there is such a gate, it decides in place of a scan's status. A limit on milder findings must not thereby let
+/// through the high and critical ones that fail without it.
 fn by_rating(limits: Node<'_>, limit: fn(Rating, u64) -> Limit) -> Result<Vec<Limit>, String> {
     let named = |rating: Rating| whole(limits.get(rating.name()));
-    Ok(Rating::WORST_FIRST.into_iter().filter_map(|rating| Some(limit(rating, named(rating)?))).collect())
+    let implied = |rating| (rating == Rating::High && named(Rating::Critical).is_none()).then_some(0);
+    Ok(Rating::WORST_FIRST
+        .into_iter()
+        .filter_map(|rating| Some(limit(rating, named(rating).or(implied(rating))?)))
+        .collect())
 }
 
 fn license_lists(file: Node<'_>) -> Arc<LicenseLists> {

@@ -16,7 +16,13 @@ impl Reader<'_> {
         let signers = root.at("require.signers").int().map(|signers| signers.try_into().unwrap_or(usize::MAX));
         settings.policy_threshold = settings.policy_threshold.max(signers);
         let path = self.resolve_path(root.get("trusted-root"));
-        if let Some(roots) = self.read(root.get("trusted-root"), |_| TrustedRoots::load(&path)) {
+        let load = |_: &str| match (TrustedRoots::load(&path)?, settings.roots.sha256()) {
+            (roots, Some(known)) if roots.sha256() != Some(known) => {
+                Err("another file of the policy names another `trusted-root`; keep it in one of them".into())
+            }
+            (roots, _) => Ok(roots),
+        };
+        if let Some(roots) = self.read(root.get("trusted-root"), load) {
             settings.roots = roots.into();
         }
     }

@@ -3,6 +3,7 @@
 
 use std::io;
 
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -83,7 +84,10 @@ impl Renderer for Summaries {
         let report = &item.report;
         // A policy that is only the flags has no digest. The empty file's would claim a policy that was never given.
         let policy = match &report.applied_policy {
-            Some(sha256) => json!({"digest": {"sha256": sha256}}),
+            // RFC 6920 names a thing by its digest, and so shows no path.
+            Some(sha256) => {
+                json!({"uri": format!("ni:///sha-256;{}", BASE64_URL_SAFE_NO_PAD.encode(sha256.as_bytes())), "digest": {"sha256": sha256}})
+            }
             None => json!({"uri": format!("{VERIFIER}#no-policy")}),
         };
         let inputs = report

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::folder::Folder;
 use super::git::{ObjectId, Repository};
-use super::{Kind, Member, ReadError, Root, SafePath, archive};
+use super::{Kind, Member, ReadError, Root, SafePath, archive, folders_above};
 use crate::model::Finding;
 use crate::util::memory::Allowance;
 
@@ -54,6 +54,10 @@ impl Target {
     pub fn of(root: Root) -> Self {
         let (findings, left_out) = (Vec::new(), BTreeSet::new());
         Self { root, file: None, findings, scope: Scope::Folder, is_commit_root: false, revision: None, left_out }
+    }
+
+    pub fn leaves_out(&self, path: &str) -> bool {
+        folders_above(path).chain([path]).any(|path| self.left_out.contains(path))
     }
 
     pub fn of_file(root: Root, file: SafePath) -> Self {

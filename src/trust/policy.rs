@@ -168,6 +168,11 @@ impl TrustPolicy {
         Self { settings, requires_provenance: false, ..self.clone() }
     }
 
+    /// Whether it has a signer or a trusted root that these settings lack.
+    pub fn widens(&self, other: &TrustSettings) -> bool {
+        self.settings.entries.len() > other.entries.len() || self.settings.roots.sha256() != other.roots.sha256()
+    }
+
     pub fn requires_signature(&self) -> bool {
         self.settings.requires_signature
     }

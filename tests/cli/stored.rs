@@ -58,10 +58,7 @@ fn the_content_decides_and_the_replay_hash_stays() {
         scratch.write("p.toml", GATE).verify("b --policy p.toml").codes(errors);
         scratch.check("b", "").codes(errors);
         assert_eq!(scratch.verify("b --accept e").codes(when_accepted).json()["replay"]["reportHash"], hash);
-        scratch
-            .write("p.toml", waiver("entry-not-passing", Some("e")))
-            .verify("b --policy p.toml")
-            .codes(when_accepted);
+        scratch.write("p.toml", waiver("entry-not-passing", Some("e"))).verify("b --policy p.toml").codes(when_accepted);
         hashes += &format!("{hash}\n");
     }
     insta::assert_snapshot!("hashes", hashes);

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use self::listing::{Listing, Totals, check_completeness, signable};
 use self::parse::{DECLARATION, FETCH, INFO, ManifestKind, is_payload, manifest_kind};
 use self::rules::Oxum;
-use super::{Candidate, CrossCheck, Format, Inventory, Loaded, Options, ReadFiles, Signed, UnlistedFiles};
+use super::{Candidate, CrossCheck, Format, Inventory, Labels, Loaded, Options, ReadFiles, Signed, UnlistedFiles};
 use crate::model::{Finding, Ledger, ReleaseInfo};
 use crate::read::{ExpectedFile, FileRole, Loader, Origin, paths};
 use crate::source::{Kind, SafePath, WalkEntry};
@@ -102,6 +102,7 @@ impl Loaded for LoadedBag {
                     nor those may rest on MD5 or SHA-1 alone.";
         Inventory {
             signed: Signed::Separately { files: signable(&self.payload, &self.tags), help: Some(help.into()) },
+            labels: Labels::OnRequest,
             unlisted: UnlistedFiles::Refused,
             release: ReleaseInfo { format_version: self.version.clone(), ..ReleaseInfo::default() },
             ..Inventory::of(self.payload.expected_files().chain(self.tag_files()).collect(), "payload file")

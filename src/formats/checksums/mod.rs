@@ -9,7 +9,8 @@ use std::collections::{HashMap, HashSet};
 
 pub use self::parse::Line;
 use super::{
-    Candidate, CrossCheck, Format, Inventory, Leftover, Loaded, Options, Purpose, Rank, ReadFiles, Signed, SignedFile,
+    Candidate, CrossCheck, Format, Inventory, Labels, Leftover, Loaded, Options, Purpose, Rank, ReadFiles, Signed,
+    SignedFile,
 };
 use crate::model::{Code, Finding, FindingList, Ledger, Place, Severity};
 use crate::read::{ExpectedFile, Loader, Origin, paths};
@@ -180,6 +181,7 @@ impl Loaded for List {
         let is_about_one_file = names::subject_of(self.path.name()).is_some();
         let signed = SignedFile { path: self.path.as_str(), bytes: &self.bytes, is_about_one_file };
         Inventory {
+            labels: Labels::OnRequest,
             may_skip_missing: true,
             signed: Signed::Separately { files: vec![signed], help: None },
             findings: findings.finish("the list"),

@@ -55,6 +55,8 @@ pub struct Waiver {
     pub reason: String,
     /// The last moment at which it holds.
     pub expires: Time,
+    /// Whether it stands in a file that is only extended. Many projects share such a file, and few need all of it.
+    pub is_shared: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -224,7 +226,7 @@ fn unused(waiver: &Waiver, findings: &[Finding], purpose: Purpose) -> Option<Fin
     let of_its_code = || findings.iter().filter(|finding| finding.code == waiver.code());
     let is_unread = |finding: &Finding| finding.waivability == Waivability::IfEntryIsAccepted;
     // Where a waiver need not match, it is only worth a word if it may have missed an error that it was meant for.
-    if purpose != Purpose::Release && !of_its_code().any(Finding::is_error) {
+    if (waiver.is_shared || purpose != Purpose::Release) && !of_its_code().any(Finding::is_error) {
         return None;
     }
     let why = if of_its_code().any(|finding| !finding.is_waivable()) {
