@@ -14,7 +14,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        stages: [lints advisories, tests features, binaries, platforms]
+        stages: [lints advisories, tests, features platforms, binaries]
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:

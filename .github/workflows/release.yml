@@ -12,6 +12,19 @@ defaults:
     shell: bash
 
 jobs:
+  check:
+    runs-on: ubuntu-latest
+    strategy:
+      matrix:
+        stages: [features platforms, packages install]
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - run: xargs .ci/run <<< "$STAGES"
+        env:
+          STAGES: ${{ matrix.stages }}
+
   reports:
     runs-on: ubuntu-latest
     steps:
@@ -27,10 +40,13 @@ jobs:
   build:
     strategy:
       matrix:
-        # A Linux build needs a glibc as new as that of its runner, so these are the oldest runners.
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel, windows-2025]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
     runs-on: ${{ matrix.os }}
+    # A program needs the glibc symbols that it was linked with. Those of Debian 12 let it run on Ubuntu 22.04 too.
+    container: ${{ startsWith(matrix.os, 'ubuntu') && 'rust:1-bookworm' || '' }}
     steps:
+      - if: ${{ startsWith(matrix.os, 'ubuntu') }}
+        run: apt-get update -qq && apt-get install -y -qq python3-venv
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
@@ -47,10 +63,10 @@ jobs:
           path: |
             packages/*.whl
             packages/*.tar.gz
-            packages/${{ matrix.os == 'ubuntu-22.04' && '*' || 'evidence-bundle-[a-z]*' }}.tgz
+            packages/${{ matrix.os == 'ubuntu-24.04' && '*' || 'evidence-bundle-[a-z]*' }}.tgz
 
   publish:
-    needs: [reports, build]
+    needs: [check, reports, build]
     runs-on: ubuntu-latest
     permissions:
       attestations: write # to store the attestations
@@ -91,7 +107,8 @@ jobs:
           cp "$ATTESTATION" packages/provenance.intoto.jsonl
           cp "$ATTESTATION" evidence/provenance.intoto.jsonl
           new/bin/evidence draft evidence --project evidence-bundle --version "$GITHUB_REF_NAME" \
-            ${previous:+--previous "$previous"} --policy .ci/policy.toml > evidence/evidence-bundle.json
+            ${previous:+--previous "$previous"} --policy .ci/policy.toml > draft.json
+          mv draft.json evidence/evidence-bundle.json
           new/bin/evidence payload evidence > bytes-to-sign
       - id: payload
         uses: actions/attest-build-provenance@977bb373ede98d70efdf65b84cb5f73e068dcc2a # v3.0.0
