@@ -1,5 +1,5 @@
-//! The files of a bundle that verified, read again as they are printed. Each is hashed again,
-//! so a file that changed meanwhile is never printed whole.
+//! The files of a bundle that verified, read again as they are printed. Each is hashed again, and a large one block by
+//! block, so that no byte is printed that differs from what was scanned.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -12,10 +12,11 @@ use crate::options::{Job, Options};
 use crate::read::{Content, Reader, paths};
 use crate::run::Run;
 use crate::source::{ReadError, Root, SafePath, Target};
-use crate::util::digest::{Algorithm, Digest, Hasher};
+use crate::util::digest::{Algorithm, Digest, Digests, Hasher};
 
 /// Files are read in groups of this many bytes. A larger file is streamed.
 const GROUP_BYTES: u64 = 64 << 20;
+const BLOCK_BYTES: usize = 1 << 20;
 
 /// A file that was verified and scanned.
 pub struct VerifiedFile {
@@ -130,7 +131,8 @@ impl VerifiedFiles {
         Ok(())
     }
 
-    /// Holds each chunk back until the next is read, and the last until the digest is known.
+    /// The digest of a whole file is known only at its end, when its start would have been printed. So a first reading, which
+    /// must have that digest, gives those of the blocks.
     fn stream(
         &self,
         file: &VerifiedFile,
@@ -139,26 +141,55 @@ impl VerifiedFiles {
         take(Piece::Start(file))?;
         let (sender, receiver) = sync_channel::<Vec<u8>>(4);
         let read = move || {
-            self.reader.with_jobs(1).one(&self.root, &file.path, sha256, |mut content| {
+            let known = self.reader.one(&self.root, &file.path, sha256, |mut content| {
+                let mut digests = Vec::new();
+                each_block(&mut content, |block| {
+                    digests.push(block_digest(&block));
+                    Ok(())
+                })?;
+                file.confirm_digest(content).map(|()| digests)
+            })?;
+            self.reader.one(&self.root, &file.path, Hasher::default, |mut content| {
                 file.confirm_size(&content)?;
-                let mut held = Vec::new();
-                while let Some(chunk) = content.next_chunk() {
-                    sender.send(std::mem::replace(&mut held, chunk.to_vec())).map_err(|_| changed())?;
-                }
-                file.confirm_digest(content)?;
-                Ok(held)
+                let mut known = known.iter();
+                each_block(&mut content, |block| match known.next() {
+                    Some(digest) if *digest == block_digest(&block) => sender.send(block).map_err(|_| changed()),
+                    _ => Err(changed()),
+                })?;
+                content.finish()?;
+                if known.next().is_none() { Ok(()) } else { Err(changed()) }
             })
         };
-        let last = std::thread::scope(|scope| {
+        let result = std::thread::scope(|scope| {
             let reader = std::thread::Builder::new().spawn_scoped(scope, read)?;
-            for chunk in receiver {
-                take(Piece::Bytes(&chunk))?;
+            for block in receiver {
+                take(Piece::Bytes(&block))?;
             }
             io::Result::Ok(reader.join().unwrap_or_else(|_| Err(changed())))
         })?;
-        take(Piece::Bytes(&last.map_err(|error| file.broken_off(&error))?))?;
+        result.map_err(|error| file.broken_off(&error))?;
         Ok(take(Piece::End(file))?)
     }
+}
+
+/// The blocks depend only on the bytes, and not on how a source cuts them into chunks.
+fn each_block(
+    content: &mut Content<'_>,
+    mut take: impl FnMut(Vec<u8>) -> Result<(), ReadError>,
+) -> Result<(), ReadError> {
+    let mut block = Vec::new();
+    while let Some(chunk) = content.next_chunk() {
+        block.extend_from_slice(chunk);
+        while block.len() >= BLOCK_BYTES {
+            let rest = block.split_off(BLOCK_BYTES);
+            take(std::mem::replace(&mut block, rest))?;
+        }
+    }
+    if block.is_empty() { Ok(()) } else { take(block) }
+}
+
+fn block_digest(block: &[u8]) -> Digests {
+    Digest::all_of(block, [Algorithm::Blake3])
 }
 
 /// The files of a target that verified, and the reasons why a copy of them cannot be printed.

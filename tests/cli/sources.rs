@@ -265,6 +265,25 @@ fn a_file_that_changes_while_it_is_packed_breaks_the_tar() {
 }
 
 #[test]
+fn no_byte_of_a_large_file_is_printed_that_was_not_scanned() {
+    use std::io::{Read, Seek, SeekFrom, Write};
+    let scratch = Scratch::new();
+    scratch.write("d/a", vec![0x7f; 65 << 20]).draft("d", "1.0.0", "--fixture").exits(0);
+    let mut command = scratch.command("evidence");
+    command.args(["pack", "d", "--no-replay"]).stdout(std::process::Stdio::piped()).stderr(std::process::Stdio::null());
+    let mut child = command.spawn().unwrap();
+    // The pipe is full long before the middle of the file is read for the last time.
+    let (mut stdout, mut packed) = (child.stdout.take().unwrap(), vec![0; 4096]);
+    stdout.read_exact(&mut packed).unwrap();
+    let mut file = std::fs::OpenOptions::new().write(true).open(scratch.path("d/a")).unwrap();
+    file.seek(SeekFrom::Start(32 << 20)).unwrap();
+    file.write_all(token().as_bytes()).unwrap();
+    stdout.read_to_end(&mut packed).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+    assert!(packed.len() > 31 << 20 && packed[512..].iter().all(|byte| *byte == 0x7f), "{}", packed.len());
+}
+
+#[test]
 fn silos_become_an_elizaos_bundle() {
     let scratch = Scratch::new();
     for name in
