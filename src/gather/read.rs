@@ -6,7 +6,7 @@ use super::Gatherer;
 use crate::formats::{Inventory, Labels, Loaded};
 use crate::kinds::attestation::subjects::EntryNames;
 use crate::kinds::{self, Context, EvidenceKind};
-use crate::model::{Code, Finding, Inspection, Severity};
+use crate::model::{Code, Finding, Inspection, Severity, Waivability};
 use crate::read::{self, ExpectedFile, FileResult, FileRole, HashedFile, Input, Loader, Parsing, ScanMode};
 use crate::source::ReadError;
 use crate::source::git::History;
@@ -156,6 +156,14 @@ impl Stage<'_> {
             return;
         }
         self.read_again(&reports, results);
+        // A plain file may have any size. Unless its items are needed, one that is too large is a report that cannot be read.
+        for number in reports.iter().filter(|_| !self.context.keeps_items) {
+            for finding in results.get_mut(*number).into_iter().flat_map(|result| &mut result.findings) {
+                if finding.code == Code::LimitExceeded {
+                    (finding.code, finding.waivability) = (Code::EntryContentInvalid, Waivability::IfEntryIsAccepted);
+                }
+            }
+        }
         // The attestations among them may name files by algorithms that those were not hashed with.
         let lacks = |number: usize, wanted: &BTreeSet<Algorithm>| {
             let file = results.get(number).and_then(|result| result.file.as_ref());

@@ -198,7 +198,8 @@ impl Loaded for Careless {
 #[test]
 fn a_format_that_verifies_nothing_cannot_pass() {
     let manifest = detect::Manifest { format: &Careless, path: SafePath::fixed("list") };
-    let (target, verifier) = (Target::of_file(Root::new(Arc::new(Memory::default())), manifest.path.clone()), verifier());
+    let (target, verifier) =
+        (Target::of_file(Root::new(Arc::new(Memory::default())), manifest.path.clone()), verifier());
     let run = verifier.run(Job::Verify);
     let verdict = run.verdict(manifest_in(&target, &manifest, &run.gatherer()));
     assert_eq!(verdict.codes(), ["nothing-listed"]);

@@ -37,7 +37,7 @@ fn the_content_decides_and_the_replay_hash_stays() {
     let worse: Codes = &["entry-not-passing", "status-mismatch"];
     // The entry; then its errors, and those that are left once it is accepted.
     let table: [(_, Codes, Codes); 12] = [
-        (("sarif", "pass", &*sarif(&["R 6.9 a 1"])), &["status-mismatch"], &[]),
+        (("sarif", "pass", &*sarif(&["R 6.9 a 1"])), &[], &[]),
         (("sarif", "pass", &sarif(&["R 9.8 a 1"])), worse, &[]),
         (("junit", "fail", todo), &[], &[]),
         (("junit", "pass", aborted), worse, &[]),
@@ -58,7 +58,10 @@ fn the_content_decides_and_the_replay_hash_stays() {
         scratch.write("p.toml", GATE).verify("b --policy p.toml").codes(errors);
         scratch.check("b", "").codes(errors);
         assert_eq!(scratch.verify("b --accept e").codes(when_accepted).json()["replay"]["reportHash"], hash);
-        scratch.write("p.toml", waiver("entry-not-passing", Some("e"))).verify("b --policy p.toml").codes(when_accepted);
+        scratch
+            .write("p.toml", waiver("entry-not-passing", Some("e")))
+            .verify("b --policy p.toml")
+            .codes(when_accepted);
         hashes += &format!("{hash}\n");
     }
     insta::assert_snapshot!("hashes", hashes);
@@ -71,6 +74,29 @@ fn a_broken_report_that_is_listed_as_a_file_can_be_waived_and_accepted() {
     scratch.verify("b --trust key-1.pub").codes(&["entry-content-invalid"]);
     scratch.write("p.toml", waiver("entry-content-invalid", Some("e")));
     scratch.verify("b --trust key-1.pub --strict --policy p.toml --accept e").codes(&[]);
+}
+
+#[test]
+fn a_file_that_is_too_large_to_read_as_a_report_can_be_waived_and_accepted() {
+    let scratch = Scratch::new();
+    stored(&scratch, "b", ("file", "pass", &format!("<testsuite>{}", "<a>".repeat(200))));
+    scratch.write("p.toml", waiver("entry-content-invalid", Some("e")));
+    for format in ["json", "markdown"] {
+        scratch.run(&format!("evidence verify b --policy p.toml --format {format}")).exits(1);
+        scratch.run(&format!("evidence verify b --policy p.toml --format {format} --accept e")).exits(0);
+    }
+}
+
+#[test]
+fn an_attestation_that_is_listed_as_a_file_is_compared_by_its_own_algorithm() {
+    use sha2::Digest;
+    for (content, codes) in [(junit("a"), &[][..]), (junit("b"), &["attestation-subject-mismatch"])] {
+        let subject = json!({"name": "junit.xml", "digest": {"sha512": base16ct::lower::encode_string(&sha2::Sha512::digest(content))}});
+        let statement = json!({"_type": "https://in-toto.io/Statement/v1", "subject": [subject], "predicateType": "p"});
+        let scratch = Scratch::new();
+        stored(&scratch, "b", ("file", "pass", &statement.to_string()));
+        scratch.verify("b").codes(codes);
+    }
 }
 
 #[test]

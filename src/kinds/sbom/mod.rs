@@ -1,7 +1,7 @@
 //! `sbom`: a bill of materials. Its items are packages: not files, nor the root that the document describes.
 //!
-//! Stored 1.3.0 bundles must keep verifying, and that version asked no more of the JSON dialects than lists of
-//! objects. So their readers take a field of the wrong type as absent.
+//! The JSON dialects must have lists of objects. Tools get the rest of a large schema wrong in many ways, so the readers take
+//! a field of the wrong type as absent.
 
 mod cyclonedx_json;
 mod cyclonedx_xml;
@@ -29,7 +29,7 @@ pub const KIND: EvidenceKind = EvidenceKind {
     ..super::file::KIND
 };
 
-/// Markers only show that a key is there. Its value decides who reads the document, in the order that 1.3.0 had.
+/// Markers only show that a key is there. Its value decides who reads the document.
 fn read_json(document: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
     let report = if document.get("bomFormat").is("CycloneDX") {
         cyclonedx_json::read(document, context)?

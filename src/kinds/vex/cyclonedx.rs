@@ -69,7 +69,7 @@ pub fn status(state: &str) -> Option<VexStatus> {
     }
 }
 
-/// This refuses nothing, since stored bundles hold SBOMs whose vulnerabilities were never read. A state that is absent
+/// This refuses nothing, since an SBOM is of use whatever its vulnerabilities look like. A state that is absent
 /// or unknown is taken as under investigation, which suppresses no finding.
 pub fn statements(document: Node<'_>, created: Option<Time>) -> Vec<VexStatement> {
     let mut statements = Vec::new();
