@@ -31,13 +31,14 @@ use self::output::{CliError, Exit};
 
 const JOBS: &str = "Examples:
   evidence check evidence --policy policy.toml --baseline main-evidence   # gate a pull request
-  evidence draft evidence --project ledger --version 2.7.0                # begin a signed release
+  evidence draft evidence --project ledger --version 2.7.0 > draft.json   # begin a signed release
   evidence verify-artifact app-2.7.0.tar.gz --trust KEYS                  # verify a download
 
 `evidence help COMMAND` shows a command's flags.";
 
 const RELEASE_EXAMPLE: &str = "Examples:
-  evidence draft evidence --project ledger --version 1.4.0 > evidence/evidence-bundle.json
+  evidence draft evidence --project ledger --version 1.4.0 > draft.json
+  mv draft.json evidence/evidence-bundle.json
   evidence payload evidence > payload
   ssh-keygen -Y sign -f ~/.ssh/id_ed25519 -n evidence-bundle < payload > evidence/evidence-bundle.sig
   evidence verify evidence --trust id_ed25519.pub";

@@ -416,10 +416,10 @@ codes! {
             "A file holds a credential, or a manifest or a pack holds a home path or a private host name."
             "Remove it where the file is produced, and revoke it. If it is only an example, give --policy a [[waiver]] with its rule and its path."
         StatusMismatch "status-mismatch" Error
-            "An entry's content does not have the status that the manifest expects."
-            "Find out why the result differs before you change `expectedStatus`."
+            "A report is worse than the manifest records, or an entry states another status than its record."
+            "Find out why the result differs. If a report is rightly worse, accept it with `--accept` and the name of the entry."
         EntryNotPassing "entry-not-passing" Error
-            "An entry is failed or blocked. It only warns in bundles up to version 1.2.0, under `--accept`, and in a synthetic fixture of which the caller asks nothing."
+            "An entry is failed or blocked."
             "Fix what failed, or accept it knowingly with `--accept` and the name of the entry."
         CommandExitNonzero "command-exit-nonzero" Warning
             "A command is recorded as a success, but its exit status is not 0."
@@ -434,7 +434,7 @@ codes! {
             "An entry's content is not of its kind, or is cut short."
             "Produce the file again, or list it under the kind that it is."
         EntryKindMismatch "entry-kind-mismatch" Error
-            "A report is listed under another kind, which would hide its result."
+            "A report is listed as another kind of report, which would hide its result."
             "List it under its own kind, as `evidence draft` does."
         JunitHeaderMismatch "junit-header-mismatch" Warning
             "A test suite's header counts failures, but none of its test cases failed. The run counts as failed."
@@ -544,7 +544,7 @@ codes! {
             "A gate has no report to judge, or no baseline to compare with."
             "Add that report, or take the gate out of the policy. For a gate that compares, give `--baseline`, or `--no-baseline` for a first release."
         PolicyNotApplied "policy-not-applied" UncheckedWarning
-            "The command cannot apply a requirement of the policy, such as a signature on a draft."
+            "The policy asks for a signature, which a draft cannot have yet."
             "Verify the finished release under the same policy."
         WaiverUnused "waiver-unused" Warning
             "A waiver matches no finding."
