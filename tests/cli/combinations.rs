@@ -160,12 +160,12 @@ fn ask(scratch: &Scratch, demands: &[&Demand], waivers: &str) -> String {
     format!("--policy p.toml {}", flags.join(" "))
 }
 
-fn findings(report: &Value) -> &[Value] {
+pub fn findings(report: &Value) -> &[Value] {
     report["findings"].as_array().unwrap()
 }
 
 /// Every code that a policy may name.
-fn all_waivers() -> String {
+pub fn all_waivers() -> String {
     let page = Scratch::new().run("evidence explain").out;
     let rows = page.lines().filter(|line| !line.contains("cannot be waived"));
     rows.filter_map(|line| line.strip_prefix("| `")?.split('`').next()).map(|code| waiver(code, None)).collect()

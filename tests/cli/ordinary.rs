@@ -94,7 +94,11 @@ fn junit_reports() {
     ];
     let typed = typed.map(|(old, new)| (new, clean.replace(old, new).into_bytes()));
     for (how, bytes) in saved(&clean).into_iter().chain(typed) {
-        assert_eq!(read(&bytes).codes(&["entry-not-passing", "status-mismatch"]).json()["entryCounts"], counts, "{how}");
+        assert_eq!(
+            read(&bytes).codes(&["entry-not-passing", "status-mismatch"]).json()["entryCounts"],
+            counts,
+            "{how}"
+        );
     }
     for (text, cause) in [
         (format!("{clean}\nDone"), "text outside its root"),

@@ -223,8 +223,10 @@ fn the_archive_report_cuts_its_lists_to_fit() {
     let scratch = Scratch::new();
     (0..200).for_each(|number| _ = scratch.write(&format!("d/{number}.txt"), ""));
     scratch.tool_output("pytest-fail.xml", "d/z.xml").draft("d", "1.0.0", "--fixture --accept z-xml").exits(0);
-    let run =
-        scratch.set("d/evidence-bundle.json", "/archive/maxReportBytes", 6000).run("archive-report d --json --accept z-xml").exits(0);
+    let run = scratch
+        .set("d/evidence-bundle.json", "/archive/maxReportBytes", 6000)
+        .run("archive-report d --json --accept z-xml")
+        .exits(0);
     let (report, shown) = (run.json(), run.json()["entries"].as_array().unwrap().len());
     assert!((5700..=6000).contains(&run.out.len()));
     assert_eq!(

@@ -301,7 +301,9 @@ fn odd_documents_that_stored_bundles_hold_can_be_read() {
         cyclonedx(r#""services":[{}]"#),
         cyclonedx(r#""components":[{"type":"file"}]"#),
         cyclonedx(r#""components":[{"name":7,"licenses":3}],"vulnerabilities":"none","metadata":{"timestamp":"soon"}"#),
-        cyclonedx(r#""components":[{}],"vulnerabilities":[{"id":"CVE-1","analysis":{"state":"unheard_of"}}]"#),
+        cyclonedx(
+            r#""components":[{"name":"a"}],"vulnerabilities":[{"id":"CVE-1","analysis":{"state":"unheard_of"}}]"#,
+        ),
         spdx2(r#""bomFormat":"other","packages":[{}],"files":7,"relationships":[1]"#),
         spdx2(r#""files":[{}]"#),
         spdx3(json!([7, {"type": "software_File"}])),

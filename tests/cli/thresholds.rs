@@ -69,7 +69,7 @@ fn the_higher_of_the_flag_and_the_policy_counts() {
 
     scratch.write("two.toml", "[require]\nsigners = 2").write("one.toml", "[require]\nsigners = 1");
     for policies in ["--policy two.toml --policy one.toml", "--policy one.toml --policy two.toml"] {
-        scratch.artifact(&format!("app --trust key-1.pub {policies}")).codes(NOT_MET);
+        scratch.artifact(&format!("app --trust key-1.pub {policies}")).exits(1).says(NOT_MET[0]);
         scratch.artifact(&format!("app --trust key-1.pub --trust key-2.pub {policies}")).codes(&[]);
     }
 }

@@ -1,0 +1,123 @@
+//! What else lies in a folder of reports: bundles, lists and the baseline. And folders and lists in the other commands.
+
+use crate::reports::*;
+use crate::support::*;
+
+const NONE_LOST: &str = "[tests]\nmax-lost = 0";
+
+#[test]
+fn every_bundle_and_list_beneath_the_folder_must_be_intact() {
+    let (failed, passed) = (junit("a!"), junit("a"));
+    let list = format!("{}  t.xml\n", sha256(failed.as_bytes()));
+    for manifest in ["evidence-bundle.json", "other.json", "SHA256SUMS", "pins"] {
+        let (scratch, path) = (Scratch::new(), format!("r/a/b/{manifest}"));
+        let drafted = scratch.write("r/a/b/t.xml", &failed).draft("r/a/b", "1.0.0", "--accept t-xml").exits(0).out;
+        scratch
+            .remove("r/a/b/evidence-bundle.json")
+            .write(&path, if manifest.ends_with("json") { &drafted } else { &list });
+        scratch.check("r --accept a/b/t.xml", "").codes(&[]).says("lists in the folder are intact");
+        scratch.write("r/a/b/t.xml", &passed).check("r", "").exits(1).says("hash-mismatch").says("\"a/b/t.xml\"");
+        scratch.remove("r/a/b/t.xml").write("r/t.xml", &passed).check("r", "").codes(&["entry-missing"]);
+    }
+}
+
+#[test]
+fn a_list_that_is_only_an_entry_or_a_copy_need_not_hold() {
+    let (scratch, stale) = (Scratch::new(), format!("{}  app.zip\n", sha256(b"")));
+    scratch.write("r/b/SHA256SUMS", &stale).release("r/b", "1.0.0", "").write("r/t", junit("a"));
+    scratch.write("r/SHA256SUMS", format!("{}  t\n", sha256(junit("a").as_bytes()))).write("r/SHA256SUMS.old", stale);
+    scratch.check("r", "").codes(&[]);
+}
+
+#[test]
+fn a_bundle_hides_no_file_that_it_does_not_list() {
+    let old = Scratch::new();
+    old.copy("evidence-bundles/valid-1.2.0", "r").check("r", "").codes(&[]);
+    old.write("r/junit.xml", junit("a!")).check("r", "").codes(&["entry-not-passing"]);
+    old.check("r/evidence-bundle.json", "").codes(&[]);
+    old.write("r/junit.xml", token()).check("r", "").exits(1).says("secret-like-content");
+
+    // A manifest chooses the name of its stored report, which nothing pins.
+    let new = Scratch::new();
+    new.release("r", "1.0.0", "")
+        .write("r/evidence-bundle.report.json", "{}")
+        .check("r --trust key-1.pub", "")
+        .codes(&[]);
+    new.write("r/evidence-bundle.report.json", sarif(&["R 9.8 a 1"])).check("r", "").codes(&["entry-not-passing"]);
+    new.write("r/evidence-bundle.report.json", sarif(&[]))
+        .check("r --trust key-1.pub", "")
+        .codes(&["signature-required"]);
+}
+
+#[test]
+fn the_baseline_and_the_evidence_do_not_stand_in_for_each_other() {
+    let scratch = Scratch::new();
+    scratch.write("job/main/t", junit("a b")).write("job/new/t", junit("a"));
+    for arguments in
+        ["job --baseline job/main", "job --baseline ./job/new/../main/t", "job/main job/new --baseline job/main"]
+    {
+        scratch.check(arguments, NONE_LOST).codes(&["policy-tests"]).says("no part of the evidence");
+    }
+    scratch.check("job --baseline job", NONE_LOST).codes(&[]);
+    scratch.check("job/new/t --baseline job/new", NONE_LOST).codes(&[]);
+    scratch.check("job/main --baseline job", NONE_LOST).codes(&["baseline-invalid"]);
+    scratch.draft("job/main", "1.0.0", "--fixture").exits(0);
+    scratch.verify("job/main --baseline job").codes(&["baseline-invalid"]);
+    scratch.draft("job", "1.0.0", "--fixture").exits(0);
+    scratch.check("job --baseline job/main", NONE_LOST).codes(&["policy-tests"]);
+}
+
+#[test]
+fn every_command_takes_a_folder_as_its_baseline_unless_someone_is_trusted() {
+    let scratch = Scratch::new();
+    scratch.write("old/t", junit("a b")).write("new/t", junit("a")).draft("new", "1.0.0", "").exits(0);
+    scratch.sign("new", 1).git("init -q");
+    for (most, exit) in [(1, 0), (0, 1)] {
+        scratch.write("p.toml", format!("[tests]\nmax-lost = {most}"));
+        let draft = format!("draft new --project p --version 1 --commit {COMMIT} --baseline old");
+        let others = ["verify", "report", "check", "pack", "publish --branch e --path p"];
+        for command in
+            others.map(|name| format!("{name} new --baseline old")).into_iter().chain([draft, "diff old new".into()])
+        {
+            let run = scratch.run(&format!("evidence {command} --policy p.toml")).exits(exit);
+            assert_eq!(run.err.contains("policy-tests"), exit == 1, "{command}");
+            scratch.run(&format!("evidence {command} --trust key-1.pub")).exits(1).says("baseline-invalid");
+        }
+    }
+    scratch.write("empty/notes", "none").verify("new --baseline empty").codes(&["baseline-invalid"]);
+}
+
+#[test]
+fn diff_pairs_a_folder_with_a_bundle_by_paths() {
+    let scratch = Scratch::new();
+    scratch.write("old/s.sarif", sarif(&[])).write("old/gone.xml", junit("a")).write("new/t.xml", junit("a"));
+    scratch.write("new/s.sarif", sarif(&[])).draft("new", "1.0.0", "").exits(0);
+    scratch.run("evidence diff old new").exits(0);
+    scratch.write("new/s.sarif", sarif(&["R 9.8 a 1"])).draft("new", "1.0.0", "--accept s-sarif").exits(0);
+    scratch.run("evidence diff old new").exits(1).says("status-regression");
+}
+
+#[test]
+fn a_gate_judges_the_reports_of_a_list_or_a_bag_and_no_others() {
+    for is_bag in [false, true] {
+        let scratch = Scratch::new();
+        let pin = |report: &str| {
+            scratch.write("b/data/t", report);
+            let list = format!("{}  data/t\n", sha256(report.as_bytes()));
+            if is_bag {
+                scratch.write("b/bagit.txt", "BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n");
+            }
+            scratch.write(if is_bag { "b/manifest-sha256.txt" } else { "b/SHA256SUMS" }, list)
+        };
+        scratch.write("p.toml", "[tests]\nmin-run = 2").write("b/unlisted.xml", junit("x y"));
+        pin(&junit("a b")).verify("b --policy p.toml").codes(&[]).says("content of 1 report");
+        pin(&junit("a")).verify("b --policy p.toml").codes(&["policy-tests"]);
+        for (report, codes) in [
+            (junit("a b!"), &["entry-not-passing"][..]),
+            (junit("a b") + "!", &["entry-content-invalid", "policy-evidence-missing"]),
+        ] {
+            let intact = pin(&report).verify("b").codes(&[]).json();
+            assert_eq!(scratch.verify("b --policy p.toml").codes(codes).json()["replay"], intact["replay"]);
+        }
+    }
+}
