@@ -110,6 +110,100 @@ fn a_forged_revocation_does_not_count() {
     }
 }
 
+/// The packets of an armoured file, each with its header. gpg writes headers of the old format.
+fn packets(scratch: &Scratch, name: &str) -> Vec<Vec<u8>> {
+    let (mut bytes, mut packets) = (dearmour(&scratch.read(name)), Vec::new());
+    while !bytes.is_empty() {
+        let width = 1 << (bytes[0] & 3);
+        let length = bytes[1..=width].iter().fold(0, |length, byte| length << 8 | usize::from(*byte));
+        packets.push(bytes.drain(..1 + width + length).collect());
+    }
+    packets
+}
+
+/// `subkeys-later.pub` without the revocation of its first subkey, and that revocation.
+fn subkey_revocation(scratch: &Scratch) -> (Vec<Vec<u8>>, Vec<u8>) {
+    let mut packets = packets(scratch, "openpgp/subkeys-later.pub");
+    let at = packets.iter().position(|packet| packet[0] == 0x88 && packet[2..4] == [4, 0x28]).unwrap();
+    let revocation = packets.remove(at);
+    (packets, revocation)
+}
+
+#[test]
+fn a_subkeys_revocation_counts_wherever_it_stands_and_for_that_subkey_alone() {
+    let scratch = made();
+    let (mut packets, revocation) = subkey_revocation(&scratch);
+    packets.push(dearmour(&scratch.read(GPG)));
+    let run = |subkey: u8, flags: &str| {
+        scratch.artifact(&format!("d/app.bin --trust key --signature openpgp/subkeys-{subkey}.sig {flags}"))
+    };
+    scratch.write("key", packets.concat()).write("alone", &revocation);
+    run(2, "").codes(&[]);
+    run(2, "--trust alone").codes(REVOKED);
+    for at in 0..=packets.len() {
+        scratch.write("key", [packets[..at].concat(), revocation.clone(), packets[at..].concat()].concat());
+        run(2, "").codes(REVOKED);
+        run(3, "").codes(&[]);
+    }
+}
+
+#[test]
+fn a_subkeys_revocation_that_cannot_be_verified_is_told_from_the_others_by_its_digest() {
+    let scratch = made();
+    let (packets, mut revocation) = subkey_revocation(&scratch);
+    // It now says that it was made with SHA-1, and states the start of that digest.
+    revocation[5] = 2;
+    let signed = revocation[2..8 + usize::from(revocation[7])].to_vec();
+    let framed = |packet: &Vec<u8>| [&[0x99, 0], &packet[1..]].concat();
+    let subkey = packets.iter().find(|packet| packet[0] == 0xb8).unwrap();
+    let trailer = vec![4, 0xff, 0, 0, 0, signed.len() as u8];
+    let digest =
+        <sha1::Sha1 as sha1::Digest>::digest([framed(&packets[0]), framed(subkey), signed.clone(), trailer].concat());
+    let at = 4 + signed.len() + usize::from(revocation[3 + signed.len()]);
+    revocation[at..at + 2].copy_from_slice(&digest[..2]);
+    scratch.write("key", [packets.concat(), revocation].concat());
+    scratch.artifact("d/app.bin --trust key --signature openpgp/subkeys-2.sig").codes(REVOKED);
+    scratch.artifact("d/app.bin --trust key --signature openpgp/subkeys-3.sig").codes(&[]);
+}
+
+#[test]
+fn a_revocation_that_cannot_be_read_makes_every_copy_of_its_key_unusable() {
+    let scratch = made();
+    let (key, other) = (dearmour(&scratch.read(GPG)), dearmour(&scratch.read("keys/gpg-rsa.pub")));
+    let genuine = dearmour(&scratch.read("openpgp/retired.rev"));
+    let edited = |edits: &[(usize, u8)]| {
+        let mut packet = genuine.clone();
+        for (at, byte) in edits {
+            packet[*at] = *byte;
+        }
+        packet
+    };
+    let run = |parts: &[&[u8]], flags: &str| {
+        scratch.write("key", parts.concat()).artifact(&format!("d/app.bin --signature {OF_2022} --trust key {flags}"))
+    };
+    // In turn: the version, the hash, the length of the signed part, a critical subpacket, and the two other types.
+    let (version, hash, length, critical) = ((2, 5), (5, 99), (6, 0xff), (9, 0xe0));
+    for edits in [&[version][..], &[hash], &[length], &[critical], &[length, (3, 0x28)], &[length, (3, 0x30)]] {
+        let unreadable = edited(edits);
+        run(&[&key, &unreadable], "").codes(REVOKED).says("cannot be read");
+        run(&[&key, &unreadable, &key], &format!("--trust {GPG}")).codes(REVOKED);
+        run(&[&unreadable, &key], "").exits(2).says("cannot be read");
+    }
+    run(&[&key, &other, &edited(&[length])], "").codes(REVOKED);
+    run(&[&key, &genuine[..genuine.len() - 1]], &format!("--trust {GPG}")).exits(2).says("cannot be read");
+
+    // Neither another key's revocation nor another kind of signature matters.
+    let mut of_other = dearmour(&scratch.read("openpgp/sha1-rsa.rev"));
+    of_other[3] = 5;
+    run(&[&other, &of_other, &key], "--strict").codes(&[]);
+    of_other[4] = 0x30;
+    run(&[&key, &of_other, &edited(&[length, (3, 0x13)])], "--strict").codes(&[]);
+
+    let forged = |number: u16| edited(&[(genuine.len() - 2, (number >> 8) as u8), (genuine.len() - 1, number as u8)]);
+    run(&[&key, &genuine.repeat(300)], "").codes(&[]);
+    run(&[&key, &(0..257).flat_map(forged).collect::<Vec<_>>()], "").codes(REVOKED).says("too many");
+}
+
 #[test]
 fn a_key_file_may_be_binary_but_neither_cut_short_nor_secret() {
     let scratch = made();

@@ -9,11 +9,19 @@ use pgp::types::{EddsaLegacyPublicParams, KeyDetails, KeyVersion, PublicParams, 
 use crate::trust::key::{RawKey, SHORTEST_RSA_BITS};
 use crate::util::digest::Digest;
 
+/// Each revocation is tried on every part of its certificate, so their number has a limit.
+const MOST_REVOCATIONS: usize = 256;
+pub const UNREADABLE: &str = "has a revocation that cannot be read";
+
 #[derive(Clone)]
 pub struct Certificate {
     pub primary: PublicKey,
-    /// Signatures on the primary key alone, which include its revocations.
+    /// Signatures on the primary key alone.
     pub signatures: Vec<Signature>,
+    /// Those of all its parts, by their bytes.
+    pub revocations: BTreeMap<Vec<u8>, Signature>,
+    /// Why we cannot tell whether it is revoked.
+    pub unusable: Option<&'static str>,
     pub users: BTreeMap<Vec<u8>, (UserId, Vec<Signature>)>,
     /// By their fingerprints.
     pub subkeys: BTreeMap<Vec<u8>, (PublicSubkey, Vec<Signature>)>,
@@ -21,7 +29,16 @@ pub struct Certificate {
 
 impl Certificate {
     pub fn new(primary: PublicKey) -> Self {
-        Self { primary, signatures: Vec::new(), users: BTreeMap::new(), subkeys: BTreeMap::new() }
+        let (revocations, users, subkeys) = Default::default();
+        Self { primary, signatures: Vec::new(), revocations, unusable: None, users, subkeys }
+    }
+
+    pub fn add_revocation(&mut self, bytes: Vec<u8>, revocation: Signature) {
+        if self.revocations.len() < MOST_REVOCATIONS {
+            self.revocations.insert(bytes, revocation);
+        } else if !self.revocations.contains_key(&bytes) {
+            self.unusable = Some("has more than 256 revocations, which is too many to check");
+        }
     }
 
     pub fn fingerprint(&self) -> String {
@@ -30,6 +47,10 @@ impl Certificate {
 
     pub fn merge(&mut self, copy: Self) {
         self.signatures.extend(copy.signatures);
+        self.unusable = self.unusable.or(copy.unusable);
+        for (bytes, revocation) in copy.revocations {
+            self.add_revocation(bytes, revocation);
+        }
         for (name, (user, signatures)) in copy.users {
             self.users.entry(name).or_insert((user, Vec::new())).1.extend(signatures);
         }
@@ -48,8 +69,9 @@ impl Certificate {
     pub fn digest(&self) -> Digest {
         let on_users = self.users.values().flat_map(|(_, signatures)| signatures);
         let on_subkeys = self.subkeys.values().flat_map(|(_, signatures)| signatures);
-        let all = self.signatures.iter().chain(on_users).chain(on_subkeys);
+        let all = self.signatures.iter().chain(self.revocations.values()).chain(on_users).chain(on_subkeys);
         let mut packets: Vec<_> = all.filter_map(|signature| signature.to_bytes().ok()).collect();
+        packets.extend(self.unusable.map(Vec::from));
         packets.sort_unstable();
         packets.dedup();
         Digest::sha256(&packets.concat())

@@ -4,19 +4,26 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use pgp::packet::{Packet, Signature, SignatureType};
+use pgp::ser::Serialize;
 use pgp::types::{KeyDetails, Tag};
 
-use super::certificate::{Certificate, check_usable, raw_key};
-use super::packets::{self, issuer, names_as_issuer};
-use super::validity;
+use super::certificate::{Certificate, UNREADABLE, check_usable, raw_key};
+use super::packets::{self, CutShort, Piece, issuer, may_be_by, names_as_issuer};
+use super::revocation;
 use crate::trust::key::Key;
 use crate::trust::key_file::{KeyFile, KeyFileError, PRIVATE};
 use crate::trust::schemes::armour;
 
 const DAMAGED: &str = "the OpenPGP key is damaged or cut short";
 
-/// A revocation certificate, which may belong to a key anywhere in this file or another.
-struct Revocation(Signature);
+const LONE_REVOCATION: &str = "an OpenPGP revocation cannot be read, so any key here may be revoked";
+
+/// A revocation, which may belong to a key anywhere in this file or another.
+struct Revocation {
+    bytes: Vec<u8>,
+    /// Absent if it cannot be read.
+    signature: Option<Signature>,
+}
 
 pub fn parse(bytes: &[u8], text: &str) -> Option<Result<KeyFile, KeyFileError>> {
     let mut file = KeyFile::default();
@@ -41,7 +48,7 @@ pub fn parse(bytes: &[u8], text: &str) -> Option<Result<KeyFile, KeyFileError>> 
     }
     let is_binary = std::str::from_utf8(bytes).is_err();
     match packets::split(bytes).next()? {
-        Ok((Tag::PublicKey | Tag::SecretKey | Tag::Signature, _)) if is_binary => {
+        Ok(Piece { tag: Tag::PublicKey | Tag::SecretKey | Tag::Signature, .. }) if is_binary => {
             Some(read_block(bytes, 1, &mut file).map(|()| file))
         }
         _ => None,
@@ -58,12 +65,24 @@ enum Part {
 
 fn read_block(bytes: &[u8], line: usize, file: &mut KeyFile) -> Result<(), KeyFileError> {
     let (mut current, mut part) = (None::<Certificate>, Part::Other);
-    for packet in packets::split(bytes) {
-        let Ok((tag, packet)) = packet else {
-            // What is missing may be a revocation, so the last certificate cannot be used.
-            file.add(line, Err(DAMAGED.into()));
-            return Ok(());
+    for piece in packets::split(bytes) {
+        let Piece { tag, body, packet } = match piece {
+            Ok(piece) => piece,
+            Err(CutShort { is_in_revocation: true }) => return Err((line, LONE_REVOCATION.into())),
+            Err(CutShort { .. }) => {
+                // What is missing may be a revocation, so the last certificate cannot be used.
+                file.add(line, Err(DAMAGED.into()));
+                return Ok(());
+            }
         };
+        if let Some(what) = packets::revocation_type(tag, &body) {
+            let revocation = Revocation::of(body, packet);
+            if current.is_none() && revocation.signature.is_none() {
+                return Err((line, LONE_REVOCATION.into()));
+            }
+            file.keys.extend(revocation.place(what, current.as_mut()));
+            continue;
+        }
         match (tag, packet, &mut current) {
             (Tag::SecretKey | Tag::SecretSubkey, ..) => return Err((line, PRIVATE.into())),
             (Tag::PublicKey, packet, _) => {
@@ -77,16 +96,7 @@ fn read_block(bytes: &[u8], line: usize, file: &mut KeyFile) -> Result<(), KeyFi
                     _ => file.add(line, Err("the OpenPGP key is damaged, or of a kind that is not supported".into())),
                 }
             }
-            (_, Some(Packet::Signature(signature)), current) => {
-                let is_own = current.as_ref().is_some_and(|own| names_as_issuer(&signature, &own.primary));
-                if signature.typ() == Some(SignatureType::KeyRevocation) && !is_own {
-                    let revocation = Revocation(signature.clone());
-                    file.keys.push(Key::new(issuer(&signature), "openpgp revocation".into(), Vec::new(), revocation));
-                }
-                if let Some(certificate) = current {
-                    attach(signature, &part, certificate);
-                }
-            }
+            (_, Some(Packet::Signature(signature)), Some(certificate)) => attach(signature, &part, certificate),
             (_, Some(Packet::UserId(user)), Some(certificate)) => {
                 part = Part::User(user.id().to_vec());
                 certificate.users.entry(user.id().to_vec()).or_insert((user, Vec::new()));
@@ -108,11 +118,7 @@ fn read_block(bytes: &[u8], line: usize, file: &mut KeyFile) -> Result<(), KeyFi
 
 /// Other people's certifications are dropped: the caller trusts the key by naming it, and not through them.
 fn attach(signature: Signature, part: &Part, certificate: &mut Certificate) {
-    if signature.typ() == Some(SignatureType::KeyRevocation) {
-        return certificate.signatures.push(signature);
-    }
-    let names_nobody = signature.issuer_fingerprint().is_empty() && signature.issuer_key_id().is_empty();
-    if !names_nobody && !names_as_issuer(&signature, &certificate.primary) {
+    if !may_be_by(&signature, &certificate.primary) {
         return;
     }
     let list = match part {
@@ -124,6 +130,59 @@ fn attach(signature: Signature, part: &Part, certificate: &mut Certificate) {
     if let Some(list) = list {
         list.push(signature);
     }
+}
+
+impl Revocation {
+    fn of(bytes: Vec<u8>, packet: Option<Packet>) -> Self {
+        let signature = match packet {
+            Some(Packet::Signature(signature)) if is_understood(&signature, &bytes) == Some(true) => Some(signature),
+            _ => None,
+        };
+        Self { bytes, signature }
+    }
+
+    /// Adds it to the certificate in which it stands. It is given back if it may be another certificate's.
+    fn place(self, what: SignatureType, current: Option<&mut Certificate>) -> Option<Key> {
+        let is_own = current.as_ref().is_some_and(|certificate| self.names(certificate));
+        let names_nobody_else = |certificate: &Certificate| {
+            is_own || self.signature.as_ref().is_some_and(|signature| may_be_by(signature, &certificate.primary))
+        };
+        if let Some(certificate) = current {
+            // Other people withdraw their certifications of a user id, which play no part.
+            if what == SignatureType::CertRevocation && !names_nobody_else(certificate) {
+                return None;
+            }
+            self.add_to(certificate);
+        }
+        if is_own {
+            return None;
+        }
+        let id = self.signature.as_ref().map(issuer).unwrap_or_default();
+        Some(Key::new(id, "openpgp revocation".into(), Vec::new(), self))
+    }
+
+    /// One that cannot be read still holds its issuer's key id, if only as a part of the fingerprint.
+    fn names(&self, certificate: &Certificate) -> bool {
+        match &self.signature {
+            Some(signature) => names_as_issuer(signature, &certificate.primary),
+            None => memchr::memmem::find(&self.bytes, certificate.primary.legacy_key_id().as_ref()).is_some(),
+        }
+    }
+
+    fn add_to(&self, certificate: &mut Certificate) {
+        match &self.signature {
+            Some(signature) => certificate.add_revocation(self.bytes.clone(), signature.clone()),
+            None => certificate.unusable = Some(UNREADABLE),
+        }
+    }
+}
+
+/// Whether the crate can hash the signed part of a signature, as it was written. If not, a genuine revocation would
+/// look like a forged one.
+fn is_understood(signature: &Signature, bytes: &[u8]) -> Option<bool> {
+    let config = signature.config()?;
+    let length = config.hash_signature_data(&mut config.hash_alg.new_hasher().ok()?).ok()?;
+    Some(signature.to_bytes().ok()?.starts_with(bytes.get(..length)?))
 }
 
 fn key_of(certificate: Certificate) -> Result<Key, String> {
@@ -142,15 +201,15 @@ pub fn merge_copies(keys: &mut [&mut Key]) {
             None => _ = merged.insert(key.id.clone(), copy.clone()),
         }
     }
-    for Revocation(signature) in keys.iter().filter_map(|key| key.material()) {
-        for certificate in merged.values_mut().filter(|certificate| names_as_issuer(signature, &certificate.primary)) {
-            certificate.signatures.push(signature.clone());
+    for revocation in keys.iter().filter_map(|key| key.material::<Revocation>()) {
+        for certificate in merged.values_mut().filter(|certificate| revocation.names(certificate)) {
+            revocation.add_to(certificate);
         }
     }
     let finish = |(id, certificate): (String, Certificate)| {
         let raw_keys = certificate.keys().map(|key| raw_key(key)).collect();
         let (encoded, revoked) =
-            (format!("openpgp {id} {}", certificate.digest()), validity::revoked_keys(&certificate));
+            (format!("openpgp {id} {}", certificate.digest()), revocation::revoked_keys(&certificate));
         (id.clone(), Key { revoked, material: Arc::new(certificate), ..Key::new(id, encoded, raw_keys, ()) })
     };
     let merged: HashMap<_, _> = merged.into_iter().map(finish).collect();

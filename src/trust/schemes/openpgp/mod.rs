@@ -3,12 +3,14 @@
 mod certificate;
 mod keyring;
 mod packets;
+mod revocation;
 mod signature;
 mod validity;
 
 use pgp::packet::Packet;
 use pgp::types::Tag;
 
+use self::packets::Piece;
 use super::{Scheme, armour, pem};
 use crate::trust::key::Key;
 use crate::trust::key_file::{KeyFile, KeyFileError};
@@ -45,9 +47,11 @@ impl Scheme for OpenPgp {
             None => {}
         }
         // A bare signature of another scheme may begin like a packet by chance, but it does not parse as one.
-        match packets::split(bytes).next()? {
-            Ok((_, Some(Packet::Signature(first)))) if first.created().is_some() => Some(parse_binary(bytes)),
-            Ok((Tag::OnePassSignature | Tag::CompressedData, _)) if !pem::is_bare_signature(bytes) => {
+        match packets::split(bytes).next()?.ok()? {
+            Piece { packet: Some(Packet::Signature(first)), .. } if first.created().is_some() => {
+                Some(parse_binary(bytes))
+            }
+            Piece { tag: Tag::OnePassSignature | Tag::CompressedData, .. } if !pem::is_bare_signature(bytes) => {
                 Some(Err(SignatureError::Unsupported(MESSAGE.into())))
             }
             _ => None,
@@ -69,8 +73,9 @@ fn parse_armoured(text: &str) -> Result<Parsed, SignatureError> {
 
 fn parse_binary(bytes: &[u8]) -> Result<Parsed, SignatureError> {
     let mut signatures = Vec::new();
-    for packet in packets::split(bytes) {
-        match packet.map_err(|_| damaged())? {
+    for piece in packets::split(bytes) {
+        let Piece { tag, packet, .. } = piece.map_err(|_| damaged())?;
+        match (tag, packet) {
             (_, Some(Packet::Signature(packet))) => signatures.push(signature::of(packet)),
             (Tag::OnePassSignature | Tag::CompressedData | Tag::LiteralData, _) if signatures.is_empty() => {
                 return Err(SignatureError::Unsupported(MESSAGE.into()));

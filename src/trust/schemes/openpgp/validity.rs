@@ -4,15 +4,14 @@
 //! question: a key's owner renews it, and exports no longer hold the older ones.
 
 use chrono::TimeDelta;
-use pgp::crypto::hash::HashAlgorithm;
-use pgp::packet::{PublicSubkey, RevocationCode, Signature, SignatureType, SubpacketData, UserId};
-use pgp::types::{ExpirationDuration, KeyDetails, PublicParams, Tag};
+use pgp::packet::{PublicSubkey, Signature, SignatureType, SubpacketData, UserId};
+use pgp::types::{ExpirationDuration, KeyDetails, Tag};
 
-use super::certificate::{Certificate, check_usable, raw_key};
-use super::packets::{names_as_issuer, time};
+use super::certificate::{Certificate, check_usable};
+use super::packets::{signed_subpackets, time};
+use super::revocation::{Revocations, is_hard};
 use crate::model::Code;
 use crate::trust::SignatureError;
-use crate::trust::key::RawKey;
 use crate::util::time::Time;
 
 /// What the certificate says of a key that could sign.
@@ -31,10 +30,13 @@ pub fn check(
 ) -> Result<Valid, SignatureError> {
     let id = certificate.fingerprint();
     let unusable = |why: &str| SignatureError::Untrusted(format!("the key {id} cannot have signed: {why}"));
-    let mut revocations = primary_revocations(certificate);
-    let subkey = certificate.subkeys.get(key.fingerprint().as_bytes());
-    if let Some((subkey, signatures)) = subkey {
-        revocations.extend(subkey_revocations(certificate, subkey, signatures));
+    if let Some(why) = certificate.unusable {
+        return Err(SignatureError::Revoked(format!("the key {id} {why}, so none of its signatures counts")));
+    }
+    let (all, subkey) = (Revocations::of(certificate), certificate.subkeys.get(key.fingerprint().as_bytes()));
+    let mut revocations: Vec<_> = all.of_primary().collect();
+    if let Some((subkey, _)) = subkey {
+        revocations.extend(all.of_subkey(subkey));
     }
     if revocations.iter().any(|revocation| is_hard(revocation)) {
         return Err(SignatureError::Revoked(format!("the key {id} is revoked, so none of its signatures counts")));
@@ -78,71 +80,8 @@ pub fn check(
     Ok(Valid { user_id: user.map(|user| String::from_utf8_lossy(user.id()).into_owned()), warning })
 }
 
-/// The keys of a certificate that sign nothing, whenever they claim to have.
-pub fn revoked_keys(certificate: &Certificate) -> Vec<RawKey> {
-    if primary_revocations(certificate).into_iter().any(is_hard) {
-        return certificate.keys().map(|key| raw_key(key)).collect();
-    }
-    let mut revoked = Vec::new();
-    for (subkey, signatures) in certificate.subkeys.values() {
-        if subkey_revocations(certificate, subkey, signatures).into_iter().any(is_hard) {
-            revoked.push(raw_key(subkey));
-        }
-    }
-    revoked
-}
-
-/// Whoever has stolen a key can date a signature as they like. Only two reasons say that it was not stolen.
-fn is_hard(revocation: &Signature) -> bool {
-    let is_orderly =
-        matches!(revocation.revocation_reason_code(), Some(RevocationCode::KeySuperseded | RevocationCode::KeyRetired));
-    !is_orderly || revocation.created().is_none()
-}
-
 fn of_type(signatures: &[Signature], wanted: SignatureType) -> impl Iterator<Item = &Signature> {
     signatures.iter().filter(move |signature| signature.typ() == Some(wanted))
-}
-
-fn primary_revocations(certificate: &Certificate) -> Vec<&Signature> {
-    let holds = |revocation: &&Signature| {
-        revocation.verify_key(&certificate.primary).is_ok()
-            || cannot_be_verified(revocation, certificate)
-            || is_by_designated_revoker(revocation, certificate)
-    };
-    of_type(&certificate.signatures, SignatureType::KeyRevocation).filter(holds).collect()
-}
-
-fn subkey_revocations<'a>(
-    certificate: &Certificate,
-    subkey: &PublicSubkey,
-    all: &'a [Signature],
-) -> Vec<&'a Signature> {
-    let holds = |revocation: &&Signature| {
-        revocation.verify_subkey_binding(&certificate.primary, subkey).is_ok()
-            || cannot_be_verified(revocation, certificate)
-    };
-    of_type(all, SignatureType::SubkeyRevocation).filter(holds).collect()
-}
-
-/// The crate refuses a short digest under an elliptic-curve key. To ignore such a revocation would be to trust the key.
-fn cannot_be_verified(revocation: &Signature, certificate: &Certificate) -> bool {
-    let is_short = revocation.hash_alg().and_then(HashAlgorithm::digest_size).is_none_or(|bytes| bytes < 32);
-    let is_rsa = matches!(certificate.primary.public_params(), PublicParams::RSA(_));
-    is_short && !is_rsa && names_as_issuer(revocation, &certificate.primary)
-}
-
-/// A key may name another that can revoke it. We seldom have that other key, so its word is taken unverified.
-fn is_by_designated_revoker(revocation: &Signature, certificate: &Certificate) -> bool {
-    let on_users = certificate.users.values().flat_map(|(_, signatures)| signatures);
-    certificate.signatures.iter().chain(on_users).flat_map(signed_subpackets).any(|subpacket| {
-        let SubpacketData::RevocationKey(revoker) = subpacket else { return false };
-        revocation.issuer_key_id().iter().any(|id| revoker.fingerprint.ends_with(id.as_ref()))
-            || revocation.issuer_fingerprint().iter().any(|issuer| issuer.as_bytes() == revoker.fingerprint.as_slice())
-    })
-}
-
-pub fn signed_subpackets(signature: &Signature) -> impl Iterator<Item = &SubpacketData> {
-    signature.config().into_iter().flat_map(|config| config.hashed_subpackets()).map(|subpacket| &subpacket.data)
 }
 
 fn has_key_flags(binding: &Signature) -> bool {
@@ -167,8 +106,10 @@ fn self_signatures(certificate: &Certificate) -> (Option<&UserId>, Vec<&Signatur
     let primary = &certificate.primary;
     let mut users = Vec::new();
     for (user, signatures) in certificate.users.values() {
+        let revocations =
+            certificate.revocations.values().filter(|found| found.typ() == Some(SignatureType::CertRevocation));
         let holds = |signature: &Signature| signature.verify_certification(primary, Tag::UserId, user).is_ok();
-        if let Some(binding) = newest(signatures.iter(), holds)
+        if let Some(binding) = newest(signatures.iter().chain(revocations), holds)
             && binding.typ() != Some(SignatureType::CertRevocation)
         {
             users.push((user, binding));
