@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::allowed_signers::in_pattern_list;
 use super::signer::Credential;
-use super::{Identity, NAMESPACE, Narrowing, Role, SignatureError, Signer, TrustEntry, TrustPolicy, Who};
+use super::{NAMESPACE, Narrowing, Role, SignatureError, Signer, TrustEntry, TrustPolicy, Who, predicate};
 use crate::model::{Code, SignerInfo, is_expected_commit, quote};
 use crate::util::time::Time;
 
@@ -26,7 +26,7 @@ pub(super) struct Accepted {
     pub people: BTreeSet<usize>,
     /// Why the caller's trust in the signer is not valid now, although all else holds.
     pub expired: Option<String>,
-    pub warnings: Vec<(Code, String)>,
+    pub warning: Option<(Code, String)>,
 }
 
 /// One signer, and all that is needed to judge them.
@@ -44,8 +44,11 @@ impl Candidate<'_> {
         if self.is_revoked() {
             return Err(SignatureError::Revoked(format!("{} is revoked", self.described())));
         }
+        if self.signer.says_failed {
+            return Err(self.failed_verdict());
+        }
         let (mut fitting, mut refusal) = (Vec::new(), self.unknown());
-        for entry in self.entries().filter(|entry| !entry.is_revoked && self.is_named_by(entry)) {
+        for entry in self.own_entries() {
             match self.check_terms(entry) {
                 Ok(()) => fitting.push((entry, self.expiry(entry))),
                 Err(why) => refusal = why,
@@ -66,12 +69,30 @@ impl Candidate<'_> {
             info: self.signer.info(entry.name.as_ref().or(principal).cloned()),
             people: people.collect(),
             expired,
-            warnings: self.signer.warning.clone().into_iter().chain(self.foreign_source()).collect(),
+            warning: self.signer.warning.clone(),
         })
     }
 
     fn entries(&self) -> impl Iterator<Item = &TrustEntry> {
         self.policy.settings.entries.iter()
+    }
+
+    fn own_entries(&self) -> impl Iterator<Item = &TrustEntry> {
+        self.entries().filter(|entry| !entry.is_revoked && self.is_named_by(entry))
+    }
+
+    /// A verdict against the file never counts for it. It counts against the file in any role and whatever the caller
+    /// has narrowed, since to ask for more must not make a failure go away.
+    fn failed_verdict(&self) -> SignatureError {
+        let mut refusal = self.unknown();
+        for entry in self.own_entries() {
+            refusal = match (self.check_source(entry), self.expiry(entry)) {
+                (Ok(()), None) => return SignatureError::NotPassing,
+                (Ok(()), Some(why)) => SignatureError::Expired(format!("it is no pass, and {why}")),
+                (Err(error), _) => error,
+            };
+        }
+        refusal
     }
 
     fn described(&self) -> String {
@@ -103,7 +124,7 @@ impl Candidate<'_> {
             return Err(SignatureError::Unverified(why));
         }
         let predicate_type = self.signer.predicate_type.as_deref().unwrap_or_default();
-        if self.role == Role::Build && !predicate_type.starts_with("https://slsa.dev/provenance/") {
+        if self.role == Role::Build && !predicate::is_provenance(predicate_type) {
             return Err(SignatureError::Untrusted("it is no SLSA provenance".into()));
         }
         Ok(())
@@ -156,10 +177,36 @@ impl Candidate<'_> {
         if entry.identity_ref.is_some() && entry.identity_ref != self.context.identity_ref {
             return Err(unfit(format!("{who} is trusted for another identity only")));
         }
-        if let (Who::Identity(Identity::Github { .. }), Some(commit)) = (&entry.who, &self.context.own_commit) {
+        if let Some(commit) = self.context.own_commit.as_ref().filter(|_| entry.is_repository()) {
             self.check_commit(commit, "the manifest's")?;
         }
-        self.check_narrowing(&entry.narrowing)
+        self.check_source(entry)?;
+        self.check_narrowing(&entry.narrowing)?;
+        self.check_type(entry)
+    }
+
+    /// Anyone can call a reusable workflow, so its identity alone does not say what was built.
+    fn check_source(&self, entry: &TrustEntry) -> Result<(), SignatureError> {
+        match self.signer.certificate().and_then(|certificate| certificate.calling_repository()) {
+            Some(source) if !entry.is_repository() => Err(SignatureError::ForeignSource(quote(source))),
+            _ => Ok(()),
+        }
+    }
+
+    /// To trust a repository is to trust what it built or published, and not every file that it has looked at.
+    fn check_type(&self, entry: &TrustEntry) -> Result<(), SignatureError> {
+        let Some(found) = self.signer.predicate_type.as_ref().filter(|_| entry.is_repository()) else { return Ok(()) };
+        let asked = [&entry.narrowing.predicate_type, &self.policy.asked_type];
+        if predicate::states_origin(found) || asked.into_iter().flatten().any(|asked| asked == found) {
+            return Ok(());
+        }
+        Err(SignatureError::Unfit {
+            why: format!(
+                "its type is {}, which does not say that the repository built or published this",
+                quote(found)
+            ),
+            help: "Get the build's provenance, or ask for this type with --predicate-type.".into(),
+        })
     }
 
     fn check_narrowing(&self, Narrowing { source_ref, predicate_type }: &Narrowing) -> Result<(), SignatureError> {
@@ -215,18 +262,6 @@ impl Candidate<'_> {
             return None;
         }
         in_policy().filter_map(|entry| entry.not_after).min()
-    }
-
-    /// Anyone can call a reusable workflow, so its identity alone does not say what was built.
-    fn foreign_source(&self) -> Option<(Code, String)> {
-        let certificate = self.signer.certificate().filter(|certificate| certificate.has_foreign_source())?;
-        let names_source =
-            |entry: &TrustEntry| matches!(entry.who, Who::Identity(Identity::Github { .. })) && self.is_named_by(entry);
-        if self.entries().any(names_source) {
-            return None;
-        }
-        let source = shown(certificate.repository.as_ref());
-        Some((Code::SignerSourceDiffers, format!("the workflow that signed was building another repository, {source}")))
     }
 }
 

@@ -84,7 +84,7 @@ pub fn decide(attempts: &[Attempt], role: Role, policy: &TrustPolicy) -> Decisio
             let severity = if is_enough { Severity::Warning } else { Severity::Error };
             decision.findings.push(finding.in_file(&attempt.path).severity(severity));
         }
-        for (code, message) in &signer.warnings {
+        if let Some((code, message)) = &signer.warning {
             decision.findings.push(Finding::new(*code, message).in_file(&attempt.path).severity(Severity::Warning));
         }
     }
@@ -108,8 +108,10 @@ fn severity_beside_enough(attempt: &Attempt, error: &SignatureError) -> Option<S
     match error {
         // Someone who is trusted has signed other bytes under this name.
         SignatureError::Mismatch | SignatureError::Limit(_) => Some(Severity::Error),
+        SignatureError::NotPassing => Some(Severity::Error),
         SignatureError::Damaged(_) if attempt.source != Source::Beside => Some(Severity::Error),
         SignatureError::Damaged(_)
+        | SignatureError::ForeignSource(_)
         | SignatureError::Expired(_)
         | SignatureError::Revoked(_)
         | SignatureError::Unsupported(_) => Some(Severity::Warning),

@@ -21,6 +21,10 @@ pub enum SignatureError {
         why: String,
         help: String,
     },
+    /// A workflow that is trusted by its identity alone was building this other repository.
+    ForeignSource(String),
+    /// It is a trusted signer's test result or verification summary, and does not say that the file passed.
+    NotPassing,
     /// Its key was not valid when it signed, or the signature itself has run out.
     Expired(String),
     Revoked(String),
@@ -46,6 +50,8 @@ impl SignatureError {
                 Code::SignatureInvalid
             }
             Self::Untrusted(_) | Self::Unfit { .. } => Code::SignatureUntrustedKey,
+            Self::ForeignSource(_) => Code::SignerSourceDiffers,
+            Self::NotPassing => Code::AttestationNotPassing,
             Self::Expired(_) => Code::SignatureKeyExpired,
             Self::Revoked(_) => Code::SignatureKeyRevoked,
             Self::Unsupported(_) => Code::SignatureUnsupported,
@@ -71,6 +77,10 @@ impl std::fmt::Display for SignatureError {
             Self::Mismatch => f.write_str(CHANGED),
             Self::AboutAnotherFile => f.write_str("it is about a file with another digest"),
             Self::NoSuchSubject => f.write_str("it is an attestation about files with other digests"),
+            Self::ForeignSource(source) => {
+                write!(f, "the workflow that signed was building another repository, {source}")
+            }
+            Self::NotPassing => f.write_str("it is a trusted signer's verdict, and does not say that the file passed"),
             Self::Limit(limit) => write!(f, "it {limit}"),
             Self::Damaged(why)
             | Self::Unverified(why)

@@ -100,6 +100,14 @@ impl Certificate {
         !self.identity.to_ascii_lowercase().starts_with(&format!("{}/", repository.to_ascii_lowercase()))
     }
 
+    /// The other repository that a workflow was building. Some services, such as Codefresh, keep their pipelines on a
+    /// host of their own and in no repository, so nobody else can call one.
+    pub(super) fn calling_repository(&self) -> Option<&str> {
+        let host = |address: &str| address.split('/').nth(2).map(str::to_ascii_lowercase);
+        let repository = self.repository.as_deref().filter(|_| self.has_foreign_source())?;
+        (self.issuer == GITHUB_ISSUER || host(repository) == host(&self.identity)).then_some(repository)
+    }
+
     /// A workflow that is named without `@REF` may be at any ref.
     pub(super) fn is_signed_by(&self, workflow: &str) -> bool {
         let signer = self.identity.strip_prefix(GITHUB).and_then(split_workflow);
@@ -194,6 +202,19 @@ mod tests {
         ] {
             let trusted = Identity::github("acme/app", Some(wanted)).unwrap();
             assert_eq!(trusted.matches(&build(signer, "acme/app")), holds, "{wanted} {signer}");
+        }
+    }
+
+    #[test]
+    fn only_a_workflow_in_a_repository_can_be_called_from_another() {
+        for (identity, source, is_called) in [
+            ("https://gitlab.com/acme/app//.gitlab-ci.yml@refs/heads/main", "https://gitlab.com/acme/app", false),
+            ("https://gitlab.com/acme/app//.gitlab-ci.yml@refs/heads/main", "https://gitlab.com/evil/app", true),
+            ("https://g.codefresh.io/acme/app/release:1/2", "https://github.com/acme/app", false),
+        ] {
+            let (identity, issuer, repository) = (identity.into(), "https://example.org".into(), Some(source.into()));
+            let certificate = Certificate { identity, issuer, repository, git_ref: None, commit: None };
+            assert_eq!(certificate.calling_repository().is_some(), is_called, "{source}");
         }
     }
 

@@ -16,6 +16,7 @@ pub mod key_file;
 pub mod names;
 mod people;
 mod policy;
+pub mod predicate;
 mod schemes;
 mod signature;
 mod signer;

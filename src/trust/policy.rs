@@ -69,6 +69,11 @@ impl TrustEntry {
         }
     }
 
+    /// Whether it is `--github`, or `github` in a policy.
+    pub(super) fn is_repository(&self) -> bool {
+        matches!(self.who, Who::Identity(Identity::Github { .. }))
+    }
+
     fn terms(&self) -> Value {
         let Self { who, name, role, is_revoked, is_from_policy, identity_ref, not_after, narrowing } = self;
         let who = match who {
@@ -134,6 +139,8 @@ pub struct TrustPolicy {
     pub(super) people: Vec<usize>,
     pub(super) revoked_keys: HashSet<RawKey>,
     requires_provenance: bool,
+    /// `--predicate-type`. A baseline need not have that type, but may.
+    pub(super) asked_type: Option<String>,
     /// The moment as of which keys and signatures are judged.
     pub(super) now: Time,
 }
@@ -157,7 +164,8 @@ impl TrustPolicy {
         }
         settings.requires_signature |= !settings.entries.is_empty() || settings.policy_threshold.is_some();
         let requires_provenance = settings.entries.iter().any(|entry| entry.role == Role::Build);
-        Self { people: people::of(&settings.entries), revoked_keys, requires_provenance, settings, now }
+        let asked_type = settings.narrowing.predicate_type.clone();
+        Self { people: people::of(&settings.entries), revoked_keys, requires_provenance, asked_type, settings, now }
     }
 
     /// The same signers, without what is asked of one release: an earlier one has another tag, and may be older than

@@ -151,9 +151,10 @@ impl<'p> SignatureFile<'p> {
         self.parsed.signatures.iter().map(|signature| signature.claim.as_deref())
     }
 
-    /// Whether a statement in the file has a subject with these digests. It says nothing of who made the statement.
+    /// Whether a statement in the file has a subject with these digests, and does not say that it failed. It says
+    /// nothing of who made the statement.
     pub fn has_subject(&self, digests: &[Digest]) -> bool {
-        self.statements().any(|statement| statement.names_of(digests).is_some())
+        self.statements().any(|statement| !statement.says_failed && statement.names_of(digests).is_some())
     }
 
     /// Begins to check the signatures against bytes that are yet to come.
@@ -176,7 +177,8 @@ impl<'p> SignatureFile<'p> {
                 Verification::by_digests(statement.algorithms(), |message| {
                     let subject_names = statement.names_of(message.digests).ok_or(SignatureError::NoSuchSubject)?;
                     let signer = signer.get_or_init(|| envelope.signer(self.policy)).clone()?;
-                    Ok(Signer { predicate_type: Some(statement.predicate_type.clone()), subject_names, ..signer })
+                    let predicate_type = Some(statement.predicate_type.clone());
+                    Ok(Signer { predicate_type, says_failed: statement.says_failed, subject_names, ..signer })
                 })
             }
             (Form::Unusable(error), _) => Verification::failed(error.clone()),

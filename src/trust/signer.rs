@@ -14,9 +14,12 @@ pub struct Signer {
     pub(super) signed_at: Option<Time>,
     /// Only an SSH signature has one.
     pub(super) namespace: Option<String>,
-    /// Only an attestation has these two: its type, and the names that it gives the signed file.
+    /// Only an attestation has these three: its type, its verdict, and the names that it gives the signed file.
     pub(super) predicate_type: Option<String>,
+    pub(super) says_failed: bool,
     pub(super) subject_names: Vec<String>,
+    /// The name of the file, as minisign signs it in its comment.
+    pub(super) file_name: Option<String>,
     /// What has become of the key since it signed.
     pub(super) warning: Option<(Code, String)>,
 }
@@ -41,7 +44,9 @@ impl Signer {
             signed_at: None,
             namespace: None,
             predicate_type: None,
+            says_failed: false,
             subject_names: Vec::new(),
+            file_name: None,
             warning: None,
         }
     }
@@ -53,6 +58,14 @@ impl Signer {
 
     pub fn subject_names(&self) -> &[String] {
         &self.subject_names
+    }
+
+    pub fn file_name(&self) -> Option<&str> {
+        self.file_name.as_deref()
+    }
+
+    pub fn predicate_type(&self) -> Option<&str> {
+        self.predicate_type.as_deref()
     }
 
     pub(super) fn id(&self) -> &str {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::SignatureError;
+use super::{SignatureError, predicate};
 use crate::json::Node;
 use crate::json::{Document, Quoting};
 use crate::model::{AttestedSubject, Code, quote};
@@ -10,6 +10,7 @@ use crate::util::digest::{Algorithm, Digest};
 
 pub struct Statement {
     pub predicate_type: String,
+    pub says_failed: bool,
     /// With their strong digests only.
     subjects: Vec<AttestedSubject>,
     numbers_by_digest: HashMap<Digest, Vec<usize>>,
@@ -46,7 +47,8 @@ impl Statement {
         }
         let algorithms = numbers_by_digest.keys().map(Digest::algorithm).collect();
         let predicate_type = root.get("predicateType").str()?.to_owned();
-        Some(Self { predicate_type, subjects, numbers_by_digest, algorithms })
+        let says_failed = predicate::says_failed(&predicate_type, root.get("predicate"));
+        Some(Self { predicate_type, says_failed, subjects, numbers_by_digest, algorithms })
     }
 
     pub fn algorithms(&self) -> Vec<Algorithm> {

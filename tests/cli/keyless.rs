@@ -169,11 +169,120 @@ fn a_reusable_workflow_must_be_named_and_is_not_the_source() {
     let identity = format!(
         "--certificate-identity https://github.com/{CALLED}@refs/tags/v1.0.0 --certificate-oidc-issuer {ISSUER}"
     );
-    let run = check(&scratch, "called", &identity).codes(&[]).warns(&["signer-source-differs"]);
-    run.says("another repository, `https://github.com/example/harbor`");
+    let pattern =
+        format!("--certificate-identity-regexp https://github.com/example/.* --certificate-oidc-issuer {ISSUER}");
+    scratch.write("p.toml", crate::waivers::waiver("signer-source-differs", None));
+    for trust in [identity, pattern] {
+        let run = check(&scratch, "called", &format!("{trust} --policy p.toml")).codes(&["signer-source-differs"]);
+        run.says("another repository, `https://github.com/example/harbor`");
+        // It is not one of two signers, and takes nothing from another.
+        let beside = format!("{trust} --trust keys/dsse.pub --signature signatures/dsse/app.bin.sig");
+        check(&scratch, "called", &beside).codes(&[]).warns(&["signer-source-differs"]);
+        check(&scratch, "called", &format!("{beside} --threshold 2")).exits(1).says("found 1");
+    }
+    // An entry for the repository that was built lends nothing to a pattern.
+    let entry = format!("[[trust]]\ncertificate-identity-regexp = '.*'\ncertificate-oidc-issuer = '{ISSUER}'\n");
+    scratch.write("p.toml", &entry);
+    check(&scratch, "called", "--policy p.toml --github example/harbor").codes(&["signer-source-differs"]);
+    check(&scratch, "called", &format!("--policy p.toml {flags} --strict")).codes(&[]);
+    scratch.write("p.toml", entry + "role = 'build'");
+    check(&scratch, "called", &format!("--policy p.toml {flags}")).codes(&["attestation-unverified"]);
     scratch
         .artifact("d/app.bin --signature keyless/person.json")
         .says("--certificate-identity release@example.org --certificate-oidc-issuer https://id.");
+}
+
+#[test]
+fn a_repository_vouches_only_for_what_it_built_or_published() {
+    const SBOM: &str = "https://spdx.dev/Document";
+    let scratch = made();
+    let entry = "[[trust]]\ngithub = 'example/harbor'\n";
+    scratch.write("p.toml", entry).write("typed.toml", format!("{entry}predicate-type = '{SBOM}'"));
+    for trust in ["--github example/harbor", "--policy p.toml"] {
+        check(&scratch, "sbom", trust).codes(UNTRUSTED).says("--predicate-type").says(SBOM);
+        check(&scratch, "sbom", &format!("{trust} --predicate-type {SBOM} --strict")).codes(&[]);
+        check(&scratch, "sbom", &format!("{trust} --predicate-type {PROVENANCE}")).codes(UNTRUSTED);
+        check(&scratch, "sbom", &format!("{trust} --signature keyless/build.json --strict")).codes(&[]);
+    }
+    check(&scratch, "sbom", "--policy typed.toml").codes(&[]);
+    check(&scratch, "sbom", &format!("--certificate-identity {RELEASE} --certificate-oidc-issuer {ISSUER}")).codes(&[]);
+}
+
+/// Signs a statement with a key that goes to `gate-SEED.pub`.
+pub fn attest(scratch: &Scratch, seed: u8, (name, bytes): (&str, &[u8]), kind: &str, predicate: Value) -> String {
+    let key = ed25519_dalek::SigningKey::from_bytes(&[seed; 32]);
+    let der = [&b"\x30\x2a\x30\x05\x06\x03\x2b\x65\x70\x03\x21\x00"[..], key.verifying_key().as_bytes()].concat();
+    let pem = format!("-----BEGIN PUBLIC KEY-----\n{}\n-----END PUBLIC KEY-----\n", BASE64_STANDARD.encode(der));
+    scratch.write(&format!("gate-{seed}.pub"), pem);
+    let subjects = json!([{"name": name, "digest": {"sha256": sha256(bytes)}}]);
+    let body = json!({"_type": "https://in-toto.io/Statement/v1", "subject": subjects, "predicateType": kind, "predicate": predicate});
+    let (body, payload_type) = (body.to_string(), "application/vnd.in-toto+json");
+    let signature =
+        ed25519_dalek::Signer::sign(&key, format!("DSSEv1 28 {payload_type} {} {body}", body.len()).as_bytes());
+    let signatures = json!([{"sig": BASE64_STANDARD.encode(signature.to_bytes())}]);
+    json!({"payloadType": payload_type, "payload": BASE64_STANDARD.encode(body), "signatures": signatures}).to_string()
+}
+
+const SUMMARY: &str = "https://slsa.dev/verification_summary/v1";
+const NOT_PASSING: &[&str] = &["attestation-not-passing"];
+
+#[test]
+fn a_verdict_is_a_link_only_if_it_says_that_the_file_passed() {
+    const TESTS: &str = "https://in-toto.io/attestation/test-result/v0.1";
+    let scratch = made();
+    for (kind, predicate, passes) in [
+        (SUMMARY, json!({"verificationResult": "PASSED"}), true),
+        (SUMMARY, json!({"verificationResult": "FAILED"}), false),
+        (SUMMARY, json!({}), false),
+        ("https://slsa.dev/verification_summary/v0.2", json!({"verification_result": "PASSED"}), true),
+        (TESTS, json!({"result": "WARNED"}), true),
+        (TESTS, json!({"result": "PASSED", "failedTests": ["a"]}), false),
+        (TESTS, Value::Null, false),
+    ] {
+        let envelope = attest(&scratch, 1, ("app.bin", &scratch.bytes("d/app.bin")), kind, predicate);
+        scratch.write("d/app.bin.intoto.jsonl", envelope);
+        for flags in ["", &format!("--predicate-type {kind}")] {
+            let run = scratch.artifact(&format!("d/app.bin --trust gate-1.pub {flags}"));
+            run.codes(if passes { &[] } else { NOT_PASSING });
+        }
+        scratch.artifact("d/app.bin --allow-unsigned").codes(if passes { &[] } else { &["artifact-not-covered"] });
+    }
+}
+
+#[test]
+fn a_trusted_signers_verdict_against_a_file_outweighs_any_signature() {
+    let scratch = made();
+    let failed = |bytes: &[u8]| attest(&scratch, 1, ("_", bytes), SUMMARY, json!({"verificationResult": "FAILED"}));
+    let run =
+        |flags: &str| scratch.artifact(&format!("d/app.bin --signature keyless/build.json {BUILD_FLAGS} {flags}"));
+    scratch.write("d/gate.intoto.jsonl", failed(b"another file"));
+    run("--trust gate-1.pub --strict").codes(&[]);
+    scratch.write("d/gate.intoto.jsonl", failed(&scratch.bytes("d/app.bin")));
+    run("--strict").codes(&[]);
+    for flags in
+        ["", &format!("--predicate-type {PROVENANCE}"), "--source-ref refs/tags/v1.0.0", "--expect-commit 4be1d07"]
+    {
+        run(&format!("--trust gate-1.pub {flags}")).codes(NOT_PASSING);
+    }
+    for (terms, fails) in [
+        (crate::waivers::waiver("attestation-not-passing", None), true),
+        ("role = 'build'".into(), true),
+        ("revoked = true".into(), false),
+        ("not-after = 2020-01-01".into(), false),
+    ] {
+        scratch.write("p.toml", format!("[[trust]]\nkey = 'gate-1.pub'\n{terms}"));
+        let run = run("--policy p.toml").exits(fails.into());
+        assert_eq!(run.out.contains(NOT_PASSING[0]), fails, "{terms}");
+    }
+
+    // The same holds for a list, by either command, and for a bundle.
+    let trust = "--trust keys/gpg.pub --trust gate-1.pub";
+    scratch.cp("things/SHA256SUMS", "d/SHA256SUMS").cp("signatures/gpg/SHA256SUMS.sig", "d/SHA256SUMS.asc");
+    scratch.write("d/gate.intoto.jsonl", failed(&scratch.bytes("d/SHA256SUMS")));
+    scratch.artifact(&format!("d/app.bin {trust}")).codes(NOT_PASSING);
+    scratch.verify(&format!("d/SHA256SUMS {trust}")).codes(NOT_PASSING);
+    scratch.write("things/bundle/evidence-bundle.sig", failed(&scratch.bytes("things/payload")));
+    scratch.verify(&format!("things/bundle {trust}")).codes(NOT_PASSING);
 }
 
 #[test]

@@ -5,6 +5,7 @@ use crate::json::Node;
 use crate::kinds::{Context, Invalid, invalid};
 use crate::model::items::Attestation;
 use crate::model::{AttestedSubject, Finding};
+use crate::trust::predicate::{is_provenance, says_failed};
 use crate::util::digest::{Algorithm, Digest};
 
 pub fn read(statement: Node<'_>, context: &Context<'_>, findings: &mut Vec<Finding>) -> Result<Attestation, Invalid> {
@@ -19,7 +20,7 @@ pub fn read(statement: Node<'_>, context: &Context<'_>, findings: &mut Vec<Findi
     let predicate_type = predicate_type.str().ok_or_else(|| invalid(predicate_type, "a `predicateType`"))?;
     let predicate = statement.get("predicate");
     if let Some(commit) = context.commit
-        && predicate_type.starts_with("https://slsa.dev/provenance/")
+        && is_provenance(predicate_type)
     {
         findings.extend(provenance::check_commit(predicate, commit));
     }
@@ -30,23 +31,6 @@ pub fn read(statement: Node<'_>, context: &Context<'_>, findings: &mut Vec<Findi
         source: provenance::source(predicate).map(str::to_owned),
         says_failed: says_failed(predicate_type, predicate),
     })
-}
-
-/// A verdict that is missing or unknown is not a pass.
-fn says_failed(predicate_type: &str, predicate: Node<'_>) -> bool {
-    let is_any_of = |verdict: Node<'_>, words: &[&str]| {
-        verdict.str().is_some_and(|verdict| words.iter().any(|word| verdict.eq_ignore_ascii_case(word)))
-    };
-    if predicate_type.starts_with("https://in-toto.io/attestation/test-result") {
-        return !is_any_of(predicate.get("result"), &["PASSED", "WARNED"])
-            || predicate.get("failedTests").items().len() > 0;
-    }
-    if predicate_type.starts_with("https://slsa.dev/verification_summary") {
-        // Before version 1, the key was written with an underscore.
-        let verdict = predicate.get("verificationResult");
-        return !is_any_of(if verdict.exists() { verdict } else { predicate.get("verification_result") }, &["PASSED"]);
-    }
-    false
 }
 
 fn read_subject(subject: Node<'_>) -> Result<AttestedSubject, Invalid> {

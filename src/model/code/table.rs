@@ -229,8 +229,8 @@ codes! {
         SignatureUnsupported "signature-unsupported" Unchecked
             "The signature has a form that cannot be checked offline, or is not supported. It only warns beside enough others."
             "Get the signature in another form, or check it with the tool that the message names."
-        SignerSourceDiffers "signer-source-differs" Warning
-            "A trusted workflow signed, but another repository called it. Anyone can call a reusable workflow."
+        SignerSourceDiffers "signer-source-differs" Unchecked
+            "A workflow that is trusted by its identity signed for another repository. Anyone can call a reusable workflow. It only warns beside enough other signers."
             "Name the source too: `--github OWNER/REPO --signer-workflow WORKFLOW`."
         TrustKeySkipped "trust-key-skipped" Warning
             "A file of trusted keys has some that are too weak or cannot be used. They trust nothing."
@@ -238,6 +238,9 @@ codes! {
         AttestationUnverified "attestation-unverified" Unchecked
             "The policy has a `build` signer, and no SLSA provenance by that signer covers what is shipped."
             "Add the build's attestation to the evidence, and check that the policy names the right builder."
+        AttestationNotPassing "attestation-not-passing" Unchecked
+            "A trusted signer's verification summary or test result about the file does not say that it passed."
+            "Do not use the file. If that verdict is out of date, ask its signer for the current one, and use that in its place."
         ArtifactNotCovered "artifact-not-covered" Unchecked
             "No signature, attestation or list has a strong digest of the download."
             "Download its signature or its signed list into the same folder, or name them with `--signature` and `--checksums`."

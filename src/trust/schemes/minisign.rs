@@ -112,7 +112,8 @@ impl Detached for MinisignSignature {
             return Verification::failed(SignatureError::unknown_key(&self.key_id));
         }
         keys.retain(|(_, PublicKey(public))| self.comment_holds(public));
-        let signer = |key| Signer::of_key(if self.comment.is_some() { "minisign" } else { "signify" }, key);
+        let scheme = if self.comment.is_some() { "minisign" } else { "signify" };
+        let signer = move |key| Signer { file_name: self.file_name(), ..Signer::of_key(scheme, key) };
         if self.is_prehashed {
             return Verification::by_digests(vec![Algorithm::Blake2b512], move |message| {
                 let digest = message.digest(Algorithm::Blake2b512)?;
@@ -128,6 +129,15 @@ impl Detached for MinisignSignature {
             message.require_bytes()?;
             streams.finish().map(signer).ok_or(SignatureError::Mismatch)
         })
+    }
+
+    /// minisign writes `file:NAME` between tabs. Its port to Go writes `filename:`, and rsign keeps the folders.
+    fn file_name(&self) -> Option<String> {
+        let comment = String::from_utf8_lossy(&self.comment.as_ref()?.0);
+        // A name may have spaces, so they part the fields only in a comment that was written by hand, without tabs.
+        let mut fields = comment.split(if comment.contains('\t') { '\t' } else { ' ' });
+        let path = fields.find_map(|field| field.strip_prefix("file:").or(field.strip_prefix("filename:")))?;
+        path.rsplit(['/', '\\']).next().filter(|name| !name.is_empty()).map(str::to_owned)
     }
 }
 
