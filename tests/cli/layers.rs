@@ -43,6 +43,33 @@ fn no_module_uses_a_later_one() {
     }
 }
 
+/// A file of `gather/download` may use only those before it.
+const DOWNLOAD_FILES: [&str; 12] =
+    ["judged", "list", "folder", "named", "download", "exempt", "compare", "ways", "advice", "chains", "report", "mod"];
+
+#[test]
+fn no_file_of_a_download_uses_a_later_one() {
+    let rank = |file: &str| DOWNLOAD_FILES.iter().position(|known| *known == file);
+    let mut seen = 0;
+    for (_, name, code) in sources() {
+        let Some(file) = name.strip_prefix("gather/download/").and_then(|file| file.strip_suffix(".rs")) else {
+            continue;
+        };
+        let own = rank(file).unwrap_or_else(|| panic!("{name} has no place in the order"));
+        seen += 1;
+        for rest in code.split("super::").skip(1).chain(code.split("gather::download").skip(1)) {
+            let (group, is_group) = rest.strip_prefix('{').map_or((rest, false), |group| (group, true));
+            let paths = group.split(';').next().unwrap().split(',').take(if is_group { usize::MAX } else { 1 });
+            for path in paths {
+                // What is no file is an item of `mod.rs`, which comes last.
+                let used = path.trim().split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap();
+                assert!(rank(used).is_some_and(|used| used < own), "{name} uses `{used}`");
+            }
+        }
+    }
+    assert_eq!(seen, DOWNLOAD_FILES.len());
+}
+
 #[test]
 fn only_sources_open_files_and_only_the_command_line_meets_the_process() {
     let homes = [

@@ -3,8 +3,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use super::judged::Notes;
 use super::list::List;
-use super::report::Report;
 use crate::formats::bundle::Bundle;
 use crate::formats::bundle::manifest::MANIFEST_NAME;
 use crate::formats::checksums::{self, Line, names};
@@ -13,7 +13,7 @@ use crate::gather::signatures::{self, FileNames, Found, MOST_COMPANIONS_OF_OTHER
 use crate::gather::{Gatherer, further_signatures, trust};
 use crate::model::{Clean, Code, Finding, quote};
 use crate::read::{Loader, ScanMode};
-use crate::source::{Member, ReadError, Root, SafePath};
+use crate::source::{Member, ReadError, Root, SafePath, Target};
 use crate::trust::{Attempt, Context, Source};
 use crate::util::digest::{Digest, Hasher};
 use crate::util::limits;
@@ -38,13 +38,16 @@ pub fn context(gatherer: &Gatherer<'_>) -> Context {
     Context { expected_commit: gatherer.expect.commit.clone(), ..Context::default() }
 }
 
+pub fn root_at(folder: &Path) -> Result<Root, ReadError> {
+    Ok(Target::folder(if folder.as_os_str().is_empty() { Path::new(".") } else { folder })?.root)
+}
+
 impl<'p> Folder<'p> {
-    pub fn open(
-        root: Root,
-        path: &Path,
-        gatherer: &'p Gatherer<'_>,
-        report: &mut Report<'_>,
-    ) -> Result<Self, ReadError> {
+    pub fn at(path: &Path, gatherer: &'p Gatherer<'_>, notes: &mut Notes) -> Result<Self, ReadError> {
+        Self::open(root_at(path)?, path, gatherer, notes)
+    }
+
+    pub fn open(root: Root, path: &Path, gatherer: &'p Gatherer<'_>, notes: &mut Notes) -> Result<Self, ReadError> {
         let members = root.list(&SafePath::root())?;
         let path = path.components().filter(|part| *part != Component::CurDir).collect();
         let names = FileNames::of(&members);
@@ -60,7 +63,7 @@ impl<'p> Folder<'p> {
         };
         let (wanted, left_out) = folder.names.attestations();
         if left_out > 0 {
-            report.ledger.skipped(format!("{} named for other files", count(left_out, "attestation")));
+            notes.ledger.skipped(format!("{} named for other files", count(left_out, "attestation")));
         }
         folder.attestations = folder.read_signatures(&wanted, gatherer);
         Ok(folder)
@@ -83,7 +86,7 @@ impl<'p> Folder<'p> {
     }
 
     /// Reads the lists that may be about any file here.
-    pub fn with_lists(mut self, gatherer: &Gatherer<'_>, report: &mut Report<'_>) -> Self {
+    pub fn with_lists(mut self, gatherer: &Gatherer<'_>, notes: &mut Notes) -> Self {
         let candidates = self
             .names
             .all()
@@ -92,17 +95,17 @@ impl<'p> Folder<'p> {
         if companions.len() <= MOST_COMPANIONS_OF_OTHERS {
             wanted.extend(companions);
         } else {
-            report.ledger.skipped("what checksum files that are named for one file say of the others");
+            notes.ledger.skipped("what checksum files that are named for one file say of the others");
         }
         let mut lists = self.read_lists(&wanted, gatherer).unwrap_or_else(|finding| {
-            report.findings.push(*finding);
+            notes.findings.push(*finding);
             Vec::new()
         });
         self.named_like_lists = wanted.into_iter().take(MOST_COMPANIONS_OF_OTHERS).map(str::to_owned).collect();
         if self.names.has(MANIFEST_NAME) {
             let manifest = self.read_manifest(gatherer);
             self.has_manifest = manifest.as_ref().is_some_and(|(_, is_whole)| *is_whole);
-            report.ledger.skipped(format!(
+            notes.ledger.skipped(format!(
                 "the reports in {}, which `evidence verify` judges",
                 quote(&self.shown(MANIFEST_NAME))
             ));

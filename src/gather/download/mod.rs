@@ -9,22 +9,24 @@ mod compare;
 mod download;
 mod exempt;
 mod folder;
+mod judged;
 mod list;
 mod named;
 mod report;
+mod ways;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use self::chains::Judged;
 use self::download::Download;
-use self::folder::Folder;
+use self::folder::{Folder, root_at};
+use self::judged::Judged;
 use self::named::Named;
 use self::report::Report;
 use crate::gather::{Evidence, Gatherer};
 use crate::model::{Clean, Code, Finding, quote};
 use crate::read::paths;
-use crate::source::{Kind, Member, ReadError, Root, SafePath, Target, host};
+use crate::source::{Kind, Member, ReadError, Root, SafePath, host};
 use crate::util::digest::{Algorithm, Digest};
 use crate::util::limits;
 use crate::util::parallel::{self, Slots};
@@ -55,7 +57,7 @@ pub fn gather(
     gatherer: &Gatherer<'_>,
 ) -> Evidence {
     let mut report = Report::new(gatherer);
-    let named = Named::load(signatures, checksums, gatherer, &mut report);
+    let named = Named::load(signatures, checksums, gatherer, &mut report.notes);
     let mut folders = HashMap::new();
     for artifact in artifacts {
         let result = match artifact {
@@ -81,10 +83,6 @@ fn split(path: &Path) -> Result<(&Path, SafePath), ReadError> {
     Ok((path.parent().unwrap_or(Path::new("")), name.ok_or_else(never)?))
 }
 
-fn open(folder: &Path) -> Result<Root, ReadError> {
-    Ok(Target::folder(if folder.as_os_str().is_empty() { Path::new(".") } else { folder })?.root)
-}
-
 /// A link that the caller typed is followed, but what speaks of the file is looked for beside the link.
 fn verify_file<'p>(
     path: &Path,
@@ -96,9 +94,9 @@ fn verify_file<'p>(
     let (parent, name) = split(path)?;
     let real = host::real_path(path).ok_or(ReadError::Missing)?;
     let (real_parent, real_name) = split(&real)?;
-    let real_root = open(real_parent)?;
+    let real_root = root_at(real_parent)?;
     if !folders.contains_key(parent) {
-        let folder = Folder::open(open(parent)?, parent, gatherer, report)?.with_lists(gatherer, report);
+        let folder = Folder::at(parent, gatherer, &mut report.notes)?.with_lists(gatherer, &mut report.notes);
         folders.insert(parent.to_owned(), folder);
     }
     if let Some(folder) = folders.get(parent) {
@@ -115,7 +113,7 @@ fn verify_tree(
     report: &mut Report<'_>,
 ) -> Result<(), ReadError> {
     let before = report.artifact_count();
-    verify_folder(open(path)?, path, &[], named, gatherer, report)?;
+    verify_folder(root_at(path)?, path, &[], named, gatherer, report)?;
     if report.artifact_count() == before {
         let name = Clean::typed_path(path).reopen();
         let message = format!("nothing was verified: {} holds no file but lists, signatures and keys", quote(&name));
@@ -134,7 +132,7 @@ fn verify_folder(
     report: &mut Report<'_>,
 ) -> Result<(), ReadError> {
     limits::NESTING.check(above.len())?;
-    let folder = Folder::open(root, path, gatherer, report)?.with_lists(gatherer, report);
+    let folder = Folder::open(root, path, gatherer, &mut report.notes)?.with_lists(gatherer, &mut report.notes);
     limits::ENTRIES.check(report.artifact_count() + folder.members.len())?;
     let folders = [above, &[&folder]].concat();
     let (subfolders, files): (Vec<_>, Vec<_>) = folder.members.iter().partition(|member| member.kind == Kind::Folder);

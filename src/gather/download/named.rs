@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::folder::Folder;
+use super::judged::Notes;
 use super::list::List;
-use super::report::Report;
 use crate::gather::Gatherer;
 use crate::gather::signatures::Found;
 use crate::model::{Clean, Code, Finding, quote};
@@ -21,24 +21,19 @@ pub struct Named<'p> {
 
 impl<'p> Named<'p> {
     /// A file that cannot be used is an error, whatever else is found.
-    pub fn load(
-        signatures: &[PathBuf],
-        checksums: &[PathBuf],
-        gatherer: &'p Gatherer<'_>,
-        report: &mut Report<'_>,
-    ) -> Self {
+    pub fn load(signatures: &[PathBuf], checksums: &[PathBuf], gatherer: &'p Gatherer<'_>, notes: &mut Notes) -> Self {
         let mut named = Self { signatures: Vec::new(), lists: Vec::new() };
         for (path, loaded) in signatures.iter().zip(gatherer.signatures) {
             let file = LoadedFile { name: Clean::typed_path(path).reopen(), bytes: loaded.bytes.clone() };
             let found = Found::named(&file, &gatherer.trust);
-            report.ledger.also_done(format!("--signature: {}", quote(&found.path)));
+            notes.ledger.also_done(format!("--signature: {}", quote(&found.path)));
             if let Some(error @ (SignatureError::Damaged(_) | SignatureError::Limit(_))) = found.file.only_error() {
                 let finding = Finding::new(error.code(), format!("the signature is refused: {error}"));
-                report.findings.push(finding.in_file(&found.path));
+                notes.findings.push(finding.in_file(&found.path));
             }
             // A clear-signed list is a signature too, and people name it as one.
             let is_list =
-                found.file.has_message() && file.bytes.is_ok_and(|bytes| named.add_list(path, bytes, gatherer, report));
+                found.file.has_message() && file.bytes.is_ok_and(|bytes| named.add_list(path, bytes, gatherer, notes));
             if !is_list {
                 named.signatures.push(found);
             }
@@ -46,27 +41,27 @@ impl<'p> Named<'p> {
         for path in checksums {
             let name = Clean::typed_path(path).reopen();
             match host::read_within(path, limits::SIGNED_BYTES)
-                .map(|bytes| named.add_list(path, bytes, gatherer, report))
+                .map(|bytes| named.add_list(path, bytes, gatherer, notes))
             {
-                Ok(true) => report.ledger.also_done(format!("--checksums: {}", quote(&name))),
+                Ok(true) => notes.ledger.also_done(format!("--checksums: {}", quote(&name))),
                 Ok(false) => {
                     let finding = Finding::new(Code::ChecksumListEmpty, format!("{} holds no checksum", quote(&name)));
-                    report.findings.push(finding.in_file(name).unwaivable());
+                    notes.findings.push(finding.in_file(name).unwaivable());
                 }
-                Err(error) => report.findings.push(paths::ENTRY.refuse(&name, &error).unwaivable()),
+                Err(error) => notes.findings.push(paths::ENTRY.refuse(&name, &error).unwaivable()),
             }
         }
         named
     }
 
     /// Whether the bytes are a list.
-    fn add_list(&mut self, path: &Path, bytes: Vec<u8>, gatherer: &'p Gatherer<'_>, report: &mut Report<'_>) -> bool {
+    fn add_list(&mut self, path: &Path, bytes: Vec<u8>, gatherer: &'p Gatherer<'_>, notes: &mut Notes) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let Some(list) = List::parse(&name, Clean::typed_path(path).reopen(), bytes) else { return false };
         let parent = path.parent().unwrap_or(Path::new(""));
-        let folder = super::open(parent).and_then(|root| Folder::open(root, parent, gatherer, report));
+        let folder = Folder::at(parent, gatherer, notes);
         if let Err(error) = &folder {
-            report.ledger.skipped(format!("the signatures beside {}, whose folder {error}", quote(&list.path)));
+            notes.ledger.skipped(format!("the signatures beside {}, whose folder {error}", quote(&list.path)));
         }
         self.lists.push((list, folder.ok()));
         true

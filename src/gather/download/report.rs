@@ -6,11 +6,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::advice;
-use super::chains::{Judged, Link};
+use super::judged::{Judged, Link, Notes};
 use crate::gather::{Evidence, Gatherer, Part, trust};
-use crate::model::{
-    Check, Code, Entry, Extent, Finding, Findings, Ledger, Outcome, SignatureCheck, Status, Table, quote,
-};
+use crate::model::{Check, Code, Entry, Extent, Finding, Findings, Outcome, SignatureCheck, Status, Table, quote};
 use crate::util::digest::{Algorithm, Digest};
 use crate::util::text::count;
 use crate::util::time;
@@ -20,16 +18,14 @@ const MAX_SHOWN: usize = 20;
 
 pub struct Report<'a> {
     gatherer: &'a Gatherer<'a>,
-    pub ledger: Ledger,
-    /// About the run, and not about one file.
-    pub findings: Vec<Finding>,
+    pub notes: Notes,
     artifacts: Vec<Judged>,
     exempt: Vec<(String, &'static str)>,
 }
 
 impl<'a> Report<'a> {
     pub fn new(gatherer: &'a Gatherer<'a>) -> Self {
-        Self { gatherer, ledger: Ledger::default(), findings: Vec::new(), artifacts: Vec::new(), exempt: Vec::new() }
+        Self { gatherer, notes: Notes::default(), artifacts: Vec::new(), exempt: Vec::new() }
     }
 
     pub fn artifact_count(&self) -> usize {
@@ -46,7 +42,7 @@ impl<'a> Report<'a> {
     pub fn close(mut self) -> Evidence {
         self.check_named_signatures();
         let mut outcome = Outcome { format: "artifact", signature: self.record_trust(), ..Outcome::default() };
-        let Self { gatherer: _, mut ledger, findings, artifacts, exempt } = self;
+        let Self { gatherer: _, notes: Notes { mut ledger, findings }, artifacts, exempt } = self;
 
         // One bad signature on a list would otherwise be reported for each of its files.
         let (mut seen, mut distinct) = (HashSet::new(), Findings::default());
@@ -79,50 +75,50 @@ impl<'a> Report<'a> {
             *fits_any.entry(path).or_default() |= fits;
         }
         for (path, _) in fits_any.into_iter().filter(|(_, fits)| !fits) {
-            self.findings.push(advice::mismatch(path));
+            self.notes.findings.push(advice::mismatch(path));
         }
     }
 
     /// Writes into the ledger what holds for all the files.
     fn record_trust(&mut self) -> SignatureCheck {
-        let (gatherer, artifacts) = (self.gatherer, &self.artifacts);
+        let Self { gatherer, notes: Notes { ledger, findings }, artifacts, .. } = self;
         let files = count(artifacts.len(), "file");
         if gatherer.allow_unsigned {
-            self.ledger.also_done(format!("a strong digest of {files}"));
-            self.ledger.skipped("who made this: nobody is trusted (--allow-unsigned)");
+            ledger.also_done(format!("a strong digest of {files}"));
+            ledger.skipped("who made this: nobody is trusted (--allow-unsigned)");
             return SignatureCheck::NotChecked;
         }
         // Beside a file that could not be read, advice on its signature would only mislead.
         if gatherer.trust.trusts_nobody()
             && (artifacts.is_empty() || artifacts.iter().any(|judged| !judged.digests.is_empty()))
         {
-            self.findings.push(nobody_is_trusted(artifacts));
+            findings.push(nobody_is_trusted(artifacts));
         }
         let has_only_expired = artifacts.iter().all(|judged| judged.has_only_expired || !judged.chain.is_empty());
         if !has_only_expired {
-            self.ledger.abandon();
-            return trust::record_refusal(false, &gatherer.trust, &mut self.ledger);
+            ledger.abandon();
+            return trust::record_refusal(false, &gatherer.trust, ledger);
         }
         if let Some(commit) = &gatherer.expect.commit {
-            self.ledger.done(Check::Commit, format!("{}: {}", Check::Commit, quote(commit)));
+            ledger.done(Check::Commit, format!("{}: {}", Check::Commit, quote(commit)));
         }
         for judged in artifacts.iter().filter(|_| gatherer.trust.requires_provenance()) {
             match &judged.builder {
-                Some(builder) => self.ledger.done(Check::Builder, format!("the provenance, signed by {builder}")),
-                None => self.ledger.blocked(Check::Builder),
+                Some(builder) => ledger.done(Check::Builder, format!("the provenance, signed by {builder}")),
+                None => ledger.blocked(Check::Builder),
             }
         }
         if artifacts.iter().any(|judged| judged.chain.is_empty()) {
-            return trust::record_refusal(true, &gatherer.trust, &mut self.ledger);
+            return trust::record_refusal(true, &gatherer.trust, ledger);
         }
-        self.ledger.also_done(format!("the chain from {files} to the signer"));
+        ledger.also_done(format!("the chain from {files} to the signer"));
         if artifacts.iter().any(|judged| judged.has_ignored_signatures) {
-            self.ledger.skipped(trust::IGNORED);
+            ledger.skipped(trust::IGNORED);
         }
         let mut seen = HashSet::new();
         let signers = artifacts.iter().flat_map(|judged| &judged.chain).filter_map(|link| link.signer.as_ref());
         let signers = signers.filter(|signer| seen.insert((signer.scheme, &signer.id))).cloned().collect();
-        trust::record_signers(signers, &gatherer.trust, &mut self.ledger)
+        trust::record_signers(signers, &gatherer.trust, ledger)
     }
 }
 

@@ -1,0 +1,115 @@
+//! Collects the signatures that speak of one file, and leaves out those that are meant for other bytes.
+
+use std::collections::HashSet;
+
+use super::compare::Covering;
+use super::download::Download;
+use super::folder;
+use super::judged::Judged;
+use super::named::Named;
+use crate::gather::Gatherer;
+use crate::model::quote;
+use crate::trust::{Attempt, SignatureError, Source, names};
+use crate::util::text::nfc;
+
+/// A signature, and the way to it from the file.
+pub struct Way {
+    pub attempt: Attempt,
+    pub list: Option<String>,
+    /// What the list or the attestation calls the file, if that is not its name.
+    pub other_name: Option<String>,
+}
+
+/// Every signature that speaks of the file, directly or through a list. Those that know it by its name come first.
+pub fn all(
+    download: &Download<'_>,
+    direct: Vec<Attempt>,
+    covering: &[Covering<'_>],
+    named: &Named<'_>,
+    gatherer: &Gatherer<'_>,
+    judged: &mut Judged,
+) -> Vec<Way> {
+    let mut ways = Vec::new();
+    for attempt in direct {
+        let names = attempt.result.as_ref().map_or(&[][..], |signer| signer.subject_names());
+        let other_name = download.place().and_then(|(_, name)| other_subject_name(names, name));
+        ways.push(Way { attempt, list: None, other_name });
+    }
+    ways.extend(signature_of_uncompressed(download).map(|attempt| Way { attempt, list: None, other_name: None }));
+    for Covering { nearby, other_name } in covering {
+        for attempt in folder::attempts_of(nearby.list, nearby.folder, &named.signatures, gatherer) {
+            ways.push(Way {
+                attempt: attempt.clone(),
+                list: Some(nearby.list.path.clone()),
+                other_name: other_name.clone(),
+            });
+        }
+    }
+    ways.retain(|way| !matches!(way.attempt.result, Err(SignatureError::NoSuchSubject)));
+
+    // A named signature has been tried on the file and on each list, and can be meant for only one of them, or for
+    // another file of this run. That it fits none is noticed when the run ends.
+    let is_miss = |attempt: &Attempt| attempt.result.as_ref().is_err_and(SignatureError::is_for_other_bytes);
+    let of_caller = || ways.iter().map(|way| &way.attempt).filter(|attempt| attempt.source == Source::Caller);
+    let fitting: HashSet<_> =
+        of_caller().filter(|attempt| !is_miss(attempt)).map(|attempt| attempt.path.clone()).collect();
+    judged.named_signatures.extend(fitting.iter().map(|path| (path.clone(), true)));
+    ways.retain(|Way { attempt, .. }| {
+        !(attempt.source == Source::Caller && is_miss(attempt) && fitting.contains(&attempt.path))
+    });
+    // One that is a list's need not also be tried on a digest, which some schemes cannot check.
+    let over_lists = ways.iter().filter(|way| way.list.is_some() && way.attempt.result.is_ok());
+    let over_lists: HashSet<_> = over_lists.map(|way| way.attempt.path.clone()).collect();
+    ways.retain(|Way { attempt, list, .. }| {
+        list.is_some()
+            || !matches!(attempt.result, Err(SignatureError::Unsupported(_)))
+            || !over_lists.contains(&attempt.path)
+    });
+    for Way { attempt, .. } in &mut ways {
+        if attempt.source == Source::Caller && matches!(attempt.result, Err(SignatureError::Mismatch)) {
+            judged.named_signatures.push((attempt.path.clone(), false));
+            attempt.result = Err(SignatureError::Unverified(SignatureError::Mismatch.to_string()));
+        }
+    }
+    // An attestation that is named for another file is most likely not about this one, so its size must not fail it.
+    for Way { attempt, .. } in ways.iter_mut().filter(|way| way.attempt.source == Source::Beside) {
+        if let (Err(SignatureError::Limit(limit)), Some(stem)) =
+            (&attempt.result, names::attestation_stem(&attempt.path))
+            && stem != download.path
+        {
+            attempt.result = Err(SignatureError::Unsupported(format!("it {limit}, and was not read")));
+        }
+    }
+    ways.sort_by_key(|way| way.other_name.is_some());
+    ways
+}
+
+/// A subject's name may also be a package's URL, or a placeholder. Only a file's name can differ from the file's.
+fn other_subject_name(names: &[String], own: &str) -> Option<String> {
+    let differs = |name: &String| {
+        !name.contains(':')
+            && name.len() > 1
+            && name.rsplit(['/', '\\']).next().is_some_and(|last| nfc(last) != nfc(own))
+    };
+    if names.iter().all(differs) { names.first().cloned() } else { None }
+}
+
+/// kernel.org signs `linux.tar`, and publishes `linux.tar.xz`.
+fn signature_of_uncompressed(download: &Download<'_>) -> Option<Attempt> {
+    let (folder, name) = download.place()?;
+    let (tar, _) =
+        name.rsplit_once('.').filter(|(tar, ending)| tar.ends_with(".tar") && !names::is_signature_ending(ending))?;
+    let signature = format!("{tar}.sign");
+    if !folder.names.has(&signature) {
+        return None;
+    }
+    let why = format!("it signs the uncompressed {}. Decompress the file, and verify that", quote(tar));
+    let result = Err(SignatureError::Unsupported(why));
+    Some(Attempt {
+        path: folder.shown(&signature),
+        source: Source::Beside,
+        context: Default::default(),
+        claim: None,
+        result,
+    })
+}
