@@ -88,6 +88,8 @@ pub struct Options<'a> {
     subjects: Vec<Subject>,
     signatures: Vec<LoadedFile>,
     pub repository: Result<Option<Repository>, Rejection>,
+    /// The name under which the caller says that a download was published.
+    pub published_name: Option<&'a str>,
 }
 
 impl std::ops::Deref for Options<'_> {
@@ -106,6 +108,7 @@ impl<'a> Options<'a> {
             subjects: subjects.iter().map(|path| Subject::open(path)).collect(),
             signatures: signatures.iter().map(|path| LoadedFile::read_within(path, limits::SIGNATURE_BYTES)).collect(),
             repository: repository.as_deref().map(gather::open_repository).transpose(),
+            published_name: None,
         }
     }
 
@@ -266,6 +269,7 @@ impl<'a> Options<'a> {
             ("ignore-missing", self.read.ignore_missing.into()),
             ("no-replay", (self.read.replay == Some(false)).into()),
             ("kind", json!(self.read.kind)),
+            ("name", json!(self.published_name)),
             ("trust", json!(adds_signers.then(|| self.trust.terms()))),
         ];
         let flags: Vec<(_, Value)> =

@@ -10,20 +10,28 @@ use crate::gather::download::Artifact;
 #[must_use]
 pub struct Download {
     pub(crate) artifacts: Vec<Artifact>,
+    pub(crate) name: Option<String>,
     pub(crate) checksums: Vec<PathBuf>,
 }
 
 impl Download {
     /// A file, or a folder of them. Its signatures, attestations and checksum lists are looked for beside it.
     pub fn file(path: impl AsRef<Path>) -> Self {
-        Self { artifacts: vec![Artifact::Path(path.as_ref().to_owned())], checksums: Vec::new() }
+        Self { artifacts: vec![Artifact::Path(path.as_ref().to_owned())], name: None, checksums: Vec::new() }
     }
 
     /// A file that is known only by its digest, written as `sha256:HEX` or `sha512:HEX`. Nothing lies beside it, so name
     /// its list with [`checksums`](Self::checksums) or its signature with [`Verifier::signature`](super::Verifier::signature).
     pub fn digest(digest: &str) -> Result<Self, Error> {
         let artifact = Artifact::of_digest(digest).ok_or_else(|| Error::new(Artifact::DIGEST_FORMS))?;
-        Ok(Self { artifacts: vec![artifact], checksums: Vec::new() })
+        Ok(Self { artifacts: vec![artifact], name: None, checksums: Vec::new() })
+    }
+
+    /// The name under which a renamed file was published, as `--name`. Only that name then counts. A folder with a name
+    /// is rejected.
+    pub fn name(mut self, name: impl Into<String>) -> Self {
+        self.name = Some(name.into());
+        self
     }
 
     /// Adds a checksum list to those that lie beside the file.

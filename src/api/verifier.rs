@@ -229,8 +229,10 @@ impl Verifier {
 
     /// Verifies that a download is the file that its publisher signed, as `evidence verify-artifact` does.
     pub fn verify_download(&self, download: &Download) -> Report {
-        let (run, signatures) = (self.run(Job::Download), &self.settings.paths.signatures);
-        let evidence = download::gather(&download.artifacts, signatures, &download.checksums, &run.gatherer());
+        let Download { artifacts, name, checksums } = download;
+        let (mut run, signatures) = (self.run(Job::Download), &self.settings.paths.signatures);
+        run.options.published_name = name.as_deref();
+        let evidence = download::gather(artifacts, run.options.published_name, signatures, checksums, &run.gatherer());
         self.report(run.verdict(evidence), false)
     }
 

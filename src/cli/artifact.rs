@@ -10,7 +10,7 @@ use super::args::{self, TrustArgs};
 use super::output::{CliError, Exit};
 use super::output_args::OutputArgs;
 use crate::api::{Download, Verifier};
-use crate::gather::download::Artifact;
+use crate::gather::download::{self, Artifact};
 use crate::util::digest::Algorithm;
 
 #[derive(Args)]
@@ -18,6 +18,9 @@ pub struct VerifyArtifact {
     /// A downloaded file, a folder of them, sha256:HEX or sha512:HEX
     #[arg(required = true, value_name = "FILE", value_parser = OsStringValueParser::new().try_map(artifact))]
     artifacts: Vec<Artifact>,
+    /// The name under which a renamed file was published
+    #[arg(long, value_name = "NAME")]
+    name: Option<String>,
     /// A signature or an attestation, besides those that lie beside the file
     #[arg(long, value_name = "FILE")]
     signature: Vec<PathBuf>,
@@ -53,14 +56,27 @@ fn artifact(typed: OsString) -> Result<Artifact, String> {
 
 impl VerifyArtifact {
     pub fn run(self) -> Result<Exit, CliError> {
-        let Self { artifacts, signature, checksums, expect_commit, allow_unsigned, strict, trust_args, output_args } =
-            self;
+        let Self {
+            artifacts,
+            name,
+            signature,
+            checksums,
+            expect_commit,
+            allow_unsigned,
+            strict,
+            trust_args,
+            output_args,
+        } = self;
+        if let Some(name) = &name {
+            download::check_name(name, &artifacts).map_err(|why| CliError::Usage(why.into()))?;
+        }
         let mut verifier = trust_args.verifier()?;
         args::check_allow_unsigned(allow_unsigned, &verifier)?;
         verifier = signature.iter().fold(verifier, Verifier::signature).allow_unsigned(allow_unsigned).strict(strict);
         if let Some(commit) = &expect_commit {
             verifier = verifier.expect_commit(commit);
         }
-        output_args.print_report(verifier, |verifier| verifier.verify_download(&Download { artifacts, checksums }))
+        output_args
+            .print_report(verifier, |verifier| verifier.verify_download(&Download { artifacts, name, checksums }))
     }
 }

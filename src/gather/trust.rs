@@ -12,6 +12,7 @@ use crate::trust::{self, Attempt, Context, Decision, Role, SignatureError, Signa
 use crate::util::digest::Digest;
 
 pub const IGNORED: &str = "further signatures, which no trusted signer is known to have made";
+pub const ANY_REF: &str = "which ref was built: without --source-ref, a build of any branch will do";
 const DETACHED_HELP: &str = "Put its signature beside it, as NAME.sig or NAME.asc, or name that with --signature FILE.";
 
 /// `loader` reads the signatures that lie beside a list. It gives the paths of those that count.
@@ -150,13 +151,16 @@ fn names_beside(file: &SignedFile<'_>, root: &Root) -> Result<FileNames, Box<Fin
 
 /// Gives the paths of the signatures that count. `help` says how the target could get a signature.
 fn decide(attempts: &[Attempt], help: &str, gatherer: &Gatherer<'_>, evidence: &mut Evidence) -> Vec<String> {
-    let Decision { trusted, findings, has_only_expired, ignored } =
+    let Decision { trusted, findings, has_only_expired, ignored, accepts_any_ref } =
         trust::decide(attempts, Role::Release, &gatherer.trust);
     for finding in findings {
         evidence.findings.push(if finding.code == Code::SignatureRequired { finding.help(help) } else { finding });
     }
     if ignored > 0 {
         evidence.ledger.skipped(IGNORED);
+    }
+    if accepts_any_ref {
+        evidence.ledger.skipped(ANY_REF);
     }
     let Some(trusted) = trusted else {
         evidence.outcome.signature = record_refusal(has_only_expired, &gatherer.trust, &mut evidence.ledger);

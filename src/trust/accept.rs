@@ -27,6 +27,8 @@ pub(super) struct Accepted {
     /// Why the caller's trust in the signer is not valid now, although all else holds.
     pub expired: Option<String>,
     pub warning: Option<(Code, String)>,
+    /// Whether it is a build that would count whichever ref it was of.
+    pub accepts_any_ref: bool,
 }
 
 /// One signer, and all that is needed to judge them.
@@ -54,6 +56,9 @@ impl Candidate<'_> {
                 Err(why) => refusal = why,
             }
         }
+        let accepts_any_ref = self.signer.certificate().is_some_and(|certificate| certificate.repository.is_some())
+            && self.policy.settings.narrowing.source_ref.is_none()
+            && fitting.iter().any(|(entry, _)| entry.narrowing.source_ref.is_none());
         let best = fitting.into_iter().min_by_key(|(entry, expired)| (expired.is_some(), entry.name.is_none()));
         let (entry, expired) = best.ok_or(refusal)?;
         self.check_narrowing(&self.policy.settings.narrowing)?;
@@ -70,6 +75,7 @@ impl Candidate<'_> {
             people: people.collect(),
             expired,
             warning: self.signer.warning.clone(),
+            accepts_any_ref,
         })
     }
 

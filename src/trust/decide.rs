@@ -19,6 +19,18 @@ pub struct Attempt {
     pub result: Result<Signer, SignatureError>,
 }
 
+impl Attempt {
+    /// Whether it holds and the caller trusts its signer, in either role, now or at another time.
+    pub fn is_trusted(&self, policy: &TrustPolicy) -> bool {
+        [Role::Release, Role::Build].into_iter().any(|role| self.accept(role, policy).is_ok())
+    }
+
+    fn accept(&self, role: Role, policy: &TrustPolicy) -> Result<Accepted, SignatureError> {
+        let signer = self.result.as_ref().map_err(SignatureError::clone)?;
+        Candidate { signer, context: &self.context, role, policy }.accept()
+    }
+}
+
 /// How a signature was come by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
@@ -50,13 +62,14 @@ pub struct Decision {
     pub has_only_expired: bool,
     /// The signatures that did no harm although they did not count, such as a stranger's.
     pub ignored: usize,
+    /// Whether a build counts whose ref nothing has narrowed.
+    pub accepts_any_ref: bool,
 }
 
 pub fn decide(attempts: &[Attempt], role: Role, policy: &TrustPolicy) -> Decision {
     let (mut accepted, mut refused) = (Vec::new(), Vec::new());
     for (number, attempt) in attempts.iter().enumerate() {
-        let accept = |signer| Candidate { signer, context: &attempt.context, role, policy }.accept();
-        match attempt.result.as_ref().map_err(SignatureError::clone).and_then(accept) {
+        match attempt.accept(role, policy) {
             Ok(signer) => accepted.push((number, attempt, signer)),
             Err(error) => refused.push((attempt, error)),
         }
@@ -98,6 +111,7 @@ pub fn decide(attempts: &[Attempt], role: Role, policy: &TrustPolicy) -> Decisio
     }
     decision.has_only_expired = is_enough_at_some_time && !is_enough && !is_spoiled;
     if is_enough && !is_spoiled {
+        decision.accepts_any_ref = all().any(|(_, signer)| signer.accepts_any_ref && signer.expired.is_none());
         decision.trusted = Some(Trusted(valid));
     }
     decision

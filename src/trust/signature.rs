@@ -154,7 +154,13 @@ impl<'p> SignatureFile<'p> {
     /// Whether a statement in the file has a subject with these digests, and does not say that it failed. It says
     /// nothing of who made the statement.
     pub fn has_subject(&self, digests: &[Digest]) -> bool {
-        self.statements().any(|statement| !statement.says_failed && statement.names_of(digests).is_some())
+        !self.subject_names(digests).is_empty()
+    }
+
+    /// The names of such subjects.
+    pub fn subject_names(&self, digests: &[Digest]) -> Vec<String> {
+        let passing = self.statements().filter(|statement| !statement.says_failed);
+        passing.filter_map(|statement| statement.names_of(digests)).flatten().collect()
     }
 
     /// Begins to check the signatures against bytes that are yet to come.

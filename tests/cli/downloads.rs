@@ -158,17 +158,216 @@ fn only_a_signed_strong_digest_is_a_link() {
 }
 
 #[test]
-fn another_name_warns_but_a_digest_has_none() {
+fn another_name_fails_but_a_digest_has_none() {
     let scratch = release();
-    scratch.cp("d/app", "d/app (1)").cp("d/app", "d/renamed").cp("d/app", "d/absent");
-    scratch.artifact(&format!("d/renamed {KEY}")).codes(&[]).warns(RENAMED).says("under the name `app`");
-    scratch.artifact("d/renamed --allow-unsigned --strict").codes(RENAMED);
+    scratch.cp("d/app", "d/my-app").cp("d/app", "d/renamed").cp("d/app", "d/absent");
+    for file in ["d/renamed", "d/my-app"] {
+        scratch.artifact(&format!("{file} {KEY}")).codes(RENAMED).says("under the name `app`").says("--name NAME");
+        scratch.artifact(&format!("{file} --allow-unsigned")).codes(RENAMED);
+    }
+    scratch.write("p.toml", crate::waivers::waiver(RENAMED[0], None));
+    scratch.artifact(&format!("d/renamed {KEY} --policy p.toml")).codes(&[]);
+    scratch.artifact("d/renamed --trust key-1.pub --threshold 2 --policy p.toml").exits(1);
     scratch.artifact(&format!("d/absent {KEY}")).codes(CHANGED);
     scratch.artifact(&format!("sha256:{} --checksums d/SHA256SUMS {KEY} --strict", sha256(b"app"))).codes(&[]);
     scratch.artifact(&format!("sha256:{} --checksums d/SHA256SUMS {KEY}", sha256(b"other"))).codes(NOT_COVERED);
     scratch.write_signed("d/renamed.sha256", &sha256(b"app")).artifact(&format!("d/renamed {KEY} --strict")).codes(&[]);
     scratch.write_signed("d/sums", &line("caf\u{e9}", "app")).cp("d/app", "d/cafe\u{301}");
     scratch.artifact(&format!("d/cafe\u{301} {KEY} --strict")).codes(&[]);
+}
+
+#[test]
+fn only_a_trusted_signer_lifts_the_name_that_a_trusted_list_gives() {
+    let scratch = release();
+    let run = |flags: &str| scratch.artifact(&format!("d/next {KEY} {flags}"));
+    // A plain signature has no name in it, and can be renamed with its file.
+    scratch.write_signed("d/next", "app");
+    run("").codes(RENAMED);
+    scratch.write("d/checksums.txt", line("next", "app"));
+    run("").codes(RENAMED);
+    scratch.write("d/checksums.txt.sig", scratch.ssh_signature(line("next", "app").as_bytes(), 2));
+    run("").codes(RENAMED);
+    run("--trust key-2.pub --strict").codes(&[]);
+
+    // A signer who knows it only under another name is not one of two.
+    scratch.remove("d/next.sig");
+    run("--trust key-2.pub --strict").codes(&[]);
+    run("--trust key-2.pub --threshold 2").codes(RENAMED);
+
+    scratch.write_signed("d/next", "app").remove("d/SHA256SUMS.sig");
+    run("--strict").codes(&[]);
+    scratch.remove("d/checksums.txt");
+    run("").codes(RENAMED);
+}
+
+#[test]
+fn a_line_fits_if_one_path_ends_with_the_other() {
+    for (lines, on_disk, codes) in [
+        (&[("2.0/app", "new")][..], "", &[][..]),
+        (&[("app", "new")], "", &[]),
+        (&[("/build/dist/2.0/app", "new")], "", &[]),
+        (&[(".\\2.0\\app", "new")], "", &[]),
+        (&[("a/2.0/app", "old"), ("b/2.0/app", "new")], "", &[]),
+        (&[("app", "old"), ("2.0/app", "new")], "", &[]),
+        (&[("1.0/app", "new")], "", RENAMED),
+        (&[("12.0/app", "new")], "", RENAMED),
+        (&[("0/app", "new")], "", RENAMED),
+        (&[("1.0/app", "old")], "", NOT_COVERED),
+        (&[("app", "old")], "", CHANGED),
+        (&[("2.0/app", "old"), ("app", "new"), ("dist/2.0/app", "new")], "", CHANGED),
+        (&[("app", "new")], "app", RENAMED),
+        (&[("app", "old")], "app", NOT_COVERED),
+        (&[("dist/2.0/app", "old")], "dist/2.0/app", NOT_COVERED),
+    ] {
+        let scratch = Scratch::new();
+        let list: String = lines.iter().map(|(path, content)| line(path, content)).collect();
+        scratch.write("d/2.0/app", "new").write_signed("d/SHA256SUMS", &list);
+        if !on_disk.is_empty() {
+            scratch.write(&format!("d/{on_disk}"), lines[0].1);
+        }
+        scratch.artifact(&format!("d {KEY}")).codes(codes).warns(&[]);
+        scratch.artifact(&format!("d/2.0/app --checksums d/SHA256SUMS {KEY}")).codes(codes);
+    }
+}
+
+#[test]
+fn a_namesake_on_disk_neither_accuses_a_signed_file_nor_hides_a_link() {
+    let scratch = Scratch::new();
+    scratch.write("d/amd64/Release", "part").write_signed("d/SHA256SUMS", &line("amd64/Release", "part"));
+    for content in ["whole", "part"] {
+        scratch.write_signed("d/Release", content).artifact(&format!("d {KEY} --strict")).codes(&[]);
+    }
+    scratch.shell("rm d/Release d/Release.sig; ln -s amd64/Release d/Release").exits(0);
+    scratch.artifact(&format!("d/Release {KEY} --strict")).codes(&[]);
+}
+
+#[test]
+fn a_list_lies_above_a_file_however_the_two_are_typed() {
+    let scratch = Scratch::new();
+    scratch.write_signed("d/SHA256SUMS", &(line("1.0/app", "old") + &line("2.0/app", "new")));
+    scratch.write("d/2.0/app", "old").write("elsewhere/app", "old");
+    let run = |file: &str, list: &str| scratch.artifact(&format!("{file} --checksums {list} {KEY}"));
+    let absolute = |name: &str| scratch.path(name).display().to_string();
+    for file in ["./d/2.0/app", "elsewhere/../d/2.0/app", &absolute("d/2.0/app")] {
+        for list in ["d/SHA256SUMS", "d/2.0/../SHA256SUMS", &absolute("d/SHA256SUMS")] {
+            run(file, list).codes(CHANGED);
+        }
+    }
+    for file in ["elsewhere/app", "d/../elsewhere/app"] {
+        run(file, "d/SHA256SUMS").codes(&[]);
+    }
+    run("elsewhere/app --name 1.0/app", "d/SHA256SUMS").codes(&[]);
+    run("elsewhere/app --name 2.0/app", "d/SHA256SUMS").codes(CHANGED);
+    scratch.shell("mv d/2.0 d/1.0; ln -s 1.0 d/2.0").exits(0);
+    run("d/2.0/app", &absolute("d/SHA256SUMS")).codes(CHANGED);
+}
+
+#[test]
+fn only_the_published_name_counts() {
+    let scratch = release();
+    scratch.cp("d/app", "d/saved").cp("d/app", "d/sub/app");
+    let digest = format!("sha256:{} --checksums d/SHA256SUMS", sha256(b"app"));
+    for target in ["d/saved", "d/app", "d/sub/app --checksums d/SHA256SUMS", &digest] {
+        let named = |name: &str| scratch.artifact(&format!("{target} {KEY} --name {name}"));
+        named("app").codes(&[]).warns(&[]).says("--name gives `app`");
+        named("absent").codes(CHANGED);
+        named("unlisted").codes(RENAMED).says("--name says `unlisted`");
+    }
+    for wrong in ["d/app d/saved --name app", "d --name app", "d/app --name=", "d/app --name app/"] {
+        scratch.artifact(&format!("{wrong} {KEY}")).exits(2).says("--name");
+    }
+
+    // What is named for the file is found by either name.
+    for beside in ["app", "saved"] {
+        let scratch = Scratch::new();
+        let run = || scratch.artifact(&format!("saved {KEY} --name app --strict"));
+        scratch.write("saved", "app").write(&format!("{beside}.sig"), scratch.ssh_signature(b"app", 1));
+        run().codes(&[]);
+        scratch.remove(&format!("{beside}.sig")).write_signed(&format!("{beside}.sha256"), &sha256(b"app"));
+        run().codes(&[]);
+        scratch.write_signed(&format!("{beside}.sha256"), &line("saved", "app"));
+        run().codes(RENAMED);
+    }
+}
+
+#[test]
+fn a_summarys_policy_digest_covers_the_published_name() {
+    let scratch = release();
+    scratch.write("p.toml", "[[trust]]\nkey = 'key-1.pub'");
+    let digest = |flags: &str| {
+        let run = scratch.run(&format!("evidence verify-artifact d/app --policy p.toml --format vsa {flags}"));
+        run.json()["predicate"]["policy"]["digest"]["sha256"].as_str().unwrap().to_owned()
+    };
+    assert_eq!(digest(""), sha256(&scratch.bytes("p.toml")));
+    assert_ne!(digest("--name app"), digest(""));
+    assert_ne!(digest("--name app"), digest("--name dist/app"));
+}
+
+/// Writes `NAME.minisig` in minisign's legacy form, and its key to `mini.pub`.
+fn minisign(scratch: &Scratch, name: &str, comment: &str) {
+    use ed25519_dalek::Signer;
+    let base64 = |bytes: &[u8]| base64::Engine::encode(&base64::engine::general_purpose::STANDARD, bytes);
+    let with_id = |bytes: &[u8]| base64(&[b"Ed12345678", bytes].concat());
+    let key = ed25519_dalek::SigningKey::from_bytes(&[7; 32]);
+    let signature = key.sign(&scratch.bytes(name)).to_bytes();
+    let of_comment = base64(&key.sign(&[&signature, comment.as_bytes()].concat()).to_bytes());
+    let text = format!("untrusted comment: x\n{}\ntrusted comment: {comment}\n{of_comment}\n", with_id(&signature));
+    scratch.write(&format!("{name}.minisig"), text);
+    scratch.write("mini.pub", format!("untrusted comment: x\n{}\n", with_id(key.verifying_key().as_bytes())));
+}
+
+#[test]
+fn a_minisign_comment_binds_the_name() {
+    let scratch = Scratch::new();
+    let run = |flags: &str| scratch.artifact(&format!("d/app-2 --trust mini.pub {flags}"));
+    scratch.write("d/app-2", "app");
+    for (comment, codes) in [
+        ("timestamp:1\tfile:app-2\thashed", &[][..]),
+        ("timestamp:1\tfile:dist/app-2", &[]),
+        ("release 1", &[]),
+        ("timestamp:1\tfile:app-2 beta\thashed", RENAMED),
+        ("timestamp:1\tfilename:app-1", RENAMED),
+        ("timestamp:1 file:app-1", RENAMED),
+    ] {
+        minisign(&scratch, "d/app-2", comment);
+        run("").codes(codes).warns(&[]);
+    }
+    run("--name app-1 --strict").codes(&[]);
+    scratch.write_signed("d/app-2", "app");
+    run(KEY).codes(RENAMED).says("`d/app-2.minisig` signs `d/app-2` under the name `app-1`");
+    scratch.artifact(&format!("d/app-2 {KEY} --strict")).codes(&[]);
+
+    // A list's own name matters only if nothing in the list names the file.
+    scratch.remove("d/app-2.sig").remove("d/app-2.minisig");
+    for (list, codes) in [(line("app-2", "app"), &[][..]), (sha256(b"app"), RENAMED)] {
+        minisign(scratch.write("d/app-2.sha256", list), "d/app-2.sha256", "file:app-1.sha256");
+        run("").codes(codes);
+        run("--name app-1").codes(if codes.is_empty() { RENAMED } else { &[] });
+    }
+}
+
+#[test]
+fn another_name_in_an_attestation_warns() {
+    for (subject, file, warnings) in [
+        ("dist/app-2.0.0.tgz", "app-2.0.0.tgz", &[][..]),
+        ("app-1.0.0.tgz", "app-2.0.0.tgz", RENAMED),
+        ("https://example.org/app-1.0.0.tgz", "app-2.0.0.tgz", RENAMED),
+        ("pkg:npm/app@2.0.0", "app-2.0.0.tgz", &[]),
+        ("pkg:npm/app@1.0.0", "app-2.0.0.tgz", RENAMED),
+        ("pkg:npm/%40acme/app@2.0.0", "acme-app-2.0.0.tgz", &[]),
+        ("pkg:npm/@acme/app@2.0.0%2Bb?x=y", "app-2.0.0+b.tgz", &[]),
+        ("pkg:npm/%40other/app@2.0.0", "acme-app-2.0.0.tgz", RENAMED),
+        ("pkg:github/acme/app@v2", "app-2.0.0.tgz", &[]),
+        ("_", "app-2.0.0.tgz", &[]),
+    ] {
+        let scratch = Scratch::new();
+        let attestation = crate::keyless::attest(&scratch, 1, (subject, b"app"), "https://example.org/v1", json!({}));
+        scratch.write(file, "app").write("all.intoto.jsonl", attestation);
+        for trust in ["--trust gate-1.pub", "--allow-unsigned"] {
+            scratch.artifact(&format!("{file} {trust}")).codes(&[]).warns(warnings);
+            scratch.artifact(&format!("{file} {trust} --name {subject} --strict")).codes(&[]);
+        }
+    }
 }
 
 #[test]
@@ -203,11 +402,11 @@ fn in_a_folder_every_file_needs_cover() {
     );
     assert_eq!(all().codes(&[]).warns(&[]).json()["entryCount"], 4);
     scratch.write("d/mac/tool", "linux");
-    all().codes(&[]).warns(RENAMED);
+    all().codes(CHANGED);
     scratch.write("d/mac/tool", "evil");
     all().codes(CHANGED);
     scratch.write("d/mac/tool", "mac").remove("d/docs/app.sig");
-    all().codes(CHANGED);
+    all().codes(NOT_COVERED);
     scratch.remove("d/docs/app").write("d/docs/deep/.hidden", "hidden");
     all().codes(NOT_COVERED).says("`d/docs/deep/.hidden`");
     for (command, code) in [
@@ -455,7 +654,9 @@ fn a_file_that_nothing_covers_is_told_what_is_missing() {
         .write("d/sums.txt", line("app.bin", "changed"))
         .cp("d/app.bin", "d/copy")
         .remove("d/sums.txt.sigstore.json");
-    says("d/copy --trust keys/gpg.pub", "The list calls it `app.bin`");
+    says("d/copy --trust keys/gpg.pub", "under the name `app.bin`");
+    scratch.cp("things/app.bin", "d/copy").remove("d/sums.txt");
+    scratch.artifact("d/copy --trust keys/gpg.pub --name app.bin").codes(&[]);
 }
 
 #[test]
@@ -546,7 +747,8 @@ fn a_file_under_another_name_is_found_by_any_algorithm() {
     let scratch = Scratch::new();
     let sha512 = base16ct::lower::encode_string(&<sha2::Sha512 as sha2::Digest>::digest(b"app"));
     scratch.write("d/app", "app").write_signed("d/SHA512SUMS", &format!("{sha512}  other\n"));
-    let report = app(&scratch).codes(&[]).warns(RENAMED).json();
+    app(&scratch).codes(RENAMED);
+    let report = scratch.artifact(&format!("d/app {KEY} --name other")).codes(&[]).json();
     let row = json!({"id": "d/app", "kind": "file", "status": "pass", "hash": sha256(b"app"), "codes": []});
     assert_eq!(report["verifiedEntries"], json!([row]));
     app(scratch.write("d/app", "changed")).codes(NOT_COVERED).says("no list or attestation has its digest");

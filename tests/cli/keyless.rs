@@ -208,6 +208,28 @@ fn a_repository_vouches_only_for_what_it_built_or_published() {
     check(&scratch, "sbom", &format!("--certificate-identity {RELEASE} --certificate-oidc-issuer {ISSUER}")).codes(&[]);
 }
 
+#[test]
+fn the_report_shows_the_type_and_says_when_any_branch_will_do() {
+    let scratch = made();
+    let entry = "[[trust]]\ngithub = 'example/harbor'\n";
+    let narrowed = format!("{entry}source-ref = 'refs/tags/v1.0.0'\n");
+    scratch.write("ref.toml", &narrowed).write("both.toml", narrowed + entry);
+    for (trust, is_any) in [
+        ("--github example/harbor", true),
+        ("--github example/harbor --source-ref refs/tags/v1.0.0", false),
+        ("--policy ref.toml", false),
+        ("--policy both.toml", true),
+    ] {
+        let report = check(&scratch, "build", trust).codes(&[]).json();
+        assert_eq!(report["artifacts"][0]["chain"][0]["predicateType"], PROVENANCE);
+        assert_eq!(report["notChecked"].to_string().contains("a build of any branch will do"), is_any, "{trust}");
+    }
+    let by_key = scratch.signed_with("gpg", "asc").artifact("d/app.bin --trust keys/gpg.pub").codes(&[]);
+    assert!(!by_key.out.contains("any branch"));
+    scratch.cp("signatures/keyless/payload.sig", "things/bundle/evidence-bundle.sig");
+    scratch.verify(&format!("things/bundle {BUILD_FLAGS}")).codes(&[]).says("any branch");
+}
+
 /// Signs a statement with a key that goes to `gate-SEED.pub`.
 pub fn attest(scratch: &Scratch, seed: u8, (name, bytes): (&str, &[u8]), kind: &str, predicate: Value) -> String {
     let key = ed25519_dalek::SigningKey::from_bytes(&[seed; 32]);

@@ -44,8 +44,10 @@ fn no_module_uses_a_later_one() {
 }
 
 /// A file of `gather/download` may use only those before it.
-const DOWNLOAD_FILES: [&str; 12] =
-    ["judged", "list", "folder", "named", "download", "exempt", "compare", "ways", "advice", "chains", "report", "mod"];
+const DOWNLOAD_FILES: [&str; 14] = [
+    "judged", "name", "list", "folder", "named", "download", "exempt", "compare", "ways", "renamed", "advice",
+    "chains", "report", "mod",
+];
 
 #[test]
 fn no_file_of_a_download_uses_a_later_one() {

@@ -161,6 +161,13 @@ fn a_download_is_verified_by_its_path_or_its_digest() {
             !verifier().verify_download(&listed).ok() && verifier().allow_unsigned(true).verify_download(&listed).ok()
         );
     }
+    let named = |target, name| {
+        let download = Download::file(path(target)).name(name).checksums(path("things/SHA256SUMS"));
+        verifier().allow_unsigned(true).verify_download(&download)
+    };
+    assert!(named("d/app.bin", "app.bin").ok());
+    assert_eq!(named("d/app.bin", "other.bin").codes(), ["artifact-name-differs"]);
+    assert_eq!(named("d", "app.bin").codes(), ["option-not-applicable"]);
     assert!(Download::digest(&format!("md5:{}", "0".repeat(32))).is_err() && Download::digest("sha256:0").is_err());
 }
 

@@ -58,7 +58,7 @@ fn each_algorithm_is_told_by_its_line_its_lists_name_or_its_match() {
         // A signature on the file itself must not keep the list's algorithm from being found.
         scratch.write("app.sig", scratch.ssh_signature(b"abc", 1)).write("sums", format!("{hex}  app\n"));
         scratch.artifact("app --trust key-1.pub").codes(&[]);
-        scratch.write("copy", "abc").artifact("copy --allow-unsigned").codes(&[]).warns(&["artifact-name-differs"]);
+        scratch.write("copy", "abc").artifact("copy --allow-unsigned").codes(&["artifact-name-differs"]);
         let sha2 = format!("SHA{}", hex.len() * 4);
         scratch
             .write("checksums.txt", format!("{sha2} (app) = {hex}\n"))

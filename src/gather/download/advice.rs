@@ -1,6 +1,5 @@
 //! Says why nothing covers a file, and what to download. None of this changes a verdict.
 
-use super::compare::Covering;
 use super::download::Download;
 use super::folder::Folder;
 use crate::formats::checksums::names::may_be_list;
@@ -70,15 +69,8 @@ fn missing_list<'a>(folder: &'a Folder<'_>) -> Option<(&'a str, &'a str)> {
 }
 
 /// For a file that only an unsigned list covers.
-pub fn unsigned_list(download: &Download<'_>, Covering { nearby, other_name }: &Covering<'_>) -> Finding {
-    let list = &nearby.list.path;
+pub fn unsigned_list(download: &Download<'_>, list: &str) -> Finding {
     let message = format!("{} has no signature, and nor has {}, which lists it", quote(&download.path), quote(list));
-    let help = match other_name {
-        Some(name) => {
-            format!("The list calls it {}. A signature is found by that name, so rename the file.", quote(name))
-        }
-        None => "Download the signature of the file or of the list into the same folder, or name it with --signature."
-            .into(),
-    };
+    let help = "Download the signature of the file or of the list into the same folder, or name it with --signature.";
     Finding::new(Code::SignatureRequired, message).in_file(&download.path).help(help)
 }

@@ -6,12 +6,14 @@ use super::download::Download;
 use super::exempt;
 use super::folder::{self, Folder};
 use super::judged::{Judged, Link};
+use super::name::Called;
 use super::named::Named;
+use super::renamed;
 use super::ways::{self, Way};
-use crate::gather::signatures::Checking;
+use crate::gather::signatures::{Checking, Found};
 use crate::gather::{Gatherer, builder};
 use crate::model::{Code, Finding, quote};
-use crate::trust::{self, Message, Role, SignatureError, Source};
+use crate::trust::{self, Attempt, Message, Role, SignatureError, Signer, Source};
 
 /// `folders` go from the one that the caller typed down to the file's own.
 pub fn judge(download: &Download<'_>, folders: &[&Folder<'_>], named: &Named<'_>, gatherer: &Gatherer<'_>) -> Judged {
@@ -26,15 +28,16 @@ fn try_to_judge(
     gatherer: &Gatherer<'_>,
 ) -> Result<Judged, Box<Finding>> {
     let (mut own_lists, mut own_signatures) = (Vec::new(), Vec::new());
-    if let Some((folder, name)) = download.place() {
-        own_lists = folder.lists_of(name, gatherer)?;
-        own_signatures = folder.signatures_of(name, gatherer);
+    if let Some((folder, _)) = download.place() {
+        for name in download.names_in_folder() {
+            own_lists.extend(folder.lists_of(name, gatherer)?);
+            own_signatures.extend(folder.signatures_of(name, gatherer));
+        }
     }
     let lists = Nearby::all(download, &own_lists, folders, named);
     let shared = folders.iter().flat_map(|folder| &folder.attestations);
     let mut signatures: Vec<_> = named.signatures.iter().chain(&own_signatures).chain(shared).collect();
-    let Compared { mut hashed, covering, changed, changed_above, weak } =
-        compare::compare(download, &lists, &signatures, gatherer)?;
+    let Compared { mut hashed, covering, changed, weak } = compare::compare(download, &lists, &signatures, gatherer)?;
 
     // The name under which `gh` saves an attestation is only known now.
     let saved = download
@@ -65,9 +68,8 @@ fn try_to_judge(
     if !judged.findings.is_empty() || exempt_as.is_some() {
         return Ok(judged);
     }
-    if gatherer.allow_unsigned {
-        let attestation = signatures.iter().find(|found| found.file.has_subject(&judged.digests));
-        accept_unsigned(&covering, attestation.map(|found| found.path.clone()), &mut judged);
+    let renamed = if gatherer.allow_unsigned {
+        accept_unsigned(download, &covering, &signatures, gatherer, &mut judged)
     } else {
         let ways = ways::all(download, hashed.attempts, &covering, named, gatherer, &mut judged);
         if gatherer.trust.trusts_nobody() {
@@ -77,35 +79,74 @@ fn try_to_judge(
                 return Ok(judged);
             }
         }
-        decide(&ways, gatherer, &mut judged);
+        let objection = renamed::objection(download, &covering, &ways, &gatherer.trust);
+        objection.or(accept_signed(download, &ways, gatherer, &mut judged))
+    };
+    if judged.chain.is_empty() && !judged.has_only_expired && judged.findings.is_empty() {
+        judged.findings.push(match covering.first() {
+            Some(unsigned) => advice::unsigned_list(download, &unsigned.nearby.list.path),
+            None => advice::not_covered(download, weak, &signatures),
+        });
     }
-    if judged.chain.is_empty() && !judged.has_only_expired {
-        judged.findings.extend(changed_above);
-        if judged.findings.is_empty() {
-            judged.findings.push(match covering.first() {
-                Some(unsigned) => advice::unsigned_list(download, unsigned),
-                None => advice::not_covered(download, weak, &signatures),
-            });
-        }
-    }
+    judged.findings.extend(renamed);
     Ok(judged)
 }
 
-fn accept_unsigned(covering: &[Covering<'_>], attestation: Option<String>, judged: &mut Judged) {
-    if let Some(Covering { nearby, other_name }) = covering.first() {
-        judged.chain.push(Link { list: Some(nearby.list.path.clone()), signature: None, signer: None });
-        judged.findings.extend(other_name.as_ref().map(|name| renamed(&judged.path, &nearby.list.path, name)));
-    } else if attestation.is_some() {
-        judged.chain.push(Link { list: attestation, signature: None, signer: None });
+/// Gives the finding of a chain that knows the file by another name.
+fn accept_unsigned(
+    download: &Download<'_>,
+    covering: &[Covering<'_>],
+    signatures: &[&Found<'_>],
+    gatherer: &Gatherer<'_>,
+    judged: &mut Judged,
+) -> Option<Finding> {
+    let mut ends: Vec<_> = covering.iter().map(|covering| (&covering.nearby.list.path, covering.called())).collect();
+    for found in signatures {
+        let names = found.file.subject_names(&judged.digests);
+        if !names.is_empty() {
+            ends.push((&found.path, Called::in_subjects(&names, download.name())));
+        }
     }
+    let (path, called) =
+        ends.into_iter().min_by_key(|(_, called)| (*called != Called::OwnName, called.is_refused()))?;
+    judged.chain.push(Link { list: Some(path.clone()), ..Link::default() });
+    let objection = renamed::objection(download, covering, &[], &gatherer.trust).filter(|_| called != Called::OwnName);
+    objection.or(renamed::finding(download, path, &called))
 }
 
-fn decide(ways: &[Way], gatherer: &Gatherer<'_>, judged: &mut Judged) {
+/// A way that gives the file another name is taken only if the others are not enough. It then gives the finding that
+/// fails the file, so that a waiver of that finding leaves a whole chain.
+fn accept_signed(
+    download: &Download<'_>,
+    ways: &[Way],
+    gatherer: &Gatherer<'_>,
+    judged: &mut Judged,
+) -> Option<Finding> {
+    let is_misnamed = |way: &&Way| way.called.is_refused() && way.attempt.is_trusted(&gatherer.trust);
+    let (misnamed, mut taken): (Vec<_>, Vec<_>) = ways.iter().partition(is_misnamed);
+    let is_enough = |ways: &[&Way]| {
+        let decision = trust::decide(&attempts_of(ways), Role::Release, &gatherer.trust);
+        decision.trusted.is_some() || decision.has_only_expired
+    };
+    let needed = misnamed.first().filter(|_| !is_enough(&taken));
+    if needed.is_some() {
+        taken.extend(&misnamed);
+    }
+    decide(download, &taken, gatherer, judged);
+    renamed::of_way(download, needed?)
+}
+
+fn attempts_of(ways: &[&Way]) -> Vec<Attempt> {
+    ways.iter().map(|way| way.attempt.clone()).collect()
+}
+
+fn decide(download: &Download<'_>, ways: &[&Way], gatherer: &Gatherer<'_>, judged: &mut Judged) {
     if ways.is_empty() {
         return;
     }
-    let attempts: Vec<_> = ways.iter().map(|way| way.attempt.clone()).collect();
+    let attempts = attempts_of(ways);
     let decision = trust::decide(&attempts, Role::Release, &gatherer.trust);
+    judged.accepts_any_ref = decision.accepts_any_ref;
     (judged.has_only_expired, judged.has_ignored_signatures) = (decision.has_only_expired, decision.ignored > 0);
     for mut finding in decision.findings {
         finding.place.path.get_or_insert_with(|| judged.path.clone());
@@ -115,14 +156,16 @@ fn decide(ways: &[Way], gatherer: &Gatherer<'_>, judged: &mut Judged) {
         judged.findings.push(finding);
     }
     for (number, signer) in decision.trusted.iter().flat_map(|trusted| trusted.signers()) {
-        let Some(Way { attempt, list, other_name }) = ways.get(*number) else { continue };
+        let Some(way) = ways.get(*number) else { continue };
         judged.chain.push(Link {
-            list: list.clone(),
-            signature: Some(attempt.path.clone()),
+            list: way.list.clone(),
+            signature: Some(way.attempt.path.clone()),
+            predicate_type: way.attempt.result.as_ref().ok().and_then(Signer::predicate_type).map(str::to_owned),
             signer: Some(signer.clone()),
         });
-        let by = list.as_ref().unwrap_or(&attempt.path);
-        judged.findings.extend(other_name.as_ref().map(|name| renamed(&judged.path, by, name)));
+        if matches!(way.called, Called::Attested(_)) {
+            judged.findings.extend(renamed::of_way(download, way));
+        }
     }
     if gatherer.trust.requires_provenance() {
         match builder::builder_among(&attempts, &quote(&judged.path), &gatherer.trust) {
@@ -130,9 +173,4 @@ fn decide(ways: &[Way], gatherer: &Gatherer<'_>, judged: &mut Judged) {
             Err(finding) => judged.findings.push(finding.in_file(&judged.path)),
         }
     }
-}
-
-fn renamed(path: &str, by: &str, other_name: &str) -> Finding {
-    let message = format!("{} has the digest of {} under the name {}", quote(by), quote(path), quote(other_name));
-    Finding::new(Code::ArtifactNameDiffers, message).in_file(path)
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use super::download::{Download, Hashed};
 use super::folder::Folder;
-use super::list::{List, Says};
+use super::list::{List, Says, Sought};
+use super::name::{Called, Name};
 use super::named::Named;
 use crate::gather::Gatherer;
 use crate::gather::signatures::Found;
@@ -17,10 +18,8 @@ use crate::util::digest::Algorithm;
 pub struct Nearby<'a> {
     pub list: &'a List,
     pub folder: Option<&'a Folder<'a>>,
-    /// The file's path from the list's folder.
-    path: Option<String>,
-    /// A list in a folder above may well mean another file of the same name.
-    may_mean_another: bool,
+    /// Absent for a bare digest.
+    sought: Option<Sought<'a>>,
 }
 
 impl<'a> Nearby<'a> {
@@ -32,30 +31,28 @@ impl<'a> Nearby<'a> {
         named: &'a Named<'a>,
     ) -> Vec<Self> {
         let mut all = Vec::new();
-        let mut add = |list: &'a List, folder: Option<&'a Folder<'a>>, is_above: bool| {
-            let path = download.path_from(folder);
-            let may_mean_another = is_above && !path.as_ref().is_some_and(|path| list.names_exactly(path));
+        let mut add = |list: &'a List, folder: Option<&'a Folder<'a>>| {
             // A list that was made with `sha256sum *` may name itself.
             if list.path != download.path {
-                all.push(Self { list, folder, path, may_mean_another });
+                all.push(Self { list, folder, sought: download.sought_in(list, folder) });
             }
         };
         for (list, folder) in &named.lists {
-            add(list, folder.as_ref(), false);
+            add(list, folder.as_ref());
         }
         for list in own {
-            add(list, folders.last().copied(), false);
+            add(list, folders.last().copied());
         }
-        for (height, folder) in folders.iter().rev().enumerate() {
+        for folder in folders.iter().rev() {
             for list in &folder.lists {
-                add(list, Some(folder), height > 0);
+                add(list, Some(folder));
             }
         }
         all
     }
 
     fn names_file(&self) -> bool {
-        self.path.as_ref().is_some_and(|path| self.list.names(path))
+        self.sought.as_ref().is_some_and(|sought| self.list.names(sought))
     }
 }
 
@@ -65,14 +62,26 @@ pub struct Covering<'a> {
     pub other_name: Option<String>,
 }
 
+impl Covering<'_> {
+    pub fn called(&self) -> Called {
+        self.other_name.clone().map_or(Called::OwnName, Called::Listed)
+    }
+
+    /// Whether it has the file under another name. A line that would fit, were it not for another file on disk, gives
+    /// no other name: `LICENSE` and `docs/LICENSE` may well be equal.
+    pub fn misnames(&self) -> bool {
+        let Some((listed, sought)) = self.other_name.as_ref().zip(self.nearby.sought.as_ref()) else { return false };
+        let name = Name::of(listed);
+        !name.ends_with(&sought.name) && !sought.name.ends_with(&name)
+    }
+}
+
 pub struct Compared<'a> {
     pub hashed: Hashed,
     /// Those that know the file by its name come first.
     pub covering: Vec<Covering<'a>>,
     /// The findings of the lists that name the file with another digest.
     pub changed: Vec<Finding>,
-    /// The same, of lists that may mean another file. They only count if nothing covers this one.
-    pub changed_above: Vec<Finding>,
     /// A list that has only its MD5 or SHA-1.
     pub weak: Option<&'a str>,
 }
@@ -95,7 +104,7 @@ pub fn compare<'a>(
         if !is_covered
             || (nearby.names_file() && !compared.covering.iter().any(|found| std::ptr::eq(found.nearby, nearby)))
         {
-            others.extend(nearby.list.other_algorithms());
+            others.extend(&nearby.list.other_algorithms);
         }
     }
     if others.is_empty() || download.place().is_none() {
@@ -110,27 +119,24 @@ pub fn compare<'a>(
     Ok(with_digests(download, lists, hashed))
 }
 
-/// Those of the lines that name the file. If there are none, it may be listed under another name, by any algorithm.
+/// Those of the lists that name the file. If there are none, it may be listed under another name, by any algorithm.
 fn algorithms(lists: &[Nearby<'_>]) -> Vec<Algorithm> {
-    let mut algorithms = Vec::new();
-    for nearby in lists {
-        algorithms.extend(nearby.path.iter().flat_map(|path| nearby.list.algorithms_for(path)));
-    }
+    let naming = lists.iter().filter(|nearby| nearby.names_file());
+    let mut algorithms: Vec<_> = naming.flat_map(|nearby| &nearby.list.algorithms).copied().collect();
     if algorithms.iter().all(|algorithm| algorithm.is_weak()) {
-        algorithms.extend(lists.iter().flat_map(|nearby| nearby.list.strong_algorithms()));
+        let all = lists.iter().flat_map(|nearby| &nearby.list.algorithms);
+        algorithms.extend(all.filter(|algorithm| !algorithm.is_weak()));
     }
     algorithms
 }
 
 fn with_digests<'a>(download: &Download<'_>, lists: &'a [Nearby<'a>], hashed: Hashed) -> Compared<'a> {
-    let mut compared =
-        Compared { hashed, covering: Vec::new(), changed: Vec::new(), changed_above: Vec::new(), weak: None };
+    let mut compared = Compared { hashed, covering: Vec::new(), changed: Vec::new(), weak: None };
     for nearby in lists {
-        match nearby.list.says(nearby.path.as_deref(), &download.path, &compared.hashed.digests) {
+        match nearby.list.says(nearby.sought.as_ref(), &download.path, &compared.hashed.digests) {
             Says::Nothing => {}
             Says::Covers { other_name } => compared.covering.push(Covering { nearby, other_name }),
             Says::Weak => compared.weak = Some(&nearby.list.path),
-            Says::Changed(finding) if nearby.may_mean_another => compared.changed_above.push(*finding),
             Says::Changed(finding) => compared.changed.push(*finding),
         }
     }

@@ -1,19 +1,21 @@
 //! What the caller asks about, and how it is read.
 
-use std::path::Path;
-
 use super::folder::{self, Folder};
+use super::list::{List, Sought};
+use super::name::Name;
+use crate::formats::checksums::names;
 use crate::gather::Gatherer;
 use crate::gather::signatures::{Checking, Found};
 use crate::source::{ReadError, Root, SafePath};
 use crate::trust::{Attempt, Message};
 use crate::util::digest::{Algorithm, Digest, Digests, Hasher};
-use crate::util::text::nfc;
 
 pub struct Download<'a> {
     /// As a report shows it.
     pub path: String,
     pub content: Content<'a>,
+    /// The name under which the caller says that it was published.
+    pub published: Option<&'a str>,
     /// What it is, if it needs no cover.
     pub exempt_as: Option<&'static str>,
 }
@@ -38,13 +40,19 @@ pub struct Hashed {
 
 impl<'a> Download<'a> {
     pub fn of_file(folder: &'a Folder<'a>, name: &'a str, root: &'a Root, file: SafePath) -> Self {
-        Self { path: folder.shown(name), content: Content::File { folder, name, root, file }, exempt_as: None }
+        Self {
+            path: folder.shown(name),
+            content: Content::File { folder, name, root, file },
+            published: None,
+            exempt_as: None,
+        }
     }
 
     pub fn of_digest(digest: &'a Digest) -> Self {
         Self {
             path: format!("{}:{digest}", digest.algorithm().prefix()),
             content: Content::Digest(digest),
+            published: None,
             exempt_as: None,
         }
     }
@@ -57,11 +65,44 @@ impl<'a> Download<'a> {
         }
     }
 
-    /// The path from a folder down to it, or only its name if it does not lie beneath that. A digest has neither.
-    pub fn path_from(&self, above: Option<&Folder<'_>>) -> Option<String> {
-        let (folder, name) = self.place()?;
-        let below = above.and_then(|above| folder.path.strip_prefix(&above.path).ok()).unwrap_or(Path::new(""));
-        Some(nfc(&below.join(name).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")))
+    /// The only name that counts. A bare digest has none.
+    pub fn name(&self) -> Option<&'a str> {
+        self.published.or(self.place().map(|(_, name)| name))
+    }
+
+    /// The names by which its signatures and its own lists are found: the one on disk, and the published one.
+    pub fn names_in_folder(&self) -> Vec<&'a str> {
+        let published = self.published.and_then(|path| path.rsplit(['/', '\\']).next());
+        let mut names: Vec<_> = self.place().map(|(_, name)| name).into_iter().chain(published).collect();
+        names.dedup();
+        names
+    }
+
+    /// How it is looked for in a list, which lies in `above`.
+    pub fn sought_in(&self, list: &List, above: Option<&'a Folder<'a>>) -> Option<Sought<'a>> {
+        let (place, published) = (self.place(), self.published);
+        // The lone digest in `FILE.sha256` has no published name to be held against, and is about the file of that name.
+        let on_disk =
+            place.map(|(_, name)| name).filter(|name| list.is_nameless && names::subject_of(&list.name) == Some(name));
+        let name = on_disk.or(self.name())?;
+        let is_published_path = published == Some(name) && name.contains(['/', '\\']);
+        let below = place.zip(above).and_then(|((folder, _), above)| folder.path_from(above));
+        let path = match &below {
+            Some(below) if !is_published_path => Name::of(&format!("{below}/{name}")),
+            _ => Name::of(name),
+        };
+        let around = place.zip(above).filter(|_| below.is_some());
+        let is_another_file = move |listed: &str| {
+            let Some(((folder, name), above)) = around else { return false };
+            // The caller has said that this very line is about the file, which may be a copy of the listed one.
+            let is_published = published.is_some_and(|published| Name::of(published) == Name::of(listed));
+            !is_published && above.has_file_other_than(listed, &folder.path.join(name))
+        };
+        Some(Sought {
+            name: path,
+            is_whole: below.is_some() || is_published_path,
+            is_another_file: Box::new(is_another_file),
+        })
     }
 
     /// Streams the file once, for these algorithms and for all its signatures.

@@ -3,11 +3,12 @@
 
 use super::download::Download;
 use super::folder::Folder;
+use super::name::Name;
 use crate::formats::bundle::manifest::MANIFEST_NAME;
 use crate::formats::checksums;
 use crate::gather::Gatherer;
 use crate::gather::signatures::Found;
-use crate::source::{Kind, SafePath};
+use crate::source::SafePath;
 use crate::trust::{SignatureFile, inline, key_file, names};
 use crate::util::digest::{Digest, Hasher};
 use crate::util::limits;
@@ -49,19 +50,16 @@ pub fn is_disputed(
     signatures: &[&Found<'_>],
     folders: &[&Folder<'_>],
 ) -> bool {
-    let Some((_, name)) = download.place() else { return false };
-    let own_paths: Vec<_> = folders.iter().filter_map(|folder| download.path_from(Some(folder))).collect();
-    let is_file_here = |path: &str| {
-        SafePath::found(path).is_ok_and(|path| folders.iter().any(|folder| folder.root.kind(&path) == Ok(Kind::File)))
-    };
+    let Some((own, name)) = download.place() else { return false };
+    let below = folders.iter().filter_map(|folder| own.path_from(folder));
+    let own_paths: Vec<_> = below.map(|below| Name::of(&format!("{below}/{name}"))).collect();
     // A subject's path often begins with a folder of the build. If a file here has that path, it means that file.
     let means_it = |subject: &str| {
         if subject.rsplit(['/', '\\']).next() != Some(name) {
             return false;
         }
-        let subject = subject.replace('\\', "/");
-        let subject = subject.trim_start_matches("./");
-        own_paths.iter().any(|path| path == subject) || !is_file_here(subject)
+        own_paths.contains(&Name::of(subject))
+            || !folders.iter().any(|folder| folder.has_file(&subject.replace('\\', "/")))
     };
     signatures.iter().any(|found| found.file.gives_another_digest(means_it, digests))
 }

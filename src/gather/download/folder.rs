@@ -13,7 +13,7 @@ use crate::gather::signatures::{self, FileNames, Found, MOST_COMPANIONS_OF_OTHER
 use crate::gather::{Gatherer, further_signatures, trust};
 use crate::model::{Clean, Code, Finding, quote};
 use crate::read::{Loader, ScanMode};
-use crate::source::{Member, ReadError, Root, SafePath, Target};
+use crate::source::{Kind, Member, ReadError, Root, SafePath, Target, host};
 use crate::trust::{Attempt, Context, Source};
 use crate::util::digest::{Digest, Hasher};
 use crate::util::limits;
@@ -71,6 +71,35 @@ impl<'p> Folder<'p> {
 
     pub fn shown(&self, name: &str) -> String {
         Clean::typed_path(&self.path.join(name)).reopen()
+    }
+
+    /// The path from a folder down to this one, if that lies above it or is the same, however the two were typed.
+    pub fn path_from(&self, above: &Folder<'_>) -> Option<String> {
+        let plain = |below: &Path| {
+            let leads_down = below.components().all(|part| matches!(part, Component::Normal(_)));
+            leads_down.then(|| below.to_string_lossy().into_owned())
+        };
+        if let Some(below) = self.path.strip_prefix(&above.path).ok().and_then(plain) {
+            return Some(below);
+        }
+        // As much as possible stays as it was typed, or a link `2.0` to `1.0` would choose the line that counts.
+        let real = |folder: &Path| host::real_path(&Path::new(".").join(folder));
+        let (top, typed) = (real(&above.path)?, Vec::from_iter(self.path.ancestors()));
+        typed
+            .into_iter()
+            .rev()
+            .find_map(|start| plain(&real(start)?.strip_prefix(&top).ok()?.join(self.path.strip_prefix(start).ok()?)))
+    }
+
+    /// Whether a path from here leads to a file.
+    pub fn has_file(&self, path: &str) -> bool {
+        SafePath::found(path).is_ok_and(|path| self.root.kind(&path) == Ok(Kind::File))
+    }
+
+    /// `own` may be a link to the listed file, which is then no other.
+    pub fn has_file_other_than(&self, listed: &str, own: &Path) -> bool {
+        let listed = listed.replace('\\', "/");
+        self.has_file(&listed) && host::real_path(&self.path.join(&listed)) != host::real_path(own)
     }
 
     pub fn read_signatures<N: AsRef<str>>(&self, names: &[N], gatherer: &'p Gatherer<'_>) -> Vec<Found<'p>> {

@@ -11,10 +11,12 @@ pub struct Notes {
 }
 
 /// One way from a file to a signer. Under `--allow-unsigned` it ends before that.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Link {
     pub list: Option<String>,
     pub signature: Option<String>,
+    /// The type of the signature, if it is an attestation.
+    pub predicate_type: Option<String>,
     pub signer: Option<SignerInfo>,
 }
 
@@ -29,6 +31,7 @@ pub struct Judged {
     pub chain: Vec<Link>,
     pub has_only_expired: bool,
     pub has_ignored_signatures: bool,
+    pub accepts_any_ref: bool,
     pub builder: Option<SignerInfo>,
     /// If nobody is trusted: the path of each signature, and who it says made it.
     pub claims: Vec<(String, String)>,

@@ -1,13 +1,16 @@
 //! A checksum list or an evidence bundle, as far as it speaks of one file. No path in it is ever opened.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
-use crate::formats::checksums::{self, Line};
+use super::name::Name;
+use crate::formats::checksums::{self, Line, names};
 use crate::model::{Code, Finding, Place, quote};
 use crate::trust::Attempt;
 use crate::util::digest::{Algorithm, Digest};
-use crate::util::text::nfc;
+
+/// In the index, this stands for any digest.
+const ANY: &[u8] = &[];
 
 pub struct List {
     /// Its name in its folder, and its path as a report shows it.
@@ -16,15 +19,25 @@ pub struct List {
     pub bytes: Vec<u8>,
     /// Its signatures are only checked once it covers a file.
     pub attempts: OnceLock<Vec<Attempt>>,
-    /// With their numbers. A path has `/` between its parts, and is in the normal form.
+    /// Whether it holds only lone digests, so that nothing but its own name says which file it is about.
+    pub is_nameless: bool,
+    /// With their numbers.
     lines: Vec<(usize, Line)>,
-    by_path: HashMap<String, Vec<usize>>,
-    /// For each last part of a path: its first line, and the algorithms of all its lines.
-    by_last_part: HashMap<String, (usize, BTreeSet<Algorithm>)>,
-    by_digest: HashMap<Box<[u8]>, Vec<usize>>,
-    /// The strong algorithms of all lines, and those that their digests might be instead.
-    algorithms: BTreeSet<Algorithm>,
-    other_algorithms: BTreeSet<Algorithm>,
+    /// For each digest and name, the first line of each algorithm. Thousands of files may share a name or a digest, and
+    /// must not each look at the lines of all the others.
+    index: BTreeMap<(Box<[u8]>, Name), Vec<usize>>,
+    /// The algorithms of all lines, and those that their digests might be instead.
+    pub algorithms: BTreeSet<Algorithm>,
+    pub other_algorithms: BTreeSet<Algorithm>,
+}
+
+/// The name under which a file is looked for in one list.
+pub struct Sought<'a> {
+    pub name: Name,
+    /// Whether that is its whole path from the list's folder, and not only the last part.
+    pub is_whole: bool,
+    /// Whether a listed path is that of another file on disk.
+    pub is_another_file: Box<dyn Fn(&str) -> bool + 'a>,
 }
 
 /// What a list says of a file.
@@ -39,11 +52,7 @@ pub enum Says {
     Changed(Box<Finding>),
 }
 
-fn last_part(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-fn fits(line: &Line, digests: &[Digest]) -> bool {
+fn agrees(line: &Line, digests: &[Digest]) -> bool {
     digests
         .iter()
         .any(|digest| line.digest == *digest || (line.is_guessed && line.digest.as_bytes() == digest.as_bytes()))
@@ -53,99 +62,114 @@ impl List {
     /// Nothing, if no line is a checksum. Other lines do not matter, since they can cover no file.
     pub fn parse(name: &str, path: String, bytes: Vec<u8>) -> Option<Self> {
         let lines = checksums::readable_lines(name, &bytes);
-        if lines.is_empty() { None } else { Some(Self::new(name, path, bytes, lines)) }
+        if lines.is_empty() {
+            return None;
+        }
+        // In `app.sha256`, a lone digest is read as that of `app`. Read without the list's name, it has no path.
+        let subject = names::subject_of(name);
+        let is_nameless = lines.iter().all(|(_, line)| line.path.as_deref() == subject)
+            && !checksums::readable_lines("", &bytes)
+                .iter()
+                .any(|(_, line)| subject.is_some() && line.path.as_deref() == subject);
+        Some(Self { is_nameless, ..Self::new(name, path, bytes, lines) })
     }
 
-    pub fn new(name: &str, path: String, bytes: Vec<u8>, mut lines: Vec<(usize, Line)>) -> Self {
-        let (mut by_path, mut by_digest) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
-        let mut by_last_part = HashMap::new();
+    pub fn new(name: &str, path: String, bytes: Vec<u8>, lines: Vec<(usize, Line)>) -> Self {
+        let mut index = BTreeMap::<_, Vec<usize>>::new();
         let (mut algorithms, mut other_algorithms) = (BTreeSet::new(), BTreeSet::new());
-        for (index, (_, line)) in lines.iter_mut().enumerate() {
-            if let Some(path) = &mut line.path {
-                *path = nfc(path.replace('\\', "/").trim_start_matches("./"));
-                by_path.entry(path.clone()).or_default().push(index);
-                let (_, algorithms) =
-                    by_last_part.entry(last_part(path).to_owned()).or_insert((index, BTreeSet::new()));
-                algorithms.insert(line.digest.algorithm());
+        let sort = |at: usize| lines.get(at).map(|(_, line)| (line.digest.algorithm(), line.is_guessed));
+        for (at, (_, line)) in lines.iter().enumerate() {
+            let name = line.path.as_deref().map_or_else(Name::default, Name::of);
+            for digest in [ANY, line.digest.as_bytes()] {
+                let known = index.entry((digest.into(), name.clone())).or_default();
+                if known.iter().all(|earlier| sort(*earlier) != sort(at)) {
+                    known.push(at);
+                }
             }
-            by_digest.entry(line.digest.as_bytes().into()).or_default().push(index);
-            if !line.digest.algorithm().is_weak() {
-                algorithms.insert(line.digest.algorithm());
-                other_algorithms.extend(line.digest.algorithm().of_same_length().filter(|_| line.is_guessed));
+            let algorithm = line.digest.algorithm();
+            algorithms.insert(algorithm);
+            if line.is_guessed && !algorithm.is_weak() {
+                other_algorithms.extend(algorithm.of_same_length());
             }
         }
         let (name, attempts) = (name.to_owned(), OnceLock::new());
-        Self { name, path, bytes, attempts, lines, by_path, by_last_part, by_digest, algorithms, other_algorithms }
+        Self { name, path, bytes, attempts, is_nameless: false, lines, index, algorithms, other_algorithms }
     }
 
-    fn lines_at<'a>(&'a self, indexes: Option<&'a Vec<usize>>) -> impl Iterator<Item = &'a (usize, Line)> {
-        indexes.into_iter().flatten().filter_map(|index| self.lines.get(*index))
+    fn lines_of(&self, digest: &[u8], name: &Name) -> impl Iterator<Item = &(usize, Line)> + use<'_> {
+        let found = self.index.get(&(digest.into(), name.clone()));
+        found.into_iter().flatten().filter_map(|at| self.lines.get(*at))
     }
 
-    /// `path` leads from the list's folder to the file, here and below.
-    pub fn names(&self, path: &str) -> bool {
-        self.by_last_part.contains_key(last_part(path))
+    /// The names that are listed with this digest, and that end with `end`.
+    fn names_ending(&self, digest: &[u8], end: Name) -> impl Iterator<Item = Name> {
+        let following = self.index.range((digest.into(), end.clone())..).map(|(key, _)| key);
+        following
+            .take_while(move |(found, name)| **found == *digest && name.ends_with(&end))
+            .map(|(_, name)| name.clone())
     }
 
-    pub fn names_exactly(&self, path: &str) -> bool {
-        self.by_path.contains_key(path)
+    /// The names that are listed with this digest, and that fit the file: of the two paths, one ends with the other.
+    fn fitting(&self, digest: &[u8], sought: &Sought<'_>) -> impl Iterator<Item = Name> {
+        // A line with the file's exact path decides alone.
+        let is_exact = sought.is_whole && self.lines_of(ANY, &sought.name).next().is_some();
+        let others = sought.name.endings().chain(self.names_ending(digest, sought.name.clone()));
+        let candidates = is_exact.then(|| sought.name.clone()).into_iter().chain(others.take_while(move |_| !is_exact));
+        candidates.filter(move |name| {
+            let path = self.lines_of(digest, name).next().and_then(|(_, line)| line.path.as_deref());
+            path.is_some_and(|path| is_exact || !(sought.is_another_file)(path))
+        })
     }
 
-    /// The algorithms of the lines that name the file.
-    pub fn algorithms_for(&self, path: &str) -> impl Iterator<Item = Algorithm> + use<'_> {
-        self.by_last_part.get(last_part(path)).into_iter().flat_map(|(_, algorithms)| algorithms).copied()
+    /// Whether a line fits the file, whatever its digest.
+    pub fn names(&self, sought: &Sought<'_>) -> bool {
+        self.fitting(ANY, sought).next().is_some()
     }
 
-    pub fn strong_algorithms(&self) -> &BTreeSet<Algorithm> {
-        &self.algorithms
+    /// The lines of a name that have one of the file's digests.
+    fn agreeing(&self, name: &Name, digests: &[Digest]) -> impl Iterator<Item = &Line> {
+        let lines = digests.iter().flat_map(|digest| self.lines_of(digest.as_bytes(), name));
+        lines.map(|(_, line)| line).filter(|line| agrees(line, digests))
     }
 
-    pub fn other_algorithms(&self) -> &BTreeSet<Algorithm> {
-        &self.other_algorithms
+    /// A line of a name that the file contradicts. The file must agree in each algorithm, since a matching MD5 makes up
+    /// for no SHA-256. Only if the caller gave a digest in place of a file can there be one that we do not have.
+    fn contradiction(&self, name: &Name, digests: &[Digest]) -> Option<&(usize, Line)> {
+        self.lines_of(ANY, name).find(|(_, line)| {
+            let algorithm = line.digest.algorithm();
+            digests.iter().any(|digest| digest.algorithm() == algorithm)
+                && !self.agreeing(name, digests).any(|line| line.digest.algorithm() == algorithm)
+        })
     }
 
-    /// A line of a listed path that the file contradicts. The file must fit the path in each of its algorithms, since
-    /// a matching MD5 makes up for no SHA-256.
-    fn contradiction(&self, listed: &str, digests: &[Digest]) -> Option<&(usize, Line)> {
-        let lines = || self.lines_at(self.by_path.get(listed));
-        let fitting: BTreeSet<_> =
-            lines().filter(|(_, line)| fits(line, digests)).map(|(_, line)| line.digest.algorithm()).collect();
-        lines().find(|(_, line)| !fitting.contains(&line.digest.algorithm()))
-    }
-
-    /// `path` is absent if the caller gave only a digest. `shown` is the file's name in a report.
-    pub fn says(&self, path: Option<&str>, shown: &str, digests: &[Digest]) -> Says {
-        // The lines of this very path come first, so that thousands of equal files do not each look at all the others.
-        let own = path.and_then(|path| self.by_path.get(path));
-        let matching = || {
-            let indexes = [own].into_iter().chain(digests.iter().map(|digest| self.by_digest.get(digest.as_bytes())));
-            indexes.flat_map(|found| self.lines_at(found)).map(|(_, line)| line).filter(|line| fits(line, digests))
-        };
-        let namesake = path.and_then(|path| self.by_last_part.get(last_part(path)));
-        let is_namesake = |listed: &&str| path.is_some_and(|path| last_part(listed) == last_part(path));
-
-        // Of the listed paths that end in the file's name, one must fit.
-        let mut namesakes = matching().filter_map(|line| line.path.as_deref()).filter(is_namesake);
-        if let Some((first, _)) = namesake
-            && !namesakes.any(|listed| self.contradiction(listed, digests).is_none())
-            && let Some((_, Line { path: Some(listed), .. })) =
-                self.lines.get(*own.and_then(|own| own.first()).unwrap_or(first))
-            && let Some((number, line)) = self.contradiction(listed, digests)
-        {
-            return Says::Changed(self.mismatch(*number, line, shown, digests).into());
+    /// `sought` is absent for a bare digest, which matches any line. `shown` is the file's name in a report.
+    pub fn says(&self, sought: Option<&Sought<'_>>, shown: &str, digests: &[Digest]) -> Says {
+        let strong = |name: &Name| self.agreeing(name, digests).find(|line| !line.digest.algorithm().is_weak());
+        let mut is_weak = false;
+        if let Some(sought) = sought {
+            // Of several names that fit, one must have the file's digest.
+            for name in digests.iter().flat_map(|digest| self.fitting(digest.as_bytes(), sought)) {
+                if self.contradiction(&name, digests).is_some() {
+                    continue;
+                }
+                if strong(&name).is_some() {
+                    return Says::Covers { other_name: None };
+                }
+                is_weak |= self.agreeing(&name, digests).next().is_some();
+            }
+            let first = self.fitting(ANY, sought).next().filter(|_| !is_weak);
+            if let Some((number, line)) = first.and_then(|name| self.contradiction(&name, digests)) {
+                return Says::Changed(self.mismatch(*number, line, shown, digests).into());
+            }
         }
-
-        // Where the list has this very path, a namesake in another folder is another file.
-        let has_own_name = |line: &Line| match (line.path.as_deref(), path) {
-            (Some(listed), Some(path)) => listed == path || (own.is_none() && is_namesake(&listed)),
-            _ => true,
-        };
-        let strong = || matching().filter(|line| !line.digest.algorithm().is_weak());
-        match strong().next() {
-            Some(_) if strong().any(has_own_name) => Says::Covers { other_name: None },
+        // A line without a name comes first, and is about whichever file has its digest.
+        let strong_digests = digests.iter().filter(|digest| !digest.algorithm().is_weak());
+        let mut names = strong_digests.flat_map(|digest| self.names_ending(digest.as_bytes(), Name::default()));
+        match names.find_map(|name| strong(&name)) {
+            Some(line) if sought.is_none() || line.path.is_none() => Says::Covers { other_name: None },
+            _ if is_weak => Says::Weak,
             Some(line) => Says::Covers { other_name: line.path.clone() },
-            None if namesake.is_none() => Says::Nothing,
-            None => Says::Weak,
+            None => Says::Nothing,
         }
     }
 

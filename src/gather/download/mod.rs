@@ -11,7 +11,9 @@ mod exempt;
 mod folder;
 mod judged;
 mod list;
+mod name;
 mod named;
+mod renamed;
 mod report;
 mod ways;
 
@@ -49,24 +51,46 @@ impl Artifact {
     }
 }
 
-/// `signatures` and `checksums` are the files that the caller named.
+/// Fails, with the reason, unless `name` can be the published name of these artifacts.
+pub fn check_name(name: &str, artifacts: &[Artifact]) -> Result<(), &'static str> {
+    if matches!(name.rsplit(['/', '\\']).next(), Some("" | "." | "..")) {
+        return Err("--name must end in the name of a file, such as app-1.0.0.tar.gz");
+    }
+    match artifacts {
+        [Artifact::Path(path)] if path.is_dir() => {
+            Err("--name is the name of one file. Give that file, and not its folder")
+        }
+        [_] => Ok(()),
+        _ => Err("--name is the name of one file. Verify each renamed file in a run of its own"),
+    }
+}
+
+/// `published` is the name of the one artifact. `signatures` and `checksums` are the files that the caller named.
 pub fn gather(
     artifacts: &[Artifact],
+    published: Option<&str>,
     signatures: &[PathBuf],
     checksums: &[PathBuf],
     gatherer: &Gatherer<'_>,
 ) -> Evidence {
     let mut report = Report::new(gatherer);
+    if let Some(name) = published {
+        if let Err(why) = check_name(name, artifacts) {
+            return Evidence::stopped(Finding::new(Code::OptionNotApplicable, why));
+        }
+        report.notes.ledger.skipped(format!("the file's own name: --name gives {} in its place", quote(name)));
+    }
     let named = Named::load(signatures, checksums, gatherer, &mut report.notes);
     let mut folders = HashMap::new();
     for artifact in artifacts {
         let result = match artifact {
             Artifact::Digest(digest) => {
-                report.add(chains::judge(&Download::of_digest(digest), &[], &named, gatherer));
+                let download = Download { published, ..Download::of_digest(digest) };
+                report.add(chains::judge(&download, &[], &named, gatherer));
                 Ok(())
             }
             Artifact::Path(path) if path.is_dir() => verify_tree(path, &named, gatherer, &mut report),
-            Artifact::Path(path) => verify_file(path, &mut folders, &named, gatherer, &mut report),
+            Artifact::Path(path) => verify_file(path, published, &mut folders, &named, gatherer, &mut report),
         };
         if let (Err(error), Artifact::Path(path)) = (result, artifact) {
             let name = Clean::typed_path(path).reopen();
@@ -86,6 +110,7 @@ fn split(path: &Path) -> Result<(&Path, SafePath), ReadError> {
 /// A link that the caller typed is followed, but what speaks of the file is looked for beside the link.
 fn verify_file<'p>(
     path: &Path,
+    published: Option<&str>,
     folders: &mut HashMap<PathBuf, Folder<'p>>,
     named: &Named<'p>,
     gatherer: &'p Gatherer<'_>,
@@ -100,7 +125,7 @@ fn verify_file<'p>(
         folders.insert(parent.to_owned(), folder);
     }
     if let Some(folder) = folders.get(parent) {
-        let download = Download::of_file(folder, name.as_str(), &real_root, real_name);
+        let download = Download { published, ..Download::of_file(folder, name.as_str(), &real_root, real_name) };
         report.add(chains::judge(&download, &[folder], named, gatherer));
     }
     Ok(())

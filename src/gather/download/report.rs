@@ -115,6 +115,9 @@ impl<'a> Report<'a> {
         if artifacts.iter().any(|judged| judged.has_ignored_signatures) {
             ledger.skipped(trust::IGNORED);
         }
+        if artifacts.iter().any(|judged| judged.accepts_any_ref) {
+            ledger.skipped(trust::ANY_REF);
+        }
         let mut seen = HashSet::new();
         let signers = artifacts.iter().flat_map(|judged| &judged.chain).filter_map(|link| link.signer.as_ref());
         let signers = signers.filter(|signer| seen.insert((signer.scheme, &signer.id))).cloned().collect();
@@ -156,7 +159,10 @@ fn entry(judged: &Judged) -> Entry {
 }
 
 fn artifact_json(judged: &Judged) -> Value {
-    let link = |Link { list, signature, signer }: &Link| json!({"list": list, "signature": signature, "signer": signer.as_ref().map(|signer| signer.to_json())});
+    let link = |Link { list, signature, predicate_type, signer }: &Link| {
+        let signer = signer.as_ref().map(|signer| signer.to_json());
+        json!({"list": list, "signature": signature, "predicateType": predicate_type, "signer": signer})
+    };
     let chain: Value = judged.chain.iter().map(link).collect();
     json!({"path": judged.path, "sha256": sha256(judged), "ok": is_ok(judged), "chain": chain})
 }
@@ -179,11 +185,12 @@ fn chain_table(artifacts: &[Judged]) -> Table {
             row("file", Some(judged.path.clone()));
         }
         row("", more(files.len(), "more file"));
-        for Link { list, signature, signer } in *chain {
+        for Link { list, signature, predicate_type, signer } in *chain {
             row("list", list.clone());
             let Some((signature, signer)) = signature.as_ref().zip(signer.as_ref()) else { continue };
             let signed_at = signer.signed_at.map(|at| format!(", {}", time::format(at))).unwrap_or_default();
             row("signature", Some(format!("{signature} ({}{signed_at})", signer.scheme)));
+            row("type", predicate_type.clone());
             row("signer", Some(signer.to_string()));
             row("repository", signer.repository.clone());
             row("ref", signer.git_ref.clone());

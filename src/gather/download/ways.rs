@@ -2,22 +2,22 @@
 
 use std::collections::HashSet;
 
-use super::compare::Covering;
+use super::compare::{Covering, Nearby};
 use super::download::Download;
 use super::folder;
 use super::judged::Judged;
+use super::name::Called;
 use super::named::Named;
+use crate::formats::checksums;
 use crate::gather::Gatherer;
 use crate::model::quote;
-use crate::trust::{Attempt, SignatureError, Source, names};
-use crate::util::text::nfc;
+use crate::trust::{Attempt, SignatureError, Signer, Source, names};
 
 /// A signature, and the way to it from the file.
 pub struct Way {
     pub attempt: Attempt,
     pub list: Option<String>,
-    /// What the list or the attestation calls the file, if that is not its name.
-    pub other_name: Option<String>,
+    pub called: Called,
 }
 
 /// Every signature that speaks of the file, directly or through a list. Those that know it by its name come first.
@@ -31,18 +31,30 @@ pub fn all(
 ) -> Vec<Way> {
     let mut ways = Vec::new();
     for attempt in direct {
-        let names = attempt.result.as_ref().map_or(&[][..], |signer| signer.subject_names());
-        let other_name = download.place().and_then(|(_, name)| other_subject_name(names, name));
-        ways.push(Way { attempt, list: None, other_name });
+        let called = match &attempt.result {
+            Ok(signer) => match signer.file_name() {
+                Some(name) => Called::in_comment(name, download.name()),
+                None => Called::in_subjects(signer.subject_names(), download.name()),
+            },
+            Err(_) => Called::Nothing,
+        };
+        ways.push(Way { attempt, list: None, called });
     }
-    ways.extend(signature_of_uncompressed(download).map(|attempt| Way { attempt, list: None, other_name: None }));
-    for Covering { nearby, other_name } in covering {
-        for attempt in folder::attempts_of(nearby.list, nearby.folder, &named.signatures, gatherer) {
-            ways.push(Way {
-                attempt: attempt.clone(),
-                list: Some(nearby.list.path.clone()),
-                other_name: other_name.clone(),
-            });
+    ways.extend(signature_of_uncompressed(download).map(|attempt| Way {
+        attempt,
+        list: None,
+        called: Called::Nothing,
+    }));
+    for covering in covering {
+        let Nearby { list, folder, .. } = covering.nearby;
+        for attempt in folder::attempts_of(list, *folder, &named.signatures, gatherer) {
+            // Anyone can rename a list of lone digests, but a signature's comment tells the name that it had.
+            let signed_as = attempt.result.as_ref().ok().and_then(Signer::file_name).filter(|_| list.is_nameless);
+            let called = match signed_as.and_then(checksums::names::subject_of) {
+                Some(name) if covering.other_name.is_none() => Called::in_comment(name, download.name()),
+                _ => covering.called(),
+            };
+            ways.push(Way { attempt: attempt.clone(), list: Some(list.path.clone()), called });
         }
     }
     ways.retain(|way| !matches!(way.attempt.result, Err(SignatureError::NoSuchSubject)));
@@ -80,18 +92,8 @@ pub fn all(
             attempt.result = Err(SignatureError::Unsupported(format!("it {limit}, and was not read")));
         }
     }
-    ways.sort_by_key(|way| way.other_name.is_some());
+    ways.sort_by_key(|way| (way.called.is_refused(), matches!(way.called, Called::Attested(_))));
     ways
-}
-
-/// A subject's name may also be a package's URL, or a placeholder. Only a file's name can differ from the file's.
-fn other_subject_name(names: &[String], own: &str) -> Option<String> {
-    let differs = |name: &String| {
-        !name.contains(':')
-            && name.len() > 1
-            && name.rsplit(['/', '\\']).next().is_some_and(|last| nfc(last) != nfc(own))
-    };
-    if names.iter().all(differs) { names.first().cloned() } else { None }
 }
 
 /// kernel.org signs `linux.tar`, and publishes `linux.tar.xz`.

@@ -244,9 +244,9 @@ codes! {
         ArtifactNotCovered "artifact-not-covered" Unchecked
             "No signature, attestation or list has a strong digest of the download."
             "Download its signature or its signed list into the same folder, or name them with `--signature` and `--checksums`."
-        ArtifactNameDiffers "artifact-name-differs" Warning
-            "The download is listed or attested only under another name."
-            "If you did not rename it, check that it is the file and the version that you asked for."
+        ArtifactNameDiffers "artifact-name-differs" Error
+            "A list or a minisign comment has the download only under another name, so it may be an older release. Another name in an attestation only warns."
+            "If you renamed it, give the name under which it was published with `--name NAME`. If not, download it again, and do not use this copy."
     }
     Archive "Archive policy" {
         ArchiveRawEvidenceEnabled "archive-raw-evidence-enabled" Error

@@ -130,7 +130,9 @@ impl Detached for MinisignSignature {
             streams.finish().map(signer).ok_or(SignatureError::Mismatch)
         })
     }
+}
 
+impl MinisignSignature {
     /// minisign writes `file:NAME` between tabs. Its port to Go writes `filename:`, and rsign keeps the folders.
     fn file_name(&self) -> Option<String> {
         let comment = String::from_utf8_lossy(&self.comment.as_ref()?.0);
@@ -139,9 +141,7 @@ impl Detached for MinisignSignature {
         let path = fields.find_map(|field| field.strip_prefix("file:").or(field.strip_prefix("filename:")))?;
         path.rsplit(['/', '\\']).next().filter(|name| !name.is_empty()).map(str::to_owned)
     }
-}
 
-impl MinisignSignature {
     fn comment_holds(&self, public: &VerifyingKey) -> bool {
         let Some((comment, signature)) = &self.comment else { return true };
         public.verify_strict(&[&self.signature.to_bytes(), comment.as_slice()].concat(), signature).is_ok()

@@ -36,11 +36,6 @@ pub(super) trait Scheme: Sync {
 /// A signature over bytes.
 pub(super) trait Detached: Send + Sync {
     fn start<'a>(&'a self, policy: &'a TrustPolicy) -> Verification<'a>;
-
-    /// The name that it gives the signed file, if its scheme has a place for one.
-    fn file_name(&self) -> Option<String> {
-        None
-    }
 }
 
 /// A signature over a statement that it holds itself.
