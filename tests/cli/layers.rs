@@ -45,8 +45,8 @@ fn no_module_uses_a_later_one() {
 
 /// A file of `gather/download` may use only those before it.
 const DOWNLOAD_FILES: [&str; 14] = [
-    "judged", "name", "list", "folder", "named", "download", "exempt", "compare", "ways", "renamed", "advice",
-    "chains", "report", "mod",
+    "judged", "name", "list", "folder", "named", "file", "exempt", "compare", "ways", "renamed", "advice", "chains",
+    "report", "mod",
 ];
 
 #[test]

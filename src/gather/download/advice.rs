@@ -1,6 +1,6 @@
 //! Says why nothing covers a file, and what to download. None of this changes a verdict.
 
-use super::download::Download;
+use super::file::Download;
 use super::folder::Folder;
 use crate::formats::checksums::names::may_be_list;
 use crate::gather::signatures::Found;

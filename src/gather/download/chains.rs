@@ -2,8 +2,8 @@
 
 use super::advice;
 use super::compare::{self, Compared, Covering, Nearby};
-use super::download::Download;
 use super::exempt;
+use super::file::Download;
 use super::folder::{self, Folder};
 use super::judged::{Judged, Link};
 use super::name::Called;

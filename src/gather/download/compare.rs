@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::download::{Download, Hashed};
+use super::file::{Download, Hashed};
 use super::folder::Folder;
 use super::list::{List, Says, Sought};
 use super::name::{Called, Name};

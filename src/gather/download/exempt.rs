@@ -1,7 +1,7 @@
 //! The files of a folder that need no cover, since they are the evidence itself. A name alone never exempts a file, or
 //! anything could be passed off under it.
 
-use super::download::Download;
+use super::file::Download;
 use super::folder::Folder;
 use super::name::Name;
 use crate::formats::bundle::manifest::MANIFEST_NAME;

@@ -6,8 +6,8 @@
 mod advice;
 mod chains;
 mod compare;
-mod download;
 mod exempt;
+mod file;
 mod folder;
 mod judged;
 mod list;
@@ -20,7 +20,7 @@ mod ways;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use self::download::Download;
+use self::file::Download;
 use self::folder::{Folder, root_at};
 use self::judged::Judged;
 use self::named::Named;

@@ -1,7 +1,7 @@
 //! Whether a file was published under another name. It may then be an older release, with that release's signature.
 
 use super::compare::Covering;
-use super::download::Download;
+use super::file::Download;
 use super::name::Called;
 use super::ways::Way;
 use crate::model::{Code, Finding, Severity, quote};

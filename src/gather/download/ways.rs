@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::compare::{Covering, Nearby};
-use super::download::Download;
+use super::file::Download;
 use super::folder;
 use super::judged::Judged;
 use super::name::Called;
