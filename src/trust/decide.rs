@@ -25,6 +25,11 @@ impl Attempt {
         [Role::Release, Role::Build].into_iter().any(|role| self.accept(role, policy).is_ok())
     }
 
+    /// Whether it is a trusted signer's verdict against what it is about.
+    pub fn condemns(&self, policy: &TrustPolicy) -> bool {
+        matches!(self.accept(Role::Release, policy), Err(SignatureError::NotPassing))
+    }
+
     fn accept(&self, role: Role, policy: &TrustPolicy) -> Result<Accepted, SignatureError> {
         let signer = self.result.as_ref().map_err(SignatureError::clone)?;
         Candidate { signer, context: &self.context, role, policy }.accept()

@@ -297,6 +297,12 @@ fn a_trusted_signers_verdict_against_a_file_outweighs_any_signature() {
         assert_eq!(run.out.contains(NOT_PASSING[0]), fails, "{terms}");
     }
 
+    // A key in a folder needs no chain, but is not exempt from a verdict.
+    scratch.cp("keys/gpg.pub", "d/KEYS").write("d/gate.intoto.jsonl", failed(&scratch.bytes("d/KEYS")));
+    let folder = format!("d --signature keyless/build.json {BUILD_FLAGS}");
+    scratch.artifact(&folder).codes(&[]);
+    scratch.artifact(&format!("{folder} --trust gate-1.pub")).codes(NOT_PASSING);
+
     // The same holds for a list, by either command, and for a bundle.
     let trust = "--trust keys/gpg.pub --trust gate-1.pub";
     scratch.cp("things/SHA256SUMS", "d/SHA256SUMS").cp("signatures/gpg/SHA256SUMS.sig", "d/SHA256SUMS.asc");

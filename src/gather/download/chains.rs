@@ -48,7 +48,10 @@ fn try_to_judge(
     hashed.attempts.extend(Checking::start(&saved).finish(message, &folder::context(gatherer)));
     signatures.extend(saved);
 
-    let is_disputed = || exempt::is_disputed(download, &hashed.digests, &signatures, folders);
+    let is_disputed = || {
+        hashed.attempts.iter().any(|attempt| attempt.condemns(&gatherer.trust))
+            || exempt::is_disputed(download, &hashed.digests, &signatures, folders)
+    };
     let (path, exempt_as) = (download.path.clone(), download.exempt_as.filter(|_| !is_disputed()));
     let mut judged = Judged {
         path,
