@@ -96,9 +96,12 @@ fn all_that_one_pattern_matches_is_one_signer() {
         people(&scratch, &format!("d/app.bin --trusted-root keyless/root.json {issuer}{patterns}"))
     };
     assert_eq!(with(&[".*"]), 1);
-    assert_eq!(with(&[".*/harbor/.*", ".*/tools/.*"]), 2);
-    assert_eq!(with(&[".*/harbor/.*", ".*/tools/.*", ".*"]), 1);
     assert_eq!(with(&[".*/harbor/.*", ".*release.*"]), 1);
+    // The workflow in `tools` signed for another repository, so no pattern makes it a second signer.
+    assert_eq!(with(&[".*/harbor/.*", ".*/tools/.*"]), 1);
+    let entry = "[[trust]]\ncertificate-identity-regexp = '.*'\ncertificate-oidc-issuer = 'https://id.example.org'";
+    scratch.cp("keyless/person.json", "d/app.bin.sigstore.json").write("p.toml", entry);
+    assert_eq!(with(&[".* --policy p.toml"]), 2);
 }
 
 #[test]
