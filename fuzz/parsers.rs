@@ -156,10 +156,7 @@ fn secrets(bytes: &[u8]) {
     let mut in_binary = secrets::Scanner::for_binary();
     in_binary.feed(bytes);
     in_binary.finish();
-    let mut drain = |_: &str, member: Option<&mut dyn std::io::Read>| {
-        member.map_or(Ok(()), |member| std::io::copy(member, &mut std::io::sink()).map(drop))
-    };
-    let _ = source::archive::contents::each_member(bytes, bytes, bytes.len() as u64, &mut drain);
+    read::inside::scan(bytes, &mut { bytes }, bytes.len() as u64, None);
     let text = String::from_utf8_lossy(bytes);
     let masked = model::mask_value(&text);
     assert!(!secrets::holds_secret(&masked) && !masked.contains(char::is_control));

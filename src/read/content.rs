@@ -9,7 +9,7 @@ use super::reader::WORKING_MEMORY;
 use crate::source::{File, ReadError};
 use crate::util::digest::{Digests, Hasher};
 use crate::util::limits;
-use crate::util::memory::Share;
+use crate::util::memory::{Share, Turns};
 
 /// With this many bytes still to read, hashing on a second core is worth the cost of starting a thread.
 const WORTH_A_THREAD: u64 = 4 * 1024 * 1024;
@@ -27,7 +27,7 @@ pub struct Content<'a> {
     ended: bool,
     /// The error is kept here, so that a parser which ignores it cannot turn it into a pass.
     error: Option<ReadError>,
-    /// Held until the file's parser or decompressor is done.
+    /// Held until the file's parser is done.
     memory: Option<Share<'a>>,
 }
 
@@ -101,7 +101,12 @@ impl<'a> Content<'a> {
         self.error = Some(error);
     }
 
-    pub(super) fn wait_for_memory(&mut self, bytes: u64) {
+    /// For memory that is only needed while the file is read. Nothing if the file has had its turn already.
+    pub(super) fn turns(&self) -> Option<&'a Turns> {
+        self.memory.is_none().then_some(&self.reader.memory)
+    }
+
+    fn wait_for_memory(&mut self, bytes: u64) {
         if self.memory.is_none() {
             self.memory = self.reader.memory.wait_for(bytes);
         }

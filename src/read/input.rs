@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read};
 
 use super::escapes::{JSON_ASCII_ESCAPE, replace_lone_surrogates, unescape_json, unescape_xml};
 use super::scan::ScanResult;
-use super::{Content, Scan, ScanMode, SecretCodes, inside, locations_warn};
+use super::{CHUNK, Content, Scan, ScanMode, SecretCodes, inside, locations_warn};
 use crate::json::{Document, Quoting};
 use crate::model::{Code, Finding};
 use crate::source::ReadError;
@@ -74,15 +74,13 @@ impl<'a> Input<'a> {
 
     /// Shows the rest of the file's text to `look`, in constant memory. A binary file shows nothing.
     pub fn stream(&mut self, mut look: impl FnMut(&[u8])) {
-        let size = self.size();
         while let Some(chunk) = self.content.next_chunk() {
             let is_opened = self.scan.opens(chunk);
             self.scan.feed(chunk, &mut look);
             if is_opened {
-                let head = chunk.to_vec();
-                self.content.wait_for_memory(contents::largest_window(&head));
-                let rest = Tee { input: self, look: &mut look, chunk: io::Cursor::new(head.clone()) };
-                self.scan.inside = Some(inside::scan(&head, rest, size));
+                let (head, size, turns) = (chunk.to_vec(), self.size(), self.content.turns());
+                let mut whole = Tee { input: self, look: &mut look, chunk: io::Cursor::new(head.clone()) };
+                self.scan.inside = inside::scan(&head, &mut whole, size, turns);
             }
         }
     }
@@ -95,8 +93,14 @@ impl<'a> Input<'a> {
         if let Some(bytes) = self.loaded.take() {
             return Ok(bytes);
         }
-        self.scan.is_parsed = true;
-        self.content.whole(|chunk| self.scan.feed(chunk, &mut |_| {}))
+        self.scan.streamed.is_parsed = true;
+        let bytes = self.content.whole(|chunk| self.scan.feed(chunk, &mut |_| {}))?;
+        // The label of a report must not keep an archive from being opened.
+        let head = text::upto(&bytes, CHUNK);
+        if self.is_scanned && contents::is_packed(head) {
+            self.scan.inside = inside::scan(head, &mut bytes.as_slice(), self.size(), self.content.turns());
+        }
+        Ok(bytes)
     }
 
     /// The whole file, for choosing a parser. The parser is then given the same bytes.
@@ -216,8 +220,8 @@ struct Tee<'t, 'a, L> {
     chunk: io::Cursor<Vec<u8>>,
 }
 
-impl<L: FnMut(&[u8])> BufRead for Tee<'_, '_, L> {
-    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+impl<L: FnMut(&[u8])> Read for Tee<'_, '_, L> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.chunk.fill_buf()?.is_empty()
             && let Some(next) = self.input.content.next_chunk()
         {
@@ -225,17 +229,6 @@ impl<L: FnMut(&[u8])> BufRead for Tee<'_, '_, L> {
             next.clone_into(self.chunk.get_mut());
             self.chunk.set_position(0);
         }
-        self.chunk.fill_buf()
-    }
-
-    fn consume(&mut self, amount: usize) {
-        self.chunk.consume(amount);
-    }
-}
-
-impl<L: FnMut(&[u8])> Read for Tee<'_, '_, L> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.fill_buf()?;
         self.chunk.read(buffer)
     }
 }

@@ -1,97 +1,205 @@
-//! The secret scan inside a package or a compressed file, one level deep.
+//! The secret scan inside a package or a compressed file, and inside those that it holds.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, Read};
 
-use crate::model::quote;
-use crate::secrets::{self, LineHit, Scanner};
-use crate::source::archive::contents;
-use crate::util::decoder::{Chunk, Decoder};
-use crate::util::text::count;
+use super::streamed::Streamed;
+use crate::secrets::{Class, LineHit, Scanner};
+use crate::source::archive::contents::{self, Budget, Unread, Visitor, Windows};
+use crate::util::limits;
+use crate::util::memory::Turns;
+use crate::util::text::upto;
 
-/// Past this many hits, a rule is reported once more for the whole file, and without a member.
+/// Past this many hits, a rule is reported once more for the whole file, and without a member. So are unread parts.
 const MOST_LOCATED: usize = 2000;
-const CHUNK: u64 = 64 * 1024;
+/// As long as a file's own chunks, so that a file is taken for the same thing wherever it lies.
+const CHUNK: u64 = super::CHUNK as u64;
 
 #[derive(Default)]
 pub struct Inside {
     pub hits: Vec<MemberHit>,
-    /// Why a part of the file was not scanned.
-    pub skipped: Option<String>,
-    /// Whether every member was reached.
-    pub is_complete: bool,
-    /// Whether a member was left to the scan of the archive's own bytes.
-    pub has_unread_text: bool,
+    /// The parts that a limit left unscanned.
+    pub past_limits: Vec<Unscanned>,
+    /// The first part that is damaged, or in a format that we do not read.
+    pub unreadable: Option<Unscanned>,
 }
 
 pub struct MemberHit {
-    /// It is empty for the content of one compressed file.
+    /// The path through all archives. It is empty for the file itself, and for what it holds if it is only compressed.
     pub member: String,
     pub is_text: bool,
+    pub is_in_archive: bool,
     pub hit: LineHit,
 }
 
-pub fn scan(head: &[u8], input: impl BufRead, size: u64) -> Inside {
-    let (mut inside, mut chunk) = (Inside::default(), Vec::new());
-    let (mut nested, mut first_nested) = (0, None);
-    let result = contents::each_member(head, input, size, &mut |name, content| {
-        if secrets::may_hold_secret(name) {
-            let mut in_name = Scanner::for_binary();
-            in_name.feed(name.as_bytes());
-            inside.add(name, in_name);
-        }
-        let Some(content) = content else {
-            inside.has_unread_text = true;
-            return Ok(());
-        };
-        let (mut decoder, mut scanner) = (Decoder::default(), None::<Scanner>);
-        let result = loop {
-            chunk.clear();
-            // What was read before an error is scanned too.
-            let result = content.take(CHUNK).read_to_end(&mut chunk);
-            if scanner.is_none() && contents::is_packed(&chunk) {
-                nested += 1;
-                first_nested.get_or_insert_with(|| quote(name));
-            }
-            match decoder.decode(&chunk) {
-                Chunk::Plain(text) | Chunk::Decoded(text) => scanner.get_or_insert_default().feed(text),
-                Chunk::Binary => scanner.get_or_insert_with(Scanner::for_binary).feed(&chunk),
-            }
-            if result.is_err() || (chunk.len() as u64) < CHUNK {
-                break result.map(drop);
-            }
-        };
-        inside.add(name, scanner.unwrap_or_default());
-        result
-    });
-    inside.is_complete = result.is_ok();
-    inside.skipped = match (result, first_nested) {
-        (Err(error), _) => Some(reason(&error)),
-        (Ok(()), Some(first)) => Some(format!("it holds {}, such as {first}", count(nested, "further archive"))),
-        (Ok(()), None) => None,
-    };
+pub struct Unscanned {
+    pub member: String,
+    pub why: Unread,
+}
+
+/// `input` begins with `head`. A decoder with a large window waits for one of the `turns`.
+pub fn scan(head: &[u8], input: &mut dyn Read, size: u64, turns: Option<&Turns>) -> Inside {
+    let windows = Windows::new(turns);
+    // The file has a budget of its own, so that a bomb among its members does not keep the others from being read.
+    let (own, nested) = (Budget::for_file_of(size, &windows), Budget::for_file_of(size, &windows));
+    let mut inside = Inside::default();
+    open(head, input, &Location::default(), &own, &nested, &mut inside);
     inside
 }
 
-fn reason(error: &io::Error) -> String {
-    if error.kind() == io::ErrorKind::Other { error.to_string() } else { "it is cut short or corrupt".into() }
+/// Where in the file a stream of bytes lies.
+#[derive(Clone, Default)]
+struct Location {
+    member: String,
+    /// A path past the limit is not kept, and no part of it may stand for it in a waiver.
+    is_too_long: bool,
+    is_in_archive: bool,
+    levels: u64,
+    is_decompressed: bool,
+}
+
+impl Location {
+    fn of_member(&self, name: Option<&str>) -> Self {
+        let Some(name) = name else { return Self { is_decompressed: true, ..self.clone() } };
+        let member = if self.member.is_empty() { name.to_owned() } else { format!("{}/{name}", self.member) };
+        let is_too_long = self.is_too_long || limits::PATH_BYTES.check(member.len()).is_err();
+        Self {
+            member: if is_too_long { String::new() } else { member },
+            is_too_long,
+            is_in_archive: true,
+            levels: self.levels,
+            is_decompressed: false,
+        }
+    }
+
+    /// A compression is no level of its own, unless it lies directly in another one.
+    fn opened(&self, head: &[u8]) -> Self {
+        let is_level = self.is_decompressed || !contents::is_compressed(head);
+        Self { levels: self.levels + u64::from(is_level), ..self.clone() }
+    }
+}
+
+/// Scans an archive or a compressed file. If `input` itself fails, that is left to the archive around it.
+fn open(
+    head: &[u8],
+    input: &mut dyn Read,
+    at: &Location,
+    budget: &Budget<'_, '_>,
+    nested: &Budget<'_, '_>,
+    inside: &mut Inside,
+) {
+    let (first_hit, raw) = (inside.hits.len(), contents::is_compressed(head).then(Scanner::for_binary));
+    let mut input = Watched { input, raw, failure: None };
+    let mut archive = Archive { at: at.opened(head), own_bytes: Scanner::for_binary(), nested, inside };
+    let result = contents::each_member(head, &mut input, budget, &mut archive);
+    let own_hits = archive.own_bytes.finish();
+    inside.add(at, false, own_hits);
+    // A decoder passes over names and comments, so the compressed bytes are searched too. A part of the content may
+    // stand plainly among them, and must not be reported twice.
+    let mut raw_hits = input.raw.map(Scanner::finish).unwrap_or_default();
+    let is_known = |hit: &LineHit| inside.hits.iter().skip(first_hit).any(|known| known.hit.is_like(hit));
+    raw_hits.retain(|hit| hit.rule.class == Class::Token && !is_known(hit));
+    inside.add(at, false, raw_hits);
+    if let Err(why) = result
+        && input.failure != Some(why)
+    {
+        inside.note(at, why);
+    }
+}
+
+struct Watched<'a> {
+    input: &'a mut dyn Read,
+    raw: Option<Scanner>,
+    failure: Option<Unread>,
+}
+
+impl Read for Watched<'_> {
+    fn read(&mut self, output: &mut [u8]) -> io::Result<usize> {
+        let length = self.input.read(output).inspect_err(|error| self.failure = Some(Unread::of(error)))?;
+        if let Some(raw) = &mut self.raw {
+            raw.feed(upto(output, length));
+        }
+        Ok(length)
+    }
+}
+
+struct Archive<'a, 'w> {
+    at: Location,
+    own_bytes: Scanner,
+    nested: &'a Budget<'a, 'w>,
+    inside: &'a mut Inside,
+}
+
+impl Visitor for Archive<'_, '_> {
+    fn member(&mut self, name: Option<&str>, content: &mut dyn Read) -> io::Result<()> {
+        let (at, mut chunk) = (self.at.of_member(name), Vec::new());
+        // What was read before an error is scanned too.
+        let mut result = content.take(CHUNK).read_to_end(&mut chunk);
+        if contents::is_packed(&chunk) {
+            match limits::SCANNED_LEVELS.check(at.opened(&chunk).levels) {
+                Ok(()) => {
+                    open(
+                        &chunk,
+                        &mut chunk.as_slice().chain(&mut *content),
+                        &at,
+                        self.nested,
+                        self.nested,
+                        self.inside,
+                    );
+                    // The content has been read to its end, or gives its error again.
+                    return content.read(&mut [0]).map(drop);
+                }
+                Err(limit) => self.inside.note(&at, Unread::Limit(limit)),
+            }
+        }
+        let mut streamed = Streamed::default();
+        loop {
+            streamed.feed(&chunk, true);
+            if result.is_err() || (chunk.len() as u64) < CHUNK {
+                break;
+            }
+            chunk.clear();
+            result = content.take(CHUNK).read_to_end(&mut chunk);
+        }
+        for scanner in [streamed.text].into_iter().chain(streamed.raw) {
+            self.inside.add(&at, !scanner.is_for_binary(), scanner.finish());
+        }
+        result.map(drop)
+    }
+
+    fn own_bytes(&mut self, bytes: &[u8]) {
+        self.own_bytes.feed(bytes);
+    }
 }
 
 impl Inside {
-    /// Packages are full of the paths that they were built in, so only credentials count.
-    fn add(&mut self, member: &str, scanner: Scanner) {
-        let (is_text, first) = (!scanner.is_for_binary(), self.hits.len());
-        for hit in scanner.finish() {
-            if !hit.rule.is_credential() {
+    fn add(&mut self, at: &Location, is_text: bool, hits: Vec<LineHit>) {
+        let (first, is_in_archive) = (self.hits.len(), at.is_in_archive);
+        // What lies outside every archive is a few streams at most, and is judged more strictly than the rest.
+        let is_located = first < MOST_LOCATED || !is_in_archive;
+        for hit in hits {
+            // Packages are full of the paths that they were built in, so only credentials count there.
+            if is_in_archive && !hit.rule.is_credential() {
                 continue;
             }
-            let is_located = first < MOST_LOCATED;
             let mut earlier = self.hits.iter_mut().skip(if is_located { first } else { MOST_LOCATED });
             let is_same = |known: &&mut MemberHit| known.hit.is_like(&hit) && (is_located || known.member.is_empty());
             match earlier.find(is_same) {
                 Some(known) => known.hit.more += 1 + hit.more,
-                None if is_located => self.hits.push(MemberHit { member: member.to_owned(), is_text, hit }),
-                None => self.hits.push(MemberHit { member: String::new(), is_text: false, hit }),
+                None if is_located => {
+                    self.hits.push(MemberHit { member: at.member.clone(), is_text, is_in_archive, hit })
+                }
+                None => self.hits.push(MemberHit { member: String::new(), is_text: false, is_in_archive, hit }),
             }
+        }
+    }
+
+    fn note(&mut self, at: &Location, why: Unread) {
+        if !why.is_limit() {
+            self.unreadable.get_or_insert_with(|| Unscanned { member: at.member.clone(), why });
+        } else if self.past_limits.len() < MOST_LOCATED {
+            self.past_limits.push(Unscanned { member: at.member.clone(), why });
+        } else if self.past_limits.len() == MOST_LOCATED {
+            self.past_limits.push(Unscanned { member: String::new(), why });
         }
     }
 }

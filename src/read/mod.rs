@@ -10,12 +10,13 @@ mod escapes;
 mod files;
 mod hashing;
 mod input;
-mod inside;
+pub mod inside;
 mod loader;
 mod other_algorithms;
 pub mod paths;
 mod reader;
 mod scan;
+mod streamed;
 mod unicode_names;
 
 pub use buffer::CHUNK;

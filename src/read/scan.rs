@@ -6,19 +6,20 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::inside::{Inside, MemberHit};
+use super::inside::{Inside, MemberHit, Unscanned};
+use super::streamed::Streamed;
 use crate::json::{Document, Node, Quoting};
-use crate::model::{Code, Finding, Place, Secret, Severity, mask_value, quote};
+use crate::model::{Code, Finding, MASK, Place, Secret, Severity, mask_value, quote};
 use crate::secrets::{self, Class, Confidence, LineHit, Rule, Scanner};
 use crate::source::archive::contents;
-use crate::util::decoder::{Chunk, Decoder, is_terminal_log};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ScanMode {
     Off,
     /// Text, binary files and what archives hold are scanned.
     On,
-    /// The scan of evidence that is handed on. The raw bytes of a parsed file count as well as its decoded text.
+    /// The scan of evidence that is handed on. A credential is an error wherever it lies, and so is a part that a limit
+    /// left unscanned. The raw bytes of a parsed file count as well as its decoded text.
     Export,
 }
 
@@ -38,16 +39,12 @@ pub fn always_an_error(_: &Rule, _: Option<Node<'_>>) -> &'static [Code] {
 pub struct Scan<'a> {
     path: &'a str,
     mode: ScanMode,
-    decoder: Decoder,
-    text: Scanner,
-    binary: Option<Scanner>,
-    /// A file that is parsed is scanned as text, even if it begins like a binary file.
-    pub(super) is_parsed: bool,
+    pub(super) streamed: Streamed,
     pub(super) is_wholly_decoded: bool,
-    is_binary: bool,
     has_begun: bool,
+    /// The bytes of a file that is opened as an archive are left to the scan inside it.
     is_packed: bool,
-    pub(super) inside: Option<Inside>,
+    pub(super) inside: Inside,
     decoded: Vec<Hit>,
     /// From text that could only be guessed at, since it did not parse.
     guessed: Vec<Hit>,
@@ -71,15 +68,11 @@ impl<'a> Scan<'a> {
         Self {
             path,
             mode,
-            decoder: Decoder::default(),
-            text: Scanner::default(),
-            binary: None,
-            is_parsed: false,
+            streamed: Streamed::default(),
             is_wholly_decoded: false,
-            is_binary: false,
             has_begun: false,
             is_packed: false,
-            inside: None,
+            inside: Inside::default(),
             decoded: Vec::new(),
             guessed: Vec::new(),
         }
@@ -94,25 +87,8 @@ impl<'a> Scan<'a> {
 
     /// Scans the next chunk of the file, and shows its text to `look`.
     pub(super) fn feed(&mut self, chunk: &[u8], look: &mut impl FnMut(&[u8])) {
-        let (text, is_plain) = match self.decoder.decode(chunk) {
-            Chunk::Plain(text) => (Some(text), true),
-            Chunk::Decoded(text) => (Some(text), false),
-            Chunk::Binary if self.is_parsed => (Some(chunk), true),
-            Chunk::Binary => (None, false),
-        };
-        self.is_binary = text.is_none();
-        if let Some(text) = text {
+        if let Some(text) = self.streamed.feed(chunk, self.mode != ScanMode::Off && !self.is_packed) {
             look(text);
-            if self.mode != ScanMode::Off {
-                self.text.feed(text);
-            }
-        }
-        // A file may begin like UTF-16 and go on in ASCII, which decoding would turn into something else.
-        if self.mode != ScanMode::Off && (!is_plain || self.is_packed) {
-            let is_log = || self.is_binary && !self.is_packed && is_terminal_log(chunk);
-            self.binary
-                .get_or_insert_with(|| if is_log() { Scanner::default() } else { Scanner::for_binary() })
-                .feed(chunk);
         }
         self.has_begun = true;
     }
@@ -156,13 +132,9 @@ impl<'a> Scan<'a> {
     }
 
     pub(super) fn finish(self) -> ScanResult {
-        let mut streamed = hits_in_text(self.path, self.text);
-        let Inside { hits: in_members, skipped, is_complete, has_unread_text } = self.inside.unwrap_or_default();
-        // A tar may look like text. Its members have then been judged as those of any archive are.
-        if is_complete && !has_unread_text {
-            streamed.clear();
-        }
-        let (first, mut raw) = if self.is_parsed { (self.decoded, streamed) } else { (streamed, Vec::new()) };
+        let Streamed { text, raw: undecoded, is_parsed, is_binary, .. } = self.streamed;
+        let streamed = hits_in_text(self.path, text);
+        let (first, mut raw) = if is_parsed { (self.decoded, streamed) } else { (streamed, Vec::new()) };
         if self.is_wholly_decoded {
             // In JSON a name and its value are two strings, which only the raw scan sees together.
             raw.retain(|hit| {
@@ -170,20 +142,19 @@ impl<'a> Scan<'a> {
             });
         }
         raw.extend(self.guessed);
-        if let Some(scanner) = self.binary {
-            let is_binary = scanner.is_for_binary();
+        if let Some(scanner) = undecoded {
+            let only_tokens_fail = scanner.is_for_binary() && self.mode != ScanMode::Export;
             for Hit { rule, mut finding } in hits_in_text(self.path, scanner) {
-                let is_bare_key = rule.class == Class::Key && self.mode == ScanMode::Export && !self.is_packed;
-                if is_binary && rule.class != Class::Token && !is_bare_key {
+                if only_tokens_fail && rule.class != Class::Token {
                     finding.severity = Severity::Warning;
                 }
-                if has_unread_text || !in_members.iter().any(|found| std::ptr::eq(found.hit.rule, rule)) {
-                    raw.push(Hit { rule, finding });
-                }
+                raw.push(Hit { rule, finding });
             }
         }
 
-        let mut result = ScanResult { is_binary: self.is_binary, unscanned: skipped, ..ScanResult::default() };
+        let Inside { hits: in_members, past_limits, unreadable } = self.inside;
+        let unscanned = past_limits.first().or(unreadable.as_ref()).map(reason);
+        let mut result = ScanResult { findings: Vec::new(), is_binary, unscanned };
         let mut reported = HashSet::new();
         for hit in first {
             if reported.insert(hit.identity()) || hit.finding.is_error() {
@@ -195,7 +166,10 @@ impl<'a> Scan<'a> {
                 result.findings.push(hit.finding);
             }
         }
-        result.findings.extend(in_members.into_iter().map(|found| finding_in_member(self.path, found)));
+        result.findings.extend(in_members.into_iter().map(|found| finding_in_member(self.path, found, self.mode)));
+        if self.mode == ScanMode::Export {
+            result.findings.extend(past_limits.into_iter().map(|part| unscanned_finding(self.path, part)));
+        }
         result
     }
 }
@@ -274,23 +248,53 @@ fn hits_in_text(path: &str, scanner: Scanner) -> Vec<Hit> {
     hits
 }
 
-/// Source packages hold test keys and examples, so only a token that looks real is an error there.
-fn finding_in_member(path: &str, MemberHit { member, is_text, hit }: MemberHit) -> Finding {
-    let mut finding = finding(Code::SecretLikeContent, hit.rule).in_file(path);
+fn finding_in_member(path: &str, found: MemberHit, mode: ScanMode) -> Finding {
+    let MemberHit { member, is_text, is_in_archive, hit } = found;
+    let code = if hit.rule.is_credential() { Code::SecretLikeContent } else { Code::PrivateLocation };
+    let mut finding = finding(code, hit.rule).in_file(path);
     if is_text {
         finding.message += &format!(" on line {}", hit.line);
     }
-    let place = if member.is_empty() { "what it holds".into() } else { quote(&member) };
+    let place = if member.is_empty() { "what it holds".into() } else { shown(&member) };
     finding.message += &format!(" {} {place}{}", if is_text { "of" } else { "in" }, more(hit.more));
+    // Source packages and programs hold test keys and examples, so only a token that looks real is an error there.
+    if (is_in_archive || !is_text) && hit.confidence != Confidence::Certain && mode != ScanMode::Export {
+        finding.severity = Severity::Warning;
+    }
+    with_member(finding, path, member, Code::SecretLikeContent.fix())
+}
+
+fn unscanned_finding(path: &str, part: Unscanned) -> Finding {
+    const FIX: &str = "Hand on what it holds unpacked. If it is known to hold no secret, give --policy a [[waiver]] with its rule and its path.";
+    let rule = secrets::UNSCANNED.name;
+    let message = format!("expected to scan all that is handed on, but {} (rule {rule})", reason(&part));
+    let secret = Some(Box::new(Secret { rule, member: None }));
+    let finding = Finding { secret, ..Finding::new(Code::SecretLikeContent, message).in_file(path).help(FIX) };
+    with_member(finding, path, part.member, FIX)
+}
+
+fn reason(Unscanned { member, why }: &Unscanned) -> String {
+    if member.is_empty() { why.to_string() } else { format!("at {}, {why}", shown(member)) }
+}
+
+/// Behind a slash, a name and its value no longer look like a secret, so each part of a path is judged by itself too.
+fn masked_part(member: &str) -> Option<&str> {
+    member.split('/').chain([member]).find(|part| mask_value(part) == MASK)
+}
+
+fn shown(member: &str) -> String {
+    quote(masked_part(member).unwrap_or(member))
+}
+
+/// Lets a waiver name the member that a finding is about.
+fn with_member(mut finding: Finding, path: &str, member: String, fix: &str) -> Finding {
     if let Some(secret) = finding.secret.as_mut().filter(|_| !member.is_empty() && !member.contains("../")) {
-        // Behind a slash, a name and its value no longer look like a secret, so the member is judged by itself.
-        if mask_value(&member) == member.as_str() {
-            let whole_path = quote(&format!("{path}/{member}"));
-            finding.help = Some(format!("{} That path is {whole_path}.", Code::SecretLikeContent.fix()).into());
+        if masked_part(&member).is_none() {
+            finding.help = Some(format!("{fix} That path is {}.", quote(&format!("{path}/{member}"))).into());
         }
         secret.member = Some(member);
     }
-    finding.severity(if hit.confidence == Confidence::Certain { Severity::Error } else { Severity::Warning })
+    finding
 }
 
 fn finding(code: Code, rule: &Rule) -> Finding {

@@ -40,8 +40,11 @@ const AHEAD: usize = 16 * 1024;
 /// Where several rules match at one place, the first counts.
 static TABLES: [&[Rule]; 4] = [credentials::RULES, locations::RULES, providers::RULES, named::RULES];
 
+/// It matches nothing. A part that a limit left unscanned is reported under its name, which a waiver can give.
+pub static UNSCANNED: Rule = Rule::new("unscanned", Class::Value, &[], |_, _| None);
+
 pub fn all_rules() -> impl Iterator<Item = &'static Rule> {
-    TABLES.into_iter().flatten()
+    TABLES.into_iter().flatten().chain([&UNSCANNED])
 }
 
 /// Every secret in `text`, in order. The harmless ones are among them, since masking one does no harm.

@@ -25,7 +25,7 @@ fn reported(text: &str) -> Vec<&'static str> {
 #[test]
 fn every_rule_finds_its_example_and_not_its_near_miss() {
     let (mut random, mut wrong) = (Rng::with_seed(15), Vec::new());
-    for rule in all_rules() {
+    for rule in all_rules().filter(|rule| rule.name != UNSCANNED.name) {
         let alphabet = if let Matcher::Shape(shape) = rule.matcher { shape.alphabet } else { Alphabet::Alphanumeric };
         let [example, near_miss] =
             rule.examples.map(|sample| format!("using {} now", expand(sample, alphabet, &mut random)));

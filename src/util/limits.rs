@@ -50,6 +50,8 @@ pub const ID_BYTES: Limit = Limit::new(4096, "4,096 bytes for an id");
 /// A short line of a report can stand for a test with a long name, so the limit on size does not bound memory.
 pub const ITEM_BYTES: Limit = Limit::new(512 * MIB, "512 MiB for the items of all reports");
 pub const DECODER_WINDOW: Limit = Limit::new(256 * MIB, "256 MiB for the window of its compression");
+/// How deep the secret scan opens archives. A compressed tar is one level.
+pub const SCANNED_LEVELS: Limit = Limit::new(4, "4 archives inside one another");
 pub const NESTING: Limit = Limit::new(128, "128 levels of nesting");
 pub const PATH_BYTES: Limit = Limit::new(4096, "4,096 bytes for a path");
 /// A small archive or git tree can hold millions of long paths, since they repeat.
@@ -73,7 +75,8 @@ pub fn expansion(archive_bytes: u64) -> Limit {
     )
 }
 
-/// How far the secret scan follows a compressed entry of this size. Deflate cannot exceed it.
+/// How far the secret scan follows a compressed entry of this size, and again all that is nested in it. One level of
+/// Deflate cannot exceed it.
 pub fn expansion_for_scan(entry_bytes: u64) -> Limit {
     Limit::new(entry_bytes.saturating_mul(1100).saturating_add(MIB), "1,100 times its own size when it is expanded")
 }

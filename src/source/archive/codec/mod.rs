@@ -52,6 +52,11 @@ impl StreamReader {
         self.decoder
     }
 
+    /// A window holds what was decoded, so a large one costs nothing until there is content to fill it.
+    pub fn window_bytes(&self) -> u64 {
+        self.decoder.window_bytes(self.produced.max(self.expected_size.unwrap_or(0)))
+    }
+
     /// Returns 0 at the end of the stream. `output` must not be empty.
     pub fn read(&mut self, input: &mut impl BufRead, output: &mut [u8]) -> io::Result<usize> {
         while !self.ended {
@@ -61,9 +66,7 @@ impl StreamReader {
             input.consume(step.consumed);
             self.produced += step.produced as u64;
             self.ended = step.ended;
-            // A window holds what was decoded, so a large one costs nothing until there is content to fill it.
-            let content = self.produced.max(self.expected_size.unwrap_or(0));
-            limits::DECODER_WINDOW.check(self.decoder.window_bytes(content)).map_err(past_limit)?;
+            limits::DECODER_WINDOW.check(self.window_bytes()).map_err(past_limit)?;
             if step.produced > 0 {
                 return Ok(step.produced);
             }
@@ -87,6 +90,10 @@ impl<R: BufRead> FileReader<R> {
     pub fn new(mut input: R, codec: Codec) -> io::Result<Self> {
         let stream = StreamReader::new(Decoder::start(codec, &mut input)?, None);
         Ok(Self { input, codec, stream })
+    }
+
+    pub fn window_bytes(&self) -> u64 {
+        self.stream.window_bytes()
     }
 
     /// Returns how many zeros there were.
