@@ -85,7 +85,8 @@ pub fn is_terminal_log(sample: &[u8]) -> bool {
 
 fn has_binary_form(sample: &[u8], is_control: impl Fn(u8) -> bool) -> bool {
     let sample = upto(sample, SAMPLE);
-    if BINARY_MAGIC.iter().any(|magic| sample.starts_with(magic)) {
+    // A short key in DER may have too few control characters to be told by them.
+    if BINARY_MAGIC.iter().any(|magic| sample.starts_with(magic)) || matches!(sample, [0x30, _, 2, 1, 0 | 1, ..]) {
         return true;
     }
     let unmarked = sample.strip_prefix(UTF8_BOM).unwrap_or(sample);
