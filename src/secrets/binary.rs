@@ -5,6 +5,7 @@
 
 use super::byte_set::{ALPHANUMERIC, ByteSet, DIGITS, LETTERS, UPPER_CASE};
 use super::key_lines::SHORTEST_KEY_LINE;
+use super::values::is_random_in_one_case;
 use super::{is_one_of, leading, starts_word};
 use crate::util::text::{from, upto};
 
@@ -16,6 +17,8 @@ const KEY_AHEAD: usize = 384;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum InBinary {
     Never,
+    /// The rule is one for binary data.
+    Always,
     /// This many characters after the anchor look random. Other words may follow them without a gap.
     RandomBody(usize),
     /// As `RandomBody`, for a prefix so short that it turns up inside base64.
@@ -31,6 +34,7 @@ impl InBinary {
     pub fn is_certain(self, before: &[u8], body: &[u8], rest: &[u8]) -> bool {
         match self {
             Self::Never => false,
+            Self::Always => true,
             Self::RandomBody(length) => looks_random(upto(body, length)),
             Self::RandomBodyOfOpenAi => {
                 // This is "OpenAI" in base64, which stands in the middle of its keys.
@@ -38,7 +42,10 @@ impl InBinary {
                 (starts_word(before) || has_marker || body.starts_with(b"proj-")) && looks_random(upto(body, 48))
             }
             Self::RandomCapitals => are_random_capitals(body),
-            Self::RandomEnd => looks_random(ALPHANUMERIC.trailing(body)),
+            Self::RandomEnd => {
+                let value = ALPHANUMERIC.trailing(body);
+                looks_random(value) || (value.len() >= 16 && is_random_in_one_case(value))
+            }
             Self::KeyBody => has_key_body(upto(rest, KEY_AHEAD)),
         }
     }

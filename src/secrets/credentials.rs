@@ -4,6 +4,7 @@ use super::binary::InBinary::{KeyBody, RandomBody, RandomBodyOfOpenAi, RandomCap
 use super::byte_set::{ALPHANUMERIC, BASE64, URL_SAFE, VISIBLE};
 use super::harmless::{is_bare_header, is_example, is_example_bearer, is_example_url, is_setting};
 use super::key_lines::KEY_BODY_STARTS;
+use super::named::is_token_as_user;
 use super::placeholder::{is_placeholder, real_value};
 use super::rule::Class::{Key, Token, Value};
 use super::rule::{Extent, Rule};
@@ -176,7 +177,8 @@ fn end_of_pasted_password(url: &[u8]) -> Option<usize> {
 
 fn url_password(_: &[u8], text: &[u8]) -> Option<Extent> {
     let (password, end) = password_of(text)?;
-    if password.is_empty() || is_placeholder(password) {
+    let user = || const { VISIBLE.without(b"/") }.trailing(upto(text, end - 1));
+    if (password.is_empty() && !is_token_as_user(user(), password)) || is_placeholder(password) {
         return None;
     }
     Some(Extent { back: 0, forward: end })

@@ -8,10 +8,37 @@ use crate::util::text::{from, upto};
 
 pub static RULES: &[Rule] = &[
     Rule::new("home-path", Class::Location, &["/home/", "Users", "\\users", "\\USERS", "/users"], home_path)
+        .unless(is_runners_home)
         .like("/home/kim/x", "src/home/page/x"),
     Rule::new("private-host", Class::Location, &[".internal", ".local", ".INTERNAL", ".LOCAL"], private_host)
         .like("db.internal", "settings.local.json"),
 ];
+
+/// The accounts of the hosted runners of GitHub, Azure Pipelines, CircleCI, GitLab, AppVeyor and Semaphore.
+const RUNNERS: &[&str] = &[
+    "runner",
+    "runneradmin",
+    "runner~1",
+    "vsts",
+    "vssadministrator",
+    "vssadm~1",
+    "circleci",
+    "distiller",
+    "gitlab",
+    "appveyor",
+    "semaphore",
+];
+
+/// Everybody's builds run in these folders, so they tell nothing.
+fn is_runners_home(found: &[u8], _: &[u8]) -> bool {
+    let mut parts = found.split(|byte| is_slash(*byte)).filter(|part| !part.is_empty()).skip(1);
+    match (parts.next(), parts.next()) {
+        (_, Some(b"..")) | (None, _) => false,
+        // Travis is also a person's name.
+        (Some(b"travis"), Some(b"build")) => true,
+        (Some(user), _) => RUNNERS.iter().any(|runner| user.eq_ignore_ascii_case(runner.as_bytes())),
+    }
+}
 
 fn is_slash(byte: u8) -> bool {
     byte == b'/' || byte == b'\\'

@@ -10,11 +10,14 @@ mod byte_set;
 mod colour;
 mod credentials;
 mod crowd;
+mod der_keys;
+mod encoded;
 mod filter;
 mod harmless;
 mod key_lines;
 mod locations;
 mod named;
+mod openpgp_keys;
 mod placeholder;
 mod providers;
 mod rule;
@@ -22,6 +25,7 @@ mod search;
 mod shape;
 mod stream;
 mod values;
+mod words;
 
 use std::ops::Range;
 
@@ -38,7 +42,7 @@ const BEHIND: usize = 512;
 const AHEAD: usize = 16 * 1024;
 
 /// Where several rules match at one place, the first counts.
-static TABLES: [&[Rule]; 4] = [credentials::RULES, locations::RULES, providers::RULES, named::RULES];
+static TABLES: [&[Rule]; 5] = [credentials::RULES, locations::RULES, providers::RULES, named::RULES, der_keys::RULES];
 
 /// It matches nothing. A part that a limit left unscanned is reported under its name, which a waiver can give.
 pub static UNSCANNED: Rule = Rule::new("unscanned", Class::Value, &[], |_, _| None);
@@ -68,12 +72,20 @@ pub fn hits_in(text: &str) -> Vec<Hit> {
 
 /// False if no part of `text` can hold a secret.
 pub fn may_hold_secret(text: &str) -> bool {
-    ANCHORS.next_place(text.as_bytes(), 0, text.len()).is_some() || text.contains('\x1b')
+    SUSPECT_PLACES.iter().any(|next_place| next_place(text.as_bytes(), 0).is_some()) || text.contains('\x1b')
 }
+
+/// Gives the first place from an offset on at which a secret may stand.
+type NextPlace = fn(&[u8], usize) -> Option<usize>;
+
+const SUSPECT_PLACES: [NextPlace; 2] = [
+    |text, start| ANCHORS.next_place(text, start, text.len()),
+    |text, start| encoded::next_probe(text, start, text.len()).map(|(place, _)| place),
+];
 
 /// Tells of any part of one text whether it may hold a secret, after a single search of the whole.
 pub struct Suspects {
-    /// For each block of the text, whether an anchor starts in it.
+    /// For each block of the text, whether an anchor starts in it, or base64 that may hide one.
     blocks: Vec<bool>,
 }
 
@@ -82,11 +94,17 @@ impl Suspects {
 
     /// The text must have no colour codes, which is true of JSON.
     pub fn in_text(text: &str) -> Self {
-        let (mut blocks, mut at) = (Vec::new(), 0);
-        while let Some(place) = ANCHORS.next_place(text.as_bytes(), at, text.len()) {
-            blocks.resize(place / Self::BLOCK, false);
-            blocks.push(true);
-            at = blocks.len() * Self::BLOCK;
+        let mut blocks = Vec::new();
+        for next_place in SUSPECT_PLACES {
+            let mut at = 0;
+            while let Some(place) = next_place(text.as_bytes(), at) {
+                let block = place / Self::BLOCK;
+                blocks.resize(blocks.len().max(block + 1), false);
+                if let Some(is_suspect) = blocks.get_mut(block) {
+                    *is_suspect = true;
+                }
+                at = (block + 1) * Self::BLOCK;
+            }
         }
         Self { blocks }
     }

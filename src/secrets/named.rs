@@ -1,12 +1,12 @@
 //! Secrets that are known only by the name before them, in whatever syntax. Their value must look like a secret.
 
 use super::binary::InBinary;
-use super::byte_set::{BASE64, ByteSet, LETTERS, URL_SAFE, VISIBLE};
+use super::byte_set::{BASE64, ByteSet, LETTERS, LOWER_CASE, UPPER_CASE, URL_SAFE, VISIBLE};
 use super::harmless::is_example_value;
 use super::leading;
 use super::placeholder::is_placeholder;
 use super::rule::{Class, Extent, Rule};
-use super::values::{is_made_up_password, is_random, is_random_with_signs};
+use super::values::{is_made_up_password, is_name, is_random, is_random_with_signs};
 use crate::util::text::{self, from, upto};
 
 pub static RULES: &[Rule] = &[
@@ -19,7 +19,7 @@ pub static RULES: &[Rule] = &[
         .in_any_case()
         .in_binary(InBinary::RandomEnd)
         .like("  deploy_token: @32", "next_page_token: @32"),
-    Rule::new("command-password", Class::Value, &[" -u ", "--user ", " -p "], command)
+    Rule::new("command-password", Class::Value, &[" -u", "--user", "-su ", "sSu ", "sLu ", "SLu ", " -p "], command)
         .loose()
         .like("curl -u ci:@20", "docker run -u 1000:1000 -p 8080:80"),
 ];
@@ -183,7 +183,30 @@ fn named(before: &[u8], text: &[u8]) -> Option<Extent> {
     // An image called `auth` is tagged with a commit.
     let is_image = *word == "auth" && matches!(rest, [b':', digit, ..] if digit.is_ascii_hexdigit());
     let is_password = word.contains("pass") || *word == "pwd";
-    (!is_image && looks_secret(value, is_password) && !is_file()).then(|| extent_of(value, text))
+    let is_other_name = || is_rule_id(rest) || is_next_in_list(name_start(), upto(text, word.len()), rest, value);
+    (!is_image && looks_secret(value, is_password) && !is_file() && !is_other_name()).then(|| extent_of(value, text))
+}
+
+/// Scanners join a package and a licence or an advisory, as in `passwd:BSD-3-Clause`. `rest` is the text after the name.
+fn is_rule_id(rest: &[u8]) -> bool {
+    let Some(id) = rest.strip_prefix(b":").map(|id| JUDGED.leading(upto(id, LONGEST_VALUE))) else { return false };
+    let scheme = leading(id, |byte| byte != b'-');
+    let has_scheme = scheme.len() < id.len()
+        && (scheme == b"LicenseRef" || ((2..=6).contains(&scheme.len()) && UPPER_CASE.covers(scheme)));
+    (has_scheme && const { URL_SAFE.with(b".+") }.covers(id) && !is_random(id))
+        || std::str::from_utf8(id).is_ok_and(|id| spdx::license_id(id).is_some())
+}
+
+/// Two names in a list of functions stand as a name and its value do in a pair. The name is `lead` and `word`, and
+/// `rest` is the text after it.
+fn is_next_in_list(lead: &[u8], word: &[u8], rest: &[u8], value: &[u8]) -> bool {
+    let second = after_quote(rest).and_then(|rest| after_spaces(rest).strip_prefix(b",")).map(<[u8]>::trim_ascii_start);
+    let Some(quoted) = second.filter(|second| second.len() == value.len()).and_then(after_quote) else { return false };
+    let name = JUDGED.leading(upto(quoted, LONGEST_VALUE));
+    let after = after_quote(from(quoted, name.len())).unwrap_or_default();
+    let third = after.strip_prefix(b",").and_then(|after| after_quote(upto(after, 64).trim_ascii_start()));
+    let is_function = !lead.is_empty() && LOWER_CASE.is_in(word) && !after.starts_with(b")");
+    !lead.starts_with(b"-") && (is_function || third.is_some()) && is_name(name, 50)
 }
 
 /// Passes over what stands between the end of a name and its value, and leaves the value's opening quote.
@@ -266,15 +289,36 @@ fn authorization(_: &[u8], text: &[u8]) -> Option<Extent> {
     (decoded.iter().all(|byte| *byte >= b' ') && !is_example).then_some(Extent { back: 0, forward })
 }
 
-/// `curl -u USER:PASSWORD`, and `-p PASSWORD` after `docker login`, `twine upload` or `sshpass`.
+/// `curl -u USER:PASSWORD` or `-u TOKEN:`, and `-p PASSWORD` after `docker login`, `twine upload` or `sshpass`.
 fn command(before: &[u8], text: &[u8]) -> Option<Extent> {
-    let argument = from(text, if text.starts_with(b"--") { "--user ".len() } else { " -u ".len() });
-    let value = if text.starts_with(b" -p") {
-        argument
-    } else {
-        let argument = after_quote(argument).unwrap_or(argument);
-        from(argument, const { IN_NAME.with(b".@") }.leading(argument).len()).strip_prefix(b":")?
+    if let Some(value) = text.strip_prefix(b" -p ") {
+        let is_login = || follows(before, b" login") || follows(before, b" upload") || before.ends_with(b"sshpass");
+        return (looks_secret(value, true) && is_login()).then(|| extent_of(value, text));
+    }
+    let argument = match text {
+        [b' ', b'-', b'u', argument @ ..] | [b'-', b'-', _, _, _, _, b' ' | b'=', argument @ ..] => argument,
+        // The flag may be the last of several, as in `-fsSu`.
+        [b'-', _, b'u', argument @ ..] if before.ends_with(b" ") => argument,
+        [_, _, b'u', argument @ ..] if follows(before, b"curl ") => argument,
+        _ => return None,
     };
-    let is_login = || follows(before, b" login") || follows(before, b" upload") || before.ends_with(b"sshpass");
-    (looks_secret(value, true) && (!text.starts_with(b" -p") || is_login())).then(|| extent_of(value, text))
+    let argument = after_spaces(argument);
+    let argument = after_quote(argument).unwrap_or(argument);
+    let user = const { IN_NAME.with(b".@+/=") }.leading(upto(argument, LONGEST_VALUE));
+    let password = from(argument, user.len()).strip_prefix(b":")?;
+    if looks_secret(password, true) {
+        return Some(extent_of(password, text));
+    }
+    is_token_as_user(user, const { IN_VALUE.without(b";)") }.leading(upto(password, LONGEST_VALUE)))
+        .then(|| extent_of(argument, text))
+}
+
+/// Many services take a token as the user's name, with no password or with a fixed one such as `X`. Beside a masked
+/// password, a random name is only a client's id.
+pub fn is_token_as_user(user: &[u8], password: &[u8]) -> bool {
+    let is_no_password = password.is_empty()
+        || password.eq_ignore_ascii_case(b"x")
+        || password == b"api_token"
+        || password == b"x-oauth-basic";
+    is_no_password && !user.contains(&b'@') && looks_secret(user, false)
 }

@@ -5,17 +5,16 @@ use std::ops::Range;
 use super::anchors::{ANCHORS, Anchor};
 use super::binary::{self, InBinary};
 use super::crowd::Crowd;
+use super::encoded::Encoded;
 use super::rule::{Extent, Matcher};
-use super::{AHEAD, BEHIND, Class, Rule, filter};
+use super::{AHEAD, BEHIND, Class, Rule, filter, openpgp_keys};
 use crate::util::text::{from, upto};
 
 const LOCATIONS_IN_A_BURST: usize = 256;
-const NEAR_MISSES_IN_A_BURST: usize = 4;
 /// In a crowd of locations, their rules see only this much of the text.
 const AROUND_CROWDED_LOCATION: usize = 32;
-/// In a crowd of near misses, a body that has another anchor within this many bytes is not judged. About one random body in
-/// a hundred has. Its very start does not count, since some tokens go on with the `eyJ` of JSON in base64.
-const BODY_WITHOUT_ANCHOR: usize = 18;
+/// A Kubernetes secret may hold Docker's configuration in base64, which holds a token in base64.
+const LAYERS_OF_BASE64: u8 = 2;
 /// Only a value of up to this length is searched on behind a token in it, which bounds the time.
 const SEARCHED_TWICE: usize = 256;
 
@@ -47,10 +46,12 @@ pub struct Search {
     token_end: usize,
     value_end: usize,
     locations: Crowd,
-    /// The anchors of tokens since the latest one that was found.
-    near_misses: Crowd,
     /// The rules for locations that have matched. In a crowd these are not tried again, and so not counted.
     found_locations: Vec<&'static str>,
+    has_begun: bool,
+    /// How often this text has been decoded from base64.
+    layer: u8,
+    encoded: Encoded,
 }
 
 impl Search {
@@ -73,11 +74,31 @@ impl Search {
             *offset = offset.saturating_sub(length);
         }
         self.locations.forget(length);
-        self.near_misses.forget(length);
+        self.encoded.forget(length);
     }
 
     /// The next secret whose anchor starts before `end`.
     pub fn next_hit(&mut self, text: &[u8], end: usize) -> Option<Hit> {
+        if !std::mem::replace(&mut self.has_begun, true) && openpgp_keys::starts_keyring_with_secret(text) {
+            return Some(Hit {
+                rule: &openpgp_keys::RULE,
+                range: 0..text.len(),
+                confidence: Confidence::Likely,
+                anchor: 0,
+            });
+        }
+        let (is_binary, layer) = (self.is_binary, self.layer + 1);
+        if layer <= LAYERS_OF_BASE64 {
+            self.encoded.look_ahead(text, end, || Self { is_binary, layer, ..Self::default() });
+        }
+        let Some(encoded) = self.encoded.found.front().map(|hit| hit.anchor).filter(|anchor| *anchor < end) else {
+            return self.next_plain_hit(text, end);
+        };
+        // Hits come in order, although an encoded one may begin a little before the place from which it was seen.
+        self.next_plain_hit(text, encoded).or_else(|| Some(Hit { anchor: self.at, ..self.encoded.found.pop_front()? }))
+    }
+
+    fn next_plain_hit(&mut self, text: &[u8], end: usize) -> Option<Hit> {
         let start = self.at;
         let first_match =
             |place| ANCHORS.at_start_of(from(text, place)).find_map(|anchor| self.try_at(anchor, text, place));
@@ -119,16 +140,16 @@ impl Search {
 
     /// A credential is found once, however many anchors it holds. A location may have a credential inside it.
     fn pass(&mut self, hit: &Hit) {
-        if hit.rule.class == Class::Location && !self.found_locations.contains(&hit.rule.name) {
-            self.found_locations.push(hit.rule.name);
+        if hit.confidence == Confidence::Harmless {
+            return;
         }
-        if hit.confidence == Confidence::Harmless || hit.rule.class == Class::Location {
+        if hit.rule.class == Class::Location {
+            if !self.found_locations.contains(&hit.rule.name) {
+                self.found_locations.push(hit.rule.name);
+            }
             return;
         }
         let (is_token, is_exact) = (hit.rule.class == Class::Token, !hit.rule.is_loose);
-        if is_token {
-            self.near_misses = Crowd::default();
-        }
         for (end, moves) in [
             (&mut self.exact_end, is_exact),
             (&mut self.exact_token_end, is_exact && is_token),
@@ -157,14 +178,6 @@ impl Search {
         if is_crowded && self.found_locations.contains(&rule.name) {
             return None;
         }
-        let body = place + length;
-        if rule.class == Class::Token
-            && (self.is_binary || rule.is_loose)
-            && self.near_misses.joined_at(place, NEAR_MISSES_IN_A_BURST)
-            && ANCHORS.next_place(text, body + 1, body + BODY_WITHOUT_ANCHOR).is_some()
-        {
-            return None;
-        }
         let (behind, ahead) =
             if is_crowded { (AROUND_CROWDED_LOCATION, AROUND_CROWDED_LOCATION) } else { (BEHIND, AHEAD) };
         let (before, rest) = (from(upto(text, place), place.saturating_sub(behind)), upto(from(text, place), ahead));
@@ -180,7 +193,7 @@ impl Search {
             {
                 return None;
             }
-            Matcher::Code(find) if self.is_binary => {
+            Matcher::Code(find) if self.is_binary && rule.in_binary != InBinary::Always => {
                 (find(before, upto(rest, binary::TOKEN_AHEAD)).filter(is_random)?, true)
             }
             Matcher::Code(find) => {

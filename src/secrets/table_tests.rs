@@ -25,7 +25,8 @@ fn reported(text: &str) -> Vec<&'static str> {
 #[test]
 fn every_rule_finds_its_example_and_not_its_near_miss() {
     let (mut random, mut wrong) = (Rng::with_seed(15), Vec::new());
-    for rule in all_rules().filter(|rule| rule.name != UNSCANNED.name) {
+    // Binary keys cannot be written as examples, and are tested through the commands.
+    for rule in all_rules().filter(|rule| rule.name != UNSCANNED.name && rule.in_binary != binary::InBinary::Always) {
         let alphabet = if let Matcher::Shape(shape) = rule.matcher { shape.alphabet } else { Alphabet::Alphanumeric };
         let [example, near_miss] =
             rule.examples.map(|sample| format!("using {} now", expand(sample, alphabet, &mut random)));
