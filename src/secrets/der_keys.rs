@@ -10,7 +10,7 @@ use crate::util::text::from;
 /// A key's version and the tag behind it, and the ends of the identifiers of PKCS #5, PKCS #12 and Java's key store.
 #[rustfmt::skip]
 pub static RULES: &[Rule] = &[
-    Rule::new("private-key", Class::Key, &["\x02\x01\x000", "\x02\x01\x010", "\x02\x01\x00\x02", "\x02\x01\x01\x04"], plain_key)
+    Rule::new("private-key", Class::Key, &["\x02\x01\x000", "\x02\x01\x010", "\x02\x01\x00\x02", "\x02\x01\x01\x02", "\x02\x01\x01\x04"], plain_key)
         .in_binary(InBinary::Always),
     Rule::new("private-key", Class::Key, &["\r\x01\x05\r", "\r\x01\x05\x03", "\r\x01\x05\n", "\r\x01\x0c\x01", "*\x02\x11\x01\x01"], encrypted_key)
         .in_binary(InBinary::Always),
@@ -71,8 +71,7 @@ fn is_inner_key(key: &[u8]) -> bool {
         Some([one]) if one.tag() == Tag::Sequence => {
             all_elements(one.value()).is_some_and(|parts| parts.iter().any(|part| ends_in_random_bytes(part.value())))
         }
-        Some([one]) => ends_in_random_bytes(one.value()),
-        _ => false,
+        _ => ends_in_random_bytes(key),
     }
 }
 

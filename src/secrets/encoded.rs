@@ -7,14 +7,17 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
 use super::byte_set::{ByteSet, URL_SAFE};
 use super::search::{Confidence, Hit, Search};
 use super::{Class, leading};
-use crate::util::text::{self, from, upto};
+use crate::util::text::{from, upto};
 
-/// The shortest token takes 27 characters, so one whole probe always falls into it.
+/// The shortest token fills 26 characters, so one whole probe always falls into it.
 const PROBE: usize = 8;
-const INTERVAL: usize = 16;
+const INTERVAL: usize = 19;
 const SHORTEST: usize = 24;
 /// This much before and behind a probe is decoded at a time.
 const BEHIND: usize = 256;
@@ -65,17 +68,15 @@ fn probe(&[a, b, c, d, e, f, g, h]: &[u8; PROBE]) -> u8 {
     group(a, b, c, d) & group(e, f, g, h)
 }
 
+#[inline(always)]
+fn fits(character: u8, place: usize) -> bool {
+    places_of(&IN_ASCII, character) >> place & 1 == 1
+}
+
 /// The first probe from `start` and before `end` that may lie in encoded text, with its possible places.
 pub fn next_probe(text: &[u8], start: usize, end: usize) -> Option<(usize, u8)> {
-    let mut at = start;
-    while at < end {
-        let places = probe(from(text, at).first_chunk()?);
-        if places != 0 {
-            return Some((at, places));
-        }
-        at += INTERVAL;
-    }
-    None
+    let probes = from(upto(text, end + PROBE - 1), start).array_windows().step_by(INTERVAL).map(probe);
+    probes.enumerate().find(|(_, places)| *places != 0).map(|(number, places)| (start + number * INTERVAL, places))
 }
 
 /// The search through the base64 of one text, which may come in pieces.
@@ -131,24 +132,28 @@ struct Piece {
 impl Piece {
     /// `place` is that of the character at `at`.
     fn around(text: &[u8], at: usize, place: usize) -> Option<Self> {
-        let fits =
-            |at: usize, place: usize| text.get(at).is_some_and(|byte| places_of(&IN_ASCII, *byte) >> place & 1 == 1);
+        // The letter of an escaped line end looks like base64, and the lines before it belong to the piece.
+        let is_escape = upto(text, at).ends_with(b"\\");
+        let (at, place) = if is_escape { (at + 1, (place + 1) % 4) } else { (at, place) };
         let (mut start, mut first_place) = (at, place);
         while start > at.saturating_sub(BEHIND) {
             let line_break = if first_place == 0 { break_before(upto(text, start)) } else { 0 };
             let (before, place) = (start - 1 - line_break, (first_place + 3) % 4);
-            if !fits(before, place) {
+            if !text.get(before).is_some_and(|character| fits(*character, place)) {
                 break;
             }
             (start, first_place) = (before, place);
         }
-        let (mut end, mut next_place) = (at, place);
+        let (mut end, mut next_place, within) = (at, place, upto(text, at + PIECE + LONGEST_BREAK));
+        let mut line_start = at;
         while end < at + PIECE {
-            let line_break = if next_place == 0 && !fits(end, 0) { break_at(text, end) } else { 0 };
-            if !fits(end + line_break, next_place) {
+            let line = from(within, line_start).iter().zip(next_place..);
+            let length = line.take_while(|(character, place)| fits(**character, place % 4)).count();
+            if length == 0 {
                 break;
             }
-            (end, next_place) = (end + line_break + 1, (next_place + 1) % 4);
+            (end, next_place) = (line_start + length, (next_place + length) % 4);
+            line_start = end + if next_place == 0 { break_at(text, end) } else { 0 };
         }
         // The character that begins a byte outside ASCII still holds the low bits of the byte before.
         end += usize::from(text.get(end).is_some_and(|byte| ALPHABET.has(*byte)));
@@ -161,13 +166,17 @@ impl Piece {
         while at < self.range.end {
             let line = ALPHABET.leading(from(upto(text, self.range.end), at));
             lines.push((characters.len(), at));
-            characters.extend_from_slice(line);
+            characters.extend(line.iter().map(|character| match character {
+                b'-' => b'+',
+                b'_' => b'/',
+                other => *other,
+            }));
             at += line.len() + break_length(from(text, at + line.len())).max(1);
         }
         characters.resize(characters.len().next_multiple_of(4), b'A');
         let mut hits = Vec::new();
         // Whole groups of the alphabet always decode.
-        let Some(decoded) = text::base64(&characters) else { return hits };
+        let Ok(decoded) = STANDARD.decode(characters) else { return hits };
         while let Some(hit) = search.next_hit(&decoded, decoded.len()) {
             if matches!(hit.rule.class, Class::Token | Class::Key) && hit.confidence != Confidence::Harmless {
                 let character = hit.anchor * 4 / 3;

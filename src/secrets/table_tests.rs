@@ -184,6 +184,14 @@ fn settings_and_examples_are_no_secrets() {
         password = "^(?=.*[A-Z])(?=.*[0-9]).{8,}$"
         token = "$(get_token_for_the_user)"
         nextPageToken: @32
+        ["ParsePKCS1PrivateKey",|  "ParsePKCS1PublicKey"]
+        ['Client.SetPassword', 'Int32Value']
+        ["Password", "Sha3Sum256", "Verify"]
+        api_key = MarshalPKCS8PrivateKey
+        "id": "passwd:BSD-3-Clause"
+        base-passwd:BSD-4-clause-UC passwd:Zlib passwd:GHSA-7r4q-x2m9-w8vc
+        api_token: mysupersecrettoken2024
+        secret: registry-credentials-7d9f8c6b5x
         mkdir -p @20"#;
     let mut random = Rng::with_seed(18);
     for line in lines.lines().map(|line| expand(&line.trim().replace('|', "\n"), Alphabet::Alphanumeric, &mut random)) {
@@ -206,6 +214,10 @@ fn nothing_harmless_or_loose_hides_a_secret() {
         ("TOKEN=process.env.TOKEN || '@20'", &["secret-assignment"]),
         ("TOKEN=os.environ.get('TOKEN') or '@20'", &["secret-assignment"]),
         ("PASSWORD=\"Password<@32\"", &["secret-assignment"]),
+        ("('db_password', 'Winter2026')", &["named-secret"]),
+        ("['--password', 'Winter2026', '--verbose']", &["named-secret"]),
+        ("['db_password', '@32', 'next']", &["named-secret"]),
+        ("password:Correct-Horse-7", &["named-secret"]),
         ("PASSWORD=123456", &["secret-assignment"]),
         ("DATABASE_URL=postgres://db/app?password=@12", &["secret-assignment"]),
         ("https://@40:x-oauth-basic@example.org", &["url-password"]),
@@ -235,8 +247,53 @@ fn the_filter_passes_over_no_anchor() {
 #[test]
 fn a_token_is_found_after_a_crowd_of_near_misses() {
     let mut random = Rng::with_seed(22);
-    for (token, rule) in [("hf_@34", "hugging-face-token"), ("sntrys_eyJ@64", "sentry-token")] {
+    for (token, rule) in
+        [("hf_@34", "hugging-face-token"), ("hf_Zq7SK0r8x@34", "hugging-face-token"), ("sntrys_eyJ@64", "sentry-token")]
+    {
         let text = format!("{} {}", "sntryu_".repeat(1000), expand(token, Alphabet::Alphanumeric, &mut random));
         assert_eq!(reported(&text), [rule]);
+    }
+}
+
+#[test]
+fn few_named_values_are_missed_in_any_alphabet() {
+    let (lower, upper, digits) = ("abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789");
+    let mut random = Rng::with_seed(23);
+    for alphabet in [
+        [lower, digits, ""],
+        [lower, "234567", ""],
+        [upper, "234567", ""],
+        ["abcdef", digits, ""],
+        [lower, upper, digits],
+    ] {
+        let alphabet: Vec<_> = alphabet.concat().chars().collect();
+        for (length, most) in [(20, 40), (32, 6)] {
+            let mut value = || String::from_iter((0..length).map(|_| random.choice(&alphabet).unwrap()));
+            let missed = (0..1000).filter(|_| reported(&format!("api_token: {}", value())).is_empty()).count();
+            assert!(missed <= most, "{missed} of {length} from {}", String::from_iter(&alphabet));
+        }
+    }
+}
+
+#[test]
+fn an_encoded_token_is_found_once_at_any_offset_and_across_any_line_end() {
+    let mut random = Rng::with_seed(24);
+    let offsets = (0..120).chain(5600..5750).chain(6100..6200).chain((24_000..26_000).step_by(37));
+    for (before, token) in offsets.zip(["AKIAQ7RT2PSD4GHK6EI3", "hf_@34", "ghp_@36"].iter().cycle()) {
+        let token = expand(token, Alphabet::Alphanumeric, &mut random);
+        let filler = *random.choice(&["word\n", "words and ", "é"]).unwrap();
+        let text = format!("{} {token} {}", filler.repeat(before / filler.len()), filler.repeat(random.usize(..9000)));
+        let encoded = base64::Engine::encode(&base64::engine::general_purpose::STANDARD, text);
+        // The shortest token needs text around it, or both of its lines may be too short for a probe.
+        let ends: &[&str] = if token.len() < 37 && filler == "é" { &[""] } else { &["", "\n", "\r\n    ", "\\n"] };
+        for end in ends {
+            let lines: Vec<_> = encoded.as_bytes().chunks(76).map(|line| str::from_utf8(line).unwrap()).collect();
+            let wrapped = format!("data: {}", lines.join(end));
+            let mut scanner = Scanner::default();
+            wrapped.as_bytes().chunks(1000).for_each(|chunk| scanner.feed(chunk));
+            let hits = scanner.finish();
+            assert_eq!(hits.iter().map(|hit| 1 + hit.more).sum::<usize>(), 1, "{before} {filler:?} {end:?} {token}");
+            assert!(may_hold_secret(&wrapped) && holds_secret(&wrapped));
+        }
     }
 }

@@ -344,6 +344,7 @@ fn text_is_scanned_as_a_stream_in_any_encoding() {
     let binary = [b"\x7fELF", token().as_bytes()].concat();
     let files: [(&str, &str, &[u8]); 2] =
         [("file", "app", &binary), ("file", "Makefile.local", b"in /home/kim/a\nin /home/kim/b")];
-    let report = Scratch::new().verify_files(&files, "").codes(&[]).warns(&["private-location"]).json();
+    let report =
+        Scratch::new().verify_files(&files, "").codes(&["secret-like-content"]).warns(&["private-location"]).json();
     assert_eq!(report["secretScan"], json!({"scanned": 1, "binary": 1}));
 }

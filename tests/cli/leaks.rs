@@ -257,10 +257,12 @@ fn a_private_key_in_the_lines_of_a_list_or_a_tag_file_appears_in_no_output() {
 fn only_a_key_in_separate_strings_stops_the_reading_of_a_document() {
     let lines = key_lines("PRIVATE KEY");
     let bundle = Scratch::of("valid-1.2.0");
-    for text in [lines.join("\n"), lines[..3].join("\n"), lines[0].clone()] {
+    for text in [lines.join("\n"), lines[..3].join("\n")] {
         bundle.set(BUILD, "/userIntent", text).reseal().verify(".").codes(&["secret-like-content"]);
     }
-    bundle.set(BUILD, "/userIntent", lines[1].as_str()).reseal().verify(".").codes(&[]);
+    for line in &lines[..2] {
+        bundle.set(BUILD, "/userIntent", line.as_str()).reseal().verify(".").codes(&[]);
+    }
     let run = bundle.set(MANIFEST, "/key", lines).verify(".").codes(&["bundle-schema-invalid", "secret-like-content"]);
     run.says("found a private key");
 }

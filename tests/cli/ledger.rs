@@ -82,12 +82,11 @@ fn only_content_that_was_understood_counts_as_checked() {
 }
 
 #[test]
-fn binary_files_are_named_as_not_wholly_scanned() {
+fn binary_files_are_named_as_scanned_for_tokens_and_keys() {
     let scratch = Scratch::new();
     let secrets = |run: Run| lines_about(&run, "notChecked", "secrets");
     assert_eq!(secrets(scratch.verify_files(&[("file", "a", b"a")], "--scan-secrets")), [""; 0]);
-    let skipped = ["secrets in 1 binary or compressed file (--scan-secrets)"];
-    assert_eq!(secrets(scratch.verify_files(&[("file", "a", BINARY)], "")), skipped);
+    assert_eq!(secrets(scratch.verify_files(&[("file", "a", BINARY)], "")), [""; 0]);
     assert_eq!(
         lines_about(&scratch.verify("b --scan-secrets"), "checked", "inside"),
         ["tokens and keys inside 1 binary or compressed file"]

@@ -12,9 +12,8 @@ use crate::source::archive::codec::{Codec, Decoder, FileReader, StreamReader};
 use crate::util::text::{from, upto};
 
 pub const MEMBER: &[u8] = b"PK\x03\x04";
-const DESCRIPTOR: &[u8] = b"PK\x07\x08";
-/// A descriptor's signature, its CRC and the low half of its stored size.
-const DESCRIPTOR_BYTES: usize = 12;
+/// This many bytes tell a descriptor, with or without its signature.
+const DESCRIPTOR_BYTES: usize = 14;
 
 const IS_ENCRYPTED: u16 = 1;
 const LZMA_HAS_END_MARKER: u16 = 2;
@@ -168,9 +167,14 @@ impl<'i, 'a> Stored<'i, 'a> {
     fn look_for_end(&mut self) -> io::Result<()> {
         let available = self.input.peek(DESCRIPTOR_BYTES)?;
         // A zip that is stored in this one has descriptors too, but those count from the starts of its own members.
-        let states_size =
-            |at: &usize| from(available, at + 8).starts_with(&((self.read + *at as u64) as u32).to_le_bytes());
-        let end = memmem::find_iter(available, DESCRIPTOR).find(states_size);
+        let states_size = |end: usize, field: usize| {
+            from(available, end + field).starts_with(&((self.read + end as u64) as u32).to_le_bytes())
+        };
+        let end = memmem::find_iter(available, b"PK").find_map(|at| match from(available, at + 2) {
+            [7, 8, ..] => states_size(at, 8).then_some(at),
+            // Old tools write no signature, so their descriptor is known by the header behind it.
+            _ => at.checked_sub(12).filter(|end| states_size(*end, 4) && states_size(*end, 8)),
+        });
         let before_any_end = available.len().checked_sub(DESCRIPTOR_BYTES).map_or(available.len(), |last| last + 1);
         self.known += end.unwrap_or(before_any_end) as u64;
         self.is_end_known = end.is_some();
