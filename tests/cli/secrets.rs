@@ -224,6 +224,7 @@ fn archives_are_opened_four_levels_deep() {
 fn a_bomb_is_not_handed_on_and_hides_neither_its_neighbours_nor_behind_damage() {
     let bomb = zstd::encode_all(vec![b' '; 16 << 20].as_slice(), 1).unwrap();
     draft(&bomb, "").exits(1).says("1,100 times its own size");
+    draft(gzip(&gzip(b"").repeat(20_000)), "").exits(1).says("1,100 times its own size");
     let mut files = vec![("damaged".to_owned(), b"\x1f\x8b\x08".to_vec()), ("bomb".to_owned(), bomb)];
     draft(zip(&files), "").exits(1).says("at `bomb`, it exceeds");
     draft(zip(&files), &only("unscanned", "p/bomb")).exits(0);

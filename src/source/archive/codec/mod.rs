@@ -96,6 +96,26 @@ impl<R: BufRead> FileReader<R> {
         self.stream.window_bytes()
     }
 
+    /// Returns 0 at the end of each stream. `output` must not be empty.
+    pub fn read_in_stream(&mut self, output: &mut [u8]) -> io::Result<usize> {
+        self.stream.read(&mut self.input, output)
+    }
+
+    /// Says whether there is one.
+    pub fn start_next_stream(&mut self) -> io::Result<bool> {
+        let zeros = self.skip_zeros()?;
+        if self.input.fill_buf()?.is_empty() {
+            return Ok(false);
+        }
+        // Only xz defines padding between streams. The other tools stop at a zero, and would not show the rest.
+        let may_go_on = zeros == 0 || (self.codec == Codec::Xz && zeros.is_multiple_of(4));
+        if !may_go_on {
+            return Err(io::Error::other("more follows its padding"));
+        }
+        self.stream = StreamReader::new(Decoder::start(self.codec, &mut self.input)?, None);
+        Ok(true)
+    }
+
     /// Returns how many zeros there were.
     fn skip_zeros(&mut self) -> io::Result<u64> {
         let mut skipped = 0;
@@ -116,20 +136,10 @@ impl<R: BufRead> Read for FileReader<R> {
             return Ok(0);
         }
         loop {
-            let length = self.stream.read(&mut self.input, output)?;
-            if length > 0 {
+            let length = self.read_in_stream(output)?;
+            if length > 0 || !self.start_next_stream()? {
                 return Ok(length);
             }
-            let zeros = self.skip_zeros()?;
-            if self.input.fill_buf()?.is_empty() {
-                return Ok(0);
-            }
-            // Only xz defines padding between streams. The other tools stop at a zero, and would not show the rest.
-            let may_go_on = zeros == 0 || (self.codec == Codec::Xz && zeros.is_multiple_of(4));
-            if !may_go_on {
-                return Err(io::Error::other("more follows its padding"));
-            }
-            self.stream = StreamReader::new(Decoder::start(self.codec, &mut self.input)?, None);
         }
     }
 }

@@ -1,14 +1,40 @@
 //! Bounds the time and the memory that the decoders of one file take together.
 
 use std::cell::{Cell, OnceCell};
-use std::io::{self, Read};
+use std::io::{self, BufRead, Read};
 
-use crate::source::archive::codec::{limit_of, past_limit};
+use crate::source::archive::codec::{FileReader, limit_of, past_limit};
 use crate::util::limits::{self, Limit};
 use crate::util::memory::{Share, Turns};
 
 /// Starting a decoder takes about as long as decoding this many bytes, so empty streams are not free.
 const COST_OF_A_STREAM: u64 = 4096;
+
+/// A decoder of one or more streams.
+pub trait Decode {
+    /// Returns 0 at the end of each stream. `output` is not empty.
+    fn decode(&mut self, output: &mut [u8]) -> io::Result<usize>;
+
+    fn window(&self) -> u64;
+
+    fn start_next(&mut self) -> io::Result<bool> {
+        Ok(false)
+    }
+}
+
+impl<R: BufRead> Decode for FileReader<R> {
+    fn decode(&mut self, output: &mut [u8]) -> io::Result<usize> {
+        self.read_in_stream(output)
+    }
+
+    fn window(&self) -> u64 {
+        self.window_bytes()
+    }
+
+    fn start_next(&mut self) -> io::Result<bool> {
+        self.start_next_stream()
+    }
+}
 
 /// The windows of the decoders that are open, one inside the other.
 pub struct Windows<'a> {
@@ -41,16 +67,19 @@ impl<'a, 'w> Budget<'a, 'w> {
     }
 
     /// Charges whatever a decoder gives to this budget.
-    pub(super) fn charge<R: Read>(&'a self, decoder: R, window_of: fn(&R) -> u64) -> Charged<'a, 'w, R> {
-        self.spent.update(|spent| spent.saturating_add(COST_OF_A_STREAM));
-        Charged { decoder, budget: self, window_of, window: 0, has_failed: false, stopped_by: None }
+    pub(super) fn charge<R: Decode>(&'a self, decoder: R) -> Charged<'a, 'w, R> {
+        self.spend(COST_OF_A_STREAM);
+        Charged { decoder, budget: self, window: 0, has_failed: false, stopped_by: None }
+    }
+
+    fn spend(&self, bytes: u64) {
+        self.spent.update(|spent| spent.saturating_add(bytes));
     }
 }
 
 pub struct Charged<'a, 'w, R> {
     decoder: R,
     budget: &'a Budget<'a, 'w>,
-    window_of: fn(&R) -> u64,
     /// This decoder's part of the windows.
     window: u64,
     /// A failure is repeated, so that it reaches this decoder's archive even if a reader further in passes over it.
@@ -58,28 +87,33 @@ pub struct Charged<'a, 'w, R> {
     stopped_by: Option<Limit>,
 }
 
-impl<R: Read> Charged<'_, '_, R> {
+impl<R: Decode> Charged<'_, '_, R> {
     fn decode(&mut self, output: &mut [u8]) -> io::Result<usize> {
         let Budget { limit, spent, windows } = self.budget;
-        limit.check(spent.get()).map_err(past_limit)?;
-        limits::DECODER_WINDOW.check(windows.bytes.get()).map_err(past_limit)?;
-        let length = self.decoder.read(output)?;
-        spent.update(|spent| spent.saturating_add(length as u64));
-        let growth = (self.window_of)(&self.decoder).saturating_sub(self.window);
-        if growth > 0 {
-            windows.grow(growth);
-            self.window += growth;
+        loop {
+            limit.check(spent.get()).map_err(past_limit)?;
+            limits::DECODER_WINDOW.check(windows.bytes.get()).map_err(past_limit)?;
+            let length = self.decoder.decode(output)?;
+            self.budget.spend(length as u64);
+            let growth = self.decoder.window().saturating_sub(self.window);
+            if growth > 0 {
+                windows.grow(growth);
+                self.window += growth;
+            }
+            if length > 0 || !self.decoder.start_next()? {
+                return Ok(length);
+            }
+            self.budget.spend(COST_OF_A_STREAM);
         }
-        Ok(length)
     }
 }
 
-impl<R: Read> Read for Charged<'_, '_, R> {
+impl<R: Decode> Read for Charged<'_, '_, R> {
     fn read(&mut self, output: &mut [u8]) -> io::Result<usize> {
         if self.has_failed {
             return Err(self.stopped_by.map_or(io::ErrorKind::InvalidData.into(), past_limit));
         }
-        let result = self.decode(output);
+        let result = if output.is_empty() { Ok(0) } else { self.decode(output) };
         if let Err(error) = &result {
             (self.has_failed, self.stopped_by) = (true, limit_of(error));
         }

@@ -104,7 +104,7 @@ fn open(
         Some(Format::Tar) => tar::each_member(input, visitor),
         Some(Format::Compressed(codec)) => {
             let content = FileReader::new(input, codec)?;
-            Ok(visitor.member(None, &mut budget.charge(content, FileReader::window_bytes))?)
+            Ok(visitor.member(None, &mut budget.charge(content))?)
         }
         Some(Format::OtherArchive(name) | Format::OtherCompression(name)) => Err(Unread::Format(name)),
         None if head.starts_with(ar::SIGNATURE) => ar::each_member(input, visitor),

@@ -6,6 +6,7 @@ use std::io::{self, BufRead, Read};
 use flate2::bufread::DeflateDecoder;
 use memchr::memmem;
 
+use super::budget::Decode;
 use super::lookahead::Lookahead;
 use super::{Budget, Unread, Visitor, worse};
 use crate::source::archive::codec::{Codec, Decoder, FileReader, StreamReader};
@@ -64,7 +65,7 @@ fn walk(
             Err(Unread::Format("encrypted members"))
         } else if header.method == DEFLATE {
             inflater.reset_data();
-            visitor.member(Some(&header.name), &mut budget.charge(&mut inflater, |_| 0)).map_err(Unread::from)
+            visitor.member(Some(&header.name), &mut budget.charge(&mut inflater)).map_err(Unread::from)
         } else {
             other_member(&header, inflater.get_mut(), budget, visitor)
         };
@@ -80,9 +81,7 @@ fn other_member(
     visitor: &mut dyn Visitor,
 ) -> Result<(), Unread> {
     let (name, mut stored) = (Some(header.name.as_str()), Stored::new(input, header.stored_size));
-    let mut streams = |stored, codec| {
-        visitor.member(name, &mut budget.charge(FileReader::new(stored, codec)?, FileReader::window_bytes))
-    };
+    let mut streams = |stored, codec| visitor.member(name, &mut budget.charge(FileReader::new(stored, codec)?));
     let decoder = match header.method {
         STORED => return Ok(visitor.member(name, &mut stored)?),
         BZIP2 => return Ok(streams(stored, Codec::Bzip2)?),
@@ -94,7 +93,7 @@ fn other_member(
         _ => return Err(Unread::Format("the method with which a member is compressed")),
     };
     let content = OneStream { stream: StreamReader::new(decoder, None), stored };
-    Ok(visitor.member(name, &mut budget.charge(content, |content| content.stream.window_bytes()))?)
+    Ok(visitor.member(name, &mut budget.charge(content))?)
 }
 
 /// Goes to the next member's header, and says whether there is one.
@@ -215,8 +214,22 @@ struct OneStream<'i, 'a> {
     stored: Stored<'i, 'a>,
 }
 
-impl Read for OneStream<'_, '_> {
-    fn read(&mut self, output: &mut [u8]) -> io::Result<usize> {
-        if output.is_empty() { Ok(0) } else { self.stream.read(&mut self.stored, output) }
+impl Decode for OneStream<'_, '_> {
+    fn decode(&mut self, output: &mut [u8]) -> io::Result<usize> {
+        self.stream.read(&mut self.stored, output)
+    }
+
+    fn window(&self) -> u64 {
+        self.stream.window_bytes()
+    }
+}
+
+impl<R: BufRead> Decode for &mut DeflateDecoder<R> {
+    fn decode(&mut self, output: &mut [u8]) -> io::Result<usize> {
+        self.read(output)
+    }
+
+    fn window(&self) -> u64 {
+        0
     }
 }
