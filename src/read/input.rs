@@ -75,10 +75,10 @@ impl<'a> Input<'a> {
     /// Shows the rest of the file's text to `look`, in constant memory. A binary file shows nothing.
     pub fn stream(&mut self, mut look: impl FnMut(&[u8])) {
         while let Some(chunk) = self.content.next_chunk() {
-            let is_opened = self.scan.opens(chunk);
+            let archive = self.scan.opens(chunk);
             self.scan.feed(chunk, &mut look);
-            if is_opened {
-                let (head, size, turns) = (chunk.to_vec(), self.size(), self.content.turns());
+            if let Some(start) = archive {
+                let (head, size, turns) = (text::from(chunk, start).to_vec(), self.size(), self.content.turns());
                 let mut whole = Tee { input: self, look: &mut look, chunk: io::Cursor::new(head.clone()) };
                 self.scan.inside = inside::scan(&head, &mut whole, size, turns);
             }

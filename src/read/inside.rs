@@ -7,7 +7,7 @@ use crate::secrets::{Class, LineHit, Scanner};
 use crate::source::archive::contents::{self, Budget, Unread, Visitor, Windows};
 use crate::util::limits;
 use crate::util::memory::Turns;
-use crate::util::text::upto;
+use crate::util::text::{from, upto};
 
 /// Past this many hits, a rule is reported once more for the whole file, and without a member. So are unread parts.
 const MOST_LOCATED: usize = 2000;
@@ -134,25 +134,21 @@ impl Visitor for Archive<'_, '_> {
         let (at, mut chunk) = (self.at.of_member(name), Vec::new());
         // What was read before an error is scanned too.
         let mut result = content.take(CHUNK).read_to_end(&mut chunk);
-        if contents::is_packed(&chunk) {
-            match limits::SCANNED_LEVELS.check(at.opened(&chunk).levels) {
-                Ok(()) => {
-                    open(
-                        &chunk,
-                        &mut chunk.as_slice().chain(&mut *content),
-                        &at,
-                        self.nested,
-                        self.nested,
-                        self.inside,
-                    );
-                    // The content has been read to its end, or gives its error again.
-                    return content.read(&mut [0]).map(drop);
-                }
-                Err(limit) => self.inside.note(&at, Unread::Limit(limit)),
-            }
-        }
-        let mut streamed = Streamed::default();
+        let (mut streamed, mut archive) = (Streamed::default(), contents::is_packed(&chunk).then_some(0));
         loop {
+            if let Some(start) = archive.take().or_else(|| contents::find_zip(&chunk)) {
+                let head = from(&chunk, start);
+                match limits::SCANNED_LEVELS.check(at.opened(head).levels) {
+                    Ok(()) => {
+                        streamed.feed(upto(&chunk, start), true);
+                        open(head, &mut head.chain(&mut *content), &at, self.nested, self.nested, self.inside);
+                        // The content has been read to its end, or gives its error again.
+                        result = content.read(&mut [0]);
+                        break;
+                    }
+                    Err(limit) => self.inside.note(&at, Unread::Limit(limit)),
+                }
+            }
             streamed.feed(&chunk, true);
             if result.is_err() || (chunk.len() as u64) < CHUNK {
                 break;

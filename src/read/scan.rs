@@ -78,11 +78,13 @@ impl<'a> Scan<'a> {
         }
     }
 
-    /// Whether this is the first chunk of a file that is to be opened as an archive.
-    pub(super) fn opens(&mut self, chunk: &[u8]) -> bool {
-        let opens = !self.has_begun && self.mode != ScanMode::Off && contents::is_packed(chunk);
-        self.is_packed |= opens;
-        opens
+    /// Where in this chunk an archive begins that is to be opened: the file itself, or a zip within it.
+    pub(super) fn opens(&mut self, chunk: &[u8]) -> Option<usize> {
+        if self.mode == ScanMode::Off {
+            return None;
+        }
+        self.is_packed |= !self.has_begun && contents::is_packed(chunk);
+        if self.is_packed { Some(0) } else { contents::find_zip(chunk) }
     }
 
     /// Scans the next chunk of the file, and shows its text to `look`.

@@ -397,3 +397,18 @@ fn the_home_of_a_hosted_runner_is_no_location_and_hides_none() {
         check(format!("{log}{other}"), "").warns(&["private-location"]);
     }
 }
+
+#[test]
+fn a_program_that_unpacks_itself_and_a_damaged_gzip_hide_no_token() {
+    let makers = [
+        "zip -q a.zip log && cat /bin/sh a.zip > r/app",
+        "zip -q a.zip log && cat /bin/sh a.zip > app && tar czf r/app.tgz app",
+        "gzip < log | head -c -8 > r/log.gz && head -c 8 /dev/zero >> r/log.gz",
+    ];
+    for make in makers {
+        let scratch = Scratch::new();
+        scratch.write("log", format!("{}token {}\n", "line\n".repeat(1000), token())).write("r/notes", "none");
+        scratch.shell(make).exits(0);
+        scratch.draft("r", "1.0.0", "").exits(1).says("secret-like-content");
+    }
+}

@@ -88,7 +88,11 @@ impl Decoder {
         match self {
             Self::Deflate(decoder) => {
                 let (read, written) = (decoder.total_in(), decoder.total_out());
-                let status = decoder.decompress(input, output, flate2::FlushDecompress::None)?;
+                let status = match decoder.decompress(input, output, flate2::FlushDecompress::None) {
+                    // The scan must see what came before the damage. The decoder repeats its error at the next step.
+                    Err(_) if decoder.total_out() > written => flate2::Status::Ok,
+                    result => result?,
+                };
                 Ok(Step {
                     consumed: (decoder.total_in() - read) as usize,
                     produced: (decoder.total_out() - written) as usize,

@@ -11,6 +11,7 @@ use std::io::{self, Read};
 
 pub use self::budget::{Budget, Windows};
 use self::lookahead::Lookahead;
+pub use self::zip::find_start as find_zip;
 use super::codec::{self, FileReader};
 use super::detect::{self, Format};
 use crate::util::limits::Limit;

@@ -38,6 +38,20 @@ struct Header {
     size: Option<u64>,
 }
 
+/// Where a zip begins within other bytes, as in a program that unpacks itself. Any program that reads zips holds their
+/// signature, so the rest of the header must be plausible too.
+pub fn find_start(bytes: &[u8]) -> Option<usize> {
+    memmem::find_iter(bytes, MEMBER).find(|start| {
+        let Some((header, rest)) = from(bytes, *start).split_first_chunk::<30>() else { return false };
+        let [_, _, _, _, version, _, _, _, m0, m1, .., n0, n1, _, _] = *header;
+        let name = upto(rest, u16::from_le_bytes([n0, n1]).into());
+        (10..=63).contains(&version)
+            && [STORED, DEFLATE, DEFLATE64, BZIP2, LZMA, ZSTD, XZ].contains(&u16::from_le_bytes([m0, m1]))
+            && !name.is_empty()
+            && !name.iter().any(u8::is_ascii_control)
+    })
+}
+
 pub fn each_member(
     input: &mut Lookahead<'_>,
     budget: &Budget<'_, '_>,
