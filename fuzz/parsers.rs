@@ -4,6 +4,8 @@
 #![allow(dead_code, private_interfaces, unused_imports)]
 // A panic is how a check in here reports what it has found.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing, clippy::string_slice)]
+// libFuzzer's macro can write an input to a file.
+#![allow(clippy::disallowed_methods)]
 
 #[path = "../src/model/mod.rs"]
 mod model;

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use crate::formats::Rank;
 use crate::gather::{self, Evidence, Gatherer, Location, branch, detect, loose};
 use crate::judge::{Baseline, judge};
 use crate::model::{Case, Check, Code, Excuses, Extent, Purpose, Verdict};
@@ -58,18 +59,21 @@ impl<'a> Run<'a> {
 
     fn load_baseline(&self, location: &Location) -> Baseline {
         let gatherer = self.options.gatherer_of_input(self.job, self.options.trust.for_baseline().into());
-        let has_manifest =
-            |target: &Target| detect::manifest(&detect::enter_nested(target, &gatherer), &gatherer).is_ok();
+        // A list among an earlier run's reports need not name them all. It only stands for its folder if it must be signed,
+        // or if it is to be compared line by line.
+        let takes_lists = self.job == Job::Compare || self.options.trust.requires_signature();
+        let has_manifest = |target: &Target| {
+            let manifest = detect::manifest(&detect::enter_nested(target, &gatherer), &gatherer);
+            manifest.is_ok_and(|found| takes_lists || target.file.is_some() || found.format.rank() != Rank::List)
+        };
         let mut evidence = match (self.job != Job::Check).then(|| location.open(&gatherer.reader)) {
             Some(Err(rejection)) => Evidence::stopped(rejection),
             Some(Ok(target)) if has_manifest(&target) => gather::target(&target, &gatherer),
             _ => loose::all(std::slice::from_ref(location), None, None, &gatherer),
         };
         let (record, reports) = (evidence.record.take(), std::mem::take(&mut evidence.reports));
-        let is_loose_folder = evidence.outcome.control_files.is_empty() && !evidence.names_file;
-        let (is_readable, folder) =
-            (evidence.extent != Extent::Stopped, location.real_path().filter(|_| is_loose_folder));
-        Baseline { verdict: self.verdict_on_input(evidence), record, reports, is_readable, folder }
+        let is_readable = evidence.extent != Extent::Stopped;
+        Baseline { verdict: self.verdict_on_input(evidence), record, reports, is_readable }
     }
 
     /// For evidence that is only read. It must be intact and authentic, and only the policy's waivers excuse anything.

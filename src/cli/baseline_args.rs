@@ -8,7 +8,7 @@ use crate::api::{Evidence, Verifier};
 
 #[derive(Args, Default)]
 pub struct BaselineArgs {
-    /// The previous release: show what changed, and judge what got worse
+    /// The previous release, or a folder of its reports: show what changed, and judge what got worse
     #[arg(long, value_name = "TARGET")]
     pub baseline: Option<PathBuf>,
     /// Read the baseline from this commit's tree in --repo [default: .], such as the evidence branch

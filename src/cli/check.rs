@@ -24,7 +24,7 @@ pub struct Check {
     /// The git repository of --baseline-ref
     #[arg(long, value_name = "DIR", requires = "baseline_ref")]
     repo: Option<PathBuf>,
-    /// Let this report, by its path, have failed or be unfinished
+    /// Let this report, by its path or its id in a bundle, have failed or be unfinished
     #[arg(long, value_name = "ID")]
     accept: Vec<String>,
     /// Let warnings fail

@@ -3,16 +3,19 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use crate::gather::{self, Evidence};
-use crate::model::{Area, Change, Code, Entry, Outcome, Status, Table, Verdict};
+use crate::gather::{self, Evidence, Location};
+use crate::model::{Area, Change, Clean, Code, Entry, Outcome, ReleaseInfo, Status, Table, Verdict};
 use crate::run::Run;
 
 /// The earlier release is the run's baseline. The policy's rules are for the later one, as in `verify --baseline`.
 pub fn diff(new: &Path, run: &Run<'_>) -> Verdict {
     let reader = &run.options.reader;
     let evidence = gather::open(new, None, reader).map_or_else(Evidence::stopped, |target| run.gather(&target, reader));
+    let is_readable = !evidence.parts.is_empty();
     let mut verdict = run.verdict(Evidence { findings: evidence.findings.without_warnings(), ..evidence });
-    let Some(baseline) = run.baseline() else { return verdict };
+    let (Some(baseline), Some(Location { path: old, .. })) = (run.baseline(), &run.options.baseline) else {
+        return verdict;
+    };
     let has = |is_it: fn(Code) -> bool| verdict.findings().iter().any(|finding| is_it(finding.code));
     let summary = if !verdict.ok() {
         "rejected the change"
@@ -24,15 +27,16 @@ pub fn diff(new: &Path, run: &Run<'_>) -> Verdict {
         "no regression"
     };
     let after = std::mem::take(verdict.outcome_mut());
-    let headline = format!("{summary} from {} to {}", name(&baseline.verdict), name(&after));
-    let shown = changes(&baseline.verdict, baseline.is_loose(), &after);
+    let headline = format!("{summary} from {} to {}", name(&baseline.verdict, old), name(&after, new));
+    let shown = if is_readable { changes(&baseline.verdict, baseline.is_loose(), &after) } else { Outcome::default() };
     *verdict.outcome_mut() = Outcome { format: after.format, review: after.review, ..shown };
     verdict.outcome_mut().review.shipped.clear();
     verdict.titled(headline)
 }
 
-fn name(side: &Outcome) -> &str {
-    side.release.version.as_deref().or(side.release.name.as_deref()).unwrap_or("?")
+fn name(side: &Outcome, path: &Path) -> String {
+    let ReleaseInfo { version, name, .. } = &side.release;
+    version.clone().or_else(|| name.clone()).unwrap_or_else(|| Clean::typed_path(path).reopen())
 }
 
 struct Row<'a> {

@@ -1,7 +1,6 @@
 //! What the bytes say, before any rule is held against it.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
 
 use serde_json::Value;
 
@@ -41,8 +40,6 @@ pub struct Part {
     /// Finding a place takes a walk through the whole manifest, so these two are only kept if they are expected.
     pub version: Option<Statement>,
     pub commits: Vec<Statement>,
-    /// The real path of its folder, if it lies on disk.
-    pub folder: Option<PathBuf>,
 }
 
 pub struct Statement {
@@ -54,6 +51,12 @@ impl Evidence {
     /// For a target that could not be read.
     pub fn stopped(why: impl Into<Findings>) -> Self {
         Self { findings: why.into(), ..Self::default() }
+    }
+
+    /// The paths of its entries, its manifests and its signatures.
+    pub(super) fn files(&self) -> impl Iterator<Item = &String> {
+        let Outcome { entries, control_files, .. } = &self.outcome;
+        entries.iter().map(|row| &row.path).chain(control_files.iter().map(|file| &file.path))
     }
 
     pub(super) fn begin(target: &Target) -> Self {

@@ -92,6 +92,7 @@ impl<'a> Gatherer<'a> {
         Self {
             needs: Needs { scan, ..Needs::default() },
             kind: Some(format),
+            custom_kinds: self.custom_kinds,
             replay: Some(false),
             ignore_missing: self.ignore_missing,
             is_neighbour: true,

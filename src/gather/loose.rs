@@ -1,21 +1,21 @@
 //! The reports at paths that may have no manifest: files, folders, archives, or bundles.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::detect::{self, Manifest};
-use super::{Evidence, Gatherer, Location, builder, neighbours, pass, pins, trust};
+use super::{Evidence, Gatherer, Location, builder, nested, pass, trust};
+use crate::formats::bundle;
 use crate::formats::bundle::manifest::MANIFEST_NAME;
 use crate::formats::reports::{self, Reports};
-use crate::formats::{Purpose, Rank, bundle};
 use crate::kinds;
-use crate::model::{Clean, Code, Finding, FindingList, Severity, SignatureCheck, quote};
-use crate::read::ScanMode;
-use crate::source::{Kind, Member, SafePath, Target};
+use crate::model::{Clean, Code, Finding, Severity, SignatureCheck, quote};
+use crate::source::{SafePath, Target};
 use crate::util::limits;
 
-const UNSIGNED_HELP: &str = "Reports without a manifest have no signature. Check them under a policy that trusts nobody, \
-                             and let the policy for releases name that one in `extends`.";
+const UNSIGNED_HELP: &str = "Reports without a manifest have no signature. If a signed list names them, run `evidence verify` on \
+                             that list. Otherwise check them under a policy that trusts nobody (mind EVIDENCE_POLICY), and let \
+                             the policy for releases name that one in `extends`.";
 
 /// Puts what lies at all the paths together. With several, each file is known by the path as the caller typed it, from
 /// `working_folder`. Wherever the baseline lies among them, it is left out.
@@ -26,13 +26,18 @@ pub fn all(
     gatherer: &Gatherer<'_>,
 ) -> Evidence {
     let (baseline, mut found, mut item_bytes) = (baseline.and_then(Location::real_path), Vec::new(), 0);
+    // A bundle that is named by its manifest is still its whole folder.
+    let baseline_folder = baseline.as_deref().map(|path| match path.parent() {
+        Some(folder) if path.ends_with(MANIFEST_NAME) => folder,
+        _ => path,
+    });
     let is_baseline = |location: &&Location| baseline.is_some() && location.real_path() == baseline;
     // On a first run, the reports may be their own baseline.
     let is_own_baseline = paths.iter().all(|location| is_baseline(&location));
     for location in paths.iter().filter(|location| is_own_baseline || !is_baseline(location)) {
         let evidence = match location.open(&gatherer.reader) {
             Ok(mut target) => {
-                let inside = baseline.as_ref().and_then(|baseline| baseline.strip_prefix(location.real_path()?).ok());
+                let inside = baseline_folder.and_then(|baseline| baseline.strip_prefix(location.real_path()?).ok());
                 let inside = inside.map(|path| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
                 target.left_out.extend(inside.filter(|path| !path.is_empty()));
                 at(&target, gatherer)
@@ -97,7 +102,9 @@ fn with_files_beside(mut bundle: Evidence, target: &Target, gatherer: &Gatherer<
         return bundle;
     }
     let mut rest = target.clone();
-    rest.left_out.extend(files_of(&bundle).cloned());
+    let listed = bundle.files().filter_map(|path| SafePath::found(path).ok()).collect();
+    nested::check(&mut bundle, listed, target, gatherer);
+    rest.left_out.extend(bundle.files().cloned());
     let beside = without_manifest(&rest, gatherer);
     if has_report(&beside) {
         return join(vec![bundle, unsigned(beside, target, gatherer)]);
@@ -106,15 +113,11 @@ fn with_files_beside(mut bundle: Evidence, target: &Target, gatherer: &Gatherer<
     bundle
 }
 
-fn files_of(Evidence { outcome, .. }: &Evidence) -> impl Iterator<Item = &String> {
-    outcome.entries.iter().map(|row| &row.path).chain(outcome.control_files.iter().map(|file| &file.path))
-}
-
 fn without_manifest(target: &Target, gatherer: &Gatherer<'_>) -> Evidence {
     let manifest = Manifest { format: &Reports, path: target.file.clone().unwrap_or_else(SafePath::root) };
     let mut evidence = pass::first(&manifest, target, gatherer).evidence;
     if target.file.is_none() {
-        check_manifests_beneath(&mut evidence, target, gatherer);
+        nested::check(&mut evidence, HashSet::new(), target, gatherer);
     }
     evidence
 }
@@ -125,42 +128,6 @@ fn unsigned(mut evidence: Evidence, target: &Target, gatherer: &Gatherer<'_>) ->
         builder::check(&mut evidence, &target.root, gatherer);
     }
     evidence
-}
-
-/// A report that was changed after a bundle or a list had pinned it is no evidence. The files have been scanned already.
-fn check_manifests_beneath(evidence: &mut Evidence, target: &Target, gatherer: &Gatherer<'_>) {
-    let mut folders: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for row in evidence.outcome.entries.iter().filter(|row| row.kind == kinds::FILE.name) {
-        if let Ok(path) = SafePath::found(&row.path) {
-            let member = Member { name: path.name().to_owned(), kind: Kind::File, exact: true };
-            folders.entry(path.parent()).or_default().push(member);
-        }
-    }
-    let (search, mut pinned, mut findings) = (gatherer.for_search(), HashSet::new(), FindingList::default());
-    for (folder, members) in folders {
-        let here = target.root.enter(&folder);
-        let probed = detect::probe_files(&here, &members, |_| true, Purpose::Search, &search);
-        let mut manifests = pins::without_pinned_lists(&here, detect::manifests_of(&probed), &search);
-        manifests.sort_by_key(|manifest| (manifest.format.rank(), !detect::is_promising(manifest.path.as_str())));
-        for (number, manifest) in manifests.iter().enumerate() {
-            let path = folder.join(&manifest.path);
-            // A manifest that another one pins is only an entry of that.
-            if manifest.format.rank() == Rank::Document
-                || pinned.contains(&path)
-                || manifests.iter().take(number).any(|earlier| neighbours::is_copy_of(manifest, earlier))
-                || findings.is_full()
-            {
-                continue;
-            }
-            let nested = neighbours::gather(&folder, manifest, &target.root, Some(ScanMode::Off), gatherer);
-            findings.extend(neighbours::findings_against(&nested, &folder, manifest, "in the folder"));
-            pinned.extend(files_of(&nested).filter_map(|path| Some(folder.join(&SafePath::found(path).ok()?))));
-            evidence
-                .ledger
-                .also_done("that the bundles and checksum lists in the folder are intact, but not who made them");
-        }
-    }
-    evidence.findings.extend(findings.finish("the manifests in the folder"));
 }
 
 fn has_report(evidence: &Evidence) -> bool {

@@ -12,6 +12,7 @@ mod gatherer;
 mod location;
 pub mod loose;
 mod neighbours;
+mod nested;
 mod open;
 mod pass;
 mod pins;

@@ -82,7 +82,7 @@ fn run(manifest: &Manifest, target: &Target, gatherer: &Gatherer<'_>, scan: Scan
     pass.evidence.extent = Extent::of(matched + verified);
 
     // Trust: who signed, and whether that is enough.
-    let (mut beside, part) = (Loader::new(root, &gatherer.reader, scan), part_of(&inventory, root, gatherer));
+    let (mut beside, part) = (Loader::new(root, &gatherer.reader, scan), part_of(&inventory, gatherer));
     let counted = trust::check(inventory.signed, &further.found, &mut beside, gatherer, &mut pass.evidence);
 
     // Signatures are added after the hash is taken, so that one more signer does not change it. Those beside a list that
@@ -109,17 +109,16 @@ pub fn draft(loaded: &dyn Loaded, root: &Root, gatherer: &Gatherer<'_>) -> Evide
     pass.evidence.extent = Extent::of(results.iter().filter(|result| result.file.is_some()).count());
     (pass.evidence.outcome.release, pass.evidence.has_items) = (take(&mut inventory.release), has_items);
     pass.cross_check(loaded, &inventory.files, results, Vec::new(), &Target::of(root.clone()), gatherer);
-    pass.finish(part_of(&inventory, root, gatherer));
+    pass.finish(part_of(&inventory, gatherer));
     reports::warn(&mut pass.evidence, gatherer);
     pass.evidence
 }
 
-fn part_of(inventory: &Inventory<'_>, root: &Root, gatherer: &Gatherer<'_>) -> Part {
+fn part_of(inventory: &Inventory<'_>, gatherer: &Gatherer<'_>) -> Part {
     let statement = |node: &Node<'_>| Some(Statement { value: node.str()?.to_owned(), place: node.place() });
     Part {
         version: inventory.version.as_ref().filter(|_| gatherer.expect.version.is_some()).and_then(statement),
         commits: inventory.commits.iter().filter(|_| gatherer.expect.commit.is_some()).filter_map(statement).collect(),
-        folder: root.real_path(&SafePath::root()),
         ..Part::default()
     }
 }
@@ -170,6 +169,8 @@ impl Pass {
         let evidence = &mut self.evidence;
         let loaded: HashSet<_> = evidence.outcome.control_files.iter().map(|file| file.path.clone()).collect();
         let secrets_of_loading = self.unhashed.len();
+        let folder =
+            target.root.real_path(&SafePath::root()).filter(|_| target.root.disk_path(&SafePath::root()).is_some());
         for (expected, FileResult { file, findings, unhashed }) in files.iter().zip(results) {
             let for_entry = |finding| Finding { entry: expected.entry_id().map(str::to_owned), ..finding };
             evidence.findings.extend(findings.into_iter().map(for_entry));
@@ -185,7 +186,8 @@ impl Pass {
                 && !target.leaves_out(path)
             {
                 let (id, path) = (expected.entry_id().unwrap_or_default().to_owned(), path.to_owned());
-                evidence.reports.push(ReportFile { id, path, sha256: file.sha256().cloned(), report: *report });
+                let (sha256, on_disk) = (file.sha256().cloned(), folder.as_ref().map(|folder| folder.join(&path)));
+                evidence.reports.push(ReportFile { id, path, sha256, on_disk, report: *report });
             }
             if expected.digests.is_empty() && !loaded.contains(path) {
                 self.unpinned.insert(path.to_owned());

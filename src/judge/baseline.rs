@@ -1,7 +1,6 @@
 //! A release against the one before it: the baseline that the caller names, and the one that a manifest records.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
@@ -21,8 +20,6 @@ pub struct Baseline {
     pub reports: Vec<ReportFile>,
     /// Whether its entries were read, so that there is something to compare with.
     pub is_readable: bool,
-    /// Its real path, if it is a folder of loose reports.
-    pub folder: Option<PathBuf>,
 }
 
 impl Baseline {
@@ -83,17 +80,11 @@ fn compare(judge: &mut Judge<'_>, baseline: &Baseline, record: &Value, found: &m
     if !baseline.is_readable {
         return judge.ledger.blocked(Check::Baseline);
     }
-    let mut folders = judge.parts.iter().filter_map(|part| part.folder.as_ref());
-    if baseline
-        .folder
-        .as_ref()
-        .is_some_and(|around| folders.any(|folder| folder != around && folder.starts_with(around)))
-    {
-        let finding = Finding::new(
-            Code::BaselineInvalid,
-            "the baseline holds the evidence itself, so nothing in that would be new",
+    if let Some(shared) = shared_report(judge.reports, &baseline.reports) {
+        let message = format!("{} is both evidence and a part of the baseline", quote(&shared.path));
+        let finding = Finding::new(Code::BaselineInvalid, message).help(
+            "Keep the earlier run or release in a folder of its own, outside the evidence, and name that folder.",
         );
-        let finding = finding.help("Name the folder that holds only the earlier run or release.");
         return judge.findings.push(judge.ledger.cannot_check(Check::Baseline, finding));
     }
     let is_only_reports = !baseline.is_release()
@@ -129,6 +120,15 @@ fn compare(judge: &mut Judge<'_>, baseline: &Baseline, record: &Value, found: &m
     }
 }
 
+/// A file on both sides would hide its own new findings, or stand in for lost tests. Only on a first run are the two sides
+/// the same files altogether, under the same paths.
+fn shared_report<'a>(now: &'a [ReportFile], before: &[ReportFile]) -> Option<&'a ReportFile> {
+    let [new, old] = [now, before].map(|side| {
+        side.iter().filter_map(|file| Some((file.on_disk.as_ref()?, &file.path))).collect::<HashMap<_, _>>()
+    });
+    now.iter().find(|file| file.on_disk.as_ref().is_some_and(|path| old.contains_key(path))).filter(|_| new != old)
+}
+
 fn check_that_it_is_the_previous_release(judge: &mut Judge<'_>, baseline: &Baseline) {
     let release = |project: &Option<String>, version: &Option<String>| {
         Some(format!("{} {}", project.as_ref()?, version.as_ref()?))
@@ -138,7 +138,11 @@ fn check_that_it_is_the_previous_release(judge: &mut Judge<'_>, baseline: &Basel
     let shown = |release: &Option<String>| release.as_deref().map_or("none".into(), quote);
     if expected.is_none() || expected != found {
         let message = format!("expected {} as the baseline, found {}", shown(&expected), shown(&found));
-        judge.findings.push(Finding::new(Code::BaselineVersionMismatch, message));
+        let finding = Finding::new(Code::BaselineVersionMismatch, message);
+        judge.findings.push(match expected {
+            Some(_) => finding,
+            None => finding.help("The evidence names no previous release. For a first release, give `--no-baseline`."),
+        });
     }
     let name = found.unwrap_or_else(|| "--baseline".into());
     judge.ledger.done(Check::Baseline, format!("regressions against the bundle of {name}"));

@@ -55,7 +55,8 @@ impl<'a> Coverage<'a> {
             return Ruling::NeedsInBaseline("a coverage report");
         }
         let worst = self.changes.pairs.iter().map(Pair::points_lost).fold(0.0, f64::max);
-        let opening = format!("expected a drop of at most {most} points, but ");
+        let opening =
+            format!("expected a drop of at most {most} {}, but ", if most == 1.0 { "point" } else { "points" });
         let too_far = self.changes.pairs.iter().filter(|pair| pair.points_lost() > most);
         self.lack().unwrap_or_else(|| {
             Ruling::of(number(worst), too_far.map(|pair| dropped(Code::PolicyCoverage, &opening, pair)))

@@ -42,6 +42,15 @@ fn present(outcome: &Outcome) -> impl Iterator<Item = &Entry> {
     outcome.entries.iter().filter(|entry| entry.bytes.is_some())
 }
 
+fn unread(finding: Finding, outcome: &Outcome) -> Finding {
+    const HELP: &str = "The reports in a checksum list or a bag are only read under a gate. Add one, such as `min-run = 1` in [tests].";
+    if ["checksums", "bagit"].contains(&outcome.format) && !outcome.release.has_entry_statuses {
+        finding.help(HELP)
+    } else {
+        finding
+    }
+}
+
 fn listed(names: &[String]) -> String {
     names.iter().map(|name| quote(name)).collect::<Vec<_>>().join(", ")
 }
@@ -65,7 +74,7 @@ pub fn kinds(judge: &mut Judge<'_>, check: Check, kinds: &[String]) {
             && !judge.reports.iter().any(|file| is_of_kind(file.report.kind))
         {
             let message = format!("expected an entry of the kind {}, found none", quote(kind));
-            judge.findings.push(Finding::new(Code::PolicyKindMissing, message));
+            judge.findings.push(unread(Finding::new(Code::PolicyKindMissing, message), judge.outcome));
         }
     }
 }
@@ -74,7 +83,8 @@ pub fn statuses(judge: &mut Judge<'_>, check: Check, least: Status, allowances: 
     let (has_entry_statuses, whole) = (judge.outcome.release.has_entry_statuses, judge.outcome.release.status);
     if !has_entry_statuses && whole.is_none() {
         let message = format!("expected at least `{least}`, but this format has no statuses");
-        return judge.cannot_check(check, Code::PolicyStatusTooLow, message);
+        let finding = unread(Finding::new(Code::PolicyStatusTooLow, message), judge.outcome);
+        return judge.findings.push(judge.ledger.cannot_check(check, finding));
     }
     judge.ledger.done(check, format!("{check}: `{least}`"));
     if let Some(status) = whole.filter(|status| status.rank() < least.rank()) {

@@ -15,6 +15,9 @@ use crate::model::{Code, Finding};
 use crate::options::Job;
 use crate::policy::{Limit, Need, Rule};
 
+const IMPLIED_HELP: &str = "A limit that names neither `high` nor `critical` implies `high = 0`. Fix or waive the findings, or \
+                            write the number that you allow beside the other limits in that file.";
+
 /// What the reports say of each subject, beside what the baseline's said.
 pub struct Readings<'a> {
     pub tests: Tests<'a>,
@@ -110,16 +113,19 @@ pub fn number(value: f64) -> Value {
 
 /// Gives a gate its row, its findings and its line in the ledger.
 fn gate(judge: &mut Judge<'_>, rule: &Rule, limit: impl Into<Value>, apply: impl FnOnce(&mut Judge<'_>) -> Ruling) {
-    let name = match rule.limit {
-        Limit::MaxFindings(rating, _) | Limit::MaxNewFindings(rating, _) => format!("{}.{}", rule.key, rating.name()),
-        _ => rule.key.to_owned(),
-    };
+    let name = rule.limit.rating().map_or(rule.key.to_owned(), |rating| format!("{}.{}", rule.key, rating.name()));
+    let origin = if judge.options.policy.has_several_files() { format!(" in {}", rule.file) } else { String::new() };
     let mut row = Gate { rule: name, limit: limit.into(), value: Value::Null, ok: false };
     let needs = match (apply(judge), judge.baseline) {
         (Ruling::Judged { value, breaches }, _) => {
             (row.value, row.ok) = (value, breaches.is_empty());
-            for breach in breaches {
-                judge.findings.push(Finding { message: format!("`{}`: {}", row.rule, breach.message), ..breach });
+            for mut breach in breaches {
+                if rule.is_implied {
+                    breach = breach.help(IMPLIED_HELP);
+                }
+                judge
+                    .findings
+                    .push(Finding { message: format!("`{}`{origin}: {}", row.rule, breach.message), ..breach });
             }
             judge.ledger.done(rule.check(), "the policy's gates");
             None
@@ -137,7 +143,11 @@ fn gate(judge: &mut Judge<'_>, rule: &Rule, limit: impl Into<Value>, apply: impl
         (Ruling::NeedsInBaseline(what), Some(_)) => Some(format!("{what} in the baseline, which has none")),
     };
     if let Some(needs) = needs {
-        let finding = Finding::new(Code::PolicyEvidenceMissing, format!("`{}` needs {needs}", row.rule));
+        let mut finding = Finding::new(Code::PolicyEvidenceMissing, format!("`{}`{origin} needs {needs}", row.rule));
+        if judge.job == Job::Download {
+            finding =
+                finding.help("A download has no reports to meet a gate with. Verify it under a policy that has none.");
+        }
         judge.findings.push(judge.ledger.cannot_check(rule.check(), finding));
     }
     judge.outcome.review.gates.push(row);

@@ -10,6 +10,7 @@ use crate::model::items::{TestResult, TestTotals, first_few};
 use crate::model::review::Beside;
 use crate::model::{Code, Finding, quote};
 use crate::policy::Limit;
+use crate::util::text::count;
 
 pub struct Tests<'a> {
     all: Option<&'a [JoinedTest<'a>]>,
@@ -61,7 +62,11 @@ impl<'a> Tests<'a> {
         let [ran, ran_before] = [self.sums.now, self.sums.before].map(|sum| sum.unwrap_or_default().run());
         let (excused, lost): (Vec<_>, Vec<_>) = changes.lost().partition(|test| judge.waivers.excuse_test(test));
         if ran + (excused.len() as u64) < ran_before {
-            let message = format!("{ran} tests ran, and {ran_before} in the baseline. Lost: {}", names(&lost));
+            let message = format!(
+                "{} ran, and {ran_before} in the baseline. Lost: {}",
+                count(ran as usize, "test"),
+                names(&lost)
+            );
             judge.findings.push(Finding::new(Code::FewerTests, message));
         }
     }

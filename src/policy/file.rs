@@ -38,12 +38,17 @@ pub(super) fn add(policy: &mut Policy, source: &Source<'_>) -> Result<(), String
     let toml = Toml::parse(&text).map_err(|(line, message)| format!("{name}:{line}: {message}"))?;
     let root = toml.document.root();
     let mut reader = Reader { folder, errors: json::POLICY.check(root, Code::Schema) };
+    for (_, table) in root.members().filter(|(key, _)| *key != "extends") {
+        for misplaced in table.items().chain([table]).map(|table| table.get("extends")).filter(|key| key.exists()) {
+            reader.errors.push(misplaced.finding(Code::Schema, "move `extends` above the first table"));
+        }
+    }
     for extended in root.get("extends").items() {
         let path = reader.resolve_path(extended);
         reader.read(extended, |_| policy.add_extended(&path, lineage));
     }
     reader.add_trust(root, &mut policy.trust);
-    reader.add_rules(root, &mut policy.rules);
+    reader.add_rules(root, name, &mut policy.rules);
     policy.reading.retries |= root.at("tests.retries").bool() == Some(true);
     policy.reading.vex |= root.at("findings.vex").bool() == Some(true);
     for kind in root.get("kind").items() {
@@ -53,7 +58,9 @@ pub(super) fn add(policy: &mut Policy, source: &Source<'_>) -> Result<(), String
     let first_waiver = policy.waivers.len();
     policy.waivers.extend(root.get("waiver").items().filter_map(|waiver| reader.waiver(waiver, lineage.len() > 1)));
     let (real_path, waivers) = (lineage.last().cloned().flatten(), first_waiver..policy.waivers.len());
-    policy.files.push(File { real_path, sha256: Digest::sha256(bytes), waivers });
+    let has_paths = ["extends", "trust", "trusted-root", "kind"].iter().any(|key| root.get(key).exists());
+    let folder = super::real_folder(folder).filter(|_| has_paths);
+    policy.files.push(File { real_path, folder, sha256: Digest::sha256(bytes), waivers });
     if reader.errors.is_empty() {
         return Ok(());
     }
@@ -89,11 +96,16 @@ impl Reader<'_> {
         self.read(node, |text| time::parse_typed(text).map(|moment| moment + rest_of_day(text)))
     }
 
-    fn add_rules(&mut self, root: Node<'_>, rules: &mut Vec<Rule>) {
+    fn add_rules(&mut self, root: Node<'_>, file: &str, rules: &mut Vec<Rule>) {
         for (row, &(key, needs, read)) in ROWS.iter().enumerate() {
             let value = root.at(key);
             match value.exists().then(|| read(value, root)) {
-                Some(Ok(limits)) => rules.extend(limits.into_iter().map(|limit| Rule { row, key, needs, limit })),
+                Some(Ok(limits)) => {
+                    for limit in limits {
+                        let is_implied = limit.rating().is_some_and(|rating| !value.get(rating.name()).exists());
+                        rules.push(Rule { row, key, needs, limit, file: file.to_owned(), is_implied });
+                    }
+                }
                 Some(Err(message)) => self.errors.push(value.finding(Code::Schema, message)),
                 None => {}
             }

@@ -33,6 +33,8 @@ pub struct Policy {
 struct File {
     /// It is absent for a pipe, and for text.
     real_path: Option<PathBuf>,
+    /// The real folder that its paths started from, if it has any. Through a link elsewhere, they would name other files.
+    folder: Option<PathBuf>,
     sha256: Digest,
     /// The numbers of its waivers in the whole policy.
     waivers: Range<usize>,
@@ -61,14 +63,18 @@ impl Policy {
         limits::NESTING
             .check(extended_by.len())
             .map_err(|limit| format!("the chain of `extends` to {name} {limit}"))?;
-        if let Some(known) = self.files.iter().find(|known| real_path.is_some() && known.real_path == real_path) {
+        let folder = path.parent().unwrap_or(path);
+        let is_same = |known: &&File| {
+            known.real_path == real_path && (known.folder.is_none() || known.folder == real_folder(folder))
+        };
+        if let Some(known) = self.files.iter().find(is_same).filter(|_| real_path.is_some()) {
             for waiver in self.waivers.get_mut(known.waivers.clone()).into_iter().flatten() {
                 waiver.is_shared &= !extended_by.is_empty();
             }
             return Ok(());
         }
         let bytes = host::read(path).map_err(|error| format!("the policy {name} {error}"))?;
-        let (folder, lineage) = (path.parent().unwrap_or(path), [extended_by, &[real_path]].concat());
+        let lineage = [extended_by, &[real_path]].concat();
         file::add(self, &file::Source { name: &name, bytes: &bytes, folder, lineage: &lineage })
     }
 
@@ -83,6 +89,10 @@ impl Policy {
         }
     }
 
+    pub fn has_several_files(&self) -> bool {
+        self.files.len() > 1
+    }
+
     pub fn has_gates(&self) -> bool {
         self.rules.iter().any(Rule::is_gate)
     }
@@ -91,4 +101,8 @@ impl Policy {
     pub fn needs_items(&self) -> bool {
         self.has_gates() || self.reading.retries || self.reading.vex || self.waivers.iter().any(Waiver::is_for_items)
     }
+}
+
+fn real_folder(folder: &Path) -> Option<PathBuf> {
+    host::real_path(&folder.join("."))
 }

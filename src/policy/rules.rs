@@ -19,6 +19,10 @@ pub struct Rule {
     pub key: &'static str,
     pub needs: Need,
     pub limit: Limit,
+    /// The name of its file, as it may be shown.
+    pub file: String,
+    /// Whether the file has it without saying so.
+    pub is_implied: bool,
 }
 
 /// What a rule is judged by.
@@ -97,6 +101,15 @@ pub(super) const ROWS: &[(&str, Need, Read)] = &[
     ("components.deny", Need::Reports, |value, _| one(patterns(value, PackagePattern::new), Limit::Deny)),
     ("components.max-new", Need::Baseline, |value, _| one(whole(value), Limit::MaxNewComponents)),
 ];
+
+impl Limit {
+    pub fn rating(&self) -> Option<Rating> {
+        match self {
+            Self::MaxFindings(rating, _) | Self::MaxNewFindings(rating, _) => Some(*rating),
+            _ => None,
+        }
+    }
+}
 
 impl Rule {
     pub fn is_gate(&self) -> bool {

@@ -141,3 +141,17 @@ fn retention_advises_oldest_first() {
     assert_eq!(report["runs"][3], json!({"path": "old", "due": true, "reason": "max-age", "bytes": 5}));
     insta::assert_snapshot!(advise("14d", "").out);
 }
+
+#[test]
+fn a_branch_is_scanned_whole_and_its_summary_names_its_manifests() {
+    let scratch = Scratch::new();
+    scratch.write("r/notes", "none").draft("r", "1.0.0", "").exits(0);
+    scratch.git("init -q");
+    let stream = scratch.run("evidence publish r --branch e --path p --allow-unsigned").exits(0).out;
+    scratch.write("stream", stream).shell("git fast-import --quiet < stream && git checkout -q e").exits(0);
+    let summary = scratch.run("evidence verify . --repo . --ref e --allow-unsigned --format vsa").exits(0).json();
+    assert_eq!(summary["subject"][0]["digest"]["sha256"], sha256(scratch.read("r/evidence-bundle.json").as_bytes()));
+    scratch.write("log", token()).git("add log");
+    scratch.git("commit -qm log");
+    scratch.verify(". --repo . --ref e --allow-unsigned --scan-secrets").says("secret-like-content");
+}

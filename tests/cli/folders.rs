@@ -61,10 +61,65 @@ fn the_baseline_and_the_evidence_do_not_stand_in_for_each_other() {
     scratch.check("job --baseline job", NONE_LOST).codes(&[]);
     scratch.check("job/new/t --baseline job/new", NONE_LOST).codes(&[]);
     scratch.check("job/main --baseline job", NONE_LOST).codes(&["baseline-invalid"]);
+    scratch.check("job/main/t job/new/t --baseline job/main", NONE_LOST).codes(&["baseline-invalid"]);
+    scratch.write("one/new/t", junit("a")).check("one/new --baseline one", NONE_LOST).codes(&["baseline-invalid"]);
+    scratch
+        .write("two/a", junit("a"))
+        .write("two/b", junit("b"))
+        .check("two/a --baseline two", "")
+        .codes(&["baseline-invalid"]);
     scratch.draft("job/main", "1.0.0", "--fixture").exits(0);
+    scratch.check("job --baseline job/main/evidence-bundle.json", NONE_LOST).codes(&["policy-tests"]);
     scratch.verify("job/main --baseline job").codes(&["baseline-invalid"]);
     scratch.draft("job", "1.0.0", "--fixture").exits(0);
     scratch.check("job --baseline job/main", NONE_LOST).codes(&["policy-tests"]);
+    scratch.verify("job --baseline job/main").codes(&["baseline-invalid"]);
+}
+
+#[test]
+fn a_list_in_a_baseline_hides_none_of_its_reports() {
+    let scratch = Scratch::new();
+    scratch.write("old/t", junit("a")).write("old/e2e", junit("b")).write("p.toml", NONE_LOST);
+    scratch.write("old/t.sha256", format!("{}  t\n", sha256(junit("a").as_bytes())));
+    scratch.write("new/t", junit("a")).draft("new", "1.0.0", "").exits(0);
+    scratch.verify("new --allow-unsigned --baseline old --policy p.toml").codes(&["policy-tests"]);
+}
+
+#[test]
+fn a_manifest_that_another_one_pins_must_be_intact_too() {
+    for outer in ["sha256sum b/* > SHA256SUMS", "bundle"] {
+        let scratch = Scratch::new();
+        scratch.write("r/b/t", junit("a")).write("r/b/e2e", junit("b!")).draft("r/b", "1.0.0", "--accept e2e").exits(0);
+        scratch.remove("r/b/e2e");
+        if outer == "bundle" {
+            scratch.draft("r", "1.0.0", "").exits(0);
+        } else {
+            scratch.shell(&format!("cd r && {outer}")).exits(0);
+        }
+        scratch.check("r", "").codes(&["entry-missing"]);
+    }
+}
+
+#[test]
+fn a_list_that_was_written_from_further_up_names_the_files_beside_it() {
+    let scratch = Scratch::new();
+    scratch.write("r/t", junit("a")).write("r/dist/a.whl", "a");
+    scratch
+        .shell("sha256sum r/dist/a.whl > r/dist/SHA256SUMS; cd r; sha256sum ./dist/a.whl > dist/a.whl.sha256")
+        .exits(0);
+    scratch.check("r", "").codes(&[]);
+    scratch.write("r/dist/a.whl", "b").check("r", "").codes(&["hash-mismatch"]);
+}
+
+#[test]
+fn a_nested_bundles_own_kinds_count() {
+    let (scratch, kind) = (Scratch::new(), "[[kind]]\nname = 'x-bench'\nschema = 's.json'\nstatus = '/result'");
+    scratch.write("s.json", "{}").write("r/t", junit("a")).write("r/b/bench.json", r#"{"result":"fail"}"#);
+    scratch.draft("r/b", "1.0.0", "").exits(0);
+    let manifest = "r/b/evidence-bundle.json";
+    scratch.set(manifest, "/entries/0/kind", "x-bench").set(manifest, "/entries/0/expectedStatus", "fail");
+    scratch.check("r", kind).codes(&["entry-not-passing"]);
+    scratch.check("r --accept b/bench.json", kind).codes(&[]);
 }
 
 #[test]

@@ -117,3 +117,24 @@ fn a_summary_names_the_policy_as_it_was_applied() {
     assert_ne!(digest("--policy lost.toml --no-baseline"), sha256(scratch.read("lost.toml").as_bytes()));
     assert_ne!(digest("--policy signers.toml --trust key-2.pub"), sha256(signers.as_bytes()));
 }
+
+#[test]
+fn a_link_to_a_policy_takes_no_gate_from_the_file_itself() {
+    let scratch = Scratch::new();
+    scratch.write("r/t", junit("a")).write("org/p.toml", "extends = ['g.toml']");
+    scratch.write("org/g.toml", "[tests]\nmin-run = 5").write("own/g.toml", "[tests]\nmin-run = 1");
+    scratch.shell("ln -s ../org/p.toml own/p.toml").exits(0);
+    scratch
+        .run("evidence check r --policy own/p.toml --policy org/p.toml")
+        .exits(1)
+        .says("`tests.min-run` in org/g.toml");
+}
+
+#[test]
+fn what_a_policy_implies_or_misplaces_is_explained() {
+    let scratch = Scratch::new();
+    scratch.write("r/s", sarif(&["R 9.8 a 1"])).write("p.toml", "[findings]\nmax = { low = 5 }");
+    scratch.run("evidence check r --policy p.toml").exits(1).says("implies `high = 0`");
+    scratch.write("p.toml", "[tests]\nextends = ['a.toml']");
+    scratch.run("evidence check r --policy p.toml").exits(2).says("p.toml:2: move `extends` above the first table");
+}

@@ -78,7 +78,7 @@ fn items_that_only_an_output_wants_never_reject() {
     scratch
         .verify_files(&[("junit", "junit.xml", report.as_bytes())], "--policy p.toml --no-replay")
         .codes(&["limit-exceeded", "policy-evidence-missing"]);
-    scratch.run("evidence verify b --format markdown").exits(0).says("19000");
+    scratch.run("evidence verify b --format markdown").exits(0).says("tests: 600000");
 }
 
 #[test]

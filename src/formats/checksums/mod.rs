@@ -6,6 +6,8 @@ mod tools;
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
+use std::path::PathBuf;
 
 pub use self::parse::Line;
 use super::{
@@ -73,7 +75,12 @@ impl Format for Checksums {
             loader.report(Finding::past(limit, "the list").in_file(path.as_str()));
             return None;
         }
-        Some(Box::new(List { path: path.clone(), bytes, signed_text, lines, is_neighbour: options.is_neighbour }))
+        let (root, is_neighbour) = (loader.root(), options.is_neighbour);
+        let has_namesake =
+            |folder: &PathBuf| folder.file_name().and_then(OsStr::to_str).is_some_and(|name| root.has(name));
+        let folder =
+            is_neighbour.then(|| root.real_path(&SafePath::root())).flatten().filter(|folder| !has_namesake(folder));
+        Some(Box::new(List { path: path.clone(), bytes, signed_text, lines, is_neighbour, folder }))
     }
 }
 
@@ -152,6 +159,8 @@ struct List {
     signed_text: Option<Vec<u8>>,
     lines: usize,
     is_neighbour: bool,
+    /// Where a neighbour lies. It is often written from further up, as by `sha256sum dist/a.whl > dist/a.whl.sha256`.
+    folder: Option<PathBuf>,
 }
 
 impl Loaded for List {
@@ -210,7 +219,12 @@ impl List {
         let unreadable = |why: &str| Finding::bad_line(Code::ChecksumLineInvalid, list, (number, why));
         let Line { digest, path, is_guessed } = line.map_err(unreadable)?;
         let name = path.ok_or_else(|| unreadable("a lone digest needs a list called NAME.sha256"))?;
-        let file = ExpectedFile::new(paths::ENTRY.admit(&name)?, [digest], Origin::Line(list, number));
+        let is_own_folder =
+            |above: &str| self.folder.as_ref().is_some_and(|own| own.ends_with(above.trim_start_matches("./")));
+        let mut slashes = name.rmatch_indices('/').filter_map(|(at, _)| Some((name.get(..at)?, name.get(at + 1..)?)));
+        let name =
+            slashes.find(|(above, _)| !above.is_empty() && is_own_folder(above)).map_or(&*name, |(_, rest)| rest);
+        let file = ExpectedFile::new(paths::ENTRY.admit(name)?, [digest], Origin::Line(list, number));
         Ok(ExpectedFile { is_algorithm_guessed: is_guessed, ..file })
     }
 }

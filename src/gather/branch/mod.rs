@@ -14,9 +14,10 @@ use super::discover::{self, Item, Search};
 use super::{Evidence, Gatherer, Part, trust};
 use crate::formats::Leftover;
 use crate::model::{Check, Code, Entry, Extent, Finding, FindingList, Severity, Status, quote};
-use crate::read::paths;
+use crate::read::{self, ExpectedFile, Origin, paths};
 use crate::source::{Kind, PathCount, Revision, SafePath, Scope, Target, WalkEntry};
-use crate::util::limits::Limit;
+use crate::util::limits::{self, Limit};
+use crate::util::memory::Total;
 use crate::util::text::count;
 
 pub struct Branch<'a> {
@@ -53,7 +54,10 @@ pub fn gather(branch: &Branch<'_>, gatherer: &Gatherer<'_>, each: &dyn Fn(&Targe
     // A small tree can repeat a bundle millions of times, so its files are counted before any bundle is verified.
     match tip.root.walk() {
         Ok(found) => match gather_bundles(tip, gatherer, each, &mut listed, &mut findings, &mut evidence) {
-            Ok(()) => report_loose_files(found, &listed.files, &mut findings, &mut evidence),
+            Ok(()) => {
+                let loose = report_loose_files(found, &listed.files, &mut findings, &mut evidence);
+                scan(loose, tip, gatherer, &mut findings);
+            }
             Err(limit) => findings.push(Finding::past(limit, "the branch")),
         },
         Err(error) => findings.push(paths::ENTRY.refuse(".", &error)),
@@ -110,7 +114,12 @@ fn gather_bundles(
             "replayHash": bundle.replay_hash,
             "signatureCheck": bundle.signature.to_json(),
         }));
+        let sha256 =
+            bundle.control_files.first().filter(|_| gatherer.needs.sha256).map(|manifest| manifest.sha256.clone());
         include_bundle(judged, &name, folder, findings, evidence);
+        if let Some(row) = evidence.outcome.entries.last_mut() {
+            row.sha256 = sha256;
+        }
         if findings.is_full() {
             return Ok(());
         }
@@ -155,8 +164,8 @@ fn report_loose_files(
     listed: &HashSet<String>,
     findings: &mut FindingList,
     evidence: &mut Evidence,
-) {
-    let mut loose = 0;
+) -> Vec<SafePath> {
+    let (mut loose, mut files) = (0, Vec::new());
     for item in found {
         if let Some(error) = &item.error {
             findings.push(paths::ENTRY.refuse(&item.path, error));
@@ -167,9 +176,24 @@ fn report_loose_files(
             let message = format!("no manifest pins {}", quote(&item.path));
             findings.push(Finding::new(Code::ContentNotChecked, message).in_file(&item.path));
             loose += 1;
+            files.extend(item.safe.filter(|_| item.kind == Kind::File));
         }
     }
     if loose > 0 {
         evidence.ledger.skipped(format!("{} that no manifest pins", count(loose, "file")));
+    }
+    files
+}
+
+/// A secret on the branch is published whether or not a manifest pins its file.
+fn scan(paths: Vec<SafePath>, tip: &Target, gatherer: &Gatherer<'_>, findings: &mut FindingList) {
+    let Some(mode) = gatherer.needs.scan else { return };
+    let files: Vec<_> = paths.into_iter().map(|path| ExpectedFile::new(path, [], Origin::Found)).collect();
+    let (files, bytes) = (Vec::from_iter(&files), Total::within(limits::FINDING_BYTES));
+    for result in read::read_files(&gatherer.reader, &tip.root, &files, mode, &bytes, |_| None, |_, _| Ok(None)) {
+        findings.extend(result.findings.into_iter().chain(result.unhashed));
+    }
+    if bytes.check().is_err() {
+        findings.push(Finding::too_many("the branch"));
     }
 }

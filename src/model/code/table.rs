@@ -243,7 +243,7 @@ codes! {
             "Do not use the file. If that verdict is out of date, ask its signer for the current one, and use that in its place."
         ArtifactNotCovered "artifact-not-covered" Unchecked
             "No signature, attestation or list has a strong digest of the download."
-            "Download its signature or its signed list into the same folder, or name them with `--signature` and `--checksums`."
+            "Download its signature or its signed list into the same folder, or name them with `--signature` and `--checksums`. If you renamed the file, give `--name`."
         ArtifactNameDiffers "artifact-name-differs" Error
             "A list or a minisign comment has the download only under another name, so it may be an older release. Another name in an attestation only warns."
             "If you renamed it, give the name under which it was published with `--name NAME`. If not, download it again, and do not use this copy."
@@ -417,7 +417,7 @@ codes! {
             "Finish the work, or give the entry the status that is true."
         SecretLikeContent "secret-like-content" Error
             "A file holds a credential, or a manifest or a pack holds a home path or a private host name."
-            "Remove it where the file is produced, and revoke it. If it is only an example, give --policy a [[waiver]] with its rule and its path."
+            "Remove it where the file is produced, and revoke it. If it is only an example, give --policy a [[waiver]] with its `code`, `rule` and `path`, a `reason`, and the date on which it `expires`."
         StatusMismatch "status-mismatch" Error
             "A report is worse than the manifest records, or an entry states another status than its record."
             "Find out why the result differs. If a report is rightly worse, accept it with `--accept` and the name of the entry."
@@ -481,8 +481,8 @@ codes! {
             "An entry has a worse status than in the previous release."
             "Fix what got worse, or waive it in the policy."
         BaselineInvalid "baseline-invalid" Error
-            "The bundle given with `--baseline` does not verify."
-            "A release needs the previous release's bundle as its baseline; verify that alone to see why it fails. If there is none yet, give `--no-baseline`."
+            "The baseline cannot be read, is not intact, lacks a signature that is needed, or shares a file with the evidence."
+            "Name the earlier release's bundle, or a folder of its reports, and check that alone to see why it fails. If somebody is trusted, it must be signed too."
         BaselineKindChanged "baseline-kind-changed" Error
             "An entry has another kind than in the previous release."
             "Keep the kind, or waive the change in the policy."

@@ -33,6 +33,8 @@ pub struct ReportFile {
     pub id: String,
     pub path: String,
     pub sha256: Option<Digest>,
+    /// Its path without links, by which two readings of one file are known. It is never shown.
+    pub on_disk: Option<std::path::PathBuf>,
     pub report: ParsedReport,
 }
 
