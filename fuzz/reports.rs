@@ -52,7 +52,13 @@ pub fn read(kind: &str, bytes: &[u8]) {
     let (totals, first) = (inspect(kind, bytes, false), inspect(kind, bytes, true));
     assert_eq!((totals.status, &totals.facts.counts), (first.status, &first.facts.counts));
     let file = |found: Inspection| {
-        Some(ReportFile { id: "a".into(), path: "a".into(), sha256: None, report: *found.facts.report? })
+        Some(ReportFile {
+            id: "a".into(),
+            path: "a".into(),
+            sha256: None,
+            number: 0,
+            report: found.facts.reports.into_iter().next()?,
+        })
     };
     let files: Vec<_> = [first, inspect(kind, bytes, true)].into_iter().filter_map(file).collect();
     let Some(first) = files.get(..1) else { return };

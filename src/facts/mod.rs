@@ -10,6 +10,7 @@ pub mod package_pattern;
 mod pairing;
 pub mod test_results;
 pub mod vex;
+pub mod view;
 
 use std::collections::HashSet;
 
@@ -71,7 +72,7 @@ pub fn without_copies(reports: &[ReportFile]) -> Vec<&ReportFile> {
     let mut seen = HashSet::new();
     reports
         .iter()
-        .filter(|file| file.sha256.as_ref().is_none_or(|sha256| seen.insert((sha256, file.report.kind))))
+        .filter(|file| file.sha256.as_ref().is_none_or(|sha256| seen.insert((sha256, file.report.kind, file.number))))
         .collect()
 }
 

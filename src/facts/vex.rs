@@ -37,7 +37,7 @@ impl<'a> Vex<'a> {
         if self.statements.is_empty() {
             return false;
         }
-        let aliases = if result.aliases.is_empty() { 0 } else { result.aliases.as_ptr().addr() };
+        let aliases = result.about.aliases.as_ptr().addr();
         *self.answers.borrow_mut().entry((&result.rule, aliases)).or_insert_with(|| self.all_say_not_affected(result))
     }
 

@@ -182,12 +182,11 @@ impl Pass {
                 self.matched.extend(file.matched_digests());
             }
             // What a broken report says is not evidence of anything.
-            if let Some(report) = file.take_inspection().and_then(|found| found.status.and(found.facts.report))
-                && !target.leaves_out(path)
-            {
+            let read = file.take_inspection().filter(|found| found.status.is_some() && !target.leaves_out(path));
+            for (number, report) in read.into_iter().flat_map(|found| found.facts.reports).enumerate() {
                 let (id, path) = (expected.entry_id().unwrap_or_default().to_owned(), path.to_owned());
                 let (sha256, on_disk) = (file.sha256().cloned(), folder.as_ref().map(|folder| folder.join(&path)));
-                evidence.reports.push(ReportFile { id, path, sha256, on_disk, report: *report });
+                evidence.reports.push(ReportFile { id, path, sha256, on_disk, number, report });
             }
             if expected.digests.is_empty() && !loaded.contains(path) {
                 self.unpinned.insert(path.to_owned());

@@ -117,7 +117,7 @@ fn choose(dialects: &'static [Dialect], file: Text<'_>) -> Result<Located, Inval
 }
 
 fn named(dialect: &Dialect, mut inspection: Inspection) -> Inspection {
-    if let Some(report) = &mut inspection.facts.report {
+    if let Some(report) = inspection.facts.reports.first_mut().filter(|report| report.dialect.is_empty()) {
         report.dialect = dialect.name;
     }
     inspection

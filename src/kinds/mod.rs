@@ -11,6 +11,7 @@ mod detector;
 mod dialect;
 mod evidence_pack;
 mod file;
+mod findings;
 mod locate;
 mod sarif;
 mod sbom;
@@ -38,6 +39,7 @@ pub const KINDS: &[EvidenceKind] = &[
     test_reports::JUNIT,
     test_reports::TESTS,
     sarif::KIND,
+    findings::KIND,
     attestation::KIND,
     sbom::KIND,
     vex::KIND,
@@ -79,10 +81,10 @@ impl EvidenceKind {
         }
         inspection.facts.kind = Some(self.name).filter(|name| *name != FILE.name);
         inspection.facts.shown_kinds.retain(|shown| *shown != self.name);
-        if let Some(report) = &mut inspection.facts.report {
+        for report in inspection.facts.reports.iter_mut().filter(|report| report.kind.is_empty()) {
             report.kind = self.name;
-            limits::ITEM_BYTES.check(report.items.bytes())?;
         }
+        limits::ITEM_BYTES.check(inspection.item_bytes())?;
         Ok(inspection)
     }
 
@@ -97,7 +99,7 @@ impl EvidenceKind {
 
     /// Whether JSON is of this kind.
     fn is_shown_by(&self, sniffer: &Sniffer) -> bool {
-        sniffer.is_json() && self.markers().any(|group| sniffer.has_all(group))
+        self.markers().any(|group| sniffer.has_all(group))
     }
 
     fn depends_on_absent_keys(&self) -> bool {

@@ -7,17 +7,23 @@ use crate::util::text::{UTF8_BOM, from};
 /// This is deep enough for `runs[].results[].ruleId`.
 const MAX_DEPTH: usize = 5;
 const MAX_TOKEN_BYTES: usize = 256;
+const EMPTY_LIST: &str = "[]";
 
 /// Groups of markers. A file matches if it has all the markers of any one group.
 ///
 /// A marker is a path of JSON keys, with dots and without array indices; or `KEY=TEXT`, for a top-level string that
 /// contains the text. With a `!` before it, a marker must be absent.
+///
+/// `[].KEY` is a key of the first item of a list, and `[]` alone is an empty list. `*.KEY` is a key of an object's first member,
+/// whatever that is called.
 pub type Markers = &'static [&'static [&'static str]];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum State {
     #[default]
     Start,
+    /// After the `[` that a file begins with.
+    ListStart,
     Json,
     JsonString,
     JsonEscape,
@@ -43,6 +49,8 @@ pub struct Sniffer {
     watches_below: bool,
     root_element: Option<String>,
     is_json: bool,
+    is_list: bool,
+    top_level_keys: usize,
     after_colon: bool,
 }
 
@@ -64,6 +72,19 @@ impl Sniffer {
             let beginning_so = watched.iter().copied().skip(first).take_while(|marker| marker.starts_with(key));
             let is_of_key = |marker: &&str| matches!(marker.as_bytes().get(key.len()), None | Some(b'.' | b'='));
             seen.extend(beginning_so.filter(is_of_key).filter(is_shown));
+        }
+        let first_member = root.members().next().map(|(_, value)| value);
+        for (prefix, first) in [("*.", first_member), ("[].", root.items().next())] {
+            let start = watched.partition_point(|marker| *marker < prefix);
+            let markers = watched.iter().skip(start).map_while(|marker| Some((*marker, marker.strip_prefix(prefix)?)));
+            seen.extend(
+                markers
+                    .filter(|(_, keys)| first.is_some_and(|first| first.is_object() && has_keys(first, keys)))
+                    .map(|(marker, _)| marker),
+            );
+        }
+        if root.is_array() && root.items().len() == 0 {
+            seen.push(EMPTY_LIST);
         }
         Self { watched, seen, state: State::Done, is_json: root.is_object(), ..Self::default() }
     }
@@ -120,6 +141,8 @@ impl Sniffer {
                 self.is_json = true;
                 self.json(byte)
             }
+            (State::Start, b'[') => State::ListStart,
+            (State::ListStart, _) => self.list_start(byte),
             (State::Start | State::XmlText, b'<') => {
                 self.token.clear();
                 State::XmlName
@@ -144,6 +167,22 @@ impl Sniffer {
             self.token.push(byte);
         }
         next
+    }
+
+    /// The first item is read as if it were the file, since a list has the same keys in all its items.
+    fn list_start(&mut self, byte: u8) -> State {
+        match byte {
+            b'{' => {
+                self.is_list = true;
+                self.json(byte)
+            }
+            b']' => {
+                self.record_markers(|marker| marker == EMPTY_LIST);
+                State::Done
+            }
+            _ if byte.is_ascii_whitespace() => State::ListStart,
+            _ => State::Done,
+        }
     }
 
     fn json(&mut self, byte: u8) -> State {
@@ -176,7 +215,7 @@ impl Sniffer {
     }
 
     fn string_ends(&mut self) -> State {
-        if self.depth == 1 && self.after_colon {
+        if self.depth == 1 && self.after_colon && !self.is_list {
             let (key, value) = (self.key_path.first().cloned().unwrap_or_default(), self.decoded_token());
             self.record_markers(|marker| {
                 marker.split_once('=').is_some_and(|(name, text)| name == key && value.contains(text))
@@ -191,11 +230,16 @@ impl Sniffer {
 
     fn key(&mut self) {
         self.after_colon = true;
-        if self.depth > 1 && !self.watches_below {
+        let is_in_first_member = self.depth == 2 && self.top_level_keys == 1 && !self.is_list;
+        if self.depth > 1 && !self.watches_below && !self.is_list && !is_in_first_member {
             return;
         }
         let name = self.decoded_token();
+        if is_in_first_member {
+            self.record_markers(|marker| marker.strip_prefix("*.") == Some(&name));
+        }
         if self.depth == 1 {
+            self.top_level_keys = self.top_level_keys.saturating_add(1);
             self.watches_below =
                 self.watched.iter().any(|marker| marker.split_once('.').is_some_and(|(top, _)| top == name));
         }
@@ -204,7 +248,7 @@ impl Sniffer {
         }
         let steps: Vec<_> =
             self.key_path.iter().take(self.depth).filter(|key| !key.is_empty()).map(String::as_str).collect();
-        let key = steps.join(".");
+        let key = if self.is_list { format!("[].{}", steps.join(".")) } else { steps.join(".") };
         self.record_markers(|marker| marker == key);
     }
 

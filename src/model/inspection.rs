@@ -17,8 +17,8 @@ pub struct Facts {
     /// The built-in kind that it was read as, unless that is `file`.
     pub kind: Option<&'static str>,
     pub counts: Counts,
-    /// Present for the kinds that are read item by item.
-    pub report: Option<Box<ParsedReport>>,
+    /// For the kinds that are read item by item. The first is of the file's own kind, and the others lie inside it.
+    pub reports: Vec<ParsedReport>,
     /// Whether nothing was done with the content but to see that it is not a report.
     pub is_plain_file: bool,
     /// The kinds that the content shows, other than the one that it was read as.
@@ -30,11 +30,11 @@ pub struct Facts {
 impl Facts {
     /// The artifacts that an attestation is about.
     pub fn subjects(&self) -> impl Iterator<Item = &AttestedSubject> + Clone {
-        let attestations = match self.report.as_deref() {
-            Some(ParsedReport { items: Items::Attestations(all), .. }) => all.as_slice(),
+        let attestations = self.reports.iter().flat_map(|report| match &report.items {
+            Items::Attestations(all) => all.as_slice(),
             _ => &[],
-        };
-        attestations.iter().flat_map(|attestation| &attestation.subjects)
+        });
+        attestations.flat_map(|attestation| &attestation.subjects)
     }
 }
 
@@ -60,7 +60,7 @@ impl Inspection {
         let facts = Facts {
             kind: None,
             counts: Vec::new(),
-            report: None,
+            reports: Vec::new(),
             is_plain_file: true,
             shown_kinds: Vec::new(),
             result: None,
@@ -78,20 +78,26 @@ impl Inspection {
     }
 
     fn has_details(&self) -> bool {
-        let Facts { kind: _, counts, report, is_plain_file: _, shown_kinds, result } = &self.facts;
-        let has_facts = !counts.is_empty() || report.is_some() || !shown_kinds.is_empty() || result.is_some();
+        let Facts { kind: _, counts, reports, is_plain_file: _, shown_kinds, result } = &self.facts;
+        let has_facts = !counts.is_empty() || !reports.is_empty() || !shown_kinds.is_empty() || result.is_some();
         has_facts || !self.findings.is_empty()
     }
 
     pub fn of_report(report: ParsedReport) -> Self {
         let mut inspection = Self::of(report.items.status(), report.items.counts());
-        inspection.facts.report = Some(report.into());
+        inspection.facts.reports.push(report);
         inspection
+    }
+
+    /// Adds a report that lies inside the file. The file's status is the worst of them all.
+    pub fn add_report(&mut self, report: ParsedReport) {
+        self.status = self.status.map(|own| std::cmp::min_by_key(own, report.items.status(), |status| status.rank()));
+        self.facts.reports.push(report);
     }
 
     /// What the report's items take in memory.
     pub fn item_bytes(&self) -> u64 {
-        self.facts.report.as_ref().map_or(0, |report| report.items.bytes())
+        self.facts.reports.iter().map(|report| report.items.bytes()).sum()
     }
 
     /// Otherwise a failed report could be broken on purpose, to pass under a waiver for broken reports.

@@ -3,18 +3,15 @@
 mod locations;
 mod rules;
 
-use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::Arc;
-
 use self::locations::Locations;
 use self::rules::Rules;
 use super::dialect::{Dialect, Syntax};
+use super::findings::{Collector, Found, Level, MAX_ALIASES};
 use super::{Context, EvidenceKind, Invalid, Reader, invalid};
 use crate::json::Node;
 use crate::model::Inspection;
-use crate::model::items::{ITEM_OVERHEAD, Items, NAMED_ITEMS, ParsedReport, Rating, Scan, ScanResult};
-use crate::util::{limits, time};
+use crate::model::items::Rating;
+use crate::util::time;
 
 pub const KIND: EvidenceKind = EvidenceKind {
     name: "sarif",
@@ -38,11 +35,6 @@ const DIALECT: Dialect = Dialect {
     },
 };
 
-/// The name of a rule or a tool is copied or hashed for each of its results, so its length must be bounded.
-const MAX_NAME_BYTES: usize = 1024;
-/// A waiver is tried on each alias of each result.
-const MAX_ALIASES: usize = 32;
-
 fn read(log: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
     let runs = log.get("runs");
     if !log.get("version").is("2.1.0") {
@@ -51,31 +43,31 @@ fn read(log: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
     if !runs.is_array() && !runs.is_null() {
         return Err(invalid(runs, "a list of runs"));
     }
-    let mut scan = Scan { is_finished: runs.items().len() > 0 && runs.items().all(has_finished), ..Scan::default() };
+    let mut scan = Collector::new(context);
+    scan.scan.is_finished = runs.items().len() > 0 && runs.items().all(has_finished);
     for run in runs.items() {
-        read_run(run, context, &mut scan)?;
+        read_run(run, &mut scan)?;
     }
     let invocations = runs.items().flat_map(|run| run.get("invocations").items());
     let times = invocations.filter_map(|invocation| {
         let stated = invocation.get("endTimeUtc").str().or(invocation.get("startTimeUtc").str())?;
         time::parse_typed(stated).ok()
     });
-    Ok(Inspection::of_report(ParsedReport::of(Items::Findings(scan), times.min())))
+    scan.created = times.min();
+    Ok(scan.into_inspection())
 }
 
-fn read_run(run: Node<'_>, context: &Context<'_>, scan: &mut Scan) -> Result<(), Invalid> {
+fn read_run(run: Node<'_>, scan: &mut Collector) -> Result<(), Invalid> {
     let (rules, results, locations) = (Rules::of(run)?, run.get("results"), Locations::of(run));
     for list in [results, run.get("invocations")] {
         if list.is_set() && !(list.is_array() && list.items().all(Node::is_object)) {
             return Err(invalid(list, "a list of objects"));
         }
     }
-    let tool: Arc<str> = cut(run.at("tool.driver.name").str().unwrap_or_default()).into();
     // 3.17.3: all but the last part of this id says what the run is for.
     let category =
         run.at("automationDetails.id").str().and_then(|id| id.rsplit_once('/')).map_or("", |(start, _)| start);
-    scan.tools.push((Arc::clone(&tool), cut(category).to_owned()));
-    let mut aliases_by_rule = HashMap::new();
+    scan.start_run(run.at("tool.driver.name").str().unwrap_or_default(), category);
     // 3.27.24: an absent result was in the baseline, and is gone.
     for result in results.items().filter(|result| !result.get("baselineState").is("absent")) {
         let rule = rules.rule_of(result);
@@ -83,45 +75,34 @@ fn read_run(run: Node<'_>, context: &Context<'_>, scan: &mut Scan) -> Result<(),
         if level == "none" && result.get("kind").str().is_some_and(|kind| kind != "fail") {
             continue;
         }
-        let (rating, is_suppressed) = (rating(result, rule, level), is_suppressed(result));
-        scan.totals.add(rating, is_suppressed);
-        match level {
-            "error" if !is_suppressed => scan.errors += 1,
-            "warning" if !is_suppressed => scan.warnings += 1,
-            _ => {}
-        }
-        let is_failing = !is_suppressed && (level == "error" || rating >= Rating::High);
-        let has_room = context.keeps_items && limits::ITEM_BYTES.check(scan.item_bytes).is_ok();
-        if has_room || (is_failing && scan.results.len() < NAMED_ITEMS) {
-            let (path, line) = locations.of_result(result);
-            scan.item_bytes +=
-                (size_of::<ScanResult>() + ITEM_OVERHEAD + path.len() + rule_id(result, rule).len()) as u64;
-            let aliases = aliases_by_rule.entry(rule.map(Node::offset)).or_insert_with(|| aliases(rule));
-            scan.results.push(ScanResult {
-                tool: Arc::clone(&tool),
-                rule: rule_id(result, rule).into(),
+        let rating = rating(result, rule, level);
+        let level = match level {
+            "error" => Level::Error,
+            "warning" => Level::Warning,
+            _ => Level::Note,
+        };
+        scan.add_with_level(rating, level, is_suppressed(result), || {
+            let ((path, line), message) = (locations.of_result(result), result.get("message"));
+            let parts = [message.get("text"), message.get("id")].into_iter().chain(message.get("arguments").items());
+            // OSV-Scanner lists the other ids of a vulnerability as the rule's earlier ids.
+            let aliases = rule.into_iter().flat_map(|rule| rule.get("deprecatedIds").items());
+            Found {
+                rule: rule_id(result, rule),
                 path: path.into(),
-                line,
-                rating,
-                is_suppressed,
-                is_failing,
-                is_warning: level == "warning",
+                line: line.map(i64::from),
+                message: parts.map(Node::str).collect(),
                 fingerprints: fingerprints(result),
-                message_hash: message_hash(result.get("message")),
-                aliases: Arc::clone(aliases),
-            });
-        }
+                aliases: aliases.filter_map(Node::str).take(MAX_ALIASES).collect(),
+                ..Found::default()
+            }
+        });
     }
     Ok(())
 }
 
 fn rule_id<'a>(result: Node<'a>, rule: Option<Node<'a>>) -> &'a str {
     let id = result.get("ruleId").str().or(result.at("rule.id").str()).or(rule.and_then(|rule| rule.get("id").str()));
-    cut(id.unwrap_or_default())
-}
-
-fn cut(name: &str) -> &str {
-    name.get(..name.floor_char_boundary(MAX_NAME_BYTES)).unwrap_or(name)
+    id.unwrap_or_default()
 }
 
 /// `security-severity` is GitHub's property for a CVSS score. There, as here, a score of 0 means that there is none.
@@ -129,17 +110,14 @@ fn rating(result: Node<'_>, rule: Option<Node<'_>>, level: &str) -> Rating {
     for holder in [Some(result), rule].into_iter().flatten() {
         let stated = holder.get("properties").get("security-severity");
         let word = stated.str().map(str::trim);
-        match stated.float().or(word.and_then(|text| text.parse().ok())) {
-            Some(9.0..) => return Rating::Critical,
-            Some(7.0..) => return Rating::High,
-            Some(4.0..) => return Rating::Medium,
-            Some(score) if score > 0.0 => return Rating::Low,
-            _ => {}
-        }
         // Semgrep's rules may give the word in place of a score.
-        if let Some(word) = word
-            && let Some(rating) =
-                Rating::WORST_FIRST.into_iter().find(|rating| rating.name().eq_ignore_ascii_case(word))
+        let by_word = || {
+            Rating::WORST_FIRST
+                .into_iter()
+                .find(|rating| word.is_some_and(|word| rating.name().eq_ignore_ascii_case(word)))
+        };
+        if let Some(rating) =
+            stated.float().or(word.and_then(|text| text.parse().ok())).and_then(Rating::of_score).or_else(by_word)
         {
             return rating;
         }
@@ -165,24 +143,6 @@ fn fingerprints(result: Node<'_>) -> Vec<Box<str>> {
         all.push(partial.join("\0").into());
     }
     all
-}
-
-fn message_hash(message: Node<'_>) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    for part in [message.get("text"), message.get("id")].into_iter().chain(message.get("arguments").items()) {
-        part.str().hash(&mut hasher);
-    }
-    hasher.finish()
-}
-
-/// OSV-Scanner lists the other ids of a vulnerability as the rule's earlier ids.
-fn aliases(rule: Option<Node<'_>>) -> Arc<[String]> {
-    rule.into_iter()
-        .flat_map(|rule| rule.get("deprecatedIds").items())
-        .filter_map(Node::str)
-        .take(MAX_ALIASES)
-        .map(str::to_owned)
-        .collect()
 }
 
 /// 3.14.23: a run without `results` is one in which the tool did not get as far as the analysis.

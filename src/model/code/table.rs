@@ -448,6 +448,9 @@ codes! {
         AttestationUnmatched "attestation-unmatched" Warning
             "None of an attestation's subjects is among the files, so it says nothing about them."
             "Add the file that it is about, or name that file with `--subject`."
+        ScanIncomplete "scan-incomplete" Warning
+            "A scanner has finished, but warns that it has left files unread."
+            "Read the scanner's own warning at this place, and mend or exclude those files."
         NoReports "no-reports" Fatal
             "`evidence check` or `evidence facts` found no report."
             "Name the folder or the files that the job wrote. Reports are told by their content, in the dialects that the manual lists."

@@ -1,5 +1,7 @@
 //! The results of one scanner's report.
 
+use std::sync::Arc;
+
 use crate::model::{Counts, Status};
 
 /// How severe a scanner's result is. `Severity` is that of our own findings.
@@ -14,6 +16,27 @@ pub enum Rating {
 impl Rating {
     pub const WORST_FIRST: [Self; 4] = [Self::Critical, Self::High, Self::Medium, Self::Low];
 
+    /// By a score of CVSS. A score of 0 means that there is none.
+    pub fn of_score(score: f64) -> Option<Self> {
+        match score {
+            9.0.. => Some(Self::Critical),
+            7.0.. => Some(Self::High),
+            4.0.. => Some(Self::Medium),
+            _ => (score > 0.0).then_some(Self::Low),
+        }
+    }
+
+    /// By a word of any scanner's own scale, in any letter case.
+    pub fn of_word(word: &str) -> Option<Self> {
+        Some(match word.trim().to_ascii_lowercase().as_str() {
+            "critical" => Self::Critical,
+            "high" => Self::High,
+            "medium" | "moderate" => Self::Medium,
+            "low" | "negligible" | "info" | "informational" | "none" | "unknown" => Self::Low,
+            _ => return None,
+        })
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Low => "low",
@@ -26,11 +49,12 @@ impl Rating {
 
 #[derive(Debug)]
 pub struct ScanResult {
-    pub tool: std::sync::Arc<str>,
+    pub tool: Arc<str>,
     pub rule: Box<str>,
     /// With `/` between its parts, and without the checkout's folder if the report says which that is.
     pub path: Box<str>,
     pub line: Option<u32>,
+    pub end_line: Option<u32>,
     pub rating: Rating,
     pub is_suppressed: bool,
     /// Whether it alone makes the report fail: it is an error, or it is high or critical.
@@ -41,11 +65,76 @@ pub struct ScanResult {
     pub fingerprints: Vec<Box<str>>,
     /// A message is only ever compared, so its text is not kept and cannot be shown.
     pub message_hash: u64,
+    /// The results of one rule share it.
+    pub about: Arc<RuleInfo>,
+    /// Present if it is a vulnerability of a package.
+    pub package: Option<Box<AffectedPackage>>,
+}
+
+/// What a scanner says of a rule or a vulnerability, as opposed to one place where it has found that.
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
+pub struct RuleInfo {
+    pub description: Option<String>,
+    pub help_uri: Option<String>,
     /// Other ids of the same vulnerability.
-    pub aliases: std::sync::Arc<[String]>,
+    pub aliases: Vec<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct AffectedPackage {
+    pub name: String,
+    pub version: Option<String>,
+    pub purl: Option<String>,
+    pub fix: Fix,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub enum Fix {
+    /// The format has no place for one.
+    #[default]
+    Unstated,
+    None,
+    /// The versions that have it. A scanner may say that there is one, and name no version.
+    In(Vec<String>),
+}
+
+fn bytes_of<'a>(texts: impl IntoIterator<Item = &'a String>) -> usize {
+    texts.into_iter().map(|text| size_of::<String>() + text.len()).sum()
+}
+
+impl RuleInfo {
+    pub fn bytes(&self) -> usize {
+        let Self { description, help_uri, aliases } = self;
+        size_of::<Self>() + bytes_of(description.iter().chain(help_uri).chain(aliases))
+    }
 }
 
 impl ScanResult {
+    /// What it keeps for itself alone. All fields are named here, so that a new one cannot go uncounted.
+    pub fn bytes(&self) -> usize {
+        let Self {
+            rule,
+            path,
+            fingerprints,
+            package,
+            tool: _,
+            about: _,
+            line: _,
+            end_line: _,
+            rating: _,
+            is_suppressed: _,
+            is_failing: _,
+            is_warning: _,
+            message_hash: _,
+        } = self;
+        let of_package = package.as_deref().map_or(0, |AffectedPackage { name, version, purl, fix }| {
+            let fixed_in = if let Fix::In(versions) = fix { versions.as_slice() } else { &[] };
+            size_of::<AffectedPackage>() + bytes_of(fixed_in.iter().chain([name]).chain(version).chain(purl))
+        });
+        let of_fingerprints: usize = fingerprints.iter().map(|print| size_of::<String>() + print.len()).sum();
+        size_of::<Self>() + rule.len() + path.len() + of_fingerprints + of_package
+    }
+
     /// The ids by which a waiver or a VEX statement may name it. Grype puts the package after a vulnerability's id.
     pub fn ids(&self) -> impl Iterator<Item = &str> {
         let parts = match self.rule.split('-').next() {
@@ -54,7 +143,7 @@ impl ScanResult {
             _ => usize::MAX,
         };
         let vulnerability = self.rule.match_indices('-').nth(parts - 1).and_then(|(end, _)| self.rule.get(..end));
-        std::iter::once(&*self.rule).chain(vulnerability).chain(self.aliases.iter().map(String::as_str))
+        std::iter::once(&*self.rule).chain(vulnerability).chain(self.about.aliases.iter().map(String::as_str))
     }
 }
 
@@ -96,7 +185,7 @@ impl ScanTotals {
 #[derive(Debug, Default)]
 pub struct Scan {
     /// The scanners that ran, also those that found nothing. Each has the category of its run, which may be empty.
-    pub tools: Vec<(std::sync::Arc<str>, String)>,
+    pub tools: Vec<(Arc<str>, String)>,
     /// If nothing asks for items, these are only the first few that are failing.
     pub results: Vec<ScanResult>,
     pub totals: ScanTotals,
@@ -104,6 +193,8 @@ pub struct Scan {
     pub errors: u64,
     pub warnings: u64,
     pub is_finished: bool,
+    /// What the scanner says that it has scanned, as package URLs or names.
+    pub targets: Vec<String>,
     /// About how much memory the results would take. Past the limit they are only counted, and the report is refused.
     pub item_bytes: u64,
 }

@@ -13,7 +13,7 @@ mod vex;
 pub use self::attestations::Attestation;
 pub use self::components::{Bom, Component, License};
 pub use self::coverage::{Coverage, FileCoverage, Probe, Ratio};
-pub use self::findings::{Rating, Scan, ScanResult, ScanTotals, is_absolute};
+pub use self::findings::{AffectedPackage, Fix, Rating, RuleInfo, Scan, ScanResult, ScanTotals, is_absolute};
 pub use self::test_run::{TestResult, TestRun, TestTotals};
 pub use self::vex::{VexStatement, VexStatus};
 use super::{Counts, Finding, Status};
@@ -35,6 +35,8 @@ pub struct ReportFile {
     pub sha256: Option<Digest>,
     /// Its path without links, by which two readings of one file are known. It is never shown.
     pub on_disk: Option<std::path::PathBuf>,
+    /// Among the reports of its file.
+    pub number: usize,
     pub report: ParsedReport,
 }
 
