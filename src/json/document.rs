@@ -33,6 +33,17 @@ pub struct Document {
 impl Document {
     /// Reads strict UTF-8 JSON, with or without a byte-order mark. An error becomes a finding with the code `invalid`.
     pub fn parse(path: &str, bytes: Vec<u8>, quoting: Quoting, invalid: Code) -> Result<Self, Box<Finding>> {
+        Self::parse_with_repeatable(path, bytes, quoting, invalid, None)
+    }
+
+    /// The key `repeatable` may stand a few times in one object. It must then be read with [`Node::get_each`].
+    pub fn parse_with_repeatable(
+        path: &str,
+        bytes: Vec<u8>,
+        quoting: Quoting,
+        invalid: Code,
+        repeatable: Option<&str>,
+    ) -> Result<Self, Box<Finding>> {
         if text::encoding_of(&bytes) != encoding_rs::UTF_8 {
             let finding = Finding::new(invalid, "expected UTF-8, found UTF-16").in_file(path);
             let help = "Save the file as UTF-8. In Windows PowerShell, `>` writes UTF-16; \
@@ -50,7 +61,7 @@ impl Document {
             let finding = Finding::new(invalid, "expected UTF-8, found a byte that is not");
             finding.at(Place { column: Some(column), ..Place::line(path, line) }).help("Save the file as UTF-8.")
         })?;
-        match parse::parse(&text) {
+        match parse::parse(&text, repeatable) {
             Ok((tree, root)) => {
                 let mut document = Self {
                     path: path.to_owned(),

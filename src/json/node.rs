@@ -95,14 +95,34 @@ impl<'a> Node<'a> {
 
     fn find_member(self, key: &str) -> Option<&'a [Slot; 2]> {
         let members = self.children(b'{').as_chunks::<2>().0;
-        if members.len() > SMALL_OBJECT
-            && let Some(order) = self.document.tree.sorted.get(&self.document.tree.inside(self.slot).start)
-        {
+        if let Some(order) = self.key_order(members) {
             let key_of = |index: &u32| members.get(*index as usize).map(|[name, _]| self.text_of(name));
             let position = order.binary_search_by_key(&Some(key), key_of).ok()?;
             return members.get(*order.get(position)? as usize);
         }
         members.iter().find(|[name, _]| name.may_have_length(key.len()) && self.text_of(name) == key)
+    }
+
+    /// Every value of the one key that a report may repeat.
+    pub fn get_each(self, key: &str) -> impl Iterator<Item = Self> {
+        let members = self.children(b'{').as_chunks::<2>().0;
+        let order = self.key_order(members);
+        let is_before = |index: &u32| members.get(*index as usize).is_some_and(|[name, _]| self.text_of(name) < key);
+        let first = order.map_or(0, |order| order.partition_point(is_before));
+        let member =
+            move |position| members.get(order.map_or(Some(position), |order| Some(*order.get(position)? as usize))?);
+        let has_key = move |[name, _]: &&[Slot; 2]| name.may_have_length(key.len()) && self.text_of(name) == key;
+        (first..first + SMALL_OBJECT).map_while(member).filter(has_key).map(move |[_, value]| self.node_at(value))
+    }
+
+    /// For a large object: the numbers of its members, in the order of their keys.
+    fn key_order(self, members: &[[Slot; 2]]) -> Option<&'a [u32]> {
+        let tree = &self.document.tree;
+        if members.len() > SMALL_OBJECT {
+            tree.sorted.get(&tree.inside(self.slot).start).map(Vec::as_slice)
+        } else {
+            None
+        }
     }
 
     /// Follows keys separated by dots.

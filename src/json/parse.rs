@@ -14,6 +14,9 @@ use crate::util::text::from;
 /// In an object with up to this many members, comparing every key is faster than sorting the keys.
 pub const SMALL_OBJECT: usize = 24;
 
+/// How often the one key that may be repeated may stand in an object. CVSS has had four versions.
+const MAX_REPEATS: usize = 4;
+
 /// Past this size, the room that growing lists have to spare is worth giving back.
 const LARGE_TEXT: usize = 1024 * 1024;
 
@@ -29,12 +32,14 @@ struct Parser<'a> {
     tree: Tree,
     /// The children of the containers that are still open.
     open: Vec<Slot>,
+    repeatable: Option<&'a str>,
 }
 
-pub fn parse(text: &str) -> Result<(Tree, Slot), ParseError> {
+pub fn parse(text: &str, repeatable: Option<&str>) -> Result<(Tree, Slot), ParseError> {
     limits::PARSED_BYTES.check(text.len()).map_err(|limit| past_limit(0, limit))?;
     let tree = Tree::with_room_for((text.len() / 12).min(4096));
-    let mut parser = Parser { text, tokens: Jiter::new(text.as_bytes()), tree, open: Vec::with_capacity(64) };
+    let mut parser =
+        Parser { text, tokens: Jiter::new(text.as_bytes()), tree, open: Vec::with_capacity(64), repeatable };
     let first = parser.tokens.peek().map_err(|error| syntax_error(text, error))?;
     let root = parser.value(first, 1)?;
     parser.tokens.finish().map_err(|error| syntax_error(text, error))?;
@@ -108,17 +113,22 @@ impl Parser<'_> {
     fn refuse_repeated_keys(&mut self, first_child: usize) -> Result<(), ParseError> {
         let members = self.open.get(first_child..).unwrap_or_default().as_chunks::<2>().0;
         let key = |number: usize| members.get(number).map(|[key, _]| self.tree.string(key, self.text));
+        let allowed = |key: Option<&str>| if key == self.repeatable { MAX_REPEATS } else { 1 };
         let repeated = if members.len() <= SMALL_OBJECT {
             let mut keys = [None; SMALL_OBJECT];
             for (slot, number) in keys.iter_mut().zip(0..members.len()) {
                 *slot = key(number);
             }
-            (1..members.len()).find(|later| keys.iter().take(*later).any(|earlier| Some(earlier) == keys.get(*later)))
+            (1..members.len()).find(|later| {
+                let mut same = keys.iter().take(*later).filter(|earlier| Some(*earlier) == keys.get(*later));
+                same.next().is_some_and(|key| 1 + same.count() >= allowed(*key))
+            })
         } else {
             let mut order: Vec<u32> = (0..members.len() as u32).collect();
             order.sort_by_key(|number| key(*number as usize));
-            let pairs = order.array_windows().filter(|[a, b]| key(*a as usize) == key(*b as usize));
-            let repeated = pairs.map(|[_, later]| *later as usize).min();
+            let runs = order.chunk_by(|a, b| key(*a as usize) == key(*b as usize)).filter(|run| run.len() > 1);
+            let too_many = runs.filter_map(|run| run.get(allowed(key(*run.first()? as usize))));
+            let repeated = too_many.map(|number| *number as usize).min();
             self.tree.sorted.insert(self.tree.slots.len(), order);
             repeated
         };

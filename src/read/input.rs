@@ -6,6 +6,7 @@ use super::escapes::{JSON_ASCII_ESCAPE, replace_lone_surrogates, unescape_json, 
 use super::scan::ScanResult;
 use super::{CHUNK, Content, Scan, ScanMode, SecretCodes, inside, locations_warn};
 use crate::json::{Document, Quoting};
+use crate::model::items::SCORE_KEY;
 use crate::model::{Code, Finding};
 use crate::source::ReadError;
 use crate::source::archive::contents;
@@ -31,7 +32,7 @@ pub struct JsonRules {
     pub quoting: Quoting,
     pub secrets: SecretCodes,
     /// Reports by other tools may be UTF-16, as PowerShell saves them, and may hold half a surrogate pair where a
-    /// message was cut. Manifests and contracts may not.
+    /// message was cut. They may also repeat a score. Manifests and contracts may not.
     pub is_lenient: bool,
     /// Only a list of files or a report may hold very many values, and its reader must then bound its own findings.
     pub may_be_large: bool,
@@ -150,7 +151,8 @@ impl<'a> Input<'a> {
         // Parsing takes the bytes, so what the scan would need after a failure is put aside first.
         let has_escapes = memchr::memmem::find(&bytes, JSON_ASCII_ESCAPE.as_bytes()).is_some();
         let spare = if has_escapes { bytes.clone() } else { Vec::new() };
-        let parsed = Document::parse(self.path, bytes, rules.quoting, rules.invalid);
+        let repeatable = rules.is_lenient.then_some(SCORE_KEY);
+        let parsed = Document::parse_with_repeatable(self.path, bytes, rules.quoting, rules.invalid, repeatable);
         match &parsed {
             Ok(document) => {
                 self.scan.decoded_json(document, rules.secrets, |place| place);

@@ -4,6 +4,9 @@ use std::sync::Arc;
 
 use crate::model::{Counts, Status};
 
+/// GitHub's property for a CVSS score. It is the one key that a report may repeat.
+pub const SCORE_KEY: &str = "security-severity";
+
 /// How severe a scanner's result is. `Severity` is that of our own findings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Rating {

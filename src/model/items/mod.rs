@@ -13,7 +13,9 @@ mod vex;
 pub use self::attestations::Attestation;
 pub use self::components::{Bom, Component, License};
 pub use self::coverage::{Coverage, FileCoverage, Probe, Ratio};
-pub use self::findings::{AffectedPackage, Fix, Rating, RuleInfo, Scan, ScanResult, ScanTotals, is_absolute};
+pub use self::findings::{
+    AffectedPackage, Fix, Rating, RuleInfo, SCORE_KEY, Scan, ScanResult, ScanTotals, is_absolute,
+};
 pub use self::test_run::{TestResult, TestRun, TestTotals};
 pub use self::vex::{VexStatement, VexStatus};
 use super::{Counts, Finding, Status};
