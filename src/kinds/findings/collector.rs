@@ -120,13 +120,13 @@ impl Collector {
         let aliases = aliases.into_iter().filter(|alias| *alias != rule).take(MAX_ALIASES).map(owned).collect();
         let about = self.shared(RuleInfo { description: stated(description), help_uri: stated(help_uri), aliases });
         let mut message_hash = DefaultHasher::new();
-        message.iter().for_each(|part| part.hash(&mut message_hash));
+        message.iter().flatten().for_each(|part| part.hash(&mut message_hash));
         let result = ScanResult {
             tool: Arc::clone(&self.tool),
             rule: cut(rule).into(),
-            path: cut(path.trim_start_matches("./").trim_start_matches(".\\")).replace('\\', "/").into(),
-            line: line.and_then(|line| line.try_into().ok()),
-            end_line: end_line.and_then(|line| line.try_into().ok()),
+            path: cut(&path).trim_start_matches("./").trim_start_matches(".\\").replace('\\', "/").into(),
+            line: line.and_then(line_number),
+            end_line: end_line.and_then(line_number),
             rating,
             is_suppressed,
             is_failing,
@@ -173,6 +173,11 @@ impl Collector {
     pub fn into_inspection(self) -> Inspection {
         Inspection::of_report(self.into_report())
     }
+}
+
+/// Tools write 0 for a finding that is about a whole file.
+fn line_number(line: i64) -> Option<u32> {
+    line.try_into().ok().filter(|line| *line > 0)
 }
 
 fn cut(name: &str) -> &str {

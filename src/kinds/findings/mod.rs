@@ -1,7 +1,17 @@
 //! `findings`: the scanners' own formats. A new one is a file that says where its fields lie, and a line in [`KIND`].
 
+mod bandit;
+mod cargo;
+mod checkstyle;
+mod code_quality;
 mod collector;
 mod empty_list;
+mod eslint;
+mod gitleaks;
+mod golangci_lint;
+pub(super) mod linter;
+mod ruff;
+mod semgrep;
 
 pub use self::collector::{Collector, Found, Level, MAX_ALIASES, Package};
 use super::{EvidenceKind, Reader};
@@ -14,6 +24,15 @@ pub const KIND: EvidenceKind = EvidenceKind {
         // Findings about packages.
 
         // Findings about code.
+        eslint::DIALECT,
+        ruff::DIALECT,
+        bandit::DIALECT,
+        semgrep::DIALECT,
+        gitleaks::DIALECT,
+        golangci_lint::DIALECT,
+        cargo::DIALECT,
+        checkstyle::DIALECT,
+        code_quality::DIALECT,
         empty_list::DIALECT,
     ]),
     ..super::file::KIND

@@ -12,10 +12,14 @@ use crate::model::items::is_absolute;
 const MAX_BASES: usize = 8;
 /// A path is copied for each result that refers to it, so its length must be bounded.
 const MAX_PATH_CHARS: usize = 1024;
+/// The names that tools give to the base that is the checkout.
+const CHECKOUT_BASES: [&str; 5] = ["%SRCROOT%", "SRCROOT", "ROOTPATH", "PROJECTROOT", "REPO_ROOT"];
 
 pub struct Locations<'a> {
     artifacts: Node<'a>,
     bases: Node<'a>,
+    /// The base that the run maps its repository to.
+    repository_base: Option<&'a str>,
     /// The folders that the run names as its checkout, longest first. Each ends in `/`.
     checkouts: Vec<String>,
 }
@@ -23,25 +27,25 @@ pub struct Locations<'a> {
 impl<'a> Locations<'a> {
     pub fn of(run: Node<'a>) -> Self {
         let bases = run.get("originalUriBaseIds");
-        let named = ["%SRCROOT%", "SRCROOT", "ROOTPATH", "PROJECTROOT", "REPO_ROOT"].map(|name| bases.get(name));
         let mapped = run.get("versionControlProvenance").item(0).get("mappedTo");
+        let repository_base = mapped.get("uriBaseId").str().filter(|_| !mapped.get("uri").is_set());
+        let named = CHECKOUT_BASES.into_iter().chain(repository_base).map(|name| bases.get(name));
         let working = run.get("invocations").item(0).get("workingDirectory");
         let mut checkouts = Vec::new();
-        for folder in named.into_iter().chain([mapped, working]).filter_map(|location| location.get("uri").str()) {
+        for folder in named.chain([mapped, working]).filter_map(|location| location.get("uri").str()) {
             let folder = plain_path(folder);
             if is_absolute(&folder) && folder != "/" {
                 checkouts.push(format!("{}/", folder.trim_end_matches('/')));
             }
         }
         checkouts.sort_by_key(|folder| std::cmp::Reverse(folder.len()));
-        Self { artifacts: run.get("artifacts"), bases, checkouts }
+        Self { artifacts: run.get("artifacts"), bases, repository_base, checkouts }
     }
 
-    /// The path and the line of a result's first location. A result in no file has its logical name, or nothing.
-    pub fn of_result(&self, result: Node<'a>) -> (String, Option<u32>) {
+    /// The path and the region of a result's first location. A result in no file has its logical name, or nothing.
+    pub fn of_result(&self, result: Node<'a>) -> (String, Option<Node<'a>>) {
         let location = result.get("locations").item(0);
         let physical = location.get("physicalLocation");
-        let line = physical.get("region").get("startLine").int().and_then(|line| line.try_into().ok());
         let mut artifact = physical.get("artifactLocation");
         if !artifact.get("uri").is_set()
             && let Some(listed) = item_at(self.artifacts, artifact.get("index"))
@@ -52,18 +56,24 @@ impl<'a> Locations<'a> {
             let logical = location.get("logicalLocations").item(0).get("fullyQualifiedName");
             return (logical.str().unwrap_or_default().to_owned(), None);
         };
-        (self.below_checkout(plain_path(uri).into_owned(), artifact), line)
+        (self.below_checkout(plain_path(uri).into_owned(), artifact), Some(physical.get("region")))
     }
 
     fn below_checkout(&self, mut path: String, mut artifact: Node<'a>) -> String {
         for _ in 0..MAX_BASES {
             let Some(base) = artifact.get("uriBaseId").str().filter(|_| !is_absolute(&path)) else { break };
             artifact = self.bases.get(base);
-            match artifact.get("uri").str().map(plain_path) {
-                Some(folder) if !is_absolute(&folder) && !folder.is_empty() && folder != "." => {
-                    path = format!("{}/{path}", folder.trim_end_matches('/'));
-                }
-                _ => break,
+            let folder = match artifact.get("uri").str() {
+                Some(uri) => plain_path(uri),
+                // A base that the run does not list may be a folder itself, and not the name of one.
+                None => Some(plain_path(base)).filter(|folder| is_absolute(folder)).unwrap_or_default(),
+            };
+            let is_checkout = CHECKOUT_BASES.contains(&base) || self.repository_base == Some(base);
+            if is_checkout && is_absolute(&folder) {
+                break;
+            }
+            if !folder.is_empty() && folder != "." {
+                path = format!("{}/{path}", folder.trim_end_matches('/'));
             }
         }
         match self.checkouts.iter().find_map(|folder| path.strip_prefix(folder)) {

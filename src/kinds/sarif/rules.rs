@@ -1,4 +1,4 @@
-//! The rule that a result refers to, and the level that it has.
+//! The rule that a result refers to, and the level that it has. A notification gets its level in the same way.
 
 use std::collections::HashMap;
 
@@ -17,9 +17,20 @@ pub fn item_at<'a>(list: Node<'a>, index: Node<'_>) -> Option<Node<'a>> {
     item.exists().then_some(item)
 }
 
+/// The keys of one sort of descriptor: its list in a tool component, and its overrides in an invocation.
+#[derive(Clone, Copy)]
+pub struct Keys {
+    list: &'static str,
+    overrides: &'static str,
+}
+
+pub const RULES: Keys = Keys { list: "rules", overrides: "ruleConfigurationOverrides" };
+pub const NOTIFICATIONS: Keys = Keys { list: "notifications", overrides: "notificationConfigurationOverrides" };
+
 /// A run's rules, with the levels that its invocations gave them.
 pub struct Rules<'a> {
     tool: Node<'a>,
+    keys: Keys,
     /// The rules, by the offset of their tool component in the file and by their id or guid.
     named: HashMap<(usize, &'a str), Node<'a>>,
     /// The tool components, by their name or guid.
@@ -30,13 +41,14 @@ pub struct Rules<'a> {
 }
 
 impl<'a> Rules<'a> {
-    pub fn of(run: Node<'a>) -> Result<Self, Invalid> {
+    pub fn of(run: Node<'a>, keys: Keys) -> Result<Self, Invalid> {
         let (tool, invocations) = (run.get("tool"), run.get("invocations").items());
         if !tool.get("driver").is_object() {
             return Err(invalid(run, "a run with `tool.driver`"));
         }
         let mut rules = Self {
             tool,
+            keys,
             named: HashMap::new(),
             components: HashMap::new(),
             overrides: HashMap::new(),
@@ -45,12 +57,12 @@ impl<'a> Rules<'a> {
         for component in tool.get("extensions").items().chain([tool.get("driver")]) {
             let names = |node: Node<'a>, key| [node.get(key).str(), node.get("guid").str()].into_iter().flatten();
             rules.components.extend(names(component, "name").map(|name| (name, component)));
-            for rule in component.get("rules").items() {
+            for rule in component.get(keys.list).items() {
                 rules.named.extend(names(rule, "id").map(|name| ((component.offset(), name), rule)));
             }
         }
         for (invocation, number) in invocations.zip(0..) {
-            for change in invocation.get("ruleConfigurationOverrides").items() {
+            for change in invocation.get(keys.overrides).items() {
                 let descriptor = change.get("descriptor");
                 if let Some(rule) = rules.find(descriptor, descriptor.get("index"), descriptor.get("id")) {
                     rules.overrides.insert((number, rule.offset()), change.at("configuration.level"));
@@ -63,7 +75,7 @@ impl<'a> Rules<'a> {
     /// 3.52: the rule that a reference means, by index, guid or id. An id may have one more part than the rule's.
     fn find(&self, reference: Node<'a>, index: Node<'a>, id: Node<'a>) -> Option<Node<'a>> {
         let component = self.find_component(reference.get("toolComponent"));
-        if let Some(rule) = item_at(component.get("rules"), index) {
+        if let Some(rule) = item_at(component.get(self.keys.list), index) {
             return Some(rule);
         }
         let parent_id = id.str().and_then(|id| id.rsplit_once('/')).map(|(parent, _)| parent);
@@ -100,10 +112,17 @@ impl<'a> Rules<'a> {
         if kind.is_set() && !kind.is("fail") {
             return Ok("none");
         }
-        match rule.and_then(|rule| self.level_of_rule(result, rule)) {
-            Some(level) => parse_level(level),
-            None => Ok("warning"),
+        let invocation = result.at("provenance.invocationIndex").int().or(self.has_one_invocation.then_some(0));
+        self.inherited_level(rule, invocation)
+    }
+
+    /// 3.58.6: a notification's own level comes first, and then that of its descriptor.
+    pub fn level_of_notification(&self, notification: Node<'a>, invocation: i64) -> Result<&'a str, Invalid> {
+        if notification.get("level").is_set() {
+            return parse_level(notification.get("level"));
         }
+        let reference = notification.get("descriptor");
+        self.inherited_level(self.find(reference, reference.get("index"), reference.get("id")), Some(invocation))
     }
 
     pub fn rule_of(&self, result: Node<'a>) -> Option<Node<'a>> {
@@ -113,16 +132,11 @@ impl<'a> Rules<'a> {
         self.find(reference, index, id)
     }
 
-    /// The level that the result's invocation gave to its rule, or else the rule's default level.
-    fn level_of_rule(&self, result: Node<'a>, rule: Node<'a>) -> Option<Node<'a>> {
-        let invocation = result.at("provenance.invocationIndex").int().or(self.has_one_invocation.then_some(0));
-        if let Some(invocation) = invocation
-            && let Some(level) = self.overrides.get(&(invocation, rule.offset()))
-            && level.is_set()
-        {
-            return Some(*level);
-        }
-        let level = rule.at("defaultConfiguration.level");
-        level.is_set().then_some(level)
+    /// The level that the invocation gave to a rule, or else the rule's default level, or else `warning`.
+    fn inherited_level(&self, rule: Option<Node<'a>>, invocation: Option<i64>) -> Result<&'a str, Invalid> {
+        let Some(rule) = rule else { return Ok("warning") };
+        let overridden = invocation.and_then(|invocation| self.overrides.get(&(invocation, rule.offset())).copied());
+        let level = overridden.filter(|level| level.is_set()).unwrap_or_else(|| rule.at("defaultConfiguration.level"));
+        if level.is_set() { parse_level(level) } else { Ok("warning") }
     }
 }
