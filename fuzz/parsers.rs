@@ -64,7 +64,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match PARSER.as_str() {
     "signatures" => signatures::signatures(bytes),
     "numbers" => numbers(bytes),
     "secrets" => secrets(bytes),
-    "tests" | "sarif" | "coverage" | "sbom" | "vex" | "attestation" => reports::read(&PARSER, bytes),
+    "tests" | "sarif" | "findings" | "coverage" | "sbom" | "vex" | "attestation" => reports::read(&PARSER, bytes),
     "licenses" => reports::names(bytes),
     "tar" => archives::tar(bytes),
     "zip" => archives::zip(bytes),

@@ -94,6 +94,7 @@ pub fn seeds(parser: &str) -> Vec<Vec<u8>> {
         "tests" => include_str!("../tests/cli/test_reports.rs"),
         "coverage" => include_str!("../tests/cli/coverage_reports.rs"),
         "sbom" | "vex" => include_str!("../tests/cli/sbom_reports.rs"),
+        "findings" => include_str!("../tests/cli/linter_reports.rs"),
         "sarif" => return vec![include_bytes!("../tests/fixtures/tools/ruff-fail.sarif").to_vec()],
         "attestation" => return vec![include_bytes!("../tests/fixtures/trust/made/keyless/build.json").to_vec()],
         "licenses" => {

@@ -30,6 +30,7 @@ mod leaks;
 mod ledger;
 mod library;
 mod limits;
+mod linter_reports;
 mod list_forms;
 mod openpgp;
 mod orcy;
