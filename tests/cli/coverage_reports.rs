@@ -118,7 +118,7 @@ fn each_dialect_gives_its_totals() {
 #[test]
 fn a_report_without_lines_is_blocked() {
     let jacoco = "<report name='r'><sessioninfo id='s' start='1' dump='2'/></report>";
-    for report in [&cobertura("", &[]), &lcov("a", "LF:5 LH:5"), "TN:\n", "mode: set\n", jacoco, &istanbul(0, 0)] {
+    for report in [&cobertura("", &[]), &lcov("a", "LF:0 LH:0"), "TN:\n", "mode: set\n", jacoco, &istanbul(0, 0)] {
         assert_eq!(entry(report)["status"], "blocked", "{report}");
     }
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::with_known;
 use crate::model::items::{FileCoverage, Ratio};
 use crate::model::shown_path;
 
@@ -14,5 +15,9 @@ pub fn ratios(mut object: Map<String, Value>, lines: Ratio, branches: Option<Rat
 }
 
 pub fn covered_file(file: &FileCoverage) -> Value {
-    ratios(Map::from_iter([("path".into(), shown_path(&file.path).into())]), file.lines, file.branches)
+    let uncovered: Option<Vec<_>> = file
+        .line_spans()
+        .map(|spans| spans.iter().filter(|span| !span.is_covered).map(|span| [span.first, span.last]).collect());
+    let object = ratios(Map::from_iter([("path".into(), shown_path(&file.path).into())]), file.lines, file.branches);
+    with_known(object, [("uncovered", json!(uncovered))])
 }

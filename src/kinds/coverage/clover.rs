@@ -57,7 +57,7 @@ fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid>
 
 /// A line of the type `cond`.
 struct Condition {
-    line: i64,
+    line: i32,
     /// It is absent if the line has no `count`.
     is_hit: Option<bool>,
     true_count: u32,
@@ -120,7 +120,7 @@ fn read_condition(xml: &Xml<'_>) -> Result<Condition, Invalid> {
 fn branch_probes(conditions: &[Condition], stated: Ratio) -> Vec<Probe> {
     let (mut as_branches, mut as_hits) = (Vec::new(), Vec::new());
     for &Condition { line, true_count, false_count, .. } in conditions {
-        as_branches.push(Probe { line, id: 0, covered: true_count, total: true_count.saturating_add(false_count) });
+        as_branches.push(Probe::counted(line, true_count, true_count.saturating_add(false_count)));
         as_hits.extend([Probe::single(line, 0, true_count > 0), Probe::single(line, 0, false_count > 0)]);
     }
     let listed = Probe::sum(&as_branches);

@@ -91,7 +91,7 @@ fn read_line(xml: &Xml<'_>, file: &mut FileCoverage) -> Result<(), Invalid> {
         if covered > total {
             return Err(xml.invalid("expected a line to cover at most as many branches as it has"));
         }
-        file.branch_probes.push(Probe { line, id: 0, covered, total });
+        file.branch_probes.push(Probe::counted(line, covered, total));
     }
     Ok(())
 }

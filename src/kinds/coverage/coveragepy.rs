@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::files::Files;
-use super::numbers::{self, json_ratio};
+use super::numbers::{self, json_line_number, json_ratio};
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::{Context, Invalid, invalid};
@@ -54,17 +54,13 @@ fn summary(summary: Node<'_>) -> Result<(Ratio, Option<Ratio>), Invalid> {
     Ok((lines, json_ratio(summary, "covered_branches", "num_branches")?.if_measured()))
 }
 
-fn line_number(node: Node<'_>) -> Result<i64, Invalid> {
-    node.int().ok_or_else(|| invalid(node, "a line number"))
-}
-
 fn line_probes(file: Node<'_>) -> Result<Vec<Probe>, Invalid> {
     // An excluded line that ran is listed as executed, though it is not counted.
-    let excluded: HashSet<_> = file.get("excluded_lines").items().map(line_number).collect::<Result<_, _>>()?;
+    let excluded: HashSet<_> = file.get("excluded_lines").items().map(json_line_number).collect::<Result<_, _>>()?;
     let mut probes = Vec::new();
     for (key, is_covered) in [("executed_lines", true), ("missing_lines", false)] {
         for line in file.get(key).items() {
-            let line = line_number(line)?;
+            let line = json_line_number(line)?;
             if !excluded.contains(&line) {
                 probes.push(Probe::single(line, 0, is_covered));
             }
@@ -78,8 +74,8 @@ fn branch_probes(file: Node<'_>) -> Result<Vec<Probe>, Invalid> {
     let mut probes = Vec::new();
     for (key, is_covered) in [("executed_branches", true), ("missing_branches", false)] {
         for branch in file.get(key).items() {
-            let (from, to) = (line_number(branch.item(0))?, line_number(branch.item(1))?);
-            probes.push(Probe::single(from, to.cast_unsigned(), is_covered));
+            let (from, to) = (json_line_number(branch.item(0))?, json_line_number(branch.item(1))?);
+            probes.push(Probe::single(from, to.cast_unsigned().into(), is_covered));
         }
     }
     Ok(probes)

@@ -16,13 +16,22 @@ pub struct Files {
 
 impl Files {
     /// Adds to whatever the report has already said about this path.
-    pub fn add(&mut self, mut part: FileCoverage) -> Result<(), Invalid> {
+    pub fn add(&mut self, part: FileCoverage) -> Result<(), Invalid> {
+        self.combine(part, Ratio::plus)
+    }
+
+    /// For a report in which each mention of a path is another run over the whole file.
+    pub fn add_run(&mut self, run: FileCoverage) -> Result<(), Invalid> {
+        self.combine(run, Ratio::highest)
+    }
+
+    fn combine(&mut self, mut part: FileCoverage, totals: fn(Ratio, Ratio) -> Ratio) -> Result<(), Invalid> {
         // A run on Windows must name the same files as a run on Linux.
         let path = part.path.replace('\\', "/");
         let known = self.by_path.len();
         let file = self.by_path.entry(path.trim_start_matches("./").to_owned()).or_default();
-        file.lines = file.lines.plus(part.lines);
-        file.branches = file.branches.into_iter().chain(part.branches).sum::<Ratio>().if_measured();
+        file.lines = totals(file.lines, part.lines);
+        file.branches = totals(file.branches.unwrap_or_default(), part.branches.unwrap_or_default()).if_measured();
         file.line_probes.append(&mut part.line_probes);
         file.branch_probes.append(&mut part.branch_probes);
         self.path_bytes += if self.by_path.len() > known { path.len() } else { 0 };
@@ -48,12 +57,13 @@ impl Files {
         self.counted(|probes| Probe::number(probes))
     }
 
+    /// A file that was added with totals in place of probes keeps them.
     fn counted(self, arrange: fn(&mut Vec<Probe>)) -> Coverage {
         self.finish(|file| {
             arrange(&mut file.line_probes);
             arrange(&mut file.branch_probes);
-            file.lines = Probe::sum(&file.line_probes);
-            file.branches = Probe::sum(&file.branch_probes).if_measured();
+            file.lines = Probe::sum(&file.line_probes).highest(file.lines);
+            file.branches = Probe::sum(&file.branch_probes).highest(file.branches.unwrap_or_default()).if_measured();
         })
     }
 

@@ -3,7 +3,7 @@
 //! With `-coverpkg`, each test binary lists every block, so a block counts once and is covered if any of them ran it.
 
 use super::files::Files;
-use super::numbers::{is_hit, probe_id};
+use super::numbers::{is_hit, line_number, probe_id};
 use crate::kinds::dialect::{Dialect, Head, Syntax, Text};
 use crate::kinds::{Context, Invalid};
 use crate::model::Inspection;
@@ -60,12 +60,13 @@ fn block(line: &str) -> Option<(&str, Probe)> {
     let (rest, statements) = rest.rsplit_once(' ')?;
     let (path, range) = rest.rsplit_once(':')?;
     let (start, end) = range.split_once(',')?;
-    let (line, _) = position(start).zip(position(end))?.0;
+    let (line, last_line) = (line_of(start)?, line_of(end)?);
     let total = statements.parse().ok()?;
-    Some((path, Probe { line, id: probe_id(range), covered: if is_hit(count)? { total } else { 0 }, total }))
+    let covered = if is_hit(count)? { total } else { 0 };
+    Some((path, Probe { line, last_line: last_line.max(line), id: probe_id(range), covered, total }))
 }
 
-fn position(text: &str) -> Option<(i64, i64)> {
-    let (line, column) = text.split_once('.')?;
-    Some((line.parse().ok()?, column.parse().ok()?))
+fn line_of(position: &str) -> Option<i32> {
+    let (line, column) = position.split_once('.')?;
+    column.parse::<i64>().ok().and(line_number(line))
 }

@@ -116,7 +116,7 @@ fn read_line(xml: &Xml<'_>, file: &mut FileCoverage) -> Result<(), Invalid> {
             return Err(xml.invalid("a line has more branches than any program can have"));
         };
         if total > 0 {
-            file.branch_probes.push(Probe { line, id: 0, covered, total });
+            file.branch_probes.push(Probe::counted(line, covered, total));
         }
     }
     Ok(())

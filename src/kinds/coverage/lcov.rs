@@ -1,11 +1,12 @@
 //! LCOV's tracefiles. They are counted from their merged records, since `LF` and `LH` count a file once for each test.
+//! Those totals count only in a record that lists no lines, and `BRF` and `BRH` in one that lists no branches.
 
 use super::files::Files;
-use super::numbers::{is_hit, line_number, probe_id};
+use super::numbers::{is_hit, line_number, probe_id, total};
 use crate::kinds::dialect::{Dialect, Head, Syntax, Text};
 use crate::kinds::{Context, Invalid};
 use crate::model::Inspection;
-use crate::model::items::{FileCoverage, Probe};
+use crate::model::items::{FileCoverage, Probe, Ratio};
 
 pub const DIALECT: Dialect = Dialect {
     name: "lcov",
@@ -54,8 +55,8 @@ fn read(text: Text<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
         last_line = number;
         // After `cat`, the next file starts on this same line if the one before it had no final line break.
         if let Some(rest) = line.strip_prefix(END) {
-            if let Some(file) = record.take() {
-                files.add(file)?;
+            if let Some(ended) = record.take() {
+                files.add_run(Record::finish(ended).map_err(|message| text.invalid(number, message))?)?;
             }
             line = rest;
         }
@@ -69,17 +70,60 @@ fn read(text: Text<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
     Ok(super::inspection(files.counted_once(), None, context))
 }
 
-fn read_line(line: &str, record: &mut Option<FileCoverage>) -> Result<(), &'static str> {
+#[derive(Default)]
+struct Record<'a> {
+    file: FileCoverage,
+    lines: StatedTotals<'a>,
+    branches: StatedTotals<'a>,
+    /// This includes the unreachable ones, which have no probe.
+    lists_branches: bool,
+}
+
+impl Record<'_> {
+    fn finish(mut self) -> Result<FileCoverage, &'static str> {
+        if self.file.line_probes.is_empty() {
+            self.file.lines =
+                self.lines.ratio().ok_or("expected `LF` and `LH` as whole numbers, with `LH` at most `LF`")?;
+        }
+        if !self.lists_branches {
+            let expected = "expected `BRF` and `BRH` as whole numbers, with `BRH` at most `BRF`";
+            self.file.branches = Some(self.branches.ratio().ok_or(expected)?);
+        }
+        Ok(self.file)
+    }
+}
+
+/// They stay text until they are needed, so that a fault in totals that do not count refuses no report.
+#[derive(Default)]
+struct StatedTotals<'a> {
+    found: Option<&'a str>,
+    hit: Option<&'a str>,
+}
+
+impl StatedTotals<'_> {
+    fn ratio(&self) -> Option<Ratio> {
+        let ratio = Ratio { covered: self.hit.map_or(Some(0), total)?, total: self.found.map_or(Some(0), total)? };
+        (ratio.covered <= ratio.total).then_some(ratio)
+    }
+}
+
+fn read_line<'a>(line: &'a str, record: &mut Option<Record<'a>>) -> Result<(), &'static str> {
     let (tag, value) = split(line).ok_or("expected a line of LCOV, such as `DA:LINE,COUNT`")?;
     match (tag, record.as_mut()) {
         ("SF" | "KF", Some(_)) => return Err("expected `end_of_record` before the next source file"),
-        ("SF" | "KF", None) => {
-            *record = Some(FileCoverage { path: value.trim().to_owned(), ..FileCoverage::default() })
+        ("SF" | "KF", None) => value.trim().clone_into(&mut record.insert(Record::default()).file.path),
+        ("DA", Some(record)) => record.file.line_probes.push(line_probe(value).ok_or("expected `DA:LINE,COUNT`")?),
+        ("BRDA", Some(record)) => {
+            let probe = branch_probe(value).ok_or("expected `BRDA:LINE,BLOCK,BRANCH,COUNT`")?;
+            record.lists_branches = true;
+            if !is_unreachable(value) {
+                record.file.branch_probes.push(probe);
+            }
         }
-        ("DA", Some(file)) => file.line_probes.push(line_probe(value).ok_or("expected `DA:LINE,COUNT`")?),
-        ("BRDA", Some(file)) => {
-            file.branch_probes.push(branch_probe(value).ok_or("expected `BRDA:LINE,BLOCK,BRANCH,COUNT`")?);
-        }
+        ("LF", Some(record)) => record.lines.found = Some(value),
+        ("LH", Some(record)) => record.lines.hit = Some(value),
+        ("BRF", Some(record)) => record.branches.found = Some(value),
+        ("BRH", Some(record)) => record.branches.hit = Some(value),
         ("DA" | "BRDA", None) => return Err("expected `SF:` before the data of a source file"),
         _ => {}
     }
@@ -99,4 +143,11 @@ fn branch_probe(value: &str) -> Option<Probe> {
     let (name, count) = rest.rsplit_once(',').filter(|(name, _)| name.contains(','))?;
     let is_taken = count.trim() != "-" && is_hit(count)?;
     Some(Probe::single(line_number(line)?, probe_id(name), is_taken))
+}
+
+/// LCOV leaves a branch out of its totals if a `U` stands before the number of its block. An `e` for an exception or
+/// an `f` for a fall-through may come first.
+fn is_unreachable(branch: &str) -> bool {
+    let block = branch.split(',').nth(1).unwrap_or_default().trim_start_matches(['e', 'f']);
+    block.strip_prefix('U').is_some_and(|number| number.starts_with(|digit: char| digit.is_ascii_digit()))
 }

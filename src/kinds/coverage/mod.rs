@@ -6,6 +6,7 @@ mod coveragepy;
 mod files;
 mod gocover;
 mod istanbul;
+mod istanbul_final;
 mod jacoco;
 mod lcov;
 mod numbers;
@@ -28,6 +29,7 @@ pub const KIND: EvidenceKind = EvidenceKind {
         gocover::DIALECT,
         coveragepy::DIALECT,
         istanbul::DIALECT,
+        istanbul_final::DIALECT,
     ]),
     ..super::file::KIND
 };

@@ -34,10 +34,11 @@ pub fn is_hit(count: &str) -> Option<bool> {
     }
 }
 
-pub fn line_number(text: &str) -> Option<i64> {
+/// A tool that has no line to give may print -1 without its sign, as 4294967295.
+pub fn line_number(text: &str) -> Option<i32> {
     match text.trim() {
         UNDEFINED => Some(0),
-        number => number.parse().ok(),
+        number => number.parse().or_else(|_| number.parse().map(u32::cast_signed)).ok(),
     }
 }
 
@@ -74,7 +75,7 @@ pub fn xml_ratio(xml: &Xml<'_>, covered: &str, total: &str) -> Result<Option<Rat
     Ok(Some(ratio))
 }
 
-pub fn xml_line_number(xml: &Xml<'_>, name: &str) -> Result<i64, Invalid> {
+pub fn xml_line_number(xml: &Xml<'_>, name: &str) -> Result<i32, Invalid> {
     let number = xml.attribute(name).and_then(|text| line_number(&text));
     number.ok_or_else(|| xml.invalid(format!("expected `{name}` to be a line number")))
 }
@@ -82,6 +83,10 @@ pub fn xml_line_number(xml: &Xml<'_>, name: &str) -> Result<i64, Invalid> {
 pub fn xml_is_hit(xml: &Xml<'_>, name: &str) -> Result<bool, Invalid> {
     let is_hit = xml.attribute(name).and_then(|count| is_hit(&count));
     is_hit.ok_or_else(|| xml.invalid(format!("expected `{name}` to be a number")))
+}
+
+pub fn json_line_number(node: Node<'_>) -> Result<i32, Invalid> {
+    node.int().and_then(|line| line.try_into().ok()).ok_or_else(|| invalid(node, "a line number"))
 }
 
 pub fn json_ratio(holder: Node<'_>, covered: &str, total: &str) -> Result<Ratio, Invalid> {

@@ -67,18 +67,14 @@ impl Totals {
         let mut unlisted = stated.minus(listed);
         // Anything more would be among the listed parts, where another report's hit would count it a second time.
         unlisted.covered = unlisted.covered.min(unlisted.total);
-        self.highest = highest(self.highest, stated);
-        self.unlisted = highest(self.unlisted, unlisted);
-        self.uncounted = highest(self.uncounted, listed.minus(stated));
+        self.highest = self.highest.highest(stated);
+        self.unlisted = self.unlisted.highest(unlisted);
+        self.uncounted = self.uncounted.highest(listed.minus(stated));
     }
 
     fn joined(&self, joined_parts: Ratio) -> Ratio {
         let counted = joined_parts.plus(self.unlisted).minus(self.uncounted);
-        let Ratio { covered, total } = highest(counted, self.highest);
+        let Ratio { covered, total } = counted.highest(self.highest);
         Ratio { covered: covered.min(total), total }
     }
-}
-
-fn highest(one: Ratio, other: Ratio) -> Ratio {
-    Ratio { covered: one.covered.max(other.covered), total: one.total.max(other.total) }
 }

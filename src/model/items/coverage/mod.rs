@@ -1,6 +1,7 @@
 //! The coverage that one report gives, or several together.
 
 mod join;
+mod lines;
 mod probe;
 
 pub use self::probe::Probe;
@@ -34,6 +35,11 @@ impl Ratio {
 
     pub fn minus(self, other: Self) -> Self {
         Self { covered: self.covered.saturating_sub(other.covered), total: self.total.saturating_sub(other.total) }
+    }
+
+    /// For two counts of the same code, which do not say whether they covered the same parts.
+    pub fn highest(self, other: Self) -> Self {
+        Self { covered: self.covered.max(other.covered), total: self.total.max(other.total) }
     }
 
     /// Tools write 0 of 0 branches where they have not measured any.

@@ -5,7 +5,9 @@ use super::Ratio;
 /// A line, a block of statements, a branch, or all the branches of a line if the report only counts them.
 #[derive(Clone, Copy, Debug)]
 pub struct Probe {
-    pub line: i64,
+    pub line: i32,
+    /// It differs from `line` only for a block.
+    pub last_line: i32,
     /// Tells the probes of one line apart. It has a meaning only within one dialect.
     pub id: u64,
     pub covered: u32,
@@ -13,8 +15,12 @@ pub struct Probe {
 }
 
 impl Probe {
-    pub fn single(line: i64, id: u64, is_covered: bool) -> Self {
-        Self { line, id, covered: u32::from(is_covered), total: 1 }
+    pub fn single(line: i32, id: u64, is_covered: bool) -> Self {
+        Self { id, ..Self::counted(line, is_covered.into(), 1) }
+    }
+
+    pub fn counted(line: i32, covered: u32, total: u32) -> Self {
+        Self { line, last_line: line, id: 0, covered, total }
     }
 
     pub fn sum(probes: &[Self]) -> Ratio {
