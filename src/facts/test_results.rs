@@ -23,21 +23,23 @@ impl JoinedTest<'_> {
     }
 }
 
-/// The tests of one report. With `retries`, the attempts that follow a failure under its name belong to it.
+/// The tests of one report. With `retries`, the attempts that follow a failure under its name and in its
+/// source file belong to it.
 pub fn of_report<'a>(file: &'a ReportFile, run: &'a TestRun, retries: bool) -> Vec<JoinedTest<'a>> {
     let mut tests: Vec<JoinedTest<'a>> = Vec::with_capacity(run.tests.len());
-    let mut failing: HashMap<&str, usize> = HashMap::new();
+    let mut failing: HashMap<_, usize> = HashMap::new();
     for test in &run.tests {
         if retries && test.result != TestResult::Skipped {
-            if let Some(earlier) = failing.get(test.id()).and_then(|number| tests.get_mut(*number)) {
+            let key = (test.id(), run.file_of(test));
+            if let Some(earlier) = failing.get(&key).and_then(|number| tests.get_mut(*number)) {
                 if test.result != TestResult::Failed {
                     earlier.result = TestResult::Flaky;
-                    failing.remove(test.id());
+                    failing.remove(&key);
                 }
                 continue;
             }
             if test.result == TestResult::Failed {
-                failing.insert(test.id(), tests.len());
+                failing.insert(key, tests.len());
             }
         }
         tests.push(JoinedTest { id: test.id(), result: test.result, file });

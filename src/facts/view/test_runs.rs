@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::model::identifier;
+use super::with_known;
 use crate::model::items::TestRun;
+use crate::model::{identifier, shown_path};
 
 pub fn test_totals(run: &TestRun) -> Value {
     let totals = run.totals;
@@ -21,6 +22,13 @@ pub fn test_totals(run: &TestRun) -> Value {
 pub fn tests(run: &TestRun) -> impl Iterator<Item = Value> {
     run.tests.iter().map(|test| {
         let [id, suite, name] = [test.id(), test.suite(), test.name()].map(identifier);
-        json!({"id": id, "suite": suite, "name": name, "status": test.result.name()})
+        with_known(
+            json!({"id": id, "suite": suite, "name": name, "status": test.result.name()}),
+            [
+                ("file", json!(run.file_of(test).map(shown_path))),
+                ("line", json!(test.line)),
+                ("seconds", json!(test.seconds())),
+            ],
+        )
     })
 }

@@ -1,16 +1,14 @@
 //! CTRF, the Common Test Report Format.
 
-use chrono::DateTime;
-
 use super::inspection;
+use super::json::time_since_epoch;
 use super::suites::Suites;
 use super::values::{self, Earliest, is_among, means_error, means_failure};
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::{Context, Invalid, invalid};
 use crate::model::Inspection;
-use crate::model::items::{TestResult, TestRun};
-use crate::util::time::Time;
+use crate::model::items::{TestDetails, TestResult, TestRun};
 
 pub const DIALECT: Dialect = Dialect {
     name: "ctrf",
@@ -26,9 +24,6 @@ pub const DIALECT: Dialect = Dialect {
     },
 };
 
-/// As milliseconds this is in 1973, and as seconds it is thousands of years away.
-const FEWEST_MILLISECONDS: f64 = 1e11;
-
 fn read(report: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
     let (tests, summary) = (report.at("results.tests"), report.at("results.summary"));
     if !tests.is_array() {
@@ -41,7 +36,12 @@ fn read(report: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> 
         for name in suite.str().into_iter().chain(suite.items().filter_map(Node::str)) {
             suites.open(name);
         }
-        run.add(suites.path(), test.get("name").str().unwrap_or_default(), result_of(test)?);
+        let details = TestDetails {
+            file: test.get("filePath").str().map(Into::into),
+            line: test.get("line").int(),
+            seconds: test.get("duration").float().map(values::in_seconds),
+        };
+        run.add_with(suites.path(), test.get("name").str().unwrap_or_default(), result_of(test)?, &details);
         // pytest's reporter says that the test which it was interrupted in has passed, and gives it no end.
         run.is_cut_short |=
             test.get("stop").int() == Some(0) && test.get("duration").float().is_some_and(|time| time < 0.0);
@@ -81,10 +81,4 @@ fn was_retried(test: Node<'_>) -> bool {
 
 fn count(node: Node<'_>) -> Option<u64> {
     values::count(node.number_token().or(node.str())?)
-}
-
-/// The format asks for milliseconds, but some reporters write seconds, or 0 if they do not know.
-fn time_since_epoch(node: Node<'_>) -> Option<Time> {
-    let stated = node.float().filter(|stated| *stated > 0.0)?;
-    DateTime::from_timestamp_millis(if stated < FEWEST_MILLISECONDS { stated * 1000.0 } else { stated } as i64)
 }

@@ -10,7 +10,7 @@ use super::values::Earliest;
 use crate::kinds::dialect::{Dialect, Head, Syntax, Text};
 use crate::kinds::{Context, Invalid, check_number_of_parts};
 use crate::model::Inspection;
-use crate::model::items::{TestResult, TestRun};
+use crate::model::items::{TestDetails, TestResult, TestRun};
 use crate::util::limits;
 
 pub const DIALECT: Dialect = Dialect {
@@ -37,6 +37,7 @@ struct Event<'a> {
     output: Cow<'a, str>,
     #[serde(borrow)]
     import_path: Cow<'a, str>,
+    elapsed: Option<f64>,
 }
 
 fn recognises(head: Head<'_>) -> bool {
@@ -84,9 +85,9 @@ fn read(text: Text<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
         package.has_panicked |= event.output.starts_with("panic: ");
         if !event.test.is_empty() {
             if event.action == "run" {
-                package.start_test(event.test, None);
+                package.start_test(event.test, None, None);
             } else if let Some(result) = result {
-                package.end_test(event.test, result);
+                package.end_test(event.test, result, event.elapsed);
             }
         } else if let Some(ended) = slot.take_if(|_| result.is_some()) {
             ended.add_to(&mut run, &event.package, result);
@@ -138,6 +139,7 @@ struct Test<'a> {
     name: Cow<'a, str>,
     /// Absent until the test ends.
     result: Option<TestResult>,
+    seconds: Option<f64>,
     parent: Option<usize>,
 }
 
@@ -147,17 +149,17 @@ impl<'a> Package<'a> {
     }
 
     /// A subtest is named `Parent/child`, and the child's part may have slashes of its own.
-    fn start_test(&mut self, name: Cow<'a, str>, result: Option<TestResult>) {
+    fn start_test(&mut self, name: Cow<'a, str>, result: Option<TestResult>, seconds: Option<f64>) {
         let slashes = name.match_indices('/').take(limits::NESTING.max as usize);
         let parent = slashes.filter_map(|(at, _)| self.running(name.get(..at)?)).last();
         self.latest.insert(name.clone(), self.tests.len());
-        self.tests.push(Test { name, result, parent });
+        self.tests.push(Test { name, result, seconds, parent });
     }
 
-    fn end_test(&mut self, name: Cow<'a, str>, result: TestResult) {
+    fn end_test(&mut self, name: Cow<'a, str>, result: TestResult, seconds: Option<f64>) {
         match self.running(&name).and_then(|place| self.tests.get_mut(place)) {
-            Some(test) => test.result = Some(result),
-            None => self.start_test(name, Some(result)),
+            Some(test) => (test.result, test.seconds) = (Some(result), seconds),
+            None => self.start_test(name, Some(result), seconds),
         }
     }
 
@@ -183,7 +185,14 @@ impl<'a> Package<'a> {
                         run.add(package, &test.name, TestResult::Failed);
                     }
                 }
-                (Some(result), None) => run.add(package, &test.name, result),
+                (Some(result), None) => {
+                    run.add_with(
+                        package,
+                        &test.name,
+                        result,
+                        &TestDetails { seconds: test.seconds, ..TestDetails::default() },
+                    );
+                }
                 (Some(TestResult::Failed), Some(false)) => run.has_other_failure = true,
                 (Some(_), Some(_)) => {}
             }

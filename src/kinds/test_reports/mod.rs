@@ -3,8 +3,12 @@
 mod ctrf;
 mod first_tags;
 mod gotest;
+mod jest;
+mod json;
 mod junit;
+mod mocha;
 mod nunit;
+mod playwright;
 mod suites;
 mod tap;
 mod testng;
@@ -39,6 +43,9 @@ pub const TESTS: EvidenceKind = EvidenceKind {
         testng::DIALECT,
         tap::DIALECT,
         ctrf::DIALECT,
+        jest::DIALECT,
+        mocha::DIALECT,
+        playwright::DIALECT,
         gotest::DIALECT,
     ]),
     ..super::file::KIND

@@ -7,7 +7,7 @@ use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::xml::{Event, Xml};
 use crate::kinds::{Context, Invalid};
 use crate::model::Inspection;
-use crate::model::items::{TestResult, TestRun};
+use crate::model::items::{TestDetails, TestResult, TestRun};
 
 pub const VERSION_2: Dialect = Dialect {
     name: "nunit2",
@@ -79,9 +79,11 @@ fn add_case(xml: &Xml<'_>, suites: &Suites, run: &mut TestRun) -> Result<(), Inv
     run.is_cut_short |= is_cancelled(xml);
     let (name, class) = (xml.attribute("name").unwrap_or_default(), xml.attribute("classname").unwrap_or_default());
     let is_version_2 = xml.open_elements().first().is_some_and(|root| is_among(root, &["test-results"]));
+    let seconds = values::number(xml, "duration").or_else(|| values::number(xml, "time"));
+    let details = TestDetails { seconds, ..TestDetails::default() };
     match split_full_name(&name) {
-        Some((class, name)) if is_version_2 => run.add(class, name, result),
-        _ => run.add(suites.or_class(&class), &name, result),
+        Some((class, name)) if is_version_2 => run.add_with(class, name, result, &details),
+        _ => run.add_with(suites.or_class(&class), &name, result, &details),
     }
     Ok(())
 }

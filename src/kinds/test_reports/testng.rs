@@ -9,7 +9,7 @@ use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::xml::{Event, Xml};
 use crate::kinds::{Context, Invalid};
 use crate::model::Inspection;
-use crate::model::items::{TestResult, TestRun};
+use crate::model::items::{TestDetails, TestResult, TestRun};
 
 pub const DIALECT: Dialect = Dialect {
     name: "testng",
@@ -57,7 +57,8 @@ fn result_of(xml: &Xml<'_>) -> Result<TestResult, Invalid> {
 #[derive(Default)]
 struct Class<'a> {
     name: Cow<'a, str>,
-    tests: Vec<(Cow<'a, str>, TestResult)>,
+    /// Each has its name, its result and its seconds.
+    tests: Vec<(Cow<'a, str>, TestResult, Option<f64>)>,
     methods: BTreeMap<Cow<'a, str>, Method>,
 }
 
@@ -80,7 +81,8 @@ impl<'a> Class<'a> {
         }
         let is_flaky = std::mem::take(&mut method.awaits_retry) && result == TestResult::Passed;
         method.latest = Some(self.tests.len());
-        self.tests.push((name, if is_flaky { TestResult::Flaky } else { result }));
+        let seconds = values::number(xml, "duration-ms").map(values::in_seconds);
+        self.tests.push((name, if is_flaky { TestResult::Flaky } else { result }, seconds));
         Ok(())
     }
 
@@ -88,13 +90,18 @@ impl<'a> Class<'a> {
         for (name, method) in self.methods.into_iter().filter(|(_, method)| method.awaits_retry) {
             // Attempts that start in the same millisecond may be listed in any order.
             match method.latest.and_then(|latest| self.tests.get_mut(latest)) {
-                Some((_, result @ TestResult::Passed)) => *result = TestResult::Flaky,
+                Some((_, result @ TestResult::Passed, _)) => *result = TestResult::Flaky,
                 Some(_) => {}
-                None => self.tests.push((name, TestResult::Failed)),
+                None => self.tests.push((name, TestResult::Failed, None)),
             }
         }
-        for (name, result) in &self.tests {
-            run.add(suites::inherited(&self.name), name, *result);
+        for (name, result, seconds) in self.tests {
+            run.add_with(
+                suites::inherited(&self.name),
+                &name,
+                result,
+                &TestDetails { seconds, ..TestDetails::default() },
+            );
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::xml::{Event, Xml};
 use crate::kinds::{Context, Invalid};
 use crate::model::Inspection;
-use crate::model::items::{TestResult, TestRun};
+use crate::model::items::{TestDetails, TestResult, TestRun};
 
 pub const DIALECT: Dialect =
     Dialect { name: "trx", title: "TRX", syntax: Syntax::Xml { roots: &["TestRun"], recognises, read } };
@@ -28,6 +28,7 @@ struct Outcome<'a> {
     test_id: Cow<'a, str>,
     name: Cow<'a, str>,
     result: TestResult,
+    seconds: Option<f64>,
 }
 
 /// A result whose element is still open. One for a test with rows of data holds a result for each row.
@@ -62,7 +63,8 @@ fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid>
     }
     for leaf in &reader.leaves {
         let class = reader.classes.get(&leaf.test_id).map_or("", String::as_str);
-        run.add(class, suites::without_class(&leaf.name, class), leaf.result);
+        let details = TestDetails { seconds: leaf.seconds, ..TestDetails::default() };
+        run.add_with(class, suites::without_class(&leaf.name, class), leaf.result, &details);
     }
     run.has_other_failure |= reader.stated_failures > reader.failures;
     Ok(inspection(run, reader.created.0))
@@ -120,7 +122,7 @@ impl<'a> Reader<'a> {
         let (test_id, name) =
             (xml.attribute("testId").unwrap_or_default(), xml.attribute("testName").unwrap_or_default());
         self.open.push(OpenResult {
-            outcome: Outcome { test_id, name, result },
+            outcome: Outcome { test_id, name, result, seconds: xml.raw_attribute("duration").and_then(seconds) },
             depth: xml.open_elements().len(),
             leaves_before: self.leaves.len(),
             failures_before: self.failures,
@@ -138,6 +140,14 @@ impl<'a> Reader<'a> {
         }
         self.failures += u64::from(has_failed);
     }
+}
+
+/// A duration is written as `[DAYS.]HOURS:MINUTES:SECONDS`.
+fn seconds(duration: &str) -> Option<f64> {
+    let (hours, rest) = duration.split_once(':')?;
+    let ((days, hours), (minutes, seconds)) = (hours.split_once('.').unwrap_or(("0", hours)), rest.split_once(':')?);
+    let parts = [(days, 86_400.0), (hours, 3600.0), (minutes, 60.0), (seconds, 1.0)];
+    parts.into_iter().map(|(part, unit)| Some(part.parse::<f64>().ok()? * unit)).sum()
 }
 
 /// MSTest writes `Class, Assembly, Version=1.0`. A comma after a bracket belongs to the arguments of the class.

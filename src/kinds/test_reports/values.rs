@@ -1,4 +1,4 @@
-//! Words, counts and dates, as test runners write them.
+//! Words, counts, durations and dates, as test runners write them.
 
 use chrono::{DateTime, FixedOffset, NaiveDateTime};
 
@@ -32,6 +32,20 @@ pub fn count(text: &str) -> Option<u64> {
 /// The sum of those of these counts that the latest start tag states.
 pub fn sum_of(xml: &Xml<'_>, names: &[&str]) -> u64 {
     names.iter().filter_map(|name| count(&xml.attribute(name)?)).fold(0, u64::saturating_add)
+}
+
+/// An attribute of the latest start tag as a number. Runners write it as their locale does: `1,234.5` or `0,5`.
+pub fn number(xml: &Xml<'_>, name: &str) -> Option<f64> {
+    let text = xml.raw_attribute(name)?.trim();
+    text.parse().or_else(|_| text.replace(',', if text.contains('.') { "" } else { "." }).parse()).ok()
+}
+
+pub fn line_number(xml: &Xml<'_>, name: &str) -> Option<i64> {
+    xml.raw_attribute(name)?.trim().parse().ok()
+}
+
+pub fn in_seconds(milliseconds: f64) -> f64 {
+    milliseconds / 1000.0
 }
 
 /// The earliest of the dates that a report states.

@@ -8,7 +8,7 @@ use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::xml::{Event, Xml};
 use crate::kinds::{Context, Invalid};
 use crate::model::Inspection;
-use crate::model::items::{TestResult, TestRun};
+use crate::model::items::{TestDetails, TestResult, TestRun};
 
 pub const DIALECT: Dialect = Dialect {
     name: "xunit",
@@ -60,7 +60,12 @@ fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid>
                 let (name, class) =
                     (xml.attribute("name").unwrap_or_default(), xml.attribute("type").unwrap_or_default());
                 let suite = suites.or_class(&class);
-                run.add(suite, suites::without_class(&name, suite), result_of(xml)?);
+                let details = TestDetails {
+                    file: xml.attribute("source-file"),
+                    line: values::line_number(xml, "source-line"),
+                    seconds: values::number(xml, "time"),
+                };
+                run.add_with(suite, suites::without_class(&name, suite), result_of(xml)?, &details);
             }
             // A fixture that fails in its cleanup belongs to no test.
             Event::Start("error" | "failure") if !xml.open_elements().contains(&"test") => run.has_other_failure = true,

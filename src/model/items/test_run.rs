@@ -1,5 +1,9 @@
 //! The tests of one report.
 
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::num::NonZeroU32;
+
 use super::NAMED_ITEMS;
 use crate::model::{Counts, Status};
 use crate::util::limits;
@@ -25,11 +29,26 @@ impl TestResult {
     }
 }
 
+/// Where a test is and how long it took, as far as its report says. No verdict depends on a value that makes no sense,
+/// such as the line 0, so it is left out.
+#[derive(Clone, Debug, Default)]
+pub struct TestDetails<'a> {
+    pub file: Option<Cow<'a, str>>,
+    /// The first line is 1.
+    pub line: Option<i64>,
+    pub seconds: Option<f64>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Test {
     /// `suite::name`, or only the name if there is no suite.
     id: Box<str>,
-    name_start: usize,
+    name_start: u32,
+    /// Its place among the files of the run, from 1.
+    file: Option<NonZeroU32>,
+    pub line: Option<NonZeroU32>,
+    /// It is NaN if it is not known, since an `Option` would make each test a fifth larger.
+    seconds: f64,
     pub result: TestResult,
 }
 
@@ -39,11 +58,16 @@ impl Test {
     }
 
     pub fn suite(&self) -> &str {
-        self.id.get(..self.name_start.saturating_sub(2)).unwrap_or_default()
+        self.id.get(..self.name_start.saturating_sub(2) as usize).unwrap_or_default()
     }
 
     pub fn name(&self) -> &str {
-        self.id.get(self.name_start..).unwrap_or_default()
+        self.id.get(self.name_start as usize..).unwrap_or_default()
+    }
+
+    /// It is rounded to nanoseconds, which drops the noise that a conversion from milliseconds leaves.
+    pub fn seconds(&self) -> Option<f64> {
+        Some((self.seconds * 1e9).round() / 1e9).filter(|seconds| seconds.is_finite() && *seconds >= 0.0)
     }
 }
 
@@ -74,13 +98,16 @@ impl TestTotals {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct TestRun {
     keeps_items: bool,
     /// About how much memory the tests would take. Past the limit they are only counted, and the report is refused.
     pub item_bytes: u64,
     /// In the report's order. If nothing asks for items, these are only the first few that failed.
     pub tests: Vec<Test>,
+    /// The files of those tests, each once.
+    files: Vec<Box<str>>,
+    file_numbers: HashMap<Box<str>, NonZeroU32>,
     pub totals: TestTotals,
     /// Whether the report shows a failure that belongs to none of its tests, such as a suite that could not start.
     pub has_other_failure: bool,
@@ -90,11 +117,14 @@ pub struct TestRun {
 
 impl TestRun {
     pub fn new(keeps_items: bool) -> Self {
-        let totals = TestTotals::default();
-        Self { keeps_items, item_bytes: 0, tests: Vec::new(), totals, has_other_failure: false, is_cut_short: false }
+        Self { keeps_items, ..Self::default() }
     }
 
     pub fn add(&mut self, suite: &str, name: &str, result: TestResult) {
+        self.add_with(suite, name, result, &TestDetails::default());
+    }
+
+    pub fn add_with(&mut self, suite: &str, name: &str, result: TestResult, details: &TestDetails<'_>) {
         self.totals.add(result);
         if self.keeps_items {
             self.item_bytes += (size_of::<Test>() + super::ITEM_OVERHEAD + suite.len() + name.len()) as u64;
@@ -102,8 +132,39 @@ impl TestRun {
         let has_room = self.keeps_items && limits::ITEM_BYTES.check(self.item_bytes).is_ok();
         if has_room || (result == TestResult::Failed && self.tests.len() < NAMED_ITEMS) {
             let id = if suite.is_empty() { name.to_owned() } else { [suite, name].join("::") };
-            self.tests.push(Test { name_start: id.len() - name.len(), id: id.into(), result });
+            let file = details.file.as_deref().and_then(|file| self.number_of(file));
+            self.tests.push(Test {
+                name_start: u32::try_from(id.len() - name.len()).unwrap_or(u32::MAX),
+                id: id.into(),
+                file,
+                line: details.line.and_then(|line| NonZeroU32::new(line.try_into().ok()?)),
+                seconds: details.seconds.unwrap_or(f64::NAN),
+                result,
+            });
         }
+    }
+
+    /// Many tests may inherit one file, and it is looked up for each, so its length must be bounded.
+    fn number_of(&mut self, file: &str) -> Option<NonZeroU32> {
+        if file.is_empty() || limits::PATH_BYTES.check(file.len()).is_err() {
+            return None;
+        }
+        if let Some(number) = self.file_numbers.get(file) {
+            return Some(*number);
+        }
+        let number = NonZeroU32::new(u32::try_from(self.files.len() + 1).ok()?)?;
+        // A run on Windows must name the same files as a run on Linux.
+        self.files.push(file.replace('\\', "/").into());
+        self.file_numbers.insert(file.into(), number);
+        if self.keeps_items {
+            self.item_bytes += (super::ITEM_OVERHEAD + 2 * file.len()) as u64;
+        }
+        Some(number)
+    }
+
+    /// The file of one of this run's tests. It may be an absolute path of the machine that ran them.
+    pub fn file_of(&self, test: &Test) -> Option<&str> {
+        self.files.get(test.file?.get() as usize - 1).map(|file| &**file)
     }
 
     /// Removes the latest test, which had passed or was flaky.

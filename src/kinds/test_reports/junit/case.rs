@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use super::Element;
-use crate::kinds::test_reports::values::{attribute_is, is_among, means_error, means_failure};
+use crate::kinds::test_reports::values::{self, attribute_is, is_among, means_error, means_failure};
 use crate::kinds::xml::Xml;
+use crate::model::items::TestDetails;
 
 const SKIP_WORDS: &[&str] =
     &["skip", "skipped", "notrun", "disabled", "ignored", "suppressed", "pending", "untested", "todo"];
@@ -22,6 +23,7 @@ pub enum Verdict {
 pub struct Case<'a> {
     pub name: Cow<'a, str>,
     pub class: Cow<'a, str>,
+    pub details: TestDetails<'a>,
     /// When pytest is interrupted, it writes the test that was running with a time and nothing else.
     pub is_interrupted: bool,
     stated: Verdict,
@@ -38,7 +40,14 @@ impl<'a> Case<'a> {
         // GoogleTest and CTest state a result in an attribute.
         let (status, result) = (xml.attribute("status"), xml.attribute("result"));
         let stated = status.iter().chain(&result).map(|word| verdict_named(word.trim()));
+        let line = values::line_number(xml, "line").or_else(|| values::line_number(xml, "lineno"));
         Self {
+            details: TestDetails {
+                file: file_attribute(xml),
+                // pytest counts lines from 0.
+                line: line.map(|line| line.saturating_add((suite == "pytest").into())),
+                seconds: values::number(xml, "time"),
+            },
             is_interrupted: name.is_none() && class.is_none() && (suite == "pytest" || xml.attribute("time").is_some()),
             name: name.unwrap_or_default(),
             class: class.unwrap_or_default(),
@@ -85,6 +94,10 @@ impl<'a> Case<'a> {
     pub fn explained_failures(&self) -> u64 {
         if self.may_fail { 0 } else { self.failed_attempts.max(u64::from(self.stated >= Verdict::Failed)) }
     }
+}
+
+pub fn file_attribute<'a>(xml: &Xml<'a>) -> Option<Cow<'a, str>> {
+    xml.attribute("file").or_else(|| xml.attribute("filepath"))
 }
 
 fn verdict_named(word: &str) -> Verdict {

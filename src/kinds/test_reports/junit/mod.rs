@@ -1,14 +1,18 @@
 //! JUnit XML. It has no standard, so the rules here follow what its many producers write.
 
 mod case;
+mod linters;
 
-use self::case::{Case, Verdict};
+use std::borrow::Cow;
+use std::rc::Rc;
+
+use self::case::{Case, Verdict, file_attribute};
 use super::suites::Suites;
 use super::values::{self, Earliest, is_among};
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::xml::{Event, Xml};
 use crate::kinds::{Context, Invalid};
-use crate::model::items::{Items, ParsedReport, TestResult, TestRun};
+use crate::model::items::{Items, ParsedReport, TestDetails, TestResult, TestRun};
 use crate::model::{Code, Finding, Inspection};
 
 const SUITE_ELEMENTS: &[&str] = &["testsuites", "testsuite"];
@@ -95,8 +99,19 @@ impl Tally {
     }
 }
 
+/// What a suite passes on to all that is inside it.
+#[derive(Clone, Default)]
+struct Inherited {
+    file: Option<Rc<str>>,
+    is_linters: bool,
+}
+
 enum Scope<'a> {
-    Suite { stated_failures: u64 },
+    /// `outside` is what holds again after its end.
+    Suite {
+        stated_failures: u64,
+        outside: Inherited,
+    },
     Case(Case<'a>),
 }
 
@@ -104,6 +119,7 @@ struct Reader<'a> {
     run: TestRun,
     created: Earliest,
     suites: Suites,
+    inherited: Inherited,
     /// The open suites and test cases, each with the tally at its start.
     open: Vec<(Scope<'a>, Tally)>,
     tally: Tally,
@@ -125,6 +141,7 @@ impl<'a> Reader<'a> {
             run: TestRun::new(context.keeps_items),
             created: Earliest::default(),
             suites: Suites::default(),
+            inherited: Inherited::default(),
             open: Vec::new(),
             tally: Tally::default(),
             failed_suites: 0,
@@ -147,7 +164,11 @@ impl<'a> Reader<'a> {
                 self.suites.open(&suite.unwrap_or_default());
                 self.created.add_attribute(xml, "timestamp");
                 let stated_failures = values::sum_of(xml, &["failures", "errors"]);
-                self.open.push((Scope::Suite { stated_failures }, self.tally));
+                self.open.push((Scope::Suite { stated_failures, outside: self.inherited.clone() }, self.tally));
+                self.inherited.is_linters |= linters::is_linters_suite(xml);
+                if let Some(file) = file_attribute(xml) {
+                    self.inherited.file = Some(file.into());
+                }
             }
             (Element::Case, _) => self.open.push((Scope::Case(Case::start(xml, self.suites.path())), self.tally)),
             (_, Some((Scope::Case(case), _))) => case.add_child(element, xml),
@@ -158,7 +179,10 @@ impl<'a> Reader<'a> {
 
     fn end(&mut self) {
         match self.open.pop() {
-            Some((Scope::Suite { stated_failures }, before)) => self.end_suite(stated_failures, before),
+            Some((Scope::Suite { stated_failures, outside }, before)) => {
+                self.inherited = outside;
+                self.end_suite(stated_failures, before);
+            }
             Some((Scope::Case(case), before)) => self.end_case(&case, before),
             None => {}
         }
@@ -194,6 +218,11 @@ impl<'a> Reader<'a> {
             self.run.is_cut_short = true;
             return;
         }
+        if verdict == Verdict::Passed
+            && (self.inherited.is_linters || linters::is_made_up(self.suites.path(), &case.class, &case.name))
+        {
+            return;
+        }
         self.tally.failures += u64::from(verdict == Verdict::Failed);
         self.tally.errors += u64::from(verdict == Verdict::Errored);
         let mut result = match verdict {
@@ -210,7 +239,8 @@ impl<'a> Reader<'a> {
             }
             self.attempt = (verdict == Verdict::Passed).then_some((id, result));
         }
-        self.run.add(self.suites.or_class(&case.class), &case.name, result);
+        let file = case.details.file.as_deref().or(self.inherited.file.as_deref()).map(Cow::Borrowed);
+        self.run.add_with(self.suites.or_class(&case.class), &case.name, result, &TestDetails { file, ..case.details });
     }
 
     fn add_error_outside_tests(&mut self) {

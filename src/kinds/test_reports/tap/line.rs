@@ -77,6 +77,15 @@ fn is_word_end(rest: &str) -> bool {
 
 impl<'a> Point<'a> {
     fn parse(text: &'a str) -> Option<Self> {
+        Self::parse_with(text, split_directive)
+    }
+
+    /// For a line in which a `#` is only a part of the name.
+    pub fn without_directive(text: &'a str) -> Option<Self> {
+        Self::parse_with(text, |rest, _| (rest, None))
+    }
+
+    fn parse_with(text: &'a str, split_directive: fn(&str, bool) -> (&str, Option<Directive>)) -> Option<Self> {
         let (is_ok, rest) = match text.strip_prefix("not ok") {
             // Harnesses take `not ok: name` for a failure too.
             Some(rest) if !rest.starts_with(char::is_alphanumeric) => (false, rest),

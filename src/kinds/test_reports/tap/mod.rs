@@ -1,6 +1,7 @@
 //! TAP, the Test Anything Protocol, in versions 12 to 14. A file may hold the output of several test programs.
 
 mod line;
+mod notes;
 mod subtests;
 
 use self::line::{Line, Point};
@@ -114,6 +115,12 @@ struct Reader<'a> {
     /// The open subtests, each with its place in `subtests`.
     open: Vec<(Plan, usize)>,
     yaml: Yaml,
+    /// The indentation of the block's own keys. tape's stand further in than its `---`.
+    key_indent: Option<usize>,
+    /// Whether the latest key of that block is `at`, beneath which node-tap writes a test's place.
+    is_in_place: bool,
+    /// The line of the latest test point, if it says `not ok`.
+    failed_line: Option<&'a str>,
     /// The failures that a comment since the last test counts. Before a test, such words may be its title.
     stated_failures: u64,
     /// The `not ok` lines of the current test program, at any depth. AVA counts a `TODO` among its failures.
@@ -130,6 +137,9 @@ impl<'a> Reader<'a> {
             plan: Plan::default(),
             open: Vec::new(),
             yaml: Yaml::Outside,
+            key_indent: None,
+            is_in_place: false,
+            failed_line: None,
             stated_failures: 0,
             points_not_ok: 0,
         }
@@ -146,7 +156,11 @@ impl<'a> Reader<'a> {
             Line::Point(point) => {
                 limits::NESTING.check(depth)?;
                 self.add_point(depth, point);
-                self.yaml = Yaml::Allowed(indent);
+                (self.yaml, self.key_indent) = (Yaml::Allowed(indent), None);
+                self.failed_line = (!point.is_ok).then_some(text);
+                if let Some(details) = notes::time_directive(text) {
+                    self.subtests.describe_last(details);
+                }
             }
             Line::Plan(planned) => {
                 limits::NESTING.check(depth)?;
@@ -174,12 +188,12 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn reads_as_yaml(&mut self, indent: usize, text: &str) -> bool {
+    fn reads_as_yaml(&mut self, indent: usize, text: &'a str) -> bool {
         match self.yaml {
             Yaml::Allowed(point) if indent > point && text == "---" => self.yaml = Yaml::Inside(indent),
             Yaml::Inside(block) if indent == block && text == "..." => self.yaml = Yaml::Outside,
             Yaml::Inside(block) if indent == block && text == "type: 'suite'" => self.subtests.mark_last_as_suite(),
-            Yaml::Inside(block) if indent >= block => {}
+            Yaml::Inside(block) if indent >= block => self.add_yaml(indent, text),
             Yaml::Allowed(_) if text.starts_with('#') => return false,
             // A block that is never closed must not hide the tests after it.
             _ => {
@@ -188,6 +202,33 @@ impl<'a> Reader<'a> {
             }
         }
         true
+    }
+
+    fn add_yaml(&mut self, indent: usize, text: &'a str) {
+        let details = if indent <= *self.key_indent.get_or_insert(indent) {
+            self.is_in_place = text == "at:";
+            notes::yaml_key(text)
+        } else if self.is_in_place {
+            notes::yaml_place(text)
+        } else {
+            return self.look_for_bats_trace(text);
+        };
+        if let Some(details) = details {
+            self.subtests.describe_last(details);
+        }
+    }
+
+    /// Bats does not escape a `#` in a name, and has no directive that excuses a failure. Only its trace shows that it
+    /// wrote the line.
+    fn look_for_bats_trace(&mut self, text: &'a str) {
+        if let Some(line) = self.failed_line
+            && let Some(details) = notes::bats_trace(text)
+            && let Some(point) = Point::without_directive(line)
+        {
+            self.failed_line = None;
+            self.subtests.replace_last(point);
+            self.subtests.describe_last(details);
+        }
     }
 
     fn add_point(&mut self, depth: usize, point: Point<'a>) {
@@ -225,7 +266,8 @@ impl<'a> Reader<'a> {
     }
 
     /// Node, tape and Mocha close with their totals. Perl's Test::More tells of a program that died after its last test.
-    fn add_comment(&mut self, comment: &str) {
+    fn add_comment(&mut self, comment: &'a str) {
+        self.look_for_bats_trace(comment);
         if let Some(("fail" | "failed" | "cancelled", count)) = comment.split_once(' ') {
             self.stated_failures = self.stated_failures.max(values::count(count).unwrap_or(0));
         }

@@ -2,10 +2,11 @@
 
 use super::line::{Directive, Point};
 use crate::kinds::test_reports::suites::Suites;
-use crate::model::items::{TestResult, TestRun, TestTotals};
+use crate::model::items::{TestDetails, TestResult, TestRun, TestTotals};
 
 enum Entry<'a> {
-    Test(Point<'a>),
+    /// Most tests have no details, and any number of them may wait here.
+    Test(Point<'a>, Option<Box<TestDetails<'a>>>),
     /// A suite of Node's that has no tests. It is printed like a test.
     EmptySuite(Point<'a>),
     /// The place of a test point that turned out to sum up the subtest after it.
@@ -31,19 +32,35 @@ struct OpenSubtest<'a> {
 
 impl<'a> Subtests<'a> {
     pub fn add(&mut self, point: Point<'a>) {
-        self.entries.push(Entry::Test(point));
+        self.entries.push(Entry::Test(point, None));
+    }
+
+    /// Adds to what is known about the latest test point, if that is a leaf.
+    pub fn describe_last(&mut self, more: TestDetails<'a>) {
+        if let Some(Entry::Test(_, details)) = self.entries.last_mut() {
+            let details = details.get_or_insert_default();
+            details.file = details.file.take().or(more.file);
+            details.line = details.line.or(more.line);
+            details.seconds = details.seconds.or(more.seconds);
+        }
+    }
+
+    pub fn replace_last(&mut self, point: Point<'a>) {
+        if let Some(Entry::Test(last, _)) = self.entries.last_mut() {
+            *last = point;
+        }
     }
 
     pub fn mark_last_as_suite(&mut self) {
         if let Some(last) = self.entries.last_mut()
-            && let Entry::Test(point) = *last
+            && let Entry::Test(point, _) = *last
         {
             *last = Entry::EmptySuite(point);
         }
     }
 
     pub fn has_open_brace(&self) -> bool {
-        matches!(self.entries.last(), Some(Entry::Test(Point { opens_brace: true, .. })))
+        matches!(self.entries.last(), Some(Entry::Test(Point { opens_brace: true, .. }, _)))
     }
 
     /// Gives the place by which `end` finds the subtest.
@@ -62,7 +79,7 @@ impl<'a> Subtests<'a> {
     /// If the test before this subtest opened a brace, it is the subtest's own point and no leaf.
     pub fn take_point_before(&mut self, start: usize) -> Option<Point<'a>> {
         let entry = self.entries.get_mut(start.checked_sub(1)?)?;
-        let Entry::Test(point @ Point { opens_brace: true, .. }) = *entry else { return None };
+        let Entry::Test(point @ Point { opens_brace: true, .. }, _) = *entry else { return None };
         *entry = Entry::Taken;
         Some(point)
     }
@@ -81,7 +98,10 @@ impl<'a> Subtests<'a> {
                 _ => TestResult::Failed,
             };
             match entry {
-                Entry::Test(point) => run.add(suites.path(), &point.name(), result_of(point)),
+                Entry::Test(point, details) => {
+                    let details = details.map(|details| *details).unwrap_or_default();
+                    run.add_with(suites.path(), &point.name(), result_of(point), &details);
+                }
                 Entry::EmptySuite(point) => run.has_other_failure |= result_of(point) == TestResult::Failed,
                 Entry::Taken => {}
                 Entry::Start(point) => {
