@@ -91,8 +91,10 @@ pub fn names(bytes: &[u8]) {
 /// The tests of a kind hold a small report for each trap, as raw strings.
 pub fn seeds(parser: &str) -> Vec<Vec<u8>> {
     let source = match parser {
-        "tests" => include_str!("../tests/cli/test_reports.rs"),
-        "coverage" => include_str!("../tests/cli/coverage_reports.rs"),
+        "tests" => concat!(include_str!("../tests/cli/test_reports.rs"), include_str!("../tests/cli/runners.rs")),
+        "coverage" => {
+            concat!(include_str!("../tests/cli/coverage_reports.rs"), include_str!("../tests/cli/runners.rs"))
+        }
         "sbom" | "vex" => include_str!("../tests/cli/sbom_reports.rs"),
         "findings" => include_str!("../tests/cli/linter_reports.rs"),
         "sarif" => return vec![include_bytes!("../tests/fixtures/tools/ruff-fail.sarif").to_vec()],

@@ -45,6 +45,7 @@ mod releases;
 mod reports;
 mod review;
 mod riptide;
+mod runners;
 mod sbom_reports;
 mod schemes;
 mod secrets;
