@@ -95,8 +95,10 @@ pub fn seeds(parser: &str) -> Vec<Vec<u8>> {
         "coverage" => {
             concat!(include_str!("../tests/cli/coverage_reports.rs"), include_str!("../tests/cli/runners.rs"))
         }
-        "sbom" | "vex" => include_str!("../tests/cli/sbom_reports.rs"),
         "findings" => include_str!("../tests/cli/linter_reports.rs"),
+        "sbom" | "vex" => {
+            concat!(include_str!("../tests/cli/sbom_reports.rs"), include_str!("../tests/cli/sbom_items.rs"))
+        }
         "sarif" => return vec![include_bytes!("../tests/fixtures/tools/ruff-fail.sarif").to_vec()],
         "attestation" => return vec![include_bytes!("../tests/fixtures/trust/made/keyless/build.json").to_vec()],
         "licenses" => {

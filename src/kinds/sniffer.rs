@@ -8,11 +8,12 @@ use crate::util::text::{UTF8_BOM, from};
 const MAX_DEPTH: usize = 5;
 const MAX_TOKEN_BYTES: usize = 256;
 const EMPTY_LIST: &str = "[]";
+const CONTEXT: &str = "@context";
 
 /// Groups of markers. A file matches if it has all the markers of any one group.
 ///
 /// A marker is a path of JSON keys, with dots and without array indices; or `KEY=TEXT`, for a top-level string that
-/// contains the text. With a `!` before it, a marker must be absent.
+/// contains the text. JSON-LD lets `@context` be a list of such strings. With a `!` before it, a marker must be absent.
 ///
 /// `[].KEY` is a key of the first item of a list, and `[]` alone is an empty list. `*.KEY` is a key of an object's first member,
 /// whatever that is called.
@@ -52,6 +53,8 @@ pub struct Sniffer {
     is_list: bool,
     top_level_keys: usize,
     after_colon: bool,
+    /// Whether the latest list or object under a top-level key is the list of `@context`.
+    is_in_contexts: bool,
 }
 
 impl Sniffer {
@@ -62,7 +65,10 @@ impl Sniffer {
     /// What a stream of the same document would show. `watched` must be sorted.
     pub fn of_document(watched: &'static [&'static str], root: Node<'_>) -> Self {
         let is_shown = |marker: &&str| match marker.split_once('=') {
-            Some((key, text)) => root.get(key).str().is_some_and(|value| value.contains(text)),
+            Some((key, text)) => {
+                let listed = root.get(key).items().filter(|_| key == CONTEXT);
+                listed.chain([root.get(key)]).filter_map(Node::str).any(|value| value.contains(text))
+            }
             None => has_keys(root, marker),
         };
         // This runs for every JSON entry, so only the markers that begin with one of its keys are tried.
@@ -192,6 +198,9 @@ impl Sniffer {
                 return State::JsonString;
             }
             b'{' | b'[' => {
+                if self.depth == 1 {
+                    self.is_in_contexts = byte == b'[' && self.key_path.first().is_some_and(|key| key == CONTEXT);
+                }
                 for key in self.key_path.iter_mut().skip(self.depth) {
                     key.clear();
                 }
@@ -215,7 +224,7 @@ impl Sniffer {
     }
 
     fn string_ends(&mut self) -> State {
-        if self.depth == 1 && self.after_colon && !self.is_list {
+        if ((self.depth == 1 && self.after_colon) || (self.depth == 2 && self.is_in_contexts)) && !self.is_list {
             let (key, value) = (self.key_path.first().cloned().unwrap_or_default(), self.decoded_token());
             self.record_markers(|marker| {
                 marker.split_once('=').is_some_and(|(name, text)| name == key && value.contains(text))

@@ -46,6 +46,7 @@ mod reports;
 mod review;
 mod riptide;
 mod runners;
+mod sbom_items;
 mod sbom_reports;
 mod schemes;
 mod secrets;

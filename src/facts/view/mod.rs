@@ -15,14 +15,18 @@ use crate::util::time;
 /// What is said of the report as a whole.
 pub fn head(file: &ReportFile) -> Value {
     let report = &file.report;
-    json!({
+    let head = json!({
         "path": file.path,
         "kind": report.kind,
         "dialect": report.dialect,
         "status": report.items.status().name(),
         "sha256": file.sha256,
         "created": report.created.map(time::format),
-    })
+    });
+    match &report.items {
+        Items::Components(bom) => with_known(head, [("sbom", components::sbom(bom))]),
+        _ => head,
+    }
 }
 
 /// The key under which the items stand, and their totals.

@@ -1,11 +1,14 @@
 //! CycloneDX as JSON. Only `components` holds packages: those of the root, a pedigree or the tools are not among them.
 
-use super::package::{self, Licenses, Source};
+use std::collections::HashSet;
+
+use super::links::{Link, Links, Listed};
+use super::package::{self, Licenses, Source, owned, stated};
 use super::{nested_objects, parse_time};
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::{Context, Invalid, vex};
-use crate::model::items::{Bom, Component, ParsedReport};
+use crate::model::items::{Bom, BomInfo, Component, ParsedReport};
 
 pub const DIALECT: Dialect = Dialect {
     name: "cyclonedx-json",
@@ -32,13 +35,55 @@ pub fn read(document: Node<'_>, context: &Context<'_>) -> Result<ParsedReport, I
     let has_root = document.at("metadata.component").members().len() > 0;
     let mut bom = Bom { total: packages.len() as u64, has_root, ..Bom::default() };
     if context.keeps_items {
-        bom.components = packages.into_iter().map(component).collect();
+        bom.info = info(document);
+        let (packages, root) = (packages.into_iter().map(component).collect(), has_root.then(|| root(document)));
+        links(document).fill(&mut bom, packages, root, &HashSet::new());
         bom.statements = vex::cyclonedx::statements(document, created);
     }
     Ok(super::report(bom, created, || document.place()))
 }
 
-fn component(node: Node<'_>) -> Component {
+fn info(document: Node<'_>) -> BomInfo {
+    let (metadata, tools) = (document.get("metadata"), document.at("metadata.tools"));
+    let authors = metadata.get("authors").items().chain([metadata.get("manufacturer")]);
+    // Until version 1.5 the tools were one list.
+    let tools = tools.items().chain(tools.get("components").items()).chain(tools.get("services").items());
+    let phase = |lifecycle: Node<'_>| owned(lifecycle.get("phase").str().or(lifecycle.get("name").str()));
+    BomInfo {
+        format: "CycloneDX",
+        spec_version: owned(document.get("specVersion").str()),
+        id: owned(document.get("serialNumber").str()),
+        authors: authors.filter_map(party).map(str::to_owned).collect(),
+        tools: tools.filter_map(|tool| package::tool(tool.get("name").str(), tool.get("version").str())).collect(),
+        lifecycles: metadata.get("lifecycles").items().filter_map(phase).collect(),
+        dependencies: 0,
+    }
+}
+
+fn party(node: Node<'_>) -> Option<&str> {
+    node.get("name").str().and_then(stated)
+}
+
+fn links(document: Node<'_>) -> Links<'_> {
+    let mut links = Links::default();
+    for dependency in document.get("dependencies").items() {
+        let Some(from) = dependency.get("ref").str().map(|id| links.number(id)) else { continue };
+        for to in dependency.get("dependsOn").items().filter_map(Node::str) {
+            links.add(from, Link::Needs, to);
+        }
+    }
+    links
+}
+
+/// The supplier of the root may also stand beside it.
+fn root(document: Node<'_>) -> Listed<'_> {
+    let (id, mut root) = component(document.at("metadata.component"));
+    let beside = party(document.at("metadata.supplier")).or(party(document.at("metadata.manufacture")));
+    root.supplier = root.supplier.or(beside.map(Into::into));
+    (id, root)
+}
+
+fn component(node: Node<'_>) -> Listed<'_> {
     let (listed, mut licenses) = (node.get("licenses"), Licenses::default());
     for choice in listed.items() {
         add_license(choice, &mut licenses);
@@ -47,8 +92,21 @@ fn component(node: Node<'_>) -> Component {
     if !listed.is_array() {
         add_license(listed, &mut licenses);
     }
-    let name = package::scoped_name(node.get("group").str(), node.get("name").str().unwrap_or_default());
-    package::component(&name, node.get("version").str(), node.get("purl").str(), licenses)
+    let mut parties = [node.get("supplier"), node.get("manufacturer")].into_iter().chain(node.get("authors").items());
+    let hash = |hash: Node<'_>| package::hash(hash.get("alg").str(), hash.get("content").str());
+    let is_mark = |mark: Node<'_>| package::marks_development(mark.get("name").str(), mark.get("value").str());
+    let component = Component {
+        name: package::scoped_name(node.get("group").str(), node.get("name").str().unwrap_or_default()),
+        version: owned(node.get("version").str()),
+        purl: owned(node.get("purl").str()),
+        licenses: licenses.that_apply(),
+        supplier: parties.find_map(party).or(node.get("author").str().and_then(stated)).map(Into::into),
+        hashes: node.get("hashes").items().filter_map(hash).collect(),
+        cpe: owned(node.get("cpe").str()),
+        is_dev: node.get("properties").items().any(is_mark),
+        depends_on: 0,
+    };
+    (node.get("bom-ref").str().map(Into::into), component)
 }
 
 fn add_license(choice: Node<'_>, licenses: &mut Licenses) {

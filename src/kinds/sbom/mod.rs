@@ -5,8 +5,10 @@
 
 mod cyclonedx_json;
 mod cyclonedx_xml;
+mod links;
 mod package;
 mod roots;
+mod spdx2;
 mod spdx2_json;
 mod spdx2_tag;
 mod spdx3;

@@ -4,17 +4,31 @@ use crate::model::items::{Component, License};
 
 /// A value, unless it is one of the words with which SPDX says that there is none. Converters carry those words over
 /// into CycloneDX.
-fn stated(value: &str) -> Option<&str> {
+pub fn stated(value: &str) -> Option<&str> {
     Some(value.trim()).filter(|value| !["", "NOASSERTION", "NONE"].contains(value))
 }
 
-pub fn component(name: &str, version: Option<&str>, purl: Option<&str>, licenses: Licenses) -> Component {
-    Component {
-        name: name.to_owned(),
-        version: version.and_then(stated).map(str::to_owned),
-        purl: purl.and_then(stated).map(str::to_owned),
-        licenses: licenses.that_apply(),
-    }
+pub fn owned(value: Option<&str>) -> Option<String> {
+    value.and_then(stated).map(str::to_owned)
+}
+
+/// The dialects write `SHA-256`, `SHA256` and `sha256`, and a rule should need to know only one.
+pub fn hash(algorithm: Option<&str>, hex: Option<&str>) -> Option<(String, String)> {
+    let hex = stated(hex?).filter(|hex| hex.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
+    let name = stated(algorithm?)?.to_lowercase().replace('_', "-");
+    Some((if name.starts_with("sha3-") { name } else { name.replace('-', "") }, hex.to_ascii_lowercase()))
+}
+
+/// As in `syft 1.44.0`.
+pub fn tool(name: Option<&str>, version: Option<&str>) -> Option<String> {
+    let name = stated(name?)?;
+    Some(version.and_then(stated).map_or_else(|| name.to_owned(), |version| format!("{name} {version}")))
+}
+
+/// Whether a property of CycloneDX marks a package that only development needs. Its `scope` is no such mark, since npm
+/// also gives `optional` to packages that are shipped.
+pub fn marks_development(name: Option<&str>, value: Option<&str>) -> bool {
+    name == Some("cdx:npm:package:development") && value == Some("true")
 }
 
 /// CycloneDX keeps the scope of an npm package apart from its name, but `core` is not what anyone calls
@@ -78,7 +92,7 @@ impl Licenses {
     }
 
     /// A concluded licence takes the place of the declared ones.
-    fn that_apply(mut self) -> Vec<License> {
+    pub fn that_apply(mut self) -> Vec<License> {
         if self.0.iter().any(|(source, _)| *source == Source::Concluded) {
             self.0.retain(|(source, _)| *source != Source::Declared);
         }

@@ -1,14 +1,14 @@
 //! SPDX 2 as JSON.
 
-use std::collections::HashSet;
-
-use super::package::{self, Licenses, Source};
-use super::roots::{described_by, remove_roots};
+use super::links::{Links, Listed};
+use super::package::{self, Licenses, Source, owned};
+use super::roots::remove_roots;
+use super::spdx2::{self, Relationships};
 use super::{nested_objects, parse_time};
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::{Context, Invalid};
-use crate::model::items::{Bom, Component, ParsedReport};
+use crate::model::items::{Bom, BomInfo, Component, ParsedReport};
 
 pub const DIALECT: Dialect = Dialect {
     name: "spdx2-json",
@@ -19,40 +19,64 @@ pub const DIALECT: Dialect = Dialect {
 pub fn read(document: Node<'_>, context: &Context<'_>) -> Result<ParsedReport, Invalid> {
     let mut packages = nested_objects(document, "packages")?;
     let files = if packages.is_empty() { nested_objects(document, "files")? } else { Vec::new() };
-    let described = described(document);
-    let has_root = remove_roots(&mut packages, &described, |package| package.get("SPDXID").str())
-        || files.iter().any(|file| file.get("SPDXID").str().is_some_and(|id| described.contains(id)));
-    let mut bom = Bom { total: packages.len() as u64, has_root, ..Bom::default() };
-    if context.keeps_items {
-        bom.components = packages.into_iter().map(component).collect();
+    let Relationships { described, links, .. } = relationships(document, context);
+    let (has_root, root) = remove_roots(&mut packages, &described, |package| package.get("SPDXID").str());
+    let is_described = |file: &Node<'_>| file.get("SPDXID").str().is_some_and(|id| described.contains(id));
+    let root = root.or_else(|| files.into_iter().find(is_described));
+    let mut bom = Bom { total: packages.len() as u64, has_root: has_root || root.is_some(), ..Bom::default() };
+    if let Some(links) = links {
+        bom.info = info(document);
+        links.fill(&mut bom, packages.into_iter().map(component).collect(), root.map(component), &described);
     }
     let created = document.at("creationInfo.created").str().and_then(parse_time);
     Ok(super::report(bom, created, || document.place()))
 }
 
-fn described(document: Node<'_>) -> HashSet<&str> {
-    let document_id = document.get("SPDXID").str();
-    let mut described: HashSet<_> = document.get("documentDescribes").items().filter_map(Node::str).collect();
+fn relationships<'a>(document: Node<'a>, context: &Context<'_>) -> Relationships<'a> {
+    let mut all = Relationships {
+        document_id: document.get("SPDXID").str(),
+        described: document.get("documentDescribes").items().filter_map(Node::str).collect(),
+        links: context.keeps_items.then(Links::default),
+    };
     for relationship in document.get("relationships").items() {
         let text = |key| relationship.get(key).str();
         if let Some(name) = text("relationshipType")
-            && let (Some(from), Some(to)) = (text("spdxElementId"), text("relatedSpdxElement"))
+            && let (Some(left), Some(right)) = (text("spdxElementId"), text("relatedSpdxElement"))
         {
-            described.extend(described_by(document_id, from, name, to));
+            all.add(left, name, right);
         }
     }
-    described
+    all
 }
 
-fn component(node: Node<'_>) -> Component {
-    let mut licenses = Licenses::default();
-    licenses.add(Source::Concluded, node.get("licenseConcluded").str().and_then(package::expression));
-    licenses.add(Source::Declared, node.get("licenseDeclared").str().and_then(package::expression));
-    // Older tools write the type as its whole URI.
-    let is_purl = |reference: &Node<'_>| {
-        reference.get("referenceType").str().is_some_and(|name| name == "purl" || name.ends_with("/purl"))
+fn info(document: Node<'_>) -> BomInfo {
+    let mut info = spdx2::info(document.get("spdxVersion").str(), document.get("documentNamespace").str());
+    for creator in document.at("creationInfo.creators").items().filter_map(Node::str) {
+        spdx2::add_creator(&mut info, creator);
+    }
+    for line in document.at("creationInfo.comment").str().into_iter().flat_map(str::lines) {
+        spdx2::add_phases(&mut info, line);
+    }
+    info
+}
+
+/// A root may also be a file.
+fn component(node: Node<'_>) -> Listed<'_> {
+    let (text, mut licenses) = (|key| node.get(key).str(), Licenses::default());
+    licenses.add(Source::Concluded, text("licenseConcluded").and_then(package::expression));
+    licenses.add(Source::Declared, text("licenseDeclared").and_then(package::expression));
+    let hash = |sum: Node<'_>| package::hash(sum.get("algorithm").str(), sum.get("checksumValue").str());
+    let mut component = Component {
+        name: text("name").or(text("fileName")).unwrap_or_default().to_owned(),
+        version: owned(text("versionInfo")),
+        licenses: licenses.that_apply(),
+        supplier: ["supplier", "originator"].into_iter().find_map(|key| spdx2::party(text(key)?)).map(Into::into),
+        hashes: node.get("checksums").items().filter_map(hash).collect(),
+        ..Component::default()
     };
-    let purl =
-        node.get("externalRefs").items().find(is_purl).and_then(|reference| reference.get("referenceLocator").str());
-    package::component(node.get("name").str().unwrap_or_default(), node.get("versionInfo").str(), purl, licenses)
+    for reference in node.get("externalRefs").items() {
+        let reference_type = reference.get("referenceType").str().unwrap_or_default();
+        spdx2::add_reference(&mut component, reference_type, reference.get("referenceLocator").str());
+    }
+    (text("SPDXID").map(Into::into), component)
 }

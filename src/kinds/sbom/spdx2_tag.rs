@@ -1,13 +1,13 @@
 //! SPDX 2 as lines of `Tag: value`. A value in `<text>` may span lines, and what it holds is never read as tags.
 
-use std::collections::HashSet;
-
-use super::package::{self, Licenses, Source};
+use super::links::{Links, Listed};
+use super::package::{self, Licenses, Source, owned};
 use super::parse_time;
-use super::roots::{described_by, remove_roots};
+use super::roots::remove_roots;
+use super::spdx2::{self, Relationships};
 use crate::kinds::dialect::{Dialect, Head, Syntax, Text};
 use crate::kinds::{Context, Invalid, check_number_of_parts};
-use crate::model::items::{Bom, Component};
+use crate::model::items::{Bom, BomInfo, Component};
 use crate::model::{Inspection, Place};
 use crate::util::time::Time;
 
@@ -56,7 +56,10 @@ fn recognises(head: Head<'_>) -> bool {
 /// The number of a line, and what is wrong with it.
 type LineError = (usize, &'static str);
 
-/// Calls `visit` for each tag from the header on. Of a value that spans lines, it is given the first.
+/// Stands for the tag of each further line of a value.
+const CONTINUED: &str = "";
+
+/// Calls `visit` for each tag from the header on, and for each further line of a value.
 fn each_tag<'a>(
     text: Text<'a>,
     mut visit: impl FnMut(usize, &'a str, &'a str) -> Result<(), LineError>,
@@ -64,11 +67,11 @@ fn each_tag<'a>(
     let (mut is_in_text, mut last_line) = (false, 1);
     for (number, line) in text.lines().skip_while(|(_, line)| !is_header(line)) {
         last_line = number;
-        if is_in_text {
-            is_in_text = !line.contains("</text>");
-        } else if line.trim_start().starts_with("<text>") {
-            // A value may start on the line after its tag.
-            is_in_text = !line.contains("</text>");
+        // A value may start on the line after its tag.
+        if let Some(inside) = if is_in_text { Some(line) } else { line.trim_start().strip_prefix("<text>") } {
+            let closed = inside.split_once("</text>");
+            is_in_text = closed.is_none();
+            visit(number, CONTINUED, closed.map_or(inside, |(inside, _)| inside))?;
         } else if !is_blank(line) {
             let (tag, mut value) = split(line).ok_or((number, "expected a line of SPDX, as `Tag: value`"))?;
             if let Some(inside) = value.strip_prefix("<text>") {
@@ -87,70 +90,105 @@ fn each_tag<'a>(
 #[derive(Default)]
 struct Package<'a> {
     line: usize,
-    name: &'a str,
     id: Option<&'a str>,
-    version: Option<&'a str>,
-    purl: Option<&'a str>,
+    component: Component,
+    originator: Option<&'a str>,
     licenses: Licenses,
 }
 
 /// `SPDXID` belongs to whatever began last.
 #[derive(Clone, Copy, Default)]
-enum Section {
+enum Section<'a> {
     #[default]
     Header,
     Package,
-    File,
+    File(&'a str),
 }
 
 #[derive(Default)]
 struct Document<'a> {
-    section: Section,
-    has_version: bool,
-    id: Option<&'a str>,
+    section: Section<'a>,
+    last_tag: &'a str,
+    version: Option<&'a str>,
+    namespace: Option<&'a str>,
+    creators: Vec<&'a str>,
+    comment: Vec<&'a str>,
     created: Option<Time>,
     packages: Vec<Package<'a>>,
-    file_ids: Vec<&'a str>,
-    described: HashSet<&'a str>,
+    /// The name and the id of each.
+    files: Vec<(&'a str, &'a str)>,
+    relationships: Relationships<'a>,
 }
 
 fn read(text: Text<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
     check_number_of_parts(text.text.matches("PackageName").count())?;
     let mut document = Document::default();
+    document.relationships.links = context.keeps_items.then(Links::default);
     each_tag(text, |line, tag, value| document.add(line, tag, value).map_err(|message| (line, message)))
         .map_err(|(line, message)| text.invalid(line, message))?;
-    let Document { mut packages, file_ids, described, created, .. } = document;
+    let info = context.keeps_items.then(|| document.info());
+    let Document { mut packages, files, relationships: Relationships { described, links, .. }, created, .. } = document;
     if let Some(package) = packages.iter().find(|package| package.id.is_none()) {
         return Err(text.invalid(package.line, "expected the package to have an `SPDXID`: the file may be cut short"));
     }
-    let has_root = remove_roots(&mut packages, &described, |package| package.id)
-        || file_ids.iter().any(|id| described.contains(id));
-    let mut bom = Bom { total: packages.len() as u64, has_root, ..Bom::default() };
-    if context.keeps_items {
-        bom.components = packages.into_iter().map(Package::into_component).collect();
+    let (has_root, root) = remove_roots(&mut packages, &described, |package| package.id);
+    let root = root.or_else(|| {
+        let (name, id) = files.into_iter().find(|(_, id)| described.contains(id))?;
+        Some(Package { id: Some(id), ..Package::named(0, name) })
+    });
+    let mut bom = Bom { total: packages.len() as u64, has_root: has_root || root.is_some(), ..Bom::default() };
+    if let (Some(links), Some(info)) = (links, info) {
+        bom.info = info;
+        links.fill(
+            &mut bom,
+            packages.into_iter().map(Package::listed).collect(),
+            root.map(Package::listed),
+            &described,
+        );
     }
     Ok(Inspection::of_report(super::report(bom, created, || Place::file(text.path))))
 }
 
 impl<'a> Document<'a> {
-    fn add(&mut self, line: usize, tag: &str, value: &'a str) -> Result<(), &'static str> {
+    fn info(&self) -> BomInfo {
+        let mut info = spdx2::info(self.version, self.namespace);
+        for creator in &self.creators {
+            spdx2::add_creator(&mut info, creator);
+        }
+        for line in &self.comment {
+            spdx2::add_phases(&mut info, line);
+        }
+        info
+    }
+
+    fn add(&mut self, line: usize, mut tag: &'a str, value: &'a str) -> Result<(), &'static str> {
+        if tag != CONTINUED {
+            self.last_tag = tag;
+        } else if matches!(self.last_tag, "CreatorComment" | "PackageLicenseConcluded" | "PackageLicenseDeclared") {
+            tag = self.last_tag;
+        }
         match (tag, self.section) {
-            ("SPDXVersion", _) if self.has_version => return Err("expected one document, found a second one after it"),
-            ("SPDXVersion", _) => self.has_version = true,
+            ("SPDXVersion", _) if self.version.is_some() => {
+                return Err("expected one document, found a second one after it");
+            }
+            ("SPDXVersion", _) => self.version = Some(value),
+            ("DocumentNamespace", _) => self.namespace = Some(value),
+            ("Creator", _) => self.creators.push(value),
+            ("CreatorComment", _) => self.comment.push(value),
             ("Created", _) => self.created = parse_time(value),
             ("PackageName", _) => {
                 self.section = Section::Package;
-                self.packages.push(Package { line, name: value, ..Package::default() });
+                self.packages.push(Package::named(line, value));
             }
-            ("FileName", _) => self.section = Section::File,
-            ("SPDXID", Section::Header) => self.id = Some(value),
-            ("SPDXID", Section::File) => self.file_ids.push(value),
+            ("FileName", _) => self.section = Section::File(value),
+            ("SPDXID", Section::Header) => self.relationships.document_id = Some(value),
+            ("SPDXID", Section::File(name)) => self.files.push((name, value)),
             ("Relationship", _) => {
                 let mut words = value.split_whitespace();
-                let (Some(from), Some(name), Some(to)) = (words.next(), words.next(), words.next()) else {
+                let (Some(left), Some(name), Some(right)) = (words.next(), words.next(), words.next()) else {
                     return Err("expected a relationship, as `ID TYPE ID`");
                 };
-                self.described.extend(described_by(self.id, from, name, to));
+                self.relationships.add(left, name, right);
             }
             _ => {
                 if let Some(package) = self.packages.last_mut() {
@@ -163,23 +201,34 @@ impl<'a> Document<'a> {
 }
 
 impl<'a> Package<'a> {
+    fn named(line: usize, name: &str) -> Self {
+        Self { line, component: Component { name: name.to_owned(), ..Component::default() }, ..Self::default() }
+    }
+
     fn add(&mut self, tag: &str, value: &'a str) {
         match tag {
             "SPDXID" => self.id = self.id.or(Some(value)),
-            "PackageVersion" => self.version = Some(value),
+            "PackageVersion" => self.component.version = owned(Some(value)),
+            "PackageSupplier" => self.component.supplier = spdx2::party(value).map(Into::into),
+            "PackageOriginator" => self.originator = spdx2::party(value),
+            "PackageChecksum" => {
+                let (algorithm, hex) = value.split_once(':').unzip();
+                self.component.hashes.extend(package::hash(algorithm, hex));
+            }
             "PackageLicenseConcluded" => self.licenses.add(Source::Concluded, package::expression(value)),
             "PackageLicenseDeclared" => self.licenses.add(Source::Declared, package::expression(value)),
-            "ExternalRef" if self.purl.is_none() => {
-                let mut after_category = value.split_whitespace().skip(1);
-                if after_category.next() == Some("purl") {
-                    self.purl = after_category.next();
-                }
+            "ExternalRef" => {
+                let mut words = value.split_whitespace().skip(1);
+                spdx2::add_reference(&mut self.component, words.next().unwrap_or_default(), words.next());
             }
             _ => {}
         }
     }
 
-    fn into_component(self) -> Component {
-        package::component(self.name, self.version, self.purl, self.licenses)
+    fn listed(self) -> Listed<'a> {
+        let Self { id, mut component, originator, licenses, line: _ } = self;
+        component.supplier = component.supplier.or(originator.map(Into::into));
+        component.licenses = licenses.that_apply();
+        (id.map(Into::into), component)
     }
 }

@@ -11,7 +11,7 @@ mod test_run;
 mod vex;
 
 pub use self::attestations::Attestation;
-pub use self::components::{Bom, Component, License};
+pub use self::components::{Bom, BomInfo, Component, License};
 pub use self::coverage::{Coverage, FileCoverage, Probe, Ratio};
 pub use self::findings::{
     AffectedPackage, Fix, Rating, RuleInfo, SCORE_KEY, Scan, ScanResult, ScanTotals, is_absolute,
@@ -95,17 +95,15 @@ impl Items {
                 names.map(|name| size_of::<String>() + name.len()).sum()
             })
         };
-        let component = |Component { name, version, purl, licenses }: &Component| {
-            let licenses = licenses.iter().map(|(License::Expression(text) | License::Text(text))| text);
-            licenses.chain([name]).chain(version).chain(purl).map(|text| size_of::<String>() + text.len()).sum()
-        };
         match self {
             Self::Tests(run) => run.item_bytes,
             Self::Findings(scan) => scan.item_bytes,
             Self::Coverage(coverage) => total(&coverage.files, |file| {
                 file.path.len() + size_of::<Probe>() * (file.line_probes.len() + file.branch_probes.len())
             }),
-            Self::Components(bom) => total(&bom.components, component) + vex(&bom.statements),
+            Self::Components(bom) => {
+                total(&bom.components, Component::held_bytes) + bom.own_bytes() + vex(&bom.statements)
+            }
             Self::Vex(statements) => vex(statements),
             Self::Attestations(all) => all.iter().map(|one| total(&one.subjects, |subject| subject.name.len())).sum(),
         }

@@ -1,5 +1,7 @@
 //! Sorts the elements of an SPDX 3 document by their types.
 
+use std::collections::HashMap;
+
 use crate::json::Node;
 
 /// The keys under which an element may be written out in place of its id.
@@ -20,6 +22,12 @@ impl<'a> Graph<'a> {
         let mut graph = Self::default();
         graph.add(document);
         graph
+    }
+
+    /// The elements that others refer to, such as licences and people, by their ids.
+    pub fn others_by_id(&self) -> HashMap<&'a str, Node<'a>> {
+        let typed = self.others.iter().filter(|element| !type_of(**element).is_empty());
+        typed.filter_map(|element| Some((id_of(*element)?, *element))).collect()
     }
 
     /// This follows no id, so the limit on nesting bounds its recursion.

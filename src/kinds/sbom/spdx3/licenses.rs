@@ -42,10 +42,8 @@ impl<'a> LicenseReader<'a> {
                 targets.entry(from).or_default().extend(values(relationship.get("to")).map(|to| (source, to)));
             }
         }
-        let typed = graph.others.iter().filter(|element| !type_of(**element).is_empty());
-        let elements = typed.filter_map(|element| Some((id_of(*element)?, *element))).collect();
         let budget = BUDGET.saturating_add(graph.packages.len().saturating_mul(BUDGET_PER_PACKAGE)).min(LARGEST_BUDGET);
-        Self { elements, targets, budget, is_complete: true }
+        Self { elements: graph.others_by_id(), targets, budget, is_complete: true }
     }
 
     pub fn licenses_of(&mut self, package: Node<'a>) -> Licenses {

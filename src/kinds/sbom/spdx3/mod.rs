@@ -1,29 +1,28 @@
 //! SPDX 3 as JSON-LD: a graph of elements that refer to each other by their ids.
 
+mod agents;
 mod graph;
 mod licenses;
 
 use std::collections::HashSet;
 
+use self::agents::Agents;
 use self::graph::{Graph, id_of, type_of, values};
 use self::licenses::LicenseReader;
+use super::links::{Link, Links, Listed};
+use super::package::{self, owned};
+use super::parse_time;
 use super::roots::remove_roots;
-use super::{package, parse_time};
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::{Context, Invalid, check_number_of_parts};
 use crate::model::Code;
-use crate::model::items::{Bom, ParsedReport};
-use crate::util::time::Time;
+use crate::model::items::{Bom, BomInfo, Component, ParsedReport};
 
 pub const DIALECT: Dialect = Dialect {
     name: "spdx3",
     title: "SPDX 3",
-    syntax: Syntax::Json {
-        // The second group is for a context that is a list, which a marker cannot look into.
-        markers: &[&["@context=spdx.org/rdf/3"], &["@context", "@graph.spdxId", "@graph.creationInfo"]],
-        read: super::read_json,
-    },
+    syntax: Syntax::Json { markers: &[&["@context=spdx.org/rdf/3"]], read: super::read_json },
 };
 
 pub fn has_context(document: Node<'_>) -> bool {
@@ -34,20 +33,22 @@ pub fn read(document: Node<'_>, context: &Context<'_>) -> Result<ParsedReport, I
     let graph = Graph::of(document);
     check_number_of_parts(graph.packages.len())?;
     let (mut packages, described) = (graph.packages.clone(), described(&graph));
-    let has_root = remove_roots(&mut packages, &described, |package| id_of(*package))
-        || graph.files.iter().filter_map(|file| id_of(*file)).any(|id| described.contains(id));
-    let mut bom = Bom { total: packages.len() as u64, has_root, ..Bom::default() };
-    let mut are_licenses_complete = true;
+    let (has_root, root) = remove_roots(&mut packages, &described, |package| id_of(*package));
+    let root =
+        root.or_else(|| graph.files.iter().copied().find(|file| id_of(*file).is_some_and(|id| described.contains(id))));
+    let mut bom = Bom { total: packages.len() as u64, has_root: has_root || root.is_some(), ..Bom::default() };
+    let (creation, mut are_licenses_complete) = (creation_info(&graph), true);
     if context.keeps_items {
-        let mut reader = LicenseReader::of(&graph);
-        for node in packages {
-            let (name, version) =
-                (node.get("name").str().unwrap_or_default(), node.get("software_packageVersion").str());
-            bom.components.push(package::component(name, version, purl(node), reader.licenses_of(node)));
-        }
-        are_licenses_complete = reader.is_complete;
+        let (mut agents, mut licenses) = (Agents::of(&graph), LicenseReader::of(&graph));
+        let packages = packages.into_iter().map(|node| component(node, &mut agents, &mut licenses)).collect();
+        // No gate judges the licence of the root, so it has no say in the warning.
+        are_licenses_complete = licenses.is_complete;
+        let root = root.map(|node| component(node, &mut agents, &mut licenses));
+        bom.info = info(&graph, creation, &agents);
+        links(&graph).fill(&mut bom, packages, root, &described);
     }
-    let mut report = super::report(bom, created(&graph), || document.place());
+    let created = creation.and_then(|creation| creation.get("created").str()).and_then(parse_time);
+    let mut report = super::report(bom, created, || document.place());
     if !are_licenses_complete {
         let message = "licences refer to each other in a circle, or grow past the limit when they are written out";
         report.warnings.push(document.finding(Code::LimitExceeded, message));
@@ -82,19 +83,71 @@ fn roots_of<'a>(graph: &Graph<'a>, collections: &[Node<'a>]) -> HashSet<&'a str>
     roots
 }
 
-fn purl(package: Node<'_>) -> Option<&str> {
-    let is_purl = |identifier: &Node<'_>| identifier.get("externalIdentifierType").is("packageUrl");
-    let external = || values(package.get("externalIdentifier")).find(is_purl)?.get("identifier").str();
-    package.get("software_packageUrl").str().or_else(external)
+fn component<'a>(node: Node<'a>, agents: &mut Agents<'a>, licenses: &mut LicenseReader<'a>) -> Listed<'a> {
+    let external = |name: &str| {
+        let found = values(node.get("externalIdentifier")).find(|one| one.get("externalIdentifierType").is(name))?;
+        found.get("identifier").str()
+    };
+    // A package's verification code has the same keys, but is no hash of the package.
+    let hashes = values(node.get("verifiedUsing")).filter(|method| type_of(*method) == "Hash");
+    let mut suppliers = values(node.get("suppliedBy")).chain(values(node.get("originatedBy")));
+    let component = Component {
+        name: node.get("name").str().unwrap_or_default().to_owned(),
+        version: owned(node.get("software_packageVersion").str()),
+        purl: owned(node.get("software_packageUrl").str().or_else(|| external("packageUrl"))),
+        licenses: licenses.licenses_of(node).that_apply(),
+        supplier: suppliers.find_map(|agent| agents.supplier(agent)),
+        hashes: hashes
+            .filter_map(|hash| package::hash(hash.get("algorithm").str(), hash.get("hashValue").str()))
+            .collect(),
+        cpe: owned(external("cpe23").or_else(|| external("cpe22"))),
+        ..Component::default()
+    };
+    (id_of(node).map(Into::into), component)
 }
 
-/// Elements that were taken over from other documents keep their own dates, so that of the document is asked for.
-fn created(graph: &Graph<'_>) -> Option<Time> {
-    let holder = graph.documents.iter().chain(&graph.boms).chain(&graph.packages).next()?;
-    let mut info = holder.get("creationInfo");
-    if let Some(id) = info.str() {
-        let is_named = |other: &&Node<'_>| type_of(**other) == "CreationInfo" && id_of(**other) == Some(id);
-        info = *graph.others.iter().find(is_named)?;
+fn links<'a>(graph: &Graph<'a>) -> Links<'a> {
+    let mut links = Links::default();
+    for relationship in &graph.relationships {
+        let link = match relationship.get("relationshipType").str().unwrap_or_default() {
+            // This is how SPDX 3 writes `DEV_DEPENDENCY_OF`.
+            "dependsOn" if relationship.get("scope").is("development") => Link::NeedsForDevelopment,
+            "dependsOn" | "hasOptionalDependency" | "hasProvidedDependency" | "hasPrerequisite" => Link::Needs,
+            "hasStaticLink" | "hasDynamicLink" => Link::Needs,
+            "contains" | "hasOptionalComponent" => Link::Contains,
+            // These lead to no package, or say of one what is wrong with it.
+            "hasConcludedLicense" | "hasDeclaredLicense" | "affects" | "doesNotAffect" | "fixedIn" => continue,
+            _ => Link::Other,
+        };
+        let Some(from) = id_of(relationship.get("from")).map(|id| links.number(id)) else { continue };
+        for to in values(relationship.get("to")).filter_map(id_of) {
+            if !to.ends_with("NoneElement") && !to.ends_with("NoAssertionElement") {
+                links.add(from, link, to);
+            }
+        }
     }
-    info.get("created").str().and_then(parse_time)
+    links
+}
+
+fn info<'a>(graph: &Graph<'a>, creation: Option<Node<'a>>, agents: &Agents<'a>) -> BomInfo {
+    let id = graph.documents.iter().chain(&graph.boms).find_map(|holder| id_of(*holder));
+    let phases = graph.boms.iter().take(1).flat_map(|bom| values(bom.get("software_sbomType")));
+    let mut info = BomInfo {
+        format: "SPDX",
+        id: owned(id),
+        lifecycles: phases.filter_map(|phase| owned(phase.str())).collect(),
+        ..BomInfo::default()
+    };
+    if let Some(creation) = creation {
+        info.spec_version = owned(creation.get("specVersion").str());
+        agents.add_creators(&mut info, creation);
+    }
+    info
+}
+
+/// Elements that were taken over from other documents keep their own, so that of the document is asked for.
+fn creation_info<'a>(graph: &Graph<'a>) -> Option<Node<'a>> {
+    let info = graph.documents.iter().chain(&graph.boms).chain(&graph.packages).next()?.get("creationInfo");
+    let Some(id) = info.str() else { return Some(info) };
+    graph.others.iter().copied().find(|other| type_of(*other) == "CreationInfo" && id_of(*other) == Some(id))
 }
