@@ -83,8 +83,12 @@ pub fn read(kind: &str, bytes: &[u8]) {
 /// Licence expressions and purls go to crates that we did not write.
 pub fn names(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
-    let license = License::Expression(text.to_string());
-    assert!(facts::licenses::satisfies(&license, |_| true) && !facts::licenses::satisfies(&license, |_| false));
+    for license in [License::expression(&text), License::name(&text)] {
+        assert!(!facts::licenses::Tree::of(&license).terms().is_empty());
+    }
+    if let Ok(pattern) = facts::package_pattern::PackagePattern::parse(&text) {
+        assert_eq!(facts::package_pattern::PackagePatterns::new(vec![pattern]).written().count(), 1);
+    }
     facts::components::Purl::parse(&text);
 }
 
@@ -102,7 +106,13 @@ pub fn seeds(parser: &str) -> Vec<Vec<u8>> {
         "sarif" => return vec![include_bytes!("../tests/fixtures/tools/ruff-fail.sarif").to_vec()],
         "attestation" => return vec![include_bytes!("../tests/fixtures/trust/made/keyless/build.json").to_vec()],
         "licenses" => {
-            return ["(MIT OR GPL-2.0+ WITH x) AND LicenseRef-a/b+", "pkg:npm/%40a/b@1?c=d#e"].map(Vec::from).into();
+            return [
+                "(MIT OR GPL-2.0+ WITH x) AND LicenseRef-a/b+",
+                "pkg:npm/%40a/b@1?c=d#e",
+                "pkg:pypi/a@>=1!2.0rc1,<3+x",
+            ]
+            .map(Vec::from)
+            .into();
         }
         _ => return Vec::new(),
     };

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use packageurl::PackageUrl;
 use serde_json::{Value, json};
 
+use super::ecosystem::Ecosystem;
 use super::{Waivers, change_list};
 use crate::model::items::{Component, Items, License, ReportFile};
 use crate::model::review::ChangeList;
@@ -12,61 +13,79 @@ use crate::model::{identifier, mask_value};
 
 pub struct Package<'a> {
     pub component: &'a Component,
-    /// Its purl without version and qualifiers, or else its name.
+    /// Its purl without version and qualifiers.
+    pub purl: Option<String>,
+    /// That purl as its ecosystem compares it, or else its name.
     pub key: String,
     pub version: Option<String>,
     /// From every report that has the package. All of them apply.
     pub licenses: BTreeSet<&'a License>,
     /// A report that has it.
     pub file: &'a ReportFile,
+    /// Whether every report that has it says that only development needs it.
+    pub is_dev: bool,
 }
 
 /// A purl in one spelling, without escapes.
 pub struct Purl {
-    /// As in `pkg:npm/@scope/name`.
+    /// As in `pkg:npm/@scope/name`. That of a Go module includes the part after `#`.
     pub base: String,
     pub version: Option<String>,
-    canonical: String,
+    /// What tells two builds of one version apart: the qualifiers and any other subpath.
+    variant: String,
 }
 
 impl Purl {
     /// The crate refuses some purls that tools write, and those are only taken apart.
     pub fn parse(written: &str) -> Self {
-        let plain = written.split(['?', '#']).next().unwrap_or(written);
+        let (plain, tail) = written.split_at(written.find(['?', '#']).unwrap_or(written.len()));
         // A version may be a URL with a password, which the sanitizer would no longer recognise in pieces.
         if mask_value(plain) != plain {
-            return Self { base: plain.to_owned(), version: None, canonical: written.to_owned() };
+            return Self { base: plain.to_owned(), version: None, variant: tail.to_owned() };
         }
-        if let Ok(purl) = written.parse::<PackageUrl<'_>>() {
-            let namespace = purl.namespace().map(|namespace| format!("{namespace}/")).unwrap_or_default();
-            // PyPI takes a dot in a name for a hyphen, as it does an underscore.
-            let name = if purl.ty() == "pypi" { purl.name().replace('.', "-") } else { purl.name().to_owned() };
-            let base = format!("pkg:{}/{namespace}{name}", purl.ty());
-            return Self { base, version: purl.version().map(str::to_owned), canonical: purl.to_string() };
-        }
-        let (base, version) = match plain.rsplit_once('@') {
-            Some((base, version)) if !base.ends_with('/') => (base, Some(version)),
-            _ => (plain, None),
-        };
         let decoded = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
-        Self { base: decoded(base), version: version.map(decoded), canonical: written.to_owned() }
+        let (qualifiers, subpath) = tail.split_once('#').unwrap_or((tail, ""));
+        let (mut base, version, mut variant) = if let Ok(purl) = written.parse::<PackageUrl<'_>>() {
+            let namespace = purl.namespace().map(|namespace| format!("{namespace}/")).unwrap_or_default();
+            let name = if purl.ty() == "pypi" { Ecosystem::Python.name(purl.name()) } else { purl.name().to_owned() };
+            let qualifiers = format!("{:?}", BTreeMap::from_iter(purl.qualifiers()));
+            (format!("pkg:{}/{namespace}{name}", purl.ty()), purl.version().map(str::to_owned), qualifiers)
+        } else {
+            let (base, version) = split_version(plain);
+            (decoded(base), version.map(decoded), qualifiers.to_owned())
+        };
+        // Syft wrote the end of a long module path as the subpath.
+        let path = if base.starts_with("pkg:golang/") { &mut base } else { &mut variant };
+        for step in subpath.split('/').filter(|step| !["", ".", ".."].contains(step)) {
+            path.extend(["/", &decoded(step)]);
+        }
+        Self { base, version, variant }
+    }
+}
+
+/// Whether the ecosystem with this type of purl, such as `pypi`, takes two names for one.
+pub fn same_name(purl_type: &str, one: &str, other: &str) -> bool {
+    let ecosystem = Ecosystem::of_type(purl_type);
+    ecosystem.name(one) == ecosystem.name(other)
+}
+
+/// The `@` that starts the scope of an npm package is not that of a version.
+pub(super) fn split_version(text: &str) -> (&str, Option<&str>) {
+    match text.rsplit_once('@') {
+        Some((name, version)) if !name.is_empty() && !name.ends_with('/') => (name, Some(version)),
+        _ => (text, None),
     }
 }
 
 impl Package<'_> {
     /// As in `left-pad 1.3.0`. It is not masked yet.
     pub fn title(&self) -> String {
-        let name = if self.component.name.is_empty() { &self.key } else { &self.component.name };
+        let name = self.purl.as_ref().filter(|_| self.component.name.is_empty()).unwrap_or(&self.component.name);
         self.version.as_ref().map_or(name.clone(), |version| format!("{name} {version}"))
     }
 
-    /// Every name by which a policy may mean it.
-    pub fn names(&self) -> Vec<String> {
-        let mut names = vec![self.key.clone(), self.component.name.clone()];
-        if let Some(version) = &self.version {
-            names.extend([format!("{}@{version}", self.key), format!("{}@{version}", self.component.name)]);
-        }
-        names
+    pub(super) fn ecosystem(&self) -> Ecosystem {
+        self.purl.as_deref().map_or(Ecosystem::Other, Ecosystem::of_purl)
     }
 
     /// It is not masked yet.
@@ -76,7 +95,7 @@ impl Package<'_> {
 }
 
 fn license_text(licenses: &BTreeSet<&License>) -> String {
-    let texts: Vec<_> = super::licenses::applicable(licenses).map(super::licenses::written).take(8).collect();
+    let texts: Vec<_> = licenses.iter().map(|license| license.text.as_str()).take(8).collect();
     if texts.is_empty() { "no licence".into() } else { texts.join(", ") }
 }
 
@@ -87,25 +106,31 @@ pub fn join<'a>(reports: &[&'a ReportFile], waivers: &dyn Waivers) -> Option<Vec
         let Items::Components(bom) = &file.report.items else { continue };
         has_bom |= bom.status().is_passing();
         for component in &bom.components {
-            let (key, version, canonical) = match component.purl.as_deref().map(Purl::parse) {
-                Some(Purl { base, version, canonical }) => (base, version.or(component.version.clone()), canonical),
-                None => (component.name.clone(), component.version.clone(), String::new()),
+            let (purl, version, variant) = match component.purl.as_deref().map(Purl::parse) {
+                Some(Purl { base, version, variant }) => (Some(base), version.or(component.version.clone()), variant),
+                None => (None, component.version.clone(), String::new()),
             };
-            let identity = (key.clone(), version.clone(), canonical);
-            let package = packages.entry(identity).or_insert(Package {
-                component,
-                key,
-                version,
-                licenses: BTreeSet::new(),
-                file,
-            });
+            let key = purl.as_ref().map_or_else(|| component.name.clone(), |purl| Ecosystem::of_purl(purl).name(purl));
+            let identity = (key.clone(), version.clone(), variant);
+            let (licenses, is_dev) = (BTreeSet::new(), true);
+            let package =
+                packages.entry(identity).or_insert(Package { component, purl, key, version, licenses, file, is_dev });
+            package.is_dev &= component.is_dev;
             if waivers.has_package(package) {
                 (package.component, package.file) = (component, file);
             }
             package.licenses.extend(&component.licenses);
         }
     }
-    has_bom.then(|| packages.into_values().collect())
+    let mut packages: Vec<_> = packages.into_values().collect();
+    // Tools differ in the qualifiers that they give one package, so a version is shipped if any build of it is.
+    for builds in packages.chunk_by_mut(|one, other| (&one.key, &one.version) == (&other.key, &other.version)) {
+        let is_dev = builds.iter().all(|build| build.is_dev);
+        for build in builds {
+            build.is_dev = is_dev;
+        }
+    }
+    has_bom.then_some(packages)
 }
 
 /// All the versions of one package.
@@ -179,9 +204,21 @@ struct Described {
 fn describe(packages: Versions<'_>) -> Described {
     let first = packages.first();
     let name = identifier(first.map_or("", |package| &package.component.name));
-    let purl = first.filter(|package| package.component.purl.is_some()).map(|package| identifier(&package.key));
+    let purl = first.and_then(|package| package.purl.as_deref()).map(identifier);
     let version = identifier(&versions(packages).into_iter().take(8).collect::<Vec<_>>().join(", "));
     let license = identifier(&license_text(&licenses(packages)));
     let json = json!({"name": name, "version": version, "purl": purl, "license": license});
     Described { name, version, license, json }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::same_name;
+
+    #[test]
+    fn each_ecosystem_has_its_own_equal_names() {
+        assert!(same_name("pypi", "Left_.Pad", "left-pad") && same_name("cargo", "Left_Pad", "left-pad"));
+        assert!(same_name("nuget", "Left.Pad", "left.pad") && !same_name("maven", "Left", "left"));
+        assert!(!same_name("npm", "left_pad", "left-pad") && !same_name("cargo", "left.pad", "left-pad"));
+    }
 }

@@ -3,6 +3,7 @@
 
 pub mod components;
 pub mod coverage;
+mod ecosystem;
 pub mod entries;
 pub mod findings;
 pub mod licenses;
@@ -34,6 +35,8 @@ pub struct Reading {
     pub retries: bool,
     /// Whether VEX statements suppress findings.
     pub vex: bool,
+    /// Whether the gates on components leave out the packages that only development needs.
+    pub skip_dev: bool,
 }
 
 /// A waiver may hold for an item in one report only. So where several reports have an item, the joined one belongs

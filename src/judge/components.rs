@@ -1,21 +1,23 @@
 //! The gates of `[components]`.
 
+use std::collections::HashSet;
+
 use super::Judge;
-use super::licenses::{allows, denies, is_known, lacks_common_choice};
+use super::licenses::{are_accepted, are_known, are_not_denied};
 use super::rules::Ruling;
 use crate::facts::Combined;
 use crate::facts::components::{ComponentChanges, Package};
-use crate::facts::package_pattern::PackagePattern;
+use crate::facts::package_pattern::PackagePatterns;
 use crate::model::items::first_few;
 use crate::model::review::Beside;
 use crate::model::{Code, Finding, quote};
 use crate::policy::{LicenseLists, Limit};
 use crate::util::text::count;
 
+/// The packages that the gates judge. Each list is absent without a bill of materials.
 pub struct Packages<'a> {
-    all: Option<&'a [Package<'a>]>,
-    /// Absent unless the baseline has a bill of materials.
-    changes: Option<ComponentChanges<'a>>,
+    now: Option<Vec<&'a Package<'a>>>,
+    before: Option<Vec<&'a Package<'a>>>,
 }
 
 impl<'a> Packages<'a> {
@@ -25,35 +27,48 @@ impl<'a> Packages<'a> {
         judge.outcome.review.overview.components = Beside { now: all.map(total), before: old.map(total) };
         let changes = before.map(|_| ComponentChanges::between(old.unwrap_or_default(), all.unwrap_or_default()));
         judge.list_changes(changes.iter().flat_map(ComponentChanges::lists));
-        Self { all, changes: changes.filter(|_| old.is_some()) }
+
+        let skips_dev = judge.options.policy.reading.skip_dev;
+        let left_out = all.into_iter().flatten().filter(|package| skips_dev && package.is_dev).count();
+        if left_out > 0 {
+            let packages = count(left_out, "package");
+            judge
+                .ledger
+                .skipped(format!("{packages} that only development needs, which `skip-dev` leaves out of the gates"));
+        }
+        // The baseline loses them too, so that a package is new once it begins to be shipped.
+        let judged = |all: &'a [Package<'a>]| all.iter().filter(|package| !(skips_dev && package.is_dev)).collect();
+        Self { now: all.map(judged), before: old.map(judged) }
     }
 
     pub fn allow_licenses(&self, judge: &mut Judge<'_>, lists: &LicenseLists) -> Ruling {
-        let all = all_lists(judge);
-        self.none_of(judge, "whose licence is not allowed", |package| {
-            !allows(lists, package) || lacks_common_choice(&all, package)
-        })
+        let Some(packages) = &self.now else { return no_report() };
+        let are_fine = with_common_choice(are_accepted(&[lists], packages), &all_lists(judge), packages);
+        none_of(judge, "whose licence is not allowed", packages, are_fine)
     }
 
     pub fn deny_licenses(&self, judge: &mut Judge<'_>, lists: &LicenseLists) -> Ruling {
-        let all = all_lists(judge);
-        self.none_of(judge, "whose licence is denied", |package| {
-            denies(lists, package) || lacks_common_choice(&all, package)
-        })
+        let Some(packages) = &self.now else { return no_report() };
+        let are_fine = with_common_choice(are_not_denied(lists, packages), &all_lists(judge), packages);
+        none_of(judge, "whose licence is denied", packages, are_fine)
     }
 
-    pub fn deny(&self, judge: &mut Judge<'_>, patterns: &[PackagePattern]) -> Ruling {
-        self.none_of(judge, "that the policy denies", |package| patterns.iter().any(|pattern| pattern.matches(package)))
+    pub fn deny(&self, judge: &mut Judge<'_>, patterns: &PackagePatterns) -> Ruling {
+        let Some(packages) = &self.now else { return no_report() };
+        let are_fine = packages.iter().map(|package| !patterns.may_match(package)).collect();
+        none_of(judge, "that the policy denies", packages, are_fine)
     }
 
     pub fn max_new(&self, judge: &mut Judge<'_>, most: u64) -> Ruling {
-        let Some(changes) = &self.changes else { return Ruling::NeedsInBaseline("a bill of materials") };
-        if self.all.is_none() {
-            return no_report();
-        }
-        let mut counted = Vec::new();
-        for versions in &changes.added {
-            counted.extend(versions.iter().find(|package| !judge.waivers.excuse_package(package)));
+        let Some(before) = &self.before else { return Ruling::NeedsInBaseline("a bill of materials") };
+        let Some(packages) = &self.now else { return no_report() };
+        let (mut known, mut counted) = (before.iter().map(|package| &package.key).collect::<HashSet<_>>(), Vec::new());
+        for package in packages {
+            // All the versions of a package count as one.
+            if !known.contains(&package.key) && !judge.waivers.excuse_package(package) {
+                known.insert(&package.key);
+                counted.push(*package);
+            }
         }
         let breach = (counted.len() as u64 > most).then(|| {
             let message = format!("expected at most {most} new packages, found {}: {}", counted.len(), names(&counted));
@@ -62,34 +77,53 @@ impl<'a> Packages<'a> {
         Ruling::of(counted.len(), breach)
     }
 
-    /// The gate's value is the number of packages that breach it.
-    fn none_of(&self, judge: &mut Judge<'_>, what: &str, breaches: impl Fn(&Package<'_>) -> bool) -> Ruling {
-        let Some(packages) = self.all else { return no_report() };
-        let counted: Vec<_> =
-            packages.iter().filter(|package| breaches(package) && !judge.waivers.excuse_package(package)).collect();
-        let breach = counted.first().map(|first| {
-            let message = format!("found {} {what}: {}", count(counted.len(), "package"), names(&counted));
-            Finding::new(Code::PolicyComponents, message).in_file(&first.file.path)
-        });
-        Ruling::of(counted.len(), breach)
-    }
-
     /// A deny list cannot judge a licence that has no id.
     pub fn warn_of_unknown_licenses(&self, judge: &mut Judge<'_>) {
+        let Some(packages) = &self.now else { return };
         if !judge.has_rule(|limit| matches!(limit, Limit::DenyLicenses(_))) {
             return;
         }
+        // A package that is in breach needs no warning as well.
         let all = all_lists(judge);
-        let is_in_breach = |package| all.iter().any(|lists| denies(lists, package) || !allows(lists, package));
-        let unknown =
-            self.all.into_iter().flatten().filter(|package| !is_known(&all, package) && !is_in_breach(package));
-        let unknown: Vec<_> = unknown.filter(|package| !judge.waivers.excuse_package(package)).collect();
+        let answers = are_known(&all, packages).into_iter().zip(are_accepted(&all, packages));
+        let are_fine = answers.map(|(is_known, is_accepted)| is_known || !is_accepted).collect();
+        let unknown = unexcused(judge, packages, are_fine);
         if let Some(first) = unknown.first() {
             let message =
                 format!("found {} without a licence id: {}", count(unknown.len(), "package"), names(&unknown));
             judge.findings.push(Finding::new(Code::LicenseUnknown, message).in_file(&first.file.path));
         }
     }
+}
+
+/// A package is also in breach if each file of the policy is content with it, but only by another side of an `OR`.
+fn with_common_choice(are_fine: Vec<bool>, all: &[&LicenseLists], packages: &[&Package<'_>]) -> Vec<bool> {
+    if all.len() < 2 {
+        return are_fine;
+    }
+    let mut lack_one: Vec<_> = are_accepted(all, packages).into_iter().map(|is_accepted| !is_accepted).collect();
+    for lists in all {
+        for (lacks_one, is_accepted) in lack_one.iter_mut().zip(are_accepted(&[lists], packages)) {
+            *lacks_one &= is_accepted;
+        }
+    }
+    are_fine.into_iter().zip(lack_one).map(|(is_fine, lacks_one)| is_fine && !lacks_one).collect()
+}
+
+/// The gate's value is the number of packages that breach it.
+fn none_of(judge: &mut Judge<'_>, what: &str, packages: &[&Package<'_>], are_fine: Vec<bool>) -> Ruling {
+    let counted = unexcused(judge, packages, are_fine);
+    let breach = counted.first().map(|first| {
+        let message = format!("found {} {what}: {}", count(counted.len(), "package"), names(&counted));
+        Finding::new(Code::PolicyComponents, message).in_file(&first.file.path)
+    });
+    Ruling::of(counted.len(), breach)
+}
+
+/// The packages that are neither fine nor waived.
+fn unexcused<'a>(judge: &mut Judge<'_>, packages: &[&'a Package<'a>], are_fine: Vec<bool>) -> Vec<&'a Package<'a>> {
+    let others = packages.iter().zip(are_fine).filter(|(_, is_fine)| !is_fine).map(|(package, _)| *package);
+    others.filter(|package| !judge.waivers.excuse_package(package)).collect()
 }
 
 fn no_report() -> Ruling {

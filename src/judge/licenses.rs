@@ -1,54 +1,97 @@
-//! What the policy's lists of licences say of one package.
+//! What the policy's lists of licences say of packages. Each function gives one answer for each package.
+
+use std::collections::{HashMap, HashSet};
 
 use crate::facts::components::Package;
-use crate::facts::licenses::{self, Term};
+use crate::facts::licenses::{LicenseList, Name, Term, Tree};
 use crate::policy::LicenseLists;
-use crate::util::pattern::Pattern;
 
-/// Without an allow list, everything is allowed. The side of an `OR` that is allowed must not be denied, or each list
-/// could be met by another side.
-pub fn allows(lists: &LicenseLists, package: &Package<'_>) -> bool {
-    lists.allowed.is_none() || (!package.licenses.is_empty() && has_choice(package, |term| will_do(lists, term)))
+/// What one side of each `OR` must be, apart from not being denied.
+#[derive(Clone, Copy)]
+enum Wish<'a> {
+    AllowedBy(&'a LicenseList),
+    /// It has an id, or an allow list spells it out.
+    Known,
 }
 
-pub fn denies(lists: &LicenseLists, package: &Package<'_>) -> bool {
-    !has_choice(package, |term| !denies_term(lists, term))
+/// Whether one choice among its licences meets all of these lists. Otherwise each could be met by another side of an `OR`.
+pub fn are_accepted(all: &[&LicenseLists], packages: &[&Package<'_>]) -> Vec<bool> {
+    let wishes: Vec<_> = all.iter().filter_map(|lists| lists.allowed.as_ref()).map(Wish::AllowedBy).collect();
+    meet(&wishes, all, packages)
 }
 
-/// Whether each file of the policy is content with the package, but only by another side of an `OR`.
-pub fn lacks_common_choice(all: &[&LicenseLists], package: &Package<'_>) -> bool {
-    all.len() > 1
-        && !has_choice(package, |term| all.iter().all(|lists| will_do(lists, term)))
-        && all.iter().all(|lists| allows(lists, package) && !denies(lists, package))
+pub fn are_not_denied(lists: &LicenseLists, packages: &[&Package<'_>]) -> Vec<bool> {
+    meet(&[], &[lists], packages)
 }
 
-pub fn is_known(all: &[&LicenseLists], package: &Package<'_>) -> bool {
-    let is_named = |name: &String| all.iter().any(|lists| allows_in_full(lists, name));
-    !package.licenses.is_empty() && has_choice(package, |term| term.is_known || term.names.iter().any(is_named))
+/// Whether a choice that is not denied is also one that a deny list can judge.
+pub fn are_known(all: &[&LicenseLists], packages: &[&Package<'_>]) -> Vec<bool> {
+    meet(&[Wish::Known], all, packages)
 }
 
-fn has_choice(package: &Package<'_>, will_do: impl Fn(&Term) -> bool + Copy) -> bool {
-    licenses::applicable(&package.licenses).all(|license| licenses::satisfies(license, will_do))
+/// What is kept of one licence, which thousands of packages may have.
+struct Answer {
+    will_do: bool,
+    /// If it is a name without a version, and is not denied.
+    bare_family: Option<&'static str>,
+    families_of_ids: HashSet<&'static str>,
 }
 
-fn will_do(lists: &LicenseLists, term: &Term) -> bool {
-    // A `*` is meant for the rest of one licence's name, and not for a second licence.
-    let is_one_or_named = || !term.names_several() || term.names.iter().any(|name| allows_in_full(lists, name));
-    lists.allowed.as_ref().is_none_or(|allowed| is_among(term, allowed) && is_one_or_named())
-        && !denies_term(lists, term)
+/// Every licence of a package counts. But a name without a version adds nothing beside an id of its family: PyPI's
+/// classifier for `Apache-2.0` is `Apache Software License`.
+fn meet(wishes: &[Wish<'_>], all: &[&LicenseLists], packages: &[&Package<'_>]) -> Vec<bool> {
+    let mut answers = HashMap::new();
+    for license in packages.iter().flat_map(|package| &package.licenses) {
+        answers.entry(*license).or_insert_with(|| answer(&Tree::of(license), wishes, all));
+    }
+    let meets = |package: &&Package<'_>| {
+        let own: Vec<_> = package.licenses.iter().filter_map(|license| answers.get(license)).collect();
+        let families: HashSet<_> = own.iter().flat_map(|answer| &answer.families_of_ids).collect();
+        (wishes.is_empty() || !own.is_empty())
+            && own.iter().all(|one| one.will_do || one.bare_family.is_some_and(|family| families.contains(&family)))
+    };
+    packages.iter().map(meets).collect()
+}
+
+fn answer(tree: &Tree, wishes: &[Wish<'_>], all: &[&LicenseLists]) -> Answer {
+    let ids = tree.terms().into_iter().filter_map(|term| term.name).filter(|name| matches!(name, Name::Id(_)));
+    let bare = tree.only_name().filter(|name| matches!(name, Name::Family(_)) && will_do(tree, &[], all));
+    Answer {
+        will_do: will_do(tree, wishes, all),
+        bare_family: bare.map(Name::as_str),
+        families_of_ids: ids.map(Name::family).collect(),
+    }
+}
+
+/// A wish is met by a term itself, or by what the term stands for. Either can deny it.
+fn will_do(tree: &Tree, wishes: &[Wish<'_>], all: &[&LicenseLists]) -> bool {
+    match tree {
+        Tree::All(parts) => parts.iter().all(|part| will_do(part, wishes, all)),
+        Tree::Any(parts) => parts.iter().any(|part| will_do(part, wishes, all)),
+        Tree::Term(term) => {
+            let open: Vec<_> = wishes.iter().copied().filter(|wish| !is_met(*wish, term, all)).collect();
+            !all.iter().any(|lists| denies(lists, term))
+                && term.meaning.as_ref().map_or(open.is_empty(), |meaning| will_do(meaning, &open, all))
+        }
+    }
+}
+
+fn is_met(wish: Wish<'_>, term: &Term, all: &[&LicenseLists]) -> bool {
+    match wish {
+        Wish::AllowedBy(list) => {
+            list.matches_any(&term.spellings) || list.spells_out_any(&term.full_texts) || list.takes_anything()
+        }
+        Wish::Known => {
+            let spells_out =
+                |list: &LicenseList| list.spells_out_any(&term.spellings) || list.spells_out_any(&term.full_texts);
+            matches!(term.name, Some(Name::Id(_)))
+                || all.iter().filter_map(|lists| lists.allowed.as_ref()).any(spells_out)
+        }
+    }
 }
 
 /// A licence with an exception may be allowed by its full name, although the licence alone is denied.
-fn denies_term(lists: &LicenseLists, term: &Term) -> bool {
-    is_among(term, &lists.denied) && !term.with_exception.as_ref().is_some_and(|full| allows_in_full(lists, full))
-}
-
-/// Whether the allow list has this very name, without a `*`.
-fn allows_in_full(lists: &LicenseLists, name: &str) -> bool {
-    lists.allowed.iter().flatten().any(|pattern| pattern.as_str().eq_ignore_ascii_case(name))
-}
-
-fn is_among(term: &Term, patterns: &[Pattern]) -> bool {
-    let mut names = term.names.iter().chain(&term.with_exception);
-    names.any(|name| patterns.iter().any(|pattern| pattern.matches_in_any_case(name)))
+fn denies(LicenseLists { allowed, denied }: &LicenseLists, term: &Term) -> bool {
+    (denied.matches_any(&term.spellings) || denied.matches_any(&term.mentions))
+        && !allowed.as_ref().is_some_and(|allowed| allowed.spells_out_any(&term.with_exception))
 }

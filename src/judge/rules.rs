@@ -83,15 +83,15 @@ pub fn check(judge: &mut Judge<'_>, readings: Readings<'_>, allowances: &Allowan
             Limit::MinBranches(least) => gate(judge, rule, number(*least), |_| coverage.at_least(&BRANCHES, *least)),
             Limit::MaxDrop(most) => gate(judge, rule, number(*most), |_| coverage.max_drop(*most)),
             Limit::AllowLicenses(lists) => {
-                let allowed = Value::from_iter(lists.allowed.iter().flatten().map(|pattern| pattern.as_str()));
+                let allowed = Value::from_iter(lists.allowed.iter().flat_map(|list| list.written.clone()));
                 gate(judge, rule, allowed, |judge| packages.allow_licenses(judge, lists));
             }
             Limit::DenyLicenses(lists) => {
-                let denied = Value::from_iter(lists.denied.iter().map(|pattern| pattern.as_str()));
+                let denied = lists.denied.written.clone();
                 gate(judge, rule, denied, |judge| packages.deny_licenses(judge, lists));
             }
             Limit::Deny(patterns) => {
-                let denied = Value::from_iter(patterns.iter().map(|pattern| pattern.written.as_str()));
+                let denied = Value::from_iter(patterns.written());
                 gate(judge, rule, denied, |judge| packages.deny(judge, patterns));
             }
             Limit::MaxNewComponents(most) => gate(judge, rule, *most, |judge| packages.max_new(judge, *most)),

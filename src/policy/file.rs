@@ -7,6 +7,7 @@ use chrono::TimeDelta;
 
 use super::rules::ROWS;
 use super::{File, Policy, Rule};
+use crate::facts::package_pattern::PackagePattern;
 use crate::json::{self, Document, Node, Quoting, Toml, Validator};
 use crate::kinds::CustomKind;
 use crate::model::{Code, Finding, Waived, Waiver, quote};
@@ -51,6 +52,11 @@ pub(super) fn add(policy: &mut Policy, source: &Source<'_>) -> Result<(), String
     reader.add_rules(root, name, &mut policy.rules);
     policy.reading.retries |= root.at("tests.retries").bool() == Some(true);
     policy.reading.vex |= root.at("findings.vex").bool() == Some(true);
+    policy.reading.skip_dev |= root.at("components.skip-dev").bool() == Some(true);
+    let waived_packages = root.get("waiver").items().map(|waiver| waiver.get("component"));
+    for pattern in root.at("components.deny").items().chain(waived_packages) {
+        reader.read(pattern, PackagePattern::parse);
+    }
     for kind in root.get("kind").items() {
         let kind = reader.kind(kind, &policy.kinds);
         policy.kinds.extend(kind.map(Arc::new));

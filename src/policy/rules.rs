@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use chrono::TimeDelta;
 
-use crate::facts::package_pattern::PackagePattern;
+use crate::facts::licenses::LicenseList;
+use crate::facts::package_pattern::{PackagePattern, PackagePatterns};
 use crate::json::Node;
 use crate::model::items::Rating;
 use crate::model::{Check, Status};
-use crate::util::pattern::Pattern;
 use crate::util::time;
 
 /// One limit of one policy file.
@@ -63,15 +63,15 @@ pub enum Limit {
 
     AllowLicenses(Arc<LicenseLists>),
     DenyLicenses(Arc<LicenseLists>),
-    Deny(Vec<PackagePattern>),
+    Deny(Arc<PackagePatterns>),
     MaxNewComponents(u64),
 }
 
 /// The two lists of one file, each of which bears on what the other means.
 #[derive(Debug)]
 pub struct LicenseLists {
-    pub allowed: Option<Vec<Pattern>>,
-    pub denied: Vec<Pattern>,
+    pub allowed: Option<LicenseList>,
+    pub denied: LicenseList,
 }
 
 /// Is given a key's value, and the whole file. A value of the wrong type gives no limit, since the schema has rejected
@@ -98,7 +98,7 @@ pub(super) const ROWS: &[(&str, Need, Read)] = &[
     ("coverage.max-drop", Need::Baseline, |value, _| one(value.float(), Limit::MaxDrop)),
     ("components.allow-licenses", Need::Reports, |_, file| one(Some(license_lists(file)), Limit::AllowLicenses)),
     ("components.deny-licenses", Need::Reports, |_, file| one(Some(license_lists(file)), Limit::DenyLicenses)),
-    ("components.deny", Need::Reports, |value, _| one(patterns(value, PackagePattern::new), Limit::Deny)),
+    ("components.deny", Need::Reports, |value, _| one(packages(value), Limit::Deny)),
     ("components.max-new", Need::Baseline, |value, _| one(whole(value), Limit::MaxNewComponents)),
 ];
 
@@ -152,7 +152,11 @@ fn by_rating(limits: Node<'_>, limit: fn(Rating, u64) -> Limit) -> Result<Vec<Li
         .collect())
 }
 
+fn packages(list: Node<'_>) -> Option<Arc<PackagePatterns>> {
+    patterns(list, PackagePattern::new).map(|patterns| PackagePatterns::new(patterns).into())
+}
+
 fn license_lists(file: Node<'_>) -> Arc<LicenseLists> {
-    let list = |key| patterns(file.get("components").get(key), Pattern::new);
+    let list = |key| patterns(file.get("components").get(key), str::to_owned).map(LicenseList::new);
     LicenseLists { allowed: list("allow-licenses"), denied: list("deny-licenses").unwrap_or_default() }.into()
 }

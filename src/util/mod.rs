@@ -6,6 +6,7 @@ pub mod limits;
 pub mod memory;
 pub mod parallel;
 pub mod pattern;
+pub mod pattern_index;
 pub mod progress;
 pub mod text;
 pub mod time;

@@ -315,7 +315,7 @@ fn licences_are_expressions() {
         (classpath, false, true, false),
         ("LicenseRef-ours", false, false, true),
         ("MIT AND (", false, false, true),
-        ("[The MIT License]", true, false, true),
+        ("[The MIT License]", true, false, false),
         ("[AGPLv3 or later]", false, true, false),
         ("", false, false, true),
     ] {
@@ -332,10 +332,10 @@ fn licences_are_expressions() {
         .check("r", &both)
         .codes(&["policy-components"]);
 
-    // One package in two reports has the licences of both, and its texts count only if it has no id.
+    // One package in two reports has the licences of both.
     let policy = format!("[components]\n{allow}");
     scratch.write("r/bom.json", sbom(&[("a@1", "MIT")]));
-    scratch.write("r/more.json", sbom(&[("a@1", "[see the file]")])).check("r", &policy).codes(&[]);
+    scratch.write("r/more.json", sbom(&[("a@1", "[see the file]")])).check("r", &policy).codes(&["policy-components"]);
     scratch.write("r/more.json", sbom(&[("a@1", "ISC")])).check("r", &policy).codes(&["policy-components"]);
 }
 

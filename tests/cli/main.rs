@@ -36,6 +36,7 @@ mod openpgp;
 mod orcy;
 mod ordinary;
 mod outputs;
+mod packages;
 mod policies;
 mod policy;
 mod properties;

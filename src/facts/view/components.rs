@@ -38,7 +38,7 @@ pub fn component(component: &Component) -> Value {
         "name": identifier(&component.name),
         "version": component.version.as_deref().map(identifier),
         "purl": component.purl.as_deref().map(identifier),
-        "licenses": component.licenses.iter().map(|license| identifier(licenses::written(license))).collect::<Value>(),
+        "licenses": component.licenses.iter().map(|license| identifier(&license.text)).collect::<Value>(),
     });
     let hashes = component.hashes.iter().map(|(algorithm, hex)| (identifier(algorithm), identifier(hex)));
     with_known(

@@ -84,13 +84,12 @@ fn root(document: Node<'_>) -> Listed<'_> {
 }
 
 fn component(node: Node<'_>) -> Listed<'_> {
-    let (listed, mut licenses) = (node.get("licenses"), Licenses::default());
-    for choice in listed.items() {
-        add_license(choice, &mut licenses);
-    }
-    // A licence in a shape that the schema does not allow must still reach a list of denied ones.
-    if !listed.is_array() {
-        add_license(listed, &mut licenses);
+    let mut licenses = Licenses::default();
+    for listed in [node.get("licenses"), node.at("evidence.licenses")] {
+        // A licence in a shape that the schema does not allow must still reach a list of denied ones.
+        for choice in listed.items().chain((!listed.is_array()).then_some(listed)) {
+            add_license(choice, &mut licenses);
+        }
     }
     let mut parties = [node.get("supplier"), node.get("manufacturer")].into_iter().chain(node.get("authors").items());
     let hash = |hash: Node<'_>| package::hash(hash.get("alg").str(), hash.get("content").str());

@@ -121,7 +121,13 @@ fn read_component<'a>(xml: &mut Xml<'a>, nested: &mut Packages<'a>) -> Result<Op
     while next_start(xml, depth)? {
         is_empty = false;
         let source = Source::of(xml.attribute("acknowledgement").as_deref());
-        match xml.open_elements().get(depth..).unwrap_or_default() {
+        let mut path = xml.open_elements().get(depth..).unwrap_or_default();
+        if let ["evidence", rest @ ..] = path
+            && rest.first() == Some(&"licenses")
+        {
+            path = rest;
+        }
+        match path {
             ["group"] => group = Some(xml.element_text()?),
             ["name"] => component.name = xml.element_text()?,
             ["version"] => component.version = read_value(xml)?,

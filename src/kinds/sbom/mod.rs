@@ -7,6 +7,7 @@ mod cyclonedx_json;
 mod cyclonedx_xml;
 mod links;
 mod package;
+mod references;
 mod roots;
 mod spdx2;
 mod spdx2_json;

@@ -1,6 +1,6 @@
-//! Turns what any dialect says about a package into a `Component`.
+//! Reads the values that every dialect has for a package.
 
-use crate::model::items::{Component, License};
+use crate::model::items::License;
 
 /// A value, unless it is one of the words with which SPDX says that there is none. Converters carry those words over
 /// into CycloneDX.
@@ -41,18 +41,26 @@ pub fn scoped_name(group: Option<&str>, name: &str) -> String {
 }
 
 pub fn expression(text: &str) -> Option<License> {
-    stated(text).map(|text| License::Expression(text.to_owned()))
+    stated(text).map(License::expression)
 }
 
 /// Many tools put an id or an expression where the name of a licence belongs.
 pub fn named_license(name: &str) -> Option<License> {
-    let name = stated(name)?;
+    let name = stated(name).filter(|name| !names_no_license(name))?;
     let is_reference = name.starts_with("LicenseRef-") && !name.contains(' ');
     if is_reference || spdx::license_id(name).is_some() || is_expression(name) {
         expression(name)
     } else {
-        Some(License::Text(name.to_owned()))
+        Some(License::name(name))
     }
+}
+
+/// CycloneDX's own tools list each licence file of a package as a licence, under the name of the file. And two of
+/// PyPI's classifiers are only headings.
+fn names_no_license(name: &str) -> bool {
+    let file = name.strip_prefix("file: ").or_else(|| name.strip_prefix("declared license file: "));
+    file.is_some_and(|file| !file.contains(char::is_whitespace))
+        || matches!(name, "License :: OSI Approved" | "License :: DFSG approved")
 }
 
 fn is_expression(name: &str) -> bool {

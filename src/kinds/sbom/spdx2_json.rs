@@ -2,6 +2,7 @@
 
 use super::links::{Links, Listed};
 use super::package::{self, Licenses, Source, owned};
+use super::references::References;
 use super::roots::remove_roots;
 use super::spdx2::{self, Relationships};
 use super::{nested_objects, parse_time};
@@ -27,6 +28,7 @@ pub fn read(document: Node<'_>, context: &Context<'_>) -> Result<ParsedReport, I
     if let Some(links) = links {
         bom.info = info(document);
         links.fill(&mut bom, packages.into_iter().map(component).collect(), root.map(component), &described);
+        references(document).resolve(&mut bom);
     }
     let created = document.at("creationInfo.created").str().and_then(parse_time);
     Ok(super::report(bom, created, || document.place()))
@@ -58,6 +60,16 @@ fn info(document: Node<'_>) -> BomInfo {
         spdx2::add_phases(&mut info, line);
     }
     info
+}
+
+fn references(document: Node<'_>) -> References {
+    let mut references = References::default();
+    for license in document.get("hasExtractedLicensingInfos").items() {
+        if let Some(id) = license.get("licenseId").str() {
+            references.add(id, license.get("name").str(), license.get("extractedText").str());
+        }
+    }
+    references
 }
 
 /// A root may also be a file.

@@ -3,6 +3,7 @@
 use super::links::{Links, Listed};
 use super::package::{self, Licenses, Source, owned};
 use super::parse_time;
+use super::references::References;
 use super::roots::remove_roots;
 use super::spdx2::{self, Relationships};
 use crate::kinds::dialect::{Dialect, Head, Syntax, Text};
@@ -96,6 +97,14 @@ struct Package<'a> {
     licenses: Licenses,
 }
 
+/// The definition of a `LicenseRef-`.
+struct OwnLicense<'a> {
+    id: &'a str,
+    name: Option<&'a str>,
+    /// Absent if it has several lines.
+    text: Option<&'a str>,
+}
+
 /// `SPDXID` belongs to whatever began last.
 #[derive(Clone, Copy, Default)]
 enum Section<'a> {
@@ -118,6 +127,7 @@ struct Document<'a> {
     /// The name and the id of each.
     files: Vec<(&'a str, &'a str)>,
     relationships: Relationships<'a>,
+    own_licenses: Vec<OwnLicense<'a>>,
 }
 
 fn read(text: Text<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
@@ -127,7 +137,14 @@ fn read(text: Text<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
     each_tag(text, |line, tag, value| document.add(line, tag, value).map_err(|message| (line, message)))
         .map_err(|(line, message)| text.invalid(line, message))?;
     let info = context.keeps_items.then(|| document.info());
-    let Document { mut packages, files, relationships: Relationships { described, links, .. }, created, .. } = document;
+    let Document {
+        mut packages,
+        files,
+        relationships: Relationships { described, links, .. },
+        own_licenses,
+        created,
+        ..
+    } = document;
     if let Some(package) = packages.iter().find(|package| package.id.is_none()) {
         return Err(text.invalid(package.line, "expected the package to have an `SPDXID`: the file may be cut short"));
     }
@@ -145,6 +162,11 @@ fn read(text: Text<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
             root.map(Package::listed),
             &described,
         );
+        let mut references = References::default();
+        for OwnLicense { id, name, text } in own_licenses {
+            references.add(id, name, text);
+        }
+        references.resolve(&mut bom);
     }
     Ok(Inspection::of_report(super::report(bom, created, || Place::file(text.path))))
 }
@@ -175,6 +197,15 @@ impl<'a> Document<'a> {
             ("DocumentNamespace", _) => self.namespace = Some(value),
             ("Creator", _) => self.creators.push(value),
             ("CreatorComment", _) => self.comment.push(value),
+            ("LicenseID", _) => self.own_licenses.push(OwnLicense { id: value, name: None, text: None }),
+            ("LicenseName" | "ExtractedText" | CONTINUED, _) => match (tag, self.own_licenses.last_mut()) {
+                ("LicenseName", Some(license)) => license.name = Some(value),
+                ("ExtractedText", Some(license)) => license.text = Some(value),
+                (_, Some(license)) if self.last_tag == "ExtractedText" && !value.trim().is_empty() => {
+                    license.text = None
+                }
+                _ => {}
+            },
             ("Created", _) => self.created = parse_time(value),
             ("PackageName", _) => {
                 self.section = Section::Package;

@@ -52,12 +52,35 @@ pub struct Component {
     pub depends_on: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum License {
-    /// An SPDX id or expression.
-    Expression(String),
-    /// A name that is not an id, as it is written.
-    Text(String),
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct License {
+    /// Whether the report gives it as a name, and not as an SPDX id or expression.
+    pub is_name: bool,
+    /// As it is written.
+    pub text: String,
+    /// Each `LicenseRef-` in it that the report defines, in small letters and sorted, with its name.
+    pub references: Vec<(String, Arc<str>)>,
+}
+
+impl License {
+    pub fn expression(text: &str) -> Self {
+        Self { is_name: false, text: text.to_owned(), references: Vec::new() }
+    }
+
+    pub fn name(text: &str) -> Self {
+        Self { is_name: true, ..Self::expression(text) }
+    }
+
+    /// Whether a character ends an id.
+    pub fn is_separator(c: char) -> bool {
+        c.is_whitespace() || "(),;/|&".contains(c)
+    }
+
+    pub fn name_behind(&self, reference: &str) -> Option<&str> {
+        let reference = reference.to_lowercase();
+        let at = self.references.binary_search_by(|(id, _)| id.cmp(&reference)).ok()?;
+        self.references.get(at).map(|(_, name)| &**name)
+    }
 }
 
 impl Bom {
@@ -76,10 +99,11 @@ impl Bom {
 impl Component {
     pub(super) fn held_bytes(&self) -> usize {
         let Self { name, version, purl, licenses, supplier, hashes, cpe, is_dev: _, depends_on: _ } = self;
-        let licenses = licenses.iter().map(|(License::Expression(text) | License::Text(text))| text);
+        let references = licenses.iter().flat_map(|license| &license.references).flat_map(|(id, name)| [&**id, name]);
+        let licenses = licenses.iter().map(|license| &license.text);
         let hashes = hashes.iter().flat_map(|(algorithm, hex)| [algorithm, hex]);
         let texts = licenses.chain(hashes).chain([name]).chain(version).chain(purl).chain(cpe);
-        bytes(texts.map(String::as_str).chain(supplier.as_deref()))
+        bytes(texts.map(String::as_str).chain(references).chain(supplier.as_deref()))
     }
 }
 

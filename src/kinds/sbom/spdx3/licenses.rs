@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use super::graph::{Graph, id_of, type_of, values};
 use crate::json::Node;
 use crate::kinds::sbom::package::{self, Licenses, Source};
+use crate::kinds::sbom::references::References;
 use crate::model::items::License;
+use crate::util::text;
 
 /// Licences refer to each other, so a few elements can stand for an expression of any length, which every package
 /// may then name. The work for one document is therefore bounded, in bytes that are read or written.
@@ -46,6 +48,26 @@ impl<'a> LicenseReader<'a> {
         Self { elements: graph.others_by_id(), targets, budget, is_complete: true }
     }
 
+    /// An id stands at the end of a licence's URI, or an expression maps it to that URI.
+    pub fn references(&self, graph: &Graph<'a>) -> References {
+        let mut references = References::default();
+        let mut add = |id, license: Node<'_>| {
+            references.add(id, license.get("name").str(), license.get("simplelicensing_licenseText").str());
+        };
+        for element in &graph.others {
+            if let Some(id) = short_id(*element).filter(|_| is_own_license(*element)) {
+                add(id, *element);
+            }
+            for entry in values(element.get("simplelicensing_customIdToUri")) {
+                let license = entry.get("value").str().and_then(|uri| self.elements.get(uri));
+                if let (Some(id), Some(license)) = (entry.get("key").str(), license) {
+                    add(id, *license);
+                }
+            }
+        }
+        references
+    }
+
     pub fn licenses_of(&mut self, package: Node<'a>) -> Licenses {
         let mut licenses = Licenses::default();
         let Some(id) = id_of(package) else { return licenses };
@@ -65,9 +87,7 @@ impl<'a> LicenseReader<'a> {
 
     fn license(&mut self, reference: Node<'a>) -> Result<Option<License>, TooLarge> {
         let (element, mut expression) = (self.resolve(reference)?, String::new());
-        let is_text =
-            matches!(type_of(element), "simplelicensing_SimpleLicensingText" | "expandedlicensing_CustomLicense");
-        if is_text
+        if is_own_license(element)
             && short_id(element).is_none()
             && let Some(name) = element.get("name").str()
         {
@@ -109,6 +129,14 @@ impl<'a> LicenseReader<'a> {
                 out.push_str(" WITH ");
                 self.write_part(element.get("expandedlicensing_subjectAddition"), depth, out)?;
             }
+            _ if is_own_license(element)
+                && short_id(element).is_none()
+                && let Some(name) = element.get("name").str() =>
+            {
+                // Inside an expression a name must become an id, in which a deny list still finds it.
+                self.spend(name.len())?;
+                out.extend(["LicenseRef-", &text::ascii_slug(name)]);
+            }
             _ => {
                 let id = short_id(element).unwrap_or(UNKNOWN);
                 self.spend(id.len())?;
@@ -141,6 +169,10 @@ impl<'a> LicenseReader<'a> {
         self.budget = self.budget.saturating_sub(cost);
         if self.budget == 0 { Err(TooLarge) } else { Ok(()) }
     }
+}
+
+fn is_own_license(element: Node<'_>) -> bool {
+    matches!(type_of(element), "simplelicensing_SimpleLicensingText" | "expandedlicensing_CustomLicense")
 }
 
 /// What an expression calls a licence, if the end of its URI tells.

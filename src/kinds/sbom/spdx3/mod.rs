@@ -46,6 +46,7 @@ pub fn read(document: Node<'_>, context: &Context<'_>) -> Result<ParsedReport, I
         let root = root.map(|node| component(node, &mut agents, &mut licenses));
         bom.info = info(&graph, creation, &agents);
         links(&graph).fill(&mut bom, packages, root, &described);
+        licenses.references(&graph).resolve(&mut bom);
     }
     let created = creation.and_then(|creation| creation.get("created").str()).and_then(parse_time);
     let mut report = super::report(bom, created, || document.place());
