@@ -12,6 +12,15 @@ mod golangci_lint;
 pub(super) mod linter;
 mod ruff;
 mod semgrep;
+pub mod advisories;
+mod cargo_audit;
+mod gitlab_security;
+mod grype;
+mod npm_advisories;
+mod npm_audit;
+mod osv_scanner;
+mod pip_audit;
+mod trivy;
 
 pub use self::collector::{Collector, Found, Level, MAX_ALIASES, Package};
 use super::{EvidenceKind, Reader};
@@ -22,7 +31,14 @@ pub const KIND: EvidenceKind = EvidenceKind {
     since: BundleVersion::V1_4,
     reader: Reader::Dialects(&[
         // Findings about packages.
-
+        trivy::DIALECT,
+        grype::DIALECT,
+        osv_scanner::DIALECT,
+        npm_audit::DIALECT,
+        npm_advisories::DIALECT,
+        pip_audit::DIALECT,
+        cargo_audit::DIALECT,
+        gitlab_security::DIALECT,
         // Findings about code.
         eslint::DIALECT,
         ruff::DIALECT,
