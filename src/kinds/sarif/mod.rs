@@ -2,6 +2,7 @@
 
 mod locations;
 mod notifications;
+mod packages;
 mod rules;
 
 use self::locations::Locations;
@@ -69,6 +70,7 @@ fn read_run(run: Node<'_>, scan: &mut Collector) -> Result<(), Invalid> {
     scan.start_run(run.at("tool.driver.name").str().unwrap_or_default(), category);
     // Gitleaks rates nothing, and all that it finds is a leaked secret.
     let finds_secrets = run.at("tool.driver.name").str().is_some_and(|name| name.eq_ignore_ascii_case("gitleaks"));
+    packages::add_targets(run, scan);
     // 3.27.24: an absent result was in the baseline, and is gone.
     for result in results.filter(|result| !result.get("baselineState").is("absent")) {
         let rule = rules.rule_of(result);
@@ -83,6 +85,7 @@ fn read_run(run: Node<'_>, scan: &mut Collector) -> Result<(), Invalid> {
             "warning" => Level::Warning,
             _ => Level::Note,
         };
+        let decoded = packages::Decoded::new();
         scan.add_with_level(rating, level, is_suppressed(result), || {
             let ((path, region), message) = (locations.of_result(result), result.get("message"));
             let parts = [message.get("text"), message.get("id")].into_iter().chain(message.get("arguments").items());
@@ -98,6 +101,7 @@ fn read_run(run: Node<'_>, scan: &mut Collector) -> Result<(), Invalid> {
                 description: rule.and_then(description),
                 help_uri: rule.and_then(|rule| rule.get("helpUri").str()),
                 aliases: aliases.filter_map(Node::str).take(MAX_ALIASES).collect(),
+                package: packages::of_result(run, result, rule, &decoded),
                 ..Found::default()
             }
         });
