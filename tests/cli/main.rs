@@ -37,6 +37,7 @@ mod orcy;
 mod ordinary;
 mod outputs;
 mod packages;
+mod package_scans;
 mod policies;
 mod policy;
 mod properties;
