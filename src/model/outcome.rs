@@ -96,7 +96,9 @@ impl Outcome {
     /// The entries that need attention come first, so that a list which is cut still shows them.
     pub fn entries_by_urgency(&self) -> Vec<&Entry> {
         let mut entries: Vec<_> = self.entries.iter().collect();
-        entries.sort_by_key(|entry| (entry.codes.is_empty(), entry.status.rank(), entry.counts.is_empty()));
+        // A plain file keeps its place when a later version learns to read it as a report.
+        let is_plain = |entry: &Entry| entry.counts.is_empty() || entry.kind == "file";
+        entries.sort_by_key(|entry| (entry.codes.is_empty(), entry.status.rank(), is_plain(entry)));
         entries
     }
 
