@@ -99,7 +99,9 @@ pub fn seeds(parser: &str) -> Vec<Vec<u8>> {
         "coverage" => {
             concat!(include_str!("../tests/cli/coverage_reports.rs"), include_str!("../tests/cli/runners.rs"))
         }
-        "findings" => concat!(include_str!("../tests/cli/linter_reports.rs"), include_str!("../tests/cli/package_scans.rs")),
+        "findings" => {
+            concat!(include_str!("../tests/cli/linter_reports.rs"), include_str!("../tests/cli/package_scans.rs"))
+        }
         "sbom" | "vex" => {
             concat!(include_str!("../tests/cli/sbom_reports.rs"), include_str!("../tests/cli/sbom_items.rs"))
         }

@@ -1,25 +1,25 @@
 //! `findings`: the scanners' own formats. A new one is a file that says where its fields lie, and a line in [`KIND`].
 
+pub mod advisories;
 mod bandit;
 mod cargo;
+mod cargo_audit;
 mod checkstyle;
 mod code_quality;
 mod collector;
 mod empty_list;
 mod eslint;
+mod gitlab_security;
 mod gitleaks;
 mod golangci_lint;
-pub(super) mod linter;
-mod ruff;
-mod semgrep;
-pub mod advisories;
-mod cargo_audit;
-mod gitlab_security;
 mod grype;
+pub(super) mod linter;
 mod npm_advisories;
 mod npm_audit;
 mod osv_scanner;
 mod pip_audit;
+mod ruff;
+mod semgrep;
 mod trivy;
 
 pub use self::collector::{Collector, Found, Level, MAX_ALIASES, Package};
