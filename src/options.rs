@@ -16,6 +16,7 @@ use crate::source::host::LoadedFile;
 use crate::trust::TrustPolicy;
 use crate::util::digest::Digest;
 use crate::util::limits;
+use crate::util::pattern::Pattern;
 use crate::util::time::{self, Time};
 
 /// What a command wants a verdict for.
@@ -59,6 +60,7 @@ pub struct Reading {
     pub replay: Option<bool>,
     pub scan_secrets: bool,
     pub ignore_missing: bool,
+    pub ignore: Vec<Pattern>,
     pub since: Option<String>,
     pub elizaos: elizaos::Demands,
 }
@@ -128,13 +130,18 @@ impl<'a> Options<'a> {
         job == Job::Check || self.baseline.is_some() || self.policy.needs_items()
     }
 
+    fn ignore(&self) -> Vec<&Pattern> {
+        self.read.ignore.iter().chain(&self.policy.ignore).collect()
+    }
+
     pub fn gatherer(&self, job: Job, reader: Reader, keeps_items: bool) -> Gatherer<'_> {
-        let Reading { kind, replay, scan_secrets, ignore_missing, since, elizaos } = &self.read;
+        let Reading { kind, replay, scan_secrets, ignore_missing, ignore: _, since, elizaos } = &self.read;
         let needs = Needs {
             scan: if job == Job::Export { Some(ScanMode::Export) } else { scan_secrets.then_some(ScanMode::On) },
             sha256: self.shown.sha256 || self.baseline.is_some() || self.policy.has_gates() || job == Job::Export,
             items: keeps_items,
             listed_reports: self.policy.has_gates(),
+            unknown: matches!(job, Job::Check | Job::Draft),
         };
         Gatherer {
             now: self.now,
@@ -144,6 +151,7 @@ impl<'a> Options<'a> {
             custom_kinds: &self.policy.kinds,
             replay: *replay,
             ignore_missing: *ignore_missing,
+            ignore: self.ignore(),
             is_neighbour: false,
             trust: self.trust.clone(),
             allow_unsigned: self.allows_unsigned(job),
@@ -161,7 +169,8 @@ impl<'a> Options<'a> {
     pub fn gatherer_of_input(&self, job: Job, trust: Arc<TrustPolicy>) -> Gatherer<'_> {
         let listed_reports = self.policy.has_gates() || job != Job::Compare;
         Gatherer {
-            needs: Needs { scan: Some(ScanMode::Off), sha256: true, items: true, listed_reports },
+            needs: Needs { scan: Some(ScanMode::Off), sha256: true, items: true, listed_reports, unknown: false },
+            ignore: self.ignore(),
             kind: self.read.kind.as_deref(),
             custom_kinds: &self.policy.kinds,
             replay: self.read.replay,
@@ -175,7 +184,7 @@ impl<'a> Options<'a> {
     /// whether it is a check.
     pub fn requested(&self, job: Job) -> Vec<Check> {
         let Settings {
-            read: Reading { kind: _, replay, scan_secrets, ignore_missing: _, since, elizaos },
+            read: Reading { kind: _, replay, scan_secrets, ignore_missing: _, ignore: _, since, elizaos },
             trust,
             expect: Expectations { project, version, tag, commit, max_age },
             policy,
@@ -225,7 +234,7 @@ impl<'a> Options<'a> {
         let Settings {
             now,
             is_now_given,
-            read: Reading { kind, replay, scan_secrets, ignore_missing, since, elizaos },
+            read: Reading { kind, replay, scan_secrets, ignore_missing, ignore, since, elizaos },
             trust,
             allow_unsigned,
             expect: Expectations { project, version, tag, commit, max_age },
@@ -246,6 +255,7 @@ impl<'a> Options<'a> {
             "now": is_now_given.then(|| time::format(*now)),
             "read": [kind, since, required_tier],
             "flags": [replay, scan_secrets, strict, allow_unsigned, ignore_missing, is_first_release],
+            "ignore": ignore.iter().map(Pattern::as_str).collect::<BTreeSet<_>>(),
             "trust": trust.terms(),
             "signatures": self.signatures.iter().map(content).collect::<Vec<_>>(),
             "policy": [policy.digest(), policy.kinds.iter().map(|kind| kind.schema_sha256.hex()).collect::<BTreeSet<_>>()],
@@ -262,11 +272,13 @@ impl<'a> Options<'a> {
     fn applied_policy(&self, job: Job) -> Option<Digest> {
         let digest = self.policy.digest()?;
         let adds_signers = !self.policy.trust.entries.is_empty() && self.trust.widens(&self.policy.trust);
+        let ignored: BTreeSet<_> = self.read.ignore.iter().map(Pattern::as_str).collect();
         let relaxing = [
             ("no-baseline", self.policy.rules.iter().any(|rule| self.skips(rule)).into()),
             ("accept", json!((!self.excuses.accept.is_empty()).then(|| BTreeSet::from_iter(&self.excuses.accept)))),
             ("allow-unsigned", (self.allow_unsigned && self.allows_unsigned(job)).into()),
             ("ignore-missing", self.read.ignore_missing.into()),
+            ("ignore", json!((!ignored.is_empty()).then_some(&ignored))),
             ("no-replay", (self.read.replay == Some(false)).into()),
             ("kind", json!(self.read.kind)),
             ("name", json!(self.published_name)),

@@ -151,6 +151,13 @@ impl Verifier {
         self
     }
 
+    /// Says that the loose files at this path from the checked folder are no evidence. `*` stands for any text. They are
+    /// still scanned for secrets, and no manifest or entry of one is ever ignored.
+    pub fn ignore(mut self, pattern: &str) -> Self {
+        self.settings.read.ignore.push(crate::util::pattern::Pattern::of_path(pattern));
+        self
+    }
+
     /// Lets the entry with this id be failed or blocked.
     pub fn accept(mut self, id: &str) -> Self {
         self.settings.excuses.accept.push(id.to_owned());

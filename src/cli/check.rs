@@ -27,6 +27,9 @@ pub struct Check {
     /// Let this report, by its path or its id in a bundle, have failed or be unfinished
     #[arg(long, value_name = "ID")]
     accept: Vec<String>,
+    /// Loose files that are no evidence, by their path from the checked folder; * stands for any text
+    #[arg(long, value_name = "PATTERN")]
+    ignore: Vec<String>,
     /// Let warnings fail
     #[arg(long)]
     strict: bool,
@@ -44,6 +47,9 @@ pub struct Facts {
     /// A report, a folder or an archive of reports, or a bundle
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Loose files that are no evidence, by their path from the checked folder; * stands for any text
+    #[arg(long, value_name = "PATTERN")]
+    ignore: Vec<String>,
     /// Print JSON, as it always does
     #[arg(long, hide = true)]
     json: bool,
@@ -53,17 +59,18 @@ pub struct Facts {
 
 impl Check {
     pub fn run(self) -> Result<Exit, CliError> {
-        let Self { paths, baseline_args, repo, accept, strict, scan_secrets, trust_args, output_args } = self;
+        let Self { paths, baseline_args, repo, accept, ignore, strict, scan_secrets, trust_args, output_args } = self;
         let verifier = trust_args.verifier()?.strict(strict).scan_secrets(scan_secrets);
         let verifier = accept.iter().map(String::as_str).fold(verifier, Verifier::accept);
+        let verifier = ignore.iter().map(String::as_str).fold(verifier, Verifier::ignore);
         output_args.print_report(baseline_args.add_to(verifier, repo.as_deref()), |verifier| verifier.check(&paths))
     }
 }
 
 impl Facts {
     pub fn run(self) -> Result<Exit, CliError> {
-        let Self { paths, json: _, trust_args } = self;
-        let verifier = trust_args.verifier()?;
+        let Self { paths, ignore, json: _, trust_args } = self;
+        let verifier = ignore.iter().map(String::as_str).fold(trust_args.verifier()?, Verifier::ignore);
         let locations: Vec<_> = paths.iter().map(|path| Location::on_disk(path)).collect();
         let (facts, verdict) = facts::facts(&locations, verifier.options());
         let exit = Exit::of(verdict.ok()).after(Stream::Out.write(|out| render::json::pretty(out, &facts)))?;

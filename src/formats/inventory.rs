@@ -9,7 +9,7 @@ use crate::facts::entries::Regression;
 use crate::json::Node;
 use crate::kinds::attestation::subjects::EntryNames;
 use crate::model::{ContentStatus, Entry, FileDigest, Finding, FindingList, ReleaseInfo, Status};
-use crate::read::{ExpectedFile, FileResult, FileRole};
+use crate::read::{ExpectedFile, FileResult};
 
 /// What a manifest lists.
 pub struct Inventory<'a> {
@@ -139,7 +139,7 @@ pub struct ReadFiles<'a> {
 
 impl<'a> ReadFiles<'a> {
     pub fn entries(&self) -> impl Iterator<Item = (&'a ExpectedFile<'a>, &'a FileResult)> {
-        self.files.iter().zip(self.results).filter(|(file, _)| file.role != FileRole::Control)
+        self.files.iter().zip(self.results).filter(|(file, _)| file.is_entry())
     }
 
     /// The report's rows for entries that are plain files. Such a file passes if nothing is wrong with it.

@@ -71,6 +71,11 @@ pub trait Format: Sync {
         Rank::OwnsFolder
     }
 
+    /// Whether it only gives digests, and does not say what its files are.
+    fn is_only_a_list(&self) -> bool {
+        false
+    }
+
     /// Whether the file belongs to this format although it cannot be verified, as a signature whose manifest is gone.
     fn leftover(&self, _file: &Candidate<'_>) -> Option<Leftover> {
         None
@@ -157,6 +162,8 @@ pub struct Options<'a> {
     pub is_neighbour: bool,
     /// The files and folders that are no part of loose reports.
     pub left_out: &'a BTreeSet<String>,
+    /// The loose files that are only to be scanned for secrets.
+    pub ignored: &'a BTreeSet<String>,
     pub has_trusted_keys: bool,
     pub max_age: Option<TimeDelta>,
     pub elizaos: &'a elizaos::Demands,

@@ -2,11 +2,11 @@
 //! It is not among the formats that `verify` detects, since nothing here is pinned.
 
 use super::{Candidate, CrossCheck, Format, Inventory, Labels, Loaded, Options, ReadFiles, Signed};
-use crate::kinds;
+use crate::kinds::{self, unknown};
 use crate::model::items::first_few;
 use crate::model::{Code, Finding, Ledger, Severity, quote};
-use crate::read::{ExpectedFile, Loader, Origin, paths};
-use crate::source::{SafePath, folders_above};
+use crate::read::{ExpectedFile, FileRole, Loader, Origin, paths};
+use crate::source::{Kind, SafePath, folders_above};
 use crate::util::text::count;
 
 pub const NAME: &str = "reports";
@@ -33,7 +33,8 @@ impl Format for Reports {
     /// `path` is one file, or the root for everything beneath it.
     fn load<'a>(&self, loader: &mut Loader<'_>, path: &SafePath, options: Options<'a>) -> Option<Box<dyn Loaded + 'a>> {
         let files = if path.is_root() { files_beneath(loader, options)? } else { vec![path.clone()] };
-        Some(Box::new(LoadedReports { files }))
+        let (ignored, files) = files.into_iter().partition(|path| options.ignored.contains(path.as_str()));
+        Some(Box::new(LoadedReports { files, ignored }))
     }
 }
 
@@ -41,7 +42,10 @@ fn files_beneath(loader: &mut Loader<'_>, options: Options<'_>) -> Option<Vec<Sa
     let found = loader.root().walk_except(&[".git"]).map_err(|error| paths::MANIFEST.refuse(".", &error).into());
     let mut files = Vec::new();
     for item in loader.ok(found)? {
-        if !folders_above(&item.path).chain([&*item.path]).any(|path| options.left_out.contains(path)) {
+        let is_ignored_link = item.kind == Kind::Symlink && options.ignored.contains(&item.path);
+        if !is_ignored_link
+            && !folders_above(&item.path).chain([&*item.path]).any(|path| options.left_out.contains(path))
+        {
             files.extend(loader.ok(paths::listable(item)).flatten());
         }
     }
@@ -51,11 +55,9 @@ fn files_beneath(loader: &mut Loader<'_>, options: Options<'_>) -> Option<Vec<Sa
 /// A tool that was killed often leaves an empty file. If its name does not say that it is a report, it only warns,
 /// since it may be the file that this very command's output goes to.
 fn left_empty(path: &SafePath) -> Option<Finding> {
-    const WORDS: &[&str] = &["test", "unit", "ctrf", "cover", "bom", "cdx", "cyclonedx", "spdx", "vex", "intoto"];
     let name = path.name().to_ascii_lowercase();
-    let is_report = WORDS.iter().any(|word| name.contains(word));
-    let is_structured = [".xml", ".json", ".jsonl", ".spdx"].iter().any(|ending| name.ends_with(ending));
-    (is_structured || (name.starts_with("cover") && name.ends_with(".out"))).then(|| {
+    let is_report = unknown::is_named_like_a_report(&name.replace("result", ""));
+    unknown::has_report_ending(&name).then(|| {
         let finding = Finding::new(Code::NoReports, "the file is empty: the tool that writes it may have crashed");
         finding.in_file(path.as_str()).severity(if is_report { Severity::Error } else { Severity::Warning })
     })
@@ -63,16 +65,19 @@ fn left_empty(path: &SafePath) -> Option<Finding> {
 
 struct LoadedReports {
     files: Vec<SafePath>,
+    ignored: Vec<SafePath>,
 }
 
 impl Loaded for LoadedReports {
     fn inventory(&self) -> Inventory<'_> {
-        let files = self.files.iter().map(|path| ExpectedFile::new(path.clone(), [], Origin::Found));
+        let found = |path: &SafePath| ExpectedFile::new(path.clone(), [], Origin::Found);
+        let ignored = self.ignored.iter().map(|path| ExpectedFile { role: FileRole::Ignored, ..found(path) });
+        let files = self.files.iter().map(found).chain(ignored);
         Inventory { labels: Labels::ByContent, signed: Signed::NoManifest, ..Inventory::of(files.collect(), "file") }
     }
 
     fn cross_check(&self, read: &ReadFiles<'_>, ledger: &mut Ledger) -> CrossCheck {
-        let mut checked = CrossCheck { verified: self.files.len(), ..read.rows_by_content() };
+        let mut checked = CrossCheck { verified: read.files.len(), ..read.rows_by_content() };
         let (mut understood, mut others) = (0, Vec::new());
         for (row, (file, result)) in checked.entries.iter().zip(read.entries()) {
             if result.inspection().is_none_or(|inspection| inspection.status.is_none()) {

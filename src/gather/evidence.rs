@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::facts::entries::Regression;
 use crate::model::items::ReportFile;
-use crate::model::{ContentStatus, Extent, Findings, Ledger, Outcome, Place, ReleaseInfo};
+use crate::model::{ContentStatus, Extent, Findings, Ledger, Outcome, Place, ReleaseInfo, Unknown};
 use crate::source::Target;
 
 #[derive(Default)]
@@ -19,6 +19,8 @@ pub struct Evidence {
     /// One for each manifest and each path of loose reports. Without any there is nothing to judge.
     pub parts: Vec<Part>,
     pub reports: Vec<ReportFile>,
+    /// What may be a report that we do not know, with the path of the file that it is or lies in.
+    pub unknown: Vec<(String, Unknown)>,
     /// Whether the reports have all their items, and not only their totals and the first few that fail.
     pub has_items: bool,
     pub statuses: Vec<ContentStatus>,

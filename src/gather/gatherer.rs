@@ -11,6 +11,7 @@ use crate::source::ReadError;
 use crate::source::git::{History, Repository};
 use crate::source::host::{LoadedFile, SubjectFile};
 use crate::trust::TrustPolicy;
+use crate::util::pattern::Pattern;
 use crate::util::time::Time;
 
 pub struct Gatherer<'a> {
@@ -23,6 +24,8 @@ pub struct Gatherer<'a> {
     /// If it is absent, the format decides whether there is a second pass.
     pub replay: Option<bool>,
     pub ignore_missing: bool,
+    /// The paths of loose files that are no evidence.
+    pub ignore: Vec<&'a Pattern>,
     /// Whether the manifest only lies near what the caller named, and so only has to be intact.
     pub is_neighbour: bool,
 
@@ -49,6 +52,8 @@ pub struct Needs {
     pub items: bool,
     /// The reports among the files of a checksum list or a bag.
     pub listed_reports: bool,
+    /// The files that may be reports in a format that we do not read.
+    pub unknown: bool,
 }
 
 /// A file that is shipped, and that the evidence must be about.
@@ -75,6 +80,7 @@ impl<'a> Gatherer<'a> {
             custom_kinds: &[],
             replay: None,
             ignore_missing: false,
+            ignore: Vec::new(),
             is_neighbour: false,
             trust: Arc::default(),
             allow_unsigned: false,
@@ -114,6 +120,7 @@ impl<'a> Gatherer<'a> {
             repository: self.repository.map(|repository| repository as &dyn History),
             is_neighbour: self.is_neighbour,
             left_out: const { &std::collections::BTreeSet::new() },
+            ignored: const { &std::collections::BTreeSet::new() },
             has_trusted_keys: self.trust.requires_signature(),
             max_age: self.expect.max_age,
             elizaos: self.elizaos,

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::detect::{self, Manifest};
-use super::{Evidence, Gatherer, Location, builder, nested, pass, trust};
+use super::{Evidence, Gatherer, Location, builder, nested, pass, trust, unknown};
 use crate::formats::bundle;
 use crate::formats::bundle::manifest::MANIFEST_NAME;
 use crate::formats::reports::{self, Reports};
 use crate::kinds;
+use crate::model::items::first_few;
 use crate::model::{Clean, Code, Finding, Severity, SignatureCheck, quote};
 use crate::source::{SafePath, Target};
 use crate::util::limits;
@@ -115,9 +116,17 @@ fn with_files_beside(mut bundle: Evidence, target: &Target, gatherer: &Gatherer<
 
 fn without_manifest(target: &Target, gatherer: &Gatherer<'_>) -> Evidence {
     let manifest = Manifest { format: &Reports, path: target.file.clone().unwrap_or_else(SafePath::root) };
+    let target = &Target { ignored: unknown::ignored(target, gatherer), ..target.clone() };
     let mut evidence = pass::first(&manifest, target, gatherer).evidence;
-    if target.file.is_none() {
-        nested::check(&mut evidence, HashSet::new(), target, gatherer);
+    let known = if target.file.is_none() {
+        nested::check(&mut evidence, HashSet::new(), target, gatherer)
+    } else {
+        HashSet::new()
+    };
+    unknown::refuse(&mut evidence, &known, gatherer);
+    if !target.ignored.is_empty() {
+        let names = first_few(target.ignored.iter().map(|path| quote(path)));
+        evidence.ledger.skipped(format!("what is in the ignored files, but for secrets: {names}"));
     }
     evidence
 }
@@ -139,6 +148,10 @@ fn has_report(evidence: &Evidence) -> bool {
 fn lack_of_reports(evidence: &Evidence, path: &Path, has_any_report: bool) -> Option<Finding> {
     let rows = &evidence.outcome.entries;
     if evidence.parts.is_empty() || rows.iter().any(|row| row.bytes.is_none()) || has_report(evidence) {
+        return None;
+    }
+    // A file that is named and has no row is an ignored one.
+    if evidence.names_file && rows.is_empty() && has_any_report && evidence.outcome.manifest_path().is_none() {
         return None;
     }
     let name = quote(&Clean::typed_path(path));

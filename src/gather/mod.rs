@@ -1,6 +1,7 @@
 //! Reads manifests, loose reports, downloads and branches into [`Evidence`]. Gathering knows no rule of the policy, and
 //! gives no verdict.
 
+mod archives;
 pub mod branch;
 mod builder;
 pub mod detect;
@@ -25,6 +26,7 @@ mod signatures;
 mod snapshot;
 mod subjects;
 mod trust;
+pub mod unknown;
 mod unlisted;
 
 use self::detect::Manifest;

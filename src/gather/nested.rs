@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::detect::{self, Manifest};
-use super::{Evidence, Gatherer, neighbours};
+use super::{Evidence, Gatherer, neighbours, pins};
 use crate::formats::{Purpose, Rank};
 use crate::kinds;
 use crate::model::{ContentStatus, Entry, Finding, FindingList};
@@ -17,23 +17,42 @@ struct Nested {
     has_a_file: bool,
 }
 
-/// `pinned` has the files that the target's own manifest lists. All files have been scanned already.
-pub fn check(evidence: &mut Evidence, mut pinned: HashSet<SafePath>, target: &Target, gatherer: &Gatherer<'_>) {
+/// `pinned` has the files that the target's own manifest lists. All files have been scanned already. It gives the files that
+/// are known to be no reports: the manifests, and the plain files of bundles.
+pub fn check(
+    evidence: &mut Evidence,
+    mut pinned: HashSet<SafePath>,
+    target: &Target,
+    gatherer: &Gatherer<'_>,
+) -> HashSet<SafePath> {
     let (mut all, mut labelled, mut amount) = (Vec::new(), HashMap::new(), 0);
-    for (folder, manifest) in manifests_among(&evidence.outcome.entries, target, gatherer) {
+    let rows =
+        evidence.outcome.entries.iter().filter(|row| row.kind == kinds::FILE.name && !target.leaves_out(&row.path));
+    let (files, mut known) = (rows.filter_map(|row| SafePath::found(&row.path).ok()).collect(), HashSet::new());
+    for (folder, manifest) in manifests_among(files, target, gatherer) {
+        known.insert(folder.join(&manifest.path));
+        if manifest.format.rank() == Rank::Document {
+            continue;
+        }
         // Each may pin the same files, so the work stops where its findings could no longer be shown.
         if crate::util::limits::ENTRIES.check(amount).is_err() {
             evidence.findings.push(Finding::too_many("the manifests in the folder"));
-            return;
+            return known;
         }
         let nested = neighbours::gather(&folder, &manifest, &target.root, Some(ScanMode::Off), gatherer);
         let findings = neighbours::findings_against(&nested, &folder, &manifest, "in the folder");
         let has_a_file = nested.outcome.entries.iter().any(|row| row.bytes.is_some());
         amount += findings.len();
         all.push(Nested { path: folder.join(&manifest.path), findings, has_a_file });
+        let own_files = nested.outcome.control_files.iter().filter_map(|file| SafePath::found(&file.path).ok());
+        known.extend(own_files.map(|path| folder.join(&path)));
         for row in nested.outcome.entries {
             let Ok(path) = SafePath::found(&row.path).map(|path| folder.join(&path)) else { continue };
-            if row.kind != kinds::FILE.name && row.bytes.is_some() {
+            let is_own_kind = gatherer.custom_kinds.iter().any(|kind| kind.name == row.kind);
+            if is_own_kind || (!row.kind.starts_with("x-") && !manifest.format.is_only_a_list()) {
+                known.insert(path.clone());
+            }
+            if is_own_kind && row.bytes.is_some() {
                 labelled.insert(path.to_string(), row);
             }
             pinned.insert(path);
@@ -49,23 +68,35 @@ pub fn check(evidence: &mut Evidence, mut pinned: HashSet<SafePath>, target: &Ta
     }
     evidence.findings.extend(findings.finish("the manifests in the folder"));
     take_labels(evidence, &labelled);
+    known
+}
+
+/// The manifests among these files, and what they list. A mere list of digests says nothing of what its files are.
+pub fn manifests_and_entries(files: Vec<SafePath>, target: &Target, gatherer: &Gatherer<'_>) -> HashSet<SafePath> {
+    let mut found = HashSet::new();
+    for (folder, manifest) in manifests_among(files, target, gatherer) {
+        if !manifest.format.is_only_a_list() {
+            let listed = pins::pinned_by(&manifest, &target.root.enter(&folder), gatherer);
+            found.extend(listed.iter().map(|path| folder.join(path)));
+        }
+        found.insert(folder.join(&manifest.path));
+    }
+    found
 }
 
 /// Each with its folder.
-fn manifests_among(rows: &[Entry], target: &Target, gatherer: &Gatherer<'_>) -> Vec<(SafePath, Manifest)> {
+fn manifests_among(files: Vec<SafePath>, target: &Target, gatherer: &Gatherer<'_>) -> Vec<(SafePath, Manifest)> {
     let mut folders: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for row in rows.iter().filter(|row| row.kind == kinds::FILE.name && !target.leaves_out(&row.path)) {
-        if let Ok(path) = SafePath::found(&row.path) {
-            let member = Member { name: path.name().to_owned(), kind: Kind::File, exact: true };
-            folders.entry(path.parent()).or_default().push(member);
-        }
+    for path in files {
+        let member = Member { name: path.name().to_owned(), kind: Kind::File, exact: true };
+        folders.entry(path.parent()).or_default().push(member);
     }
     let (search, mut found) = (gatherer.for_search(), Vec::<(SafePath, Manifest)>::new());
     for (folder, members) in folders {
         let probed = detect::probe_files(&target.root.enter(&folder), &members, |_| true, Purpose::Search, &search);
         let (mut manifests, first) = (detect::manifests_of(&probed), found.len());
         manifests.sort_by_key(|manifest| (manifest.format.rank(), !detect::is_promising(manifest.path.as_str())));
-        for manifest in manifests.into_iter().filter(|manifest| manifest.format.rank() != Rank::Document) {
+        for manifest in manifests {
             if !found.iter().skip(first).any(|(_, earlier)| neighbours::is_copy_of(&manifest, earlier)) {
                 found.push((folder.clone(), manifest));
             }
@@ -74,7 +105,7 @@ fn manifests_among(rows: &[Entry], target: &Target, gatherer: &Gatherer<'_>) -> 
     found
 }
 
-/// Some kinds, such as a policy's own, are only known by the label that a bundle gives them.
+/// A policy's own kinds are only known by the label that a bundle gives them.
 fn take_labels(evidence: &mut Evidence, labelled: &HashMap<String, Entry>) {
     for (number, row) in evidence.outcome.entries.iter_mut().enumerate() {
         if let Some(entry) = labelled.get(&row.path).filter(|_| row.kind == kinds::FILE.name && row.status.is_passing())

@@ -50,7 +50,7 @@ fn run(manifest: &Manifest, target: &Target, gatherer: &Gatherer<'_>, scan: Scan
 
     // Load: the format reads its manifest and describes what that lists.
     let mut loader = Loader::new(root, &gatherer.reader, scan);
-    let options = Options { left_out: &target.left_out, ..gatherer.format_options() };
+    let options = Options { left_out: &target.left_out, ignored: &target.ignored, ..gatherer.format_options() };
     let loaded = manifest.format.load(&mut loader, &manifest.path, options);
     let (secrets, others): (_, Vec<_>) = loader.take_findings().into_iter().partition(|found| found.secret.is_some());
     (pass.unhashed, pass.evidence.findings) = (secrets, others.into());
@@ -60,7 +60,15 @@ fn run(manifest: &Manifest, target: &Target, gatherer: &Gatherer<'_>, scan: Scan
     pass.evidence.findings.extend(take(&mut inventory.findings));
 
     // Read: each file is hashed, scanned and parsed in one go.
-    let read = read::files(&*loaded, &mut inventory, &loader, scan, pass.evidence.has_items, gatherer);
+    let read = read::files(
+        &*loaded,
+        &mut inventory,
+        &loader,
+        scan,
+        pass.evidence.has_items,
+        gatherer,
+        &mut pass.evidence.ledger,
+    );
     pass.evidence.outcome.release = take(&mut inventory.release);
     let mut results = match read {
         Ok(results) => results,
@@ -102,7 +110,15 @@ fn run(manifest: &Manifest, target: &Target, gatherer: &Gatherer<'_>, scan: Scan
 pub fn draft(loaded: &dyn Loaded, root: &Root, gatherer: &Gatherer<'_>) -> Evidence {
     let (mut pass, mut inventory) = (Pass::default(), loaded.inventory());
     let (loader, has_items) = (Loader::new(root, &gatherer.reader, ScanMode::Export), gatherer.needs.items);
-    let results = match read::files(loaded, &mut inventory, &loader, ScanMode::Export, has_items, gatherer) {
+    let results = match read::files(
+        loaded,
+        &mut inventory,
+        &loader,
+        ScanMode::Export,
+        has_items,
+        gatherer,
+        &mut pass.evidence.ledger,
+    ) {
         Ok(results) => results,
         Err(past_limit) => return Evidence::stopped(past_limit),
     };
@@ -182,7 +198,10 @@ impl Pass {
                 self.matched.extend(file.matched_digests());
             }
             // What a broken report says is not evidence of anything.
-            let read = file.take_inspection().filter(|found| found.status.is_some() && !target.leaves_out(path));
+            let mut read = file.take_inspection().filter(|found| found.status.is_some() && !target.leaves_out(path));
+            for unknown in read.iter_mut().flat_map(|found| take(&mut found.facts.unknown)) {
+                evidence.unknown.push((path.to_owned(), unknown));
+            }
             for (number, report) in read.into_iter().flat_map(|found| found.facts.reports).enumerate() {
                 let (id, path) = (expected.entry_id().unwrap_or_default().to_owned(), path.to_owned());
                 let (sha256, on_disk) = (file.sha256().cloned(), folder.as_ref().map(|folder| folder.join(&path)));

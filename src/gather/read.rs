@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::Gatherer;
+use super::{Gatherer, archives};
 use crate::formats::{Inventory, Labels, Loaded};
 use crate::kinds::attestation::subjects::EntryNames;
 use crate::kinds::{self, Context, EvidenceKind};
-use crate::model::{Code, Finding, Inspection, Severity, Waivability};
+use crate::model::{Code, Finding, Inspection, Ledger, Severity, Waivability};
 use crate::read::{self, ExpectedFile, FileResult, FileRole, HashedFile, Input, Loader, Parsing, ScanMode};
 use crate::source::ReadError;
 use crate::source::git::History;
@@ -22,6 +22,7 @@ pub fn files(
     scan: ScanMode,
     keeps_items: bool,
     gatherer: &Gatherer<'_>,
+    ledger: &mut Ledger,
 ) -> Result<Vec<FileResult>, Box<Finding>> {
     let respelled = read::match_unicode_names(loader.root(), &mut inventory.files);
     let read_as = detect_kinds(inventory, loader, gatherer);
@@ -31,7 +32,7 @@ pub fn files(
         loaded,
         files: &inventory.files,
         read_as,
-        context: Context { version, commit, repository, keeps_items },
+        context: Context { version, commit, repository, keeps_items, names_unknown: gatherer.needs.unknown },
         loader,
         scan,
         gatherer,
@@ -41,6 +42,8 @@ pub fn files(
     };
     let mut results = stage.read_all();
     stage.read_reports_among_plain_files(&mut results);
+    let admit = |inspection: &mut Inspection| stage.admit(inspection);
+    archives::read(stage.files, &mut results, (&gatherer.reader, loader.root()), &stage.context, admit, ledger);
     if let Err(limit) = stage.is_within_limit() {
         // Which entries had been read by then depends on the threads, so none of them is reported.
         let help = if limit == limits::CONTENT_ERRORS {
@@ -76,8 +79,7 @@ fn detect_kinds(inventory: &mut Inventory<'_>, loader: &Loader<'_>, gatherer: &G
         return ReadAs::new();
     }
     inventory.release.has_entry_statuses = true;
-    let entries: Vec<_> =
-        inventory.files.iter_mut().enumerate().filter(|(_, file)| file.role != FileRole::Control).collect();
+    let entries: Vec<_> = inventory.files.iter_mut().enumerate().filter(|(_, file)| file.is_entry()).collect();
     let paths: Vec<_> = entries.iter().map(|(_, file)| file.path.clone()).collect();
     let mut read_as = ReadAs::new();
     for ((number, file), kind) in entries.into_iter().zip(kinds::detect_each(&gatherer.reader, loader.root(), &paths)) {
@@ -229,10 +231,15 @@ impl Stage<'_> {
         };
         let Some(mut inspection) = inspection else { return Ok(None) };
         kinds::refuse_other_kinds(&mut inspection, file.path.as_str());
+        self.admit(&mut inspection).map(|()| Some(inspection))
+    }
+
+    /// Counts what an inspection keeps against the limits.
+    fn admit(&self, inspection: &mut Inspection) -> Result<(), ReadError> {
         inspection.treat_broken_as_failed();
         self.errors.add(inspection.findings.iter().filter(|finding| finding.is_error()).count())?;
         let item_bytes = inspection.item_bytes();
         self.item_bytes.add(item_bytes).and(self.gatherer.reader.allowance.take(item_bytes))?;
-        Ok(Some(inspection))
+        Ok(())
     }
 }

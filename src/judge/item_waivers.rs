@@ -1,43 +1,60 @@
 //! Waivers for single tests, findings and packages. An item that one of them names leaves the gates' values.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::facts::Waivers;
 use crate::facts::components::Package;
-use crate::facts::package_pattern::PackagePattern;
+use crate::facts::package_pattern::{PackagePattern, PackagePatterns};
 use crate::facts::test_results::JoinedTest;
 use crate::model::items::{ReportFile, ScanResult, is_absolute};
 use crate::model::{Excuses, Waived, Waiver};
 use crate::util::pattern::Pattern;
+use crate::util::pattern_index::PatternIndex;
 
 /// The waivers that have not expired. Ask it only about an item that would count against the release, since a
 /// waiver is reported as unused if it excuses nothing.
 pub struct ItemWaivers<'a> {
     waivers: Vec<InForce<'a>>,
+    /// These give the places in `waivers` of those that name an item.
+    tests: PatternIndex,
+    results: PatternIndex,
+    /// Many waivers may name one rule, each for another path.
+    results_by_path: HashMap<&'a str, Vec<usize>>,
+    packages: PackagePatterns,
+    places_of_packages: Vec<usize>,
 }
 
 struct InForce<'a> {
     /// In the policy.
     number: usize,
     waiver: &'a Waiver,
-    package: Option<PackagePattern>,
     /// The addresses of the items that it has excused.
     excused: HashSet<usize>,
 }
 
 impl<'a> ItemWaivers<'a> {
     pub fn of(excuses: &'a Excuses) -> Self {
-        let mut waivers = Vec::new();
-        for (number, waiver) in excuses.waivers.iter().enumerate() {
-            if waiver.is_for_items() && excuses.now <= waiver.expires {
-                let package = match &waiver.waived {
-                    Waived::Component(name) => Some(PackagePattern::new(name.as_str())),
-                    _ => None,
-                };
-                waivers.push(InForce { number, waiver, package, excused: HashSet::new() });
+        let (mut waivers, mut tests, mut results, mut packages) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut results_by_path, mut places_of_packages) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+        for (number, waiver) in excuses.waivers.iter().enumerate().filter(|(_, waiver)| excuses.now <= waiver.expires) {
+            let place = waivers.len();
+            match (&waiver.waived, waiver.path.as_ref().map(Pattern::as_str)) {
+                (Waived::Code(_), _) => continue,
+                (Waived::Test(name), _) => tests.push((place, name.as_str().to_owned())),
+                (Waived::Finding(_), Some(path)) if !path.contains('*') => {
+                    results_by_path.entry(path).or_default().push(place)
+                }
+                (Waived::Finding(rule), _) => results.push((place, rule.as_str().to_owned())),
+                (Waived::Component(name), _) => {
+                    packages.push(PackagePattern::new(name.as_str()));
+                    places_of_packages.push(place);
+                }
             }
+            waivers.push(InForce { number, waiver, excused: HashSet::new() });
         }
-        Self { waivers }
+        let (tests, results, packages) =
+            (PatternIndex::new(tests), PatternIndex::new(results), PackagePatterns::new(packages));
+        Self { waivers, tests, results, results_by_path, packages, places_of_packages }
     }
 
     pub fn excuse_test(&mut self, test: &JoinedTest<'_>) -> bool {
@@ -53,18 +70,51 @@ impl<'a> ItemWaivers<'a> {
     }
 
     fn excuse(&mut self, address: usize, item: Item<'_>) -> bool {
-        let mut is_excused = false;
-        for waiver in &mut self.waivers {
-            if item.is_named_by(waiver) {
-                waiver.excused.insert(address);
-                is_excused = true;
-            }
+        let places = self.naming(item);
+        for place in &places {
+            self.waivers.get_mut(*place).map(|waiver| waiver.excused.insert(address));
         }
-        is_excused
+        !places.is_empty()
     }
 
     fn has(&self, item: Item<'_>) -> bool {
-        self.waivers.iter().any(|waiver| item.is_named_by(waiver))
+        !self.naming(item).is_empty()
+    }
+
+    fn naming(&self, item: Item<'_>) -> Vec<usize> {
+        if self.waivers.is_empty() {
+            return Vec::new();
+        }
+        let (mut places, file, path): (Vec<_>, _, _) = match item {
+            Item::Test(test) => (self.tests.matching(test.id).collect(), test.file, &*test.file.path),
+            Item::Result(result, file) => (self.naming_result(result), file, &*result.path),
+            Item::Package(package) => {
+                let numbers = self.packages.matching(package).into_iter();
+                (
+                    numbers.filter_map(|number| self.places_of_packages.get(number).copied()).collect(),
+                    package.file,
+                    &*package.file.path,
+                )
+            }
+        };
+        places.retain(|place| {
+            self.waivers.get(*place).is_some_and(|InForce { waiver, .. }| {
+                waiver.entry.as_ref().is_none_or(|entry| *entry == file.id)
+                    && waiver.path.as_ref().is_none_or(|pattern| matches_path(pattern, path))
+            })
+        });
+        places
+    }
+
+    fn naming_result(&self, result: &ScanResult) -> Vec<usize> {
+        let has_rule = |place: &usize| match self.waivers.get(*place).map(|known| &known.waiver.waived) {
+            Some(Waived::Finding(rule)) => result.ids().any(|id| rule.matches(id)),
+            _ => false,
+        };
+        let path = &*result.path;
+        let ends = path.match_indices('/').filter(|_| is_absolute(path)).filter_map(|(slash, _)| path.get(slash + 1..));
+        let by_path = ends.chain([path]).filter_map(|path| self.results_by_path.get(path)).flatten().copied();
+        by_path.filter(has_rule).chain(result.ids().flat_map(|id| self.results.matching(id))).collect()
     }
 
     /// How many items each has excused, by its number in the policy.
@@ -92,23 +142,6 @@ enum Item<'a> {
     Test(&'a JoinedTest<'a>),
     Result(&'a ScanResult, &'a ReportFile),
     Package(&'a Package<'a>),
-}
-
-impl Item<'_> {
-    fn is_named_by(self, InForce { waiver, package: named, .. }: &InForce<'_>) -> bool {
-        let (file, path) = match (self, &waiver.waived) {
-            (Self::Test(test), Waived::Test(pattern)) if pattern.matches(test.id) => (test.file, &*test.file.path),
-            (Self::Result(result, file), Waived::Finding(pattern)) if result.ids().any(|id| pattern.matches(id)) => {
-                (file, &*result.path)
-            }
-            (Self::Package(package), _) if named.as_ref().is_some_and(|named| named.matches(package)) => {
-                (package.file, &*package.file.path)
-            }
-            _ => return false,
-        };
-        waiver.entry.as_ref().is_none_or(|entry| *entry == file.id)
-            && waiver.path.as_ref().is_none_or(|pattern| matches_path(pattern, path))
-    }
 }
 
 /// An absolute path begins with a checkout's folder that we do not know, so any end of it may be meant.

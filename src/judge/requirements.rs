@@ -69,7 +69,9 @@ pub fn entries(judge: &mut Judge<'_>, check: Check, ids: &[String]) {
 pub fn kinds(judge: &mut Judge<'_>, check: Check, kinds: &[String]) {
     judge.ledger.done(check, format!("{check}: {}", listed(kinds)));
     for kind in kinds {
-        let is_of_kind = |found: &str| found == kind || (kind == "tests" && found == "junit");
+        let is_scan = |kind: &str| matches!(kind, "sarif" | "findings");
+        let is_of_kind =
+            |found: &str| found == kind || (kind == "tests" && found == "junit") || (is_scan(kind) && is_scan(found));
         if !present(judge.outcome).any(|entry| is_of_kind(&entry.kind))
             && !judge.reports.iter().any(|file| is_of_kind(file.report.kind))
         {

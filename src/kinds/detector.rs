@@ -1,25 +1,38 @@
 //! Tells a file's kind from a stream of its text, in constant memory.
 
-use super::dialect::Head;
-use super::locate::{all_dialects, locate};
+use super::dialect::{Dialect, Head};
+use super::locate::{all_dialects, behind_output, has_fence, is_one_document, json_starts, locate};
+use super::shape::Shape;
 use super::sniffer::Sniffer;
-use super::{EvidenceKind, KINDS, MARKERS, file};
+use super::{EvidenceKind, KINDS, MARKERS, file, unknown};
 use crate::read::{CHUNK, Content, Reader};
 use crate::source::{Root, SafePath};
 use crate::util::decoder::{Chunk, Decoder};
 use crate::util::digest::Hasher;
 use crate::util::limits;
+use crate::util::text::from;
+
+/// This much of a chunk is looked at again with the next one, since a report may begin at its very end.
+const OVERLAP: usize = 8 * 1024;
 
 pub struct Detector {
     sniffer: Sniffer,
-    size: u64,
-    /// What the first chunk shows. Only there do we look for a report behind other output.
-    first_chunk: Option<FirstChunk>,
+    /// Only kept if someone will ask why the file is not a report.
+    shape: Option<Shape>,
+    /// Absent until the first chunk has been seen.
+    has_root_in_first_chunk: Option<bool>,
+    /// The kind of a report that is made of lines or of XML, or that stands behind other output.
+    located: Option<&'static EvidenceKind>,
+    /// Present while the file is other output, behind which a report may yet begin.
+    output: Option<Output>,
 }
 
-struct FirstChunk {
-    kind: Option<&'static EvidenceKind>,
-    has_root_element: bool,
+#[derive(Default)]
+struct Output {
+    /// The last lines of the chunk before.
+    window: Vec<u8>,
+    /// For JSON that has not ended yet, whose keys may stand far apart.
+    open_json: Option<Sniffer>,
 }
 
 /// A kind for each file. One that cannot be read is a `file`, so that the error is reported when it is read as that.
@@ -32,58 +45,101 @@ pub fn detect_each(reader: &Reader, root: &Root, paths: &[SafePath]) -> Vec<&'st
 }
 
 impl Detector {
-    pub fn for_file_of(size: u64) -> Self {
-        Self { sniffer: Sniffer::watching(&MARKERS), size, first_chunk: None }
+    pub fn new(names_unknown: bool) -> Self {
+        let (sniffer, shape) = (Sniffer::watching(&MARKERS), names_unknown.then(Shape::default));
+        Self { sniffer, shape, has_root_in_first_chunk: None, located: None, output: None }
     }
 
-    /// Reads as much of a file as it takes to choose a kind for it.
+    /// Reads as much of a file as it takes to choose a kind for it. A report far behind other output is found later, when
+    /// the file is read as a plain one.
     fn of(mut content: Content<'_>) -> Self {
-        let (mut detector, mut decoder) = (Self::for_file_of(content.size()), Decoder::default());
-        let is_too_large_to_parse = limits::PARSED_BYTES.check(content.size()).is_err();
+        let (mut detector, mut decoder, size) = (Self::new(false), Decoder::default(), content.size());
         while let Some(chunk) = content.next_chunk() {
             let (Chunk::Plain(text) | Chunk::Decoded(text)) = decoder.decode(chunk) else { break };
-            detector.feed(text);
+            detector.feed(text, size <= CHUNK as u64);
             // A later key cannot take a marker away, unless the marker is that a key is absent.
             let is_certain = detector.shown().is_some_and(|kind| !kind.depends_on_absent_keys());
-            if is_certain || detector.sniffer.is_done() || is_too_large_to_parse {
+            if is_certain || detector.sniffer.is_done() || limits::PARSED_BYTES.check(size).is_err() {
                 break;
             }
         }
         detector
     }
 
-    pub fn feed(&mut self, text: &[u8]) {
+    pub fn feed(&mut self, text: &[u8], is_whole_file: bool) {
         self.sniffer.feed(text);
-        if self.first_chunk.is_none() {
-            let is_whole_file = self.size <= CHUNK as u64;
-            let head = Head { text: &String::from_utf8_lossy(text), is_whole_file };
-            let head = Head { text: head.text.trim_start_matches('\u{feff}'), ..head };
-            let located = locate(all_dialects(), head);
-            let has = |kind: &&EvidenceKind| {
-                located.is_some_and(|found| kind.dialects().iter().any(|own| own.name == found.dialect.name))
-            };
-            let kind = KINDS.iter().find(has).or_else(|| super::attestation::among_lines(head));
-            self.first_chunk = Some(FirstChunk { kind, has_root_element: self.sniffer.root_element().is_some() });
+        if let Some(shape) = &mut self.shape {
+            shape.feed(text);
+        }
+        if self.has_root_in_first_chunk.is_some() {
+            return self.search_further(text);
+        }
+        self.has_root_in_first_chunk = Some(self.sniffer.root_element().is_some());
+        let head = String::from_utf8_lossy(text);
+        let head = Head { text: head.trim_start_matches('\u{feff}'), is_whole_file };
+        self.located = locate(all_dialects(), head).and_then(|found| kind_of(found.dialect));
+        self.located = self.located.or_else(|| super::attestation::among_lines(head));
+        if self.located.is_none() && !is_whole_file && !is_one_document(head.text) && !has_fence(head.text) {
+            self.output.insert(Output::default()).go_on_after(text);
+        }
+    }
+
+    fn search_further(&mut self, text: &[u8]) {
+        let Some(output) = &mut self.output else { return };
+        if let Some(json) = &mut output.open_json {
+            json.feed(text);
+            self.located = KINDS.iter().find(|kind| kind.is_shown_by(json) && !kind.dialects().is_empty());
+        }
+        let mut window = std::mem::take(&mut output.window);
+        window.extend(text);
+        output.go_on_after(&window);
+        let head = Head { text: &String::from_utf8_lossy(&window), is_whole_file: false };
+        self.located = self.located.or_else(|| kind_of(behind_output(all_dialects(), head)?.dialect));
+        if self.located.is_some() || has_fence(head.text) {
+            self.output = None;
         }
     }
 
     /// The kind that the content shows, even if the file turns out to be broken.
     pub fn shown(&self) -> Option<&'static EvidenceKind> {
-        let first_chunk = self.first_chunk.as_ref()?;
+        let has_root_in_first_chunk = self.has_root_in_first_chunk?;
         if let Some(kind) = KINDS.iter().find(|kind| kind.is_shown_by(&self.sniffer)) {
             return Some(kind);
         }
         // No padding before the root may hide a report.
-        if let Some(root) = self.sniffer.root_element().filter(|_| !first_chunk.has_root_element) {
+        if let Some(root) = self.sniffer.root_element().filter(|_| !has_root_in_first_chunk) {
             return KINDS.iter().find(|kind| kind.dialects().iter().any(|dialect| dialect.has_root(root, None)));
         }
-        first_chunk.kind
+        self.located
     }
 
     /// The kind that the content shows, or else the one that the file's name suggests.
-    fn kind_for(&self, name: &str) -> &'static EvidenceKind {
+    pub fn kind_for(&self, name: &str) -> &'static EvidenceKind {
         let name = name.to_ascii_lowercase();
         let suggested = || KINDS.iter().find(|kind| (kind.suggested_by)(&name, &self.sniffer));
         self.shown().or_else(suggested).unwrap_or(&file::KIND)
     }
+
+    /// For a file that shows no kind, once all of it has been fed: why it may be a report all the same.
+    pub fn why_unknown(&self, path: &str, size: u64) -> Option<String> {
+        unknown::why(path, size, self.shape.as_ref()?, &self.sniffer)
+    }
+}
+
+impl Output {
+    fn go_on_after(&mut self, text: &[u8]) {
+        let end = from(text, text.len().saturating_sub(OVERLAP));
+        // A line that began earlier must not seem to begin here.
+        self.window = memchr::memchr(b'\n', end).map_or(b"-".into(), |newline| from(end, newline).to_vec());
+        self.open_json = self.open_json.take().filter(|json| !json.is_done());
+        if let Some(start) = json_starts(text).next_back() {
+            let mut json = Sniffer::watching(&MARKERS);
+            json.feed(from(text, start));
+            self.open_json = Some(json).filter(|json| !json.is_done()).or(self.open_json.take());
+        }
+    }
+}
+
+fn kind_of(dialect: &Dialect) -> Option<&'static EvidenceKind> {
+    KINDS.iter().find(|kind| kind.dialects().iter().any(|own| own.name == dialect.name && own.title == dialect.title))
 }

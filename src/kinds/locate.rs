@@ -5,7 +5,7 @@ use super::sniffer::Sniffer;
 use super::{EvidenceKind, KINDS, MARKERS};
 use crate::util::text;
 
-/// Each try costs a pass over a line, and a log may have nothing but lines of JSON.
+/// Each try costs a pass over a line, and a log may have nothing but lines of JSON. This many are tried at each end.
 const JSON_LINES_TRIED: usize = 16;
 
 /// A report in a text. Whatever stands before `start` is other output.
@@ -41,6 +41,22 @@ pub fn locate(dialects: impl Dialects, head: Head<'_>) -> Option<Located> {
     if is_one_json_document(text) {
         return text_dialect(dialects, Head { text: text.lines().next()?, ..head }).map(at_start);
     }
+    behind_output(dialects, head)
+}
+
+/// Whether a text begins as XML, a page or one JSON document, in which no other report is looked for.
+pub fn is_one_document(text: &str) -> bool {
+    let mut sniffer = Sniffer::watching(&[]);
+    if text.trim_start().starts_with('<') {
+        sniffer.feed(text.as_bytes());
+        return sniffer.root_element().is_none_or(|root| !is_log_line(text.trim_start(), root));
+    }
+    is_one_json_document(text)
+}
+
+/// Finds a report anywhere among the output of other programs.
+pub fn behind_output(dialects: impl Dialects, head: Head<'_>) -> Option<Located> {
+    let (text, at_start) = (head.text, |dialect| Located { dialect, start: 0 });
     let behind_output =
         xml_behind_output(dialects.clone(), text).or_else(|| json_behind_output(dialects.clone(), text));
     match behind_output {
@@ -77,8 +93,8 @@ fn is_one_json_document(text: &str) -> bool {
 }
 
 /// A fence means that this is a page which shows a report as an example.
-fn has_fence(text: &str) -> bool {
-    text.lines().any(|line| line.starts_with("```"))
+pub fn has_fence(text: &str) -> bool {
+    text.starts_with("```") || memchr::memmem::find(text.as_bytes(), b"\n```").is_some()
 }
 
 fn text_dialect(dialects: impl Dialects, head: Head<'_>) -> Option<&'static Dialect> {
@@ -131,12 +147,25 @@ fn xml_behind_output(dialects: impl Dialects, text: &str) -> Option<Located> {
     None
 }
 
+/// Where a line begins with an object, or with a list of objects. Many logs begin each line with `[`.
+pub fn json_starts(text: &[u8]) -> impl DoubleEndedIterator<Item = usize> + Clone {
+    memchr::memchr_iter(b'\n', text).map(|newline| newline + 1).filter(|start| match text::from(text, *start) {
+        [b'{', ..] => true,
+        [b'[', rest @ ..] => text::upto(rest, 64).trim_ascii_start().starts_with(b"{"),
+        _ => false,
+    })
+}
+
 fn json_behind_output(dialects: impl Dialects, text: &str) -> Option<Located> {
-    for newline in memchr::memmem::find_iter(text.as_bytes(), b"\n{").take(JSON_LINES_TRIED) {
+    let mut starts = json_starts(text.as_bytes());
+    let mut tried: Vec<_> = starts.by_ref().take(JSON_LINES_TRIED).collect();
+    tried.extend(starts.rev().take(JSON_LINES_TRIED));
+    tried.sort_unstable();
+    for start in tried {
         let mut sniffer = Sniffer::watching(&MARKERS);
-        sniffer.feed(text::from(text.as_bytes(), newline));
+        sniffer.feed(text::from(text.as_bytes(), start));
         if let Some(dialect) = dialects.clone().find(|dialect| dialect.is_shown_by(&sniffer)) {
-            return Some(Located { dialect, start: newline + 1 });
+            return Some(Located { dialect, start });
         }
     }
     None

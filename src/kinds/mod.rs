@@ -13,10 +13,13 @@ mod evidence_pack;
 mod file;
 mod findings;
 mod locate;
+pub mod packed;
 mod sarif;
 mod sbom;
+mod shape;
 pub mod sniffer;
 mod test_reports;
+pub mod unknown;
 mod vex;
 mod xml;
 
@@ -109,8 +112,8 @@ impl EvidenceKind {
 
 /// Every marker of every kind.
 static MARKERS: LazyLock<Vec<&str>> = LazyLock::new(|| {
-    let mut markers: Vec<_> =
-        KINDS.iter().flat_map(EvidenceKind::markers).flatten().map(|marker| marker.trim_start_matches('!')).collect();
+    let groups = KINDS.iter().flat_map(EvidenceKind::markers).chain(unknown::NO_REPORTS.iter().copied());
+    let mut markers: Vec<_> = groups.flatten().map(|marker| marker.trim_start_matches('!')).collect();
     markers.sort_unstable();
     markers.dedup();
     markers
@@ -125,6 +128,8 @@ pub struct Context<'a> {
     pub repository: Option<&'a dyn History>,
     /// Whether anything will use the report's items. If not, totals and the status are enough.
     pub keeps_items: bool,
+    /// Whether anything will ask which files may be reports that we do not know.
+    pub names_unknown: bool,
 }
 
 pub fn named(name: &str) -> Option<&'static EvidenceKind> {

@@ -25,6 +25,18 @@ pub struct Facts {
     pub shown_kinds: Vec<&'static str>,
     /// A result that a reviewer must give a verdict on.
     pub result: Option<NamedResult>,
+    /// Whether it is an archive or is compressed, so that reports may lie inside it.
+    pub is_archive: bool,
+    pub unknown: Vec<Unknown>,
+}
+
+/// A file, or a part of one, that may be a report in a format that we do not read.
+#[derive(Debug)]
+pub struct Unknown {
+    /// A member has the path of its archive before its own.
+    pub path: String,
+    /// As in "is JSON of no format that we know".
+    pub why: String,
 }
 
 impl Facts {
@@ -64,6 +76,8 @@ impl Inspection {
             is_plain_file: true,
             shown_kinds: Vec::new(),
             result: None,
+            is_archive: false,
+            unknown: Vec::new(),
         };
         Self { status: Some(Status::Pass), facts, findings: Vec::new() }
     }
@@ -78,9 +92,10 @@ impl Inspection {
     }
 
     fn has_details(&self) -> bool {
-        let Facts { kind: _, counts, reports, is_plain_file: _, shown_kinds, result } = &self.facts;
+        let Facts { kind: _, counts, reports, is_plain_file: _, shown_kinds, result, is_archive, unknown } =
+            &self.facts;
         let has_facts = !counts.is_empty() || !reports.is_empty() || !shown_kinds.is_empty() || result.is_some();
-        has_facts || !self.findings.is_empty()
+        has_facts || *is_archive || !unknown.is_empty() || !self.findings.is_empty()
     }
 
     pub fn of_report(report: ParsedReport) -> Self {

@@ -23,7 +23,7 @@ pub use self::entry::{Change, ContentStatus, Counts, Entry, Status};
 pub use self::expectations::Expectations;
 pub use self::finding::{Finding, Place, Secret, Snippet, Waivability};
 pub use self::finding_list::FindingList;
-pub use self::inspection::{AttestedSubject, Facts, Inspection, NamedResult};
+pub use self::inspection::{AttestedSubject, Facts, Inspection, NamedResult, Unknown};
 pub use self::outcome::{FileDigest, Outcome, ReleaseInfo, Replay, Table};
 pub use self::sanitize::{Clean, MASK, identifier, is_control, mask_value, quote, shown_path};
 pub use self::signer::{SignatureCheck, SignerInfo};

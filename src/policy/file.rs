@@ -39,15 +39,18 @@ pub(super) fn add(policy: &mut Policy, source: &Source<'_>) -> Result<(), String
     let toml = Toml::parse(&text).map_err(|(line, message)| format!("{name}:{line}: {message}"))?;
     let root = toml.document.root();
     let mut reader = Reader { folder, errors: json::POLICY.check(root, Code::Schema) };
-    for (_, table) in root.members().filter(|(key, _)| *key != "extends") {
-        for misplaced in table.items().chain([table]).map(|table| table.get("extends")).filter(|key| key.exists()) {
-            reader.errors.push(misplaced.finding(Code::Schema, "move `extends` above the first table"));
+    for (_, table) in root.members() {
+        for (table, key) in table.items().chain([table]).flat_map(|table| [(table, "extends"), (table, "ignore")]) {
+            if table.get(key).exists() {
+                reader.errors.push(table.get(key).finding(Code::Schema, format!("move `{key}` above the first table")));
+            }
         }
     }
     for extended in root.get("extends").items() {
         let path = reader.resolve_path(extended);
         reader.read(extended, |_| policy.add_extended(&path, lineage));
     }
+    policy.ignore.extend(root.get("ignore").items().filter_map(Node::str).map(Pattern::of_path));
     reader.add_trust(root, &mut policy.trust);
     reader.add_rules(root, name, &mut policy.rules);
     policy.reading.retries |= root.at("tests.retries").bool() == Some(true);

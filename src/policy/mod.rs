@@ -17,6 +17,7 @@ use crate::source::host;
 use crate::trust::TrustSettings;
 use crate::util::digest::Digest;
 use crate::util::limits;
+use crate::util::pattern::Pattern;
 
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
@@ -27,6 +28,8 @@ pub struct Policy {
     pub trust: TrustSettings,
     pub kinds: Vec<Arc<CustomKind>>,
     pub waivers: Vec<Waiver>,
+    /// The paths of loose files that are no evidence.
+    pub ignore: Vec<Pattern>,
 }
 
 #[derive(Clone, Debug)]

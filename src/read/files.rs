@@ -38,6 +38,8 @@ pub enum FileRole {
     EntryWithId,
     /// A file that describes the entries, such as a tag file of a bag.
     Control,
+    /// A loose file that the caller says is no evidence. It is only scanned for secrets.
+    Ignored,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,9 +79,13 @@ impl<'a> ExpectedFile<'a> {
         }
     }
 
+    pub fn is_entry(&self) -> bool {
+        matches!(self.role, FileRole::Entry | FileRole::EntryWithId)
+    }
+
     pub fn entry_id(&self) -> Option<&str> {
         match self.role {
-            FileRole::Entry => Some(self.path.as_str()),
+            FileRole::Entry | FileRole::Ignored => Some(self.path.as_str()),
             FileRole::EntryWithId => Some(self.object()?.get("id").str().unwrap_or_default()),
             FileRole::Control => None,
         }
@@ -149,6 +155,11 @@ impl HashedFile {
         self.inspection.as_deref().or(self.is_plain_file.then_some(&OF_PLAIN_FILE))
     }
 
+    fn keep(&mut self, inspection: Option<Inspection>) {
+        self.is_plain_file = inspection.as_ref().is_some_and(Inspection::is_only_plain);
+        self.inspection = inspection.filter(|found| !self.is_plain_file && !found.says_nothing()).map(Box::new);
+    }
+
     /// Gives nothing for a plain file that shows no other kind.
     pub fn take_inspection(&mut self) -> Option<Box<Inspection>> {
         self.inspection.take()
@@ -205,6 +216,14 @@ impl FileResult {
         }
     }
 
+    /// Replaces what the content was taken for. The findings of that stay out of the replay hash.
+    pub fn inspect_anew(&mut self, mut inspection: Inspection) {
+        self.unhashed.append(&mut inspection.findings);
+        if let Some(file) = &mut self.file {
+            file.keep(Some(inspection));
+        }
+    }
+
     pub fn inspection(&self) -> Option<&Inspection> {
         self.file.as_ref()?.inspection()
     }
@@ -251,8 +270,7 @@ pub fn read_files<A: IntoIterator<Item = Algorithm>>(
             file.is_hard_linked = is_hard_linked;
             file.is_binary = scan.is_binary;
             file.unscanned = scan.unscanned.map(Box::from);
-            file.is_plain_file = inspection.as_ref().is_some_and(Inspection::is_only_plain);
-            file.inspection = inspection.filter(|found| !file.is_plain_file && !found.says_nothing()).map(Box::new);
+            file.keep(inspection);
         }
         result.findings.shrink_to_fit();
         Ok(count(expected, result))

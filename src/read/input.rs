@@ -90,6 +90,11 @@ impl<'a> Input<'a> {
         self.content.size()
     }
 
+    /// Whether what has been streamed holds other files.
+    pub fn is_archive(&self) -> bool {
+        self.scan.is_packed
+    }
+
     pub fn bytes(&mut self) -> Result<Vec<u8>, ReadError> {
         if let Some(bytes) = self.loaded.take() {
             return Ok(bytes);

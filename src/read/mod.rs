@@ -12,6 +12,7 @@ mod hashing;
 mod input;
 pub mod inside;
 mod loader;
+pub mod members;
 mod other_algorithms;
 pub mod paths;
 mod reader;

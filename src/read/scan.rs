@@ -43,7 +43,7 @@ pub struct Scan<'a> {
     pub(super) is_wholly_decoded: bool,
     has_begun: bool,
     /// The bytes of a file that is opened as an archive are left to the scan inside it.
-    is_packed: bool,
+    pub(super) is_packed: bool,
     pub(super) inside: Inside,
     decoded: Vec<Hit>,
     /// From text that could only be guessed at, since it did not parse.
@@ -80,10 +80,10 @@ impl<'a> Scan<'a> {
 
     /// Where in this chunk an archive begins that is to be opened: the file itself, or a zip within it.
     pub(super) fn opens(&mut self, chunk: &[u8]) -> Option<usize> {
+        self.is_packed |= !self.has_begun && contents::is_packed(chunk);
         if self.mode == ScanMode::Off {
             return None;
         }
-        self.is_packed |= !self.has_begun && contents::is_packed(chunk);
         if self.is_packed { Some(0) } else { contents::find_zip(chunk) }
     }
 

@@ -24,6 +24,8 @@ pub struct Target {
     pub revision: Option<Arc<Revision>>,
     /// The files and folders in it that are no part of the evidence, such as the baseline.
     pub left_out: BTreeSet<String>,
+    /// The loose files in it that are no evidence, but must still hold no secret.
+    pub ignored: BTreeSet<String>,
 }
 
 #[derive(Debug)]
@@ -52,8 +54,17 @@ pub enum OpenError {
 
 impl Target {
     pub fn of(root: Root) -> Self {
-        let (findings, left_out) = (Vec::new(), BTreeSet::new());
-        Self { root, file: None, findings, scope: Scope::Folder, is_commit_root: false, revision: None, left_out }
+        let (findings, left_out, ignored) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+        Self {
+            root,
+            file: None,
+            findings,
+            scope: Scope::Folder,
+            is_commit_root: false,
+            revision: None,
+            left_out,
+            ignored,
+        }
     }
 
     pub fn leaves_out(&self, path: &str) -> bool {

@@ -8,6 +8,11 @@ impl Pattern {
         Self(text.to_owned())
     }
 
+    /// For a path from some folder, however people type one.
+    pub fn of_path(path: &str) -> Self {
+        Self::new(path.replace('\\', "/").trim_start_matches("./").trim_end_matches('/'))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -120,6 +120,9 @@ fn a_nested_bundles_own_kinds_count() {
     scratch.set(manifest, "/entries/0/kind", "x-bench").set(manifest, "/entries/0/expectedStatus", "fail");
     scratch.check("r", kind).codes(&["entry-not-passing"]);
     scratch.check("r --accept b/bench.json", kind).codes(&[]);
+    scratch.check("r", "").codes(&["report-not-recognised"]);
+    scratch.write("r/b/bench.json", r#"{"result":"pass"}"#).draft("r/b", "1.0.0", "").exits(0);
+    scratch.set(manifest, "/entries/0/kind", "x-bench").check("r", kind).codes(&[]);
 }
 
 #[test]

@@ -51,6 +51,7 @@ pub fn draft(root: &Root, input: &DraftInput<'_>, run: &Run<'_>) -> Result<Scann
     drop(planned);
     let mut evidence = gather::draft(&LoadedBundle::provisional(document, gatherer.format_options()), root, &gatherer);
     evidence.findings.extend(findings);
+    gather::unknown::warn(&mut evidence, |path| input.named.iter().any(|choice| choice.path == path));
     let verdict = run.verdict(evidence);
     if !verdict.ok() {
         return Err(Box::new(verdict));

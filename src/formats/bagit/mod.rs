@@ -25,6 +25,10 @@ impl Format for Bagit {
         "bagit"
     }
 
+    fn is_only_a_list(&self) -> bool {
+        true
+    }
+
     fn description(&self) -> &'static str {
         "a BagIt bag (bagit.txt)"
     }

@@ -88,7 +88,9 @@ impl<'a> Entries<'a> {
                 && let Ok(path) = self.path_of(entry)
             {
                 let parsing = self.kind_of(entry).map_or(Parsing::Content, |kind| kind.parsing);
-                let parsing = if self.options.is_neighbour { Parsing::None } else { parsing };
+                // A neighbour only has to be intact, but nothing else can tell which of its entries are of the policy's own kinds.
+                let is_own_kind = self.options.custom_kinds.iter().any(|custom| entry.kind().is(&custom.name));
+                let parsing = if self.options.is_neighbour && !is_own_kind { Parsing::None } else { parsing };
                 files.push(ExpectedFile {
                     role: FileRole::EntryWithId,
                     parsing,

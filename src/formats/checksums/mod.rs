@@ -32,6 +32,10 @@ impl Format for Checksums {
         "checksums"
     }
 
+    fn is_only_a_list(&self) -> bool {
+        true
+    }
+
     fn description(&self) -> &'static str {
         "a checksum list (SHA256SUMS, NAME.sha256, or such lines under any name)"
     }

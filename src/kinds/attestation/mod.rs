@@ -1,16 +1,18 @@
 //! `attestation`: in-toto statements, one in a file or one on each line. Each may be bare, or in a DSSE envelope, a
 //! Sigstore bundle or a PEP 740 attestation, and those may stand in the lists of PyPI, npm and GitHub.
 
+mod predicates;
 mod provenance;
 mod statement;
 pub mod subjects;
 
+use self::predicates::Predicate;
 use super::dialect::Head;
 use super::sniffer::Sniffer;
 use super::{Context, EvidenceKind, Invalid, MARKERS, Reader, invalid};
 use crate::json::Node;
 use crate::model::items::{Attestation, Items, ParsedReport};
-use crate::model::{Code, Finding, Inspection};
+use crate::model::{Code, Finding, Inspection, Unknown};
 use crate::read::{Input, Parsing, Scan};
 use crate::source::ReadError;
 use crate::util::{limits, text};
@@ -52,6 +54,26 @@ struct Contents {
     dialect: &'static str,
     attestations: Vec<Attestation>,
     findings: Vec<Finding>,
+    reports: Vec<ParsedReport>,
+    has_unknown_report: bool,
+    item_bytes: u64,
+}
+
+impl Contents {
+    fn add(&mut self, (attestation, predicate): (Attestation, Predicate)) -> Result<(), Unread> {
+        self.attestations.push(attestation);
+        let Predicate::Reports(reports) = predicate else {
+            self.has_unknown_report = true;
+            return Ok(());
+        };
+        self.item_bytes +=
+            reports.iter().map(|report| report.items.bytes() + size_of::<ParsedReport>() as u64).sum::<u64>();
+        limits::ITEM_BYTES
+            .check(self.item_bytes)
+            .map_err(|limit| Unread::Broken(Finding::past(limit, "the content").into()))?;
+        self.reports.extend(reports);
+        Ok(())
+    }
 }
 
 fn inspect(input: &mut Input<'_>, context: &Context<'_>) -> Result<Inspection, ReadError> {
@@ -86,7 +108,7 @@ fn inspect(input: &mut Input<'_>, context: &Context<'_>) -> Result<Inspection, R
         }
     })?;
 
-    let Contents { dialect, attestations, mut findings } = contents;
+    let Contents { dialect, attestations, mut findings, reports, has_unknown_report, .. } = contents;
     let mut is_broken = broken > 0;
     if attestations.is_empty() && !is_broken {
         is_broken = true;
@@ -98,6 +120,11 @@ fn inspect(input: &mut Input<'_>, context: &Context<'_>) -> Result<Inspection, R
     }
     let report = ParsedReport::of(Items::Attestations(attestations), None);
     let mut inspection = Inspection::of_report(ParsedReport { dialect, ..report });
+    reports.into_iter().for_each(|report| inspection.add_report(report));
+    if has_unknown_report && context.names_unknown {
+        let why = "attests a report in no format that we know".into();
+        inspection.facts.unknown.push(Unknown { path: input.path().to_owned(), why });
+    }
     (inspection.findings, inspection.facts.shown_kinds) = (findings, shown_kinds);
     if is_broken {
         inspection.status = None;
@@ -150,8 +177,7 @@ fn read_item(
     if !payload.exists() {
         let is_claimed = is_attestation(item) || ["subject", "payloadType"].iter().any(|key| item.get(key).exists());
         let attestation = statement::read(item, context, &mut contents.findings);
-        contents.attestations.push(attestation.map_err(if is_claimed { Unread::Broken } else { Unread::Foreign })?);
-        return Ok(());
+        return contents.add(attestation.map_err(if is_claimed { Unread::Broken } else { Unread::Foreign })?);
     }
 
     let decoded = payload.str().and_then(|payload| text::base64(payload.as_bytes()));
@@ -171,6 +197,10 @@ fn read_item(
     let attestation = inner.and_then(|inner| statement::read(inner.root(), context, &mut findings));
     // A position in the decoded payload means nothing in the file, so findings point at the payload as a whole.
     contents.findings.extend(findings.into_iter().map(|finding| finding.at(payload.place())));
-    contents.attestations.push(attestation.map_err(|why| Unread::Broken(why.at(payload.place()).into()))?);
+    let earlier = contents.reports.len();
+    contents.add(attestation.map_err(|why| Unread::Broken(why.at(payload.place()).into()))?)?;
+    for warning in contents.reports.iter_mut().skip(earlier).flat_map(|report| &mut report.warnings) {
+        warning.place = place_in_file.clone();
+    }
     Ok(())
 }

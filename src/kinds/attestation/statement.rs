@@ -1,5 +1,6 @@
 //! One in-toto statement: its subjects, and the verdict that its predicate may carry.
 
+use super::predicates::{self, Predicate};
 use super::provenance;
 use crate::json::Node;
 use crate::kinds::{Context, Invalid, invalid};
@@ -8,7 +9,11 @@ use crate::model::{AttestedSubject, Finding};
 use crate::trust::predicate::{is_provenance, says_failed};
 use crate::util::digest::{Algorithm, Digest};
 
-pub fn read(statement: Node<'_>, context: &Context<'_>, findings: &mut Vec<Finding>) -> Result<Attestation, Invalid> {
+pub fn read(
+    statement: Node<'_>,
+    context: &Context<'_>,
+    findings: &mut Vec<Finding>,
+) -> Result<(Attestation, Predicate), Invalid> {
     if !statement.get("_type").str().is_some_and(|name| name.starts_with("https://in-toto.io/Statement/")) {
         return Err(invalid(statement, "an in-toto statement, with its `_type`"));
     }
@@ -24,13 +29,14 @@ pub fn read(statement: Node<'_>, context: &Context<'_>, findings: &mut Vec<Findi
     {
         findings.extend(provenance::check_commit(predicate, commit));
     }
-    Ok(Attestation {
+    let attestation = Attestation {
         subjects,
         predicate_type: predicate_type.to_owned(),
         builder: provenance::builder(predicate).map(str::to_owned),
         source: provenance::source(predicate).map(str::to_owned),
         says_failed: says_failed(predicate_type, predicate),
-    })
+    };
+    Ok((attestation, predicates::read(predicate_type, predicate, context)?))
 }
 
 fn read_subject(subject: Node<'_>) -> Result<AttestedSubject, Invalid> {

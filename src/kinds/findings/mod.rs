@@ -30,6 +30,8 @@ pub const KIND: EvidenceKind = EvidenceKind {
     name: "findings",
     since: BundleVersion::V1_4,
     reader: Reader::Dialects(&[
+        // The first one says what is missing in a file that shows none of them.
+        empty_list::DIALECT,
         // Findings about packages.
         trivy::DIALECT,
         grype::DIALECT,
@@ -49,7 +51,6 @@ pub const KIND: EvidenceKind = EvidenceKind {
         cargo::DIALECT,
         checkstyle::DIALECT,
         code_quality::DIALECT,
-        empty_list::DIALECT,
     ]),
     ..super::file::KIND
 };

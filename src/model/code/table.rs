@@ -451,6 +451,9 @@ codes! {
         ScanIncomplete "scan-incomplete" Warning
             "A scanner has finished, but warns that it has left files unread."
             "Read the scanner's own warning at this place, and mend or exclude those files."
+        ReportNotRecognised "report-not-recognised" Error
+            "A loose file is JSON, XML, or an archive that cannot be searched, or is named like a report, and holds no report that we know."
+            "Have the tool write SARIF, JUnit XML, Cobertura, LCOV or CycloneDX. If the file is no evidence, give `--ignore` with its path from the checked folder."
         NoReports "no-reports" Fatal
             "`evidence check` or `evidence facts` found no report."
             "Name the folder or the files that the job wrote. Reports are told by their content, in the dialects that the manual lists."

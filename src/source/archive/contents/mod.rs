@@ -12,6 +12,7 @@ use std::io::{self, Read};
 pub use self::budget::{Budget, Windows};
 use self::lookahead::Lookahead;
 pub use self::zip::find_start as find_zip;
+pub use super::codec::past_limit;
 use super::codec::{self, FileReader};
 use super::detect::{self, Format};
 use crate::util::limits::Limit;
@@ -68,6 +69,11 @@ fn worse(first: Result<(), Unread>, later: Result<(), Unread>) -> Result<(), Unr
 /// Whether a file that begins so holds other files, even in a way that we cannot read.
 pub fn is_packed(head: &[u8]) -> bool {
     Format::of(head).is_some() || detect::package_name(head).is_some() || script_length(head).is_some()
+}
+
+/// Whether it is an installer, or a package in a format that is used for nothing else.
+pub fn is_package(head: &[u8]) -> bool {
+    Format::of(head).is_none() && is_packed(head)
 }
 
 /// Whether it is one compressed stream, and not an archive of several files.

@@ -74,7 +74,7 @@ fn walk(
     while find_member(inflater.get_mut(), visitor)? {
         let header = Header::read(inflater.get_mut(), visitor)?;
         let read = if header.stored_size == Some(0) {
-            Ok(())
+            visitor.member(Some(&header.name), &mut io::empty()).map_err(Unread::from)
         } else if header.flags & IS_ENCRYPTED != 0 {
             Err(Unread::Format("encrypted members"))
         } else if header.method == DEFLATE {
