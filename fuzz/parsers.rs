@@ -66,6 +66,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match PARSER.as_str() {
     "secrets" => secrets(bytes),
     "tests" | "sarif" | "findings" | "coverage" | "sbom" | "vex" | "attestation" => reports::read(&PARSER, bytes),
     "licenses" => reports::names(bytes),
+    "loose" => reports::loose(bytes),
     "tar" => archives::tar(bytes),
     "zip" => archives::zip(bytes),
     other => panic!("{other} is no parser"),

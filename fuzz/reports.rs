@@ -19,7 +19,7 @@ fn root_of(bytes: &[u8]) -> (Root, SafePath) {
 
 fn inspect(kind: &str, bytes: &[u8], keeps_items: bool) -> Inspection {
     let (root, path) = root_of(bytes);
-    let context = Context { version: None, commit: Some("0"), repository: None, keeps_items };
+    let context = Context { version: None, commit: Some("0"), repository: None, keeps_items, names_unknown: true };
     let file = ExpectedFile::new(path, Vec::new(), Origin::Found);
     let read = |_, input: &mut crate::read::Input<'_>| kinds::named(kind).unwrap().inspect(input, &context).map(Some);
     let finding_bytes = crate::util::memory::Total::within(crate::util::limits::FINDING_BYTES);
@@ -27,6 +27,29 @@ fn inspect(kind: &str, bytes: &[u8], keeps_items: bool) -> Inspection {
     let inspection = *result.file.unwrap().take_inspection().unwrap();
     assert!(inspection.status.is_some() || result.findings.iter().any(|finding| finding.is_error()));
     inspection
+}
+
+/// Any file may be an archive, or a report that we do not know.
+pub fn loose(bytes: &[u8]) {
+    let (root, path) = root_of(bytes);
+    let context = Context { version: None, commit: None, repository: None, keeps_items: true, names_unknown: true };
+    let mut survey = READER.each(
+        &root,
+        &[&path],
+        |_| Default::default(),
+        |_, mut file| Ok(kinds::packed::survey("a", &mut file, &context)),
+    );
+    let survey = survey.remove(0).unwrap();
+    READER.each(
+        &root,
+        &[&path],
+        |_| Default::default(),
+        |_, mut file| kinds::packed::inspect("a", &survey, &mut file, &READER, &context),
+    );
+    let file = ExpectedFile::new(path, Vec::new(), Origin::Found);
+    let read = |_, input: &mut crate::read::Input<'_>| kinds::FILE.inspect(input, &context).map(Some);
+    let finding_bytes = crate::util::memory::Total::within(crate::util::limits::FINDING_BYTES);
+    read_files(&READER, &root, &[&file], ScanMode::Off, &finding_bytes, |_| [], read);
 }
 
 struct NoWaivers;
@@ -56,6 +79,7 @@ pub fn read(kind: &str, bytes: &[u8]) {
             id: "a".into(),
             path: "a".into(),
             sha256: None,
+            on_disk: None,
             number: 0,
             report: found.facts.reports.into_iter().next()?,
         })

@@ -59,13 +59,6 @@ impl PackagePattern {
         Ok(Self { written: Pattern::new(text), spellings, range })
     }
 
-    /// Whether it surely names the package. For many patterns, use [`PackagePatterns`].
-    pub fn matches(&self, package: &Package<'_>) -> bool {
-        let names = spellings(package);
-        self.spellings.iter().any(|pattern| names.iter().any(|name| Pattern::new(pattern).matches(name)))
-            && self.takes(version_of(package).as_ref()) == Some(true)
-    }
-
     /// It is absent if the version cannot be compared with the range.
     fn takes(&self, version: Option<&Version>) -> Option<bool> {
         self.range.as_ref().map_or(Some(true), |range| range.contains(version?))
@@ -165,7 +158,8 @@ mod tests {
         let texts = ["other", "a.b", "pkg:pypi/a_b@<2", "*b", "pkg:pypi/a-b@>1", "A-B@1.0.0", "pkg:npm/a-b"];
         let (set, component) = (PackagePatterns::new(texts.map(PackagePattern::new).into()), Component::default());
         let report = ParsedReport::of(Items::Vex(Vec::new()), None);
-        let file = ReportFile { id: String::new(), path: String::new(), sha256: None, number: 0, report };
+        let file =
+            ReportFile { id: String::new(), path: String::new(), sha256: None, on_disk: None, number: 0, report };
         for (version, expected) in [("1.0", &[1, 2, 3, 5][..]), ("2", &[1, 3, 4]), ("latest", &[1, 3])] {
             let package = Package {
                 component: &component,
@@ -178,7 +172,11 @@ mod tests {
             };
             assert_eq!(set.matching(&package), expected, "{version}");
             for (number, text) in texts.iter().enumerate() {
-                assert_eq!(PackagePattern::new(text).matches(&package), expected.contains(&number), "{text} {version}");
+                assert_eq!(
+                    PackagePatterns::new(vec![PackagePattern::new(text)]).matching(&package) == [0],
+                    expected.contains(&number),
+                    "{text} {version}"
+                );
             }
         }
     }

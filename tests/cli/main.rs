@@ -60,5 +60,6 @@ mod test_reports;
 mod text;
 mod thresholds;
 mod totals;
+mod unread;
 mod verdicts;
 mod waivers;
