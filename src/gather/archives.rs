@@ -15,6 +15,7 @@ pub fn read(
     results: &mut [FileResult],
     (reader, root): (&Reader, &Root),
     context: &Context<'_>,
+    refuses_unreadable: bool,
     admit: impl Fn(&mut Inspection) -> Result<(), ReadError> + Sync,
     ledger: &mut Ledger,
 ) {
@@ -39,7 +40,8 @@ pub fn read(
             Ok(Survey { package, mut unknown, unread: why, .. }) => {
                 packages.extend(package.map(|what| format!("{} ({what})", quote(path))));
                 unread.extend(why.map(|why| format!("{} ({why})", quote(path))));
-                let why = why.map(|why| format!("cannot be searched for reports: {why}"));
+                let why =
+                    why.filter(|_| refuses_unreadable).map(|why| format!("cannot be searched for reports: {why}"));
                 unknown.extend(why.map(|why| Unknown { path: path.to_owned(), why }));
                 let mut inspection = Inspection::of_plain_file();
                 inspection.facts.unknown = unknown;

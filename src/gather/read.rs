@@ -28,6 +28,7 @@ pub fn files(
     let read_as = detect_kinds(inventory, loader, gatherer);
     let (version, commit) = (inventory.release.version.as_deref(), inventory.release.commit.as_deref());
     let repository = gatherer.repository.map(|repository| repository as &dyn History);
+    let is_loose = inventory.labels == Labels::ByContent;
     let mut stage = Stage {
         loaded,
         files: &inventory.files,
@@ -43,7 +44,15 @@ pub fn files(
     let mut results = stage.read_all();
     stage.read_reports_among_plain_files(&mut results);
     let admit = |inspection: &mut Inspection| stage.admit(inspection);
-    archives::read(stage.files, &mut results, (&gatherer.reader, loader.root()), &stage.context, admit, ledger);
+    archives::read(
+        stage.files,
+        &mut results,
+        (&gatherer.reader, loader.root()),
+        &stage.context,
+        is_loose && gatherer.needs.unknown,
+        admit,
+        ledger,
+    );
     if let Err(limit) = stage.is_within_limit() {
         // Which entries had been read by then depends on the threads, so none of them is reported.
         let help = if limit == limits::CONTENT_ERRORS {

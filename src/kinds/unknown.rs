@@ -59,15 +59,18 @@ const REPORT_WORDS: &[&str] = &[
     "quality",
 ];
 
+/// These are used for nothing but reports.
+const OWN_ENDINGS: [&str; 5] = [".spdx", ".sarif", ".trx", ".tap", ".lcov"];
+
 /// Whether a lower-case name has the ending of a format that reports are written in.
 pub fn has_report_ending(name: &str) -> bool {
-    let endings = [".xml", ".json", ".jsonl", ".ndjson", ".spdx", ".sarif", ".trx", ".tap", ".lcov"];
-    endings.iter().any(|ending| name.ends_with(ending)) || (name.starts_with("cover") && name.ends_with(".out"))
+    [".xml", ".json", ".jsonl", ".ndjson"].iter().chain(&OWN_ENDINGS).any(|ending| name.ends_with(ending))
+        || (name.starts_with("cover") && name.ends_with(".out"))
 }
 
 pub fn is_named_like_a_report(name: &str) -> bool {
     let stem = name.replace("latest", "");
-    has_report_ending(name) && REPORT_WORDS.iter().any(|word| stem.contains(word))
+    has_report_ending(name) && REPORT_WORDS.iter().chain(&OWN_ENDINGS).any(|word| stem.contains(word))
 }
 
 /// Why the file must not pass for a log or a program, as in "is JSON of no format that we know".

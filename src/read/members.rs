@@ -1,4 +1,4 @@
-//! The files in an archive, one level deep, for finding reports among them. Nothing is scanned here, since the archive was
+//! The files in an archive, for finding reports among them. Nothing is scanned here, since the archive was
 //! scanned whole when it was first read.
 
 use std::cell::Cell;
@@ -11,19 +11,39 @@ use crate::util::digest::Hasher;
 
 /// Is given a member's name and its bytes, and says whether the others are still wanted. What a compressed file holds has
 /// no name.
-pub type Visit<'a> = dyn FnMut(Option<&str>, &mut dyn Read) -> io::Result<bool> + 'a;
+pub type Visit<'a> = dyn FnMut(Option<&str>, &mut dyn Read, &Budget<'_, '_>) -> io::Result<bool> + 'a;
 
 /// An installer or a package of a distribution is not opened. If `visit` parses, it waits for memory itself, and a thread may not wait twice.
 pub fn each_member(content: &mut Content<'_>, is_parsed: bool, visit: &mut Visit<'_>) -> Result<(), Unread> {
     let (windows, is_done) = (Windows::new(content.turns().filter(|_| !is_parsed)), Cell::new(false));
     let budget = Budget::for_file_of(content.size(), &windows);
     let head = content.next_chunk().unwrap_or_default().to_vec();
-    if contents::is_package(&head) {
+    let mut input = Chunks { content, chunk: Cursor::new(head.clone()), is_done: &is_done };
+    walk(&head, &mut input, &budget, &is_done, visit)
+}
+
+/// The same for a member that is an archive itself. `input` begins with `head`.
+pub fn each_inner_member(
+    head: &[u8],
+    input: &mut dyn Read,
+    budget: &Budget<'_, '_>,
+    visit: &mut Visit<'_>,
+) -> Result<(), Unread> {
+    walk(head, input, budget, &Cell::new(false), visit)
+}
+
+fn walk(
+    head: &[u8],
+    input: &mut dyn Read,
+    budget: &Budget<'_, '_>,
+    is_done: &Cell<bool>,
+    visit: &mut Visit<'_>,
+) -> Result<(), Unread> {
+    if contents::is_package(head) {
         return Ok(());
     }
-    let mut input = Chunks { content, chunk: Cursor::new(head.clone()), is_done: &is_done };
-    let mut members = Members { visit, budget: &budget, is_done: &is_done, is_decompressed: false, inner: Ok(()) };
-    let result = contents::each_member(&head, &mut input, &budget, &mut members).and(members.inner);
+    let mut members = Members { visit, budget, is_done, is_decompressed: false, inner: Ok(()) };
+    let result = contents::each_member(head, input, budget, &mut members).and(members.inner);
     if is_done.get() { Ok(()) } else { result }
 }
 
@@ -70,7 +90,7 @@ impl Visitor for Members<'_, '_, '_> {
             }
         }
         if !self.is_done.get() {
-            self.is_done.set(!(self.visit)(name, &mut head.as_slice().chain(&mut *content))?);
+            self.is_done.set(!(self.visit)(name, &mut head.as_slice().chain(&mut *content), self.budget)?);
         }
         io::copy(content, &mut io::sink()).map(drop)
     }

@@ -40,7 +40,7 @@ fn a_bundle_hides_no_file_that_it_does_not_list() {
     // A manifest chooses the name of its stored report, which nothing pins.
     let new = Scratch::new();
     new.release("r", "1.0.0", "")
-        .write("r/evidence-bundle.report.json", "{}")
+        .write("r/evidence-bundle.report.json", r#"{"reportVersion":"1.2.0","bundleId":"a"}"#)
         .check("r --trust key-1.pub", "")
         .codes(&[]);
     new.write("r/evidence-bundle.report.json", sarif(&["R 9.8 a 1"])).check("r", "").codes(&["entry-not-passing"]);

@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::reports::*;
+use crate::reportk::*;
 use crate::support::*;
 
 const UNKNOWN: &[&str] = &["report-not-recognised"];
@@ -38,7 +38,7 @@ fn json_or_xml_that_is_no_known_report_fails_whatever_its_name() {
         scratch.check("r/unit r/x.log --ignore x.log --strict", "").codes(&[]);
         scratch.run("evidence facts r").exits(0);
         scratch.draft("r", "1.0.0", "").exits(0).says("report-not-recognised").says("x.log");
-        scratch.check("r --strict", "").codes(&[]);
+        scratch.sign("r", 1).check("r --strict --trust key-1.pub", "").codes(&[]);
     }
 }
 
@@ -141,8 +141,8 @@ fn a_packed_report_is_judged_in_a_folder_and_in_a_bundle() {
         scratch.write("in/t", junit("b c")).write("in/notes", "words").shell(&format!("cd in && {pack}")).exits(0);
         scratch.check("r --strict", "tests.min-run = 3").gate("tests.min-run", 3, true).says("the packed reports");
         scratch.write("in/t", junit("b c!")).shell(&format!("cd in && {pack}")).exits(0);
-        scratch.check("r", "").codes(FAILED).says("s::c");
-        scratch.check("r", &item_waiver("test = 's::c'")).codes(&[]);
+        scratch.check("r", "").codes(FAILED).says("k::c");
+        scratch.check("r", &item_waiver("test = 'k::c'")).codes(&[]);
         scratch.draft("r", "1.0.0", "").exits(1).says("entry-not-passing");
         scratch.write("in/t", "<testsuite><testcase name='b'>").shell(&format!("cd in && {pack}")).exits(0);
         scratch.check("r", "").codes(&["entry-content-invalid"]);
@@ -155,9 +155,9 @@ fn excusing_one_report_of_an_archive_excuses_no_other() {
         let scratch = with_a_passing_test();
         scratch.write(&format!("in/{first}"), junit("b!")).write(&format!("in/{second}"), sarif(&["R 9.8 a 1"]));
         scratch.shell("cd in && zip -q ../r/a.zip 1 2").exits(0);
-        scratch.check("r", &item_waiver("test = 's::b'")).codes(FAILED);
+        scratch.check("r", &item_waiver("test = 'k::b'")).codes(FAILED);
         scratch.check("r", "findings.max = { high = 1 }").codes(FAILED);
-        scratch.check("r", &format!("findings.max = {{ high = 1 }}{}", item_waiver("test = 's::b'"))).codes(&[]);
+        scratch.check("r", &format!("findings.max = {{ high = 1 }}{}", item_waiver("test = 'k::b'"))).codes(&[]);
     }
 }
 
@@ -198,6 +198,9 @@ fn an_archive_that_cannot_be_searched_does_not_pass() {
         scratch.check("r", "").codes(UNKNOWN);
         scratch.check("r --ignore a", "").codes(&[]);
     }
+    let nested = with_a_passing_test();
+    nested.shell("echo words | gzip > log.gz && tar cf r/a log.gz").exits(0);
+    nested.check("r --strict", "").codes(&[]);
     let cut = with_a_passing_test();
     cut.write("in/t", junit("b")).shell("cd in && seq 99999 > z && tar cz t z | head -c 99999 > ../r/a").exits(0);
     cut.check("r", "").codes(&["entry-content-invalid"]);
@@ -208,7 +211,7 @@ fn a_report_is_found_behind_any_amount_of_output() {
     let spread =
         format!("{{\n\"version\": \"2.1.0\",\n\"x\": \"{}\",\n{}", "y".repeat(300_000), &sarif(&["R 9.8 a 1"])[1..]);
     let spread = spread.replace(",\"version\":\"2.1.0\"", "").replace("\"version\":\"2.1.0\",", "");
-    let ruff = std::fs::read_to_string(fixtures().join("linters/ruff.json")).unwrap();
+    let ruff = std::fk::read_to_string(fixtures().join("linters/ruff.json")).unwrap();
     for report in [junit("b!"), sarif(&["R 9.8 a 1"]), spread, ruff, "TAP version 13\n1..1\nnot ok 1 - b\n".into()] {
         for (line, bytes) in
             [("[INFO] building\n", 131_056), ("[INFO] building\n", 700_000), ("{\"a\":1} sent\n", 300_000)]

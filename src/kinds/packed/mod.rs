@@ -8,10 +8,10 @@ use std::io::{self, Read};
 use self::package::Signs;
 use super::{Context, Detector, EvidenceKind, FILE, unknown};
 use crate::model::{Code, Finding, Inspection, Status, Unknown};
-use crate::read::{CHUNK, Content, Reader, members};
+use crate::read::members::{self, Visit};
+use crate::read::{CHUNK, Content, Reader};
 use crate::source::ReadError;
 use crate::source::archive::contents::{self, Unread};
-use crate::source::archive::has_package_name;
 use crate::util::decoder::{Chunk, Decoder};
 use crate::util::limits;
 
@@ -28,13 +28,20 @@ pub struct Survey {
     pub unknown: Vec<Unknown>,
     /// Why a part of it cannot be read.
     pub unread: Option<Unread>,
+    has_deeper_report: bool,
 }
 
 /// Looks at every member, in constant memory. A package is only read until it shows that it is one.
 pub fn survey(path: &str, content: &mut Content<'_>, context: &Context<'_>) -> Survey {
+    survey_at(1, path, context, &mut |visit| members::each_member(content, false, visit))
+}
+
+type Walk<'a> = dyn FnMut(&mut Visit<'_>) -> Result<(), Unread> + 'a;
+
+fn survey_at(level: u64, path: &str, context: &Context<'_>, walk: &mut Walk<'_>) -> Survey {
     let (mut survey, mut signs, mut number, mut has_program) = (Survey::default(), Signs::default(), 0, false);
     let mut path_bytes = 0;
-    let walked = members::each_member(content, false, &mut |name, bytes| {
+    let walked = walk(&mut |name, bytes, budget| {
         number += 1;
         signs.add(name.unwrap_or_default());
         let member = name.map_or(path.to_owned(), |name| format!("{path}/{}", name.trim_start_matches("./")));
@@ -44,69 +51,66 @@ pub fn survey(path: &str, content: &mut Content<'_>, context: &Context<'_>) -> S
         if signs.package().is_some() || own_name.is_empty() || own_name.starts_with("._") {
             return Ok(signs.package().is_none());
         }
-        let (detector, head, size) = look_at(bytes, context)?;
+        let mut head = Vec::new();
+        bytes.take(CHUNK as u64).read_to_end(&mut head)?;
         has_program |= [&b"\x7fELF"[..], b"MZ\x90", b"\xcf\xfa\xed\xfe"].iter().any(|magic| head.starts_with(magic));
-        let kind = detector.kind_for(own_name);
-        if kind.name != FILE.name {
-            path_bytes += member.len() + size_of::<(usize, String)>();
-            limits::ALL_PATH_BYTES.check(path_bytes).map_err(contents::past_limit)?;
-            survey.reports.insert(number, (member, kind));
-        } else if context.names_unknown && survey.unknown.len() < MOST_UNKNOWN {
-            let why = why_unknown(&detector, &head, known_as, size);
-            survey.unknown.extend(why.map(|why| Unknown { path: member.clone(), why }));
-        }
+        let wants_unknown = context.names_unknown && survey.unknown.len() < MOST_UNKNOWN;
+        let why = if contents::is_packed(&head) {
+            // A report further in is not read, but it must not pass unseen either.
+            let walk = &mut |visit: &mut Visit<'_>| {
+                members::each_inner_member(&head, &mut head.as_slice().chain(&mut *bytes), budget, visit)
+            };
+            let is_searched = wants_unknown && limits::SCANNED_LEVELS.check(level + 1).is_ok();
+            let inner = is_searched.then(|| survey_at(level + 1, &member, context, walk));
+            survey.has_deeper_report |= inner.as_ref().is_some_and(Survey::has_report);
+            inner
+                .filter(Survey::has_report)
+                .map(|_| "holds a report, but reports are only read one archive deep".into())
+        } else {
+            let (detector, size) = look_at(head, bytes, context)?;
+            let kind = detector.kind_for(own_name);
+            if kind.name != FILE.name {
+                path_bytes += member.len() + size_of::<(usize, String)>();
+                limits::ALL_PATH_BYTES.check(path_bytes).map_err(contents::past_limit)?;
+                survey.reports.insert(number, (member, kind));
+                return Ok(true);
+            }
+            let is_left_empty = size == 0 && unknown::is_named_like_a_report(&own_name.to_ascii_lowercase());
+            let crashed = is_left_empty.then(|| "is empty: the tool that writes it may have crashed".into());
+            crashed.or_else(|| detector.why_unknown(known_as, size))
+        };
+        survey.unknown.extend(why.filter(|_| wants_unknown).map(|why| Unknown { path: member, why }));
         Ok(true)
     });
-    if signs.package().is_some() {
-        return Survey { package: signs.package(), ..Survey::default() };
-    }
     // A program comes with settings and data of its own.
-    if has_program && survey.reports.is_empty() && walked.is_ok() {
-        return Survey { package: Some("a packed program"), ..Survey::default() };
+    let is_program = has_program && !survey.has_report() && walked.is_ok();
+    match signs.package().or(is_program.then_some("a packed program")) {
+        Some(package) => Survey { package: Some(package), ..Survey::default() },
+        None => Survey { unread: walked.err(), ..survey },
     }
-    Survey { unread: walked.err(), ..survey }
+}
+
+impl Survey {
+    fn has_report(&self) -> bool {
+        !self.reports.is_empty() || self.has_deeper_report
+    }
 }
 
 fn without_ending(name: &str) -> &str {
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
 
-/// Also gives the member's first bytes, and its size.
-fn look_at(member: &mut dyn Read, context: &Context<'_>) -> io::Result<(Detector, Vec<u8>, u64)> {
-    let (mut detector, mut decoder) = (Detector::new(context.names_unknown), Decoder::default());
-    let (mut head, mut chunk, mut size) = (Vec::new(), Vec::new(), 0);
-    while member.take(CHUNK as u64).read_to_end(&mut chunk)? > 0 {
-        let is_first = size == 0;
+/// `chunk` is the member's start, and `rest` what follows. It also gives how many bytes it has looked at.
+fn look_at(mut chunk: Vec<u8>, rest: &mut dyn Read, context: &Context<'_>) -> io::Result<(Detector, u64)> {
+    let (mut detector, mut decoder, mut size) = (Detector::new(context.names_unknown), Decoder::default(), 0);
+    while !chunk.is_empty() {
         size += chunk.len() as u64;
-        let is_text = match decoder.decode(&chunk) {
-            Chunk::Plain(text) | Chunk::Decoded(text) => {
-                detector.feed(text, size < CHUNK as u64);
-                true
-            }
-            Chunk::Binary => false,
-        };
-        if is_first {
-            head = std::mem::take(&mut chunk);
-        }
-        if !is_text {
-            break;
-        }
+        let (Chunk::Plain(text) | Chunk::Decoded(text)) = decoder.decode(&chunk) else { break };
+        detector.feed(text, size < CHUNK as u64);
         chunk.clear();
+        rest.take(CHUNK as u64).read_to_end(&mut chunk)?;
     }
-    Ok((detector, head, size))
-}
-
-fn why_unknown(detector: &Detector, head: &[u8], path: &str, size: u64) -> Option<String> {
-    let name = path.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
-    if size == 0 && unknown::is_named_like_a_report(&name) {
-        return Some("is empty: the tool that writes it may have crashed".into());
-    }
-    let is_shipped =
-        contents::is_package(head) || (has_package_name(&name) && !unknown::has_report_ending(without_ending(&name)));
-    if contents::is_packed(head) && !is_shipped {
-        return Some("is an archive within an archive, in which no report is looked for".into());
-    }
-    detector.why_unknown(path, size)
+    Ok((detector, size))
 }
 
 /// Reads the reports that the survey has found.
@@ -119,7 +123,7 @@ pub fn inspect(
 ) -> Result<Inspection, ReadError> {
     let (mut whole, mut number, mut failure) = (Inspection::of(Status::Pass, Vec::new()), 0, Ok(()));
     let mut item_bytes = 0;
-    let walked = members::each_member(content, true, &mut |_, member| {
+    let walked = members::each_member(content, true, &mut |_, member, _| {
         number += 1;
         let Some((path, kind)) = survey.reports.get(&number) else { return Ok(true) };
         let mut bytes = Vec::new();
