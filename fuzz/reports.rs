@@ -87,7 +87,7 @@ pub fn read(kind: &str, bytes: &[u8]) {
     let files: Vec<_> = [first, inspect(kind, bytes, true)].into_iter().filter_map(file).collect();
     let Some(first) = files.get(..1) else { return };
 
-    let reading = Reading { retries: true, vex: true };
+    let reading = Reading { retries: true, ..Reading::default() };
     let (once, twice) = (Combined::of(first, reading, &NoWaivers), Combined::of(&files, reading, &NoWaivers));
     let tests = facts::test_results::TestChanges::between(
         once.tests.as_deref().unwrap_or(&[]),
@@ -127,7 +127,11 @@ pub fn seeds(parser: &str) -> Vec<Vec<u8>> {
             concat!(include_str!("../tests/cli/linter_reports.rs"), include_str!("../tests/cli/package_scans.rs"))
         }
         "sbom" | "vex" => {
-            concat!(include_str!("../tests/cli/sbom_reports.rs"), include_str!("../tests/cli/sbom_items.rs"))
+            concat!(
+                include_str!("../tests/cli/sbom_reports.rs"),
+                include_str!("../tests/cli/sbom_items.rs"),
+                include_str!("../tests/cli/vex.rs")
+            )
         }
         "sarif" => return vec![include_bytes!("../tests/fixtures/tools/ruff-fail.sarif").to_vec()],
         "attestation" => return vec![include_bytes!("../tests/fixtures/trust/made/keyless/build.json").to_vec()],

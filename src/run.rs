@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use crate::formats::Rank;
 use crate::gather::{self, Evidence, Gatherer, Location, branch, detect, loose};
-use crate::judge::{Baseline, judge};
+use crate::judge::{Baseline, adjust, judge};
 use crate::model::{Case, Check, Code, Excuses, Extent, Purpose, Verdict};
 use crate::options::{Job, Options};
 use crate::read::Reader;
@@ -71,7 +71,8 @@ impl<'a> Run<'a> {
             Some(Ok(target)) if has_manifest(&target) => gather::target(&target, &gatherer),
             _ => loose::all(std::slice::from_ref(location), None, None, &gatherer),
         };
-        let (record, reports) = (evidence.record.take(), std::mem::take(&mut evidence.reports));
+        let (record, mut reports) = (evidence.record.take(), std::mem::take(&mut evidence.reports));
+        adjust(&mut reports, &self.options);
         let is_readable = evidence.extent != Extent::Stopped;
         Baseline { verdict: self.verdict_on_input(evidence), record, reports, is_readable }
     }

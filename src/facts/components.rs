@@ -63,12 +63,6 @@ impl Purl {
     }
 }
 
-/// Whether the ecosystem with this type of purl, such as `pypi`, takes two names for one.
-pub fn same_name(purl_type: &str, one: &str, other: &str) -> bool {
-    let ecosystem = Ecosystem::of_type(purl_type);
-    ecosystem.name(one) == ecosystem.name(other)
-}
-
 /// The `@` that starts the scope of an npm package is not that of a version.
 pub(super) fn split_version(text: &str) -> (&str, Option<&str>) {
     match text.rsplit_once('@') {
@@ -213,7 +207,12 @@ fn describe(packages: Versions<'_>) -> Described {
 
 #[cfg(test)]
 mod tests {
-    use super::same_name;
+    use super::Ecosystem;
+
+    fn same_name(purl_type: &str, one: &str, other: &str) -> bool {
+        let ecosystem = Ecosystem::of_type(purl_type);
+        ecosystem.name(one) == ecosystem.name(other)
+    }
 
     #[test]
     fn each_ecosystem_has_its_own_equal_names() {

@@ -14,6 +14,8 @@ pub enum Ecosystem {
 }
 
 impl Ecosystem {
+    pub const ALL: [Self; 5] = [Self::Other, Self::AnyCase, Self::SemVer, Self::Cargo, Self::Python];
+
     pub fn of_type(purl_type: &str) -> Self {
         match purl_type.to_ascii_lowercase().as_str() {
             "npm" | "golang" => Self::SemVer,

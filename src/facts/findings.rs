@@ -6,7 +6,6 @@ use std::hash::Hash;
 use serde_json::{Value, json};
 
 use super::pairing::{Joiner, Unpaired};
-use super::vex::Vex;
 use super::{Waivers, change_list, path_ending};
 use crate::model::items::{Items, ReportFile, ScanResult, ScanTotals, is_absolute};
 use crate::model::review::ChangeList;
@@ -19,42 +18,54 @@ pub struct JoinedScans<'a> {
     /// The scanners that finished, by their names in lower case.
     pub tools: BTreeMap<String, Tool<'a>>,
     pub all: Vec<JoinedResult<'a>>,
+    lists: Lists,
+}
+
+/// How many reports are in a format whose clean report is `[]`.
+#[derive(Clone, Copy, Default)]
+struct Lists {
+    all: usize,
+    empty: usize,
 }
 
 pub struct Tool<'a> {
     name: &'a str,
     /// One scanner may run several times, such as once for each language.
     categories: BTreeSet<&'a str>,
+    /// Whether each of its reports would be `[]` if it had found nothing.
+    writes_lists: bool,
 }
 
 #[derive(Clone, Copy)]
 pub struct JoinedResult<'a> {
     pub result: &'a ScanResult,
-    /// By the report itself, or by a VEX statement.
-    pub is_suppressed: bool,
     pub file: &'a ReportFile,
 }
 
 impl<'a> JoinedScans<'a> {
-    pub fn join(reports: &[&'a ReportFile], vex: &Vex<'a>, waivers: &dyn Waivers) -> Option<Self> {
-        let (mut tools, mut files) = (BTreeMap::new(), Vec::new());
+    pub fn join(reports: &[&'a ReportFile], waivers: &dyn Waivers) -> Option<Self> {
+        let (mut tools, mut files, mut lists) = (BTreeMap::new(), Vec::new(), Lists::default());
         for file in reports {
             let Items::Findings(scan) = &file.report.items else { continue };
             if scan.is_finished {
                 for (name, category) in &scan.tools {
-                    let tool = tools.entry(name.to_lowercase()).or_insert(Tool { name, categories: BTreeSet::new() });
+                    let first = Tool { name, categories: BTreeSet::new(), writes_lists: true };
+                    let tool = tools.entry(name.to_lowercase()).or_insert(first);
+                    tool.writes_lists &= scan.is_list;
+                    lists.all += usize::from(scan.is_list);
+                    lists.empty += usize::from(scan.is_list && name.is_empty());
                     tool.categories.insert(category);
                 }
             }
-            let joined = |result| JoinedResult { result, is_suppressed: is_suppressed(result, vex), file };
+            let joined = |result| JoinedResult { result, file };
             files.push(scan.results.iter().map(joined).collect::<Vec<_>>());
         }
         if files.len() <= 1 {
-            return Some(Self { tools, all: files.pop()? });
+            return Some(Self { tools, all: files.pop()?, lists });
         }
         let mut joiner = Joiner::new();
         let weight = |found: &JoinedResult<'_>| {
-            (!found.is_suppressed, !waivers.has_result(found.result, found.file), found.result.rating)
+            (!found.result.is_suppressed, !waivers.has_result(found.result, found.file), found.result.rating)
         };
         for results in files {
             joiner.start_file();
@@ -63,24 +74,20 @@ impl<'a> JoinedScans<'a> {
                 joiner.add((tool, rule, path, line, message_hash), found, |new, old| weight(new) > weight(old));
             }
         }
-        Some(Self { tools, all: joiner.finish() })
+        Some(Self { tools, all: joiner.finish(), lists })
     }
 
     pub fn active(&self) -> impl Iterator<Item = &JoinedResult<'a>> {
-        self.all.iter().filter(|found| !found.is_suppressed)
+        self.all.iter().filter(|found| !found.result.is_suppressed)
     }
 
     pub fn totals(&self) -> ScanTotals {
         let mut totals = ScanTotals::default();
         for found in &self.all {
-            totals.add(found.result.rating, found.is_suppressed);
+            totals.add(found.result.rating, found.result.is_suppressed);
         }
         totals
     }
-}
-
-pub fn is_suppressed<'a>(result: &'a ScanResult, vex: &Vex<'a>) -> bool {
-    result.is_suppressed || vex.suppresses(result)
 }
 
 /// `src/app.py:12`, as it may be shown.
@@ -122,21 +129,21 @@ pub struct FindingChanges<'a> {
 
 impl<'a> FindingChanges<'a> {
     pub fn between(before: Option<&JoinedScans<'a>>, now: Option<&JoinedScans<'a>>) -> Self {
-        let mut gone = BTreeMap::new();
-        for (key, old) in before.iter().flat_map(|before| &before.tools) {
+        let mut gone = before.map(|before| lists_gone(before, now)).unwrap_or_default();
+        for (key, old) in before.iter().flat_map(|before| &before.tools).filter(|(_, old)| !old.writes_lists) {
             match now.and_then(|now| now.tools.get(key)) {
-                None => _ = gone.insert(key, old.name.to_owned()),
+                None => _ = gone.insert(key.clone(), old.name.to_owned()),
                 // A category may hold the name of a branch, so one that is only renamed is not gone.
                 Some(new) if new.categories.len() < old.categories.len() => {
                     let category = old.categories.difference(&new.categories).last().unwrap_or(&"");
-                    gone.insert(key, format!("{} {category}", old.name).trim_end().to_owned());
+                    gone.insert(key.clone(), format!("{} {category}", old.name).trim_end().to_owned());
                 }
                 Some(_) => {}
             }
         }
 
         let old = before.iter().flat_map(|before| before.active()).copied().collect();
-        let (suppressed, active) = now.iter().flat_map(|now| &now.all).partition(|found| found.is_suppressed);
+        let (suppressed, active) = now.iter().flat_map(|now| &now.all).partition(|found| found.result.is_suppressed);
         let mut matcher = Matcher { old, now: active, risen: Vec::new() };
         matcher.run();
         let mut new = std::mem::take(&mut matcher.now);
@@ -170,6 +177,25 @@ impl<'a> FindingChanges<'a> {
             change_list(["findings", "new", "new findings"], true, &self.new, describe_new),
             change_list(["findings", "fixed", "findings fixed"], false, &self.fixed, describe),
         ]
+    }
+}
+
+/// A clean `[]` names no tool, so each stands in for any one tool that writes such lists. The result is by the tools' keys.
+fn lists_gone(before: &JoinedScans<'_>, now: Option<&JoinedScans<'_>>) -> BTreeMap<String, String> {
+    let lists = now.map(|now| now.lists).unwrap_or_default();
+    let (mut absent, mut present) = (BTreeMap::new(), 0);
+    for (key, old) in before.tools.iter().filter(|(key, tool)| tool.writes_lists && !key.is_empty()) {
+        match now.and_then(|now| now.tools.get(key)) {
+            None => _ = absent.insert(key.clone(), old.name.to_owned()),
+            Some(new) => present += usize::from(new.writes_lists),
+        }
+    }
+    if absent.len() > lists.empty {
+        absent
+    } else if lists.all < before.lists.empty + absent.len() + present {
+        BTreeMap::from([(String::new(), "a scanner whose clean report is []".to_owned())])
+    } else {
+        BTreeMap::new()
     }
 }
 

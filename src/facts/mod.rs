@@ -9,6 +9,7 @@ pub mod findings;
 pub mod licenses;
 pub mod package_pattern;
 mod pairing;
+pub mod severities;
 pub mod test_results;
 pub mod vex;
 pub mod view;
@@ -21,7 +22,6 @@ use self::components::Package;
 use self::coverage::Group;
 use self::findings::JoinedScans;
 use self::test_results::JoinedTest;
-use self::vex::Vex;
 use crate::model::items::{ReportFile, ScanResult};
 use crate::model::review::ChangeList;
 
@@ -33,8 +33,6 @@ const LISTED_ITEMS: usize = 1000;
 pub struct Reading {
     /// Whether a name that failed and then passed in one file is one flaky test.
     pub retries: bool,
-    /// Whether VEX statements suppress findings.
-    pub vex: bool,
     /// Whether the gates on components leave out the packages that only development needs.
     pub skip_dev: bool,
 }
@@ -53,30 +51,30 @@ pub struct Combined<'a> {
     pub findings: Option<JoinedScans<'a>>,
     pub coverage: Vec<Group<'a>>,
     pub components: Option<Vec<Package<'a>>>,
-    pub vex: Vex<'a>,
 }
 
 impl<'a> Combined<'a> {
     pub fn of(reports: &'a [ReportFile], reading: Reading, waivers: &dyn Waivers) -> Self {
         // The items of a copy are joined with those of its original, and so count once anyway.
         let (all, distinct) = (Vec::from_iter(reports), without_copies(reports));
-        let vex = if reading.vex { Vex::of(&distinct) } else { Vex::default() };
         Self {
             tests: test_results::join(&all, reading.retries, waivers),
-            findings: JoinedScans::join(&all, &vex, waivers),
+            findings: JoinedScans::join(&all, waivers),
             coverage: coverage::groups(&distinct),
             components: components::join(&all, waivers),
-            vex,
         }
     }
 }
 
 pub fn without_copies(reports: &[ReportFile]) -> Vec<&ReportFile> {
+    reports.iter().zip(are_originals(reports)).filter_map(|(file, is_original)| is_original.then_some(file)).collect()
+}
+
+/// For each report, whether it is no copy of an earlier one. The reports of one file differ in their numbers.
+pub fn are_originals(reports: &[ReportFile]) -> Vec<bool> {
     let mut seen = HashSet::new();
-    reports
-        .iter()
-        .filter(|file| file.sha256.as_ref().is_none_or(|sha256| seen.insert((sha256, file.report.kind, file.number))))
-        .collect()
+    let keys = reports.iter().map(|file| Some((file.sha256.as_ref()?, file.report.kind, file.number)));
+    keys.map(|key| key.is_none_or(|key| seen.insert(key))).collect()
 }
 
 /// `names` are the list's area, its key and its label.

@@ -182,7 +182,7 @@ fn compare_entries(judge: &mut Judge<'_>, baseline: &Baseline) -> (Vec<Regressio
 
 /// What the entries were read as, by their ids. A bundle may list a report as `file`.
 fn report_kinds(reports: &[ReportFile]) -> HashMap<&String, &str> {
-    reports.iter().map(|file| (&file.id, file.report.kind)).collect()
+    reports.iter().filter(|file| file.number == 0).map(|file| (&file.id, file.report.kind)).collect()
 }
 
 struct Found<'a> {

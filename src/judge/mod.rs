@@ -1,6 +1,7 @@
 //! Holds the evidence against what the caller wants: statuses, expectations, the baseline and the policy's rules. Judging
 //! opens no file, and only adds findings.
 
+mod adjustments;
 mod baseline;
 mod components;
 mod coverage;
@@ -13,6 +14,7 @@ mod scans;
 mod statuses;
 mod test_gates;
 
+pub use self::adjustments::adjust;
 pub use self::baseline::Baseline;
 use self::item_waivers::ItemWaivers;
 use self::rules::Readings;
@@ -43,6 +45,7 @@ pub fn judge(job: Job, evidence: &mut Evidence, baseline: Option<&Baseline>, opt
     if parts.is_empty() {
         return;
     }
+    let adjustments = adjust(if *has_items { reports } else { &mut [] }, options);
     let waivers = ItemWaivers::of(&options.excuses);
     let mut judge = Judge { job, options, baseline, waivers, parts, reports, outcome, findings, ledger };
     // A download answers `--expect-commit` by its chain, and has no answer to the rest.
@@ -59,11 +62,12 @@ pub fn judge(job: Job, evidence: &mut Evidence, baseline: Option<&Baseline>, opt
         judge.outcome.review.overview.findings.now = scans::totals(reports);
     }
 
-    let allowances = Allowances::of(&mut judge, has_items.then_some(&now.vex), readings.scans.is_gated);
+    let allowances = Allowances::of(&mut judge, *has_items, readings.scans.is_gated);
     let regressed = baseline::check(&mut judge, regressions, record, &allowances);
     statuses::check(&mut judge, statuses, &allowances, &readings.tests.newly_failing, &regressed);
     rules::check(&mut judge, readings, &allowances);
     allowances.record(&mut judge);
+    adjustments.record(&mut judge);
     judge.outcome.waived_items = judge.waivers.counts();
 }
 

@@ -65,6 +65,11 @@ pub fn entries(judge: &mut Judge<'_>, check: Check, ids: &[String]) {
     }
 }
 
+/// An SBOM that only lists what does not affect it says nothing of any scan.
+fn is_no_scan(items: &Items) -> bool {
+    matches!(items, Items::Findings(scan) if scan.tools.is_empty())
+}
+
 /// A bundle may list a report as `file`.
 pub fn kinds(judge: &mut Judge<'_>, check: Check, kinds: &[String]) {
     judge.ledger.done(check, format!("{check}: {}", listed(kinds)));
@@ -73,7 +78,7 @@ pub fn kinds(judge: &mut Judge<'_>, check: Check, kinds: &[String]) {
         let is_of_kind =
             |found: &str| found == kind || (kind == "tests" && found == "junit") || (is_scan(kind) && is_scan(found));
         if !present(judge.outcome).any(|entry| is_of_kind(&entry.kind))
-            && !judge.reports.iter().any(|file| is_of_kind(file.report.kind))
+            && !judge.reports.iter().any(|file| is_of_kind(file.report.kind) && !is_no_scan(&file.report.items))
         {
             let message = format!("expected an entry of the kind {}, found none", quote(kind));
             judge.findings.push(unread(Finding::new(Code::PolicyKindMissing, message), judge.outcome));
@@ -94,7 +99,8 @@ pub fn statuses(judge: &mut Judge<'_>, check: Check, least: Status, allowances: 
         judge.findings.push(Finding::new(Code::PolicyStatusTooLow, message));
     }
     for entry in judge.outcome.entries.iter().filter(|entry| has_entry_statuses && !allowances.reaches(entry, least)) {
-        let message = format!("{}: expected at least `{least}`, found `{}`", quote(&entry.id), entry.status);
+        let message =
+            format!("{}: expected at least `{least}`, found `{}`", quote(&entry.id), allowances.status(entry));
         judge.findings.push(Finding::new(Code::PolicyStatusTooLow, message).in_file(&entry.path).for_entry(&entry.id));
     }
 }

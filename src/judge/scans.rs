@@ -69,9 +69,13 @@ impl<'a> Scans<'a> {
 
     pub fn max_suppressed(&self, judge: &mut Judge<'_>, most: u64) -> Ruling {
         match &self.finished {
-            Ok(scans) => {
-                at_most(judge, most, "suppressed findings", scans.all.iter().filter(|found| found.is_suppressed), || ())
-            }
+            Ok(scans) => at_most(
+                judge,
+                most,
+                "suppressed findings",
+                scans.all.iter().filter(|found| found.result.is_suppressed),
+                || (),
+            ),
             Err(needs) => Ruling::Needs(needs.clone()),
         }
     }

@@ -1,27 +1,46 @@
-//! What is left of a report's failure once waivers, retries, VEX and the gates have had their say.
+//! What is left of a report's failure once waivers, retries, VEX, the policy's severities and the gates have had their say.
 
 use std::collections::{HashMap, HashSet};
 
 use super::Judge;
-use crate::facts::vex::Vex;
 use crate::facts::{findings, test_results};
-use crate::model::items::{Items, ReportFile, Scan, TestResult, TestRun, first_few, first_few_of};
+use crate::model::items::{Items, ReportFile, Scan, ScanResult, TestResult, TestRun, first_few, first_few_of};
 use crate::model::{Code, ContentStatus, Entry, Finding, FindingList, Severity, Status, Waivability, quote};
 use crate::options::Job;
 use crate::util::digest::Digest;
 
-/// For the reports that do not simply pass. Two paths may give their reports one id, so each is also known by its digest.
-pub struct Allowances(HashMap<(String, Option<Digest>), Allowance>);
+/// For the entries that do not simply pass. Two paths may give their entries one id, so each is also known by its digest.
+pub struct Allowances(HashMap<(String, Option<Digest>), Standing>);
+
+/// An entry may hold several reports, and in each part of this the worst of them decides.
+struct Standing {
+    allowance: Allowance,
+    /// The status once the excused items have left, and the others are rated as the policy says.
+    rest: Status,
+    /// Whether that is worse for some report than what its scanner says.
+    is_rated_up: bool,
+}
 
 pub enum Allowance {
-    /// Every failing item is excused, and this is the status of the rest.
-    Excused(Status),
+    /// Every failing item is excused.
+    Excused,
     /// A gate on findings has judged the scan.
     Gated,
     /// No test ran here, but one did in another report.
     EmptyShard,
     /// The entry fails, and this says for what.
     None(String),
+}
+
+impl Allowance {
+    fn strictness(&self) -> u8 {
+        match self {
+            Self::Excused => 0,
+            Self::Gated => 1,
+            Self::EmptyShard => 2,
+            Self::None(_) => 3,
+        }
+    }
 }
 
 pub const EMPTY_SHARD: &str = ": no test ran in it, but some did in another report";
@@ -39,10 +58,11 @@ pub fn check(
         findings
             .push(Finding { waivability: Waivability::ByAccepting, ..finding.in_file(&row.path).for_entry(&row.id) });
     };
-    for ContentStatus { row, status, recorded } in statuses {
+    let rated_up = allowances.rated_up_beside(statuses, &judge.outcome.entries);
+    for ContentStatus { row, status, recorded } in statuses.iter().chain(&rated_up) {
         // A report that is too broken to show a status has an error of its own.
         let (Some(row), Some(status)) = (judge.outcome.entries.get_mut(*row), *status) else { continue };
-        if let Some((least, place)) = recorded.as_ref().filter(|(least, _)| !allowances.reaches(row, *least)) {
+        if let Some((least, place)) = recorded.as_ref().filter(|(least, _)| !allowances.meets_record(row, *least)) {
             let message = format!("{}: expected at least the status `{least}`, found `{status}`", quote(&row.path));
             add(Finding::new(Code::StatusMismatch, message).against(place.clone()), row);
             row.add_code(Code::StatusMismatch.name());
@@ -50,11 +70,12 @@ pub fn check(
         // A comparison is about what has changed. A test may begin to fail in an entry that is new, or that had failed
         // already, so that no status gets worse.
         let is_news = newly_failing.contains(row.id.as_str()) && !regressed.contains(&row.id);
+        let status = allowances.rated_up(row).map_or(status, |rated| worse(rated, status));
         if status.is_passing() || (judge.job == Job::Compare && !is_news) {
             continue;
         }
         let (why, mut severity) = match allowances.of_entry(row) {
-            Some(Allowance::Excused(_) | Allowance::Gated) => continue,
+            Some(Allowance::Excused | Allowance::Gated) => continue,
             Some(Allowance::EmptyShard) => (EMPTY_SHARD.to_owned(), Severity::Warning),
             Some(Allowance::None(why)) => (format!("; {why}"), Severity::Error),
             None => (String::new(), Severity::Error),
@@ -68,59 +89,109 @@ pub fn check(
     judge.findings.extend(findings.finish("the target"));
 }
 
+fn worse(one: Status, other: Status) -> Status {
+    std::cmp::min_by_key(one, other, |status| status.rank())
+}
+
 impl Allowances {
-    /// `vex` is absent if the reports have no items but the first few that fail.
-    pub fn of<'a>(judge: &mut Judge<'a>, vex: Option<&Vex<'a>>, has_findings_gate: bool) -> Self {
+    /// Without `has_items`, the reports have only the first few that fail.
+    pub fn of(judge: &mut Judge<'_>, has_items: bool, has_findings_gate: bool) -> Self {
         let reports = judge.reports;
         let has_run_a_test =
             reports.iter().any(|file| matches!(&file.report.items, Items::Tests(run) if run.totals.run() > 0));
-        let mut allowances = HashMap::new();
+        let mut standings: HashMap<_, Standing> = HashMap::new();
         for file in reports {
-            let allowance = match &file.report.items {
-                items if items.status() == Status::Pass => continue,
-                Items::Tests(run) => of_tests(judge, file, run, vex.is_some(), has_run_a_test),
-                Items::Findings(scan) if !scan.is_finished => Allowance::None("the scanner did not finish".into()),
-                Items::Findings(scan) => match of_scan(judge, file, scan, vex) {
-                    Allowance::None(_) | Allowance::Excused(Status::Warn) if has_findings_gate => Allowance::Gated,
-                    other => other,
+            let own = file.report.items.status();
+            let failure = |why: &str| (Allowance::None(why.into()), own);
+            let (allowance, rest) = match &file.report.items {
+                Items::Findings(scan) if !scan.is_finished => failure("the scanner did not finish"),
+                Items::Findings(scan) if own != Status::Pass || scan.results.iter().any(affects_status) => {
+                    match of_scan(judge, file, scan, has_items) {
+                        (_, rest) if has_findings_gate && rest != Status::Pass => (Allowance::Gated, rest),
+                        other => other,
+                    }
+                }
+                _ if own == Status::Pass => continue,
+                Items::Tests(run) => match of_tests(judge, file, run, has_items, has_run_a_test) {
+                    Allowance::Excused => (Allowance::Excused, Status::Pass),
+                    other => (other, own),
                 },
-                Items::Coverage(_) => Allowance::None("it has no lines".into()),
-                Items::Components(_) => Allowance::None("it has no package".into()),
-                Items::Attestations(_) => Allowance::None("it attests a failure".into()),
-                Items::Vex(_) => continue,
+                Items::Coverage(_) => failure("it has no lines"),
+                Items::Components(_) => failure("it has no package"),
+                Items::Attestations(_) => failure("it attests a failure"),
+                Items::Findings(_) | Items::Vex(_) => continue,
             };
             // Only the policy excuses anything, and never the items that were kept for an output.
-            let is_idle = matches!(allowance, Allowance::Excused(_)) && !judge.options.policy.needs_items();
-            if !is_idle {
-                allowances.insert((file.id.clone(), file.sha256.clone()), allowance);
+            if matches!(allowance, Allowance::Excused) && !judge.options.policy.needs_items() {
+                continue;
+            }
+            let clean = Standing { allowance: Allowance::Excused, rest: Status::Pass, is_rated_up: false };
+            let standing = standings.entry((file.id.clone(), file.sha256.clone())).or_insert(clean);
+            standing.rest = worse(standing.rest, rest);
+            standing.is_rated_up |= rest.rank() < own.rank();
+            if allowance.strictness() > standing.allowance.strictness() {
+                standing.allowance = allowance;
             }
         }
-        Self(allowances)
+        Self(standings)
+    }
+
+    fn standing(&self, row: &Entry) -> Option<&Standing> {
+        self.0.get(&(row.id.clone(), row.sha256.clone()))
     }
 
     pub fn of_entry(&self, row: &Entry) -> Option<&Allowance> {
-        self.0.get(&(row.id.clone(), row.sha256.clone()))
+        self.standing(row).map(|standing| &standing.allowance)
+    }
+
+    fn rated_up(&self, row: &Entry) -> Option<Status> {
+        self.standing(row).filter(|standing| standing.is_rated_up).map(|standing| standing.rest)
+    }
+
+    /// Gathering lists only the entries whose own status is of concern.
+    fn rated_up_beside(&self, listed: &[ContentStatus], rows: &[Entry]) -> Vec<ContentStatus> {
+        if !self.0.values().any(|standing| standing.is_rated_up) {
+            return Vec::new();
+        }
+        let listed: HashSet<_> = listed.iter().map(|content| content.row).collect();
+        let others =
+            rows.iter().enumerate().filter(|(row, entry)| !listed.contains(row) && self.rated_up(entry).is_some());
+        others.map(|(row, entry)| ContentStatus { row, status: Some(entry.status), recorded: None }).collect()
+    }
+
+    /// The entry's status, or a worse one that the policy's severities give it.
+    pub fn status(&self, row: &Entry) -> Status {
+        self.rated_up(row).map_or(row.status, |rated| worse(rated, row.status))
     }
 
     /// Whether the entry has at least this status, once the items that are excused have left it.
     pub fn reaches(&self, row: &Entry, least: Status) -> bool {
-        row.status.rank() >= least.rank()
-            || matches!(self.of_entry(row), Some(Allowance::Excused(rest)) if rest.rank() >= least.rank())
+        self.meets_record(row, least) && self.rated_up(row).is_none_or(|rated| rated.rank() >= least.rank())
+    }
+
+    /// The same for a status that a manifest records, which the policy's severities never worsen.
+    fn meets_record(&self, row: &Entry, least: Status) -> bool {
+        let is_met = |standing: &Standing| standing.is_allowed() && standing.rest.rank() >= least.rank();
+        row.status.rank() >= least.rank() || self.standing(row).is_some_and(is_met)
     }
 
     pub fn record(&self, judge: &mut Judge<'_>) {
         let is_allowed = |file: &&ReportFile| {
             !file.report.items.status().is_passing()
-                && matches!(
-                    self.0.get(&(file.id.clone(), file.sha256.clone())),
-                    Some(Allowance::Excused(_) | Allowance::Gated)
-                )
+                && self.0.get(&(file.id.clone(), file.sha256.clone())).is_some_and(Standing::is_allowed)
         };
-        let allowed: Vec<_> = judge.reports.iter().filter(is_allowed).collect();
+        let mut allowed: Vec<_> = judge.reports.iter().filter(is_allowed).map(|file| &file.path).collect();
+        allowed.dedup();
         if !allowed.is_empty() {
-            let names = first_few(allowed.iter().map(|file| quote(&file.path)));
+            let names = first_few(allowed.iter().map(|path| quote(path)));
             judge.ledger.also_done(format!("what fails in {names}: the policy decides on it, in place of the status"));
         }
+    }
+}
+
+impl Standing {
+    fn is_allowed(&self) -> bool {
+        matches!(self.allowance, Allowance::Excused | Allowance::Gated)
     }
 }
 
@@ -141,7 +212,7 @@ fn of_tests(
     } else if run.is_cut_short {
         Allowance::None("the run was cut short".into())
     } else if run.totals.run() > 0 {
-        Allowance::Excused(Status::Pass)
+        Allowance::Excused
     } else if has_run_a_test {
         Allowance::EmptyShard
     } else {
@@ -149,24 +220,26 @@ fn of_tests(
     }
 }
 
-fn of_scan<'a>(judge: &mut Judge<'_>, file: &ReportFile, scan: &'a Scan, vex: Option<&Vex<'a>>) -> Allowance {
-    let Some(vex) = vex else {
+/// In a scan that passes by itself, only the policy's severities make this true.
+fn affects_status(result: &ScanResult) -> bool {
+    !result.is_suppressed && (result.is_failing || result.is_warning)
+}
+
+/// It comes with the status of what is left.
+fn of_scan(judge: &mut Judge<'_>, file: &ReportFile, scan: &Scan, has_items: bool) -> (Allowance, Status) {
+    if !has_items {
         let total = (scan.totals.critical + scan.totals.high).max(scan.errors) as usize;
-        return Allowance::None(format!("found: {}", first_few_of(scan.results.iter().map(findings::name), total)));
-    };
-    let mut left: Vec<_> = scan.results.iter().filter(|result| !findings::is_suppressed(result, vex)).collect();
+        let names = first_few_of(scan.results.iter().map(findings::name), total);
+        return (Allowance::None(format!("found: {names}")), scan.status());
+    }
+    let mut left: Vec<_> = scan.results.iter().filter(|result| !result.is_suppressed).collect();
     left.retain(|result| !judge.waivers.excuse_result(result, file));
     let mut failing: Vec<_> = left.iter().filter(|result| result.is_failing).collect();
     if failing.is_empty() {
-        return Allowance::Excused(if left.iter().any(|result| result.is_warning) {
-            Status::Warn
-        } else {
-            Status::Pass
-        });
+        let has_warning = left.iter().any(|result| result.is_warning);
+        return (Allowance::Excused, if has_warning { Status::Warn } else { Status::Pass });
     }
     failing.sort_by_key(|result| std::cmp::Reverse(result.rating));
-    Allowance::None(format!(
-        "found: {}",
-        first_few_of(failing.iter().map(|result| findings::name(result)), failing.len())
-    ))
+    let names = first_few(failing.iter().map(|result| findings::name(result)));
+    (Allowance::None(format!("found: {names}")), Status::Fail)
 }

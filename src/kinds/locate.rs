@@ -8,6 +8,9 @@ use crate::util::text;
 /// Each try costs a pass over a line, and a log may have nothing but lines of JSON. This many are tried at each end.
 const JSON_LINES_TRIED: usize = 16;
 
+/// A line of a log is seldom longer.
+const SHORT_DOCUMENT: usize = 4096;
+
 /// A report in a text. Whatever stands before `start` is other output.
 #[derive(Clone, Copy)]
 pub struct Located {
@@ -79,13 +82,16 @@ fn is_log_line(text: &str, name: &str) -> bool {
     !text.starts_with("<?") && first.contains('>') && !first.ends_with('>') && !text.contains(&format!("</{name}"))
 }
 
-/// Whether a text begins as a JSON object that nothing follows. It is judged by its lines, without being parsed.
+/// Whether a text begins as a JSON object that nothing follows. A long one is judged by its lines, without being parsed.
 fn is_one_json_document(text: &str) -> bool {
     let text = text.trim_start();
     if !text.strip_prefix('{').is_some_and(|inside| inside.trim_start().starts_with(['"', '}'])) {
         return false;
     }
+    let (mut sniffer, start) = (Sniffer::watching(&[]), text::upto(text.as_bytes(), SHORT_DOCUMENT));
+    let short_end = start.len() - sniffer.feed(start).len();
     let after_its_end = match text.split_once('\n') {
+        _ if sniffer.is_done() => text.get(short_end..),
         Some((first, rest)) if first.trim_end().ends_with('}') => Some(rest),
         _ => memchr::memmem::find(text.as_bytes(), b"\n}").and_then(|at| text.get(at + 2..)),
     };

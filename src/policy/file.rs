@@ -54,7 +54,7 @@ pub(super) fn add(policy: &mut Policy, source: &Source<'_>) -> Result<(), String
     reader.add_trust(root, &mut policy.trust);
     reader.add_rules(root, name, &mut policy.rules);
     policy.reading.retries |= root.at("tests.retries").bool() == Some(true);
-    policy.reading.vex |= root.at("findings.vex").bool() == Some(true);
+    reader.add_scan_settings(root.get("findings"), &mut policy.scans);
     policy.reading.skip_dev |= root.at("components.skip-dev").bool() == Some(true);
     let waived_packages = root.get("waiver").items().map(|waiver| waiver.get("component"));
     for pattern in root.at("components.deny").items().chain(waived_packages) {

@@ -3,6 +3,7 @@
 
 mod file;
 mod rules;
+mod scans;
 mod trust;
 
 use std::ops::Range;
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use self::rules::{LicenseLists, Limit, Need, Rule};
+use self::scans::ScanSettings;
 use crate::facts::Reading;
 use crate::kinds::CustomKind;
 use crate::model::{Clean, Waiver};
@@ -25,6 +27,7 @@ pub struct Policy {
     /// Every one of them must hold, so no file can raise the limit of another.
     pub rules: Vec<Rule>,
     pub reading: Reading,
+    pub scans: ScanSettings,
     pub trust: TrustSettings,
     pub kinds: Vec<Arc<CustomKind>>,
     pub waivers: Vec<Waiver>,
@@ -102,7 +105,10 @@ impl Policy {
 
     /// Whether it says anything about single items, so that those must be kept when reports are read.
     pub fn needs_items(&self) -> bool {
-        self.has_gates() || self.reading.retries || self.reading.vex || self.waivers.iter().any(Waiver::is_for_items)
+        self.has_gates()
+            || self.reading.retries
+            || self.scans.change_results()
+            || self.waivers.iter().any(Waiver::is_for_items)
     }
 }
 

@@ -272,30 +272,6 @@ fn every_group_of_coverage_must_meet_the_gate() {
 }
 
 #[test]
-fn vex_suppresses_only_if_the_latest_statement_for_every_product_says_so() {
-    let (scratch, policy) = (Scratch::new(), "[findings]\nvex = true\nmax = { low = 0 }\nmax-suppressed = 9");
-    scratch.write("r/s.sarif", sarif(&["CVE-2026-1-openssl 9.8 image 1"]));
-    for (statements, is_suppressed) in [
-        (&["CVE-2026-1 p not_affected 01"][..], true),
-        (&["cve-2026-1 p affected 01", "CVE-2026-1 p fixed 02"], true),
-        (&["CVE-2026-1 p fixed 02", "CVE-2026-1 p affected 01"], true),
-        (&["CVE-2026-1 p fixed 01", "CVE-2026-1 p under_investigation 02"], false),
-        (&["CVE-2026-1 p affected 01", "CVE-2026-1 p fixed 01"], false),
-        (&["CVE-2026-1 p affected 01", "CVE-2026-1 q fixed 02"], false),
-        (&["CVE-2026-11 p fixed 01"], false),
-    ] {
-        let run = scratch.write("r/vex.json", vex(statements)).check("r", policy).exits(i32::from(!is_suppressed));
-        run.gate("findings.max-suppressed", u8::from(is_suppressed), true);
-    }
-    scratch.write("r/vex.json", vex(&["CVE-2026-1 p fixed 01"])).check("r", "[findings]\nvex = true").codes(&[]);
-    scratch.check("r", "").codes(&["entry-not-passing"]);
-    scratch
-        .write("r/undated.json", vex(&["CVE-2026-1 p affected 01"]).replace("timestamp", "other"))
-        .check("r", policy)
-        .exits(1);
-}
-
-#[test]
 fn licences_are_expressions() {
     let scratch = Scratch::new();
     let (allow, deny) = (

@@ -62,4 +62,5 @@ mod thresholds;
 mod totals;
 mod unread;
 mod verdicts;
+mod vex;
 mod waivers;

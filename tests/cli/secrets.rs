@@ -120,12 +120,13 @@ fn an_archive_behind_a_script_and_the_names_of_members_are_scanned() {
 
 #[test]
 fn what_was_not_scanned_is_named() {
+    const UNKNOWN: &str = "report-not-recognised";
     let whole = gzip(format!("{}\n{}", token(), value().repeat(9000)).as_bytes());
     for (bytes, why, codes) in [
         (nested(5, "a"), "at `in/in/in/in`, it exceeds the limit of 4 archives", &[][..]),
-        (b"7z\xbc\xaf\x27\x1c\0\x04".to_vec(), "we do not read 7z", &[]),
-        (zstd::encode_all(vec![b' '; 8 << 20].as_slice(), 1).unwrap(), "1,100 times its own size", &[]),
-        (whole[..whole.len() - 20].to_vec(), "cut short", &[SECRET]),
+        (b"7z\xbc\xaf\x27\x1c\0\x04".to_vec(), "we do not read 7z", &[UNKNOWN]),
+        (zstd::encode_all(vec![b' '; 8 << 20].as_slice(), 1).unwrap(), "1,100 times its own size", &[UNKNOWN]),
+        (whole[..whole.len() - 20].to_vec(), "cut short", &[UNKNOWN, SECRET]),
     ] {
         let skipped = check(bytes, "").codes(codes).json()["notChecked"].to_string();
         assert!(skipped.contains("packed into `p`") && skipped.contains(why), "{skipped}");
@@ -229,7 +230,7 @@ fn a_bomb_is_not_handed_on_and_hides_neither_its_neighbours_nor_behind_damage() 
     draft(zip(&files), "").exits(1).says("at `bomb`, it exceeds");
     draft(zip(&files), &only("unscanned", "p/bomb")).exits(0);
     files.push(("log".into(), format!("{}{}", "# filler\n".repeat(99), token()).into_bytes()));
-    check(zip(&files), "").codes(&[SECRET]).says("of `log`");
+    check(zip(&files), "").exits(1).says(SECRET).says("of `log`");
 }
 
 #[test]
@@ -297,7 +298,8 @@ fn a_waiver_for_a_member_hides_nothing_in_the_archive_around_it() {
     for archive in [zip(&files), tar(&files), gzip(&tar(&files))] {
         check(&archive, &only("github-token", "p/test.py")).codes(&[]);
         check([archive, format!("\n{}\n", token()).into_bytes()].concat(), &only("github-token", "p/test.py"))
-            .codes(&[SECRET]);
+            .exits(1)
+            .says("in what it holds");
     }
     let named = flate2::GzBuilder::new().filename(token()).write(Vec::new(), flate2::Compression::fast());
     check(tar(&one_file("a.gz", named.finish().unwrap())), "").codes(&[SECRET]).lacks(&token());

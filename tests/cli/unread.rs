@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::reportk::*;
+use crate::reports::*;
 use crate::support::*;
 
 const UNKNOWN: &[&str] = &["report-not-recognised"];
@@ -211,7 +211,7 @@ fn a_report_is_found_behind_any_amount_of_output() {
     let spread =
         format!("{{\n\"version\": \"2.1.0\",\n\"x\": \"{}\",\n{}", "y".repeat(300_000), &sarif(&["R 9.8 a 1"])[1..]);
     let spread = spread.replace(",\"version\":\"2.1.0\"", "").replace("\"version\":\"2.1.0\",", "");
-    let ruff = std::fk::read_to_string(fixtures().join("linters/ruff.json")).unwrap();
+    let ruff = std::fs::read_to_string(fixtures().join("linters/ruff.json")).unwrap();
     for report in [junit("b!"), sarif(&["R 9.8 a 1"]), spread, ruff, "TAP version 13\n1..1\nnot ok 1 - b\n".into()] {
         for (line, bytes) in
             [("[INFO] building\n", 131_056), ("[INFO] building\n", 700_000), ("{\"a\":1} sent\n", 300_000)]

@@ -57,14 +57,14 @@ impl<'a> CoverageChanges<'a> {
         let without_files: HashMap<_, _> = (0..now.len())
             .zip(now)
             .filter(|(_, group)| group.coverage.files.is_empty())
-            .map(|(number, group)| ((group.file.report.dialect, &group.file.path), number))
+            .map(|(number, group)| ((group.file.report.dialect, &group.file.path, group.file.number), number))
             .collect();
         let mut matches = Vec::new();
         for (old, mut shared) in before.iter().zip(shared_files(before, now)) {
             // A report that has only totals is known by nothing but its own name, unless it is the only one.
             if old.coverage.files.is_empty() {
                 let only = (before.len() == 1 && now.len() == 1).then_some(0);
-                let same_name = without_files.get(&(old.file.report.dialect, &old.file.path)).copied();
+                let same_name = without_files.get(&(old.file.report.dialect, &old.file.path, old.file.number)).copied();
                 shared.extend(same_name.or(only).map(|number| (number, Vec::new())));
             }
             let is_same_dialect =

@@ -2,16 +2,24 @@
 
 use serde_json::{Value, json};
 
-use crate::model::items::{Attestation, VexStatement};
+use crate::model::items::{Attestation, Product, VexStatement};
 use crate::model::{identifier, shown_path};
 use crate::util::time;
 
 pub fn vex_statement(statement: &VexStatement) -> Value {
-    let names = |names: &[String]| names.iter().map(|name| identifier(name)).collect::<Value>();
+    let mut products = Vec::new();
+    for Product { name, version, subcomponents } in &statement.products {
+        let name = match version.as_ref().filter(|_| !name.contains('@')) {
+            Some(version) => format!("{name}@{version}"),
+            None => name.to_string(),
+        };
+        products.extend(subcomponents.is_empty().then(|| identifier(&name)));
+        products.extend(subcomponents.iter().map(|part| identifier(&format!("{name} {part}"))));
+    }
     json!({
         "vulnerability": identifier(&statement.vulnerability),
-        "aliases": names(&statement.aliases),
-        "products": names(&statement.products),
+        "aliases": statement.aliases.iter().map(|alias| identifier(alias)).collect::<Value>(),
+        "products": products,
         "status": statement.status.name(),
         "time": statement.time.map(time::format),
     })

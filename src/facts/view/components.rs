@@ -28,7 +28,7 @@ pub fn sbom(bom: &Bom) -> Value {
             ("tools", list(tools)),
             ("lifecycles", list(lifecycles)),
             ("dependencies", (*dependencies).into()),
-            ("root", bom.root.as_ref().map(component).into()),
+            ("root", bom.root.as_deref().map(component).into()),
         ],
     )
 }

@@ -1,15 +1,17 @@
 //! What the scanners of packages have in common: lists, ratings, fixes, package URLs and the names of images.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use std::cell::OnceCell;
 
-use super::{Collector, MAX_ALIASES};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+use super::{Collector, MAX_ALIASES, Package};
 use crate::json::Node;
 use crate::kinds::{Invalid, invalid};
 use crate::model::items::{Fix, Rating};
 use crate::util::time::{self, Time};
 
 /// One text may be used for each of many findings, so its length must be bounded.
-pub const MAX_TEXT_BYTES: usize = 1024;
+const MAX_TEXT_BYTES: usize = 1024;
 const MAX_FIXES: usize = 32;
 /// A VEX statement is tried on each target.
 const MAX_TARGETS: usize = 64;
@@ -18,8 +20,11 @@ const ENCODED_IN_PURL: &AsciiSet =
 
 /// A string that is not empty, cut to a length.
 pub fn text(node: Node<'_>) -> Option<&str> {
-    let text = node.str().filter(|text| !text.is_empty())?;
-    text.get(..text.floor_char_boundary(MAX_TEXT_BYTES))
+    node.str().filter(|text| !text.is_empty()).map(cut)
+}
+
+pub fn cut(text: &str) -> &str {
+    text.get(..text.floor_char_boundary(MAX_TEXT_BYTES)).unwrap_or(text)
 }
 
 /// The first few strings of a list.
@@ -103,6 +108,18 @@ pub fn split_purl(purl: &str) -> (&str, Option<&str>, &str) {
     }
 }
 
+/// Holds the name and the version from a package URL, which a report has only in an encoded form.
+pub type Decoded = OnceCell<(String, Option<String>)>;
+
+pub fn package_of_purl<'a>(purl: &str, decoded: &'a Decoded) -> Option<Package<'a>> {
+    let (package, version, _) = split_purl(purl);
+    let (ecosystem, path) = package.strip_prefix("pkg:")?.split_once('/')?;
+    let name = if matches!(ecosystem, "npm" | "golang" | "composer") { path } else { path.rsplit('/').next()? };
+    let decode = |part| percent_decode_str(part).decode_utf8_lossy().into_owned();
+    let (name, version) = decoded.get_or_init(|| (decode(name), version.map(decode)));
+    Some(Package { name, version: version.as_deref(), purl: Some(purl.to_owned()), fix: Fix::Unstated })
+}
+
 /// An image's name without its tag and digest, which differ from the baseline's.
 pub fn repository(image: &str) -> &str {
     let image = image.split('@').next().unwrap_or(image);
@@ -126,7 +143,9 @@ pub fn add_images<'a>(scan: &mut Collector, images: impl IntoIterator<Item = &'a
         let name = repository(image).rsplit('/').next().unwrap_or_default();
         let digest = image.split_once('@').map(|(_, digest)| digest);
         let url = utf8_percent_encode(repository(image), ENCODED_IN_PURL);
+        let tag = image.split('@').next().and_then(|name| name.strip_prefix(repository(image))?.strip_prefix(':'));
+        let tag = tag.map(|tag| format!("&tag={}", utf8_percent_encode(tag, ENCODED_IN_PURL))).unwrap_or_default();
         add_target(scan, Some(image));
-        add_target(scan, Some(&format!("{}?repository_url={url}", purl("oci", name, digest))));
+        add_target(scan, Some(&format!("{}?repository_url={url}{tag}", purl("oci", name, digest))));
     }
 }

@@ -1,6 +1,6 @@
 //! What `bandit --format json` writes.
 
-use super::linter::{objects, objects_if_set};
+use super::advisories::{objects, objects_if_any};
 use super::{Collector, Found};
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
@@ -21,7 +21,7 @@ fn read(report: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> 
     let mut scan = Collector::of_tool("Bandit", context);
     scan.created = report.get("generated_at").time();
     // These are the files that Bandit could not read. Its SARIF has an error notification for each.
-    scan.scan.is_finished = objects_if_set(report.get("errors"))?.next().is_none();
+    scan.scan.is_finished = objects_if_any(report.get("errors"))?.next().is_none();
     for found in objects(report.get("results"))? {
         let severity = found.get("issue_severity");
         let rating = match severity.str() {

@@ -1,6 +1,7 @@
 //! GitLab's code quality report, which is a list of Code Climate's issues. It does not say which linter has run.
 
-use super::linter::{fingerprint, objects, text_if_set};
+use super::advisories::objects;
+use super::linter::{fingerprint, text_if_set};
 use super::{Collector, Found};
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
@@ -18,7 +19,7 @@ pub const DIALECT: Dialect = Dialect {
 };
 
 fn read(list: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
-    let mut scan = Collector::of_tool("code-quality", context);
+    let mut scan = Collector::of_list("code-quality", context);
     for issue in objects(list)?.filter(|issue| !issue.get("type").is("measurement")) {
         let severity = issue.get("severity");
         // Linters write an error as `major`, and a warning as `minor`.

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use super::advisories::cut;
 use crate::kinds::Context;
 use crate::model::items::{
     AffectedPackage, Fix, ITEM_OVERHEAD, Items, NAMED_ITEMS, ParsedReport, Rating, RuleInfo, Scan, ScanResult,
@@ -12,8 +13,6 @@ use crate::model::{Code, Finding, Inspection, Place};
 use crate::util::limits;
 use crate::util::time::Time;
 
-/// A name is copied or hashed for each of its results, so its length must be bounded.
-const MAX_NAME_BYTES: usize = 1024;
 /// A waiver is tried on each alias of each result.
 pub const MAX_ALIASES: usize = 32;
 
@@ -41,6 +40,8 @@ pub struct Found<'a> {
     pub help_uri: Option<&'a str>,
     pub aliases: Vec<&'a str>,
     pub package: Option<Package<'a>>,
+    /// In place of `package`, if the report has one finding for several.
+    pub several_packages: Vec<Package<'a>>,
 }
 
 #[derive(Default)]
@@ -49,6 +50,13 @@ pub struct Package<'a> {
     pub version: Option<&'a str>,
     pub purl: Option<String>,
     pub fix: Fix,
+}
+
+impl Package<'_> {
+    fn into_kept(self) -> AffectedPackage {
+        let Self { name, version, purl, fix } = self;
+        AffectedPackage { name: owned(name), version: stated(version), purl: stated(purl.as_deref()), fix }
+    }
 }
 
 pub struct Collector {
@@ -78,6 +86,13 @@ impl Collector {
     pub fn of_tool(tool: &str, context: &Context<'_>) -> Self {
         let mut collector = Self::new(context);
         collector.start_run(tool, "");
+        collector
+    }
+
+    /// For a format whose clean report is `[]`.
+    pub fn of_list(tool: &str, context: &Context<'_>) -> Self {
+        let mut collector = Self::of_tool(tool, context);
+        collector.scan.is_list = true;
         collector
     }
 
@@ -115,8 +130,19 @@ impl Collector {
         if !has_room && (!is_failing || scan.results.len() >= NAMED_ITEMS) {
             return;
         }
-        let Found { rule, path, line, end_line, message, fingerprints, description, help_uri, aliases, package } =
-            details();
+        let Found {
+            rule,
+            path,
+            line,
+            end_line,
+            message,
+            fingerprints,
+            description,
+            help_uri,
+            aliases,
+            package,
+            several_packages,
+        } = details();
         let aliases = aliases.into_iter().filter(|alias| *alias != rule).take(MAX_ALIASES).map(owned).collect();
         let about = self.shared(RuleInfo { description: stated(description), help_uri: stated(help_uri), aliases });
         let mut message_hash = DefaultHasher::new();
@@ -134,14 +160,8 @@ impl Collector {
             fingerprints,
             message_hash: message_hash.finish(),
             about,
-            package: package.map(|Package { name, version, purl, fix }| {
-                Box::new(AffectedPackage {
-                    name: owned(name),
-                    version: stated(version),
-                    purl: stated(purl.as_deref()),
-                    fix,
-                })
-            }),
+            package: package.map(|package| Box::new(package.into_kept())),
+            several_packages: several_packages.into_iter().map(Package::into_kept).collect(),
         };
         self.scan.item_bytes += (ITEM_OVERHEAD + result.bytes()) as u64;
         self.scan.results.push(result);
@@ -178,10 +198,6 @@ impl Collector {
 /// Tools write 0 for a finding that is about a whole file.
 fn line_number(line: i64) -> Option<u32> {
     line.try_into().ok().filter(|line| *line > 0)
-}
-
-fn cut(name: &str) -> &str {
-    name.get(..name.floor_char_boundary(MAX_NAME_BYTES)).unwrap_or(name)
 }
 
 fn owned(name: &str) -> String {

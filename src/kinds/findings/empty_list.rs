@@ -13,5 +13,5 @@ fn read(list: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
     if !list.is_array() || list.items().len() > 0 {
         return Err(invalid(list, "the report of a scanner that we know"));
     }
-    Ok(Collector::of_tool("", context).into_inspection())
+    Ok(Collector::of_list("", context).into_inspection())
 }

@@ -1,6 +1,6 @@
 //! ESLint's formatters `json` and `json-with-metadata`.
 
-use super::linter::{objects, objects_if_set};
+use super::advisories::{objects, objects_if_any};
 use super::{Collector, Found};
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
@@ -22,11 +22,11 @@ pub const DIALECT: Dialect = Dialect {
 };
 
 fn read(report: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
-    let mut scan = Collector::of_tool("ESLint", context);
+    let mut scan = Collector::of_list("ESLint", context);
     let rules = report.at("metadata.rulesMeta");
     for file in objects(if report.is_array() { report } else { report.get("results") })? {
         let active = objects(file.get("messages"))?.map(|message| (message, false));
-        let suppressed = objects_if_set(file.get("suppressedMessages"))?.map(|message| (message, true));
+        let suppressed = objects_if_any(file.get("suppressedMessages"))?.map(|message| (message, true));
         for (message, is_suppressed) in active.chain(suppressed) {
             let rating = match message.get("severity").int() {
                 Some(2) => Rating::High,

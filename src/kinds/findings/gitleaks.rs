@@ -2,7 +2,8 @@
 
 use std::cell::OnceCell;
 
-use super::linter::{fingerprint, objects};
+use super::advisories::objects;
+use super::linter::fingerprint;
 use super::{Collector, Found};
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
@@ -20,7 +21,7 @@ pub const DIALECT: Dialect = Dialect {
 };
 
 fn read(list: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
-    let mut scan = Collector::of_tool("gitleaks", context);
+    let mut scan = Collector::of_list("gitleaks", context);
     for leak in objects(list)? {
         let message = OnceCell::new();
         scan.add(Rating::High, false, || {

@@ -1,6 +1,7 @@
 //! The JSON of golangci-lint.
 
-use super::linter::{objects_if_set, text_if_set};
+use super::advisories::objects_if_any;
+use super::linter::text_if_set;
 use super::{Collector, Found};
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
@@ -30,12 +31,12 @@ fn read(report: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> 
     }
     scan.scan.is_finished = text_if_set(run.get("Error"))?.is_empty();
     // Most other warnings are about settings that are out of date.
-    for warning in objects_if_set(run.get("Warnings"))? {
+    for warning in objects_if_any(run.get("Warnings"))? {
         if text_if_set(warning.get("Text"))?.starts_with("Can't run linter") {
             scan.left_unread(|| warning.place());
         }
     }
-    for issue in objects_if_set(report.get("Issues"))? {
+    for issue in objects_if_any(report.get("Issues"))? {
         // The severity is any word from the settings. golangci-lint's SARIF makes an error of each that SARIF lacks.
         let rating = match text_if_set(issue.get("Severity"))? {
             "none" | "note" => Rating::Low,

@@ -4,22 +4,6 @@ use crate::json::Node;
 use crate::kinds::{Invalid, invalid};
 use crate::model::items::{Rating, SCORE_KEY};
 
-/// The items of a list, which must all be objects.
-pub fn objects(list: Node<'_>) -> Result<impl Iterator<Item = Node<'_>>, Invalid> {
-    if !list.is_array() {
-        return Err(invalid(list, "a list of objects"));
-    }
-    objects_if_set(list)
-}
-
-/// The same for a list that may be absent or null.
-pub fn objects_if_set(list: Node<'_>) -> Result<impl Iterator<Item = Node<'_>>, Invalid> {
-    if list.is_set() && !(list.is_array() && list.items().all(Node::is_object)) {
-        return Err(invalid(list, "a list of objects"));
-    }
-    Ok(list.items())
-}
-
 /// A string that may be absent or null, and is then empty.
 pub fn text_if_set(text: Node<'_>) -> Result<&str, Invalid> {
     if text.is_set() { text.str().ok_or_else(|| invalid(text, "a string")) } else { Ok("") }

@@ -1,6 +1,7 @@
 //! What `ruff check --output-format json` writes.
 
-use super::linter::{objects, rating_of_level, text_if_set};
+use super::advisories::objects;
+use super::linter::{rating_of_level, text_if_set};
 use super::{Collector, Found};
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
@@ -14,7 +15,7 @@ pub const DIALECT: Dialect = Dialect {
 };
 
 fn read(list: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
-    let mut scan = Collector::of_tool("ruff", context);
+    let mut scan = Collector::of_list("ruff", context);
     for found in objects(list)? {
         scan.add(rating_of_level(text_if_set(found.get("severity"))?), false, || Found {
             // A syntax error may have only a name.

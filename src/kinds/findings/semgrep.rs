@@ -1,6 +1,7 @@
 //! What `semgrep scan --json` writes.
 
-use super::linter::{fingerprint, objects, objects_if_set, rating_of_score};
+use super::advisories::{objects, objects_if_any};
+use super::linter::{fingerprint, rating_of_score};
 use super::{Collector, Found, Level, Package};
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
@@ -20,7 +21,7 @@ pub const DIALECT: Dialect = Dialect {
 fn read(report: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
     let tool = if report.get("engine_requested").is("PRO") { "Semgrep PRO" } else { "Semgrep OSS" };
     let mut scan = Collector::of_tool(tool, context);
-    for error in objects_if_set(report.get("errors"))? {
+    for error in objects_if_any(report.get("errors"))? {
         match error.get("level").str() {
             Some("info") => {}
             Some("warn" | "warning") => scan.left_unread(|| error.place()),
@@ -54,9 +55,9 @@ fn details<'a>(found: Node<'a>, extra: Node<'a>) -> Found<'a> {
         end_line: found.at("end.line").int(),
         message: vec![extra.get("message").str()],
         fingerprints: Vec::from_iter(fingerprint("matchBasedId/v1", extra.get("fingerprint"))),
-        description: None,
         help_uri: rule.get("source").str(),
         aliases: Vec::from_iter(rule.get("sca-vuln-database-identifier").str()),
         package: dependency.get("package").str().map(package),
+        ..Found::default()
     }
 }

@@ -39,6 +39,10 @@ fn read(report: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> 
     let mut scan = Collector::of_tool("Trivy", context);
     scan.created = created(report.get("CreatedAt"));
     add_target(&mut scan, text(report.get("ArtifactName")));
+    add_images(
+        &mut scan,
+        text(report.get("ArtifactName")).filter(|_| report.get("ArtifactType").is("container_image")),
+    );
     add_images(&mut scan, texts(report.at("Metadata.RepoDigests")).chain(texts(report.at("Metadata.RepoTags"))));
     for result in objects_if_any(if report.is_array() { report } else { report.get("Results") })? {
         let target = result.get("Target");

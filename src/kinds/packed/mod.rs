@@ -7,7 +7,7 @@ use std::io::{self, Read};
 
 use self::package::Signs;
 use super::{Context, Detector, EvidenceKind, FILE, unknown};
-use crate::model::{Code, Finding, Inspection, Status, Unknown};
+use crate::model::{Code, Finding, Inspection, Status, Unknown, Waivability, quote};
 use crate::read::members::{self, Visit};
 use crate::read::{CHUNK, Content, Reader};
 use crate::source::ReadError;
@@ -151,6 +151,11 @@ fn include(whole: &mut Inspection, mut member: Inspection, path: &str) {
     whole.status =
         whole.status.zip(status).map(|(one, other)| std::cmp::min_by_key(one, other, |status| status.rank()));
     whole.findings.extend(findings);
+    // Only items can be excused, so a failure without any must not depend on those of the other members.
+    if let Some(status) = status.filter(|status| !status.is_passing() && facts.reports.is_empty()) {
+        let finding = Finding::new(Code::EntryNotPassing, format!("{} has the status `{status}`", quote(path)));
+        whole.findings.push(Finding { waivability: Waivability::ByAccepting, ..finding.in_file(path) });
+    }
     whole.facts.reports.extend(facts.reports);
     whole.facts.unknown.extend(facts.unknown);
     // The row shows the kind of the first report, and the sums of all that are of that kind.

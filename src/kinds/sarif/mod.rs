@@ -8,7 +8,8 @@ mod rules;
 use self::locations::Locations;
 use self::rules::{RULES, Rules};
 use super::dialect::{Dialect, Syntax};
-use super::findings::linter::{fingerprint, objects_if_set, rating_of_level, rating_of_score};
+use super::findings::advisories::{Decoded, objects_if_any};
+use super::findings::linter::{fingerprint, rating_of_level, rating_of_score};
 use super::findings::{Collector, Found, Level, MAX_ALIASES};
 use super::{Context, EvidenceKind, Invalid, Reader, invalid};
 use crate::json::Node;
@@ -62,14 +63,15 @@ fn read(log: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
 
 fn read_run(run: Node<'_>, scan: &mut Collector) -> Result<(), Invalid> {
     let (rules, locations) = (Rules::of(run, RULES)?, Locations::of(run));
-    let results = objects_if_set(run.get("results"))?;
+    let results = objects_if_any(run.get("results"))?;
     notifications::read(run, scan)?;
     // 3.17.3: all but the last part of this id says what the run is for.
     let category =
         run.at("automationDetails.id").str().and_then(|id| id.rsplit_once('/')).map_or("", |(start, _)| start);
     scan.start_run(run.at("tool.driver.name").str().unwrap_or_default(), category);
-    // Gitleaks rates nothing, and all that it finds is a leaked secret.
-    let finds_secrets = run.at("tool.driver.name").str().is_some_and(|name| name.eq_ignore_ascii_case("gitleaks"));
+    // All that these find is a leaked secret or a vulnerability, and their levels say nothing of it.
+    let tool = run.at("tool.driver.name").str().unwrap_or_default();
+    let is_high_unless_scored = ["gitleaks", "osv-scanner"].iter().any(|name| name.eq_ignore_ascii_case(tool));
     packages::add_targets(run, scan);
     // 3.27.24: an absent result was in the baseline, and is gone.
     for result in results.filter(|result| !result.get("baselineState").is("absent")) {
@@ -78,14 +80,14 @@ fn read_run(run: Node<'_>, scan: &mut Collector) -> Result<(), Invalid> {
         if level == "none" && result.get("kind").str().is_some_and(|kind| kind != "fail") {
             continue;
         }
-        let rating =
-            score(result, rule).unwrap_or_else(|| if finds_secrets { Rating::High } else { rating_of_level(level) });
+        let rating = score(result, rule)
+            .unwrap_or_else(|| if is_high_unless_scored { Rating::High } else { rating_of_level(level) });
         let level = match level {
             "error" => Level::Error,
             "warning" => Level::Warning,
             _ => Level::Note,
         };
-        let decoded = packages::Decoded::new();
+        let decoded = Decoded::new();
         scan.add_with_level(rating, level, is_suppressed(result), || {
             let ((path, region), message) = (locations.of_result(result), result.get("message"));
             let parts = [message.get("text"), message.get("id")].into_iter().chain(message.get("arguments").items());

@@ -2,19 +2,12 @@
 //!
 //! A linter's message may quote any text, so a message names a fix only if it also repeats the rule's id.
 
-use std::cell::OnceCell;
-
-use percent_encoding::percent_decode_str;
-
 use crate::json::Node;
 use crate::kinds::findings::advisories::{
-    MAX_TEXT_BYTES, add_images, add_target, fix, purl_in_version, split_purl, text, texts,
+    Decoded, add_images, add_target, cut, fix, package_of_purl, purl_in_version, text, texts,
 };
 use crate::kinds::findings::{Collector, Package};
 use crate::model::items::Fix;
-
-/// Holds the name and the version from a package URL, which the report has only in an encoded form.
-pub type Decoded = OnceCell<(String, Option<String>)>;
 
 pub fn of_result<'a>(
     run: Node<'a>,
@@ -22,15 +15,14 @@ pub fn of_result<'a>(
     rule: Option<Node<'a>>,
     decoded: &'a Decoded,
 ) -> Option<Package<'a>> {
-    let id = super::rule_id(result, rule);
-    let id = id.get(..id.floor_char_boundary(MAX_TEXT_BYTES))?;
+    let id = cut(super::rule_id(result, rule));
     let message = text(result.get("message").get("text")).unwrap_or_default();
     let logical = text(result.get("locations").item(0).get("logicalLocations").item(0).get("fullyQualifiedName"));
     // Of several URLs, none is known to be that of this result.
     let purls = rule.map(|rule| rule.get("properties").get("purls")).filter(|purls| purls.items().len() == 1);
     let purl = purls.and_then(|purls| text(purls.item(0)));
     // Dependency-Check writes the URL as the logical location.
-    let by_purl = || of_purl(logical.filter(|name| name.starts_with("pkg:")).or(purl)?, decoded);
+    let by_purl = || package_of_purl(logical.filter(|name| name.starts_with("pkg:")).or(purl)?, decoded);
     trivy(id, message)
         .or_else(|| grype(id, message, rule, purl))
         .or_else(|| osv_scanner(id, message))
@@ -93,15 +85,6 @@ fn snyk<'a>(id: &str, message: &'a str, logical: Option<&'a str>) -> Option<Pack
     let version = logical.and_then(|logical| logical.strip_prefix(name)?.strip_prefix('@'));
     // It reports a forbidden licence in the same words.
     (!id.starts_with("snyk:lic:")).then(|| named(name, version))
-}
-
-fn of_purl<'a>(purl: &str, decoded: &'a Decoded) -> Option<Package<'a>> {
-    let (package, version, _) = split_purl(purl);
-    let (ecosystem, path) = package.strip_prefix("pkg:")?.split_once('/')?;
-    let name = if matches!(ecosystem, "npm" | "golang" | "composer") { path } else { path.rsplit('/').next()? };
-    let decode = |part| percent_decode_str(part).decode_utf8_lossy().into_owned();
-    let (name, version) = decoded.get_or_init(|| (decode(name), version.map(decode)));
-    Some(Package { purl: Some(purl.to_owned()), ..named(name, version.as_deref()) })
 }
 
 /// Grype puts the package after the vulnerability's id.

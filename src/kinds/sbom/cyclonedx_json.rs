@@ -4,11 +4,13 @@ use std::collections::HashSet;
 
 use super::links::{Link, Links, Listed};
 use super::package::{self, Licenses, Source, owned, stated};
-use super::{nested_objects, parse_time};
+use super::vulnerabilities::{Affected, Analysis, Versions, Vulnerabilities, Vulnerability};
+use super::{CycloneDx, nested_objects, parse_time};
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
-use crate::kinds::{Context, Invalid, vex};
-use crate::model::items::{Bom, BomInfo, Component, ParsedReport};
+use crate::kinds::findings::advisories::text;
+use crate::kinds::{Context, Invalid};
+use crate::model::items::{Bom, BomInfo, Component};
 
 pub const DIALECT: Dialect = Dialect {
     name: "cyclonedx-json",
@@ -27,20 +29,64 @@ pub const DIALECT: Dialect = Dialect {
     },
 };
 
-pub fn read(document: Node<'_>, context: &Context<'_>) -> Result<ParsedReport, Invalid> {
+pub(in crate::kinds) fn read(document: Node<'_>, context: &Context<'_>) -> Result<CycloneDx, Invalid> {
     let mut packages = nested_objects(document, "components")?;
     nested_objects(document, "services")?;
+    let has_components = !packages.is_empty();
     packages.retain(|component| !component.get("type").is("file"));
     let created = document.at("metadata.timestamp").str().and_then(parse_time);
     let has_root = document.at("metadata.component").members().len() > 0;
-    let mut bom = Bom { total: packages.len() as u64, has_root, ..Bom::default() };
+    let mut bom = Bom { total: packages.len() as u64, has_root, info: info(document), ..Bom::default() };
     if context.keeps_items {
-        bom.info = info(document);
         let (packages, root) = (packages.into_iter().map(component).collect(), has_root.then(|| root(document)));
         links(document).fill(&mut bom, packages, root, &HashSet::new());
-        bom.statements = vex::cyclonedx::statements(document, created);
     }
-    Ok(super::report(bom, created, || document.place()))
+    Ok(CycloneDx { bom, created, has_components, vulnerabilities: vulnerabilities(document.get("vulnerabilities"))? })
+}
+
+/// A list of the wrong shape blocks the scan, and leaves the packages of use.
+fn vulnerabilities(list: Node<'_>) -> Result<Vulnerabilities, Invalid> {
+    let is_malformed = |list: Node<'_>| list.is_set() && !(list.is_array() && list.items().all(Node::is_object));
+    let mut all = Vulnerabilities::default();
+    (all.is_stated, all.is_malformed) = (list.is_array(), is_malformed(list));
+    for node in list.items().filter(|node| node.is_object()) {
+        all.is_malformed |= is_malformed(node.get("ratings"));
+        all.add(vulnerability(node))?;
+    }
+    Ok(all)
+}
+
+fn vulnerability(node: Node<'_>) -> Vulnerability {
+    let kept = |node: Node<'_>| text(node).map(str::to_owned);
+    let versions = |node: Node<'_>| Versions {
+        text: kept(node.get("version")).or_else(|| kept(node.get("range"))).unwrap_or_default(),
+        is_range: text(node.get("version")).is_none(),
+        is_unaffected: node.get("status").is("unaffected"),
+    };
+    let affected = |node: Node<'_>| Affected {
+        reference: node.get("ref").str().unwrap_or_default().to_owned(),
+        versions: node.get("versions").items().map(versions).collect(),
+    };
+    let analysis = node.get("analysis");
+    let mut vulnerability = Vulnerability {
+        id: kept(node.get("id")),
+        aliases: node.get("references").items().filter_map(|other| kept(other.get("id"))).collect(),
+        rating: None,
+        description: kept(node.get("description")),
+        url: kept(node.at("source.url")),
+        recommendation: kept(node.get("recommendation")),
+        analysis: (analysis.members().len() > 0).then(|| Analysis {
+            state: kept(analysis.get("state")),
+            first_issued: kept(analysis.get("firstIssued")),
+            last_updated: kept(analysis.get("lastUpdated")),
+        }),
+        affects: node.get("affects").items().map(affected).collect(),
+    };
+    for rating in node.get("ratings").items() {
+        let score = rating.get("score");
+        vulnerability.rate(rating.get("severity").str(), score.float().or_else(|| score.str()?.parse().ok()));
+    }
+    vulnerability
 }
 
 fn info(document: Node<'_>) -> BomInfo {
@@ -98,6 +144,7 @@ fn component(node: Node<'_>) -> Listed<'_> {
         name: package::scoped_name(node.get("group").str(), node.get("name").str().unwrap_or_default()),
         version: owned(node.get("version").str()),
         purl: owned(node.get("purl").str()),
+        reference: node.get("bom-ref").str().map(str::to_owned),
         licenses: licenses.that_apply(),
         supplier: parties.find_map(party).or(node.get("author").str().and_then(stated)).map(Into::into),
         hashes: node.get("hashes").items().filter_map(hash).collect(),

@@ -2,29 +2,71 @@
 
 use std::collections::HashSet;
 
+use quick_xml::events::Event as RawEvent;
+
 use super::links::{Link, Links, Listed};
 use super::package::{self, Licenses, Source, owned};
-use super::parse_time;
+use super::vulnerabilities::{Affected, Analysis, Versions, Vulnerabilities, Vulnerability};
+use super::{CycloneDx, parse_time};
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::xml::{Event, Xml};
-use crate::kinds::{Context, Invalid, check_number_of_parts, vex};
-use crate::model::items::{Bom, BomInfo, Component, VexStatement, VexStatus};
+use crate::kinds::{Context, Invalid, check_number_of_parts};
+use crate::model::items::{Bom, BomInfo, Component};
 use crate::model::{Inspection, Place};
+use crate::util::limits;
 
 pub const DIALECT: Dialect = Dialect {
     name: "cyclonedx-xml",
     title: "CycloneDX XML",
-    syntax: Syntax::Xml { roots: &["bom"], recognises, read },
+    syntax: Syntax::Xml { roots: &["bom"], recognises: |text| shown(text) == Some(Shown::Bom), read: read_bom },
 };
 
 const NAMESPACE: &str = "cyclonedx.org/schema/bom";
 
-/// Programs that design circuit boards also call their root `bom`.
-fn recognises(after_root: &str) -> bool {
-    after_root.split(['<', '>']).next().is_some_and(|attributes| attributes.contains(NAMESPACE))
+#[derive(PartialEq, Eq)]
+pub enum Shown {
+    Bom,
+    /// It has vulnerabilities, and no components.
+    Vex,
 }
 
-fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
+/// What the text after a root's name shows, as far as it goes.
+pub fn shown(after_root: &str) -> Option<Shown> {
+    // Programs that design circuit boards also call their root `bom`.
+    after_root.split(['<', '>']).next().filter(|attributes| attributes.contains(NAMESPACE))?;
+    let mut reader = quick_xml::Reader::from_str(after_root);
+    let (mut open, mut has_root, mut has_list, mut has_vulnerability) = (Vec::new(), false, false, false);
+    loop {
+        let (tag, is_empty) = match reader.read_event() {
+            Ok(RawEvent::Start(tag)) => (tag, false),
+            Ok(RawEvent::Empty(tag)) => (tag, true),
+            Ok(RawEvent::End(_)) if open.pop().is_some() => continue,
+            Ok(RawEvent::End(_) | RawEvent::Eof) | Err(_) => break,
+            Ok(_) => continue,
+        };
+        let known = ["bom", "metadata", "components", "component", "vulnerabilities", "vulnerability"];
+        open.push(known.into_iter().find(|name| tag.local_name().as_ref() == *name).unwrap_or_default());
+        match open.as_slice() {
+            // A log may show many roots, and each must not cost a pass over all the others.
+            ["components", "component"] | [.., "bom"] => return Some(Shown::Bom),
+            ["metadata", "component"] => has_root = true,
+            ["vulnerabilities"] => has_list = true,
+            ["vulnerabilities", "vulnerability"] => has_vulnerability = true,
+            path if limits::NESTING.check(path.len()).is_err() => break,
+            _ => {}
+        }
+        if is_empty {
+            open.pop();
+        }
+    }
+    Some(if has_vulnerability || (has_list && !has_root) { Shown::Vex } else { Shown::Bom })
+}
+
+fn read_bom(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
+    Ok(read(xml, context)?.into_inspection(DIALECT.name, context, || Place::file(xml.path())))
+}
+
+pub(in crate::kinds) fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<CycloneDx, Invalid> {
     let (mut bom, mut created) = (Bom::default(), None);
     let (mut packages, mut links) =
         (Packages { are_kept: context.keeps_items, ..Packages::default() }, Links::default());
@@ -55,23 +97,20 @@ fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid>
             [_, "metadata", "lifecycles", "lifecycle", "phase" | "name"] => info.lifecycles.extend(read_value(xml)?),
             [_, "components", "component"] => packages.read(xml)?,
             [_, "dependencies", "dependency"] if context.keeps_items => read_dependency(xml, &mut links)?,
-            [_, "vulnerabilities", "vulnerability"] => bom.statements.extend(read_statement(xml)?),
+            [_, "vulnerabilities"] => packages.vulnerabilities.is_stated = true,
+            [_, "vulnerabilities", "vulnerability"] => packages.vulnerabilities.add(read_vulnerability(xml)?)?,
             _ => {}
         }
     }
-    (bom.total, bom.has_root) = (packages.total, root.is_some());
+    (bom.total, bom.has_root, bom.info) = (packages.total, root.is_some(), info);
     if context.keeps_items {
         // The supplier of the root may also stand beside it.
         if let Some((_, root)) = &mut root {
             root.supplier = root.supplier.take().or(supplier.map(Into::into));
         }
-        bom.info = info;
         links.fill(&mut bom, packages.kept, root, &HashSet::new());
     }
-    for statement in &mut bom.statements {
-        statement.time = statement.time.or(created);
-    }
-    Ok(Inspection::of_report(super::report(bom, created, || Place::file(xml.path()))))
+    Ok(CycloneDx { bom, created, has_components: packages.has_components, vulnerabilities: packages.vulnerabilities })
 }
 
 /// Goes to the next start tag inside the element that is open at `depth`. It gives `false` once that element has ended.
@@ -95,6 +134,8 @@ struct Packages<'a> {
     are_kept: bool,
     kept: Vec<Listed<'a>>,
     total: u64,
+    has_components: bool,
+    vulnerabilities: Vulnerabilities,
 }
 
 impl<'a> Packages<'a> {
@@ -102,6 +143,7 @@ impl<'a> Packages<'a> {
     fn read(&mut self, xml: &mut Xml<'a>) -> Result<(), Invalid> {
         let is_package = xml.attribute("type").as_deref() != Some("file");
         let package = read_component(xml, self)?;
+        self.has_components = true;
         if is_package {
             self.total += 1;
             check_number_of_parts(self.total)?;
@@ -150,10 +192,13 @@ fn read_component<'a>(xml: &mut Xml<'a>, nested: &mut Packages<'a>) -> Result<Op
                 licenses.add(source, xml.attribute("expression").and_then(|text| package::expression(&text)));
             }
             ["components", "component"] => nested.read(xml)?,
+            // Until version 1.4 they were an extension, which could stand inside a component.
+            ["vulnerabilities", "vulnerability"] => nested.vulnerabilities.add(read_vulnerability(xml)?)?,
             _ => {}
         }
     }
     component.name = package::scoped_name(group.as_deref(), &component.name);
+    component.reference = id.as_deref().map(str::to_owned);
     component.licenses = licenses.that_apply();
     component.supplier = supplier.or(manufacturer).or(author).map(Into::into);
     Ok((!is_empty).then_some((id, component)))
@@ -192,22 +237,63 @@ fn read_license(xml: &mut Xml<'_>, source: Source, licenses: &mut Licenses) -> R
     Ok(())
 }
 
-/// As in JSON, a state that is absent or unknown is taken as under investigation.
-fn read_statement(xml: &mut Xml<'_>) -> Result<Option<VexStatement>, Invalid> {
-    let depth = xml.open_elements().len();
-    let (mut id, mut aliases, mut products) = (None, Vec::new(), Vec::new());
-    let (mut status, mut issued, mut updated) = (None, None, None);
+fn read_vulnerability(xml: &mut Xml<'_>) -> Result<Vulnerability, Invalid> {
+    let (depth, mut found) = (xml.open_elements().len(), Vulnerability::default());
+    // The extension named its one component here.
+    found.affects.extend(xml.attribute("ref").map(|name| Affected { reference: name.into(), versions: Vec::new() }));
     while next_start(xml, depth)? {
         match xml.open_elements().get(depth..).unwrap_or_default() {
-            ["id"] => id = Some(xml.element_text()?),
-            ["references", "reference", "id"] => aliases.push(xml.element_text()?),
-            ["affects", "target", "ref"] => products.push(xml.element_text()?),
-            ["analysis", "state"] => status = vex::cyclonedx::status(&xml.element_text()?),
-            ["analysis", "firstIssued"] => issued = parse_time(&xml.element_text()?),
-            ["analysis", "lastUpdated"] => updated = parse_time(&xml.element_text()?),
+            ["id"] => found.id = read_value(xml)?,
+            ["references", "reference", "id"] => found.aliases.extend(read_value(xml)?),
+            ["description"] => found.description = read_value(xml)?,
+            ["source", "url"] => found.url = read_value(xml)?,
+            ["recommendation"] => found.recommendation = read_value(xml)?,
+            ["ratings", "rating"] => {
+                let [word, score] = read_children(xml, ["severity", "score"])?;
+                // The extension has several scores, of which the base score is the first.
+                found.rate(word.as_deref(), score.and_then(|text| text.split_whitespace().next()?.parse().ok()));
+            }
+            ["analysis"] => {
+                let stated = read_children(xml, ["state", "firstIssued", "lastUpdated"])?;
+                let is_stated = stated.iter().any(Option::is_some);
+                let [state, first_issued, last_updated] = stated;
+                found.analysis = is_stated.then_some(Analysis { state, first_issued, last_updated });
+            }
+            ["affects", "target"] => found.affects.push(read_target(xml)?),
             _ => {}
         }
     }
-    let (status, time) = (status.unwrap_or(VexStatus::UnderInvestigation), updated.or(issued));
-    Ok(id.map(|vulnerability| VexStatement { vulnerability, aliases, products, status, time }))
+    Ok(found)
+}
+
+fn read_target(xml: &mut Xml<'_>) -> Result<Affected, Invalid> {
+    let (depth, mut affected) = (xml.open_elements().len(), Affected::default());
+    while next_start(xml, depth)? {
+        match xml.open_elements().get(depth..).unwrap_or_default() {
+            ["ref"] => affected.reference = xml.element_text()?,
+            ["versions", "version"] => {
+                let [version, range, status] = read_children(xml, ["version", "range", "status"])?;
+                let (is_range, is_unaffected) = (version.is_none(), status.as_deref() == Some("unaffected"));
+                affected.versions.push(Versions {
+                    text: version.or(range).unwrap_or_default(),
+                    is_range,
+                    is_unaffected,
+                });
+            }
+            _ => {}
+        }
+    }
+    Ok(affected)
+}
+
+/// The texts of the elements with these names, directly inside the one that has just begun.
+fn read_children<const N: usize>(xml: &mut Xml<'_>, names: [&str; N]) -> Result<[Option<String>; N], Invalid> {
+    let (depth, mut texts) = (xml.open_elements().len(), [const { None }; N]);
+    while next_start(xml, depth)? {
+        let path = xml.open_elements().get(depth..);
+        if let Some((text, _)) = texts.iter_mut().zip(names).find(|(_, name)| path == Some(&[name])) {
+            *text = Some(xml.element_text()?).filter(|text| !text.is_empty());
+        }
+    }
+    Ok(texts)
 }

@@ -66,7 +66,7 @@ impl<'a> Links<'a> {
             component
         };
         bom.info.dependencies = dependencies.values().sum();
-        bom.root = root.map(complete);
+        bom.root = root.map(complete).map(Box::new);
         bom.components = packages.into_iter().map(complete).collect();
     }
 

@@ -3,8 +3,8 @@
 //! The JSON dialects must have lists of objects. Tools get the rest of a large schema wrong in many ways, so the readers take
 //! a field of the wrong type as absent.
 
-mod cyclonedx_json;
-mod cyclonedx_xml;
+pub(super) mod cyclonedx_json;
+pub(super) mod cyclonedx_xml;
 mod links;
 mod package;
 mod references;
@@ -13,7 +13,9 @@ mod spdx2;
 mod spdx2_json;
 mod spdx2_tag;
 mod spdx3;
+pub(super) mod vulnerabilities;
 
+use self::vulnerabilities::Vulnerabilities;
 use super::{Context, EvidenceKind, Invalid, Reader, invalid};
 use crate::json::Node;
 use crate::model::items::{Bom, Items, ParsedReport};
@@ -34,9 +36,14 @@ pub const KIND: EvidenceKind = EvidenceKind {
 
 /// Markers only show that a key is there. Its value decides who reads the document.
 fn read_json(document: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
-    let report = if document.get("bomFormat").is("CycloneDX") {
-        cyclonedx_json::read(document, context)?
-    } else if document.get("spdxVersion").str().is_some_and(|version| version.starts_with("SPDX-")) {
+    if document.get("bomFormat").is("CycloneDX") {
+        return Ok(cyclonedx_json::read(document, context)?.into_inspection(
+            cyclonedx_json::DIALECT.name,
+            context,
+            || document.place(),
+        ));
+    }
+    let report = if document.get("spdxVersion").str().is_some_and(|version| version.starts_with("SPDX-")) {
         spdx2_json::read(document, context)?
     } else if spdx3::has_context(document) {
         spdx3::read(document, context)?
@@ -44,6 +51,40 @@ fn read_json(document: Node<'_>, context: &Context<'_>) -> Result<Inspection, In
         return Err(invalid(document, "CycloneDX (`bomFormat`) or SPDX (`spdxVersion`)"));
     };
     Ok(Inspection::of_report(report))
+}
+
+/// A CycloneDX document, whichever syntax it had.
+pub(super) struct CycloneDx {
+    bom: Bom,
+    created: Option<Time>,
+    /// Files count too. A document without any is only VEX.
+    pub has_components: bool,
+    vulnerabilities: Vulnerabilities,
+}
+
+impl CycloneDx {
+    fn into_inspection(
+        self,
+        dialect: &'static str,
+        context: &Context<'_>,
+        place: impl FnOnce() -> Place,
+    ) -> Inspection {
+        let Self { mut bom, created, has_components, vulnerabilities } = self;
+        let scan = if has_components { vulnerabilities.scan(&bom, created, dialect, context) } else { None };
+        if context.keeps_items {
+            bom.statements = vulnerabilities.statements(&bom, has_components, created);
+        }
+        let mut inspection = Inspection::of_report(report(bom, created, place));
+        if let Some(scan) = scan {
+            inspection.add_report(scan);
+        }
+        inspection
+    }
+
+    pub fn into_vex(self) -> Inspection {
+        let statements = self.vulnerabilities.statements(&self.bom, false, self.created);
+        Inspection::of_report(ParsedReport::of(Items::Vex(statements), self.created))
+    }
 }
 
 fn report(bom: Bom, created: Option<Time>, place: impl FnOnce() -> Place) -> ParsedReport {

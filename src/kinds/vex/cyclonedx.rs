@@ -1,14 +1,16 @@
-//! The vulnerabilities of a CycloneDX document. One that also has packages is an `sbom`, whose reader uses this one.
+//! A CycloneDX document with vulnerabilities and no components. One that has components is an `sbom`.
 
 use super::{check_list, optional_time};
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
+use crate::kinds::sbom::cyclonedx_xml::{self, Shown};
+use crate::kinds::sbom::vulnerabilities::status;
+use crate::kinds::sbom::{self, cyclonedx_json};
+use crate::kinds::xml::Xml;
 use crate::kinds::{Context, Invalid, invalid};
 use crate::model::Inspection;
-use crate::model::items::{Items, ParsedReport, VexStatement, VexStatus};
-use crate::util::time::{self, Time};
 
-pub const DIALECT: Dialect = Dialect {
+pub const JSON: Dialect = Dialect {
     name: "cyclonedx-vex",
     title: "CycloneDX VEX",
     syntax: Syntax::Json {
@@ -17,14 +19,31 @@ pub const DIALECT: Dialect = Dialect {
             &["bomFormat", "vulnerabilities.id", "!components.name", "!components.purl"],
             &["bomFormat", "vulnerabilities", "!components", "!metadata.component"],
         ],
-        read,
+        read: read_json,
     },
 };
 
-/// The keys of an analysis that say when it was made, the better one first.
-const TIME_KEYS: [&str; 2] = ["lastUpdated", "firstIssued"];
+pub const XML: Dialect = Dialect {
+    name: "cyclonedx-vex-xml",
+    title: "CycloneDX VEX as XML",
+    syntax: Syntax::Xml {
+        roots: &["bom"],
+        recognises: |text| cyclonedx_xml::shown(text) == Some(Shown::Vex),
+        read: read_xml,
+    },
+};
 
-fn read(document: Node<'_>, _: &Context<'_>) -> Result<Inspection, Invalid> {
+/// The root is kept in any case, since a statement may refer to it.
+fn read_xml(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
+    let document = cyclonedx_xml::read(xml, &Context { keeps_items: true, ..*context })?;
+    // Its vulnerabilities would be findings, which this label must not hide.
+    let other_kind = document.has_components.then_some(sbom::KIND.name);
+    let mut inspection = document.into_vex();
+    inspection.facts.shown_kinds.extend(other_kind);
+    Ok(inspection)
+}
+
+fn read_json(document: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
     if !document.get("bomFormat").is("CycloneDX") {
         return Err(invalid(document.get("bomFormat"), "CycloneDX"));
     }
@@ -32,8 +51,8 @@ fn read(document: Node<'_>, _: &Context<'_>) -> Result<Inspection, Invalid> {
     for vulnerability in document.get("vulnerabilities").items() {
         check(vulnerability)?;
     }
-    let created = optional_time(document.at("metadata.timestamp"))?;
-    Ok(Inspection::of_report(ParsedReport::of(Items::Vex(statements(document, created)), created)))
+    optional_time(document.at("metadata.timestamp"))?;
+    Ok(cyclonedx_json::read(document, &Context { keeps_items: true, ..*context })?.into_vex())
 }
 
 fn check(vulnerability: Node<'_>) -> Result<(), Invalid> {
@@ -53,42 +72,8 @@ fn check(vulnerability: Node<'_>) -> Result<(), Invalid> {
             "the state resolved, resolved_with_pedigree, exploitable, in_triage, false_positive or not_affected";
         return Err(invalid(state, states));
     }
-    for key in TIME_KEYS {
+    for key in ["lastUpdated", "firstIssued"] {
         optional_time(analysis.get(key))?;
     }
     check_list(vulnerability.get("affects"))
-}
-
-pub fn status(state: &str) -> Option<VexStatus> {
-    match state {
-        "not_affected" | "false_positive" => Some(VexStatus::NotAffected),
-        "resolved" | "resolved_with_pedigree" => Some(VexStatus::Fixed),
-        "in_triage" => Some(VexStatus::UnderInvestigation),
-        "exploitable" => Some(VexStatus::Affected),
-        _ => None,
-    }
-}
-
-/// This refuses nothing, since an SBOM is of use whatever its vulnerabilities look like. A state that is absent
-/// or unknown is taken as under investigation, which suppresses no finding.
-pub fn statements(document: Node<'_>, created: Option<Time>) -> Vec<VexStatement> {
-    let mut statements = Vec::new();
-    for vulnerability in document.get("vulnerabilities").items() {
-        // The id is optional, but no finding can be matched without it.
-        let Some(id) = vulnerability.get("id").str() else { continue };
-        let analysis = vulnerability.get("analysis");
-        let own_time = TIME_KEYS.into_iter().find_map(|key| time::parse_typed(analysis.get(key).str()?).ok());
-        statements.push(VexStatement {
-            vulnerability: id.to_owned(),
-            aliases: strings(vulnerability.get("references"), "id"),
-            products: strings(vulnerability.get("affects"), "ref"),
-            status: analysis.get("state").str().and_then(status).unwrap_or(VexStatus::UnderInvestigation),
-            time: own_time.or(created),
-        });
-    }
-    statements
-}
-
-fn strings(list: Node<'_>, key: &str) -> Vec<String> {
-    list.items().filter_map(|item| item.get(key).str()).map(str::to_owned).collect()
 }

@@ -1,6 +1,6 @@
 //! `vex`: statements on whether vulnerabilities affect a product.
 
-pub(super) mod cyclonedx;
+mod cyclonedx;
 mod openvex;
 
 use super::{EvidenceKind, Invalid, Reader, invalid};
@@ -11,7 +11,7 @@ use crate::util::time::{self, Time};
 pub const KIND: EvidenceKind = EvidenceKind {
     name: "vex",
     since: BundleVersion::V1_4,
-    reader: Reader::Dialects(&[openvex::DIALECT, cyclonedx::DIALECT]),
+    reader: Reader::Dialects(&[openvex::DIALECT, cyclonedx::JSON, cyclonedx::XML]),
     ..super::file::KIND
 };
 

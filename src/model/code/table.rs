@@ -500,6 +500,9 @@ codes! {
         NewFindings "new-findings" Warning
             "A scanner has high or critical findings that the baseline does not have."
             "Fix them, or say with the policy's `findings.max-new` how many may come."
+        VexNotApplied "vex-not-applied" Warning
+            "A VEX statement names the vulnerability of a finding that still counts, but does not apply to it."
+            "Name the finding's package or this release in the statement, or say with the policy's `findings.product` what this release is called."
         CoverageDropped "coverage-dropped" Warning
             "The share of covered lines fell by a percentage point or more, or a coverage report is gone."
             "Add tests, or say with the policy's `coverage.max-drop` how far it may fall."

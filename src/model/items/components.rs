@@ -12,8 +12,8 @@ pub struct Bom {
     pub total: u64,
     /// Whether the document says what it describes.
     pub has_root: bool,
-    /// The first thing that it describes. Like `info`, it is filled only if something asks for items.
-    pub root: Option<Component>,
+    /// The first thing that it describes. It is filled only if something asks for items.
+    pub root: Option<Box<Component>>,
     pub info: BomInfo,
     /// CycloneDX may hold VEX statements beside its components.
     pub statements: Vec<VexStatement>,
@@ -39,6 +39,8 @@ pub struct Component {
     pub name: String,
     pub version: Option<String>,
     pub purl: Option<String>,
+    /// Its `bom-ref` in CycloneDX, by which a vulnerability names it.
+    pub reference: Option<String>,
     /// All of these apply.
     pub licenses: Vec<License>,
     /// It is shared, since SPDX 3 names a supplier once for any number of packages.
@@ -88,21 +90,26 @@ impl Bom {
         if self.total > 0 || self.has_root { Status::Pass } else { Status::Blocked }
     }
 
+    /// As a BOM-Link has it.
+    pub fn serial_number(&self) -> Option<&str> {
+        self.info.id.as_deref()?.strip_prefix("urn:uuid:")
+    }
+
     /// About how much memory its root and its own facts hold.
     pub(super) fn own_bytes(&self) -> u64 {
         let BomInfo { format: _, spec_version, id, authors, tools, lifecycles, dependencies: _ } = &self.info;
         let texts = authors.iter().chain(tools).chain(lifecycles).chain(spec_version).chain(id);
-        (bytes(texts.map(String::as_str)) + self.root.as_ref().map_or(0, Component::held_bytes)) as u64
+        (bytes(texts.map(String::as_str)) + self.root.as_deref().map_or(0, Component::held_bytes)) as u64
     }
 }
 
 impl Component {
     pub(super) fn held_bytes(&self) -> usize {
-        let Self { name, version, purl, licenses, supplier, hashes, cpe, is_dev: _, depends_on: _ } = self;
+        let Self { name, version, purl, reference, licenses, supplier, hashes, cpe, is_dev: _, depends_on: _ } = self;
         let references = licenses.iter().flat_map(|license| &license.references).flat_map(|(id, name)| [&**id, name]);
         let licenses = licenses.iter().map(|license| &license.text);
         let hashes = hashes.iter().flat_map(|(algorithm, hex)| [algorithm, hex]);
-        let texts = licenses.chain(hashes).chain([name]).chain(version).chain(purl).chain(cpe);
+        let texts = licenses.chain(hashes).chain([name]).chain(version).chain(purl).chain(reference).chain(cpe);
         bytes(texts.map(String::as_str).chain(references).chain(supplier.as_deref()))
     }
 }

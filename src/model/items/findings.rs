@@ -72,6 +72,8 @@ pub struct ScanResult {
     pub about: Arc<RuleInfo>,
     /// Present if it is a vulnerability of a package.
     pub package: Option<Box<AffectedPackage>>,
+    /// In place of `package`, if the report has one finding for several.
+    pub several_packages: Box<[AffectedPackage]>,
 }
 
 /// What a scanner says of a rule or a vulnerability, as opposed to one place where it has found that.
@@ -120,6 +122,7 @@ impl ScanResult {
             path,
             fingerprints,
             package,
+            several_packages,
             tool: _,
             about: _,
             line: _,
@@ -130,12 +133,13 @@ impl ScanResult {
             is_warning: _,
             message_hash: _,
         } = self;
-        let of_package = package.as_deref().map_or(0, |AffectedPackage { name, version, purl, fix }| {
+        let of_packages = package.as_deref().into_iter().chain(several_packages).map(|package| {
+            let AffectedPackage { name, version, purl, fix } = package;
             let fixed_in = if let Fix::In(versions) = fix { versions.as_slice() } else { &[] };
             size_of::<AffectedPackage>() + bytes_of(fixed_in.iter().chain([name]).chain(version).chain(purl))
         });
         let of_fingerprints: usize = fingerprints.iter().map(|print| size_of::<String>() + print.len()).sum();
-        size_of::<Self>() + rule.len() + path.len() + of_fingerprints + of_package
+        size_of::<Self>() + rule.len() + path.len() + of_fingerprints + of_packages.sum::<usize>()
     }
 
     /// The ids by which a waiver or a VEX statement may name it. Grype puts the package after a vulnerability's id.
@@ -191,11 +195,14 @@ pub struct Scan {
     pub tools: Vec<(Arc<str>, String)>,
     /// If nothing asks for items, these are only the first few that are failing.
     pub results: Vec<ScanResult>,
+    /// These and the status stay as the report has them, also after a policy has changed the results.
     pub totals: ScanTotals,
     /// How many results that are not suppressed have SARIF's level `error`, and how many `warning`.
     pub errors: u64,
     pub warnings: u64,
     pub is_finished: bool,
+    /// Whether it is in a format whose clean report is `[]`, which names no tool.
+    pub is_list: bool,
     /// What the scanner says that it has scanned, as package URLs or names.
     pub targets: Vec<String>,
     /// About how much memory the results would take. Past the limit they are only counted, and the report is refused.

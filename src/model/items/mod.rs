@@ -17,7 +17,7 @@ pub use self::findings::{
     AffectedPackage, Fix, Rating, RuleInfo, SCORE_KEY, Scan, ScanResult, ScanTotals, is_absolute,
 };
 pub use self::test_run::{TestDetails, TestResult, TestRun, TestTotals};
-pub use self::vex::{VexStatement, VexStatus};
+pub use self::vex::{Product, VexStatement, VexStatus, split_bom_link};
 use super::{Counts, Finding, Status};
 use crate::util::digest::Digest;
 use crate::util::time::Time;
@@ -89,12 +89,9 @@ impl Items {
         fn total<T>(items: &[T], held: impl Fn(&T) -> usize) -> u64 {
             items.iter().map(|item| (size_of::<T>() + ITEM_OVERHEAD + held(item)) as u64).sum()
         }
-        let vex = |statements: &[VexStatement]| {
-            total(statements, |statement| {
-                let names = statement.aliases.iter().chain(&statement.products).chain([&statement.vulnerability]);
-                names.map(|name| size_of::<String>() + name.len()).sum()
-            })
-        };
+        // It stops far above the limit, so that sums of it cannot overflow.
+        let vex =
+            |all: &[VexStatement]| all.iter().map(|statement| statement.bytes().min(u32::MAX.into())).sum::<u64>();
         match self {
             Self::Tests(run) => run.item_bytes,
             Self::Findings(scan) => scan.item_bytes,

@@ -1,5 +1,8 @@
 //! VEX: what a project says about whether a vulnerability affects it.
 
+use std::sync::Arc;
+
+use super::ITEM_OVERHEAD;
 use crate::util::time::Time;
 
 #[derive(Clone, Debug)]
@@ -7,10 +10,22 @@ pub struct VexStatement {
     pub vulnerability: String,
     /// Other ids of the same vulnerability.
     pub aliases: Vec<String>,
-    pub products: Vec<String>,
+    /// It is about each of them.
+    pub products: Vec<Product>,
     pub status: VexStatus,
     /// The statement's own time, or else that of its document.
     pub time: Option<Time>,
+}
+
+/// Its parts are shared, since a document may state them once for any number of products.
+#[derive(Clone, Debug, Default)]
+pub struct Product {
+    /// A package URL, a BOM-Link, or any other name.
+    pub name: Arc<str>,
+    /// It counts only if the name has none.
+    pub version: Option<Arc<str>>,
+    /// If there are any, the statement is only about these packages in the product.
+    pub subcomponents: Arc<[String]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +34,28 @@ pub enum VexStatus {
     Fixed,
     UnderInvestigation,
     Affected,
+}
+
+impl VexStatement {
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.aliases.iter().chain([&self.vulnerability]).map(String::as_str)
+    }
+
+    /// About how much memory it takes once each id is paired with each product and each of its subcomponents.
+    pub(super) fn bytes(&self) -> u64 {
+        let text = |text: &str| (size_of::<String>() + text.len()) as u64;
+        let per_pair = (self.aliases.len() as u64 + 1) * ITEM_OVERHEAD as u64;
+        let mut bytes = self.ids().map(text).sum::<u64>() + (size_of::<Self>() + ITEM_OVERHEAD) as u64;
+        for alike in self.products.chunk_by(|one, other| Arc::ptr_eq(&one.subcomponents, &other.subcomponents)) {
+            let parts = alike.first().map_or(&[][..], |product| &product.subcomponents);
+            let of_parts = parts.iter().map(|part| text(part)).sum();
+            for product in alike {
+                let per_part = per_pair + text(&product.name) + product.version.as_deref().map_or(0, text);
+                bytes = per_part.saturating_mul(parts.len() as u64 + 1).saturating_add(of_parts).saturating_add(bytes);
+            }
+        }
+        bytes
+    }
 }
 
 impl VexStatus {
@@ -30,4 +67,22 @@ impl VexStatus {
             Self::Affected => "affected",
         }
     }
+
+    /// Whether it says that the vulnerability does not apply.
+    pub fn clears(self) -> bool {
+        matches!(self, Self::NotAffected | Self::Fixed)
+    }
+}
+
+/// The serial number of a BOM-Link, and the `bom-ref` in that document, which is empty if the link is to the whole.
+pub fn split_bom_link(name: &str) -> Option<(&str, std::borrow::Cow<'_, str>)> {
+    let link = name.strip_prefix("urn:cdx:")?;
+    let (document, reference) = link.split_once('#').unwrap_or((link, ""));
+    // The escapes of a package URL are its own, unless the whole of it has been escaped.
+    let reference = if reference.starts_with("pkg:") {
+        reference.into()
+    } else {
+        percent_encoding::percent_decode_str(reference).decode_utf8_lossy()
+    };
+    Some((document.split('/').next()?, reference))
 }
