@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use crate::facts::change::Change;
 use crate::formats::elizaos;
 use crate::gather::{self, Gatherer, Location, Needs, Subject};
 use crate::model::{Check, Excuses, Expectations, Outcome, Rejection};
@@ -47,6 +48,8 @@ pub struct Settings {
     pub expect: Expectations,
     pub policy: Policy,
     pub baseline: Option<Location>,
+    /// What a pull request changes. It is read when the caller names it, so that a mistake is wrong usage.
+    pub change: Option<Arc<Change>>,
     /// Whether the caller has said that there is no baseline.
     pub is_first_release: bool,
     pub excuses: Excuses,
@@ -122,12 +125,18 @@ impl<'a> Options<'a> {
 
     /// Whether `--no-baseline` leaves this gate out.
     pub fn skips(&self, rule: &Rule) -> bool {
-        rule.needs == Need::Baseline && self.is_first_release && self.baseline.is_none()
+        self.is_first_release
+            && match rule.needs {
+                Need::Baseline => self.baseline.is_none(),
+                Need::Change => self.change.is_none(),
+                Need::BaselineOrChange => self.baseline.is_none() && self.change.is_none(),
+                Need::Signature | Need::Entries | Need::Reports => false,
+            }
     }
 
     /// Whether the verdict depends on the single items of the reports.
     pub fn judges_items(&self, job: Job) -> bool {
-        job == Job::Check || self.baseline.is_some() || self.policy.needs_items()
+        job == Job::Check || self.baseline.is_some() || self.change.is_some() || self.policy.needs_items()
     }
 
     fn ignore(&self) -> Vec<&Pattern> {
@@ -195,6 +204,7 @@ impl<'a> Options<'a> {
             is_now_given: _,
             reader: _,
             allow_unsigned: _,
+            change: _,
             is_first_release: _,
             excuses: _,
             shown: _,
@@ -242,6 +252,7 @@ impl<'a> Options<'a> {
             is_first_release,
             excuses: Excuses { strict, accept, waivers: _, now: _ },
             baseline: _,
+            change: _,
             paths: _,
             reader: _,
             shown: _,

@@ -51,6 +51,7 @@ impl Verifier {
             expect: Default::default(),
             policy: Default::default(),
             baseline: None,
+            change: None,
             is_first_release: false,
             excuses: Excuses { now, ..Excuses::default() },
             paths: Default::default(),

@@ -40,6 +40,8 @@ pub struct Tool<'a> {
 pub struct JoinedResult<'a> {
     pub result: &'a ScanResult,
     pub file: &'a ReportFile,
+    /// Its path in the repository, if there is a change and the repository has its file.
+    pub placed: Option<&'a str>,
 }
 
 impl<'a> JoinedScans<'a> {
@@ -57,7 +59,7 @@ impl<'a> JoinedScans<'a> {
                     tool.categories.insert(category);
                 }
             }
-            let joined = |result| JoinedResult { result, file };
+            let joined = |result| JoinedResult { result, file, placed: None };
             files.push(scan.results.iter().map(joined).collect::<Vec<_>>());
         }
         if files.len() <= 1 {

@@ -1,6 +1,7 @@
 //! Puts the items of several reports together, and compares them with those of a baseline. It knows no dialect and
 //! no policy. Everything here is compared as it was written, and is masked only when it is described.
 
+pub mod change;
 pub mod components;
 pub mod coverage;
 mod ecosystem;

@@ -28,7 +28,7 @@ impl<'a> Packages<'a> {
         let changes = before.map(|_| ComponentChanges::between(old.unwrap_or_default(), all.unwrap_or_default()));
         judge.list_changes(changes.iter().flat_map(ComponentChanges::lists));
 
-        let skips_dev = judge.options.policy.reading.skip_dev;
+        let skips_dev = judge.policy.reading.skip_dev;
         let left_out = all.into_iter().flatten().filter(|package| skips_dev && package.is_dev).count();
         if left_out > 0 {
             let packages = count(left_out, "package");
@@ -137,7 +137,7 @@ fn all_lists<'a>(judge: &Judge<'a>) -> Vec<&'a LicenseLists> {
         Limit::DenyLicenses(lists) if lists.allowed.is_none() => Some(&**lists),
         _ => None,
     };
-    judge.options.policy.rules.iter().filter_map(|rule| lists(&rule.limit)).collect()
+    judge.policy.rules.iter().filter_map(|rule| lists(&rule.limit)).collect()
 }
 
 fn names(packages: &[&Package<'_>]) -> String {

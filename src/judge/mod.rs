@@ -8,6 +8,7 @@ mod coverage;
 mod expectations;
 mod item_waivers;
 mod licenses;
+mod marks;
 mod requirements;
 mod rules;
 mod scans;
@@ -20,16 +21,21 @@ use self::item_waivers::ItemWaivers;
 use self::rules::Readings;
 use self::statuses::Allowances;
 use crate::facts::Combined;
+use crate::facts::change::ScopedChange;
 use crate::gather::{Evidence, Part};
 use crate::model::items::ReportFile;
 use crate::model::review::{ChangeList, Changes};
 use crate::model::{Findings, Ledger, Outcome};
 use crate::options::{Job, Options};
+use crate::policy::Policy;
 
 /// What every part of judging works with.
 struct Judge<'a> {
     job: Job,
     options: &'a Options<'a>,
+    /// With what the scope adds to it. `options.policy` lacks that.
+    policy: &'a Policy,
+    change: Option<&'a ScopedChange<'a>>,
     baseline: Option<&'a Baseline>,
     waivers: ItemWaivers<'a>,
     parts: &'a [Part],
@@ -47,7 +53,10 @@ pub fn judge(job: Job, evidence: &mut Evidence, baseline: Option<&Baseline>, opt
     }
     let adjustments = adjust(if *has_items { reports } else { &mut [] }, options);
     let waivers = ItemWaivers::of(&options.excuses);
-    let mut judge = Judge { job, options, baseline, waivers, parts, reports, outcome, findings, ledger };
+    let change = options.change.as_deref().map(ScopedChange::of_all);
+    let (policy, change) = (&options.policy, change.as_ref());
+    let mut judge =
+        Judge { job, options, policy, change, baseline, waivers, parts, reports, outcome, findings, ledger };
     // A download answers `--expect-commit` by its chain, and has no answer to the rest.
     if job != Job::Download {
         expectations::check(&mut judge);
@@ -79,6 +88,6 @@ impl Judge<'_> {
     }
 
     fn has_rule(&self, is_it: impl Fn(&crate::policy::Limit) -> bool) -> bool {
-        self.options.policy.rules.iter().any(|rule| is_it(&rule.limit))
+        self.policy.rules.iter().any(|rule| is_it(&rule.limit))
     }
 }

@@ -34,6 +34,8 @@ pub enum Ruling {
     Needs(String),
     /// It has nothing to compare with. The text is as in "a test report".
     NeedsInBaseline(&'static str),
+    /// It judges a change, and none is given.
+    NeedsChange,
 }
 
 impl Ruling {
@@ -55,8 +57,8 @@ impl<'a> Readings<'a> {
 }
 
 pub fn check(judge: &mut Judge<'_>, readings: Readings<'_>, allowances: &Allowances) {
-    let (Readings { tests, mut scans, coverage, packages }, options) = (readings, judge.options);
-    for rule in &options.policy.rules {
+    let (Readings { tests, mut scans, coverage, packages }, policy) = (readings, judge.policy);
+    for rule in &policy.rules {
         let check = rule.check();
         match &rule.limit {
             _ if rule.needs == Need::Signature && judge.job == Job::Draft => {}
@@ -114,8 +116,8 @@ pub fn number(value: f64) -> Value {
 /// Gives a gate its row, its findings and its line in the ledger.
 fn gate(judge: &mut Judge<'_>, rule: &Rule, limit: impl Into<Value>, apply: impl FnOnce(&mut Judge<'_>) -> Ruling) {
     let name = rule.limit.rating().map_or(rule.key.to_owned(), |rating| format!("{}.{}", rule.key, rating.name()));
-    let origin = if judge.options.policy.has_several_files() { format!(" in {}", rule.file) } else { String::new() };
-    let mut row = Gate { rule: name, limit: limit.into(), value: Value::Null, ok: false };
+    let origin = if judge.policy.has_several_files() { format!(" in {}", rule.file) } else { String::new() };
+    let mut row = Gate { rule: name, scope: None, limit: limit.into(), value: Value::Null, ok: false };
     let needs = match (apply(judge), judge.baseline) {
         (Ruling::Judged { value, breaches }, _) => {
             (row.value, row.ok) = (value, breaches.is_empty());
@@ -131,6 +133,13 @@ fn gate(judge: &mut Judge<'_>, rule: &Rule, limit: impl Into<Value>, apply: impl
             None
         }
         (Ruling::Needs(what), _) => Some(what),
+        (Ruling::NeedsChange, _) if judge.options.skips(rule) => {
+            return judge.ledger.skipped(format!("the gate `{}`, since there is no change", rule.key));
+        }
+        (Ruling::NeedsChange, _) if rule.needs == Need::BaselineOrChange => {
+            Some("a baseline or a change, and there is neither: give `--baseline`, `--since` or `--diff`".into())
+        }
+        (Ruling::NeedsChange, _) => Some("a change, and there is none: give `--since` or `--diff`".into()),
         (Ruling::NeedsInBaseline(_), None) if judge.options.skips(rule) => {
             return judge.ledger.skipped(format!("the gate `{}`, since there is no baseline", rule.key));
         }

@@ -1,16 +1,13 @@
 //! The gates of `[findings]`, and the warning for new findings.
 
-use super::Judge;
 use super::rules::Ruling;
+use super::{Judge, marks};
 use crate::facts::findings::{self, FindingChanges, JoinedResult, JoinedScans};
 use crate::facts::{self, Combined};
 use crate::model::items::{Items, Rating, ReportFile, ScanTotals, first_few};
-use crate::model::review::{Beside, Mark};
-use crate::model::{Code, Finding, identifier, quote, shown_path};
+use crate::model::review::Beside;
+use crate::model::{Code, Finding, quote};
 use crate::policy::Limit;
-
-/// No one reads more marks than this, and the gates count all findings.
-const MAX_MARKS: usize = 1000;
 
 pub struct Scans<'a> {
     all: Option<&'a JoinedScans<'a>>,
@@ -92,10 +89,10 @@ impl<'a> Scans<'a> {
             if !judge.has_rule(|limit| matches!(limit, Limit::MaxNewFindings(..))) {
                 warn_of_new(judge, changes);
             }
-            mark(judge, changes.new.iter().map(|found| (found, is_error(found, true))), true);
+            marks::findings(judge, changes.new.iter().map(|found| (found, is_error(found, true))), true);
         } else {
             let failing = self.all.into_iter().flat_map(JoinedScans::active).filter(|found| is_error(found, false));
-            mark(judge, failing.map(|found| (found, true)), false);
+            marks::findings(judge, failing.map(|found| (found, true)), false);
         }
     }
 }
@@ -159,22 +156,5 @@ fn warn_of_new(judge: &mut Judge<'_>, changes: &FindingChanges<'_>) {
         let amount = crate::util::text::count(severe.len(), "new finding");
         let message = format!("{amount}, high or critical: {}", names(&mut severe));
         judge.findings.push(Finding::new(Code::NewFindings, message));
-    }
-}
-
-/// Each finding comes with whether it fails the run.
-fn mark<'f>(judge: &mut Judge<'_>, all: impl Iterator<Item = (&'f JoinedResult<'f>, bool)>, is_new: bool) {
-    let unwaived = all.filter(|(found, _)| !judge.waivers.excuse_result(found.result, found.file));
-    for (JoinedResult { result, .. }, is_error) in unwaived.take(MAX_MARKS) {
-        let below = |folder: &str| result.path.strip_prefix(folder)?.strip_prefix('/');
-        judge.outcome.review.marks.push(Mark {
-            tool: identifier(&result.tool),
-            rule: identifier(&result.rule),
-            rating: result.rating,
-            path: shown_path(judge.options.shown.working_folder.as_deref().and_then(below).unwrap_or(&result.path)),
-            line: result.line,
-            is_new,
-            is_error,
-        });
     }
 }

@@ -80,7 +80,7 @@ pub fn check(
             Some(Allowance::None(why)) => (format!("; {why}"), Severity::Error),
             None => (String::new(), Severity::Error),
         };
-        if judge.job == Job::Compare && !judge.options.policy.needs_items() {
+        if judge.job == Job::Compare && !judge.policy.needs_items() {
             severity = Severity::Warning;
         }
         let message = format!("the entry {} has the status `{status}`{why}", quote(&row.id));
@@ -122,7 +122,7 @@ impl Allowances {
                 Items::Findings(_) | Items::Vex(_) => continue,
             };
             // Only the policy excuses anything, and never the items that were kept for an output.
-            if matches!(allowance, Allowance::Excused) && !judge.options.policy.needs_items() {
+            if matches!(allowance, Allowance::Excused) && !judge.policy.needs_items() {
                 continue;
             }
             let clean = Standing { allowance: Allowance::Excused, rest: Status::Pass, is_rated_up: false };
@@ -202,7 +202,7 @@ fn of_tests(
     has_items: bool,
     has_run_a_test: bool,
 ) -> Allowance {
-    let mut failed = test_results::of_report(file, run, judge.options.policy.reading.retries);
+    let mut failed = test_results::of_report(file, run, judge.policy.reading.retries);
     failed.retain(|test| test.result == TestResult::Failed && !judge.waivers.excuse_test(test));
     let total = if has_items { failed.len() } else { run.totals.failed as usize };
     if total > 0 {

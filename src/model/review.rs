@@ -13,6 +13,8 @@ pub struct Review {
     pub overview: Overview,
     /// Absent if there is no baseline.
     pub changes: Option<Changes>,
+    /// Present whenever a change is given.
+    pub patch: Option<Patch>,
     /// The scanners' results that deserve a mark on their own file and line.
     pub marks: Vec<Mark>,
     /// The files that the evidence is for, as opposed to its reports.
@@ -22,10 +24,46 @@ pub struct Review {
 #[derive(Clone, Debug, Serialize)]
 pub struct Gate {
     pub rule: String,
+    /// It is null for the files that are in no scope.
+    pub scope: Option<String>,
     pub limit: Value,
     /// It is null if the evidence is missing.
     pub value: Value,
     pub ok: bool,
+}
+
+/// The coverage of the changed lines.
+#[derive(Debug, Default, Serialize)]
+pub struct Patch {
+    pub base: Option<String>,
+    pub head: Option<String>,
+    /// The changed lines that count.
+    pub lines: Ratio,
+    /// Every changed file, sorted by path.
+    pub files: Vec<PatchFile>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PatchFile {
+    pub path: String,
+    pub group: FileGroup,
+    pub lines: Ratio,
+    /// The first and the last line of each run.
+    pub uncovered: Vec<[u32; 2]>,
+    /// Whether a gate on its lines is breached.
+    #[serde(skip)]
+    pub is_breached: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FileGroup {
+    Measured,
+    Excluded,
+    /// No report has a file of its extension.
+    Other,
+    /// Its extension is measured, and no report has it.
+    Unreported,
 }
 
 /// One figure of this release, beside that of the baseline.
@@ -95,7 +133,14 @@ impl Review {
 
     /// Each list has at most `most` items.
     pub fn changes_json(&self, most: usize) -> Option<Value> {
-        Some(self.changes.as_ref()?.to_json(&self.overview, most))
+        let mut changes = self.changes.as_ref().map(|changes| changes.to_json(&self.overview, most));
+        if let Some(Patch { base, head, lines, files }) = &self.patch
+            && let Value::Object(areas) = changes.get_or_insert_with(|| json!({}))
+        {
+            let files: Vec<_> = files.iter().take(most).collect();
+            areas.insert("patch".into(), json!({"base": base, "head": head, "lines": lines, "files": files}));
+        }
+        changes
     }
 }
 
@@ -146,10 +191,15 @@ impl Sanitize for Review {
             gates,
             overview: Overview { tests: _, findings: _, coverage, components: _ },
             changes,
+            patch,
             marks,
             shipped,
         } = self;
-        for Gate { rule: _, limit, value, ok: _ } in gates {
+        for PatchFile { path, .. } in patch.iter_mut().flat_map(|patch| &mut patch.files) {
+            path.sanitize();
+        }
+        for Gate { rule: _, scope, limit, value, ok: _ } in gates {
+            scope.iter_mut().for_each(Sanitize::sanitize);
             limit.sanitize();
             value.sanitize();
         }

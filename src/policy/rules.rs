@@ -35,6 +35,9 @@ pub enum Need {
     Reports,
     /// Those, and the items of a baseline.
     Baseline,
+    /// Those, and the change that a pull request makes.
+    Change,
+    BaselineOrChange,
 }
 
 #[derive(Clone, Debug)]
@@ -113,7 +116,7 @@ impl Limit {
 
 impl Rule {
     pub fn is_gate(&self) -> bool {
-        matches!(self.needs, Need::Reports | Need::Baseline)
+        !matches!(self.needs, Need::Signature | Need::Entries)
     }
 
     pub fn check(&self) -> Check {
