@@ -33,6 +33,7 @@ impl PackagePattern {
             None => (text, ""),
         };
         let (name, version) = split_version(plain);
+        let (name, version) = (name.trim(), version.map(str::trim));
         let (name, version) = match purl {
             Some(_) => {
                 let decoded = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();

@@ -49,6 +49,12 @@ impl<'a> Severities<'a> {
             let matching = self.index.matching(&name).filter_map(|number| self.all.get(number));
             matching.map(|severity| (severity.length, severity.rating)).max()
         };
+        // One finding of npm stands for several advisories, and is as bad as the worst of them.
+        if result.package.is_some() && result.rule.contains(',') {
+            let ratings: Vec<_> = result.rule.split(',').map(|id| best_for(id).map(|(_, rating)| rating)).collect();
+            let worst = ratings.iter().map(|rating| rating.unwrap_or(result.rating)).max();
+            return worst.filter(|_| ratings.iter().any(Option::is_some));
+        }
         result.ids().filter_map(best_for).max().map(|(_, rating)| rating)
     }
 }

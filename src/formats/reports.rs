@@ -56,8 +56,10 @@ fn files_beneath(loader: &mut Loader<'_>, options: Options<'_>) -> Option<Vec<Sa
 /// since it may be the file that this very command's output goes to.
 fn left_empty(path: &SafePath) -> Option<Finding> {
     let name = path.name().to_ascii_lowercase();
-    let is_report = unknown::is_named_like_a_report(&name.replace("result", ""));
-    unknown::has_report_ending(&name).then(|| {
+    let may_be_output = unknown::has_report_ending(&name);
+    let stem = if may_be_output { name.replace("result", "").replace("report", "") } else { name };
+    let is_report = unknown::is_named_like_a_report(&stem);
+    (may_be_output || is_report).then(|| {
         let finding = Finding::new(Code::NoReports, "the file is empty: the tool that writes it may have crashed");
         finding.in_file(path.as_str()).severity(if is_report { Severity::Error } else { Severity::Warning })
     })

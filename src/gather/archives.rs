@@ -81,6 +81,7 @@ pub fn read(
         let broken = |error| Inspection::broken(paths::ENTRY.refuse(file.path.as_str(), &error));
         let mut inspection = inspection.unwrap_or_else(broken);
         inspection.facts.unknown.extend(survey.unknown);
+        inspection.facts.has_manifest = survey.has_manifest;
         result.inspect_anew(inspection);
     }
 }

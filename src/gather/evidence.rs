@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::facts::entries::Regression;
 use crate::model::items::ReportFile;
 use crate::model::{ContentStatus, Extent, Findings, Ledger, Outcome, Place, ReleaseInfo, Unknown};
-use crate::source::Target;
+use crate::source::{SafePath, Target};
 
 #[derive(Default)]
 pub struct Evidence {
@@ -21,6 +21,7 @@ pub struct Evidence {
     pub reports: Vec<ReportFile>,
     /// What may be a report that we do not know, with the path of the file that it is or lies in.
     pub unknown: Vec<(String, Unknown)>,
+    pub archives_with_manifests: Vec<SafePath>,
     /// Whether the reports have all their items, and not only their totals and the first few that fail.
     pub has_items: bool,
     pub statuses: Vec<ContentStatus>,

@@ -11,6 +11,7 @@ use crate::formats::reports::{self, Reports};
 use crate::kinds;
 use crate::model::items::first_few;
 use crate::model::{Clean, Code, Finding, Severity, SignatureCheck, quote};
+use crate::read::ScanMode;
 use crate::source::{SafePath, Target};
 use crate::util::limits;
 
@@ -118,17 +119,43 @@ fn without_manifest(target: &Target, gatherer: &Gatherer<'_>) -> Evidence {
     let manifest = Manifest { format: &Reports, path: target.file.clone().unwrap_or_else(SafePath::root) };
     let target = &Target { ignored: unknown::ignored(target, gatherer), ..target.clone() };
     let mut evidence = pass::first(&manifest, target, gatherer).evidence;
-    let known = if target.file.is_none() {
+    let mut known = if target.file.is_none() {
         nested::check(&mut evidence, HashSet::new(), target, gatherer)
     } else {
         HashSet::new()
     };
+    for archive in std::mem::take(&mut evidence.archives_with_manifests) {
+        evidence.findings.extend(errors_in(&archive, target, gatherer));
+        known.insert(archive);
+    }
     unknown::refuse(&mut evidence, &known, gatherer);
     if !target.ignored.is_empty() {
         let names = first_few(target.ignored.iter().map(|path| quote(path)));
         evidence.ledger.skipped(format!("what is in the ignored files, but for secrets: {names}"));
     }
     evidence
+}
+
+/// The manifests in an archive must be intact as those in a folder must, and they say which of its files are known.
+fn errors_in(archive: &SafePath, target: &Target, gatherer: &Gatherer<'_>) -> Vec<Finding> {
+    let name = quote(archive.as_str());
+    let Some(path) = target.root.disk_path(archive) else {
+        let message =
+            format!("{name} holds a bundle or a checksum list, which can only be verified in an archive on disk");
+        return vec![
+            Finding::new(Code::ReportNotRecognised, message).in_file(archive.as_str()).for_entry(archive.as_str()),
+        ];
+    };
+    let mut inner = Gatherer { kind: None, ..gatherer.for_neighbour(reports::NAME, Some(ScanMode::Off)) };
+    (inner.needs.unknown, inner.is_neighbour) = (gatherer.needs.unknown, false);
+    let opened = Location::on_disk(&path).open(&gatherer.reader);
+    let mut found = opened.map_or_else(Evidence::stopped, |target| match target.file {
+        None => at(&target, &inner),
+        Some(_) => Evidence::stopped(Finding::new(Code::ReportNotRecognised, format!("{name} cannot be opened"))),
+    });
+    found.findings.move_below(archive.as_str());
+    let errors = found.findings.iter().filter(|finding| finding.is_error());
+    errors.map(|finding| Finding { message: format!("{} (in {name})", finding.message), ..finding.clone() }).collect()
 }
 
 fn unsigned(mut evidence: Evidence, target: &Target, gatherer: &Gatherer<'_>) -> Evidence {

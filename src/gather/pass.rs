@@ -199,11 +199,17 @@ impl Pass {
             }
             // What a broken report says is not evidence of anything.
             let mut read = file.take_inspection().filter(|found| found.status.is_some() && !target.leaves_out(path));
+            if read.as_ref().is_some_and(|found| found.facts.has_manifest) {
+                evidence.archives_with_manifests.push(expected.path.clone());
+            }
             for unknown in read.iter_mut().flat_map(|found| take(&mut found.facts.unknown)) {
                 evidence.unknown.push((path.to_owned(), unknown));
             }
-            for (number, report) in read.into_iter().flat_map(|found| found.facts.reports).enumerate() {
-                let (id, path) = (expected.entry_id().unwrap_or_default().to_owned(), path.to_owned());
+            for (number, mut report) in read.into_iter().flat_map(|found| found.facts.reports).enumerate() {
+                let (id, path) = (
+                    expected.entry_id().unwrap_or_default().to_owned(),
+                    report.member.take().unwrap_or_else(|| path.to_owned()),
+                );
                 let (sha256, on_disk) = (file.sha256().cloned(), folder.as_ref().map(|folder| folder.join(&path)));
                 evidence.reports.push(ReportFile { id, path, sha256, on_disk, number, report });
             }

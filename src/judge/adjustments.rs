@@ -22,6 +22,7 @@ pub struct Adjustments {
     lowered: usize,
     raised: usize,
     unapplied: Vec<Unapplied>,
+    has_unused_vex: bool,
 }
 
 /// The baseline's reports go through this too, so that like is compared with like.
@@ -50,6 +51,10 @@ pub fn adjust(reports: &mut [ReportFile], options: &Options<'_>) -> Adjustments 
         let is_waived = |result: &ScanResult, file: &ReportFile| waivers.has_result(result, file);
         made.unapplied = vex::apply(reports, rules.product.as_deref(), options.now, is_waived);
     }
+    let has = |is_it: fn(&Items) -> bool| reports.iter().any(|file| is_it(&file.report.items));
+    made.has_unused_vex = !rules.vex
+        && has(|items| matches!(items, Items::Vex(_)))
+        && has(|items| matches!(items, Items::Findings(scan) if scan.totals.active() > 0));
     made
 }
 
@@ -62,7 +67,10 @@ fn rate(result: &mut ScanResult, rating: Rating) {
 
 impl Adjustments {
     pub(super) fn record(self, judge: &mut Judge<'_>) {
-        let Self { without_fix, lowered, raised, unapplied } = self;
+        let Self { without_fix, lowered, raised, unapplied, has_unused_vex } = self;
+        if has_unused_vex {
+            judge.ledger.skipped("the VEX statements: set `vex = true` under [findings] to believe them");
+        }
         if without_fix > 0 {
             judge
                 .ledger
@@ -70,7 +78,9 @@ impl Adjustments {
         }
         if lowered + raised > 0 {
             let findings = count(lowered + raised, "finding");
-            judge.ledger.also_done(format!("{findings} as `severity` rates anew: {lowered} lower, {raised} higher"));
+            judge
+                .ledger
+                .also_done(format!("{findings} that `severity` has rated anew: {lowered} lower, {raised} higher"));
         }
         let mut groups: BTreeMap<_, IndexSet<_>> = BTreeMap::new();
         for Unapplied { file, vulnerability, reason, is_missed } in unapplied {
@@ -83,7 +93,12 @@ impl Adjustments {
             let (what, why) = (format!("what {} states about {names}", quote(&file.path)), explain(reason));
             if is_missed {
                 let message = format!("{what} applies to no finding: {why}");
-                warnings.push(Finding::new(Code::VexNotApplied, message).in_file(&file.path).for_entry(&file.id));
+                warnings.push(
+                    Finding::new(Code::VexNotApplied, message)
+                        .in_file(&file.path)
+                        .for_entry(&file.id)
+                        .help(cure(reason)),
+                );
             } else {
                 judge.ledger.skipped(format!("{what}: {why}"));
             }
@@ -99,5 +114,17 @@ fn explain(reason: Reason) -> &'static str {
         Reason::OtherVersion => "it is about a version or build that is not known to be this one",
         Reason::OtherProduct => "its product is neither the finding's package nor known to be this release",
         Reason::NoProduct => "it names no product",
+    }
+}
+
+fn cure(reason: Reason) -> &'static str {
+    match reason {
+        Reason::DatedAhead => "Correct the statement's `timestamp` or `last_updated`.",
+        Reason::OtherSubcomponents => "Add the finding's package to them. `evidence facts` shows its name and version.",
+        Reason::OtherVersion => {
+            "If it is about this release, write the same version into `findings.product`, as in `pkg:oci/shop@1.0`. If it is about a \
+             package, it must have the version that `evidence facts` shows for the finding."
+        }
+        Reason::OtherProduct | Reason::NoProduct => Code::VexNotApplied.fix(),
     }
 }

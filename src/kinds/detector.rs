@@ -3,7 +3,7 @@
 use super::dialect::{Dialect, Head};
 use super::locate::{all_dialects, behind_output, has_fence, is_one_document, json_starts, locate};
 use super::shape::Shape;
-use super::sniffer::Sniffer;
+use super::sniffer::{EMPTY_LIST, Sniffer};
 use super::{EvidenceKind, KINDS, MARKERS, file, unknown};
 use crate::read::{CHUNK, Content, Reader};
 use crate::source::{Root, SafePath};
@@ -33,6 +33,7 @@ struct Output {
     window: Vec<u8>,
     /// For JSON that has not ended yet, whose keys may stand far apart.
     open_json: Option<Sniffer>,
+    is_in_fence: bool,
 }
 
 /// A kind for each file. One that cannot be read is a `file`, so that the error is reported when it is read as that.
@@ -79,14 +80,16 @@ impl Detector {
         let head = Head { text: head.trim_start_matches('\u{feff}'), is_whole_file };
         self.located = locate(all_dialects(), head).and_then(|found| kind_of(found.dialect));
         self.located = self.located.or_else(|| super::attestation::among_lines(head));
-        if self.located.is_none() && !is_whole_file && !is_one_document(head.text) && !has_fence(head.text) {
-            self.output.insert(Output::default()).go_on_after(text);
+        if self.located.is_none() && !is_whole_file && !is_one_document(head.text) {
+            self.output.insert(Output { is_in_fence: has_fence(head.text), ..Output::default() }).go_on_after(text);
         }
     }
 
     fn search_further(&mut self, text: &[u8]) {
         let Some(output) = &mut self.output else { return };
-        if let Some(json) = &mut output.open_json {
+        let was_in_fence = output.is_in_fence;
+        output.is_in_fence ^= memchr::memmem::find_iter(text, b"\n```").count() % 2 == 1;
+        if let Some(json) = output.open_json.as_mut().filter(|_| !was_in_fence) {
             json.feed(text);
             self.located = KINDS.iter().find(|kind| kind.is_shown_by(json) && !kind.dialects().is_empty());
         }
@@ -94,8 +97,11 @@ impl Detector {
         window.extend(text);
         output.go_on_after(&window);
         let head = Head { text: &String::from_utf8_lossy(&window), is_whole_file: false };
-        self.located = self.located.or_else(|| kind_of(behind_output(all_dialects(), head)?.dialect));
-        if self.located.is_some() || has_fence(head.text) {
+        if !was_in_fence {
+            self.located = self.located.or_else(|| kind_of(behind_output(all_dialects(), head)?.dialect));
+            self.located = self.located.or_else(|| super::attestation::among_lines(head));
+        }
+        if self.located.is_some() {
             self.output = None;
         }
     }
@@ -117,7 +123,9 @@ impl Detector {
     pub fn kind_for(&self, name: &str) -> &'static EvidenceKind {
         let name = name.to_ascii_lowercase();
         let suggested = || KINDS.iter().find(|kind| (kind.suggested_by)(&name, &self.sniffer));
-        self.shown().or_else(suggested).unwrap_or(&file::KIND)
+        // An empty list is a clean scan, but not where another report should be.
+        let shown = self.shown().filter(|_| !self.sniffer.has(EMPTY_LIST));
+        shown.or_else(suggested).or_else(|| self.shown()).unwrap_or(&file::KIND)
     }
 
     /// For a file that shows no kind, once all of it has been fed: why it may be a report all the same.
@@ -132,7 +140,7 @@ impl Output {
         // A line that began earlier must not seem to begin here.
         self.window = memchr::memchr(b'\n', end).map_or(b"-".into(), |newline| from(end, newline).to_vec());
         self.open_json = self.open_json.take().filter(|json| !json.is_done());
-        if let Some(start) = json_starts(text).next_back() {
+        if let Some(start) = json_starts(text).pop() {
             let mut json = Sniffer::watching(&MARKERS);
             json.feed(from(text, start));
             self.open_json = Some(json).filter(|json| !json.is_done()).or(self.open_json.take());

@@ -98,9 +98,9 @@ fn is_one_json_document(text: &str) -> bool {
     after_its_end.map(str::trim_start).is_none_or(|rest| rest.is_empty() || rest.starts_with([',', '}', ']']))
 }
 
-/// A fence means that this is a page which shows a report as an example.
+/// Whether a text ends within a fence, where a page shows a report as an example.
 pub fn has_fence(text: &str) -> bool {
-    text.starts_with("```") || memchr::memmem::find(text.as_bytes(), b"\n```").is_some()
+    text.starts_with("```") ^ (memchr::memmem::find_iter(text.as_bytes(), b"\n```").count() % 2 == 1)
 }
 
 fn text_dialect(dialects: impl Dialects, head: Head<'_>) -> Option<&'static Dialect> {
@@ -153,20 +153,35 @@ fn xml_behind_output(dialects: impl Dialects, text: &str) -> Option<Located> {
     None
 }
 
-/// Where a line begins with an object, or with a list of objects. Many logs begin each line with `[`.
-pub fn json_starts(text: &[u8]) -> impl DoubleEndedIterator<Item = usize> + Clone {
-    memchr::memchr_iter(b'\n', text).map(|newline| newline + 1).filter(|start| match text::from(text, *start) {
-        [b'{', ..] => true,
-        [b'[', rest @ ..] => text::upto(rest, 64).trim_ascii_start().starts_with(b"{"),
-        _ => false,
-    })
+/// Where an object, or a list of objects, may begin that is a document of its own. It must begin its line, end it, or be on the
+/// last one. Otherwise the text only quotes some JSON. Of the lines of a log that all begin alike, only the first is given.
+pub fn json_starts(text: &[u8]) -> Vec<usize> {
+    let last_line = memchr::memrchr(b'\n', text.trim_ascii_end()).unwrap_or(0);
+    let (mut starts, mut next, mut last_key) = (Vec::new(), 0, &b""[..]);
+    while let Some(brace) = memchr::memchr(b'{', text::from(text, next)).map(|found| next + found) {
+        next = memchr::memchr2(b'\n', b'\r', text::from(text, brace)).map_or(text.len(), |end| brace + end);
+        let start = text::upto(text, brace).trim_ascii_end().strip_suffix(b"[").map_or(brace, <[u8]>::len);
+        let line_start = memchr::memrchr2(b'\n', b'\r', text::upto(text, start)).map_or(0, |end| end + 1);
+        let before = text::from(text::upto(text, start), line_start);
+        let is_only_colour = before.starts_with(b"\x1b[") && before.len() <= 16 && !before.contains(&b' ');
+        let ends_line =
+            next == brace + 1 || start < brace && text::from(text::upto(text, brace), start).contains(&b'\n');
+        let stands_alone = before.len() <= 2 && before.trim_ascii().is_empty() || is_only_colour;
+        let is_placed = stands_alone || (!before.starts_with(b" ") && (ends_line || start > last_line));
+        let key = text::upto(text::from(text::upto(text, next), brace), 8);
+        if start > 0 && is_placed && (key.len() < 8 || key != last_key || start > last_line) {
+            starts.push(start);
+            last_key = key;
+        }
+    }
+    starts
 }
 
 fn json_behind_output(dialects: impl Dialects, text: &str) -> Option<Located> {
-    let mut starts = json_starts(text.as_bytes());
-    let mut tried: Vec<_> = starts.by_ref().take(JSON_LINES_TRIED).collect();
-    tried.extend(starts.rev().take(JSON_LINES_TRIED));
-    tried.sort_unstable();
+    let mut tried = json_starts(text.as_bytes());
+    if tried.len() > 2 * JSON_LINES_TRIED {
+        tried.drain(JSON_LINES_TRIED..tried.len() - JSON_LINES_TRIED);
+    }
     for start in tried {
         let mut sniffer = Sniffer::watching(&MARKERS);
         sniffer.feed(text::from(text.as_bytes(), start));

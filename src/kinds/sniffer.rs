@@ -7,7 +7,7 @@ use crate::util::text::{UTF8_BOM, from};
 /// This is deep enough for `runs[].results[].ruleId`.
 const MAX_DEPTH: usize = 5;
 const MAX_TOKEN_BYTES: usize = 256;
-const EMPTY_LIST: &str = "[]";
+pub const EMPTY_LIST: &str = "[]";
 const CONTEXT: &str = "@context";
 
 /// Groups of markers. A file matches if it has all the markers of any one group.

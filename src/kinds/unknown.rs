@@ -57,6 +57,8 @@ const REPORT_WORDS: &[&str] = &[
     "clippy",
     "checkstyle",
     "quality",
+    "report",
+    "security",
 ];
 
 /// These are used for nothing but reports.
@@ -70,7 +72,8 @@ pub fn has_report_ending(name: &str) -> bool {
 
 pub fn is_named_like_a_report(name: &str) -> bool {
     let stem = name.replace("latest", "");
-    has_report_ending(name) && REPORT_WORDS.iter().chain(&OWN_ENDINGS).any(|word| stem.contains(word))
+    let is_packed = [".gz", ".xz", ".zst", ".bz2", ".zip", ".tar", ".tgz"].iter().any(|ending| name.ends_with(ending));
+    (has_report_ending(name) || is_packed) && REPORT_WORDS.iter().chain(&OWN_ENDINGS).any(|word| stem.contains(word))
 }
 
 /// Why the file must not pass for a log or a program, as in "is JSON of no format that we know".

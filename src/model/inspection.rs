@@ -27,6 +27,8 @@ pub struct Facts {
     pub result: Option<NamedResult>,
     /// Whether it is an archive or is compressed, so that reports may lie inside it.
     pub is_archive: bool,
+    /// Whether a bundle or a checksum list lies among the reports in it.
+    pub has_manifest: bool,
     pub unknown: Vec<Unknown>,
 }
 
@@ -77,6 +79,7 @@ impl Inspection {
             shown_kinds: Vec::new(),
             result: None,
             is_archive: false,
+            has_manifest: false,
             unknown: Vec::new(),
         };
         Self { status: Some(Status::Pass), facts, findings: Vec::new() }
@@ -92,8 +95,17 @@ impl Inspection {
     }
 
     fn has_details(&self) -> bool {
-        let Facts { kind: _, counts, reports, is_plain_file: _, shown_kinds, result, is_archive, unknown } =
-            &self.facts;
+        let Facts {
+            kind: _,
+            counts,
+            reports,
+            is_plain_file: _,
+            shown_kinds,
+            result,
+            is_archive,
+            has_manifest: _,
+            unknown,
+        } = &self.facts;
         let has_facts = !counts.is_empty() || !reports.is_empty() || !shown_kinds.is_empty() || result.is_some();
         has_facts || *is_archive || !unknown.is_empty() || !self.findings.is_empty()
     }

@@ -72,10 +72,14 @@ fn a_file_that_is_named_like_a_report_must_hold_one() {
         ("trivy.json", "FATAL: no database"),
         ("data.json", "{\"a\": 1} and then words"),
         ("run.trx", "<html/>"),
+        ("report.json", "Error: could not connect"),
+        ("junit.xml.gz", "Error: 401"),
     ] {
         with_a_passing_test().write(&format!("r/{name}"), text).check("r", "").codes(UNKNOWN);
     }
     with_a_passing_test().write("r/trivy.json", "").check("r", "").codes(&["no-reports"]);
+    with_a_passing_test().write("r/reports.zip", "").check("r", "").codes(&["no-reports"]);
+    with_a_passing_test().write("r/junit.xml", "[]").check("r", "").exits(1);
 }
 
 #[test]
@@ -169,14 +173,25 @@ fn a_package_is_told_by_what_it_holds() {
         ("META-INF/MANIFEST.MF", true),
         ("package/package.json", true),
         ("app/Makefile app/src/main.c", true),
+        ("discovery-1/go.mod discovery-1/a.go", true),
+        ("host/o/m@v1.0.0/go.mod", true),
         ("Makefile", false),
+        ("target/A.class", false),
+        ("Chart.yaml", false),
+        ("a/b/c/x LICENSE run.sh junit.xml", false),
+        ("pom.xml src/A.java target/surefire-reports/junit.xml", false),
         ("LICENSE coverage/sorter.js", false),
         ("logs/deep/PKG-INFO", false),
     ] {
         let scratch = with_a_passing_test();
-        scratch.write("in/a/junit.xml", junit("b!"));
-        members.split(' ').for_each(|member| _ = scratch.write(&format!("in/{member}"), "words"));
-        scratch.shell(&format!("cd in && tar czf ../r/results.tgz a/junit.xml {members}")).exits(0);
+        scratch.write("in/a/b/junit.xml", junit("b!"));
+        for member in members.split(' ') {
+            scratch.write(
+                &format!("in/{member}"),
+                if member.ends_with("junit.xml") { junit("c") } else { "words".into() },
+            );
+        }
+        scratch.shell(&format!("cd in && tar czf ../r/results.tgz a/b/junit.xml {members}")).exits(0);
         let run = scratch.check("r", "").codes(if is_package { &[] } else { FAILED });
         assert_eq!(run.out.contains("reports inside a package"), is_package, "{members}");
     }
@@ -271,4 +286,70 @@ fn an_attested_scan_or_run_of_tests_is_judged() {
     attest(&scratch, tests, json!({"result": "PASSED"}));
     scratch.check("r", "").codes(&[]);
     scratch.check("r", "tests.min-run = 1").codes(&["policy-evidence-missing"]);
+}
+
+#[test]
+fn a_report_is_found_whatever_stands_before_it() {
+    let compact = sarif(&["R 9.8 a 1"]);
+    let pretty = serde_json::to_string_pretty(&serde_json::from_str::<Value>(&compact).unwrap()).unwrap();
+    for before in ["Scanning... ", "\x1b[0m", "50%\r", "banner\n  ", "```\ncode\n```\n"] {
+        for report in [&compact, &pretty] {
+            with_a_passing_test().write("r/log", format!("{before}{report}")).check("r", "").codes(FAILED);
+        }
+    }
+    let lines = "{\"level\":\"info\"}\n".repeat(40);
+    with_a_passing_test().write("r/log", format!("{lines}{compact}\n{lines}done\n")).check("r", "").exits(1);
+    with_a_passing_test().write("r/log", format!("sent {compact} to the server\ndone\n")).check("r", "").codes(&[]);
+
+    let scratch = Scratch::new();
+    attest(&scratch, "https://in-toto.io/attestation/test-result/v0.1", json!({"result": "FAILED"}));
+    scratch.write("r/t", junit("a")).write("r/a.jsonl", format!("Verification for app\n{}", scratch.read("r/a.jsonl")));
+    scratch.check("r", "").codes(FAILED);
+    attest(&scratch, "https://cosign.sigstore.dev/attestation/v1", json!({"Data": junit("a!")}));
+    scratch.check("r", "").codes(UNKNOWN);
+}
+
+#[test]
+fn a_bundle_or_a_list_in_an_archive_must_be_intact() {
+    for pin in ["sha256sum t u > SHA256SUMS", "true"] {
+        let scratch = with_a_passing_test();
+        scratch.write("in/t", junit("b")).write("in/u", junit("c"));
+        if pin == "true" {
+            scratch.write("in/settings.json", "{}").draft("in", "1.0.0", "").exits(0);
+        }
+        scratch.shell(&format!("cd in && {pin} && tar cf ../r/a.tar .")).exits(0);
+        scratch.check("r", "").codes(&[]);
+        assert!(scratch.run("evidence facts r").out.contains("\"a.tar/u\""));
+        scratch.shell("cd in && rm u && tar cf ../r/a.tar .").exits(0);
+        scratch.check("r", "").codes(&["entry-missing"]);
+    }
+}
+
+#[test]
+fn vex_clears_no_version_that_it_calls_affected_and_a_later_statement_overrules_an_analysis() {
+    let scratch = Scratch::new();
+    let bom = |components: Value, vulnerability: Value| {
+        json!({"bomFormat": "CycloneDX", "specVersion": "1.6", "components": components, "vulnerabilities": [vulnerability]}).to_string()
+    };
+    let package = json!([{"name": "a", "version": "1", "purl": "pkg:npm/a@1", "bom-ref": "a"}]);
+    let cleared = json!({"state": "not_affected", "lastUpdated": "2025-01-01T00:00:00Z"});
+    let versions = json!([{"version": "1", "status": "affected"}, {"version": "2", "status": "unaffected"}]);
+    scratch.write("r/s", bom(package.clone(), json!({"id": "V", "affects": [{"ref": "a"}]})));
+    scratch.write(
+        "r/v",
+        bom(
+            json!([]),
+            json!({"id": "V", "analysis": cleared, "affects": [{"ref": "pkg:npm/a", "versions": versions}]}),
+        ),
+    );
+    scratch.check("r", "findings.vex = true").codes(FAILED);
+    scratch.check("r", "").says("set `vex = true`");
+
+    scratch.write("r/s", bom(package, json!({"id": "V", "analysis": cleared, "affects": [{"ref": "a"}]})));
+    for (year, codes) in [(2024, &[][..]), (2026, FAILED)] {
+        let analysis = json!({"state": "exploitable", "lastUpdated": format!("{year}-01-01T00:00:00Z")});
+        scratch
+            .write("r/v", bom(json!([]), json!({"id": "V", "analysis": analysis, "affects": [{"ref": "pkg:npm/a"}]})));
+        scratch.check("r", "findings.vex = true").codes(codes);
+    }
 }

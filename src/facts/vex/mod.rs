@@ -11,7 +11,7 @@ use std::collections::HashSet;
 use indexmap::{IndexMap, IndexSet};
 
 use self::products::{Products, keys_of_targets};
-use crate::model::items::{Items, Product, ReportFile, ScanResult, VexStatement};
+use crate::model::items::{Items, Product, Rating, ReportFile, ScanResult, VexStatement};
 use crate::util::time::Time;
 
 /// npm's reader lists only so many advisories of one package, so a longer list may be a part of them.
@@ -52,7 +52,12 @@ pub fn apply(
         let Items::Findings(scan) = &file.report.items else { continue };
         let targets: IndexSet<_> = keys_of_targets(scan).filter_map(|key| index.keys.get_index_of(&key)).collect();
         for result in &scan.results {
-            let is_suppressed = index.clears(result, &targets) || result.is_suppressed;
+            // An SBOM's own analysis is one statement among the others, so a later one overrules it.
+            let is_analysis = file.report.dialect.starts_with("cyclonedx");
+            let is_suppressed = match index.clears(result, &targets) {
+                Some(is_cleared) => is_cleared || (result.is_suppressed && !is_analysis),
+                None => result.is_suppressed,
+            };
             if !is_suppressed {
                 index.note_active(result, || is_waived(result, file));
             }
@@ -65,8 +70,9 @@ pub fn apply(
         _ => None,
     });
     for (result, is_suppressed) in scans.flat_map(|scan| &mut scan.results).zip(suppressed) {
+        result.is_failing =
+            !is_suppressed && (result.is_failing || (result.is_suppressed && result.rating >= Rating::High));
         result.is_suppressed = is_suppressed;
-        result.is_failing &= !is_suppressed;
     }
     unapplied
 }
@@ -198,14 +204,14 @@ impl<'a> Index<'a> {
         scopes
     }
 
-    /// Each of its vulnerabilities must be cleared in each of its packages.
-    fn clears(&mut self, result: &ScanResult, targets: &IndexSet<usize>) -> bool {
+    /// Each of its vulnerabilities must be cleared in each of its packages. Nothing, if it is not and no statement says that it is affected.
+    fn clears(&mut self, result: &ScanResult, targets: &IndexSet<usize>) -> Option<bool> {
         let named = |ids: &Vec<String>| -> Vec<usize> {
             ids.iter().filter_map(|id| self.ids.get_index_of(id)).filter(|id| self.named.contains(id)).collect()
         };
         let vulnerabilities: Vec<_> = vulnerabilities(result).iter().map(named).collect();
         if vulnerabilities.iter().all(Vec::is_empty) {
-            return false;
+            return None;
         }
         let keys_of =
             |package| names::fitting_package(package).iter().filter_map(|key| self.keys.get_index_of(key)).collect();
@@ -214,13 +220,14 @@ impl<'a> Index<'a> {
         if packages.is_empty() {
             packages.push(Vec::new());
         }
-        let mut is_cleared = true;
+        let (mut is_cleared, mut is_affected) = (true, false);
         for ids in &vulnerabilities {
             for package in &packages {
-                is_cleared &= self.latest(ids, package, targets).is_some_and(|(_, is_affected)| !is_affected);
+                let said = self.latest(ids, package, targets).map(|(_, is_affected)| is_affected);
+                (is_cleared, is_affected) = (is_cleared && said == Some(false), is_affected || said == Some(true));
             }
         }
-        is_cleared
+        (is_cleared || is_affected).then_some(is_cleared)
     }
 
     fn latest(&mut self, ids: &[usize], package: &[usize], targets: &IndexSet<usize>) -> Option<(Time, bool)> {

@@ -8,6 +8,7 @@ pub mod subjects;
 
 use self::predicates::Predicate;
 use super::dialect::Head;
+use super::locate::{has_fence, holds_report};
 use super::sniffer::Sniffer;
 use super::{Context, EvidenceKind, Invalid, MARKERS, Reader, invalid};
 use crate::json::Node;
@@ -34,9 +35,9 @@ pub const KIND: EvidenceKind = EvidenceKind {
     ..super::file::KIND
 };
 
-/// A file with an envelope on each line may begin with one of another type.
+/// A file with an envelope on each line may begin with one of another type, or with other output.
 pub(super) fn among_lines(head: Head<'_>) -> Option<&'static EvidenceKind> {
-    if !head.text.starts_with('{') || !head.text.contains("in-toto") {
+    if !head.text.contains("in-toto") || has_fence(head.text.split("\n{").next().unwrap_or_default()) {
         return None;
     }
     let is_attestation = |line: &str| {
@@ -79,6 +80,8 @@ impl Contents {
 fn inspect(input: &mut Input<'_>, context: &Context<'_>) -> Result<Inspection, ReadError> {
     let (mut contents, mut shown_kinds) = (Contents::default(), Vec::new());
     let (mut broken, mut first_foreign) = (0usize, None);
+    let output = length_of_output(&text::decode(input.load()?).text);
+    input.pass_over(output)?;
     input.json_lines(Code::EntryContentInvalid, |document, lines_before, scan| {
         let earlier_findings = contents.findings.len();
         match &document {
@@ -130,6 +133,12 @@ fn inspect(input: &mut Input<'_>, context: &Context<'_>) -> Result<Inspection, R
         inspection.status = None;
     }
     Ok(inspection)
+}
+
+/// What stands before the first line of JSON is other output, unless it holds a report that would then go unread.
+fn length_of_output(text: &str) -> usize {
+    let before = text.split_once("\n{").map(|(before, _)| before);
+    before.filter(|before| !text.trim_start().starts_with('{') && !holds_report(before)).map_or(0, str::len)
 }
 
 /// PyPI groups its attestations by publisher. npm and GitHub's API give one list.

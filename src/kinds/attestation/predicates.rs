@@ -4,7 +4,7 @@ use crate::json::{Document, Node, Quoting};
 use crate::kinds::dialect::{Head, Syntax, Text};
 use crate::kinds::findings::advisories::{created, objects, rating_of_vector, text};
 use crate::kinds::findings::{Collector, Found};
-use crate::kinds::locate::locate;
+use crate::kinds::locate::{holds_report, locate};
 use crate::kinds::sniffer::Sniffer;
 use crate::kinds::{Context, Invalid, KINDS, MARKERS, invalid};
 use crate::model::items::{Items, ParsedReport, Rating, TestResult, TestRun};
@@ -15,7 +15,7 @@ const REPORT_TYPES: [&str; 5] = ["cyclonedx.org", "spdx.dev", "openvex.dev", "/a
 
 pub enum Predicate {
     Reports(Vec<ParsedReport>),
-    /// Its type promises a report, and it holds none that we know.
+    /// Its type promises a report, or its text has one, and we cannot read that there.
     Unknown,
 }
 
@@ -34,7 +34,8 @@ pub fn read(predicate_type: &str, predicate: Node<'_>, context: &Context<'_>) ->
     }
     let is_empty = !predicate.is_set() || (predicate.is_object() && predicate.members().len() == 0);
     let is_promised = REPORT_TYPES.iter().any(|part| predicate_type.contains(part)) && !is_empty;
-    Ok(if reports.is_empty() && is_promised { Predicate::Unknown } else { Predicate::Reports(reports) })
+    let is_seen = [predicate, predicate.get("Data"), scanned].into_iter().filter_map(Node::str).any(holds_report);
+    Ok(if reports.is_empty() && (is_promised || is_seen) { Predicate::Unknown } else { Predicate::Reports(reports) })
 }
 
 fn by_content(part: Node<'_>, context: &Context<'_>) -> Result<Vec<ParsedReport>, Invalid> {

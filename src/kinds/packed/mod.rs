@@ -7,6 +7,7 @@ use std::io::{self, Read};
 
 use self::package::Signs;
 use super::{Context, Detector, EvidenceKind, FILE, unknown};
+use crate::model::items::ParsedReport;
 use crate::model::{Code, Finding, Inspection, Status, Unknown, Waivability, quote};
 use crate::read::members::{self, Visit};
 use crate::read::{CHUNK, Content, Reader};
@@ -28,6 +29,8 @@ pub struct Survey {
     pub unknown: Vec<Unknown>,
     /// Why a part of it cannot be read.
     pub unread: Option<Unread>,
+    /// Whether a member is named like a bundle's manifest or a checksum list.
+    pub has_manifest: bool,
     has_deeper_report: bool,
 }
 
@@ -48,9 +51,10 @@ fn survey_at(level: u64, path: &str, context: &Context<'_>, walk: &mut Walk<'_>)
         // What `junit.xml.gz` holds is called `junit.xml`.
         let known_as = if name.is_some() { &member } else { without_ending(path) };
         let own_name = known_as.rsplit('/').next().unwrap_or_default();
-        if signs.package().is_some() || own_name.is_empty() || own_name.starts_with("._") {
-            return Ok(signs.package().is_none());
+        if signs.is_certain() || own_name.is_empty() || own_name.starts_with("._") {
+            return Ok(!signs.is_certain());
         }
+        survey.has_manifest |= name.is_some() && is_manifest(own_name);
         let mut head = Vec::new();
         bytes.take(CHUNK as u64).read_to_end(&mut head)?;
         has_program |= [&b"\x7fELF"[..], b"MZ\x90", b"\xcf\xfa\xed\xfe"].iter().any(|magic| head.starts_with(magic));
@@ -70,6 +74,9 @@ fn survey_at(level: u64, path: &str, context: &Context<'_>, walk: &mut Walk<'_>)
             let (detector, size) = look_at(head, bytes, context)?;
             let kind = detector.kind_for(own_name);
             if kind.name != FILE.name {
+                if ["junit", "tests", "sarif", "findings"].contains(&kind.name) && size > 4 {
+                    signs.add_report(name.unwrap_or_default());
+                }
                 path_bytes += member.len() + size_of::<(usize, String)>();
                 limits::ALL_PATH_BYTES.check(path_bytes).map_err(contents::past_limit)?;
                 survey.reports.insert(number, (member, kind));
@@ -83,7 +90,8 @@ fn survey_at(level: u64, path: &str, context: &Context<'_>, walk: &mut Walk<'_>)
         Ok(true)
     });
     // A program comes with settings and data of its own.
-    let is_program = has_program && !survey.has_report() && walked.is_ok();
+    let is_named = |found: &Unknown| unknown::is_named_like_a_report(found.path.rsplit('/').next().unwrap_or_default());
+    let is_program = has_program && !survey.has_report() && !survey.unknown.iter().any(is_named) && walked.is_ok();
     match signs.package().or(is_program.then_some("a packed program")) {
         Some(package) => Survey { package: Some(package), ..Survey::default() },
         None => Survey { unread: walked.err(), ..survey },
@@ -94,6 +102,13 @@ impl Survey {
     fn has_report(&self) -> bool {
         !self.reports.is_empty() || self.has_deeper_report
     }
+}
+
+fn is_manifest(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let stem = name.trim_end_matches(".txt");
+    ["evidence-bundle.json", "bagit", "sums", "sum", ".sha256", ".sha512"].iter().any(|ending| stem.ends_with(ending))
+        && stem != "go.sum"
 }
 
 fn without_ending(name: &str) -> &str {
@@ -156,7 +171,10 @@ fn include(whole: &mut Inspection, mut member: Inspection, path: &str) {
         let finding = Finding::new(Code::EntryNotPassing, format!("{} has the status `{status}`", quote(path)));
         whole.findings.push(Finding { waivability: Waivability::ByAccepting, ..finding.in_file(path) });
     }
-    whole.facts.reports.extend(facts.reports);
+    whole
+        .facts
+        .reports
+        .extend(facts.reports.into_iter().map(|report| ParsedReport { member: Some(path.to_owned()), ..report }));
     whole.facts.unknown.extend(facts.unknown);
     // The row shows the kind of the first report, and the sums of all that are of that kind.
     if whole.facts.kind.get_or_insert(facts.kind.unwrap_or(FILE.name)) != &facts.kind.unwrap_or(FILE.name) {

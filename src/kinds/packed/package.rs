@@ -14,7 +14,7 @@ const MADE_BY_PACKAGING: &[(&str, &str)] = &[
     (".nuspec", "a NuGet package"),
     ("[Content_Types].xml", "a document or a package of Microsoft's"),
     ("mimetype", "a document"),
-    ("Chart.yaml", "a Helm chart"),
+    (".trace", "a trace of Playwright"),
     ("oci-layout", "an image"),
     ("layer.tar", "an image"),
     ("info/index.json", "a conda package"),
@@ -23,6 +23,7 @@ const MADE_BY_PACKAGING: &[(&str, &str)] = &[
 
 /// A job may upload one of these beside its reports, so it takes source code too to make a source archive.
 const OF_A_PROJECT: &[&str] = &[
+    "Chart.yaml",
     "Cargo.toml",
     "package.json",
     "pyproject.toml",
@@ -55,7 +56,10 @@ const SOURCE_ENDINGS: &[&str] = &[
 #[derive(Default)]
 pub struct Signs {
     packaging: Option<&'static str>,
-    has_project_file: bool,
+    /// How many folders lie above a project's file, and above the highest report of tests or findings.
+    project_depth: Option<usize>,
+    report_depth: Option<usize>,
+    has_results: bool,
     has_source: bool,
 }
 
@@ -70,18 +74,43 @@ impl Signs {
             is_ending || member == name || (below_top == name && !name.starts_with("package/"))
         };
         self.packaging = self.packaging.or(MADE_BY_PACKAGING.iter().find(|(name, _)| is(name)).map(|(_, what)| *what));
-        self.has_project_file |= OF_A_PROJECT.iter().any(|name| is(name));
         let ending = member.rsplit_once('.').map_or("", |(_, ending)| ending);
-        if ending == "class" {
-            self.packaging.get_or_insert("a Java archive");
+        if member
+            .split_once("@v")
+            .is_some_and(|(_, rest)| rest.split_once('/').is_some_and(|(_, name)| name == "go.mod"))
+        {
+            self.packaging.get_or_insert("a Go module");
         }
         // The pages of a coverage report come with scripts of their own.
-        let is_of_a_page = member.split('/').any(|part| part.contains("cov") || part.contains("report"));
-        self.has_source |= SOURCE_ENDINGS.contains(&ending) && !is_of_a_page;
+        let is_of_a_page = ending == "js"
+            && (member.starts_with("coverage/") || below_top.contains("cov") || below_top.contains("report"));
+        self.has_source |=
+            (SOURCE_ENDINGS.contains(&ending) && !is_of_a_page) || (ending == "yaml" && member.contains("templates/"));
+        if OF_A_PROJECT.iter().any(|name| is(name)) {
+            self.project_depth = Some(member.matches('/').count());
+        }
+    }
+
+    /// A report beside the project's own files, or in a folder of results, comes from a run and is no fixture.
+    pub fn add_report(&mut self, member: &str) {
+        let member = member.trim_start_matches("./");
+        let mut folders = member.split('/').rev().skip(1);
+        self.has_results |= folders.any(|folder| folder.ends_with("results") || folder.ends_with("reports"))
+            && !["fixture", "testdata", "resources", "tests/", "test/", "example"]
+                .iter()
+                .any(|part| member.contains(part));
+        let depth = member.matches('/').count();
+        self.report_depth = Some(self.report_depth.map_or(depth, |known| known.min(depth)));
+    }
+
+    /// Whether it is a package, whatever else it holds.
+    pub fn is_certain(&self) -> bool {
+        self.packaging.is_some()
     }
 
     /// As in "a wheel".
     pub fn package(&self) -> Option<&'static str> {
-        self.packaging.or((self.has_project_file && self.has_source).then_some("a source archive"))
+        let is_project = self.project_depth.is_some_and(|depth| self.report_depth.is_none_or(|report| report > depth));
+        self.packaging.or((is_project && self.has_source && !self.has_results).then_some("a source archive"))
     }
 }

@@ -139,7 +139,10 @@ impl<'a> References<'a> {
         // We do not read ranges. One that is cleared equals no version, and any other is taken to hold them all.
         let version =
             |versions: &Versions| (!versions.is_range || status.clears()).then(|| Arc::from(cut(&versions.text)));
-        affected.versions.iter().map(|versions| Product { version: version(versions), ..product.clone() }).collect()
+        // Where some versions are marked as unaffected, an analysis clears only those.
+        let is_narrowed = status.clears() && affected.versions.iter().any(|versions| versions.is_unaffected);
+        let meant = affected.versions.iter().filter(|versions| versions.is_unaffected || !is_narrowed);
+        meant.map(|versions| Product { version: version(versions), ..product.clone() }).collect()
     }
 
     fn package<'p>(

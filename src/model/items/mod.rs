@@ -52,6 +52,8 @@ pub struct ParsedReport {
     pub created: Option<Time>,
     /// What is odd about the report.
     pub warnings: Vec<Finding>,
+    /// If it lies in an archive, that archive's path and then its own.
+    pub member: Option<String>,
 }
 
 #[derive(Debug)]
@@ -67,7 +69,7 @@ pub enum Items {
 impl ParsedReport {
     /// The kind and the dialect are filled in by the code that chose them.
     pub fn of(items: Items, created: Option<Time>) -> Self {
-        Self { kind: "", dialect: "", items, created, warnings: Vec::new() }
+        Self { kind: "", dialect: "", items, created, warnings: Vec::new(), member: None }
     }
 }
 
