@@ -17,6 +17,8 @@ use crate::policy::{Limit, Need, Rule};
 
 const IMPLIED_HELP: &str = "A limit that names neither `high` nor `critical` implies `high = 0`. Fix or waive the findings, or \
                             write the number that you allow beside the other limits in that file.";
+const GONE_HELP: &str = "Find out why it did not arrive. If it is gone on purpose, give \
+                         `--waive policy-evidence-missing --reason TEXT` until the baseline lacks it too.";
 
 /// What the reports say of each subject, beside what the baseline's said.
 pub struct Readings<'a> {
@@ -36,11 +38,22 @@ pub enum Ruling {
     NeedsInBaseline(&'static str),
     /// It judges a change, and none is given.
     NeedsChange,
+    /// Something that the baseline had is gone, which fails the gate unless it is waived. `what` is as in "a scan by
+    /// `ruff`, as in the baseline", and follows the word "needs". `rest` is the ruling on what did arrive.
+    Gone { what: String, rest: Box<Ruling> },
 }
 
 impl Ruling {
     pub fn of(value: impl Into<Value>, breaches: impl IntoIterator<Item = Finding>) -> Self {
         Self::Judged { value: value.into(), breaches: Vec::from_iter(breaches) }
+    }
+
+    /// This is the ruling on what did arrive. `gone` is what else the baseline had, if it had anything.
+    pub fn without(self, gone: Option<String>) -> Self {
+        match gone {
+            Some(what) => Self::Gone { what, rest: Box::new(self) },
+            None => self,
+        }
     }
 }
 
@@ -118,38 +131,53 @@ fn gate(judge: &mut Judge<'_>, rule: &Rule, limit: impl Into<Value>, apply: impl
     let name = rule.limit.rating().map_or(rule.key.to_owned(), |rating| format!("{}.{}", rule.key, rating.name()));
     let origin = if judge.policy.has_several_files() { format!(" in {}", rule.file) } else { String::new() };
     let mut row = Gate { rule: name, scope: None, limit: limit.into(), value: Value::Null, ok: false };
-    let needs = match (apply(judge), judge.baseline) {
-        (Ruling::Judged { value, breaches }, _) => {
-            (row.value, row.ok) = (value, breaches.is_empty());
-            for mut breach in breaches {
-                if rule.is_implied {
-                    breach = breach.help(IMPLIED_HELP);
-                }
-                judge
-                    .findings
-                    .push(Finding { message: format!("`{}`{origin}: {}", row.rule, breach.message), ..breach });
+    let (mut ruling, mut gone) = (apply(judge), Vec::new());
+    let needs = loop {
+        break match (ruling, judge.baseline) {
+            (Ruling::Gone { what, rest }, _) => {
+                gone.push(what);
+                ruling = *rest;
+                continue;
             }
-            judge.ledger.done(rule.check(), "the policy's gates");
-            None
-        }
-        (Ruling::Needs(what), _) => Some(what),
-        (Ruling::NeedsChange, _) if judge.options.skips(rule) => {
-            return judge.ledger.skipped(format!("the gate `{}`, since there is no change", rule.key));
-        }
-        (Ruling::NeedsChange, _) if rule.needs == Need::BaselineOrChange => {
-            Some("a baseline or a change, and there is neither: give `--baseline`, `--since` or `--diff`".into())
-        }
-        (Ruling::NeedsChange, _) => Some("a change, and there is none: give `--since` or `--diff`".into()),
-        (Ruling::NeedsInBaseline(_), None) if judge.options.skips(rule) => {
-            return judge.ledger.skipped(format!("the gate `{}`, since there is no baseline", rule.key));
-        }
-        (Ruling::NeedsInBaseline(_), None) => Some("a baseline, and there is none".into()),
-        // Another finding says why it cannot be read.
-        (Ruling::NeedsInBaseline(_), Some(baseline)) if baseline.usable_reports().is_none() => {
-            judge.ledger.blocked(rule.check());
-            None
-        }
-        (Ruling::NeedsInBaseline(what), Some(_)) => Some(format!("{what} in the baseline, which has none")),
+            (Ruling::Judged { value, breaches }, _) => {
+                (row.value, row.ok) = (value, breaches.is_empty() && gone.is_empty());
+                for what in &gone {
+                    let message = format!("`{}`{origin} needs {what}", row.rule);
+                    judge.findings.push(Finding::new(Code::PolicyEvidenceMissing, message).help(GONE_HELP));
+                }
+                for mut breach in breaches {
+                    if rule.is_implied {
+                        breach = breach.help(IMPLIED_HELP);
+                    }
+                    // Of all missing evidence, a waiver only lifts what the baseline had.
+                    if breach.code == Code::PolicyEvidenceMissing {
+                        breach = breach.unwaivable();
+                    }
+                    let message = format!("`{}`{origin}: {}", row.rule, breach.message);
+                    judge.findings.push(Finding { message, ..breach });
+                }
+                judge.ledger.done(rule.check(), "the policy's gates");
+                None
+            }
+            (Ruling::Needs(what), _) => Some(what),
+            (Ruling::NeedsChange, _) if judge.options.skips(rule) => {
+                return judge.ledger.skipped(format!("the gate `{}`, since there is no change", rule.key));
+            }
+            (Ruling::NeedsChange, _) if rule.needs == Need::BaselineOrChange => {
+                Some("a baseline or a change, and there is neither: give `--baseline`, `--since` or `--diff`".into())
+            }
+            (Ruling::NeedsChange, _) => Some("a change, and there is none: give `--since` or `--diff`".into()),
+            (Ruling::NeedsInBaseline(_), None) if judge.options.skips(rule) => {
+                return judge.ledger.skipped(format!("the gate `{}`, since there is no baseline", rule.key));
+            }
+            (Ruling::NeedsInBaseline(_), None) => Some("a baseline, and there is none".into()),
+            // Another finding says why it cannot be read.
+            (Ruling::NeedsInBaseline(_), Some(baseline)) if baseline.usable_reports().is_none() => {
+                judge.ledger.blocked(rule.check());
+                None
+            }
+            (Ruling::NeedsInBaseline(what), Some(_)) => Some(format!("{what} in the baseline, which has none")),
+        };
     };
     if let Some(needs) = needs {
         let mut finding = Finding::new(Code::PolicyEvidenceMissing, format!("`{}`{origin} needs {needs}", row.rule));

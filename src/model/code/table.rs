@@ -552,8 +552,8 @@ codes! {
         LicenseUnknown "license-unknown" Warning
             "A package has no SPDX id for its licence, so `deny-licenses` cannot tell whether it is denied."
             "Look its licence up, and then excuse it with a waiver that has `component`."
-        PolicyEvidenceMissing "policy-evidence-missing" Unchecked
-            "A gate has no report to judge, or no baseline to compare with."
+        PolicyEvidenceMissing "policy-evidence-missing" Error
+            "A gate has no report to judge, no change, or no baseline to compare with. Or a report that the baseline had is gone, which is the only case that a waiver lifts."
             "Add that report, or take the gate out of the policy. For a gate that compares, give `--baseline`, or `--no-baseline` for a first release."
         PolicyNotApplied "policy-not-applied" UncheckedWarning
             "The policy asks for a signature, which a draft cannot have yet."
