@@ -20,7 +20,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use self::components::Package;
-use self::coverage::Group;
+use self::coverage::CoverageReports;
 use self::findings::JoinedScans;
 use self::test_results::JoinedTest;
 use crate::model::items::{ReportFile, ScanResult};
@@ -36,6 +36,8 @@ pub struct Reading {
     pub retries: bool,
     /// Whether the gates on components leave out the packages that only development needs.
     pub skip_dev: bool,
+    /// Whether a path is one source file in all coverage reports, whatever lines they list. It is so within a named scope.
+    pub paths_are_files: bool,
 }
 
 /// A waiver may hold for an item in one report only. So where several reports have an item, the joined one belongs
@@ -50,7 +52,7 @@ pub trait Waivers {
 pub struct Combined<'a> {
     pub tests: Option<Vec<JoinedTest<'a>>>,
     pub findings: Option<JoinedScans<'a>>,
-    pub coverage: Vec<Group<'a>>,
+    pub coverage: CoverageReports<'a>,
     pub components: Option<Vec<Package<'a>>>,
 }
 
@@ -61,7 +63,7 @@ impl<'a> Combined<'a> {
         Self {
             tests: test_results::join(&all, reading.retries, waivers),
             findings: JoinedScans::join(&all, waivers),
-            coverage: coverage::groups(&distinct),
+            coverage: CoverageReports::among(&distinct, reading),
             components: components::join(&all, waivers),
         }
     }

@@ -97,6 +97,9 @@ pub fn check(judge: &mut Judge<'_>, readings: Readings<'_>, allowances: &Allowan
             Limit::MinLines(least) => gate(judge, rule, number(*least), |_| coverage.at_least(&LINES, *least)),
             Limit::MinBranches(least) => gate(judge, rule, number(*least), |_| coverage.at_least(&BRANCHES, *least)),
             Limit::MaxDrop(most) => gate(judge, rule, number(*most), |_| coverage.max_drop(*most)),
+            Limit::MinChanged(least, allowed) => {
+                gate(judge, rule, number(*least), |judge| coverage.min_changed(judge, *least, *allowed))
+            }
             Limit::AllowLicenses(lists) => {
                 let allowed = Value::from_iter(lists.allowed.iter().flat_map(|list| list.written.clone()));
                 gate(judge, rule, allowed, |judge| packages.allow_licenses(judge, lists));

@@ -55,6 +55,7 @@ pub(super) fn add(policy: &mut Policy, source: &Source<'_>) -> Result<(), String
     reader.add_rules(root, name, &mut policy.rules);
     policy.reading.retries |= root.at("tests.retries").bool() == Some(true);
     reader.add_scan_settings(root.get("findings"), &mut policy.scans);
+    reader.add_coverage_settings(root.get("coverage"), &mut policy.coverage);
     policy.reading.skip_dev |= root.at("components.skip-dev").bool() == Some(true);
     let waived_packages = root.get("waiver").items().map(|waiver| waiver.get("component"));
     for pattern in root.at("components.deny").items().chain(waived_packages) {

@@ -1,6 +1,7 @@
 //! The caller's policy: its rules, whom it trusts, which kinds of entry it adds, and what it waives. Any number of files
 //! add up to one policy.
 
+mod coverage;
 mod file;
 mod rules;
 mod scans;
@@ -10,6 +11,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use self::coverage::CoverageSettings;
 pub use self::rules::{LicenseLists, Limit, Need, Rule};
 use self::scans::ScanSettings;
 use crate::facts::Reading;
@@ -28,6 +30,7 @@ pub struct Policy {
     pub rules: Vec<Rule>,
     pub reading: Reading,
     pub scans: ScanSettings,
+    pub coverage: CoverageSettings,
     pub trust: TrustSettings,
     pub kinds: Vec<Arc<CustomKind>>,
     pub waivers: Vec<Waiver>,

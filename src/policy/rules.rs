@@ -63,6 +63,8 @@ pub enum Limit {
     MinLines(f64),
     MinBranches(f64),
     MaxDrop(f64),
+    /// With the number of uncovered lines that never breach it.
+    MinChanged(f64, u64),
 
     AllowLicenses(Arc<LicenseLists>),
     DenyLicenses(Arc<LicenseLists>),
@@ -99,6 +101,7 @@ pub(super) const ROWS: &[(&str, Need, Read)] = &[
     ("coverage.min-lines", Need::Reports, |value, _| one(value.float(), Limit::MinLines)),
     ("coverage.min-branches", Need::Reports, |value, _| one(value.float(), Limit::MinBranches)),
     ("coverage.max-drop", Need::Baseline, |value, _| one(value.float(), Limit::MaxDrop)),
+    ("coverage.min-changed", Need::Change, min_changed),
     ("components.allow-licenses", Need::Reports, |_, file| one(Some(license_lists(file)), Limit::AllowLicenses)),
     ("components.deny-licenses", Need::Reports, |_, file| one(Some(license_lists(file)), Limit::DenyLicenses)),
     ("components.deny", Need::Reports, |value, _| one(packages(value), Limit::Deny)),
@@ -153,6 +156,11 @@ fn by_rating(limits: Node<'_>, limit: fn(Rating, u64) -> Limit) -> Result<Vec<Li
         .into_iter()
         .filter_map(|rating| Some(limit(rating, named(rating).or(implied(rating))?)))
         .collect())
+}
+
+fn min_changed(least: Node<'_>, file: Node<'_>) -> Result<Vec<Limit>, String> {
+    let allowed = whole(file.at("coverage.allow-uncovered")).unwrap_or(0);
+    Ok(Vec::from_iter(least.float().map(|least| Limit::MinChanged(least, allowed))))
 }
 
 fn packages(list: Node<'_>) -> Option<Arc<PackagePatterns>> {

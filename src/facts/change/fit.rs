@@ -40,6 +40,11 @@ impl RepositoryFiles {
         files
     }
 
+    /// In no order.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.paths.iter().map(|path| &**path)
+    }
+
     pub fn has(&self, path: &str) -> bool {
         self.paths.contains(path)
     }

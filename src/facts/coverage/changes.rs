@@ -1,183 +1,240 @@
-//! The baseline's coverage group that belongs to each group now.
+//! How the coverage differs from the baseline's, and which files are the cause.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde_json::json;
 
-use super::Group;
-use crate::facts::{change_list, path_ending};
-use crate::model::items::{FileCoverage, Ratio, is_absolute};
+use super::groups::{Group, SourceFile};
+use super::pairing::Pairing;
+use super::paths::name_of;
+use crate::facts::change::{Change, ChangedFile};
+use crate::facts::change_list;
+use crate::model::items::{FileCoverage, Ratio, ReportFile};
 use crate::model::review::{Beside, ChangeList, percent};
 use crate::model::shown_path;
 
-/// A path or an ending that more files than this have, such as `src/index.js`, says nothing about any of them.
-const MAX_FILES_PER_PATH: usize = 32;
-
-/// A source file that both releases have.
-pub struct SharedFile<'a> {
-    likeness: usize,
-    old_path: &'a str,
-    pub path: &'a str,
+/// The lines of some source files, in the baseline and now.
+pub struct Shift<'a> {
+    /// The report that a finding about it is shown at.
+    pub file: &'a ReportFile,
     pub before: Ratio,
     pub now: Ratio,
-}
-
-pub struct Pair<'a> {
-    /// The lines of the baseline's group, or of the part of it that this group has taken over.
-    pub before: Ratio,
-    pub now: &'a Group<'a>,
-    /// Those that lost most lines come first.
-    pub losses: Vec<SharedFile<'a>>,
-}
-
-impl<'a> Pair<'a> {
-    fn new(before: Ratio, now: &'a Group<'a>, mut losses: Vec<SharedFile<'a>>) -> Self {
-        losses.retain(|file| file.before.points_above(file.now) > 0.0);
-        losses.sort_by(|a, b| b.lines_lost().total_cmp(&a.lines_lost()));
-        Self { before, now, losses }
-    }
-
-    /// In percentage points of lines. It is negative for a gain.
-    pub fn points_lost(&self) -> f64 {
-        self.before.points_above(self.now.coverage.lines)
-    }
+    /// The files that pull the share down. The worst come first.
+    pub causes: Vec<String>,
 }
 
 #[derive(Default)]
 pub struct CoverageChanges<'a> {
-    pub pairs: Vec<Pair<'a>>,
-    /// The baseline's groups that share no file with any group now.
-    pub gone: Vec<&'a Group<'a>>,
-    pub added: Vec<&'a Group<'a>>,
+    /// One for each group that the baseline has too, and one for the new groups of each dialect.
+    pub shifts: Vec<Shift<'a>>,
+    /// The names of the baseline's groups that share no file with any group now.
+    pub gone: Vec<String>,
+    /// The files of the other groups of which most lines are no longer measured, although no change deleted them.
+    pub vanished: BTreeSet<String>,
+    pub overview: Vec<(String, Beside<Ratio>)>,
+    losses: Vec<FileShift>,
+}
+
+/// A file that one side lacks has no lines there.
+#[derive(Clone)]
+struct FileShift {
+    path: String,
+    before: Ratio,
+    now: Ratio,
+}
+
+/// What a group has now, beside what the baseline had of it.
+#[derive(Clone, Default)]
+struct Comparison {
+    before: Ratio,
+    now: Ratio,
+    files: Vec<FileShift>,
 }
 
 impl<'a> CoverageChanges<'a> {
-    pub fn between(before: &'a [Group<'a>], now: &'a [Group<'a>]) -> Self {
-        let (mut changes, mut unpaired) = (Self::default(), now.iter().map(Some).collect::<Vec<_>>());
-        let without_files: HashMap<_, _> = (0..now.len())
-            .zip(now)
-            .filter(|(_, group)| group.coverage.files.is_empty())
-            .map(|(number, group)| ((group.file.report.dialect, &group.file.path, group.file.number), number))
-            .collect();
-        let mut matches = Vec::new();
-        for (old, mut shared) in before.iter().zip(shared_files(before, now)) {
-            // A report that has only totals is known by nothing but its own name, unless it is the only one.
-            if old.coverage.files.is_empty() {
-                let only = (before.len() == 1 && now.len() == 1).then_some(0);
-                let same_name = without_files.get(&(old.file.report.dialect, &old.file.path, old.file.number)).copied();
-                shared.extend(same_name.or(only).map(|number| (number, Vec::new())));
-            }
-            let is_same_dialect =
-                |number: usize| now.get(number).is_some_and(|new| new.file.report.dialect == old.file.report.dialect);
-            let best = shared.iter().max_by_key(|(number, files)| {
-                (is_same_dialect(**number), files.len(), files.iter().map(|file| file.likeness).sum::<usize>())
-            });
-            let best = best.map(|(number, _)| *number);
-            match best.and_then(|number| Some((shared.remove(&number)?, now.get(number)?, unpaired.get_mut(number)?))) {
-                Some((files, new, partner)) => {
-                    *partner = None;
-                    matches.push((old, new, files, shared));
-                }
-                None => changes.gone.push(old),
-            }
+    pub fn between(before: &[Group<'a>], now: &[Group<'a>], change: Option<&Change>) -> Self {
+        let pairing = Pairing::between(before, now);
+        let mut changes = Self::default();
+        let comparisons = compare(before, now, &pairing);
+        let (mut kept, mut added) = (Vec::new(), Vec::new());
+        for (group, comparison) in now.iter().zip(comparisons) {
+            if comparison.before.total > 0 { &mut kept } else { &mut added }.push((group, comparison));
         }
-        for (old, new, kept, elsewhere) in matches {
-            // If a report has been split, each part is compared with what its own files had. Otherwise only the
-            // largest part would be compared at all.
-            let mut placed: HashSet<&str> = kept.iter().map(|file| file.old_path).collect();
-            let mut rest = old.coverage.lines;
-            for (number, mut files) in elsewhere {
-                let is_alike = |part: &mut &Group<'_>| part.file.report.dialect == new.file.report.dialect;
-                if files.iter().any(|file| !placed.contains(file.old_path))
-                    && let Some(part) = unpaired.get_mut(number).and_then(|part| part.take_if(is_alike))
-                {
-                    files.retain(|file| placed.insert(file.old_path));
-                    let moved = files.iter().map(|file| file.before).sum();
-                    rest = rest.minus(moved);
-                    changes.pairs.push(Pair::new(moved, part, files));
-                }
-            }
-            changes.pairs.push(Pair::new(rest, new, kept));
+        for (group, comparison) in kept.iter().chain(&added) {
+            let lines = Beside { now: Some(group.lines), before: comparison.before.if_measured() };
+            changes.overview.push((group.name(), lines));
         }
-        changes.added.extend(unpaired.into_iter().flatten());
+        for (group, comparison) in &kept {
+            changes.shifts.push(comparison.shift(group.file));
+            changes.losses.extend(comparison.files.iter().filter(|file| file.lines_lost() > 0.0).cloned());
+        }
+        if !before.is_empty() {
+            changes.count_new_groups(before, &kept, &added);
+        }
+        changes.find_what_is_gone(before, &pairing, change);
         changes
     }
 
-    pub fn overview(&self) -> Vec<(String, Beside<Ratio>)> {
-        let lines = |group: &Group<'_>| Some(group.coverage.lines);
-        let pairs =
-            self.pairs.iter().map(|pair| (pair.now.name(), Beside { now: lines(pair.now), before: Some(pair.before) }));
-        let added = self.added.iter().map(|group| (group.name(), Beside { now: lines(group), before: None }));
-        let gone = self.gone.iter().map(|group| (group.name(), Beside { now: None, before: lines(group) }));
-        pairs.chain(added).chain(gone).collect()
+    /// A new report counts as its files would in an old one: together with the groups of its dialect, or else with all.
+    fn count_new_groups(
+        &mut self,
+        before: &[Group<'a>],
+        kept: &[(&Group<'a>, Comparison)],
+        added: &[(&Group<'a>, Comparison)],
+    ) {
+        let mut by_dialect = BTreeMap::<_, (&ReportFile, Comparison)>::new();
+        for (group, comparison) in added.iter().filter(|(_, comparison)| comparison.now.total > 0) {
+            by_dialect
+                .entry(group.file.report.dialect)
+                .or_insert((group.file, Comparison::default()))
+                .1
+                .add(comparison);
+        }
+        for (dialect, (file, mut pooled)) in by_dialect {
+            let has_dialect = kept.iter().any(|(group, _)| group.file.report.dialect == dialect);
+            for (_, comparison) in kept.iter().filter(|(group, _)| !has_dialect || group.file.report.dialect == dialect)
+            {
+                pooled.add(comparison);
+            }
+            if kept.is_empty() {
+                pooled.before = before.iter().map(|group| group.lines).sum();
+            }
+            self.shifts.push(pooled.shift(file));
+        }
+    }
+
+    fn find_what_is_gone(&mut self, before: &[Group<'a>], pairing: &Pairing<'_>, change: Option<&Change>) {
+        let mut vanished = BTreeMap::<usize, Vec<String>>::new();
+        for (number, old) in pairing.old.iter().enumerate() {
+            let new = pairing.successors.get(&number).and_then(|new| pairing.new.get(*new));
+            let is_in_repository = before.get(old.group).is_some_and(|group| group.is_in_repository);
+            if has_vanished(old.file, new.map(|new| new.file), change.filter(|_| is_in_repository)) {
+                vanished.entry(old.group).or_default().push(old.file.path().to_owned());
+            }
+        }
+        for (number, (group, heir)) in before.iter().zip(&pairing.heirs).enumerate() {
+            let files = vanished.remove(&number).unwrap_or_default();
+            if heir.is_some() {
+                self.vanished.extend(files);
+                continue;
+            }
+            self.overview.push((group.name(), Beside { now: None, before: Some(group.lines) }));
+            if group.files.is_empty() || !files.is_empty() {
+                self.gone.push(group.name());
+            }
+        }
     }
 
     /// A file that another dialect has too is listed once.
     pub fn list(&self) -> ChangeList {
-        let mut losses: Vec<&SharedFile<'_>> = self.pairs.iter().flat_map(|pair| &pair.losses).collect();
+        let mut losses = Vec::from_iter(&self.losses);
         losses.sort_by(|a, b| b.lines_lost().total_cmp(&a.lines_lost()));
         let mut seen = HashSet::new();
-        losses.retain(|loss| {
-            seen.insert((loss.path.rsplit('/').next(), loss.before.covered, loss.now.covered, loss.now.total))
-        });
+        losses.retain(|loss| seen.insert((name_of(&loss.path), loss.before.covered, loss.now.covered, loss.now.total)));
         change_list(["coverage", "files", "files that lost coverage"], true, &losses, |loss| {
             let (path, shown) =
-                (shown_path(loss.path), |lines: Ratio| lines.percent().map(percent).unwrap_or_default());
+                (shown_path(&loss.path), |lines: Ratio| lines.percent().map(percent).unwrap_or_default());
             let text = format!("{path}: from {} to {}", shown(loss.before), shown(loss.now));
             (text, json!({"path": path, "before": loss.before, "after": loss.now}))
         })
     }
 }
 
-impl SharedFile<'_> {
+/// Each group is compared with what its own files had, so reports may be split and merged. What is left of a baseline's
+/// group goes to its heir. Of a new group, only the files count that the baseline has in no dialect.
+fn compare(before: &[Group<'_>], now: &[Group<'_>], pairing: &Pairing<'_>) -> Vec<Comparison> {
+    let mut all: Vec<_> = now.iter().map(|group| Comparison { now: group.lines, ..Comparison::default() }).collect();
+    let mut rests: Vec<_> = before.iter().map(|group| group.lines).collect();
+    let mut succeeding = HashSet::new();
+    for (number, old) in pairing.old.iter().enumerate() {
+        let Some(&Some(heir)) = pairing.heirs.get(old.group) else { continue };
+        let successor = pairing.successors.get(&number).inspect(|new| _ = succeeding.insert(**new));
+        let new = successor.and_then(|new| pairing.new.get(*new));
+        let group = new.map_or(heir, |new| new.group);
+        let (Some(comparison), Some(rest)) = (all.get_mut(group), rests.get_mut(old.group)) else { continue };
+        let (before, now) = (old.file.coverage.lines, new.map(|new| new.file.coverage.lines).unwrap_or_default());
+        if group != heir {
+            (comparison.before, *rest) = (comparison.before.plus(before), rest.minus(before));
+        }
+        comparison.files.push(FileShift { path: new.unwrap_or(old).file.path().to_owned(), before, now });
+    }
+    for (rest, heir) in rests.into_iter().zip(&pairing.heirs) {
+        if let Some(comparison) = heir.and_then(|heir| all.get_mut(heir)) {
+            comparison.before = comparison.before.plus(rest);
+        }
+    }
+    for (number, new) in pairing.new.iter().enumerate().filter(|(number, _)| !succeeding.contains(number)) {
+        let Some(comparison) = all.get_mut(new.group) else { continue };
+        let now = new.file.coverage.lines;
+        if comparison.before.total == 0 && pairing.known.contains(&number) {
+            comparison.now = comparison.now.minus(now);
+        } else {
+            comparison.files.push(FileShift { path: new.file.path().to_owned(), before: Ratio::default(), now });
+        }
+    }
+    all
+}
+
+fn has_vanished(old: &SourceFile<'_>, new: Option<&SourceFile<'_>>, change: Option<&Change>) -> bool {
+    let mut explained = new.map_or(0, |new| new.coverage.lines.total);
+    if let Some(change) = change {
+        match old.place.as_deref().filter(|place| change.repository.has(place)) {
+            Some(place) => {
+                let deleted = change.files.get(place).map_or(0, |changed| deleted_lines(&old.coverage, changed));
+                explained = explained.saturating_add(deleted);
+            }
+            None if new.is_none() => return false,
+            None => {}
+        }
+    }
+    explained.saturating_mul(2) < old.coverage.lines.total
+}
+
+/// How many of a file's measured lines the change has deleted or rewritten. Where a report only counts them, any line may be one.
+fn deleted_lines(old: &FileCoverage, changed: &ChangedFile) -> u64 {
+    let runs: Vec<_> = changed.hunks.iter().map(|hunk| &hunk.old).filter(|run| !run.is_empty()).collect();
+    if old.line_probes.is_empty() {
+        return runs.iter().map(|run| u64::from(run.end - run.start)).sum();
+    }
+    let mut deleted = 0;
+    for probe in &old.line_probes {
+        let next = runs.get(runs.partition_point(|run| i64::from(run.end) <= i64::from(probe.line)));
+        if next.is_some_and(|run| i64::from(run.start) <= i64::from(probe.last_line)) {
+            deleted += u64::from(probe.total);
+        }
+    }
+    deleted
+}
+
+impl Comparison {
+    fn add(&mut self, other: &Self) {
+        (self.before, self.now) = (self.before.plus(other.before), self.now.plus(other.now));
+        self.files.extend_from_slice(&other.files);
+    }
+
+    /// A file is a cause by as many lines as it has fallen further behind the baseline's share. So a new file without tests is
+    /// one, and so is a well covered file that is gone.
+    fn shift<'a>(&self, file: &'a ReportFile) -> Shift<'a> {
+        let behind = |lines: Ratio| self.before.points_above(lines) * lines.total as f64 / 100.0;
+        let mut causes: Vec<_> =
+            self.files.iter().map(|file| (behind(file.now) - behind(file.before), &file.path)).collect();
+        causes.retain(|(lines, _)| *lines > 1e-9);
+        causes.sort_by(|(one, _), (other, _)| other.total_cmp(one));
+        let causes = causes.into_iter().map(|(_, path)| path.clone()).collect();
+        Shift { file, before: self.before, now: self.now, causes }
+    }
+}
+
+impl Shift<'_> {
+    /// In percentage points of lines. It is negative for a gain.
+    pub fn points_lost(&self) -> f64 {
+        self.before.points_above(self.now)
+    }
+}
+
+impl FileShift {
     /// How many more lines would be covered at the baseline's share.
     fn lines_lost(&self) -> f64 {
         self.before.points_above(self.now) * self.now.total as f64 / 100.0
     }
-}
-
-/// For each of the baseline's groups, the files that it shares with each group now, by that group's number.
-fn shared_files<'a>(before: &'a [Group<'a>], now: &'a [Group<'a>]) -> Vec<BTreeMap<usize, Vec<SharedFile<'a>>>> {
-    let (mut by_path, mut by_ending) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
-    for (number, group) in before.iter().enumerate() {
-        for file in &group.coverage.files {
-            by_path.entry(file.path.as_str()).or_default().push((number, group, file));
-            by_ending.entry(path_ending(&file.path)).or_default().push((number, group, file));
-        }
-    }
-    let mut shared: Vec<BTreeMap<_, Vec<_>>> = before.iter().map(|_| BTreeMap::new()).collect();
-    for (number, group) in now.iter().enumerate() {
-        for file in &group.coverage.files {
-            let lists = [by_ending.get(path_ending(&file.path)), by_path.get(file.path.as_str())];
-            let Some(candidates) = lists.into_iter().flatten().find(|all| all.len() <= MAX_FILES_PER_PATH) else {
-                continue;
-            };
-            // In each dialect, a file is the successor only of the old file that it is most like. Otherwise a package
-            // could stand in for another one that also has a `src/index.js`.
-            let mut best = BTreeMap::new();
-            for (old_number, old_group, old) in candidates {
-                if old.path == file.path || is_absolute(&old.path) || is_absolute(&file.path) {
-                    let likeness = likeness((old_group, old), (group, file));
-                    let known = best.entry(old_group.file.report.dialect).or_insert((likeness, old_number, old));
-                    if likeness > known.0 {
-                        *known = (likeness, old_number, old);
-                    }
-                }
-            }
-            for (likeness, old_number, old) in best.into_values() {
-                let found =
-                    SharedFile { likeness, old_path: &old.path, path: &file.path, before: old.lines, now: file.lines };
-                if let Some(by_group) = shared.get_mut(*old_number) {
-                    by_group.entry(number).or_default().push(found);
-                }
-            }
-        }
-    }
-    shared
-}
-
-/// How many parts two paths have in common at their ends. Each is taken below its report's source folder.
-fn likeness(one: (&Group<'_>, &FileCoverage), other: (&Group<'_>, &FileCoverage)) -> usize {
-    let [one, other] = [one, other].map(|(group, file)| file.path.rsplit('/').chain(group.coverage.source.rsplit('/')));
-    one.zip(other).take_while(|(one, other)| one == other).count()
 }

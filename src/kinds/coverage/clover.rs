@@ -1,7 +1,7 @@
 //! Clover's XML, which PHPUnit, Istanbul and gcovr write too. Its lines are statements.
 
 use super::files::Files;
-use super::numbers::{self, xml_is_hit, xml_line_number, xml_ratio};
+use super::numbers::{self, probe_id, xml_is_hit, xml_line_number, xml_ratio};
 use super::{root_attributes, tag_name, tags};
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::xml::{Event, Xml};
@@ -68,14 +68,14 @@ fn read_file(xml: &mut Xml<'_>) -> Result<FileCoverage, Invalid> {
     let path = xml.attribute("path").or_else(|| xml.attribute("name"));
     let path = path.ok_or_else(|| xml.invalid("expected a file to have a `name`"))?.into_owned();
     let (mut metrics, mut statements, mut conditions) = (None, Vec::new(), Vec::new());
-    let depth = xml.open_elements().len();
+    let (depth, mut functions) = (xml.open_elements().len(), Vec::new());
     while xml.open_elements().len() >= depth
         && let Some(event) = xml.next_event()?
     {
         match event {
             Event::Start("metrics") if xml.open_elements().len() == depth + 1 => metrics = Some(read_metrics(xml)?),
             Event::Start("line") => match xml.attribute("type").as_deref() {
-                Some("method") => {}
+                Some("method") => functions.extend(xml.attribute("name").map(|name| probe_id(&name))),
                 Some("cond") => conditions.push(read_condition(xml)?),
                 _ => statements.push(Probe::single(xml_line_number(xml, "num")?, 0, xml_is_hit(xml, "count")?)),
             },
@@ -93,6 +93,8 @@ fn read_file(xml: &mut Xml<'_>) -> Result<FileCoverage, Invalid> {
     let branches = metrics.map(|metrics| metrics.conditionals);
     Ok(FileCoverage {
         path,
+        module: 0,
+        functions,
         lines: metrics.map_or_else(|| Probe::sum(&statements), |metrics| metrics.statements),
         branches,
         line_probes: statements,

@@ -1,7 +1,7 @@
 //! Cobertura's XML, which coverage.py, Coverlet, Istanbul, gcovr and many converters write too.
 
 use super::files::Files;
-use super::numbers::{self, xml_is_hit, xml_line_number, xml_ratio};
+use super::numbers::{self, probe_id, xml_is_hit, xml_line_number, xml_ratio};
 use super::{root_attributes, tag_name, tags};
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::xml::{Event, Xml};
@@ -12,7 +12,9 @@ use crate::model::items::{FileCoverage, Probe};
 pub const DIALECT: Dialect =
     Dialect { name: "cobertura", title: "Cobertura", syntax: Syntax::Xml { roots: &["coverage"], recognises, read } };
 
-/// The folder is compared for each of its files, so its length must be bounded.
+/// Each folder is tried for each file, so their number and length must be bounded. A file below a further one is not found
+/// in the repository, and so covers no changed line.
+const MAX_SOURCES: usize = 256;
 const MAX_SOURCE_BYTES: usize = 1024;
 
 /// Clover and SonarQube use the same root.
@@ -29,7 +31,7 @@ fn recognises(after_root: &str) -> bool {
 }
 
 fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
-    let (mut lines, mut branches, mut created, mut source) = (None, None, None, None);
+    let (mut lines, mut branches, mut created, mut sources) = (None, None, None, Vec::new());
     let (mut files, mut listed_lines, mut has_packages) = (Files::default(), 0, false);
     while let Some(event) = xml.next_event()? {
         match (event, xml.open_elements()) {
@@ -38,7 +40,12 @@ fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid>
                 branches = xml_ratio(xml, "branches-covered", "branches-valid")?;
                 created = xml.attribute("timestamp").and_then(|time| numbers::timestamp(&time));
             }
-            (Event::Start("source"), _) if source.is_none() => source = Some(xml.element_text()?),
+            (Event::Start("source"), _) => {
+                let folder = source_folder(&xml.element_text()?);
+                if folder.len() <= MAX_SOURCE_BYTES && sources.len() < MAX_SOURCES && !sources.contains(&folder) {
+                    sources.push(folder);
+                }
+            }
             (Event::Start("packages"), _) => has_packages = true,
             (Event::Start("class"), _) => {
                 let class = read_class(xml)?;
@@ -61,27 +68,38 @@ fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid>
     if let Some(stated) = branches {
         coverage.branches = stated.if_measured();
     }
-    if let Some(folder) = source.filter(|folder| folder.len() <= MAX_SOURCE_BYTES) {
-        coverage.source = folder.replace('\\', "/").trim_end_matches(['/', '.']).to_owned();
-    }
+    coverage.sources = sources;
     Ok(super::inspection(coverage, created, context))
+}
+
+fn source_folder(written: &str) -> String {
+    let written = written.trim().replace('\\', "/");
+    let mut folder = String::from(if written.starts_with('/') { "/" } else { "" });
+    for part in written.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        folder.extend([part, "/"]);
+    }
+    folder
 }
 
 fn read_class(xml: &mut Xml<'_>) -> Result<FileCoverage, Invalid> {
     let path = xml.attribute("filename").or_else(|| xml.attribute("name"));
     let path = path.ok_or_else(|| xml.invalid("expected a class to have a `filename`"))?.into_owned();
     let (mut of_class, mut of_methods) = (FileCoverage::default(), FileCoverage::default());
-    let depth = xml.open_elements().len();
+    let (depth, mut functions) = (xml.open_elements().len(), Vec::new());
     while xml.open_elements().len() >= depth
         && let Some(event) = xml.next_event()?
     {
-        if let Event::Start("line") = event {
-            let is_in_method = xml.open_elements().contains(&"method");
-            read_line(xml, if is_in_method { &mut of_methods } else { &mut of_class })?;
+        match event {
+            Event::Start("line") => {
+                let is_in_method = xml.open_elements().contains(&"method");
+                read_line(xml, if is_in_method { &mut of_methods } else { &mut of_class })?;
+            }
+            Event::Start("method") => functions.extend(xml.attribute("name").map(|name| probe_id(&name))),
+            _ => {}
         }
     }
     // Methods repeat the lines of their class, and Istanbul's add a line that it does not count.
-    Ok(FileCoverage { path, ..if of_class.line_probes.is_empty() { of_methods } else { of_class } })
+    Ok(FileCoverage { path, functions, ..if of_class.line_probes.is_empty() { of_methods } else { of_class } })
 }
 
 fn read_line(xml: &Xml<'_>, file: &mut FileCoverage) -> Result<(), Invalid> {

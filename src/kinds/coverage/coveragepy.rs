@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::files::Files;
-use super::numbers::{self, json_line_number, json_ratio};
+use super::numbers::{self, json_line_number, json_ratio, probe_id};
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::{Context, Invalid, invalid};
@@ -34,7 +34,16 @@ fn read(report: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> 
     for (path, file) in listed.members() {
         let (lines, branches) = summary(file.get("summary"))?;
         let (line_probes, branch_probes) = (line_probes(file)?, branch_probes(file)?);
-        files.add(FileCoverage { path: path.to_owned(), lines, branches, line_probes, branch_probes })?;
+        let functions = file.get("functions").members().map(|(name, _)| probe_id(name)).collect();
+        files.add(FileCoverage {
+            path: path.to_owned(),
+            module: 0,
+            functions,
+            lines,
+            branches,
+            line_probes,
+            branch_probes,
+        })?;
     }
     let mut coverage = files.finish(|file| {
         Probe::merge(&mut file.line_probes);

@@ -9,7 +9,7 @@ use crate::util::limits;
 
 #[derive(Default)]
 pub struct Files {
-    by_path: BTreeMap<String, FileCoverage>,
+    by_path: BTreeMap<(String, u32), FileCoverage>,
     /// A report may give a folder once for all the files in it, so the paths can be far longer than the report.
     path_bytes: usize,
 }
@@ -29,9 +29,10 @@ impl Files {
         // A run on Windows must name the same files as a run on Linux.
         let path = part.path.replace('\\', "/");
         let known = self.by_path.len();
-        let file = self.by_path.entry(path.trim_start_matches("./").to_owned()).or_default();
+        let file = self.by_path.entry((path.trim_start_matches("./").to_owned(), part.module)).or_default();
         file.lines = totals(file.lines, part.lines);
         file.branches = totals(file.branches.unwrap_or_default(), part.branches.unwrap_or_default()).if_measured();
+        file.functions.append(&mut part.functions);
         file.line_probes.append(&mut part.line_probes);
         file.branch_probes.append(&mut part.branch_probes);
         self.path_bytes += if self.by_path.len() > known { path.len() } else { 0 };
@@ -70,15 +71,17 @@ impl Files {
     /// Gives the files, and their sums as the totals, once `complete` has seen each of them.
     pub fn finish(self, complete: impl Fn(&mut FileCoverage)) -> Coverage {
         let mut files = Vec::with_capacity(self.by_path.len());
-        for (path, mut file) in self.by_path {
+        for ((path, module), mut file) in self.by_path {
             complete(&mut file);
-            files.push(FileCoverage { path, ..file });
+            file.functions.sort_unstable();
+            file.functions.dedup();
+            files.push(FileCoverage { path, module, ..file });
         }
         Coverage {
             lines: files.iter().map(|file| file.lines).sum(),
             branches: files.iter().filter_map(|file| file.branches).sum::<Ratio>().if_measured(),
-            source: String::new(),
             files,
+            ..Coverage::default()
         }
     }
 }

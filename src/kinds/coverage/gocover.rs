@@ -7,7 +7,7 @@ use super::numbers::{is_hit, line_number, probe_id};
 use crate::kinds::dialect::{Dialect, Head, Syntax, Text};
 use crate::kinds::{Context, Invalid};
 use crate::model::Inspection;
-use crate::model::items::{FileCoverage, Probe};
+use crate::model::items::{Coverage, FileCoverage, PathStyle, Probe};
 
 pub const DIALECT: Dialect = Dialect {
     name: "gocover",
@@ -51,7 +51,7 @@ fn read(text: Text<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
     if let Some(last) = current {
         files.add(last)?;
     }
-    Ok(super::inspection(files.counted_once(), None, context))
+    Ok(super::inspection(Coverage { paths: PathStyle::Imports, ..files.counted_once() }, None, context))
 }
 
 /// A path may have spaces and colons, so the line is read from its end.

@@ -23,7 +23,9 @@ fn read(report: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> 
         // Some releases of Jest wrap a file that went through a source map.
         let file = if file.get("data").is_object() { file.get("data") } else { file };
         let (line_probes, branch_probes) = (line_probes(file)?, branch_probes(file)?);
-        files.add(FileCoverage { path: path.to_owned(), line_probes, branch_probes, ..FileCoverage::default() })?;
+        let names = file.get("fnMap").members().filter_map(|(_, function)| function.get("name").str());
+        let (path, functions) = (path.to_owned(), names.map(probe_id).collect());
+        files.add(FileCoverage { path, functions, line_probes, branch_probes, ..FileCoverage::default() })?;
     }
     Ok(super::inspection(files.counted_once(), None, context))
 }

@@ -1,13 +1,15 @@
 //! JaCoCo's XML, which Kover, Pester and gcovr write too.
 
+use std::collections::HashMap;
+
 use super::files::Files;
-use super::numbers::{self, xml_is_hit, xml_line_number, xml_total};
+use super::numbers::{self, probe_id, xml_is_hit, xml_line_number, xml_total};
 use super::{tag_name, tags};
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::xml::{Event, Xml};
 use crate::kinds::{Context, Invalid};
 use crate::model::Inspection;
-use crate::model::items::{FileCoverage, Probe, Ratio};
+use crate::model::items::{FileCoverage, PathStyle, Probe, Ratio};
 
 pub const DIALECT: Dialect =
     Dialect { name: "jacoco", title: "JaCoCo", syntax: Syntax::Xml { roots: &["report"], recognises, read } };
@@ -61,23 +63,38 @@ fn ratio(xml: &Xml<'_>, covered: &str, missed: &str) -> Result<Ratio, Invalid> {
 fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
     let (mut files, mut totals, mut package, mut dumps) =
         (Files::default(), Counters::default(), String::new(), Vec::new());
+    // The classes of a package have the methods, and stand before its source files.
+    let (mut module, mut file_of_class, mut functions) = (0_u32, 0, HashMap::<u64, Vec<u64>>::new());
     while let Some(event) = xml.next_event()? {
         match (event, xml.open_elements()) {
+            (Event::Start("group"), _) => module = module.saturating_add(1),
+            (Event::Start("class"), _) => {
+                file_of_class = probe_id(&xml.attribute("sourcefilename").unwrap_or_default())
+            }
+            (Event::Start("method"), _) => {
+                functions.entry(file_of_class).or_default().extend(xml.attribute("name").map(|name| probe_id(&name)));
+            }
             (Event::Start("counter"), [_, _]) => totals.read(xml)?,
             (Event::Start("sessioninfo"), _) => {
                 dumps.extend(xml.attribute("dump").and_then(|time| numbers::timestamp(&time)))
             }
             (Event::Start("package"), _) => {
+                functions = HashMap::new();
                 package = xml.attribute("name").unwrap_or_default().into_owned();
                 if package.len() > MAX_PACKAGE_BYTES {
                     return Err(xml.invalid(format!("expected a package name of at most {MAX_PACKAGE_BYTES} bytes")));
                 }
             }
-            (Event::Start("sourcefile"), _) => files.add(read_file(xml, &package)?)?,
+            (Event::Start("sourcefile"), _) => {
+                let functions =
+                    functions.remove(&probe_id(&xml.attribute("name").unwrap_or_default())).unwrap_or_default();
+                files.add(FileCoverage { module, functions, ..read_file(xml, &package)? })?;
+            }
             _ => {}
         }
     }
     let mut coverage = files.with_stated_totals();
+    coverage.paths = PathStyle::Packages;
     // JaCoCo leaves out a counter that has nothing to count.
     coverage.lines = totals.lines.unwrap_or(coverage.lines);
     coverage.branches = totals.branches.or(coverage.branches).and_then(Ratio::if_measured);

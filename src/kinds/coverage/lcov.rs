@@ -120,6 +120,10 @@ fn read_line<'a>(line: &'a str, record: &mut Option<Record<'a>>) -> Result<(), &
                 record.file.branch_probes.push(probe);
             }
         }
+        ("FN" | "FNA", Some(record)) => {
+            // One or two numbers stand before the name.
+            record.file.functions.push(probe_id(value.trim_start_matches(|c: char| c.is_ascii_digit() || c == ',')));
+        }
         ("LF", Some(record)) => record.lines.found = Some(value),
         ("LH", Some(record)) => record.lines.hit = Some(value),
         ("BRF", Some(record)) => record.branches.found = Some(value),

@@ -42,7 +42,7 @@ pub fn line_number(text: &str) -> Option<i32> {
     }
 }
 
-/// The id of a probe that a report names by a text.
+/// The id of a probe or a function that a report names by a text.
 pub fn probe_id(name: &str) -> u64 {
     let mut hasher = DefaultHasher::new();
     name.hash(&mut hasher);

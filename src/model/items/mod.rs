@@ -12,7 +12,7 @@ mod vex;
 
 pub use self::attestations::Attestation;
 pub use self::components::{Bom, BomInfo, Component, License};
-pub use self::coverage::{Coverage, FileCoverage, Probe, Ratio};
+pub use self::coverage::{Coverage, FileCoverage, JoinedTotals, LineSpan, PathStyle, Probe, Ratio};
 pub use self::findings::{
     AffectedPackage, Fix, Rating, RuleInfo, SCORE_KEY, Scan, ScanResult, ScanTotals, is_absolute,
 };
@@ -96,7 +96,8 @@ impl Items {
             Self::Tests(run) => run.item_bytes,
             Self::Findings(scan) => scan.item_bytes,
             Self::Coverage(coverage) => total(&coverage.files, |file| {
-                file.path.len() + size_of::<Probe>() * (file.line_probes.len() + file.branch_probes.len())
+                let probes = file.line_probes.len() + file.branch_probes.len();
+                file.path.len() + size_of::<Probe>() * probes + size_of::<u64>() * file.functions.len()
             }),
             Self::Components(bom) => {
                 total(&bom.components, Component::held_bytes) + bom.own_bytes() + vex(&bom.statements)

@@ -1,50 +1,26 @@
 //! Joins the coverage of several runs over the same source files.
 
-use std::collections::BTreeMap;
+use super::{FileCoverage, Probe, Ratio};
 
-use super::{Coverage, FileCoverage, Probe, Ratio};
-
-impl Coverage {
-    /// Joins reports of one dialect. A line is covered if any report covers it. Where reports give only a count, the
-    /// highest is taken, since they do not say whether they covered the same things.
-    pub fn join(reports: &[&Coverage]) -> Coverage {
-        let mut versions_by_path: BTreeMap<&str, Vec<&FileCoverage>> = BTreeMap::new();
-        let (mut lines, mut branches) = (Totals::default(), Totals::default());
-        for report in reports {
-            for file in &report.files {
-                versions_by_path.entry(&file.path).or_default().push(file);
-            }
-            lines.add(report.lines, report.files.iter().map(|file| file.lines).sum());
-            branches
-                .add(report.branches.unwrap_or_default(), report.files.iter().filter_map(|file| file.branches).sum());
+impl FileCoverage {
+    /// Joins what reports of one dialect say of one file. A line is covered if any report covers it. Where reports give only
+    /// a count, the highest is taken, since they do not say whether they covered the same things.
+    pub fn join(first: &Self, others: &[&Self]) -> Self {
+        let mut joined = first.clone();
+        let (mut lines, mut branches) = (JoinedTotals::default(), JoinedTotals::default());
+        for file in others.iter().chain([&first]) {
+            lines.add(file.lines, Probe::sum(&file.line_probes));
+            branches.add(file.branches.unwrap_or_default(), Probe::sum(&file.branch_probes));
         }
-        let files: Vec<_> = versions_by_path.iter().map(|(path, versions)| join_file(path, versions)).collect();
-        Coverage {
-            lines: lines.joined(files.iter().map(|file| file.lines).sum()),
-            branches: branches.joined(files.iter().filter_map(|file| file.branches).sum()).if_measured(),
-            source: reports.first().map(|report| report.source.clone()).unwrap_or_default(),
-            files,
+        for file in others {
+            joined.line_probes.extend_from_slice(&file.line_probes);
+            joined.branch_probes.extend_from_slice(&file.branch_probes);
         }
-    }
-}
-
-fn join_file(path: &str, versions: &[&FileCoverage]) -> FileCoverage {
-    let (mut lines, mut branches) = (Totals::default(), Totals::default());
-    let (mut line_probes, mut branch_probes) = (Vec::new(), Vec::new());
-    for file in versions {
-        lines.add(file.lines, Probe::sum(&file.line_probes));
-        branches.add(file.branches.unwrap_or_default(), Probe::sum(&file.branch_probes));
-        line_probes.extend_from_slice(&file.line_probes);
-        branch_probes.extend_from_slice(&file.branch_probes);
-    }
-    Probe::merge(&mut line_probes);
-    Probe::merge(&mut branch_probes);
-    FileCoverage {
-        path: path.to_owned(),
-        lines: lines.joined(Probe::sum(&line_probes)),
-        branches: branches.joined(Probe::sum(&branch_probes)).if_measured(),
-        line_probes,
-        branch_probes,
+        Probe::merge(&mut joined.line_probes);
+        Probe::merge(&mut joined.branch_probes);
+        joined.lines = lines.joined(Probe::sum(&joined.line_probes));
+        joined.branches = branches.joined(Probe::sum(&joined.branch_probes)).if_measured();
+        joined
     }
 }
 
@@ -54,7 +30,7 @@ fn join_file(path: &str, versions: &[&FileCoverage]) -> FileCoverage {
 /// does not count, and a summary lists nothing. The parts are joined one by one, and the largest difference is then
 /// applied once, so that a report joined with its copy keeps its totals.
 #[derive(Default)]
-struct Totals {
+pub struct JoinedTotals {
     highest: Ratio,
     /// The most that a report counts without listing it.
     unlisted: Ratio,
@@ -62,8 +38,8 @@ struct Totals {
     uncounted: Ratio,
 }
 
-impl Totals {
-    fn add(&mut self, stated: Ratio, listed: Ratio) {
+impl JoinedTotals {
+    pub fn add(&mut self, stated: Ratio, listed: Ratio) {
         let mut unlisted = stated.minus(listed);
         // Anything more would be among the listed parts, where another report's hit would count it a second time.
         unlisted.covered = unlisted.covered.min(unlisted.total);
@@ -72,7 +48,7 @@ impl Totals {
         self.uncounted = self.uncounted.highest(listed.minus(stated));
     }
 
-    fn joined(&self, joined_parts: Ratio) -> Ratio {
+    pub fn joined(&self, joined_parts: Ratio) -> Ratio {
         let counted = joined_parts.plus(self.unlisted).minus(self.uncounted);
         let Ratio { covered, total } = counted.highest(self.highest);
         Ratio { covered: covered.min(total), total }

@@ -4,6 +4,8 @@ mod join;
 mod lines;
 mod probe;
 
+pub use self::join::JoinedTotals;
+pub use self::lines::LineSpan;
 pub use self::probe::Probe;
 use crate::model::{Counts, Status};
 
@@ -58,15 +60,32 @@ impl std::iter::Sum for Ratio {
 pub struct Coverage {
     pub lines: Ratio,
     pub branches: Option<Ratio>,
-    /// The folder that the paths start from, if the report says so.
-    pub source: String,
-    /// Sorted by path, with each path once. It may be empty if nothing asks for items.
+    pub paths: PathStyle,
+    /// The folders that the paths start from, if the report names any. It does not say which path starts from which. Each
+    /// ends with `/`, or is empty.
+    pub sources: Vec<String>,
+    /// Sorted by path, with each path once in a module. It may be empty if nothing asks for items.
     pub files: Vec<FileCoverage>,
+}
+
+/// What stands before a file's name in the paths of a report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PathStyle {
+    #[default]
+    Folders,
+    /// The name under which the code is imported, which ends with its folders.
+    Imports,
+    /// Its package. Each package may lie below another folder.
+    Packages,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct FileCoverage {
     pub path: String,
+    /// The number of its module, in a report that has several. Two modules may each have a file of one path.
+    pub module: u32,
+    /// A hash of each function's name, in order and each once.
+    pub functions: Vec<u64>,
     pub lines: Ratio,
     pub branches: Option<Ratio>,
     /// What the report tells apart within the file, by which several reports are joined.

@@ -1,0 +1,86 @@
+//! The gates of `[coverage]`, and the warning for a drop.
+
+mod changed;
+mod totals;
+
+use std::collections::BTreeSet;
+
+use self::changed::Changed;
+pub use self::totals::{BRANCHES, LINES};
+use super::Judge;
+use super::rules::Ruling;
+use crate::facts::Combined;
+use crate::facts::coverage::{self, CoverageChanges, Exclusions, Group};
+use crate::model::items::{ReportFile, first_few};
+use crate::model::{quote, shown_path};
+use crate::policy::Policy;
+
+const NO_REPORT: &str = "a coverage report, and there is none";
+
+pub struct Coverage<'a> {
+    has_reports: bool,
+    groups: Vec<Group<'a>>,
+    has_groups_in_baseline: bool,
+    changes: CoverageChanges<'a>,
+    /// It is present whenever a change is given.
+    changed: Option<Changed>,
+}
+
+/// The extensions of the source files that are expected in some report, in lower case.
+pub fn measured_extensions(reports: &[ReportFile], policy: &Policy) -> BTreeSet<String> {
+    let mut all = coverage::extensions(reports);
+    all.extend(policy.coverage.extensions.iter().cloned());
+    all
+}
+
+impl<'a> Coverage<'a> {
+    pub fn of(judge: &mut Judge<'_>, now: &'a Combined<'a>, before: Option<&'a Combined<'a>>) -> Self {
+        let (change, exclusions) = (judge.change, Exclusions::new(&judge.policy.coverage.exclude));
+        let before = before.map(|before| &before.coverage);
+        let reports = now.coverage.place(change, &exclusions);
+        let groups = now.coverage.join(&reports);
+        let old_groups = before.map(|old| old.join(&old.place_before(change, &exclusions)).all).unwrap_or_default();
+        let mut changes = CoverageChanges::between(&old_groups, &groups.all, change.map(|change| change.whole));
+        judge.outcome.review.overview.coverage = std::mem::take(&mut changes.overview);
+        judge.list_changes([changes.list()]);
+        if !groups.namesakes.is_empty() {
+            judge.ledger.also_done(format!(
+                "the coverage of {} as that of different files, since the reports give them other lines, functions or folders",
+                named(groups.namesakes.iter())
+            ));
+        }
+        let changed = change.map(|change| {
+            let mut measured = measured_extensions(judge.reports, judge.policy);
+            measured.extend(coverage::extensions(before.iter().flat_map(|old| old.files())));
+            measured.extend(change.measured_elsewhere.iter().cloned());
+            Changed::record(judge, change, coverage::ChangedLines::of(change, &reports, &exclusions, &measured))
+        });
+        let (has_reports, has_groups_in_baseline) = (!reports.is_empty(), !old_groups.is_empty());
+        Self { has_reports, groups: groups.all, has_groups_in_baseline, changes, changed }
+    }
+
+    fn reports_gone(&self) -> Option<String> {
+        let gone = first_few(self.changes.gone.iter().map(|name| quote(name)));
+        (!self.changes.gone.is_empty()).then(|| format!("the files that the baseline has in {gone}"))
+    }
+
+    /// No gate holds while something that the baseline measured is gone, since the easiest way to a good share is to stop
+    /// measuring what is not tested.
+    fn unless_gone(&self, rest: Ruling) -> Ruling {
+        let vanished = &self.changes.vanished;
+        let lines = (!vanished.is_empty()).then(|| {
+            let cure = if self.changed.is_some() { "" } else { ". If they were deleted, give `--since` or `--diff`" };
+            format!(
+                "the lines that the baseline has in {}, most of which are no longer measured{cure}",
+                named(vanished.iter())
+            )
+        });
+        let gone: Vec<_> = self.reports_gone().into_iter().chain(lines).collect();
+        rest.without((!gone.is_empty()).then(|| format!("coverage of {}", gone.join(", and of "))))
+    }
+}
+
+/// The first few of some source files.
+fn named(paths: impl ExactSizeIterator<Item = impl AsRef<str>>) -> String {
+    first_few(paths.map(|path| quote(&shown_path(path.as_ref()))))
+}
