@@ -74,6 +74,8 @@ pub struct Paths {
     pub subjects: Vec<PathBuf>,
     pub signatures: Vec<PathBuf>,
     pub repository: Option<PathBuf>,
+    /// Whether the repository is named for another option too, so that evidence without a commit does not leave it unused.
+    pub is_repository_shared: bool,
 }
 
 /// What only an output needs. None of it changes a verdict.
@@ -107,7 +109,7 @@ impl std::ops::Deref for Options<'_> {
 
 impl<'a> Options<'a> {
     pub fn load(settings: &'a Settings) -> Self {
-        let Paths { subjects, signatures, repository } = &settings.paths;
+        let Paths { subjects, signatures, repository, is_repository_shared: _ } = &settings.paths;
         Self {
             settings,
             subjects: subjects.iter().map(|path| Subject::open(path)).collect(),
@@ -198,13 +200,13 @@ impl<'a> Options<'a> {
             expect: Expectations { project, version, tag, commit, max_age },
             policy,
             baseline,
-            paths: Paths { subjects, signatures, repository },
+            change,
+            paths: Paths { subjects, signatures, repository, is_repository_shared },
             // These check nothing.
             now: _,
             is_now_given: _,
             reader: _,
             allow_unsigned: _,
-            change: _,
             is_first_release: _,
             excuses: _,
             shown: _,
@@ -226,7 +228,8 @@ impl<'a> Options<'a> {
             (Check::MaxAge, max_age.is_some()),
             (Check::Subjects, !subjects.is_empty()),
             (Check::Baseline, baseline.is_some()),
-            (Check::Repository, repository.is_some()),
+            (Check::Change, change.is_some()),
+            (Check::Repository, repository.is_some() && !is_repository_shared),
             (Check::Certification, certification.is_some()),
             (Check::RequiredTier, required_tier.is_some()),
             (Check::Requirements, requirements.is_some()),
@@ -251,8 +254,8 @@ impl<'a> Options<'a> {
             policy,
             is_first_release,
             excuses: Excuses { strict, accept, waivers: _, now: _ },
+            change,
             baseline: _,
-            change: _,
             paths: _,
             reader: _,
             shown: _,
@@ -275,6 +278,10 @@ impl<'a> Options<'a> {
             "repository": self.repository.iter().flatten().map(|repository| repository.head().ok()).collect::<Vec<_>>(),
             "certification": certification.as_deref().map(content),
             "requirements": requirements.as_ref().map(|document| document.root().to_value()),
+            // The other files under the folder of a diff may differ between machines, as their own outputs do.
+            "change": change.as_deref().map(|Change { base, head, files, deleted, repository: _ }| {
+                Digest::sha256(format!("{:?}", (base, head, files, deleted)).as_bytes())
+            }),
             "accept": accept.iter().collect::<BTreeSet<_>>(),
         })
     }

@@ -1,6 +1,7 @@
 //! The public API, on which the commands are built too. It is a promise, so it wraps the inner types rather than
 //! exposing them.
 
+mod change;
 mod commands;
 mod download;
 mod error;

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use crate::source::PolicyFiles;
 use crate::trust::{Identity, Narrowing, TrustEntry, TrustSettings, TrustedRoots, Who, key_file};
 
 /// The signers whom you trust. Each method does what the flag of the same name does.
@@ -116,7 +117,7 @@ impl Trust {
             return Err("--source-ref and --predicate-type cannot be empty".into());
         }
         let mut settings = TrustSettings { requires_signature: true, narrowing, ..TrustSettings::default() };
-        let from_files = key_files.iter().map(|path| key_file::load(path));
+        let from_files = key_files.iter().map(|path| key_file::load(path, &PolicyFiles::default()));
         for loaded in from_files.chain(keys.iter().map(|KeyBytes(bytes)| key_file::load_bytes("the key", bytes))) {
             let (keys, warning) = loaded?;
             settings.entries.extend(keys.into_iter().map(|key| TrustEntry::of(Who::Key(key))));
@@ -139,7 +140,7 @@ impl Trust {
         settings.signer_workflow = signer_workflow;
         settings.threshold = threshold.map(NonZeroUsize::get);
         if let Some(path) = trusted_root {
-            settings.roots = TrustedRoots::load(&path)?.into();
+            settings.roots = TrustedRoots::load(&path, &PolicyFiles::default())?.into();
         }
         Ok(settings)
     }

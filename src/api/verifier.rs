@@ -21,8 +21,8 @@ use crate::util::time::Time;
 
 /// The options under which evidence is judged. Each does what the flag of the same name does.
 ///
-/// They may be set in any order, and one verifier may be used many times and from many threads. Keys and the policy are
-/// read when they are set, and all other files at each use. An option that cannot be applied to the evidence fails it.
+/// But for `policy_ref`, they may be set in any order. One verifier may be used many times and from many threads. Keys, the policy and
+/// the change are read when they are set, and all other files at each use. An option that cannot be applied to the evidence fails it.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Verifier {

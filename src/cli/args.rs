@@ -9,6 +9,7 @@ use clap::Args;
 use clap::builder::PossibleValuesParser;
 
 use super::baseline_args::BaselineArgs;
+use super::change_args::ChangeArgs;
 use super::output::CliError;
 use super::signer_args::SignerArgs;
 use crate::api::Verifier;
@@ -39,6 +40,11 @@ pub struct TrustArgs {
 
 impl TrustArgs {
     pub fn verifier(&self) -> Result<Verifier, CliError> {
+        self.verifier_with_policy_of(None)
+    }
+
+    /// `commit` is the repository and the revision of `--policy-ref`.
+    pub fn verifier_with_policy_of(&self, commit: Option<(&Path, &str)>) -> Result<Verifier, CliError> {
         let mut verifier = Verifier::at(chrono::Utc::now());
         if let Some(now) = self.now {
             verifier = verifier.given_now(now);
@@ -47,6 +53,12 @@ impl TrustArgs {
         // A variable that a script failed to fill must not mean "no policy".
         if variable.as_ref().is_some_and(|path| path.as_os_str().is_empty()) {
             return Err(CliError::Usage(format!("{POLICY_VARIABLE} is set, but is empty")));
+        }
+        if let Some((repository, revision)) = commit {
+            if variable.is_none() && self.policy.is_empty() {
+                return Err(CliError::Usage("--policy-ref needs a policy to read: give --policy FILE".into()));
+            }
+            verifier = verifier.policy_ref(repository, revision)?;
         }
         let mut errors = Vec::new();
         for path in variable.iter().chain(&self.policy) {
@@ -97,6 +109,8 @@ pub struct CheckArgs {
     subject: Vec<PathBuf>,
     #[command(flatten)]
     baseline_args: BaselineArgs,
+    #[command(flatten)]
+    pub change_args: ChangeArgs,
     /// Let the entry with this id have failed or be unfinished
     #[arg(long, value_name = "ID")]
     accept: Vec<String>,
@@ -149,7 +163,7 @@ pub fn commit_id(text: &str) -> Result<String, String> {
 }
 
 impl CheckArgs {
-    /// `repo` is the command's `--repo`, in which `--baseline-ref` is looked up. All fields are named here, so that a new
+    /// `repo` is the command's `--repo`, in which the change and the refs are looked up. All fields are named here, so that a new
     /// flag cannot be dropped.
     pub fn verifier(self, repo: Option<&Path>) -> Result<Verifier, CliError> {
         let Self {
@@ -161,6 +175,7 @@ impl CheckArgs {
             expect_commit,
             subject,
             baseline_args,
+            change_args,
             accept,
             strict,
             replay,
@@ -174,7 +189,7 @@ impl CheckArgs {
             required_tier,
             requirements,
         } = self;
-        let mut verifier = baseline_args.add_to(trust_args.verifier()?, repo);
+        let mut verifier = baseline_args.add_to(change_args.verifier(&trust_args, repo)?, repo);
         check_allow_unsigned(allow_unsigned, &verifier)?;
         if !signature.is_empty() && !verifier.settings().trust.requires_signature() {
             return Err(CliError::Usage("--signature needs a key to check it with: give --trust FILE".into()));

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use super::change_args::IN_REPO;
 use crate::api::{Evidence, Verifier};
 
 #[derive(Args, Default)]
@@ -12,7 +13,7 @@ pub struct BaselineArgs {
     #[arg(long, value_name = "TARGET")]
     pub baseline: Option<PathBuf>,
     /// Read the baseline from this commit's tree in --repo [default: .], such as the evidence branch
-    #[arg(long, value_name = "REF", requires = "baseline")]
+    #[arg(long, value_name = "REF", requires = "baseline", group = IN_REPO)]
     pub baseline_ref: Option<String>,
     /// This is a first release: leave out the gates that need a baseline
     #[arg(long, conflicts_with = "baseline")]

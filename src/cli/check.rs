@@ -6,6 +6,7 @@ use clap::Args;
 
 use super::args::TrustArgs;
 use super::baseline_args::BaselineArgs;
+use super::change_args::{ChangeArgs, IN_REPO};
 use super::output::{CliError, Exit, Stream};
 use super::output_args::OutputArgs;
 use super::payload;
@@ -21,8 +22,10 @@ pub struct Check {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     baseline_args: BaselineArgs,
-    /// The git repository of --baseline-ref
-    #[arg(long, value_name = "DIR", requires = "baseline_ref")]
+    #[command(flatten)]
+    change_args: ChangeArgs,
+    /// The repository of --since, --diff, --policy-ref and --baseline-ref [default: .]
+    #[arg(long, value_name = "DIR", requires = IN_REPO)]
     repo: Option<PathBuf>,
     /// Let this report, by its path or its id in a bundle, have failed or be unfinished
     #[arg(long, value_name = "ID")]
@@ -59,8 +62,19 @@ pub struct Facts {
 
 impl Check {
     pub fn run(self) -> Result<Exit, CliError> {
-        let Self { paths, baseline_args, repo, accept, ignore, strict, scan_secrets, trust_args, output_args } = self;
-        let verifier = trust_args.verifier()?.strict(strict).scan_secrets(scan_secrets);
+        let Self {
+            paths,
+            baseline_args,
+            change_args,
+            repo,
+            accept,
+            ignore,
+            strict,
+            scan_secrets,
+            trust_args,
+            output_args,
+        } = self;
+        let verifier = change_args.verifier(&trust_args, repo.as_deref())?.strict(strict).scan_secrets(scan_secrets);
         let verifier = accept.iter().map(String::as_str).fold(verifier, Verifier::accept);
         let verifier = ignore.iter().map(String::as_str).fold(verifier, Verifier::ignore);
         output_args.print_report(baseline_args.add_to(verifier, repo.as_deref()), |verifier| verifier.check(&paths))

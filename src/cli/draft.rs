@@ -7,6 +7,7 @@ use clap::Args;
 
 use super::args::TrustArgs;
 use super::baseline_args::BaselineArgs;
+use super::change_args::{ChangeArgs, IN_REPO};
 use super::output::{CliError, Exit};
 use super::payload;
 use crate::api::Verifier;
@@ -40,8 +41,10 @@ pub struct Draft {
     commit: Option<String>,
     #[command(flatten)]
     baseline_args: BaselineArgs,
-    /// The git repository of --baseline-ref
-    #[arg(long, value_name = "DIR", requires = "baseline_ref")]
+    #[command(flatten)]
+    change_args: ChangeArgs,
+    /// The repository of --since, --diff, --policy-ref and --baseline-ref [default: .]
+    #[arg(long, value_name = "DIR", requires = IN_REPO)]
     repo: Option<PathBuf>,
     /// Choose a file's id, and perhaps its kind
     #[arg(long, value_name = "ID[:KIND]=PATH", value_parser = named)]
@@ -118,7 +121,8 @@ impl Draft {
             let message = "--trust checks the signature of --baseline, and there is none. A draft is signed afterwards";
             return Err(CliError::Usage(message.into()));
         }
-        let verifier = self.baseline_args.add_to(self.trust_args.verifier()?, self.repo.as_deref());
+        let verifier = self.change_args.verifier(&self.trust_args, self.repo.as_deref())?;
+        let verifier = self.baseline_args.add_to(verifier, self.repo.as_deref());
         let verifier = self.accept.iter().map(String::as_str).fold(verifier, Verifier::accept);
         let root = match gather::open_folder(&self.dir) {
             Ok(root) => root,

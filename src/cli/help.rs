@@ -10,7 +10,7 @@ const RARE: &str = "Less common options";
 /// The flags that a command's job usually needs, in the order in which they are shown.
 fn usual_flags(command: &str) -> Option<&'static str> {
     Some(match command {
-        "check" => "policy baseline no-baseline accept strict format json quiet",
+        "check" => "policy since diff policy-ref baseline no-baseline accept strict format json quiet",
         "facts" => "",
         "verify" | "verify-evidence-bundle" | "report" | "archive-report" => {
             "trust github allow-unsigned policy baseline subject expect-version expect-commit accept strict recursive \
@@ -33,6 +33,9 @@ fn own_words(command: &str, flag: &str) -> Option<&'static str> {
         ("check", "no-baseline") => "There is no earlier run: leave out the gates that need one",
         ("check", "policy") => "A TOML file of gates and waivers; several add up [env: EVIDENCE_POLICY]",
         ("verify-artifact", "policy") => "A TOML file that says whom to trust; several add up [env: EVIDENCE_POLICY]",
+        ("verify" | "verify-evidence-bundle" | "report" | "archive-report", "since") => {
+            "Judge the change since the merge base with REF; with --ref, an earlier tip that the branch must still hold"
+        }
         ("draft", "baseline") => "The previous release's bundle, whose entries this one must not lose",
         _ => return None,
     })

@@ -4,6 +4,7 @@ mod args;
 mod artifact;
 mod baseline_args;
 mod batch;
+mod change_args;
 mod check;
 mod confine;
 mod diff;
@@ -30,7 +31,7 @@ use clap::{CommandFactory, Parser};
 use self::output::{CliError, Exit};
 
 const JOBS: &str = "Examples:
-  evidence check evidence --policy policy.toml --baseline main-evidence   # gate a pull request
+  evidence check evidence --policy policy.toml --since origin/main        # gate a pull request
   evidence draft evidence --project ledger --version 2.7.0 > draft.json   # begin a signed release
   evidence verify-artifact app-2.7.0.tar.gz --trust KEYS                  # verify a download
 
@@ -53,6 +54,7 @@ Exit codes: 0 verified; 1 rejected, unreadable or absent; 2 wrong usage, or an u
 
 const CHECK_EXAMPLES: &str = "Examples:
   evidence check evidence
+  evidence check evidence --since origin/main --policy policy.toml --policy-ref origin/main
   evidence check evidence --policy policy.toml --baseline main-evidence --format github
   evidence check evidence --policy policy.toml --baseline releases/1.3.0 --baseline-ref evidence
 

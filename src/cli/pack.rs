@@ -62,9 +62,10 @@ impl Pack {
             let message = "a tar is not printed to a terminal; redirect it, as in `> bundle.tar`";
             return Err(CliError::Usage(message.into()));
         }
+        let is_repo_shared = self.check_args.change_args.is_given();
         let verifier = std::mem::take(&mut self.check_args).verifier(self.repo.as_deref())?;
         let mut packed = match &self.target {
-            Some(target) => self.pack_target(target, verifier),
+            Some(target) => self.pack_target(target, verifier, is_repo_shared),
             None => self.pack_silos(runner()?, &verifier),
         };
         if let Ok((_, verdict)) = &mut packed {
@@ -73,9 +74,14 @@ impl Pack {
         payload::stream(packed)
     }
 
-    fn pack_target(&self, target: &Path, mut verifier: Verifier) -> Result<(pack::Pack, Verdict), Refusal> {
+    fn pack_target(
+        &self,
+        target: &Path,
+        mut verifier: Verifier,
+        is_repo_shared: bool,
+    ) -> Result<(pack::Pack, Verdict), Refusal> {
         if let Some(folder) = &self.repo {
-            verifier = verifier.repo(folder);
+            verifier = verifier.commits_in(folder, is_repo_shared);
         }
         let options = verifier.options();
         let (files, verdict) = VerifiedFiles::of(&gather::open(target, None, &options.reader)?, options, |_| {})?;

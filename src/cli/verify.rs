@@ -24,15 +24,12 @@ pub struct Verify {
     /// Verify only the K-th of N stable parts of the bundles; see `evidence merge`
     #[arg(long, value_name = "K/N", value_parser = shard)]
     shard: Option<Shard>,
-    /// The git repository to look commits up in
+    /// The git repository to look commits up in, and that of --since, --diff and --policy-ref
     #[arg(long, value_name = "DIR")]
     repo: Option<PathBuf>,
     /// Read TARGET from this commit's tree in --repo, not from disk
     #[arg(long = "ref", id = "revision", value_name = "REF", requires = "repo")]
     revision: Option<String>,
-    /// An earlier tip of the evidence branch, which its history must still hold
-    #[arg(long, value_name = "COMMIT", requires = "revision")]
-    since: Option<String>,
     #[command(flatten)]
     check_args: CheckArgs,
     #[command(flatten)]
@@ -40,13 +37,16 @@ pub struct Verify {
 }
 
 impl Verify {
-    pub fn run(self, archive_report: bool) -> Result<Exit, CliError> {
-        let mut verifier = self.check_args.verifier(self.repo.as_deref())?.since(self.since);
+    pub fn run(mut self, archive_report: bool) -> Result<Exit, CliError> {
+        // With --ref the target is an evidence branch, and --since is about the history of that.
+        let earlier_tip = self.check_args.change_args.since.take_if(|_| self.revision.is_some());
+        let is_repo_shared = self.check_args.change_args.is_given();
+        let mut verifier = self.check_args.verifier(self.repo.as_deref())?.earlier_tip(earlier_tip);
         self.output_args.ask_for_what_it_shows(verifier.shown());
         verifier.shown().items |= archive_report;
         // A commit's tree must give the same findings as a folder, so with --ref no commit is looked up.
         if let (Some(folder), None) = (&self.repo, &self.revision) {
-            verifier = verifier.repo(folder);
+            verifier = verifier.commits_in(folder, is_repo_shared);
         }
         let run = verifier.run(Job::Verify);
         let revision =

@@ -4,6 +4,7 @@
 mod archives;
 pub mod branch;
 mod builder;
+pub mod change;
 pub mod detect;
 pub mod discover;
 pub mod download;

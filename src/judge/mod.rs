@@ -3,6 +3,7 @@
 
 mod adjustments;
 mod baseline;
+mod change;
 mod components;
 mod coverage;
 mod expectations;
@@ -51,6 +52,7 @@ pub fn judge(job: Job, evidence: &mut Evidence, baseline: Option<&Baseline>, opt
     if parts.is_empty() {
         return;
     }
+    change::record(job, options, ledger);
     let adjustments = adjust(if *has_items { reports } else { &mut [] }, options);
     let waivers = ItemWaivers::of(&options.excuses);
     let change = options.change.as_deref().map(ScopedChange::of_all);

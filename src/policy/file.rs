@@ -12,7 +12,7 @@ use crate::json::{self, Document, Node, Quoting, Toml, Validator};
 use crate::kinds::CustomKind;
 use crate::model::{Code, Finding, Waived, Waiver, quote};
 use crate::secrets;
-use crate::source::host;
+use crate::source::PolicyFiles;
 use crate::trust::key_file;
 use crate::util::digest::Digest;
 use crate::util::pattern::Pattern;
@@ -38,7 +38,7 @@ pub(super) fn add(policy: &mut Policy, source: &Source<'_>) -> Result<(), String
     }
     let toml = Toml::parse(&text).map_err(|(line, message)| format!("{name}:{line}: {message}"))?;
     let root = toml.document.root();
-    let mut reader = Reader { folder, errors: json::POLICY.check(root, Code::Schema) };
+    let mut reader = Reader { folder, store: policy.store.clone(), errors: json::POLICY.check(root, Code::Schema) };
     for (_, table) in root.members() {
         for (table, key) in table.items().chain([table]).flat_map(|table| [(table, "extends"), (table, "ignore")]) {
             if table.get(key).exists() {
@@ -68,7 +68,7 @@ pub(super) fn add(policy: &mut Policy, source: &Source<'_>) -> Result<(), String
     policy.waivers.extend(root.get("waiver").items().filter_map(|waiver| reader.waiver(waiver, lineage.len() > 1)));
     let (real_path, waivers) = (lineage.last().cloned().flatten(), first_waiver..policy.waivers.len());
     let has_paths = ["extends", "trust", "trusted-root", "kind"].iter().any(|key| root.get(key).exists());
-    let folder = super::real_folder(folder).filter(|_| has_paths);
+    let folder = policy.real_folder(folder).filter(|_| has_paths);
     policy.files.push(File { real_path, folder, sha256: Digest::sha256(bytes), waivers });
     if reader.errors.is_empty() {
         return Ok(());
@@ -84,6 +84,7 @@ pub(super) fn add(policy: &mut Policy, source: &Source<'_>) -> Result<(), String
 /// Reads what the schema cannot judge. A value of the wrong type is skipped, since the schema has reported it.
 pub(super) struct Reader<'a> {
     folder: &'a Path,
+    pub(super) store: PolicyFiles,
     pub(super) errors: Vec<Finding>,
 }
 
@@ -128,9 +129,9 @@ impl Reader<'_> {
     }
 
     fn kind(&mut self, kind: Node<'_>, known: &[Arc<CustomKind>]) -> Option<CustomKind> {
-        let path = self.resolve_path(kind.get("schema"));
+        let (path, store) = (self.resolve_path(kind.get("schema")), self.store.clone());
         let schema = self.read(kind.get("schema"), |written| {
-            load_schema(&path).map_err(|why| format!("the schema {} {why}", quote(written)))
+            load_schema(&path, &store).map_err(|why| format!("the schema {} {why}", quote(written)))
         });
         let name = self.read(kind.get("name"), |name| {
             let repeated = known.iter().any(|known| known.name == name);
@@ -175,8 +176,8 @@ impl Reader<'_> {
     }
 }
 
-fn load_schema(path: &Path) -> Result<(Validator, Digest), String> {
-    let bytes = host::read(path).map_err(|error| error.to_string())?;
+fn load_schema(path: &Path, store: &PolicyFiles) -> Result<(Validator, Digest), String> {
+    let bytes = store.read(path).map_err(|error| error.to_string())?;
     let decoded = text::decode(&bytes);
     if decoded.is_malformed {
         return Err("is not UTF-8".into());

@@ -15,7 +15,7 @@ use self::scans::ScanSettings;
 use crate::facts::Reading;
 use crate::kinds::CustomKind;
 use crate::model::{Clean, Waiver};
-use crate::source::host;
+use crate::source::PolicyFiles;
 use crate::trust::TrustSettings;
 use crate::util::digest::Digest;
 use crate::util::limits;
@@ -24,6 +24,7 @@ use crate::util::pattern::Pattern;
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
     files: Vec<File>,
+    pub store: PolicyFiles,
     /// Every one of them must hold, so no file can raise the limit of another.
     pub rules: Vec<Rule>,
     pub reading: Reading,
@@ -49,11 +50,13 @@ struct File {
 impl Policy {
     /// Adds a file and those that it extends. The error has a line for each thing that is wrong.
     pub fn add_file(&mut self, path: &Path) -> Result<(), String> {
-        self.add_extended(path, &[])
+        self.store = self.store.detached();
+        self.add_extended(&self.store.typed(path), &[])
     }
 
     /// The same for the text of a file, whose paths start from the working folder.
     pub fn add_text(&mut self, text: &str) -> Result<(), String> {
+        self.store = self.store.detached();
         file::add(
             self,
             &file::Source { name: "the policy", bytes: text.as_bytes(), folder: Path::new(""), lineage: &[None] },
@@ -62,7 +65,13 @@ impl Policy {
 
     /// `extended_by` has the real paths of the files that lead to this one.
     fn add_extended(&mut self, path: &Path, extended_by: &[Option<PathBuf>]) -> Result<(), String> {
-        let (name, real_path) = (Clean::typed_path(path).reopen(), host::real_path(path));
+        let (name, real_path) = (Clean::typed_path(path).reopen(), self.store.real_path(path));
+        if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"builtin:")) {
+            return Err(format!(
+                "there is no built-in policy {}, and such a name is never a file",
+                *Clean::typed_name(path)
+            ));
+        }
         if real_path.is_some() && extended_by.contains(&real_path) {
             return Err(format!("the policy {name} extends itself; take it out of `extends` here"));
         }
@@ -71,7 +80,7 @@ impl Policy {
             .map_err(|limit| format!("the chain of `extends` to {name} {limit}"))?;
         let folder = path.parent().unwrap_or(path);
         let is_same = |known: &&File| {
-            known.real_path == real_path && (known.folder.is_none() || known.folder == real_folder(folder))
+            known.real_path == real_path && (known.folder.is_none() || known.folder == self.real_folder(folder))
         };
         if let Some(known) = self.files.iter().find(is_same).filter(|_| real_path.is_some()) {
             for waiver in self.waivers.get_mut(known.waivers.clone()).into_iter().flatten() {
@@ -79,9 +88,13 @@ impl Policy {
             }
             return Ok(());
         }
-        let bytes = host::read(path).map_err(|error| format!("the policy {name} {error}"))?;
+        let bytes = self.store.read(path).map_err(|error| format!("the policy {name} {error}"))?;
         let lineage = [extended_by, &[real_path]].concat();
         file::add(self, &file::Source { name: &name, bytes: &bytes, folder, lineage: &lineage })
+    }
+
+    fn real_folder(&self, folder: &Path) -> Option<PathBuf> {
+        self.store.real_path(&folder.join("."))
     }
 
     /// That of a single file is its SHA-256. It depends neither on where the files lie nor on their order.
@@ -110,8 +123,4 @@ impl Policy {
             || self.scans.change_results()
             || self.waivers.iter().any(Waiver::is_for_items)
     }
-}
-
-fn real_folder(folder: &Path) -> Option<PathBuf> {
-    host::real_path(&folder.join("."))
 }

@@ -15,8 +15,8 @@ impl Reader<'_> {
         }
         let signers = root.at("require.signers").int().map(|signers| signers.try_into().unwrap_or(usize::MAX));
         settings.policy_threshold = settings.policy_threshold.max(signers);
-        let path = self.resolve_path(root.get("trusted-root"));
-        let load = |_: &str| match (TrustedRoots::load(&path)?, settings.roots.sha256()) {
+        let (path, store) = (self.resolve_path(root.get("trusted-root")), self.store.clone());
+        let load = |_: &str| match (TrustedRoots::load(&path, &store)?, settings.roots.sha256()) {
             (roots, Some(known)) if roots.sha256() != Some(known) => {
                 Err("another file of the policy names another `trusted-root`; keep it in one of them".into())
             }
@@ -41,8 +41,10 @@ impl Reader<'_> {
             self.read(entry.get("github"), |repository| Identity::github(repository, workflow.as_deref())),
         ];
         let mut signers: Vec<_> = identities.into_iter().flatten().map(Who::Identity).collect();
-        let path = self.resolve_path(entry.get("key"));
-        let load = |_: &str| if is_revoked { Ok((key_file::load_whole(&path)?, None)) } else { key_file::load(&path) };
+        let (path, store) = (self.resolve_path(entry.get("key")), self.store.clone());
+        let load = |_: &str| {
+            if is_revoked { Ok((key_file::load_whole(&path, &store)?, None)) } else { key_file::load(&path, &store) }
+        };
         if let Some((keys, warning)) = self.read(entry.get("key"), load) {
             signers.extend(keys.into_iter().map(Who::Key));
             settings.warnings.extend(warning);

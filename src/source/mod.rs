@@ -1,12 +1,14 @@
 //! The only code that opens files: one trait to list and read, whatever holds the files.
 
 pub mod archive;
+pub mod checkout;
 mod folder;
 pub mod git;
 pub mod host;
 mod memory;
 mod path;
 mod path_count;
+mod policy_files;
 mod root;
 mod target;
 
@@ -17,6 +19,7 @@ pub use self::folder::Folder;
 pub use self::memory::{Body, Memory};
 pub use self::path::{PathError, SafePath, folders_above, normalize};
 pub use self::path_count::PathCount;
+pub use self::policy_files::PolicyFiles;
 pub use self::root::{Root, WalkEntry};
 pub use self::target::{OpenError, Revision, Scope, Target};
 

@@ -6,7 +6,7 @@ use super::allowed_signers;
 use super::key::Key;
 use super::schemes::SCHEMES;
 use crate::model::{Clean, Code, Finding};
-use crate::source::host;
+use crate::source::PolicyFiles;
 use crate::util::text::count;
 use crate::util::{limits, text};
 
@@ -37,8 +37,8 @@ impl KeyFile {
 }
 
 /// The keys in a file, and the warning for those that were skipped.
-pub fn load(path: &Path) -> Result<(Vec<Key>, Option<Finding>), String> {
-    let (name, bytes) = read(path)?;
+pub fn load(path: &Path, files: &PolicyFiles) -> Result<(Vec<Key>, Option<Finding>), String> {
+    let (name, bytes) = read(path, files)?;
     load_bytes(&name, &bytes)
 }
 
@@ -50,8 +50,8 @@ pub fn load_bytes(name: &str, bytes: &[u8]) -> Result<(Vec<Key>, Option<Finding>
 }
 
 /// The keys in a file, all of which are to be revoked. To skip one of those could be to trust it.
-pub fn load_whole(path: &Path) -> Result<Vec<Key>, String> {
-    let (name, bytes) = read(path)?;
+pub fn load_whole(path: &Path, files: &PolicyFiles) -> Result<Vec<Key>, String> {
+    let (name, bytes) = read(path, files)?;
     let file = parse_named(&name, &bytes)?;
     if let Some((line, why)) = file.skipped.first() {
         return Err(format!("{name}:{line}: this key cannot be revoked: {why}"));
@@ -62,9 +62,9 @@ pub fn load_whole(path: &Path) -> Result<Vec<Key>, String> {
     Ok(file.keys)
 }
 
-fn read(path: &Path) -> Result<(String, Vec<u8>), String> {
+fn read(path: &Path, files: &PolicyFiles) -> Result<(String, Vec<u8>), String> {
     let name = Clean::typed_path(path).reopen();
-    let bytes = host::read_within(path, limits::KEY_FILE_BYTES);
+    let bytes = files.read_within(path, limits::KEY_FILE_BYTES);
     let bytes = bytes.map_err(|error| format!("the key file {name} {error}"))?;
     Ok((name, bytes))
 }

@@ -12,9 +12,10 @@ use crate::source::ReadError;
 use crate::util::limits;
 use crate::util::text::{from, upto};
 
-/// A path that differs between two trees. `after` is its new mode and object, unless it was deleted.
+/// A path that differs between two trees. Each side has its mode and object, if it has the path.
 pub struct Change {
     pub path: String,
+    pub before: Option<(EntryKind, ObjectId)>,
     pub after: Option<(EntryKind, ObjectId)>,
 }
 
@@ -67,7 +68,7 @@ impl Objects {
                     pending.push((format!("{path}/"), as_folder(old), as_folder(new)));
                 }
                 if as_file(old).is_some() || as_file(new).is_some() {
-                    changes.push(Change { path, after: as_file(new) });
+                    changes.push(Change { path, before: as_file(old), after: as_file(new) });
                 }
             }
         }

@@ -7,6 +7,8 @@ mod changes;
 #[cfg(feature = "git")]
 mod commits;
 #[cfg(feature = "git")]
+mod fork;
+#[cfg(feature = "git")]
 pub mod object_ids;
 #[cfg(feature = "git")]
 mod objects;
@@ -30,6 +32,16 @@ pub use self::{
     objects::Objects,
     repository::Repository,
 };
+
+/// What `HEAD` has done since it left another branch. Links and submodules are no files here.
+pub struct Fork {
+    pub base: ObjectId,
+    pub head: ObjectId,
+    /// The paths that differ, each with its content before and after.
+    pub edits: Vec<(String, Option<ObjectId>, Option<ObjectId>)>,
+    /// All that `HEAD` has.
+    pub files: Vec<String>,
+}
 
 /// What a rule may ask of a repository.
 pub trait History: std::fmt::Debug + Send + Sync {

@@ -1,10 +1,11 @@
 //! Finds and opens a repository.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::tree::CommitTree;
 use super::{History, ObjectId, Objects};
+use crate::model::Clean;
 use crate::source::{ReadError, Root};
 use crate::util::limits;
 use crate::util::memory::Turns;
@@ -23,16 +24,33 @@ fn open_options() -> gix::open::Options {
     gix::open::Options::isolated().config_overrides(overrides)
 }
 
+fn has_work_tree(folder: &Path) -> bool {
+    folder.join(".git").exists()
+}
+
+fn is_bare(folder: &Path) -> bool {
+    folder.join("HEAD").is_file() && folder.join("objects").is_dir()
+}
+
 impl Repository {
     /// The repository at or above a folder.
     pub fn enclosing(folder: &Path) -> Result<Self, String> {
+        Ok(Self::find(folder, |folder| has_work_tree(folder) || is_bare(folder))?.0)
+    }
+
+    /// The same with its top, for a pull request. That can add files which look like a bare repository, but no `.git`.
+    pub fn checked_out_around(folder: &Path) -> Result<(Self, PathBuf), String> {
+        let is_checked_out = std::fs::canonicalize(folder).is_ok_and(|folder| folder.ancestors().any(has_work_tree));
+        Self::find(folder, if is_checked_out { has_work_tree } else { is_bare })
+            .map_err(|why| format!("the folder {}: {why}; name the checkout with --repo", *Clean::typed_path(folder)))
+    }
+
+    fn find(folder: &Path, is_top: fn(&Path) -> bool) -> Result<(Self, PathBuf), String> {
         let folder = std::fs::canonicalize(folder).map_err(|error| format!("it {}", ReadError::from(error)))?;
-        let is_repository = |folder: &&Path| {
-            folder.join(".git").exists() || (folder.join("HEAD").is_file() && folder.join("objects").is_dir())
-        };
-        let found = folder.ancestors().find(is_repository).ok_or("it is not in a git repository")?;
-        gix::ThreadSafeRepository::open_opts(found, open_options())
-            .map(|inner| Self { inner, blob_memory: Turns::within(limits::PARSED_BYTES.max) })
+        let top = folder.ancestors().find(|folder| is_top(folder)).ok_or("it is not in a git repository")?;
+        let store = if has_work_tree(top) { top.join(".git") } else { top.to_owned() };
+        gix::ThreadSafeRepository::open_opts(store, open_options())
+            .map(|inner| (Self { inner, blob_memory: Turns::within(limits::PARSED_BYTES.max) }, top.to_owned()))
             .map_err(|_| "its git repository is damaged, or cannot be read".into())
     }
 

@@ -33,7 +33,7 @@ struct Trees {
     names: PathCount,
 }
 
-fn kind_of(kind: EntryKind) -> Kind {
+pub(super) fn kind_of(kind: EntryKind) -> Kind {
     match kind {
         EntryKind::Tree => Kind::Folder,
         EntryKind::Blob | EntryKind::BlobExecutable => Kind::File,

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::json::Node;
+use crate::source::PolicyFiles;
 use crate::trust::SignatureError;
 use crate::trust::schemes::armour::Block;
 use crate::trust::signature::Signature;
@@ -16,7 +17,7 @@ const ABSENT: &str = "this build has no feature `sigstore`, which is needed to r
 pub struct TrustedRoots;
 
 impl TrustedRoots {
-    pub fn load(_: &Path) -> Result<Self, String> {
+    pub fn load(_: &Path, _: &PolicyFiles) -> Result<Self, String> {
         Err(format!("the trusted root cannot be used: {ABSENT}"))
     }
 

@@ -7,7 +7,7 @@ use sigstore_verify::trust_root::{SigstoreInstance, TrustedRoot};
 use sigstore_verify::{VerificationPolicy, Verifier};
 
 use crate::model::{Clean, quote};
-use crate::source::host;
+use crate::source::PolicyFiles;
 use crate::trust::SignatureError;
 use crate::util::digest::Digest;
 use crate::util::{limits, text};
@@ -29,9 +29,9 @@ pub(super) struct Root {
 
 impl TrustedRoots {
     /// The file holds one root, or one on each line, as `gh attestation trusted-root` prints them.
-    pub fn load(path: &Path) -> Result<Self, String> {
+    pub fn load(path: &Path, files: &PolicyFiles) -> Result<Self, String> {
         let error = |why: &dyn std::fmt::Display| format!("the trusted root {} {why}", *Clean::typed_path(path));
-        let bytes = host::read_within(path, limits::KEY_FILE_BYTES).map_err(|why| error(&why))?;
+        let bytes = files.read_within(path, limits::KEY_FILE_BYTES).map_err(|why| error(&why))?;
         let mut roots = Vec::new();
         for value in serde_json::Deserializer::from_str(&text::decode(&bytes).text).into_iter::<serde_json::Value>() {
             let value = value.map_err(|why| error(&format!("is not JSON on line {}", why.line())))?;
