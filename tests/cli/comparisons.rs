@@ -329,7 +329,7 @@ fn coverage_with_only_totals_is_paired_by_its_name_unless_it_is_the_only_one() {
     let (scratch, policy) = (Scratch::new(), "[coverage]\nmax-drop = 10");
     scratch.write("old/a", totals(9)).write("new/renamed", totals(8));
     scratch.check("new --baseline old", policy).gate("coverage.max-drop", 10, true);
-    scratch.write("new/other", totals(7)).check("new --baseline old", policy).codes(&["policy-evidence-missing"]);
+    scratch.write("new/other", totals(9)).check("new --baseline old", policy).codes(&["policy-evidence-missing"]);
     scratch.write("new/a", totals(6)).check("new --baseline old", policy).gate("coverage.max-drop", 30, false);
     scratch.write("none/t", junit("a")).check("new --baseline none", policy).codes(&["policy-evidence-missing"]);
 }

@@ -22,9 +22,9 @@ impl Exclusions {
         let index = |start: &str, is_wanted: fn(&str) -> bool| {
             let wanted = patterns.iter().map(Pattern::as_str).filter(|pattern| is_wanted(pattern));
             // A folder's name stands for the files in it.
-            PatternIndex::new(
-                wanted.flat_map(|pattern| ["", "/*"].map(|end| format!("{start}{pattern}{end}"))).enumerate(),
-            )
+            let forms =
+                |(number, pattern): (usize, &str)| ["", "/*"].map(|end| (number, format!("{start}{pattern}{end}")));
+            PatternIndex::new(wanted.enumerate().flat_map(forms))
         };
         Self {
             whole: index("", |_| true),
