@@ -88,12 +88,12 @@ pub fn read(kind: &str, bytes: &[u8]) {
     let Some(first) = files.get(..1) else { return };
 
     let reading = Reading { retries: true, ..Reading::default() };
-    let (once, twice) = (Combined::of(first, reading, &NoWaivers), Combined::of(&files, reading, &NoWaivers));
+    let [once, twice] = [first, &files].map(|files| Combined::of(files, reading, &NoWaivers, &Default::default()));
     let tests = facts::test_results::TestChanges::between(
         once.tests.as_deref().unwrap_or(&[]),
         twice.tests.as_deref().unwrap_or(&[]),
     );
-    let findings = facts::findings::FindingChanges::between(once.findings.as_ref(), twice.findings.as_ref());
+    let findings = facts::findings::FindingChanges::between(once.findings.as_ref(), twice.findings.as_ref(), None);
     let packages = [&once, &twice].map(|combined| combined.components.as_deref().unwrap_or(&[]));
     let components = facts::components::ComponentChanges::between(packages[0], packages[1]);
     for list in tests.lists().into_iter().chain(findings.lists(&NoWaivers)).chain(components.lists()) {

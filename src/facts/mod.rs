@@ -21,7 +21,7 @@ use serde_json::Value;
 
 use self::components::Package;
 use self::coverage::Group;
-use self::findings::JoinedScans;
+use self::findings::{JoinedScans, Places};
 use self::test_results::JoinedTest;
 use crate::model::items::{ReportFile, ScanResult};
 use crate::model::review::ChangeList;
@@ -55,12 +55,12 @@ pub struct Combined<'a> {
 }
 
 impl<'a> Combined<'a> {
-    pub fn of(reports: &'a [ReportFile], reading: Reading, waivers: &dyn Waivers) -> Self {
+    pub fn of(reports: &'a [ReportFile], reading: Reading, waivers: &dyn Waivers, places: &Places<'a>) -> Self {
         // The items of a copy are joined with those of its original, and so count once anyway.
         let (all, distinct) = (Vec::from_iter(reports), without_copies(reports));
         Self {
             tests: test_results::join(&all, reading.retries, waivers),
-            findings: JoinedScans::join(&all, waivers),
+            findings: JoinedScans::join(&all, waivers, places),
             coverage: coverage::groups(&distinct),
             components: components::join(&all, waivers),
         }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::facts::Waivers;
 use crate::facts::components::Package;
+use crate::facts::findings::Places;
 use crate::facts::package_pattern::{PackagePattern, PackagePatterns};
 use crate::facts::test_results::JoinedTest;
 use crate::model::items::{ReportFile, ScanResult, is_absolute};
@@ -22,6 +23,7 @@ pub struct ItemWaivers<'a> {
     results_by_path: HashMap<&'a str, Vec<usize>>,
     packages: PackagePatterns,
     places_of_packages: Vec<usize>,
+    in_repository: Option<&'a Places<'a>>,
 }
 
 struct InForce<'a> {
@@ -54,7 +56,12 @@ impl<'a> ItemWaivers<'a> {
         }
         let (tests, results, packages) =
             (PatternIndex::new(tests), PatternIndex::new(results), PackagePatterns::new(packages));
-        Self { waivers, tests, results, results_by_path, packages, places_of_packages }
+        Self { waivers, tests, results, results_by_path, packages, places_of_packages, in_repository: None }
+    }
+
+    /// A waiver's `path` may then be that of the repository, as well as that of the report.
+    pub fn with_places(self, places: &'a Places<'a>) -> Self {
+        Self { in_repository: Some(places), ..self }
     }
 
     pub fn excuse_test(&mut self, test: &JoinedTest<'_>) -> bool {
@@ -62,7 +69,7 @@ impl<'a> ItemWaivers<'a> {
     }
 
     pub fn excuse_result(&mut self, result: &ScanResult, file: &ReportFile) -> bool {
-        self.excuse(std::ptr::from_ref(result).addr(), Item::Result(result, file))
+        self.excuse(result.address(), Item::Result(result, file))
     }
 
     pub fn excuse_package(&mut self, package: &Package<'_>) -> bool {
@@ -85,9 +92,11 @@ impl<'a> ItemWaivers<'a> {
         if self.waivers.is_empty() {
             return Vec::new();
         }
+        let placed =
+            if let Item::Result(result, _) = item { self.in_repository.and_then(|all| all.get(result)) } else { None };
         let (mut places, file, path): (Vec<_>, _, _) = match item {
             Item::Test(test) => (self.tests.matching(test.id).collect(), test.file, &*test.file.path),
-            Item::Result(result, file) => (self.naming_result(result), file, &*result.path),
+            Item::Result(result, file) => (self.naming_result(result, placed), file, &*result.path),
             Item::Package(package) => {
                 let numbers = self.packages.matching(package).into_iter();
                 (
@@ -100,20 +109,23 @@ impl<'a> ItemWaivers<'a> {
         places.retain(|place| {
             self.waivers.get(*place).is_some_and(|InForce { waiver, .. }| {
                 waiver.entry.as_ref().is_none_or(|entry| *entry == file.id)
-                    && waiver.path.as_ref().is_none_or(|pattern| matches_path(pattern, path))
+                    && waiver.path.as_ref().is_none_or(|pattern| {
+                        matches_path(pattern, path) || placed.is_some_and(|path| pattern.matches(path))
+                    })
             })
         });
         places
     }
 
-    fn naming_result(&self, result: &ScanResult) -> Vec<usize> {
+    fn naming_result(&self, result: &ScanResult, placed: Option<&str>) -> Vec<usize> {
         let has_rule = |place: &usize| match self.waivers.get(*place).map(|known| &known.waiver.waived) {
             Some(Waived::Finding(rule)) => result.ids().any(|id| rule.matches(id)),
             _ => false,
         };
         let path = &*result.path;
         let ends = path.match_indices('/').filter(|_| is_absolute(path)).filter_map(|(slash, _)| path.get(slash + 1..));
-        let by_path = ends.chain([path]).filter_map(|path| self.results_by_path.get(path)).flatten().copied();
+        let by_path =
+            ends.chain([path]).chain(placed).filter_map(|path| self.results_by_path.get(path)).flatten().copied();
         by_path.filter(has_rule).chain(result.ids().flat_map(|id| self.results.matching(id))).collect()
     }
 

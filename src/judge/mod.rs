@@ -22,6 +22,7 @@ use self::rules::Readings;
 use self::statuses::Allowances;
 use crate::facts::Combined;
 use crate::facts::change::ScopedChange;
+use crate::facts::findings::Places;
 use crate::gather::{Evidence, Part};
 use crate::model::items::ReportFile;
 use crate::model::review::{ChangeList, Changes};
@@ -52,9 +53,10 @@ pub fn judge(job: Job, evidence: &mut Evidence, baseline: Option<&Baseline>, opt
         return;
     }
     let adjustments = adjust(if *has_items { reports } else { &mut [] }, options);
-    let waivers = ItemWaivers::of(&options.excuses);
     let change = options.change.as_deref().map(ScopedChange::of_all);
     let (policy, change) = (&options.policy, change.as_ref());
+    let places = Places::of(reports, change);
+    let waivers = ItemWaivers::of(&options.excuses).with_places(&places);
     let mut judge =
         Judge { job, options, policy, change, baseline, waivers, parts, reports, outcome, findings, ledger };
     // A download answers `--expect-commit` by its chain, and has no answer to the rest.
@@ -63,8 +65,10 @@ pub fn judge(job: Job, evidence: &mut Evidence, baseline: Option<&Baseline>, opt
     }
 
     let reading = options.policy.reading;
-    let now = Combined::of(if *has_items { reports } else { &[] }, reading, &judge.waivers);
-    let before = baseline.and_then(Baseline::usable_reports).map(|old| Combined::of(old, reading, &judge.waivers));
+    let now = Combined::of(if *has_items { reports } else { &[] }, reading, &judge.waivers, &places);
+    let before = baseline
+        .and_then(Baseline::usable_reports)
+        .map(|old| Combined::of(old, reading, &judge.waivers, &Places::of_baseline(old, change)));
     judge.outcome.review.changes = before.is_some().then(Changes::default);
     let readings = Readings::of(&mut judge, &now, before.as_ref());
     if !*has_items {

@@ -93,6 +93,10 @@ pub fn check(judge: &mut Judge<'_>, readings: Readings<'_>, allowances: &Allowan
             Limit::MaxNewFindings(rating, most) => {
                 gate(judge, rule, *most, |judge| scans.max_new(judge, *rating, *most))
             }
+            Limit::MaxChangedFindings(rating, most) => {
+                gate(judge, rule, *most, |judge| scans.max_changed(judge, *rating, *most))
+            }
+            Limit::MaxNewSuppressed(most) => gate(judge, rule, *most, |judge| scans.max_new_suppressed(judge, *most)),
             Limit::MaxSuppressed(most) => gate(judge, rule, *most, |judge| scans.max_suppressed(judge, *most)),
             Limit::MinLines(least) => gate(judge, rule, number(*least), |_| coverage.at_least(&LINES, *least)),
             Limit::MinBranches(least) => gate(judge, rule, number(*least), |_| coverage.at_least(&BRANCHES, *least)),

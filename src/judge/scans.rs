@@ -1,8 +1,11 @@
 //! The gates of `[findings]`, and the warning for new findings.
 
+use std::collections::HashSet;
+
 use super::rules::Ruling;
 use super::{Judge, marks};
-use crate::facts::findings::{self, FindingChanges, JoinedResult, JoinedScans};
+use crate::facts::change::{Change, Tie};
+use crate::facts::findings::{FindingChanges, JoinedResult, JoinedScans};
 use crate::facts::{self, Combined};
 use crate::model::items::{Items, Rating, ReportFile, ScanTotals, first_few};
 use crate::model::review::Beside;
@@ -10,95 +13,170 @@ use crate::model::{Code, Finding, quote};
 use crate::policy::Limit;
 
 pub struct Scans<'a> {
-    all: Option<&'a JoinedScans<'a>>,
-    /// The error says what a gate would need.
-    finished: Result<&'a JoinedScans<'a>, String>,
+    all: &'a [JoinedResult<'a>],
+    change: Option<&'a Change>,
     changes: Option<FindingChanges<'a>>,
+    has_scan: bool,
     has_scan_in_baseline: bool,
-    /// Whether `max` or `max-new` can be evaluated, and so decides in place of the scans' statuses.
+    /// These say what a gate would need: the baseline's scanners that did not finish now, and paths that fit the repository
+    /// in one way, in this run and in the baseline.
+    gone: Option<String>,
+    tie: Option<String>,
+    tie_in_baseline: Option<String>,
+    /// Whether `max`, `max-new` or `max-changed` can be evaluated, and so decides in place of the scans' statuses.
     pub is_gated: bool,
-    /// Findings of this rating or worse have breached a gate.
-    breached: Option<Rating>,
-    breached_by_new: Option<Rating>,
+    /// The addresses of the findings that have breached a gate.
+    breaching: HashSet<usize>,
 }
 
 impl<'a> Scans<'a> {
-    pub fn of(judge: &mut Judge<'_>, now: &'a Combined<'a>, before: Option<&'a Combined<'a>>) -> Self {
+    pub fn of<'j: 'a>(judge: &mut Judge<'j>, now: &'a Combined<'a>, before: Option<&'a Combined<'a>>) -> Self {
         let (all, old) = (now.findings.as_ref(), before.and_then(|before| before.findings.as_ref()));
         judge.outcome.review.overview.findings =
             Beside { now: all.map(JoinedScans::totals), before: old.map(JoinedScans::totals) };
-        let changes = before.map(|_| FindingChanges::between(old, all));
+        let change = judge.change.map(|change| change.whole);
+        let changes = before.map(|_| FindingChanges::between(old, all, change));
         if let Some(changes) = &changes {
             judge.list_changes(changes.lists(&judge.waivers));
         }
-        let mut finished =
-            all.filter(|all| !all.tools.is_empty()).ok_or("a finished scan, and there is none".to_owned());
-        if let Some(gone) = changes.as_ref().map(|changes| &changes.tools_gone).filter(|gone| !gone.is_empty()) {
+        let gone = changes.as_ref().map(|changes| &changes.tools_gone).filter(|gone| !gone.is_empty()).map(|gone| {
             let names = first_few(gone.iter().map(|tool| quote(tool)));
             judge.ledger.skipped(format!("what {names} would find, which ran for the baseline and not now"));
-            finished = Err(format!("a finished scan by {names}, as the baseline has"));
-        }
-        let has_scan_in_baseline = old.is_some_and(|old| !old.tools.is_empty());
-        let is_gate = |limit: &Limit| {
-            matches!(limit, Limit::MaxFindings(..))
-                || (has_scan_in_baseline && matches!(limit, Limit::MaxNewFindings(..)))
+            format!("a finished scan by {names}, as the baseline has")
+        });
+        let [has_scan, has_scan_in_baseline] = [all, old].map(|side| side.is_some_and(|side| !side.tools.is_empty()));
+        let is_gate = |limit: &Limit| match limit {
+            Limit::MaxFindings(..) => true,
+            Limit::MaxNewFindings(..) => has_scan_in_baseline,
+            Limit::MaxChangedFindings(..) => change.is_some(),
+            _ => false,
         };
-        let is_gated = finished.is_ok() && judge.has_rule(is_gate);
-        Self { all, finished, changes, has_scan_in_baseline, is_gated, breached: None, breached_by_new: None }
+        Self {
+            all: all.map(|all| all.all.as_slice()).unwrap_or_default(),
+            change,
+            changes,
+            has_scan,
+            has_scan_in_baseline,
+            gone,
+            tie: all.and_then(|all| tie(all, "")),
+            tie_in_baseline: old.and_then(|old| tie(old, "the baseline's ")),
+            is_gated: has_scan && judge.has_rule(is_gate),
+            breaching: HashSet::new(),
+        }
     }
 
     pub fn max(&mut self, judge: &mut Judge<'_>, rating: Rating, most: u64) -> Ruling {
-        let counted = match &self.finished {
-            Ok(scans) => scans.active().filter(|found| found.result.rating >= rating),
-            Err(needs) => return Ruling::Needs(needs.clone()),
-        };
-        at_most(judge, most, &or_worse(rating), counted, || lower(&mut self.breached, rating))
+        let counted = self.all.iter().filter(|found| is_open(found, rating));
+        self.at_most(judge, most, &or_worse(rating), counted.collect())
     }
 
     pub fn max_new(&mut self, judge: &mut Judge<'_>, rating: Rating, most: u64) -> Ruling {
-        let counted = match (self.changes.as_ref().filter(|_| self.has_scan_in_baseline), &self.finished) {
-            (None, _) => return Ruling::NeedsInBaseline("a finished scan"),
-            (_, Err(needs)) => return Ruling::Needs(needs.clone()),
-            (Some(changes), Ok(_)) => changes.new.iter().filter(|found| found.result.rating >= rating),
+        let Some(changes) = self.changes.as_ref().filter(|_| self.has_scan_in_baseline) else {
+            return Ruling::NeedsInBaseline("a finished scan");
         };
-        at_most(judge, most, &format!("new {}", or_worse(rating)), counted, || lower(&mut self.breached_by_new, rating))
+        let counted = changes.new.iter().filter(|found| found.result.rating >= rating).copied().collect();
+        self.against_baseline(judge, most, &format!("new {}", or_worse(rating)), counted)
     }
 
-    pub fn max_suppressed(&self, judge: &mut Judge<'_>, most: u64) -> Ruling {
-        match &self.finished {
-            Ok(scans) => at_most(
-                judge,
-                most,
-                "suppressed findings",
-                scans.all.iter().filter(|found| found.result.is_suppressed),
-                || (),
-            ),
-            Err(needs) => Ruling::Needs(needs.clone()),
+    pub fn max_changed(&mut self, judge: &mut Judge<'_>, rating: Rating, most: u64) -> Ruling {
+        self.on_the_change(judge, most, &or_worse(rating), |found| is_open(found, rating))
+    }
+
+    pub fn max_suppressed(&mut self, judge: &mut Judge<'_>, most: u64) -> Ruling {
+        let counted = self.all.iter().filter(|found| found.result.is_suppressed);
+        self.at_most(judge, most, "suppressed findings", counted.collect())
+    }
+
+    pub fn max_new_suppressed(&mut self, judge: &mut Judge<'_>, most: u64) -> Ruling {
+        match self.changes.as_ref().filter(|_| self.has_scan_in_baseline) {
+            Some(changes) => {
+                self.against_baseline(judge, most, "newly suppressed findings", changes.newly_suppressed.clone())
+            }
+            None if judge.baseline.is_some() && self.change.is_none() => Ruling::NeedsInBaseline("a finished scan"),
+            None => self.on_the_change(judge, most, "suppressed findings", |found| found.result.is_suppressed),
         }
+    }
+
+    fn against_baseline(&mut self, judge: &mut Judge<'_>, most: u64, what: &str, all: Vec<JoinedResult<'_>>) -> Ruling {
+        match self.tie.as_ref().or(self.tie_in_baseline.as_ref()) {
+            Some(needs) => Ruling::Needs(needs.clone()),
+            None => self.at_most(judge, most, what, all.iter().collect()),
+        }
+    }
+
+    fn on_the_change(
+        &mut self,
+        judge: &mut Judge<'_>,
+        most: u64,
+        what: &str,
+        counts: impl Fn(&JoinedResult<'_>) -> bool,
+    ) -> Ruling {
+        let Some(change) = self.change else { return Ruling::NeedsChange };
+        if let Some(needs) = &self.tie {
+            return Ruling::Needs(needs.clone());
+        }
+        let mut past_the_end = self.all.iter().filter(|found| found.is_past_the_end(change));
+        if let Some(found) = past_the_end.find(|found| !judge.waivers.excuse_result(found.result, found.file)) {
+            let (report, name) = (quote(&found.file.path), found.name());
+            return Ruling::Needs(format!(
+                "a scan of the changed code, but {report} is stale: it has {name}, past the end of that file"
+            ));
+        }
+        let counted = self.all.iter().filter(|found| counts(found) && found.is_on(change));
+        self.at_most(judge, most, &format!("{what} on the change"), counted.collect())
+    }
+
+    fn at_most(&mut self, judge: &mut Judge<'_>, most: u64, what: &str, mut counted: Vec<&JoinedResult<'_>>) -> Ruling {
+        if !self.has_scan {
+            return Ruling::Needs(self.gone.clone().unwrap_or_else(|| "a finished scan, and there is none".into()));
+        }
+        counted.retain(|found| !judge.waivers.excuse_result(found.result, found.file));
+        let amount = counted.len();
+        let breach = (amount as u64 > most).then(|| {
+            self.breaching.extend(counted.iter().map(|found| found.result.address()));
+            let message = format!("expected at most {most} {what}, found {amount}: {}", names(&mut counted));
+            Finding::new(Code::PolicyFindings, message)
+        });
+        Ruling::of(amount, breach).without(self.gone.clone())
     }
 
     /// It comes after the gates, since they say which findings fail the run.
     pub fn warn_and_mark(&self, judge: &mut Judge<'_>) {
-        let is_error = |found: &JoinedResult<'_>, is_new: bool| {
-            let reaches = |least: Option<Rating>| least.is_some_and(|least| found.result.rating >= least);
-            reaches(self.breached)
-                || (is_new && reaches(self.breached_by_new))
-                || (!self.is_gated && found.result.is_failing)
+        let is_breaching = |found: &JoinedResult<'_>| self.breaching.contains(&found.result.address());
+        let is_error = |found: &JoinedResult<'_>| is_breaching(found) || (!self.is_gated && found.result.is_failing);
+        let mut mark = |mut all: Vec<&JoinedResult<'_>>, is_new: bool| {
+            // Only so many get a mark, so those that fail the run come first.
+            all.sort_by_key(|found| !is_error(found));
+            marks::findings(judge, all.into_iter().map(|found| (found, is_error(found))), is_new);
         };
-        if let Some(changes) = &self.changes {
-            if !judge.has_rule(|limit| matches!(limit, Limit::MaxNewFindings(..))) {
-                warn_of_new(judge, changes);
-            }
-            marks::findings(judge, changes.new.iter().map(|found| (found, is_error(found, true))), true);
-        } else {
-            let failing = self.all.into_iter().flat_map(JoinedScans::active).filter(|found| is_error(found, false));
-            marks::findings(judge, failing.map(|found| (found, true)), false);
+        let is_on_the_change = |found: &JoinedResult<'_>| self.change.is_some_and(|change| found.is_on(change));
+        let Some(changes) = &self.changes else {
+            let is_news = |found: &JoinedResult<'_>| !found.result.is_suppressed && is_on_the_change(found);
+            let mut all: Vec<_> = self.all.iter().filter(|found| is_error(found) || is_news(found)).collect();
+            all.sort_by_key(|found| !is_on_the_change(found));
+            return mark(all, false);
+        };
+        mark(changes.new.iter().collect(), true);
+        let new: HashSet<_> = changes.new.iter().map(|found| found.result.address()).collect();
+        let old = self.all.iter().filter(|found| is_breaching(found) && !new.contains(&found.result.address()));
+        mark(old.collect(), false);
+        if !judge.has_rule(|limit| matches!(limit, Limit::MaxNewFindings(..))) {
+            warn_of_new(judge, changes);
         }
     }
 }
 
-fn lower(least: &mut Option<Rating>, rating: Rating) {
-    *least = Some(least.map_or(rating, |known| known.min(rating)));
+fn is_open(found: &JoinedResult<'_>, least: Rating) -> bool {
+    !found.result.is_suppressed && found.result.rating >= least
+}
+
+fn tie(scans: &JoinedScans<'_>, whose: &str) -> Option<String> {
+    let (file, Tie(folders)) = scans.tie.as_ref()?;
+    let [one, other] = folders.each_ref().map(|folder| quote(if folder.is_empty() { "." } else { folder }));
+    Some(format!(
+        "to know where the paths of {whose}{} begin, which fit both {one} and {other}: give its `root` under `[[scope]]`",
+        quote(&file.path)
+    ))
 }
 
 /// Without items, equal results in several reports cannot be joined, and only copies of a whole report count once.
@@ -129,24 +207,7 @@ fn or_worse(rating: Rating) -> String {
 /// The worst are named first.
 fn names(found: &mut [&JoinedResult<'_>]) -> String {
     found.sort_by_key(|found| std::cmp::Reverse(found.result.rating));
-    first_few(found.iter().map(|found| findings::name(found.result)))
-}
-
-fn at_most<'f>(
-    judge: &mut Judge<'_>,
-    most: u64,
-    what: &str,
-    all: impl Iterator<Item = &'f JoinedResult<'f>>,
-    on_breach: impl FnOnce(),
-) -> Ruling {
-    let mut counted: Vec<_> = all.filter(|found| !judge.waivers.excuse_result(found.result, found.file)).collect();
-    let amount = counted.len();
-    if amount as u64 <= most {
-        return Ruling::of(amount, []);
-    }
-    on_breach();
-    let message = format!("expected at most {most} {what}, found {amount}: {}", names(&mut counted));
-    Ruling::of(amount, [Finding::new(Code::PolicyFindings, message)])
+    first_few(found.iter().map(|found| found.name()))
 }
 
 fn warn_of_new(judge: &mut Judge<'_>, changes: &FindingChanges<'_>) {

@@ -58,7 +58,9 @@ pub enum Limit {
     /// On the findings of this rating or worse.
     MaxFindings(Rating, u64),
     MaxNewFindings(Rating, u64),
+    MaxChangedFindings(Rating, u64),
     MaxSuppressed(u64),
+    MaxNewSuppressed(u64),
 
     MinLines(f64),
     MinBranches(f64),
@@ -95,7 +97,9 @@ pub(super) const ROWS: &[(&str, Need, Read)] = &[
     ("tests.max-lost", Need::Baseline, |value, _| one(whole(value), Limit::MaxLost)),
     ("findings.max", Need::Reports, |value, _| by_rating(value, Limit::MaxFindings)),
     ("findings.max-new", Need::Baseline, |value, _| by_rating(value, Limit::MaxNewFindings)),
+    ("findings.max-changed", Need::Change, |value, _| by_rating(value, Limit::MaxChangedFindings)),
     ("findings.max-suppressed", Need::Reports, |value, _| one(whole(value), Limit::MaxSuppressed)),
+    ("findings.max-new-suppressed", Need::BaselineOrChange, |value, _| one(whole(value), Limit::MaxNewSuppressed)),
     ("coverage.min-lines", Need::Reports, |value, _| one(value.float(), Limit::MinLines)),
     ("coverage.min-branches", Need::Reports, |value, _| one(value.float(), Limit::MinBranches)),
     ("coverage.max-drop", Need::Baseline, |value, _| one(value.float(), Limit::MaxDrop)),
@@ -108,7 +112,9 @@ pub(super) const ROWS: &[(&str, Need, Read)] = &[
 impl Limit {
     pub fn rating(&self) -> Option<Rating> {
         match self {
-            Self::MaxFindings(rating, _) | Self::MaxNewFindings(rating, _) => Some(*rating),
+            Self::MaxFindings(rating, _) | Self::MaxNewFindings(rating, _) | Self::MaxChangedFindings(rating, _) => {
+                Some(*rating)
+            }
             _ => None,
         }
     }

@@ -44,6 +44,10 @@ impl RepositoryFiles {
         self.paths.contains(path)
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.paths.iter().map(|path| &**path)
+    }
+
     /// The fit that places most paths wins. Among those, one that adds nothing does, and then the one that drops least. If no
     /// path has a namesake, the fit places none.
     pub fn fit<'p>(&self, paths: impl IntoIterator<Item = &'p str>, root: Option<&str>) -> Result<Fit<'_>, Tie> {
@@ -90,6 +94,11 @@ impl RepositoryFiles {
 }
 
 impl<'a> Fit<'a> {
+    /// What it drops, and what it adds.
+    pub fn prefixes(&self) -> (&str, &str) {
+        (&self.dropped, self.added)
+    }
+
     /// The repository's path of a report's path, if the repository has that file.
     pub fn place(&self, path: &str) -> Option<&'a str> {
         let path = format!("{}{}", self.added, tidy(path).strip_prefix(&self.dropped)?);

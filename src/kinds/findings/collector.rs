@@ -159,6 +159,7 @@ impl Collector {
             is_warning: level == Level::Warning,
             fingerprints,
             message_hash: message_hash.finish(),
+            wording_hash: super::wording::hash(message.iter().flatten().copied(), &path),
             about,
             package: package.map(|package| Box::new(package.into_kept())),
             several_packages: several_packages.into_iter().map(Package::into_kept).collect(),

@@ -21,6 +21,7 @@ mod pip_audit;
 mod ruff;
 mod semgrep;
 mod trivy;
+mod wording;
 
 pub use self::collector::{Collector, Found, Level, MAX_ALIASES, Package};
 use super::{EvidenceKind, Reader};

@@ -68,6 +68,8 @@ pub struct ScanResult {
     pub fingerprints: Vec<Box<str>>,
     /// A message is only ever compared, so its text is not kept and cannot be shown.
     pub message_hash: u64,
+    /// The same without the message's numbers, and without the path of its file.
+    pub wording_hash: u64,
     /// The results of one rule share it.
     pub about: Arc<RuleInfo>,
     /// Present if it is a vulnerability of a package.
@@ -132,6 +134,7 @@ impl ScanResult {
             is_failing: _,
             is_warning: _,
             message_hash: _,
+            wording_hash: _,
         } = self;
         let of_packages = package.as_deref().into_iter().chain(several_packages).map(|package| {
             let AffectedPackage { name, version, purl, fix } = package;
@@ -142,13 +145,31 @@ impl ScanResult {
         size_of::<Self>() + rule.len() + path.len() + of_fingerprints + of_packages.sum::<usize>()
     }
 
+    /// It tells this result from all others, also from equal ones.
+    pub fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
+    pub fn packages(&self) -> impl Iterator<Item = &AffectedPackage> {
+        self.package.as_deref().into_iter().chain(&self.several_packages)
+    }
+
+    /// A rule that is the id of an advisory is about a package, also where we cannot tell which.
+    pub fn is_about_a_package(&self) -> bool {
+        self.packages().next().is_some() || self.parts_of_advisory_id().is_some()
+    }
+
+    fn parts_of_advisory_id(&self) -> Option<usize> {
+        match self.rule.split_once('-')?.0 {
+            "CVE" | "RUSTSEC" | "GO" | "PYSEC" => Some(3),
+            "GHSA" => Some(4),
+            _ => None,
+        }
+    }
+
     /// The ids by which a waiver or a VEX statement may name it. Grype puts the package after a vulnerability's id.
     pub fn ids(&self) -> impl Iterator<Item = &str> {
-        let parts = match self.rule.split('-').next() {
-            Some("CVE" | "RUSTSEC" | "GO" | "PYSEC") => 3,
-            Some("GHSA") => 4,
-            _ => usize::MAX,
-        };
+        let parts = self.parts_of_advisory_id().unwrap_or(usize::MAX);
         let vulnerability = self.rule.match_indices('-').nth(parts - 1).and_then(|(end, _)| self.rule.get(..end));
         std::iter::once(&*self.rule).chain(vulnerability).chain(self.about.aliases.iter().map(String::as_str))
     }

@@ -1,23 +1,32 @@
 //! The results of all scanners, and which of them the baseline did not have.
 
+mod checkouts;
+mod lines;
+mod matcher;
+mod places;
+mod renames;
+mod spots;
+
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::Hash;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::{Value, json};
 
-use super::pairing::{Joiner, Unpaired};
-use super::{Waivers, change_list, path_ending};
-use crate::model::items::{Items, ReportFile, ScanResult, ScanTotals, is_absolute};
+use self::matcher::Matcher;
+pub use self::places::Places;
+use super::change::{Change, Tie};
+use super::pairing::Joiner;
+use super::{Waivers, change_list};
+use crate::model::items::{Items, ReportFile, ScanResult, ScanTotals};
 use crate::model::review::ChangeList;
 use crate::model::{identifier, quote, shown_path};
-
-/// Each kind of fingerprint costs a pass over the findings. Those of further kinds are matched by their paths.
-const MAX_FINGERPRINT_NAMES: usize = 16;
 
 pub struct JoinedScans<'a> {
     /// The scanners that finished, by their names in lower case.
     pub tools: BTreeMap<String, Tool<'a>>,
     pub all: Vec<JoinedResult<'a>>,
+    /// A report whose paths fit two folders of the repository equally well.
+    pub tie: Option<(&'a ReportFile, Tie)>,
     lists: Lists,
 }
 
@@ -40,12 +49,46 @@ pub struct Tool<'a> {
 pub struct JoinedResult<'a> {
     pub result: &'a ScanResult,
     pub file: &'a ReportFile,
-    /// Its path in the repository, if there is a change and the repository has its file.
+    /// Its path in the repository, if there is a change and the repository has its file. In a baseline, it is the path
+    /// before the change.
     pub placed: Option<&'a str>,
 }
 
+impl<'a> JoinedResult<'a> {
+    /// The repository's path if that is known, and else the report's.
+    pub fn path(&self) -> &'a str {
+        self.placed.unwrap_or(&self.result.path)
+    }
+
+    /// For a finding's message.
+    pub fn name(&self) -> String {
+        name_at(self.result, self.path())
+    }
+
+    /// A file that was only renamed has not changed.
+    pub fn is_on(&self, change: &Change) -> bool {
+        let Some(path) = self.placed else { return true };
+        let Some(file) = change.files.get(path) else { return false };
+        match self.result.line {
+            _ if file.lacks_lines => true,
+            Some(first) if !self.result.is_about_a_package() => {
+                file.first_changed(first, self.result.end_line.map_or(first, |last| last.max(first))).is_some()
+            }
+            _ => file.old_path.is_none() || !file.hunks.is_empty(),
+        }
+    }
+
+    /// Whether it lies past the end of a changed file, so that the scan is of other code. Linters put what is missing at the
+    /// end of a file on the line after the last.
+    pub fn is_past_the_end(&self, change: &Change) -> bool {
+        let file = self.placed.and_then(|path| change.files.get(path));
+        let file = file.filter(|file| !file.hunks.is_empty() && !file.lacks_lines && !self.result.is_about_a_package());
+        file.zip(self.result.line).is_some_and(|(file, line)| line > file.line_count.saturating_add(1))
+    }
+}
+
 impl<'a> JoinedScans<'a> {
-    pub fn join(reports: &[&'a ReportFile], waivers: &dyn Waivers) -> Option<Self> {
+    pub fn join(reports: &[&'a ReportFile], waivers: &dyn Waivers, places: &Places<'a>) -> Option<Self> {
         let (mut tools, mut files, mut lists) = (BTreeMap::new(), Vec::new(), Lists::default());
         for file in reports {
             let Items::Findings(scan) = &file.report.items else { continue };
@@ -59,11 +102,12 @@ impl<'a> JoinedScans<'a> {
                     tool.categories.insert(category);
                 }
             }
-            let joined = |result| JoinedResult { result, file, placed: None };
+            let joined = |result| JoinedResult { result, file, placed: places.get(result) };
             files.push(scan.results.iter().map(joined).collect::<Vec<_>>());
         }
+        let tie = places.tie.clone();
         if files.len() <= 1 {
-            return Some(Self { tools, all: files.pop()?, lists });
+            return Some(Self { tools, all: files.pop()?, tie, lists });
         }
         let mut joiner = Joiner::new();
         let weight = |found: &JoinedResult<'_>| {
@@ -72,11 +116,11 @@ impl<'a> JoinedScans<'a> {
         for results in files {
             joiner.start_file();
             for found in results {
-                let ScanResult { tool, rule, path, line, message_hash, .. } = found.result;
-                joiner.add((tool, rule, path, line, message_hash), found, |new, old| weight(new) > weight(old));
+                let ScanResult { tool, rule, line, message_hash, .. } = found.result;
+                joiner.add((tool, rule, found.path(), line, message_hash), found, |new, old| weight(new) > weight(old));
             }
         }
-        Some(Self { tools, all: joiner.finish(), lists })
+        Some(Self { tools, all: joiner.finish(), tie, lists })
     }
 
     pub fn active(&self) -> impl Iterator<Item = &JoinedResult<'a>> {
@@ -93,8 +137,8 @@ impl<'a> JoinedScans<'a> {
 }
 
 /// `src/app.py:12`, as it may be shown.
-fn place(result: &ScanResult) -> String {
-    let path = shown_path(&result.path);
+fn place(result: &ScanResult, path: &str) -> String {
+    let path = shown_path(path);
     match result.line {
         Some(line) if !path.is_empty() => format!("{path}:{line}"),
         _ => path,
@@ -103,18 +147,26 @@ fn place(result: &ScanResult) -> String {
 
 /// For a finding's message.
 pub fn name(result: &ScanResult) -> String {
-    if result.path.is_empty() {
+    name_at(result, &result.path)
+}
+
+fn name_at(result: &ScanResult, path: &str) -> String {
+    if path.is_empty() {
         quote(&result.rule)
     } else {
-        format!("{} in {}", quote(&result.rule), quote(&place(result)))
+        format!("{} in {}", quote(&result.rule), quote(&place(result, path)))
     }
 }
 
 pub fn to_json(result: &ScanResult) -> Value {
+    json_at(result, &result.path)
+}
+
+fn json_at(result: &ScanResult, path: &str) -> Value {
     json!({
         "tool": identifier(&result.tool),
         "rule": identifier(&result.rule),
-        "path": shown_path(&result.path),
+        "path": shown_path(path),
         "line": result.line,
         "severity": result.rating.name(),
     })
@@ -125,12 +177,18 @@ pub struct FindingChanges<'a> {
     /// The worst come first.
     pub new: Vec<JoinedResult<'a>>,
     pub fixed: Vec<JoinedResult<'a>>,
+    /// Those that are suppressed now, and that the baseline has open or not at all.
+    pub newly_suppressed: Vec<JoinedResult<'a>>,
     /// The baseline's scanners that did not run now. Their findings are not counted as fixed.
     pub tools_gone: Vec<String>,
 }
 
 impl<'a> FindingChanges<'a> {
-    pub fn between(before: Option<&JoinedScans<'a>>, now: Option<&JoinedScans<'a>>) -> Self {
+    pub fn between(
+        before: Option<&JoinedScans<'a>>,
+        now: Option<&JoinedScans<'a>>,
+        change: Option<&'a Change>,
+    ) -> Self {
         let mut gone = before.map(|before| lists_gone(before, now)).unwrap_or_default();
         for (key, old) in before.iter().flat_map(|before| &before.tools).filter(|(_, old)| !old.writes_lists) {
             match now.and_then(|now| now.tools.get(key)) {
@@ -144,28 +202,34 @@ impl<'a> FindingChanges<'a> {
             }
         }
 
-        let old = before.iter().flat_map(|before| before.active()).copied().collect();
-        let (suppressed, active) = now.iter().flat_map(|now| &now.all).partition(|found| found.result.is_suppressed);
-        let mut matcher = Matcher { old, now: active, risen: Vec::new() };
-        matcher.run();
-        let mut new = std::mem::take(&mut matcher.now);
-        new.append(&mut matcher.risen);
+        let [old, now] = [before, now].map(|side| side.map(|side| side.all.as_slice()).unwrap_or_default());
+        let pairs = Matcher::pair(old, now, change);
+        let (mut new, mut newly_suppressed) = (Vec::new(), Vec::new());
+        for (found, item) in now.iter().zip(&pairs.now) {
+            let (result, partner) = (found.result, item.partner.and_then(|partner| old.get(partner)));
+            match partner.map(|partner| partner.result).filter(|old| old.is_suppressed == result.is_suppressed) {
+                None if result.is_suppressed => newly_suppressed.push(*found),
+                Some(old) if result.is_suppressed || result.rating <= old.rating => {}
+                _ => new.push(*found),
+            }
+        }
         new.sort_by_key(|found| std::cmp::Reverse(found.result.rating));
 
-        // A finding that is now suppressed has not been fixed.
-        matcher.now = suppressed;
-        matcher.run();
-        let mut fixed = matcher.old;
+        // A finding that is now suppressed has a partner, and so has not been fixed.
+        let alone =
+            old.iter().zip(&pairs.old).filter(|(old, item)| item.partner.is_none() && !old.result.is_suppressed);
+        let mut fixed: Vec<_> = alone.map(|(old, _)| *old).collect();
         fixed.retain(|found| gone.is_empty() || !gone.contains_key(&found.result.tool.to_lowercase()));
         fixed.sort_by_key(|found| std::cmp::Reverse(found.result.rating));
-        Self { new, fixed, tools_gone: gone.into_values().collect() }
+        Self { new, fixed, newly_suppressed, tools_gone: gone.into_values().collect() }
     }
 
     pub fn lists(&self, waivers: &dyn Waivers) -> [ChangeList; 2] {
         let describe = |found: &JoinedResult<'_>| {
             let ScanResult { tool, rule, rating, .. } = found.result;
-            let text = format!("{} {} {} ({})", rating.name(), identifier(rule), place(found.result), identifier(tool));
-            (text, to_json(found.result))
+            let place = place(found.result, found.path());
+            let text = format!("{} {} {place} ({})", rating.name(), identifier(rule), identifier(tool));
+            (text, json_at(found.result, found.path()))
         };
         let describe_new = |found: &JoinedResult<'_>| {
             let (mut text, mut json) = describe(found);
@@ -201,74 +265,9 @@ fn lists_gone(before: &JoinedScans<'_>, now: Option<&JoinedScans<'_>>) -> BTreeM
     }
 }
 
-/// Pairs findings one to one. `old` and `now` hold those that have no partner yet.
-struct Matcher<'a> {
-    old: Vec<JoinedResult<'a>>,
-    now: Vec<JoinedResult<'a>>,
-    /// Those that have a partner, but are more severe than it.
-    risen: Vec<JoinedResult<'a>>,
-}
-
-impl<'a> Matcher<'a> {
-    /// The surest ways come first, so that a vaguer one cannot take a finding's real partner.
-    fn run(&mut self) {
-        let mut names = BTreeSet::new();
-        for fingerprint in self.old.iter().flat_map(|found| &found.result.fingerprints) {
-            let name = fingerprint.split('\0').next().unwrap_or_default();
-            if names.len() < MAX_FINGERPRINT_NAMES {
-                names.insert(name);
-            }
-        }
-        for name in names {
-            let fingerprint = |result: &'a ScanResult| {
-                result.fingerprints.iter().find(|fingerprint| fingerprint.split('\0').next() == Some(name))
-            };
-            // Some fingerprints are only a hash of the line, which another file may have too.
-            let in_file = |result: &'a ScanResult| Some((fingerprint(result)?, &result.path));
-            self.pair_by(in_file, in_file);
-            self.pair_by(fingerprint, fingerprint);
-        }
-        // The line decides nothing, but with it the finding that is called new is the one that was added.
-        let exact = |result: &'a ScanResult| Some((&result.path, result.message_hash, result.line));
-        self.pair_by(exact, exact);
-        for with_message in [true, false] {
-            let message = move |result: &ScanResult| with_message.then_some(result.message_hash);
-            let whole = |result: &'a ScanResult| Some((&*result.path, message(result)));
-            let ending = |result: &'a ScanResult| Some((path_ending(&result.path), message(result)));
-            let absolute = |result: &'a ScanResult| if is_absolute(&result.path) { ending(result) } else { None };
-            self.pair_by(whole, whole);
-            self.pair_by(absolute, ending);
-            self.pair_by(ending, absolute);
-        }
-    }
-
-    /// Pairs findings of one tool and rule that have equal keys, and those of equal severity first.
-    fn pair_by<K: Hash + Eq>(
-        &mut self,
-        old_key: impl Fn(&'a ScanResult) -> Option<K>,
-        new_key: impl Fn(&'a ScanResult) -> Option<K>,
-    ) {
-        for with_rating in [true, false] {
-            if self.old.is_empty() || self.now.is_empty() {
-                return;
-            }
-            let full_key = |result: &'a ScanResult, key: Option<K>| {
-                Some((&result.tool, &result.rule, with_rating.then_some(result.rating), key?))
-            };
-            let keyed =
-                |(number, old): (usize, &JoinedResult<'a>)| Some((number, full_key(old.result, old_key(old.result))?));
-            let mut unpaired = Unpaired::of(self.old.iter().enumerate().filter_map(keyed));
-            let mut left: Vec<_> = self.old.iter().copied().map(Some).collect();
-            let mut still_new = Vec::new();
-            for new in &self.now {
-                let partner = full_key(new.result, new_key(new.result)).and_then(|key| unpaired.take(&key));
-                match partner.and_then(|partner| left.get_mut(partner)?.take()) {
-                    None => still_new.push(*new),
-                    Some(old) if new.result.rating > old.result.rating => self.risen.push(*new),
-                    Some(_) => {}
-                }
-            }
-            (self.old, self.now) = (left.into_iter().flatten().collect(), still_new);
-        }
-    }
+/// It is the same in every run, so that the pairing is too.
+fn hash_of(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
 }
