@@ -30,7 +30,7 @@ fn findings_are_matched_one_to_one() {
     let one = |words: &str| vec![result(words)];
     // The baseline's results, those now, the lines of the new ones, and how many were fixed.
     let table: Vec<(_, _, &[u64], u64)> = vec![
-        (one("R note a 1"), vec![says("R note a 9", "other words")], &[], 0),
+        (one("R note a 1"), vec![says("R note a 9", "other words")], &[9], 1),
         (one("R note a 5"), vec![result("R note a 1"), result("R note a 5")], &[1], 0),
         (vec![says("R note a 1", "x")], vec![says("R note a 1", "y"), says("R note a 2", "x")], &[1], 0),
         (one("R note a 1"), one("S note a 2"), &[2], 1),
@@ -43,8 +43,9 @@ fn findings_are_matched_one_to_one() {
         (vec![marked("R note a 1", "p")], vec![marked("S note a 2", "p")], &[2], 1),
         (vec![marked("R note a 1", "requires login")], vec![marked("R note b 2", "requires login")], &[2], 1),
         (one("R note file:///one/src/a 1"), one("R note /two/src/a 2"), &[], 0),
-        (one("R note file:///C:/one/src/a%20b 1"), one("R note lib\\src\\a%20b 2"), &[], 0),
-        (one("R note ./lib/src/a 1"), one("R note /two/src/a 2"), &[], 0),
+        (one("R note file:///C:/one/src/a%20b 1"), one("R note src\\a%20b 2"), &[], 0),
+        (one("R note ./src/a 1"), one("R note /two/src/a 2"), &[], 0),
+        (one("R note ./lib/src/a 1"), one("R note /two/src/a 2"), &[2], 1),
         (one("R note /one/src/a 1"), one("R note /one/tests/a 2"), &[2], 1),
         (one("R note one/src/a 1"), one("R note two/src/a 2"), &[2], 1),
         (vec![suppressed("R note a 1")], one("R note a 2"), &[2], 0),

@@ -19,6 +19,7 @@ mod detection;
 mod docs;
 mod downloads;
 mod elizaos;
+mod findings_on_changes;
 mod folders;
 mod gates;
 mod history;

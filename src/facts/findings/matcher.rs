@@ -74,7 +74,7 @@ impl<'a> Matcher<'a> {
             matcher.pair_by(|item| Some((item.subject, fingerprint(item, *name).filter(|_| item.may_have_moved())?)));
         }
         // If we cannot tell a vulnerability's package, its message stands for that.
-        matcher.pair_by(|item| item.result.is_about_a_package().then_some((item.subject, item.result.message_hash)));
+        matcher.pair_by(|item| item.result.is_about_a_package().then_some((item.subject, item.result.wording_hash)));
         matcher
     }
 
