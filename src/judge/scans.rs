@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::rules::Ruling;
 use super::{Judge, marks};
-use crate::facts::change::{Change, Tie};
+use crate::facts::change::Tie;
 use crate::facts::findings::{FindingChanges, JoinedResult, JoinedScans};
 use crate::facts::{self, Combined};
 use crate::model::items::{Items, Rating, ReportFile, ScanTotals, first_few};
@@ -14,7 +14,6 @@ use crate::policy::Limit;
 
 pub struct Scans<'a> {
     all: &'a [JoinedResult<'a>],
-    change: Option<&'a Change>,
     changes: Option<FindingChanges<'a>>,
     has_scan: bool,
     has_scan_in_baseline: bool,
@@ -30,7 +29,7 @@ pub struct Scans<'a> {
 }
 
 impl<'a> Scans<'a> {
-    pub fn of<'j: 'a>(judge: &mut Judge<'j>, now: &'a Combined<'a>, before: Option<&'a Combined<'a>>) -> Self {
+    pub fn of(judge: &mut Judge<'_>, now: &'a Combined<'a>, before: Option<&'a Combined<'a>>) -> Self {
         let (all, old) = (now.findings.as_ref(), before.and_then(|before| before.findings.as_ref()));
         judge.outcome.review.overview.findings =
             Beside { now: all.map(JoinedScans::totals), before: old.map(JoinedScans::totals) };
@@ -53,7 +52,6 @@ impl<'a> Scans<'a> {
         };
         Self {
             all: all.map(|all| all.all.as_slice()).unwrap_or_default(),
-            change,
             changes,
             has_scan,
             has_scan_in_baseline,
@@ -92,7 +90,7 @@ impl<'a> Scans<'a> {
             Some(changes) => {
                 self.against_baseline(judge, most, "newly suppressed findings", changes.newly_suppressed.clone())
             }
-            None if judge.baseline.is_some() && self.change.is_none() => Ruling::NeedsInBaseline("a finished scan"),
+            None if judge.baseline.is_some() && judge.change.is_none() => Ruling::NeedsInBaseline("a finished scan"),
             None => self.on_the_change(judge, most, "suppressed findings", |found| found.result.is_suppressed),
         }
     }
@@ -111,7 +109,7 @@ impl<'a> Scans<'a> {
         what: &str,
         counts: impl Fn(&JoinedResult<'_>) -> bool,
     ) -> Ruling {
-        let Some(change) = self.change else { return Ruling::NeedsChange };
+        let Some(change) = judge.change.map(|change| change.whole) else { return Ruling::NeedsChange };
         if let Some(needs) = &self.tie {
             return Ruling::Needs(needs.clone());
         }
@@ -144,22 +142,19 @@ impl<'a> Scans<'a> {
     pub fn warn_and_mark(&self, judge: &mut Judge<'_>) {
         let is_breaching = |found: &JoinedResult<'_>| self.breaching.contains(&found.result.address());
         let is_error = |found: &JoinedResult<'_>| is_breaching(found) || (!self.is_gated && found.result.is_failing);
-        let mut mark = |mut all: Vec<&JoinedResult<'_>>, is_new: bool| {
-            // Only so many get a mark, so those that fail the run come first.
-            all.sort_by_key(|found| !is_error(found));
-            marks::findings(judge, all.into_iter().map(|found| (found, is_error(found))), is_new);
-        };
-        let is_on_the_change = |found: &JoinedResult<'_>| self.change.is_some_and(|change| found.is_on(change));
+        let with_error = |found| (found, is_error(found));
         let Some(changes) = &self.changes else {
-            let is_news = |found: &JoinedResult<'_>| !found.result.is_suppressed && is_on_the_change(found);
-            let mut all: Vec<_> = self.all.iter().filter(|found| is_error(found) || is_news(found)).collect();
-            all.sort_by_key(|found| !is_on_the_change(found));
-            return mark(all, false);
+            let change = judge.change.map(|change| change.whole);
+            let is_news = |found: &JoinedResult<'_>| {
+                !found.result.is_suppressed && change.is_some_and(|change| found.is_on(change))
+            };
+            let marked = self.all.iter().filter(|found| is_error(found) || is_news(found));
+            return marks::findings(judge, marked.map(with_error), false);
         };
-        mark(changes.new.iter().collect(), true);
+        marks::findings(judge, changes.new.iter().map(with_error), true);
         let new: HashSet<_> = changes.new.iter().map(|found| found.result.address()).collect();
         let old = self.all.iter().filter(|found| is_breaching(found) && !new.contains(&found.result.address()));
-        mark(old.collect(), false);
+        marks::findings(judge, old.map(with_error), false);
         if !judge.has_rule(|limit| matches!(limit, Limit::MaxNewFindings(..))) {
             warn_of_new(judge, changes);
         }

@@ -39,7 +39,7 @@ struct Entry {
 
 impl<'a> Matcher<'a> {
     /// The surest ways come first, so that a vaguer one cannot take a finding's real partner.
-    pub fn pair(old: &[JoinedResult<'a>], now: &[JoinedResult<'a>], change: Option<&'a Change>) -> Self {
+    pub fn pair(old: &[JoinedResult<'a>], now: &[JoinedResult<'a>], change: Option<&Change>) -> Self {
         let spots = Spots::of(old, now, change);
         let items = |side: &[JoinedResult<'a>], spots: Vec<Spot>| {
             let item = |(&JoinedResult { result, .. }, spot): (&JoinedResult<'a>, Spot)| {

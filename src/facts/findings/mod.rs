@@ -123,10 +123,6 @@ impl<'a> JoinedScans<'a> {
         Some(Self { tools, all: joiner.finish(), tie, lists })
     }
 
-    pub fn active(&self) -> impl Iterator<Item = &JoinedResult<'a>> {
-        self.all.iter().filter(|found| !found.result.is_suppressed)
-    }
-
     pub fn totals(&self) -> ScanTotals {
         let mut totals = ScanTotals::default();
         for found in &self.all {
@@ -184,11 +180,7 @@ pub struct FindingChanges<'a> {
 }
 
 impl<'a> FindingChanges<'a> {
-    pub fn between(
-        before: Option<&JoinedScans<'a>>,
-        now: Option<&JoinedScans<'a>>,
-        change: Option<&'a Change>,
-    ) -> Self {
+    pub fn between(before: Option<&JoinedScans<'a>>, now: Option<&JoinedScans<'a>>, change: Option<&Change>) -> Self {
         let mut gone = before.map(|before| lists_gone(before, now)).unwrap_or_default();
         for (key, old) in before.iter().flat_map(|before| &before.tools).filter(|(_, old)| !old.writes_lists) {
             match now.and_then(|now| now.tools.get(key)) {
