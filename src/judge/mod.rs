@@ -3,6 +3,7 @@
 
 mod adjustments;
 mod baseline;
+mod change;
 mod components;
 mod coverage;
 mod expectations;
@@ -52,6 +53,7 @@ pub fn judge(job: Job, evidence: &mut Evidence, baseline: Option<&Baseline>, opt
     if parts.is_empty() {
         return;
     }
+    change::record(job, options, ledger);
     let adjustments = adjust(if *has_items { reports } else { &mut [] }, options);
     let change = options.change.as_deref().map(ScopedChange::of_all);
     let (policy, change) = (&options.policy, change.as_ref());
