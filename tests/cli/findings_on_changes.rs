@@ -80,7 +80,7 @@ fn assert_new(old: &[impl AsRef<str>], now: &[impl AsRef<str>], new: &[&str]) {
     assert_eq!(new_in(scratch.check("ev --baseline old", NEW).exits((!new.is_empty()).into())), new);
 }
 
-/// The lines of GitHub's annotations in one file.
+/// The levels and lines of GitHub's annotations in one file, sorted as texts.
 fn marked(scratch: &Scratch, arguments: &str, policy: &str, path: &str) -> Vec<String> {
     let run =
         scratch.write("p.toml", policy).run(&format!("evidence check {arguments} --policy p.toml --format github"));
@@ -88,7 +88,9 @@ fn marked(scratch: &Scratch, arguments: &str, policy: &str, path: &str) -> Vec<S
         let (level, rest) = line.strip_prefix("::")?.split_once(&format!(" file={path},line="))?;
         Some(format!("{level} {}", rest.split([',', ':']).next()?))
     };
-    run.out.lines().filter_map(mark).collect()
+    let mut marks: Vec<_> = run.out.lines().filter_map(mark).collect();
+    marks.sort();
+    marks
 }
 
 #[test]
