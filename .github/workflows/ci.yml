@@ -2,6 +2,7 @@ name: ci
 
 on:
   pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
   push:
     branches: [main]
 
@@ -29,10 +30,13 @@ jobs:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
-      - run: .ci/run packages
+          fetch-depth: 0
+      - run: .ci/run packages reports
       - uses: ./ # zizmor: ignore[self-repository] It is the checked-out action that is being tested.
         with:
           release: target/packages
           command: check
-          target: examples/evidence
-          args: --policy examples/policy.toml --baseline examples/main-evidence
+          target: target/reports
+          policy: .github/policy.toml
+          waive: ${{ contains(github.event.pull_request.labels.*.name, 'waive-findings') && 'policy-findings' || '' }}
+          reason: The pull request has the label waive-findings.

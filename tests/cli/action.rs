@@ -5,7 +5,7 @@ use std::fs::read_to_string;
 use crate::support::*;
 
 /// The script of one step of `action.yml`.
-fn script(name: &str) -> String {
+pub fn script(name: &str) -> String {
     let action = read_to_string(project().join("action.yml")).unwrap();
     let step = action.split("    - name: ").find(|step| step.starts_with(name)).unwrap();
     let (settings, block) = step.split_once("run: |\n").unwrap();
