@@ -43,6 +43,13 @@ mod format {
     pub mod tools;
 }
 
+#[path = "../src/gather/change"]
+mod change {
+    pub mod diff;
+    pub mod lines;
+    pub mod names;
+}
+
 mod archives;
 mod reports;
 mod signatures;
@@ -67,6 +74,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match PARSER.as_str() {
     "tests" | "sarif" | "findings" | "coverage" | "sbom" | "vex" | "attestation" => reports::read(&PARSER, bytes),
     "licenses" => reports::names(bytes),
     "loose" => reports::loose(bytes),
+    "diff" => diff(bytes),
     "tar" => archives::tar(bytes),
     "zip" => archives::zip(bytes),
     other => panic!("{other} is no parser"),
@@ -127,6 +135,23 @@ fn sniffer(bytes: &[u8]) {
         MARKERS.iter().map(|sign| sniffer.has(sign)).collect::<Vec<_>>()
     });
     assert_eq!(whole, bytewise);
+}
+
+/// Only white space is taken for "no change", and the lines that two texts are said to share are the same.
+fn diff(bytes: &[u8]) {
+    let text = change::diff::plain(bytes);
+    if let Ok(sections) = change::diff::parse(&text) {
+        assert!(!sections.is_empty() || text.trim_ascii().is_empty());
+    }
+    let (old, new) = bytes.split_at(bytes.len() / 2);
+    let hunks = change::lines::compare(Some(old), Some(new)).hunks;
+    let kept = |bytes, side: fn(&facts::change::Hunk) -> &std::ops::Range<u32>| {
+        let text = util::text::utf8_or_raw(bytes);
+        let lines = change::lines::split(&text).zip(1..);
+        let lines = lines.filter(|(_, number)| !hunks.iter().any(|hunk| side(hunk).contains(number)));
+        lines.map(|(line, _)| line.trim_ascii().to_vec()).collect::<Vec<_>>()
+    };
+    assert_eq!(kept(old, |hunk| &hunk.old), kept(new, |hunk| &hunk.new));
 }
 
 fn bag(bytes: &[u8]) {

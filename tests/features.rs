@@ -67,4 +67,8 @@ fn git() {
         assert_eq!(report.codes(), ["repository-unreadable"]);
         assert_eq!(names(Some(report.to_json()), "git"), !cfg!(feature = "git"));
     }
+    for error in [verifier().since("absent", "main"), verifier().policy_ref("absent", "main")] {
+        assert_eq!(names(error.err().map(|error| error.to_string()), "git"), !cfg!(feature = "git"));
+    }
+    assert!(verifier().diff("examples", "").is_ok());
 }

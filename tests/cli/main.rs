@@ -9,6 +9,7 @@ mod bad_input;
 mod bags;
 mod branches;
 mod bundles;
+mod change;
 mod check;
 mod checksums;
 mod combinations;
