@@ -10,6 +10,7 @@ mod bags;
 mod branches;
 mod bundles;
 mod change;
+mod changed_coverage;
 mod check;
 mod checksums;
 mod combinations;
