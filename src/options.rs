@@ -276,6 +276,7 @@ impl<'a> Options<'a> {
             "certification": certification.as_deref().map(content),
             "requirements": requirements.as_ref().map(|document| document.root().to_value()),
             "accept": accept.iter().collect::<BTreeSet<_>>(),
+            "waive": self.excuses.waived_for_one_run(),
         })
     }
 
@@ -287,6 +288,7 @@ impl<'a> Options<'a> {
         let relaxing = [
             ("no-baseline", self.policy.rules.iter().any(|rule| self.skips(rule)).into()),
             ("accept", json!((!self.excuses.accept.is_empty()).then(|| BTreeSet::from_iter(&self.excuses.accept)))),
+            ("waive", json!(Some(self.excuses.waived_for_one_run()).filter(|codes| !codes.is_empty()))),
             ("allow-unsigned", (self.allow_unsigned && self.allows_unsigned(job)).into()),
             ("ignore-missing", self.read.ignore_missing.into()),
             ("ignore", json!((!ignored.is_empty()).then_some(&ignored))),

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use crate::formats::Rank;
 use crate::gather::{self, Evidence, Gatherer, Location, branch, detect, loose};
 use crate::judge::{Baseline, adjust, judge};
-use crate::model::{Case, Check, Code, Excuses, Extent, Purpose, Verdict};
+use crate::model::{Case, Check, Code, Excuses, Extent, Purpose, Verdict, Waiver};
 use crate::options::{Job, Options};
 use crate::read::Reader;
 use crate::source::Target;
@@ -74,15 +74,18 @@ impl<'a> Run<'a> {
         let (record, mut reports) = (evidence.record.take(), std::mem::take(&mut evidence.reports));
         adjust(&mut reports, &self.options);
         let is_readable = evidence.extent != Extent::Stopped;
-        Baseline { verdict: self.verdict_on_input(evidence), record, reports, is_readable }
+        // What is waived for one run is no excuse for an earlier one.
+        let verdict = self.verdict_on_input(evidence, &self.options.policy.waivers);
+        Baseline { verdict, record, reports, is_readable }
     }
 
-    /// For evidence that is only read. It must be intact and authentic, and only the policy's waivers excuse anything.
-    pub fn verdict_on_input(&self, Evidence { outcome, findings, ledger, extent, .. }: Evidence) -> Verdict {
+    /// For evidence that is only read. It must be intact and authentic, and only these waivers excuse anything.
+    pub fn verdict_on_input(&self, evidence: Evidence, waivers: &[Waiver]) -> Verdict {
+        let Evidence { outcome, findings, ledger, extent, .. } = evidence;
         let requested = Vec::from_iter(self.options.trust.requires_signature().then_some(Check::Signature));
         let case =
             Case { outcome, findings, extent, requested, ledger, purpose: Purpose::Comparison, ..Case::default() };
-        let excuses = Excuses { strict: false, accept: Vec::new(), ..self.options.excuses.clone() };
+        let excuses = Excuses { strict: false, accept: Vec::new(), waivers: waivers.to_vec(), now: self.options.now };
         Verdict::settle(case, &excuses)
     }
 

@@ -11,7 +11,7 @@ use super::{Download, Error, Evidence, Report, Trust};
 use crate::commands::batch::{self, Sites};
 use crate::gather::{Location, download};
 use crate::kinds;
-use crate::model::{self, Excuses, Item, JsonForm, Verdict};
+use crate::model::{self, Code, Excuses, Item, JsonForm, Verdict, Waiver, quote};
 use crate::options::{Job, Options, Settings};
 use crate::read::Reader;
 use crate::run::Run;
@@ -88,7 +88,9 @@ impl Verifier {
             signers.add(own);
         }
         *trust = TrustPolicy::new(signers, *now).into();
-        (excuses.waivers, excuses.now) = (policy.waivers.clone(), *now);
+        excuses.waivers.retain(Waiver::is_for_one_run);
+        excuses.waivers.splice(..0, policy.waivers.iter().cloned());
+        excuses.now = *now;
         self
     }
 
@@ -163,6 +165,23 @@ impl Verifier {
     pub fn accept(mut self, id: &str) -> Self {
         self.settings.excuses.accept.push(id.to_owned());
         self
+    }
+
+    /// Turns the findings of this code into warnings, as a policy's waiver does, and shows the reason in the report. It
+    /// excuses nothing that is wrong with the baseline itself. A blank reason is an error, and so is a code that no waiver
+    /// lifts.
+    pub fn waive(mut self, code: &str, reason: &str) -> Result<Self, Error> {
+        let Some(code) = Code::named(code) else {
+            return Err(Error::new(format!("{} is not a code; `evidence explain` lists them all", quote(code))));
+        };
+        if !code.is_waivable() {
+            return Err(Error::new(format!("`{}` cannot be waived", code.name())));
+        }
+        if reason.trim().is_empty() {
+            return Err(Error::new(format!("the reason for waiving `{}` is empty", code.name())));
+        }
+        self.settings.excuses.waivers.push(Waiver::for_one_run(code, reason.to_owned()));
+        Ok(self)
     }
 
     /// Whether warnings reject too.

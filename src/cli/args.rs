@@ -11,6 +11,7 @@ use clap::builder::PossibleValuesParser;
 use super::baseline_args::BaselineArgs;
 use super::output::CliError;
 use super::signer_args::SignerArgs;
+use super::waiver_args::WaiverArgs;
 use crate::api::Verifier;
 use crate::formats::FORMATS;
 use crate::formats::elizaos::{Demands, documents};
@@ -33,6 +34,8 @@ pub struct TrustArgs {
     /// Files to read at once [default: the number of cores]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    waiver_args: WaiverArgs,
     #[command(flatten)]
     pub signers: SignerArgs,
 }
@@ -68,7 +71,7 @@ impl TrustArgs {
         shown.working_folder =
             working_folder.and_then(|folder| Some(folder.to_str()?.replace(std::path::MAIN_SEPARATOR, "/")));
         shown.is_last_in_process = true;
-        Ok(verifier)
+        self.waiver_args.add_to(verifier)
     }
 }
 

@@ -20,6 +20,7 @@ mod reference;
 mod retention;
 mod signer_args;
 mod verify;
+mod waiver_args;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

@@ -32,7 +32,10 @@ pub fn facts(paths: &[Location], options: Options<'_>) -> (Facts, Verdict) {
     let gatherer = run.options.gatherer_of_input(run.job, run.options.trust.clone());
     let mut evidence = loose::all(paths, None, run.options.shown.working_folder.as_deref(), &gatherer);
     let reports = std::mem::take(&mut evidence.reports);
-    let verdict = run.verdict_on_input(Evidence { findings: evidence.findings.without_warnings(), ..evidence });
+    let verdict = run.verdict_on_input(
+        Evidence { findings: evidence.findings.without_warnings(), ..evidence },
+        &run.options.excuses.waivers,
+    );
     // The other kinds have a status, and no items.
     let (known, mut others): (HashSet<_>, _) = (reports.iter().map(|file| &file.id).collect(), Vec::new());
     for row in &verdict.entries {

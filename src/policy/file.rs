@@ -169,7 +169,7 @@ impl Reader<'_> {
             entry: text("entry").map(str::to_owned),
             path: text("path").map(|path| Pattern::new(path.replace('\\', "/").trim_start_matches("./"))),
             reason: text("reason")?.to_owned(),
-            expires: expires?,
+            expires: Some(expires?),
             is_shared,
         })
     }

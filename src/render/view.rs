@@ -37,7 +37,7 @@ pub fn tables(report: &Report) -> impl Iterator<Item = Cow<'_, Table>> {
             waiver.item.as_deref().or(waiver.rule).unwrap_or(waiver.code).to_owned(),
             scope,
             waiver.status.to_owned(),
-            waiver.expires.clone(),
+            waiver.expires.clone().unwrap_or_else(|| "after this run".into()),
             waiver.reason.clone(),
         ]
     };

@@ -1,4 +1,6 @@
-//! What the caller says about severities: `--strict`, `--accept` and the policy's waivers.
+//! What the caller says about severities: `--strict`, `--accept`, `--waive` and the policy's waivers.
+
+use std::collections::BTreeSet;
 
 use crate::model::{Code, Finding, Outcome, Severity, Waivability, quote};
 use crate::util::pattern::Pattern;
@@ -9,6 +11,7 @@ pub struct Excuses {
     pub strict: bool,
     /// The ids of entries that may be failed or blocked.
     pub accept: Vec<String>,
+    /// Those of the policy come first.
     pub waivers: Vec<Waiver>,
     pub now: Time,
 }
@@ -24,7 +27,7 @@ pub enum Purpose {
     Comparison,
 }
 
-/// What became of one of the policy's waivers.
+/// What became of a waiver.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct WaiverResult {
     pub code: &'static str,
@@ -38,7 +41,7 @@ pub struct WaiverResult {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
     pub reason: String,
-    pub expires: String,
+    pub expires: Option<String>,
     pub status: &'static str,
     pub findings: usize,
 }
@@ -53,8 +56,8 @@ pub struct Waiver {
     /// The file that a finding is in. For a test or a package, that is its report.
     pub path: Option<Pattern>,
     pub reason: String,
-    /// The last moment at which it holds.
-    pub expires: Time,
+    /// The last moment at which it holds. Only a waiver for one run has none.
+    pub expires: Option<Time>,
     /// Whether it stands in a file that is only extended. Many projects share such a file, and few need all of it.
     pub is_shared: bool,
 }
@@ -69,6 +72,19 @@ pub enum Waived {
 }
 
 impl Waiver {
+    pub fn for_one_run(code: Code, reason: String) -> Self {
+        let waived = Waived::Code(code);
+        Self { waived, rule: None, entry: None, path: None, reason, expires: None, is_shared: false }
+    }
+
+    pub fn is_for_one_run(&self) -> bool {
+        self.expires.is_none()
+    }
+
+    pub fn is_in_force(&self, now: Time) -> bool {
+        self.expires.is_none_or(|expires| now <= expires)
+    }
+
     pub fn is_for_items(&self) -> bool {
         self.item().is_some()
     }
@@ -109,12 +125,19 @@ impl Waiver {
         let Waived::Code(code) = self.waived else { return false };
         (code == finding.code || (code == Code::EntryNotPassing && finding.waivability == Waivability::ByAccepting))
             && finding.is_waivable()
+            // A pull request may be forgiven what it does, but not a baseline that cannot be believed.
+            && !(self.is_for_one_run() && code == Code::BaselineInvalid)
             && self.covers_path(finding)
             && (self.rule.is_none() || self.rule == finding.secret.as_ref().map(|secret| secret.rule))
     }
 }
 
 impl Excuses {
+    /// The codes that `--waive` names.
+    pub fn waived_for_one_run(&self) -> BTreeSet<&'static str> {
+        self.waivers.iter().filter(|waiver| waiver.is_for_one_run()).map(|waiver| waiver.code().name()).collect()
+    }
+
     /// `other_ids` are the ids of entries that the outcome does not list itself.
     pub(super) fn apply(
         &self,
@@ -126,9 +149,10 @@ impl Excuses {
         let scopes: Vec<_> =
             self.waivers.iter().map(|waiver| Scope::of(waiver, findings, outcome, other_ids)).collect();
         let in_force =
-            || self.waivers.iter().zip(&scopes).enumerate().filter(|(_, (waiver, _))| self.now <= waiver.expires);
+            || self.waivers.iter().zip(&scopes).enumerate().filter(|(_, (waiver, _))| waiver.is_in_force(self.now));
         let accepting: Vec<_> = in_force().filter(|(_, (waiver, _))| waiver.code() == Code::EntryNotPassing).collect();
         let (mut lifted, mut is_needed) = (outcome.waived_items.clone(), vec![false; self.waivers.len()]);
+        let for_one_run = self.waived_for_one_run();
         for finding in findings.iter_mut() {
             if self.strict {
                 finding.severity = Severity::Error;
@@ -154,20 +178,29 @@ impl Excuses {
                     };
                     *needed = true;
                 }
-                excuse(finding, "waived", "A waiver in the policy excuses this.");
+                let help = if waiver.is_for_one_run() {
+                    "The caller excuses this for one run with --waive."
+                } else {
+                    "A waiver in the policy excuses this."
+                };
+                excuse(finding, "waived", help);
                 *lifted.entry(number).or_default() += 1;
+            }
+            // Such a waiver never warns, so the error itself says that it was seen.
+            if finding.is_error() && for_one_run.contains(finding.code.name()) {
+                finding.message.push_str(" (--waive does not lift this)");
             }
         }
 
         let (mut results, mut idle) = (Vec::new(), Vec::new());
         for ((number, waiver), is_needed) in self.waivers.iter().enumerate().zip(is_needed) {
-            let (amount, expires) = (lifted.get(&number).copied().unwrap_or(0), time::format(waiver.expires));
-            let (status, warning) = if self.now > waiver.expires {
+            let (amount, expires) = (lifted.get(&number).copied().unwrap_or(0), waiver.expires.map(time::format));
+            let (status, warning) = if let Some(expires) = expires.as_ref().filter(|_| !waiver.is_in_force(self.now)) {
                 ("expired", Some(Finding::new(Code::WaiverExpired, format!("{} expired at {expires}", waiver.title()))))
             } else if amount > 0 {
                 ("applied", None)
             } else {
-                ("unused", unused(waiver, findings, purpose).filter(|_| !is_needed))
+                ("unused", unused(waiver, findings, purpose).filter(|_| !is_needed && !waiver.is_for_one_run()))
             };
             let severity = if self.strict { Severity::Error } else { Severity::Warning };
             idle.extend(warning.map(|warning| Finding { entry: waiver.entry.clone(), ..warning.severity(severity) }));

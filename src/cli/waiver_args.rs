@@ -1,0 +1,29 @@
+//! The flags that waive a code for one run.
+
+use clap::Args;
+
+use super::output::CliError;
+use crate::api::Verifier;
+
+#[derive(Args, Default)]
+pub struct WaiverArgs {
+    /// Let the findings of this code only warn in this run
+    #[arg(long, value_name = "CODE", requires = "reason")]
+    waive: Vec<String>,
+    /// Why they are waived, which the report shows; one for all codes, or one for each
+    #[arg(long, value_name = "TEXT", requires = "waive")]
+    reason: Vec<String>,
+}
+
+impl WaiverArgs {
+    pub fn add_to(&self, mut verifier: Verifier) -> Result<Verifier, CliError> {
+        let Self { waive, reason } = self;
+        if reason.len() != 1 && reason.len() != waive.len() {
+            return Err(CliError::Usage("give one --reason for all of --waive, or one for each".into()));
+        }
+        for (code, reason) in waive.iter().zip(reason.iter().cycle()) {
+            verifier = verifier.waive(code, reason)?;
+        }
+        Ok(verifier)
+    }
+}
