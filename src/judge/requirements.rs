@@ -117,9 +117,6 @@ pub fn age(judge: &mut Judge<'_>, check: Check, most: TimeDelta) {
     }
 }
 
-/// Many reports give local time without its zone, which may be this far ahead of UTC.
-const LARGEST_ZONE_OFFSET: TimeDelta = TimeDelta::hours(14);
-
 /// VEX statements and attestations stay true as they age, so only the other reports count.
 pub fn report_ages(judge: &mut Judge<'_>, check: Check, most: TimeDelta) {
     let (now, mut dated, mut undated) = (judge.options.now, 0, Vec::new());
@@ -130,8 +127,7 @@ pub fn report_ages(judge: &mut Judge<'_>, check: Check, most: TimeDelta) {
             continue;
         };
         dated += 1;
-        let created = if created > now && created - now <= LARGEST_ZONE_OFFSET { now } else { created };
-        if let Some(why) = time::staleness(created, Some(most), now) {
+        if let Some(why) = created.staleness(Some(most), now) {
             let message = format!("{}: {why}", quote(&file.path));
             judge.findings.push(Finding::new(Code::PolicyTooOld, message).in_file(&file.path).for_entry(&file.id));
         }

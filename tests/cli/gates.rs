@@ -343,10 +343,10 @@ fn max_report_age_is_held_against_the_dates_in_the_reports() {
     let dated = |time: &str| junit("a").replace("name=\"s\"", &format!("timestamp=\"{time}\""));
     scratch.write("r/undated.xml", junit("b")).check("r", policy).codes(&["policy-too-old"]);
     for (time, is_fresh) in [
-        ("2026-11-30T00:00:00", true),
-        ("2026-11-29T23:59:59", false),
-        ("2026-12-01T14:00:00", true),
-        ("2026-12-01T14:00:01", false),
+        ("2026-11-30T00:00:00Z", true),
+        ("2026-11-29T23:59:59Z", false),
+        ("2026-12-01T00:05:00Z", true),
+        ("2026-12-01T00:05:01Z", false),
     ] {
         let run = scratch.write("r/j.xml", dated(time)).check("r", policy).exits(i32::from(!is_fresh));
         assert!(run.json()["notChecked"].to_string().contains("undated.xml"));

@@ -151,7 +151,7 @@ impl<'a> Index<'a> {
 
     fn is_dated_ahead(&self, statement: &VexStatement) -> bool {
         // The clock is read in whole seconds, and a statement may have been made within this one.
-        statement.time.is_some_and(|time| time.timestamp() > self.now.timestamp())
+        statement.time.is_some_and(|stamp| stamp.earliest().timestamp() > self.now.timestamp())
     }
 
     fn add(&mut self, file: usize, statement: &'a VexStatement) {
@@ -162,7 +162,8 @@ impl<'a> Index<'a> {
         self.named.extend(&ids);
         let is_affected = !statement.status.clears();
         // A statement without a date may be the latest, so it counts as that if it is the worse one.
-        let said = (statement.time.unwrap_or(if is_affected { Time::MAX_UTC } else { Time::MIN_UTC }), is_affected);
+        let undated = if is_affected { Time::MAX_UTC } else { Time::MIN_UTC };
+        let said = (statement.time.map_or(undated, |stamp| stamp.time), is_affected);
         let (counts, mut places) = (!self.is_dated_ahead(statement), Vec::new());
         for product in statement.products.iter().filter(|_| counts) {
             for scope in self.scopes(product) {

@@ -21,7 +21,7 @@ pub fn vex_statement(statement: &VexStatement) -> Value {
         "aliases": statement.aliases.iter().map(|alias| identifier(alias)).collect::<Value>(),
         "products": products,
         "status": statement.status.name(),
-        "time": statement.time.map(time::format),
+        "time": statement.time.map(|stamp| time::format(stamp.time)),
     })
 }
 

@@ -21,7 +21,7 @@ pub fn head(file: &ReportFile) -> Value {
         "dialect": report.dialect,
         "status": report.items.status().name(),
         "sha256": file.sha256,
-        "created": report.created.map(time::format),
+        "created": report.created.map(|stamp| time::format(stamp.time)),
     });
     match &report.items {
         Items::Components(bom) => with_known(head, [("sbom", components::sbom(bom))]),

@@ -8,6 +8,7 @@ use crate::kinds::xml::{Event, Xml};
 use crate::kinds::{Context, Invalid};
 use crate::model::Inspection;
 use crate::model::items::{FileCoverage, Probe, Ratio};
+use crate::util::time::Stamp;
 
 pub const DIALECT: Dialect =
     Dialect { name: "jacoco", title: "JaCoCo", syntax: Syntax::Xml { roots: &["report"], recognises, read } };
@@ -82,7 +83,7 @@ fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid>
     coverage.lines = totals.lines.unwrap_or(coverage.lines);
     coverage.branches = totals.branches.or(coverage.branches).and_then(Ratio::if_measured);
     // A report is as old as the oldest run that went into it.
-    Ok(super::inspection(coverage, dumps.into_iter().min(), context))
+    Ok(super::inspection(coverage, Stamp::oldest(dumps), context))
 }
 
 fn read_file(xml: &mut Xml<'_>, package: &str) -> Result<FileCoverage, Invalid> {

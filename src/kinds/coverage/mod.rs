@@ -15,7 +15,7 @@ use super::sniffer::Sniffer;
 use super::{Context, EvidenceKind, Reader};
 use crate::model::items::{Coverage, Items, ParsedReport};
 use crate::model::{BundleVersion, Inspection};
-use crate::util::time::Time;
+use crate::util::time::Stamp;
 
 pub const KIND: EvidenceKind = EvidenceKind {
     name: "coverage",
@@ -47,7 +47,7 @@ fn suggested_by(path: &str, sniffer: &Sniffer) -> bool {
 }
 
 /// The files are read even if nothing asks for them, so that a broken report is refused by every command alike.
-fn inspection(mut coverage: Coverage, created: Option<Time>, context: &Context<'_>) -> Inspection {
+fn inspection(mut coverage: Coverage, created: Option<Stamp>, context: &Context<'_>) -> Inspection {
     if !context.keeps_items {
         coverage.files = Vec::new();
     }

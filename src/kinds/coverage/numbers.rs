@@ -8,7 +8,7 @@ use crate::json::Node;
 use crate::kinds::xml::Xml;
 use crate::kinds::{Invalid, invalid};
 use crate::model::items::Ratio;
-use crate::util::time::{self, Time};
+use crate::util::time::Stamp;
 
 /// No project has this many lines. Up to here a float holds each whole number, so percentages are not distorted.
 const MAX_TOTAL: f64 = 1e15;
@@ -50,11 +50,11 @@ pub fn probe_id(name: &str) -> u64 {
 }
 
 /// Tools that write the same attribute disagree on whether it holds seconds, milliseconds or a date.
-pub fn timestamp(text: &str) -> Option<Time> {
-    let Ok(number) = text.trim().parse::<f64>() else { return time::parse_typed(text).ok() };
+pub fn timestamp(text: &str) -> Option<Stamp> {
+    let Ok(number) = text.trim().parse::<f64>() else { return Stamp::parse(text) };
     let milliseconds = if number < FIRST_TIME_IN_MILLISECONDS { number * 1000.0 } else { number };
     // A tool that has no time to give writes 0.
-    if milliseconds > 0.0 { DateTime::from_timestamp_millis(milliseconds as i64) } else { None }
+    if milliseconds > 0.0 { DateTime::from_timestamp_millis(milliseconds as i64).map(Stamp::exact) } else { None }
 }
 
 pub fn xml_total(xml: &Xml<'_>, name: &str) -> Result<u64, Invalid> {

@@ -8,7 +8,7 @@ use super::{Collector, MAX_ALIASES, Package};
 use crate::json::Node;
 use crate::kinds::{Invalid, invalid};
 use crate::model::items::{Fix, Rating};
-use crate::util::time::{self, Time};
+use crate::util::time::Stamp;
 
 /// One text may be used for each of many findings, so its length must be bounded.
 const MAX_TEXT_BYTES: usize = 1024;
@@ -32,8 +32,8 @@ pub fn texts(list: Node<'_>) -> impl Iterator<Item = &str> {
     list.items().take(MAX_ALIASES).filter_map(text)
 }
 
-pub fn created(stated: Node<'_>) -> Option<Time> {
-    time::parse_typed(text(stated)?).ok()
+pub fn created(stated: Node<'_>) -> Option<Stamp> {
+    Stamp::parse(text(stated)?)
 }
 
 /// The items of a list that must be there.

@@ -1,6 +1,6 @@
 //! What `bandit --format json` writes.
 
-use super::advisories::{objects, objects_if_any};
+use super::advisories::{created, objects, objects_if_any};
 use super::{Collector, Found};
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
@@ -19,7 +19,7 @@ pub const DIALECT: Dialect = Dialect {
 
 fn read(report: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
     let mut scan = Collector::of_tool("Bandit", context);
-    scan.created = report.get("generated_at").time();
+    scan.created = created(report.get("generated_at"));
     // These are the files that Bandit could not read. Its SARIF has an error notification for each.
     scan.scan.is_finished = objects_if_any(report.get("errors"))?.next().is_none();
     for found in objects(report.get("results"))? {

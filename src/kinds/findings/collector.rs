@@ -11,7 +11,7 @@ use crate::model::items::{
 };
 use crate::model::{Code, Finding, Inspection, Place};
 use crate::util::limits;
-use crate::util::time::Time;
+use crate::util::time::Stamp;
 
 /// A waiver is tried on each alias of each result.
 pub const MAX_ALIASES: usize = 32;
@@ -61,7 +61,7 @@ impl Package<'_> {
 
 pub struct Collector {
     pub scan: Scan,
-    pub created: Option<Time>,
+    pub created: Option<Stamp>,
     tool: Arc<str>,
     keeps_items: bool,
     rules: HashSet<Arc<RuleInfo>>,

@@ -15,7 +15,7 @@ use super::{Context, EvidenceKind, Invalid, Reader, invalid};
 use crate::json::Node;
 use crate::model::Inspection;
 use crate::model::items::Rating;
-use crate::util::time;
+use crate::util::time::Stamp;
 
 pub const KIND: EvidenceKind = EvidenceKind {
     name: "sarif",
@@ -55,9 +55,9 @@ fn read(log: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
     let invocations = runs.items().flat_map(|run| run.get("invocations").items());
     let times = invocations.filter_map(|invocation| {
         let stated = invocation.get("endTimeUtc").str().or(invocation.get("startTimeUtc").str())?;
-        time::parse_typed(stated).ok()
+        Stamp::parse(stated)
     });
-    scan.created = times.min();
+    scan.created = Stamp::oldest(times);
     Ok(scan.into_inspection())
 }
 

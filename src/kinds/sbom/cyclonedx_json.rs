@@ -5,12 +5,13 @@ use std::collections::HashSet;
 use super::links::{Link, Links, Listed};
 use super::package::{self, Licenses, Source, owned, stated};
 use super::vulnerabilities::{Affected, Analysis, Versions, Vulnerabilities, Vulnerability};
-use super::{CycloneDx, nested_objects, parse_time};
+use super::{CycloneDx, nested_objects};
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::findings::advisories::text;
 use crate::kinds::{Context, Invalid};
 use crate::model::items::{Bom, BomInfo, Component};
+use crate::util::time::Stamp;
 
 pub const DIALECT: Dialect = Dialect {
     name: "cyclonedx-json",
@@ -34,7 +35,7 @@ pub(in crate::kinds) fn read(document: Node<'_>, context: &Context<'_>) -> Resul
     nested_objects(document, "services")?;
     let has_components = !packages.is_empty();
     packages.retain(|component| !component.get("type").is("file"));
-    let created = document.at("metadata.timestamp").str().and_then(parse_time);
+    let created = document.at("metadata.timestamp").str().and_then(Stamp::parse);
     let has_root = document.at("metadata.component").members().len() > 0;
     let mut bom = Bom { total: packages.len() as u64, has_root, info: info(document), ..Bom::default() };
     if context.keeps_items {

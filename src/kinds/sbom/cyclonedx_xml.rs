@@ -4,16 +4,17 @@ use std::collections::HashSet;
 
 use quick_xml::events::Event as RawEvent;
 
+use super::CycloneDx;
 use super::links::{Link, Links, Listed};
 use super::package::{self, Licenses, Source, owned};
 use super::vulnerabilities::{Affected, Analysis, Versions, Vulnerabilities, Vulnerability};
-use super::{CycloneDx, parse_time};
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::xml::{Event, Xml};
 use crate::kinds::{Context, Invalid, check_number_of_parts};
 use crate::model::items::{Bom, BomInfo, Component};
 use crate::model::{Inspection, Place};
 use crate::util::limits;
+use crate::util::time::Stamp;
 
 pub const DIALECT: Dialect = Dialect {
     name: "cyclonedx-xml",
@@ -84,7 +85,7 @@ pub(in crate::kinds) fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result
                 info.spec_version = owned(version.and_then(|rest| rest.split(['"', '\'']).next()));
                 info.id = owned(xml.attribute("serialNumber").as_deref());
             }
-            [_, "metadata", "timestamp"] => created = parse_time(&xml.element_text()?),
+            [_, "metadata", "timestamp"] => created = Stamp::parse(&xml.element_text()?),
             [_, "metadata", "component"] => root = read_component(xml, &mut Packages::default())?.or(root),
             [_, "metadata", "supplier" | "manufacture", "name"] => supplier = supplier.or(read_value(xml)?),
             [_, "metadata", "authors", "author", "name"] | [_, "metadata", "manufacturer", "name"] => {

@@ -20,7 +20,7 @@ use super::{Context, EvidenceKind, Invalid, Reader, invalid};
 use crate::json::Node;
 use crate::model::items::{Bom, Items, ParsedReport};
 use crate::model::{Code, Finding, Inspection, Place};
-use crate::util::time::{self, Time};
+use crate::util::time::Stamp;
 
 pub const KIND: EvidenceKind = EvidenceKind {
     name: "sbom",
@@ -56,7 +56,7 @@ fn read_json(document: Node<'_>, context: &Context<'_>) -> Result<Inspection, In
 /// A CycloneDX document, whichever syntax it had.
 pub(super) struct CycloneDx {
     bom: Bom,
-    created: Option<Time>,
+    created: Option<Stamp>,
     /// Files count too. A document without any is only VEX.
     pub has_components: bool,
     vulnerabilities: Vulnerabilities,
@@ -87,7 +87,7 @@ impl CycloneDx {
     }
 }
 
-fn report(bom: Bom, created: Option<Time>, place: impl FnOnce() -> Place) -> ParsedReport {
+fn report(bom: Bom, created: Option<Stamp>, place: impl FnOnce() -> Place) -> ParsedReport {
     let is_empty = bom.has_root && bom.total == 0;
     let mut report = ParsedReport::of(Items::Components(bom), created);
     if is_empty {
@@ -95,10 +95,6 @@ fn report(bom: Bom, created: Option<Time>, place: impl FnOnce() -> Place) -> Par
         report.warnings.push(Finding::new(Code::SbomEmpty, message).at(place()));
     }
     report
-}
-
-fn parse_time(text: &str) -> Option<Time> {
-    time::parse_typed(text).ok()
 }
 
 /// The objects listed under `key`, with those that they list under it in turn.

@@ -1,15 +1,16 @@
 //! SPDX 2 as JSON.
 
 use super::links::{Links, Listed};
+use super::nested_objects;
 use super::package::{self, Licenses, Source, owned};
 use super::references::References;
 use super::roots::remove_roots;
 use super::spdx2::{self, Relationships};
-use super::{nested_objects, parse_time};
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::{Context, Invalid};
 use crate::model::items::{Bom, BomInfo, Component, ParsedReport};
+use crate::util::time::Stamp;
 
 pub const DIALECT: Dialect = Dialect {
     name: "spdx2-json",
@@ -30,7 +31,7 @@ pub fn read(document: Node<'_>, context: &Context<'_>) -> Result<ParsedReport, I
         links.fill(&mut bom, packages.into_iter().map(component).collect(), root.map(component), &described);
         references(document).resolve(&mut bom);
     }
-    let created = document.at("creationInfo.created").str().and_then(parse_time);
+    let created = document.at("creationInfo.created").str().and_then(Stamp::parse);
     Ok(super::report(bom, created, || document.place()))
 }
 

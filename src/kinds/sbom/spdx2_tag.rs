@@ -2,7 +2,6 @@
 
 use super::links::{Links, Listed};
 use super::package::{self, Licenses, Source, owned};
-use super::parse_time;
 use super::references::References;
 use super::roots::remove_roots;
 use super::spdx2::{self, Relationships};
@@ -10,7 +9,7 @@ use crate::kinds::dialect::{Dialect, Head, Syntax, Text};
 use crate::kinds::{Context, Invalid, check_number_of_parts};
 use crate::model::items::{Bom, BomInfo, Component};
 use crate::model::{Inspection, Place};
-use crate::util::time::Time;
+use crate::util::time::Stamp;
 
 pub const DIALECT: Dialect = Dialect {
     name: "spdx2-tag",
@@ -122,7 +121,7 @@ struct Document<'a> {
     namespace: Option<&'a str>,
     creators: Vec<&'a str>,
     comment: Vec<&'a str>,
-    created: Option<Time>,
+    created: Option<Stamp>,
     packages: Vec<Package<'a>>,
     /// The name and the id of each.
     files: Vec<(&'a str, &'a str)>,
@@ -206,7 +205,7 @@ impl<'a> Document<'a> {
                 }
                 _ => {}
             },
-            ("Created", _) => self.created = parse_time(value),
+            ("Created", _) => self.created = Stamp::parse(value),
             ("PackageName", _) => {
                 self.section = Section::Package;
                 self.packages.push(Package::named(line, value));

@@ -10,7 +10,7 @@ use crate::kinds::{Context, Invalid, check_number_of_parts};
 use crate::model::items::{
     Bom, Component, Fix, ParsedReport, Product, Rating, VexStatement, VexStatus, split_bom_link,
 };
-use crate::util::time::{self, Time};
+use crate::util::time::Stamp;
 
 /// Each has the name that it has in its SARIF, and whether an empty list shows that it has looked. Trivy writes one also
 /// when it only takes an inventory, and Dependency-Track exports an inventory under the same name.
@@ -166,7 +166,7 @@ impl Vulnerabilities {
     }
 
     /// Beside components, a vulnerability without an analysis is only a finding. `bom` has what the references name.
-    pub fn statements(&self, bom: &Bom, has_components: bool, created: Option<Time>) -> Vec<VexStatement> {
+    pub fn statements(&self, bom: &Bom, has_components: bool, created: Option<Stamp>) -> Vec<VexStatement> {
         let (references, mut statements) = (OnceCell::new(), Vec::new());
         for vulnerability in self.all.iter().filter(|stated| stated.analysis.is_some() || !has_components) {
             // The id is optional, but no finding can be matched without it.
@@ -180,7 +180,7 @@ impl Vulnerabilities {
                 aliases: vulnerability.aliases.clone(),
                 products: products.collect(),
                 status,
-                time: own_time.map_or(created, |text| time::parse_typed(text).ok()),
+                time: own_time.map_or(created, |text| Stamp::parse(text)),
             });
         }
         statements
@@ -191,7 +191,7 @@ impl Vulnerabilities {
     pub fn scan(
         &self,
         bom: &Bom,
-        created: Option<Time>,
+        created: Option<Stamp>,
         dialect: &'static str,
         context: &Context<'_>,
     ) -> Option<ParsedReport> {

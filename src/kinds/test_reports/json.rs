@@ -4,7 +4,7 @@ use chrono::DateTime;
 
 use crate::json::Node;
 use crate::kinds::{Invalid, invalid};
-use crate::util::time::Time;
+use crate::util::time::Stamp;
 
 /// As milliseconds this is in 1973, and as seconds it is thousands of years away.
 const FEWEST_MILLISECONDS: f64 = 1e11;
@@ -38,7 +38,8 @@ pub fn count(node: Node<'_>) -> Result<u64, Invalid> {
 }
 
 /// The formats ask for milliseconds, but some reporters write seconds, or 0 if they do not know.
-pub fn time_since_epoch(node: Node<'_>) -> Option<Time> {
+pub fn time_since_epoch(node: Node<'_>) -> Option<Stamp> {
     let stated = node.float().filter(|stated| *stated > 0.0)?;
     DateTime::from_timestamp_millis(if stated < FEWEST_MILLISECONDS { stated * 1000.0 } else { stated } as i64)
+        .map(Stamp::exact)
 }

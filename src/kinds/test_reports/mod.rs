@@ -20,7 +20,7 @@ use super::sniffer::Sniffer;
 use super::{EvidenceKind, Reader};
 use crate::model::items::{Items, ParsedReport, TestRun};
 use crate::model::{BundleVersion, Inspection};
-use crate::util::time::Time;
+use crate::util::time::Stamp;
 
 pub const JUNIT: EvidenceKind = EvidenceKind {
     name: "junit",
@@ -61,6 +61,6 @@ fn suggests_tests(name: &str, sniffer: &Sniffer) -> bool {
     name.ends_with(".tap") || (name.ends_with(".trx") && sniffer.root_element().is_none_or(|root| root == "TestRun"))
 }
 
-fn inspection(run: TestRun, created: Option<Time>) -> Inspection {
+fn inspection(run: TestRun, created: Option<Stamp>) -> Inspection {
     Inspection::of_report(ParsedReport::of(Items::Tests(run), created))
 }

@@ -3,7 +3,7 @@
 use chrono::{DateTime, FixedOffset, NaiveDateTime};
 
 use crate::kinds::xml::Xml;
-use crate::util::time::{self, Time};
+use crate::util::time::Stamp;
 
 pub fn is_among(word: &str, words: &[&str]) -> bool {
     words.iter().any(|known| known.eq_ignore_ascii_case(word))
@@ -50,11 +50,11 @@ pub fn in_seconds(milliseconds: f64) -> f64 {
 
 /// The earliest of the dates that a report states.
 #[derive(Default)]
-pub struct Earliest(pub Option<Time>);
+pub struct Earliest(pub Option<Stamp>);
 
 impl Earliest {
-    pub fn add(&mut self, time: Option<Time>) {
-        self.0 = self.0.into_iter().chain(time).min();
+    pub fn add(&mut self, time: Option<Stamp>) {
+        self.0 = Stamp::oldest(self.0.into_iter().chain(time));
     }
 
     pub fn add_text(&mut self, text: &str) {
@@ -76,19 +76,19 @@ impl Earliest {
     }
 }
 
-/// A zone's abbreviation may stand for several zones, so only an offset in digits is applied.
-fn date(text: &str) -> Option<Time> {
+/// A zone's abbreviation may stand for several zones, so only UTC and an offset in digits count as a zone.
+fn date(text: &str) -> Option<Stamp> {
     for format in ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f"] {
         if let Ok((local, zone)) = NaiveDateTime::parse_and_remainder(text, format)
             && text.find('-') == Some(4)
         {
             let offset = zone.trim_start_matches(|letter: char| letter == ' ' || letter.is_ascii_alphabetic());
-            return match offset.parse::<FixedOffset>() {
-                Ok(offset) => Some(local.checked_sub_offset(offset)?.and_utc()),
-                Err(_) => Some(local.and_utc()),
+            return match offset.parse::<FixedOffset>().or_else(|_| format!("{offset}00").parse()) {
+                Ok(offset) => Some(Stamp::exact(local.checked_sub_offset(offset)?.and_utc())),
+                Err(_) => Some(Stamp { time: local.and_utc(), has_zone: is_among(zone.trim(), &["Z", "UTC", "GMT"]) }),
             };
         }
     }
     // Mocha writes its date as an HTTP header has it.
-    DateTime::parse_from_rfc2822(text).map(|time| time.to_utc()).or_else(|_| time::parse_typed(text)).ok()
+    DateTime::parse_from_rfc2822(text).ok().map(|time| Stamp::exact(time.to_utc())).or_else(|| Stamp::parse(text))
 }

@@ -6,7 +6,7 @@ mod openvex;
 use super::{EvidenceKind, Invalid, Reader, invalid};
 use crate::json::Node;
 use crate::model::BundleVersion;
-use crate::util::time::{self, Time};
+use crate::util::time::Stamp;
 
 pub const KIND: EvidenceKind = EvidenceKind {
     name: "vex",
@@ -16,11 +16,11 @@ pub const KIND: EvidenceKind = EvidenceKind {
 };
 
 /// The latest statement counts, so a time that cannot be read must not pass for none.
-fn optional_time(node: Node<'_>) -> Result<Option<Time>, Invalid> {
+fn optional_time(node: Node<'_>) -> Result<Option<Stamp>, Invalid> {
     if !node.is_set() {
         return Ok(None);
     }
-    let time = node.str().and_then(|text| time::parse_typed(text).ok());
+    let time = node.str().and_then(Stamp::parse);
     time.map(Some).ok_or_else(|| invalid(node, "a time, as 2027-01-31T09:30:00Z"))
 }
 

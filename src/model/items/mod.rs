@@ -20,7 +20,7 @@ pub use self::test_run::{TestDetails, TestResult, TestRun, TestTotals};
 pub use self::vex::{Product, VexStatement, VexStatus, split_bom_link};
 use super::{Counts, Finding, Status};
 use crate::util::digest::Digest;
-use crate::util::time::Time;
+use crate::util::time::Stamp;
 
 /// How many items a finding names. A reader keeps this many failing items even if nothing asks for items.
 pub const NAMED_ITEMS: usize = 5;
@@ -49,7 +49,7 @@ pub struct ParsedReport {
     pub dialect: &'static str,
     pub items: Items,
     /// When the report says that it was made.
-    pub created: Option<Time>,
+    pub created: Option<Stamp>,
     /// What is odd about the report.
     pub warnings: Vec<Finding>,
 }
@@ -66,7 +66,7 @@ pub enum Items {
 
 impl ParsedReport {
     /// The kind and the dialect are filled in by the code that chose them.
-    pub fn of(items: Items, created: Option<Time>) -> Self {
+    pub fn of(items: Items, created: Option<Stamp>) -> Self {
         Self { kind: "", dialect: "", items, created, warnings: Vec::new() }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::ITEM_OVERHEAD;
-use crate::util::time::Time;
+use crate::util::time::Stamp;
 
 #[derive(Clone, Debug)]
 pub struct VexStatement {
@@ -14,7 +14,7 @@ pub struct VexStatement {
     pub products: Vec<Product>,
     pub status: VexStatus,
     /// The statement's own time, or else that of its document.
-    pub time: Option<Time>,
+    pub time: Option<Stamp>,
 }
 
 /// Its parts are shared, since a document may state them once for any number of products.

@@ -11,13 +11,13 @@ use self::graph::{Graph, id_of, type_of, values};
 use self::licenses::LicenseReader;
 use super::links::{Link, Links, Listed};
 use super::package::{self, owned};
-use super::parse_time;
 use super::roots::remove_roots;
 use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::{Context, Invalid, check_number_of_parts};
 use crate::model::Code;
 use crate::model::items::{Bom, BomInfo, Component, ParsedReport};
+use crate::util::time::Stamp;
 
 pub const DIALECT: Dialect = Dialect {
     name: "spdx3",
@@ -48,7 +48,7 @@ pub fn read(document: Node<'_>, context: &Context<'_>) -> Result<ParsedReport, I
         links(&graph).fill(&mut bom, packages, root, &described);
         licenses.references(&graph).resolve(&mut bom);
     }
-    let created = creation.and_then(|creation| creation.get("created").str()).and_then(parse_time);
+    let created = creation.and_then(|creation| creation.get("created").str()).and_then(Stamp::parse);
     let mut report = super::report(bom, created, || document.place());
     if !are_licenses_complete {
         let message = "licences refer to each other in a circle, or grow past the limit when they are written out";
