@@ -1,6 +1,7 @@
 //! Puts the items of several reports together, and compares them with those of a baseline. It knows no dialect and
 //! no policy. Everything here is compared as it was written, and is masked only when it is described.
 
+pub mod boms;
 pub mod change;
 pub mod components;
 pub mod coverage;
@@ -52,6 +53,8 @@ pub struct Combined<'a> {
     pub findings: Option<JoinedScans<'a>>,
     pub coverage: Vec<Group<'a>>,
     pub components: Option<Vec<Package<'a>>>,
+    /// The reports that are no copies.
+    pub originals: Vec<&'a ReportFile>,
 }
 
 impl<'a> Combined<'a> {
@@ -59,10 +62,11 @@ impl<'a> Combined<'a> {
         // The items of a copy are joined with those of its original, and so count once anyway.
         let (all, distinct) = (Vec::from_iter(reports), without_copies(reports));
         Self {
-            tests: test_results::join(&all, reading.retries, waivers),
+            tests: test_results::join(reports, reading.retries, waivers),
             findings: JoinedScans::join(&all, waivers),
             coverage: coverage::groups(&distinct),
             components: components::join(&all, waivers),
+            originals: distinct,
         }
     }
 }

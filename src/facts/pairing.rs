@@ -65,6 +65,15 @@ impl<K: Hash + Eq, T> Joiner<K, T> {
 
     /// If an earlier file has the item, this one replaces it where `beats` says so.
     pub fn add(&mut self, key: K, item: T, beats: impl FnOnce(&T, &T) -> bool) {
+        self.merge(key, item, |item, earlier| {
+            if beats(&item, earlier) {
+                *earlier = item;
+            }
+        });
+    }
+
+    /// If an earlier file has the item, `merge` is given this one and that.
+    pub fn merge(&mut self, key: K, item: T, merge: impl FnOnce(T, &mut T)) {
         let places = match self.places.entry(key) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(slot) => {
@@ -78,8 +87,7 @@ impl<K: Hash + Eq, T> Joiner<K, T> {
         let place = if places.used == 0 { Some(places.first) } else { places.later.get(places.used - 1).copied() };
         places.used += 1;
         match place.and_then(|place| self.items.get_mut(place)) {
-            Some(earlier) if beats(&item, earlier) => *earlier = item,
-            Some(_) => {}
+            Some(earlier) => merge(item, earlier),
             None => {
                 places.later.push(self.items.len());
                 self.items.push(item);

@@ -6,6 +6,7 @@ use super::Judge;
 use super::licenses::{are_accepted, are_known, are_not_denied};
 use super::rules::Ruling;
 use crate::facts::Combined;
+use crate::facts::boms::{self, BomFile};
 use crate::facts::components::{ComponentChanges, Package};
 use crate::facts::package_pattern::PackagePatterns;
 use crate::model::items::first_few;
@@ -18,6 +19,8 @@ use crate::util::text::count;
 pub struct Packages<'a> {
     now: Option<Vec<&'a Package<'a>>>,
     before: Option<Vec<&'a Package<'a>>>,
+    /// The bills of materials that only the baseline has, as a gate asks for them.
+    gone: Option<String>,
 }
 
 impl<'a> Packages<'a> {
@@ -27,6 +30,12 @@ impl<'a> Packages<'a> {
         judge.outcome.review.overview.components = Beside { now: all.map(total), before: old.map(total) };
         let changes = before.map(|_| ComponentChanges::between(old.unwrap_or_default(), all.unwrap_or_default()));
         judge.list_changes(changes.iter().flat_map(ComponentChanges::lists));
+
+        let gone = before.map(|before| boms::gone(before, now)).filter(|gone| !gone.is_empty()).map(|gone| {
+            let names = first_few(gone.iter().map(title));
+            judge.ledger.skipped(format!("the packages of {names}, whose bill of materials only the baseline has"));
+            format!("a bill of materials for {names}, as the baseline has")
+        });
 
         let skips_dev = judge.policy.reading.skip_dev;
         let left_out = all.into_iter().flatten().filter(|package| skips_dev && package.is_dev).count();
@@ -38,25 +47,25 @@ impl<'a> Packages<'a> {
         }
         // The baseline loses them too, so that a package is new once it begins to be shipped.
         let judged = |all: &'a [Package<'a>]| all.iter().filter(|package| !(skips_dev && package.is_dev)).collect();
-        Self { now: all.map(judged), before: old.map(judged) }
+        Self { now: all.map(judged), before: old.map(judged), gone }
     }
 
     pub fn allow_licenses(&self, judge: &mut Judge<'_>, lists: &LicenseLists) -> Ruling {
         let Some(packages) = &self.now else { return no_report() };
         let are_fine = with_common_choice(are_accepted(&[lists], packages), &all_lists(judge), packages);
-        none_of(judge, "whose licence is not allowed", packages, are_fine)
+        none_of(judge, "whose licence is not allowed", packages, are_fine).without(self.gone.clone())
     }
 
     pub fn deny_licenses(&self, judge: &mut Judge<'_>, lists: &LicenseLists) -> Ruling {
         let Some(packages) = &self.now else { return no_report() };
         let are_fine = with_common_choice(are_not_denied(lists, packages), &all_lists(judge), packages);
-        none_of(judge, "whose licence is denied", packages, are_fine)
+        none_of(judge, "whose licence is denied", packages, are_fine).without(self.gone.clone())
     }
 
     pub fn deny(&self, judge: &mut Judge<'_>, patterns: &PackagePatterns) -> Ruling {
         let Some(packages) = &self.now else { return no_report() };
         let are_fine = packages.iter().map(|package| !patterns.may_match(package)).collect();
-        none_of(judge, "that the policy denies", packages, are_fine)
+        none_of(judge, "that the policy denies", packages, are_fine).without(self.gone.clone())
     }
 
     pub fn max_new(&self, judge: &mut Judge<'_>, most: u64) -> Ruling {
@@ -74,7 +83,7 @@ impl<'a> Packages<'a> {
             let message = format!("expected at most {most} new packages, found {}: {}", counted.len(), names(&counted));
             Finding::new(Code::PolicyComponents, message)
         });
-        Ruling::of(counted.len(), breach)
+        Ruling::of(counted.len(), breach).without(self.gone.clone())
     }
 
     /// A deny list cannot judge a licence that has no id.
@@ -124,6 +133,11 @@ fn none_of(judge: &mut Judge<'_>, what: &str, packages: &[&Package<'_>], are_fin
 fn unexcused<'a>(judge: &mut Judge<'_>, packages: &[&'a Package<'a>], are_fine: Vec<bool>) -> Vec<&'a Package<'a>> {
     let others = packages.iter().zip(are_fine).filter(|(_, is_fine)| !is_fine).map(|(package, _)| *package);
     others.filter(|package| !judge.waivers.excuse_package(package)).collect()
+}
+
+fn title(bom: &BomFile<'_>) -> String {
+    let path = quote(&bom.file.path);
+    bom.name().map_or(path.clone(), |name| format!("{} ({path})", quote(name)))
 }
 
 fn no_report() -> Ruling {

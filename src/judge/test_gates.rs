@@ -26,7 +26,7 @@ impl<'a> Tests<'a> {
         let (all, old) = (now.tests.as_deref(), before.and_then(|before| before.tests.as_deref()));
         let sums = Beside { now: all.map(totals), before: old.map(totals) };
         judge.outcome.review.overview.tests = sums;
-        let changes = before.map(|_| TestChanges::between(old.unwrap_or_default(), all.unwrap_or_default()));
+        let changes = before.map(|before| TestChanges::between(before, now));
         judge.list_changes(changes.iter().flat_map(TestChanges::lists));
         let failing = changes.iter().flat_map(|changes| &changes.newly_failing);
         let newly_failing =
@@ -46,11 +46,24 @@ impl<'a> Tests<'a> {
     }
 
     pub fn max_lost(&self, judge: &mut Judge<'_>, most: u64) -> Ruling {
-        match (&self.changes, self.all) {
-            (None, _) => Ruling::NeedsInBaseline("a test that ran"),
-            (_, None) => no_report(),
-            (Some(changes), _) => at_most(judge, most, "lost", changes.lost()),
+        let Some(changes) = &self.changes else { return Ruling::NeedsInBaseline("a test that ran") };
+        if self.all.is_none() {
+            return no_report();
         }
+        let rarer = unexcused(judge, changes.in_fewer_reports.iter());
+        // With fewer reports, a test that still runs somewhere has probably lost its job. If no test has, the shards were
+        // only cut anew.
+        if changes.reports_now.len() < changes.reports_before.len() {
+            let gone = (!rarer.is_empty()).then(|| reports_gone(changes, &rarer));
+            return at_most(judge, most, "lost", changes.not_run()).without(gone);
+        }
+        let mut ruling = at_most(judge, most, "lost", changes.not_run().chain(&changes.in_fewer_reports));
+        if let Ruling::Judged { breaches, .. } = &mut ruling
+            && let Some(breach) = breaches.first_mut().filter(|_| !rarer.is_empty())
+        {
+            breach.message = format!("{}; of these, {} still ran, but in fewer reports", breach.message, rarer.len());
+        }
+        ruling
     }
 
     pub fn warn_without_gate(&self, judge: &mut Judge<'_>) {
@@ -60,16 +73,40 @@ impl<'a> Tests<'a> {
             return;
         };
         let [ran, ran_before] = [self.sums.now, self.sums.before].map(|sum| sum.unwrap_or_default().run());
-        let (excused, lost): (Vec<_>, Vec<_>) = changes.lost().partition(|test| judge.waivers.excuse_test(test));
-        if ran + (excused.len() as u64) < ran_before {
-            let message = format!(
-                "{} ran, and {ran_before} in the baseline. Lost: {}",
-                count(ran as usize, "test"),
-                names(&lost)
-            );
-            judge.findings.push(Finding::new(Code::FewerTests, message));
+        let (excused, mut lost): (Vec<_>, Vec<_>) = changes.not_run().partition(|test| judge.waivers.excuse_test(test));
+        let rarer = unexcused(judge, changes.in_fewer_reports.iter());
+        let mut message = format!("{} ran, and {ran_before} in the baseline", count(ran as usize, "test"));
+        if !rarer.is_empty() {
+            message = format!("{message}, but {} in fewer reports than there", rarer.len());
+        }
+        let has_shrunk = ran + (excused.len() as u64) < ran_before + rarer.len() as u64;
+        lost.extend(rarer);
+        if has_shrunk && !lost.is_empty() {
+            judge.findings.push(Finding::new(Code::FewerTests, format!("{message}. Lost: {}", names(&lost))));
         }
     }
+}
+
+fn reports_gone(changes: &TestChanges<'_>, tests: &[&JoinedTest<'_>]) -> String {
+    let (before, now) = (&changes.reports_before, &changes.reports_now);
+    let paths: HashSet<_> = now.iter().map(|file| &file.path).collect();
+    let absent: Vec<_> = before.iter().filter(|file| !paths.contains(&file.path)).collect();
+    // The names of reports need not last, so they are only shown if they explain the difference.
+    let without = if now.len() + absent.len() == before.len() {
+        format!(", without {}", first_few(absent.iter().map(|file| quote(&file.path))))
+    } else {
+        String::new()
+    };
+    format!(
+        "{} different test reports, as the baseline has, and found {}{without}. These tests ran in fewer: {}",
+        before.len(),
+        now.len(),
+        names(tests)
+    )
+}
+
+fn unexcused<'t>(judge: &mut Judge<'_>, tests: impl Iterator<Item = &'t JoinedTest<'t>>) -> Vec<&'t JoinedTest<'t>> {
+    tests.filter(|test| !judge.waivers.excuse_test(test)).collect()
 }
 
 fn no_report() -> Ruling {
@@ -86,7 +123,7 @@ fn at_most<'t>(
     what: &str,
     tests: impl Iterator<Item = &'t JoinedTest<'t>>,
 ) -> Ruling {
-    let counted: Vec<_> = tests.filter(|test| !judge.waivers.excuse_test(test)).collect();
+    let counted = unexcused(judge, tests);
     let breach = (counted.len() as u64 > most).then(|| {
         let message = format!("expected at most {most} {what} tests, found {}: {}", counted.len(), names(&counted));
         Finding::new(Code::PolicyTests, message)

@@ -18,7 +18,9 @@ fn tests_are_compared_by_name() {
         "newlyFailing": {"count": 2, "items": ["k::f", "k::i"]},
         "removed": {"count": 3, "items": ["k::a", "k::b", "k::g"]},
         "newlySkipped": {"count": 1, "items": ["k::d"]},
+        "inFewerReports": {"count": 0, "items": []},
         "added": {"count": 2, "items": ["k::i", "k::j"]},
+        "renamed": {"count": 0, "items": []},
     });
     assert_eq!(found["tests"], expected);
 }

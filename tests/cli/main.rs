@@ -48,6 +48,7 @@ mod reports;
 mod review;
 mod riptide;
 mod runners;
+mod runs;
 mod sbom_items;
 mod sbom_reports;
 mod schemes;

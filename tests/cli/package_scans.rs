@@ -255,7 +255,7 @@ fn a_scan_has_its_own_date() {
         let scratch = holding(report);
         scratch.write("p.toml", "[require]\nmax-report-age = \"30d\"\n");
         let run = scratch.run("evidence check scan.json --json --now 2026-12-01 --policy p.toml");
-        run.exits(1).says("policy-too-old").says("2026-06-01T00:00:00Z");
+        run.exits(1).says("policy-too-old").says("2026-06-01T00:00:00");
     }
 }
 

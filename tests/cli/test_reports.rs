@@ -413,7 +413,7 @@ fn a_waived_test_does_not_excuse_the_rest_of_the_run() {
     }
 }
 
-/// Each report is dated noon on the day before `NOW`.
+/// Each report is dated noon on the day before `NOW`, at the latest. In the zone furthest west it is midnight then.
 #[test]
 fn the_date_of_a_report() {
     let junit = |date: &str| {
@@ -422,13 +422,13 @@ fn the_date_of_a_report() {
         )
     };
     for report in [
-        &junit("2026-11-30T12:00:00"),
+        &junit("2026-11-30T00:00:00"),
         &junit("2026-11-30T14:00:00.5+0200"),
         &junit("Mon, 30 Nov 2026 12:00:00 GMT"),
         "<TestRun><Times start='2026-11-30T07:00:00.1234567-05:00'/><Results><UnitTestResult outcome='Passed'/></Results></TestRun>",
-        "<test-results date='2026-11-30' time='12:00:00'><test-case result='Success'/></test-results>",
+        "<test-results date='2026-11-30' time='00:00:00'><test-case result='Success'/></test-results>",
         "<test-run start-time='2026-11-30 12:00:00Z'><test-case result='Passed'/></test-run>",
-        "<assembly run-date='2026-11-30' run-time='12:00:00'><test result='Pass'/></assembly>",
+        "<assembly run-date='2026-11-30' run-time='00:00:00'><test result='Pass'/></assembly>",
         "<testng-results><suite started-at='2026-11-30T12:00:00 UTC'><test-method status='PASS'/></suite></testng-results>",
         r#"{"reportFormat": "CTRF", "results": {"summary": {"start": 1796040000000}, "tests": [{"status": "passed"}]}}"#,
         &go_events("={\"Time\":\"2026-11-30T12:00:00Z\",\"Action\":\"start\",\"Package\":\"p\"}|run A|pass A|pass"),

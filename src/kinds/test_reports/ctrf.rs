@@ -41,6 +41,7 @@ fn read(report: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> 
             line: test.get("line").int(),
             seconds: test.get("duration").float().map(values::in_seconds),
         };
+        run.enter(["browser", "device"].map(|key| test.get(key).str()));
         run.add_with(suites.path(), test.get("name").str().unwrap_or_default(), result_of(test)?, &details);
         // pytest's reporter says that the test which it was interrupted in has passed, and gives it no end.
         run.is_cut_short |=

@@ -55,6 +55,9 @@ fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid>
                 let is_file =
                     name != "test-suite" || attribute_is(xml, "type", &["Assembly", "Project", "Test Project"]);
                 suites.open(&xml.attribute("name").filter(|_| !is_file).unwrap_or_default());
+                if is_file {
+                    run.enter((xml.attribute("name"), xml.attribute("fullname")));
+                }
                 if xml.open_elements().len() == 1 {
                     created.add_attribute(xml, "start-time");
                     created.add_attributes(xml, "date", "time");

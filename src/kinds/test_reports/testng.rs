@@ -24,6 +24,11 @@ fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid>
         match event {
             Event::Start(_) if xml.open_elements().len() == 1 => stated_failures = values::sum_of(xml, &["failed"]),
             Event::Start("suite") => created.add_attribute(xml, "started-at"),
+            // One class may run in several of these, as once for each browser.
+            Event::Start("test") => {
+                std::mem::take(&mut class).add_to(&mut run);
+                run.enter(xml.attribute("name"));
+            }
             Event::Start("class") => {
                 let name = xml.attribute("name").unwrap_or_default();
                 std::mem::replace(&mut class, Class { name, ..Class::default() }).add_to(&mut run);

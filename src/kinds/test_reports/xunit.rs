@@ -45,6 +45,9 @@ fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid>
                 suites.open(
                     &xml.attribute("name").filter(|_| matches!(name, "collection" | "class")).unwrap_or_default(),
                 );
+                if name == "assembly" {
+                    run.enter((xml.attribute("name"), xml.attribute("target-framework")));
+                }
                 // Only `start-rtf` has a zone.
                 if xml.attribute("start-rtf").is_some() {
                     created.add_attribute(xml, "start-rtf");

@@ -495,7 +495,7 @@ codes! {
     }
     Comparison "Comparison of items" {
         FewerTests "fewer-tests" Warning
-            "Fewer tests ran than in the baseline."
+            "Fewer tests ran than in the baseline, or some ran in fewer reports."
             "Bring the tests back, or say with the policy's `tests.max-lost` how many may go."
         NewFindings "new-findings" Warning
             "A scanner has high or critical findings that the baseline does not have."

@@ -16,7 +16,7 @@ pub use self::coverage::{Coverage, FileCoverage, Probe, Ratio};
 pub use self::findings::{
     AffectedPackage, Fix, Rating, RuleInfo, SCORE_KEY, Scan, ScanResult, ScanTotals, is_absolute,
 };
-pub use self::test_run::{TestDetails, TestResult, TestRun, TestTotals};
+pub use self::test_run::{Test, TestDetails, TestResult, TestRun, TestTotals};
 pub use self::vex::{Product, VexStatement, VexStatus, split_bom_link};
 use super::{Counts, Finding, Status};
 use crate::util::digest::Digest;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::num::NonZeroU32;
 
 use super::NAMED_ITEMS;
@@ -108,6 +109,8 @@ pub struct TestRun {
     /// The files of those tests, each once.
     files: Vec<Box<str>>,
     file_numbers: HashMap<Box<str>, NonZeroU32>,
+    /// The number of the first test of each part, and the hash of what the report calls that part.
+    parts: Vec<(usize, u64)>,
     pub totals: TestTotals,
     /// Whether the report shows a failure that belongs to none of its tests, such as a suite that could not start.
     pub has_other_failure: bool,
@@ -142,6 +145,26 @@ impl TestRun {
                 result,
             });
         }
+    }
+
+    /// The tests that follow stand in this part of the report, such as the run in one browser or of one assembly. Their
+    /// ids do not say so, since the names of such parts differ from one run to the next.
+    pub fn enter(&mut self, part: impl Hash) {
+        if !self.keeps_items {
+            return;
+        }
+        let mut hasher = DefaultHasher::new();
+        part.hash(&mut hasher);
+        self.parts.pop_if(|(first, _)| *first >= self.tests.len());
+        if self.parts.last().is_none_or(|(_, latest)| *latest != hasher.finish()) {
+            self.parts.push((self.tests.len(), hasher.finish()));
+        }
+    }
+
+    /// It is the same for two of this run's tests, by their numbers, if they stand in parts of the same name.
+    pub fn part_of(&self, number: usize) -> Option<u64> {
+        let entered = self.parts.partition_point(|(first, _)| *first <= number);
+        self.parts.get(entered.checked_sub(1)?).map(|(_, part)| *part)
     }
 
     /// Many tests may inherit one file, and it is looked up for each, so its length must be bounded.

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use self::case::{Case, Verdict, file_attribute};
-use super::suites::Suites;
+use super::suites::{self, Suites};
 use super::values::{self, Earliest, is_among};
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::xml::{Event, Xml};
@@ -103,6 +103,8 @@ impl Tally {
 #[derive(Clone, Default)]
 struct Inherited {
     file: Option<Rc<str>>,
+    /// Playwright writes a suite once for each browser, and names the browser as its host.
+    host: Option<Rc<str>>,
     is_linters: bool,
 }
 
@@ -169,6 +171,10 @@ impl<'a> Reader<'a> {
                 if let Some(file) = file_attribute(xml) {
                     self.inherited.file = Some(file.into());
                 }
+                if let Some(host) = xml.attribute("hostname") {
+                    self.inherited.host = Some(suites::inherited(&host).into());
+                }
+                self.run.enter((self.suites.path(), &self.inherited.host));
             }
             (Element::Case, _) => self.open.push((Scope::Case(Case::start(xml, self.suites.path())), self.tally)),
             (_, Some((Scope::Case(case), _))) => case.add_child(element, xml),
@@ -182,6 +188,7 @@ impl<'a> Reader<'a> {
             Some((Scope::Suite { stated_failures, outside }, before)) => {
                 self.inherited = outside;
                 self.end_suite(stated_failures, before);
+                self.run.enter((self.suites.path(), &self.inherited.host));
             }
             Some((Scope::Case(case), before)) => self.end_case(&case, before),
             None => {}
