@@ -12,6 +12,7 @@ use super::baseline_args::BaselineArgs;
 use super::change_args::ChangeArgs;
 use super::output::CliError;
 use super::signer_args::SignerArgs;
+use super::waiver_args::WaiverArgs;
 use crate::api::Verifier;
 use crate::formats::FORMATS;
 use crate::formats::elizaos::{Demands, documents};
@@ -34,6 +35,8 @@ pub struct TrustArgs {
     /// Files to read at once [default: the number of cores]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    waiver_args: WaiverArgs,
     #[command(flatten)]
     pub signers: SignerArgs,
 }
@@ -80,7 +83,7 @@ impl TrustArgs {
         shown.working_folder =
             working_folder.and_then(|folder| Some(folder.to_str()?.replace(std::path::MAIN_SEPARATOR, "/")));
         shown.is_last_in_process = true;
-        Ok(verifier)
+        self.waiver_args.add_to(verifier)
     }
 }
 
