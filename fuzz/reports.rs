@@ -19,7 +19,14 @@ fn root_of(bytes: &[u8]) -> (Root, SafePath) {
 
 fn inspect(kind: &str, bytes: &[u8], keeps_items: bool) -> Inspection {
     let (root, path) = root_of(bytes);
-    let context = Context { version: None, commit: Some("0"), repository: None, keeps_items, names_unknown: true };
+    let context = Context {
+        version: None,
+        commit: Some("0"),
+        repository: None,
+        keeps_items,
+        keeps_messages: keeps_items,
+        names_unknown: true,
+    };
     let file = ExpectedFile::new(path, Vec::new(), Origin::Found);
     let read = |_, input: &mut crate::read::Input<'_>| kinds::named(kind).unwrap().inspect(input, &context).map(Some);
     let finding_bytes = crate::util::memory::Total::within(crate::util::limits::FINDING_BYTES);
@@ -32,7 +39,14 @@ fn inspect(kind: &str, bytes: &[u8], keeps_items: bool) -> Inspection {
 /// Any file may be an archive, or a report that we do not know.
 pub fn loose(bytes: &[u8]) {
     let (root, path) = root_of(bytes);
-    let context = Context { version: None, commit: None, repository: None, keeps_items: true, names_unknown: true };
+    let context = Context {
+        version: None,
+        commit: None,
+        repository: None,
+        keeps_items: true,
+        keeps_messages: true,
+        names_unknown: true,
+    };
     let mut survey = READER.each(
         &root,
         &[&path],

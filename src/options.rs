@@ -80,6 +80,8 @@ pub struct Paths {
 #[derive(Clone, Debug, Default)]
 pub struct Shown {
     pub items: bool,
+    /// The findings' messages and the tests' failures, which are a stranger's free text.
+    pub messages: bool,
     pub sha256: bool,
     /// With `/` between its parts. It only shortens paths.
     pub working_folder: Option<String>,
@@ -149,6 +151,7 @@ impl<'a> Options<'a> {
             scan: if job == Job::Export { Some(ScanMode::Export) } else { scan_secrets.then_some(ScanMode::On) },
             sha256: self.shown.sha256 || self.baseline.is_some() || self.policy.has_gates() || job == Job::Export,
             items: keeps_items,
+            messages: false,
             listed_reports: self.policy.has_gates(),
             unknown: matches!(job, Job::Check | Job::Draft),
         };
@@ -178,7 +181,7 @@ impl<'a> Options<'a> {
     pub fn gatherer_of_input(&self, job: Job, trust: Arc<TrustPolicy>) -> Gatherer<'_> {
         let listed_reports = self.policy.has_gates() || job != Job::Compare;
         Gatherer {
-            needs: Needs { scan: Some(ScanMode::Off), sha256: true, items: true, listed_reports, unknown: false },
+            needs: Needs { scan: Some(ScanMode::Off), sha256: true, items: true, listed_reports, ..Needs::default() },
             ignore: self.ignore(),
             kind: self.read.kind.as_deref(),
             custom_kinds: &self.policy.kinds,

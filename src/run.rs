@@ -29,27 +29,32 @@ impl<'a> Run<'a> {
 
     /// The evidence of a target that has a manifest, or that is an evidence branch.
     pub fn gather(&self, target: &Target, reader: &Reader) -> Evidence {
-        let gather = |keeps_items| {
-            let gatherer = self.options.gatherer(self.job, reader.clone(), keeps_items);
-            let Some(branch) = branch::at(target, &gatherer) else { return gather::target(target, &gatherer) };
-            branch::gather(&branch, &gatherer, &|bundle| self.judged(self.gather(bundle, reader)))
-        };
-        // An output never changes the verdict. If the items that only it wants do not fit, it shows totals.
-        let judges_items = self.options.judges_items(self.job);
-        if self.options.shown.items && !judges_items {
-            let evidence = gather(true);
+        self.with_what_fits(reader, |gatherer| {
+            let Some(branch) = branch::at(target, gatherer) else { return gather::target(target, gatherer) };
+            branch::gather(&branch, gatherer, &|bundle| self.judged(self.gather(bundle, reader)))
+        })
+    }
+
+    /// An output never changes the verdict. If the items or messages that only it wants do not fit, it does without them.
+    fn with_what_fits(&self, reader: &Reader, gather: impl Fn(&Gatherer<'_>) -> Evidence) -> Evidence {
+        let (judges_items, shown) = (self.options.judges_items(self.job), &self.options.shown);
+        if shown.messages || (shown.items && !judges_items) {
+            let mut gatherer = self.options.gatherer(self.job, reader.clone(), true);
+            gatherer.needs.messages = shown.messages;
+            let evidence = gather(&gatherer);
             if evidence.findings.iter().all(|finding| finding.code != Code::LimitExceeded) {
                 return evidence;
             }
         }
-        gather(judges_items)
+        gather(&self.options.gatherer(self.job, reader.clone(), judges_items))
     }
 
     /// The reports at these paths. The baseline is read beside them, since neither needs the other.
     pub fn gather_reports(&self, paths: &[Location]) -> Evidence {
         let (baseline, working_folder) = (self.options.baseline.as_ref(), self.options.shown.working_folder.as_deref());
-        let gather = || loose::all(paths, baseline, working_folder, &self.gatherer());
-        parallel::both(self.options.reader.jobs, gather, || self.baseline()).0
+        let reader = &self.options.reader;
+        let gather = || self.with_what_fits(reader, |gatherer| loose::all(paths, baseline, working_folder, gatherer));
+        parallel::both(reader.jobs, gather, || self.baseline()).0
     }
 
     pub fn baseline(&self) -> Option<&Baseline> {

@@ -32,6 +32,8 @@ pub enum Format {
     Html,
     /// Annotations for GitHub Actions.
     Github,
+    /// GitLab's code quality report.
+    Gitlab,
     /// An in-toto statement with SLSA's verification summary. Its subjects are the files whose SHA-256 is known.
     Vsa,
 }
@@ -105,6 +107,7 @@ impl Report {
             Format::Markdown => "markdown",
             Format::Html => "html",
             Format::Github => "github",
+            Format::Gitlab => "gitlab",
             Format::Vsa => "vsa",
         };
         let mut renderer = render::start(name, self.style).ok_or(io::ErrorKind::Unsupported)?;

@@ -195,6 +195,12 @@ impl Verifier {
         self
     }
 
+    /// Whether a report shows each finding's message and the first line of each test's failure, masked and cut short.
+    pub fn messages(mut self, show: bool) -> Self {
+        self.settings.shown.messages = show;
+        self
+    }
+
     /// How many files are read at once. The default is the number of cores.
     pub fn jobs(mut self, jobs: NonZeroUsize) -> Self {
         self.settings.reader.jobs = jobs.get();

@@ -24,7 +24,8 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self) -> Result<Exit, CliError> {
-        let verifier = self.trust_args.verifier()?.baseline(&self.old);
+        let mut verifier = self.trust_args.verifier()?.baseline(&self.old);
+        self.output_args.ask_for_what_it_shows(verifier.shown());
         self.output_args.print("diff", diff(&self.new, &verifier.run(Job::Compare)))
     }
 }

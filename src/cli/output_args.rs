@@ -26,6 +26,9 @@ pub struct OutputArgs {
     /// With --format github, also print a job summary in Markdown on the standard error
     #[arg(long, requires = "output")]
     job_summary: bool,
+    /// Also show each finding's message and the first line of each test's failure
+    #[arg(long)]
+    messages: bool,
     /// In text, print nothing but the codes of a rejection
     #[arg(long, short)]
     quiet: bool,
@@ -56,8 +59,9 @@ impl OutputArgs {
 
     /// Some outputs show more than a verdict needs, and that is only collected for them.
     pub fn ask_for_what_it_shows(&self, shown: &mut Shown) {
+        shown.messages = self.messages;
         match self.name().as_str() {
-            "markdown" | "html" | "github" | "sarif" => shown.items = true,
+            "markdown" | "html" | "github" | "gitlab" | "sarif" => shown.items = true,
             "vsa" => shown.sha256 = true,
             _ => {}
         }

@@ -50,6 +50,8 @@ pub struct Needs {
     pub sha256: bool,
     /// The single tests, findings and packages of the reports, beside their totals.
     pub items: bool,
+    /// What those items say in free text.
+    pub messages: bool,
     /// The reports among the files of a checksum list or a bag.
     pub listed_reports: bool,
     /// The files that may be reports in a format that we do not read.

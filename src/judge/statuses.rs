@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Judge;
+use super::marks::{self, Failures};
 use crate::facts::{findings, test_results};
 use crate::model::items::{Items, ReportFile, Scan, ScanResult, TestResult, TestRun, first_few, first_few_of};
 use crate::model::{Code, ContentStatus, Entry, Finding, FindingList, Severity, Status, Waivability, quote};
@@ -100,6 +101,7 @@ impl Allowances {
         let has_run_a_test =
             reports.iter().any(|file| matches!(&file.report.items, Items::Tests(run) if run.totals.run() > 0));
         let mut standings: HashMap<_, Standing> = HashMap::new();
+        let mut failures = Vec::new();
         for file in reports {
             let own = file.report.items.status();
             let failure = |why: &str| (Allowance::None(why.into()), own);
@@ -112,10 +114,13 @@ impl Allowances {
                     }
                 }
                 _ if own == Status::Pass => continue,
-                Items::Tests(run) => match of_tests(judge, file, run, has_items, has_run_a_test) {
-                    Allowance::Excused => (Allowance::Excused, Status::Pass),
-                    other => (other, own),
-                },
+                Items::Tests(run) => {
+                    let failed = failures_of(judge, file, run);
+                    let allowance = of_tests(&failed, has_items, has_run_a_test);
+                    failures.push(failed);
+                    let rest = if matches!(allowance, Allowance::Excused) { Status::Pass } else { own };
+                    (allowance, rest)
+                }
                 Items::Coverage(_) => failure("it has no lines"),
                 Items::Components(_) => failure("it has no package"),
                 Items::Attestations(_) => failure("it attests a failure"),
@@ -133,6 +138,7 @@ impl Allowances {
                 standing.allowance = allowance;
             }
         }
+        marks::tests(judge, &failures);
         Self(standings)
     }
 
@@ -185,6 +191,23 @@ impl Allowances {
         if !allowed.is_empty() {
             let names = first_few(allowed.iter().map(|path| quote(path)));
             judge.ledger.also_done(format!("what fails in {names}: the policy decides on it, in place of the status"));
+            self.rename_statuses(judge);
+        }
+    }
+
+    /// To a reader, `fail` beside a scan means that it fails the run. So it stays only if one of its findings does.
+    fn rename_statuses(&self, judge: &mut Judge<'_>) {
+        let scans = judge.reports.iter().filter(|file| matches!(file.report.items, Items::Findings(_)));
+        let mut ids: HashSet<_> = scans.map(|file| &file.id).collect();
+        for mark in judge.outcome.review.marks.iter().filter(|mark| mark.is_error) {
+            ids.remove(&mark.entry);
+        }
+        for row in judge.outcome.entries.iter_mut().filter(|row| row.status == Status::Fail && row.codes.is_empty()) {
+            match self.of_entry(row).filter(|_| ids.contains(&row.id)) {
+                Some(Allowance::Gated) => row.shown_as = Some("gated"),
+                Some(Allowance::Excused) => row.shown_as = Some("excused"),
+                Some(Allowance::EmptyShard | Allowance::None(_)) | None => {}
+            }
         }
     }
 }
@@ -195,15 +218,14 @@ impl Standing {
     }
 }
 
-fn of_tests(
-    judge: &mut Judge<'_>,
-    file: &ReportFile,
-    run: &TestRun,
-    has_items: bool,
-    has_run_a_test: bool,
-) -> Allowance {
-    let mut failed = test_results::of_report(file, run, judge.policy.reading.retries);
-    failed.retain(|test| test.result == TestResult::Failed && !judge.waivers.excuse_test(test));
+fn failures_of<'a>(judge: &mut Judge<'_>, file: &'a ReportFile, run: &'a TestRun) -> Failures<'a> {
+    let mut tests = test_results::of_report(file, run, judge.policy.reading.retries);
+    tests.retain(|test| test.result == TestResult::Failed && !judge.waivers.excuse_test(test));
+    tests.shrink_to_fit();
+    Failures { file, run, tests }
+}
+
+fn of_tests(Failures { run, tests: failed, .. }: &Failures<'_>, has_items: bool, has_run_a_test: bool) -> Allowance {
     let total = if has_items { failed.len() } else { run.totals.failed as usize };
     if total > 0 {
         Allowance::None(format!("failed: {}", first_few_of(failed.iter().map(|test| quote(test.id)), total)))

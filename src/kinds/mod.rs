@@ -128,6 +128,8 @@ pub struct Context<'a> {
     pub repository: Option<&'a dyn History>,
     /// Whether anything will use the report's items. If not, totals and the status are enough.
     pub keeps_items: bool,
+    /// Whether the caller wants to read the findings' messages and the tests' failures.
+    pub keeps_messages: bool,
     /// Whether anything will ask which files may be reports that we do not know.
     pub names_unknown: bool,
 }

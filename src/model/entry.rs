@@ -20,6 +20,8 @@ pub struct Entry {
     pub codes: Vec<String>,
     /// Absent if there is no baseline.
     pub change: Option<Change>,
+    /// What people read in place of the status of a scan that the policy decides on.
+    pub shown_as: Option<&'static str>,
 }
 
 impl Entry {
@@ -36,6 +38,7 @@ impl Entry {
             counts: Vec::new(),
             codes: Vec::new(),
             change: None,
+            shown_as: None,
         }
     }
 

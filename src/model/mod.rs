@@ -25,7 +25,9 @@ pub use self::finding::{Finding, Place, Secret, Snippet, Waivability};
 pub use self::finding_list::FindingList;
 pub use self::inspection::{AttestedSubject, Facts, Inspection, NamedResult, Unknown};
 pub use self::outcome::{FileDigest, Outcome, ReleaseInfo, Replay, Table};
-pub use self::sanitize::{Clean, MASK, identifier, is_control, mask_value, quote, shown_path};
+pub use self::sanitize::{
+    Clean, MASK, identifier, is_control, mask_value, quote, shown_first_line, shown_message, shown_path,
+};
 pub use self::signer::{SignatureCheck, SignerInfo};
 pub use self::verdict::{
     Audit, Case, Check, Excuses, Extent, FINDINGS_BUDGET, Findings, Ledger, Omitted, Purpose, Verdict, Waived, Waiver,

@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 use super::items::{Rating, Ratio, ScanTotals, TestTotals};
 use super::sanitize::{Sanitize, sanitize_sentence};
 use crate::util::digest::Digest;
+use crate::util::time::Time;
 
 #[derive(Debug, Default)]
 pub struct Review {
@@ -15,8 +16,11 @@ pub struct Review {
     pub changes: Option<Changes>,
     /// Present whenever a change is given.
     pub patch: Option<Patch>,
-    /// The scanners' results that deserve a mark on their own file and line.
+    /// When the baseline's newest report was made, if any says so.
+    pub baseline_date: Option<Time>,
     pub marks: Vec<Mark>,
+    /// How many more there would be, were there no limit.
+    pub marks_left_out: usize,
     /// The files that the evidence is for, as opposed to its reports.
     pub shipped: Vec<Shipped>,
 }
@@ -100,16 +104,37 @@ pub struct ChangeList {
     pub items: Vec<(String, Value)>,
 }
 
+/// A failed test or a scanner's finding, at its own file and line.
 #[derive(Debug)]
 pub struct Mark {
+    pub about: Marked,
+    /// It is empty if the report names no file.
+    pub path: String,
+    pub line: Option<u32>,
+    /// Only `--messages` gives one.
+    pub message: Option<String>,
+    /// The id of its report's entry, and that report's path.
+    pub entry: String,
+    pub report: String,
+    /// Whether it is among those that fail the run, before `--accept` and the waivers of codes.
+    pub is_error: bool,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub enum Marked {
+    Test(String),
+    Finding(MarkedFinding),
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct MarkedFinding {
     pub tool: String,
     pub rule: String,
     pub rating: Rating,
-    pub path: String,
-    pub line: Option<u32>,
+    /// These two are of the rule.
+    pub description: Option<String>,
+    pub link: Option<String>,
     pub is_new: bool,
-    /// Whether it is among those that fail the run.
-    pub is_error: bool,
 }
 
 #[derive(Debug)]
@@ -192,7 +217,9 @@ impl Sanitize for Review {
             overview: Overview { tests: _, findings: _, coverage, components: _ },
             changes,
             patch,
+            baseline_date: _,
             marks,
+            marks_left_out: _,
             shipped,
         } = self;
         for PatchFile { path, .. } in patch.iter_mut().flat_map(|patch| &mut patch.files) {
@@ -210,10 +237,14 @@ impl Sanitize for Review {
             sanitize_sentence(text);
             json.sanitize();
         }
-        for Mark { tool, rule, rating: _, path, line: _, is_new: _, is_error: _ } in marks {
-            for text in [tool, rule, path] {
-                text.sanitize();
+        for Mark { about, path, line: _, message, entry, report, is_error: _ } in marks {
+            match about {
+                Marked::Test(name) => name.sanitize(),
+                Marked::Finding(MarkedFinding { tool, rule, rating: _, description, link, is_new: _ }) => {
+                    [tool, rule].into_iter().chain(description).chain(link).for_each(Sanitize::sanitize);
+                }
             }
+            [path, entry, report].into_iter().chain(message).for_each(Sanitize::sanitize);
         }
         for Shipped { name, sha256: _ } in shipped {
             name.sanitize();

@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
+use super::annotations::{self, Annotation};
 use super::{Renderer, Streams, Style, review, view};
-use crate::model::review::Mark;
-use crate::model::{Finding, Item, Totals};
+use crate::model::{Code, Finding, Item, Totals};
 
 /// GitHub shows only the first few annotations of a step, so the rest would only fill the log.
 const MAX_PER_CODE: usize = 50;
@@ -43,27 +43,41 @@ impl Annotations {
     }
 }
 
-fn annotate_mark(out: &mut dyn Write, mark: &Mark) -> io::Result<()> {
-    write!(out, "::{} ", if mark.is_error { "error" } else { "warning" })?;
-    if !mark.path.is_empty() {
-        write!(out, "file={},", escape_property(&mark.path))?;
+fn annotate_source(out: &mut dyn Write, annotation: &Annotation) -> io::Result<()> {
+    let Annotation { severity, title, text, path, lines, .. } = annotation;
+    write!(out, "::{} file={}", severity.name(), escape_property(path))?;
+    if let Some([first, last]) = lines {
+        write!(out, ",line={first}")?;
+        if last > first {
+            write!(out, ",endLine={last}")?;
+        }
     }
-    if let Some(line) = mark.line {
-        write!(out, "line={line},")?;
-    }
-    writeln!(out, "title={}::{}", escape_property(&mark.rule), escape_data(&review::mark(mark)))
+    writeln!(out, ",title={}::{}", escape_property(title), escape_data(&text.join("\n")))
+}
+
+/// Whether the annotations on the source say the same, one by one.
+fn only_sums_up(code: Code) -> bool {
+    matches!(code, Code::EntryNotPassing | Code::PolicyFindings | Code::NewFindings)
 }
 
 impl Renderer for Annotations {
+    /// GitHub shows ten of a level. So each thing that only we can say comes once, and then the failed tests and findings.
+    /// The uncovered lines are last.
     fn item(&mut self, streams: &mut Streams<'_>, item: &Item) -> io::Result<()> {
+        let mut later = Vec::new();
         for group in view::group_by_code(item.report.findings()) {
             for (number, finding) in (1..=MAX_PER_CODE).zip(&group) {
                 let left_out = if number == MAX_PER_CODE { group.len() - number } else { 0 };
-                self.annotate(streams.out, item, finding, left_out)?;
+                let is_first = number == 1 && !only_sums_up(finding.code);
+                self.annotate(if is_first { streams.out } else { &mut later }, item, finding, left_out)?;
             }
         }
-        for mark in item.report.review.marks.iter().take(MAX_PER_CODE) {
-            annotate_mark(streams.out, mark)?;
+        for annotation in annotations::of_marks(item).take(MAX_PER_CODE) {
+            annotate_source(streams.out, &annotation)?;
+        }
+        streams.out.write_all(&later)?;
+        for annotation in annotations::of_uncovered_lines(item).take(MAX_PER_CODE) {
+            annotate_source(streams.out, &annotation)?;
         }
         let lines = review::as_lines(&item.report);
         if !lines.is_empty() {

@@ -6,6 +6,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::{Renderer, Streams, Style};
+use crate::model::review::{Mark, Marked};
 use crate::model::{Code, Entry, Finding, Item, JsonForm, Omitted, Place, Plan, Replay, Report, Totals, WaiverResult};
 use crate::util::digest::Digest;
 
@@ -27,6 +28,8 @@ struct Verdict<'a> {
     omitted_findings: Option<Omitted>,
     #[serde(flatten)]
     review: Map<String, Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    messages: Vec<Value>,
     #[serde(flatten)]
     details: &'a Map<String, Value>,
 }
@@ -154,8 +157,19 @@ fn verdict(report: &Report) -> Verdict<'_> {
         omitted_findings: Some(report.omitted()).filter(|omitted| *omitted != Omitted::default()),
         findings: report.findings(),
         review: report.review.to_json(),
+        messages: report.review.marks.iter().filter_map(message).collect(),
         details: &report.details,
     }
+}
+
+fn message(Mark { about, path, line, message, .. }: &Mark) -> Option<Value> {
+    let (message, path) = (message.as_ref()?, Some(path).filter(|path| !path.is_empty()));
+    Some(match about {
+        Marked::Test(name) => json!({"test": name, "path": path, "line": line, "message": message}),
+        Marked::Finding(found) => {
+            json!({"tool": found.tool, "rule": found.rule, "path": path, "line": line, "message": message})
+        }
+    })
 }
 
 pub fn pretty(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {

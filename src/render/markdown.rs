@@ -3,15 +3,17 @@
 use std::collections::BTreeSet;
 use std::io;
 
-use super::{Renderer, Streams, Style, review, view};
-use crate::model::review::Review;
-use crate::model::{Finding, Item, Table, Totals};
+use super::{Renderer, Streams, Style, marks, patch, review, view};
+use crate::model::review::{Patch, Review};
+use crate::model::{Item, Report, Table, Totals};
 
 /// A GitHub comment holds 65,536 characters. This limit leaves room in it for the verdict and the codes.
 const MAX_BYTES: usize = 54_000;
 const MAX_PER_CODE: usize = 10;
 const MAX_ROWS: usize = 50;
 const MAX_CHANGED_ITEMS: usize = 20;
+/// Of a table that takes up where the annotations end. Three of them leave room for the gates.
+const MAX_TABLE_BYTES: usize = 14_000;
 const MAX_CELL_CHARS: usize = 600;
 
 #[derive(Default)]
@@ -96,9 +98,57 @@ fn data_table(lines: &mut Vec<String>, data: &Table, total_rows: usize) {
     }
 }
 
-fn findings_table(lines: &mut Vec<String>, findings: &[Finding]) {
+/// Of `total` rows, it shows as many as fit.
+fn long_table(lines: &mut Vec<String>, header: &[&str], rows: impl Iterator<Item = Vec<String>>, total: usize) {
+    let (mut shown, mut bytes) = (Vec::new(), 0);
+    for row in rows {
+        bytes += row.iter().map(|cell| cell.len() + " | ".len()).sum::<usize>();
+        if bytes > MAX_TABLE_BYTES {
+            break;
+        }
+        shown.push(row);
+    }
+    let left_out = total.saturating_sub(shown.len());
+    table(lines, header, shown.into_iter());
+    if left_out > 0 {
+        lines.push(format!("\nAnd {left_out} more."));
+    }
+}
+
+/// Our own errors or warnings, and then the tests and findings that they are about.
+fn problems(lines: &mut Vec<String>, report: &Report, are_errors: bool) {
+    findings_table(lines, report, are_errors);
+    let all = marks::all(report);
+    let shown: Vec<_> = all.iter().filter(|shown| shown.is_error == are_errors).collect();
+    let Some(last) = all.last().filter(|_| !shown.is_empty()) else { return };
+    let left_out = if last.is_error == are_errors { report.review.marks_left_out } else { 0 };
+    let rows = shown.iter().map(|shown| {
+        let details: Vec<_> = shown.details().map(|text| code(text, true)).collect();
+        vec![shown.sort(), code(&shown.name(), true), code(&shown.place(), true), details.join(" ")]
+    });
+    let header = [if are_errors { "error" } else { "warning" }, "name", "place", "details"];
+    long_table(lines, &header, rows, shown.len() + left_out);
+}
+
+fn coverage_of_change(lines: &mut Vec<String>, change: &Patch) {
+    let commits = patch::commits(change);
+    let commits = commits.map(|(base, head)| format!(", from {} to {}", code(base, false), code(head, false)));
+    lines.push(format!("\n**{}:** {}{}", patch::TITLE, patch::total(change), commits.unwrap_or_default()));
+    let files = patch::with_uncovered_lines(change);
+    if !files.is_empty() {
+        let rows = files.iter().map(|file| vec![code(&file.path, true), patch::covered(file), patch::ranges(file)]);
+        long_table(lines, &["file", "covered", "uncovered lines"], rows, files.len());
+    }
+    for patch::Group { label, meaning, paths } in patch::groups(change) {
+        let names: Vec<_> = paths.iter().take(MAX_CHANGED_ITEMS).map(|path| code(path, false)).collect();
+        let more = Some(paths.len() - names.len()).filter(|more| *more > 0).map(|more| format!(" and {more} more"));
+        lines.push(format!("\nFiles {label} ({meaning}): {}{}", names.join(", "), more.unwrap_or_default()));
+    }
+}
+
+fn findings_table(lines: &mut Vec<String>, report: &Report, are_errors: bool) {
     let mut rows = Vec::new();
-    for group in view::group_by_code(findings) {
+    for group in view::group_by_code(report.findings().iter().filter(|finding| finding.is_error() == are_errors)) {
         for (number, finding) in (1..=MAX_PER_CODE).zip(&group) {
             let mut message = prose(&finding.message, true);
             if number == 1 {
@@ -110,7 +160,9 @@ fn findings_table(lines: &mut Vec<String>, findings: &[Finding]) {
             rows.push(vec![finding.severity.name().into(), code(finding.code.name(), true), place, message]);
         }
     }
-    table(lines, &["severity", "code", "place", "finding"], rows.into_iter());
+    if !rows.is_empty() {
+        table(lines, &["severity", "code", "place", "finding"], rows.into_iter());
+    }
 }
 
 fn gates_table(lines: &mut Vec<String>, review: &Review) {
@@ -119,22 +171,23 @@ fn gates_table(lines: &mut Vec<String>, review: &Review) {
     }
     let rows = review.gates.iter().map(|gate| {
         let (limit, value) = review::limit_and_value(gate);
-        vec![
+        let cells = [
             code(&gate.rule, true),
             code(&limit, true),
             value,
             format!("{} {}", verdict_icon(gate.ok), review::gate_result(gate)),
-        ]
+        ];
+        review::scope(gate, review).map(|scope| code(scope, true)).into_iter().chain(cells).collect()
     });
     lines.push("\n**Gates**".into());
-    table(lines, &["gate", "limit", "value", "result"], rows);
+    table(lines, review::gate_header(review), rows);
 }
 
 fn changes(lines: &mut Vec<String>, review: &Review) {
     if !review::has_comparison(review) {
         return;
     }
-    lines.push("\n**Against the baseline**\n".into());
+    lines.push(format!("\n**{}**\n", review::comparison_title(review)));
     if review::changes(review).next().is_none() {
         lines.push(format!("- {}", review::NO_CHANGE));
     }
@@ -159,15 +212,21 @@ fn heading(item: &Item, many: bool) -> String {
         None => format!("{} {}", view::verdict(report), code(&view::subject(report), false)),
     };
     if many {
-        format!("\n### {icon} {}: {headline}\n", code(&item.target, false))
+        format!("\n### {icon} {}: {headline}", code(&item.target, false))
     } else {
-        format!("## {icon} {headline}\n")
+        format!("## {icon} {headline}")
     }
 }
 
 fn section(item: &Item, many: bool) -> Vec<String> {
     let report = &item.report;
     let mut lines = vec![heading(item, many)];
+    problems(&mut lines, report, true);
+    if let Some(change) = &report.review.patch {
+        coverage_of_change(&mut lines, change);
+    }
+    // A list needs an empty line before it, which is taken back if there is none.
+    lines.push(String::new());
     for (label, text) in review::overview(report) {
         lines.push(format!("- **{label}:** {}", code(&text, false)));
     }
@@ -187,10 +246,9 @@ fn section(item: &Item, many: bool) -> Vec<String> {
             lines.push(format!("- {label}: {}", code(text, false)));
         }
     }
+    lines.pop_if(|line| line.is_empty());
     gates_table(&mut lines, &report.review);
-    if !report.findings().is_empty() {
-        findings_table(&mut lines, report.findings());
-    }
+    problems(&mut lines, report, false);
     changes(&mut lines, &report.review);
     if !many && !report.review.shipped.is_empty() {
         let shipped = &report.review.shipped;

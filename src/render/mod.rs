@@ -1,14 +1,18 @@
 //! The output formats, one in each file. A renderer only receives reports that have been through the sanitizer.
 
+mod annotations;
 pub mod codes;
 mod diagnostic;
 mod github;
+mod gitlab;
 mod html;
 mod job_summary;
 pub mod json;
 mod jsonl;
 mod junit;
 mod markdown;
+mod marks;
+mod patch;
 mod review;
 mod sarif;
 pub mod text;
@@ -33,6 +37,7 @@ pub const OUTPUTS: &[(&str, Start)] = &[
     ("markdown", markdown::start),
     ("html", html::start),
     ("github", github::start),
+    ("gitlab", gitlab::start),
     ("vsa", vsa::start),
 ];
 

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
+use super::patch;
 use crate::model::items::{Rating, Ratio, ScanTotals, TestTotals};
-use crate::model::review::{Beside, ChangeList, Gate, Mark, Review, percent};
+use crate::model::review::{Beside, ChangeList, Gate, Review, percent};
 use crate::model::{Report, SignatureCheck, Table};
 use crate::util::text::count;
 
@@ -68,6 +69,7 @@ pub fn signers(report: &Report) -> Vec<String> {
 /// A gate's limit and its value, each with its unit.
 pub fn limit_and_value(gate: &Gate) -> (String, String) {
     let show = |value: &Value| match (value, value.as_f64()) {
+        (Value::Null, _) if gate.ok => "nothing to measure".into(),
         (Value::Null, _) => "no evidence".into(),
         (Value::Array(names), _) => names.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(", "),
         (_, Some(share)) if gate.rule.starts_with("coverage.min-") => percent(share),
@@ -87,16 +89,32 @@ pub fn gate_result(gate: &Gate) -> &'static str {
     if gate.ok { "met" } else { "breached" }
 }
 
+/// Which files a gate is for. It is absent if the policy has no scopes.
+pub fn scope<'a>(gate: &'a Gate, review: &Review) -> Option<&'a str> {
+    gate.scope.as_deref().or_else(|| review.gates.iter().any(|gate| gate.scope.is_some()).then_some("(the rest)"))
+}
+
+pub fn gate_header(review: &Review) -> &'static [&'static str] {
+    if review.gates.iter().any(|gate| gate.scope.is_some()) {
+        &["scope", "gate", "limit", "value", "result"]
+    } else {
+        &["gate", "limit", "value", "result"]
+    }
+}
+
 pub fn gate_table(review: &Review) -> Table {
     let row = |gate: &Gate| {
         let (limit, value) = limit_and_value(gate);
-        vec![gate.rule.clone(), limit, value, gate_result(gate).to_owned()]
+        let cells = [gate.rule.clone(), limit, value, gate_result(gate).to_owned()];
+        scope(gate, review).map(str::to_owned).into_iter().chain(cells).collect()
     };
-    Table {
-        title: "Gates",
-        header: &["gate", "limit", "value", "result"],
-        rows: review.gates.iter().map(row).collect(),
-    }
+    Table { title: "Gates", header: gate_header(review), rows: review.gates.iter().map(row).collect() }
+}
+
+/// The date shows a baseline that has stopped moving on.
+pub fn comparison_title(review: &Review) -> String {
+    let date = review.baseline_date.map(|time| format!(" of {}", time.date_naive()));
+    format!("Against the baseline{}", date.unwrap_or_default())
 }
 
 /// The lists in which something changed.
@@ -118,15 +136,11 @@ pub fn has_comparison(review: &Review) -> bool {
 
 /// The totals and the changes, a line each, for an output that has no tables. It is empty if there are none.
 pub fn as_lines(report: &Report) -> Vec<String> {
-    let mut lines: Vec<_> = overview(report).into_iter().map(|(label, text)| format!("{label}: {text}")).collect();
+    let of_change = report.review.patch.iter().map(|change| ("change", patch::total(change)));
+    let mut lines: Vec<_> = of_change.chain(overview(report)).map(|(label, text)| format!("{label}: {text}")).collect();
     for list in changes(&report.review) {
         let names = crate::model::items::first_few_of(list.items.iter().map(|(text, _)| text.clone()), list.count);
         lines.push(format!("{} ({}): {names}", list.label, list.count));
     }
     lines
-}
-
-pub fn mark(mark: &Mark) -> String {
-    let opening = if mark.is_new { "A new" } else { "A" };
-    format!("{opening} {} finding: `{}` of `{}`", mark.rating.name(), mark.rule, mark.tool)
 }

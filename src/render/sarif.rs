@@ -1,14 +1,12 @@
 //! SARIF 2.1.0, as GitHub code scanning wants it: rules with help, a location on every result, stable fingerprints.
 
-use std::collections::HashMap;
 use std::io;
 
 use serde_json::{Value, json};
 
-use super::{Renderer, Streams, Style, json, review, view};
-use crate::model::review::Mark;
+use super::annotations::{self, Annotation, Fingerprints};
+use super::{Renderer, Streams, Style, json, view};
 use crate::model::{Code, Finding, Item, Severity, Totals};
-use crate::util::digest::Digest;
 use crate::util::text::percent_encode;
 
 /// GitHub refuses a run with more than 25,000 results. This limit leaves room for the first result of each code.
@@ -19,8 +17,7 @@ struct Log {
     many: bool,
     rules: Vec<Code>,
     results: Vec<Value>,
-    /// How often each fingerprint has occurred. The count tells equal findings apart.
-    occurrences: HashMap<String, usize>,
+    fingerprints: Fingerprints,
     left_out: usize,
     /// The gates and the changes of each target that has any.
     reviews: Vec<Value>,
@@ -70,56 +67,29 @@ impl Log {
         let message = format!("{}. {}", view::message_with_target(item, finding, self.many), finding.advice());
         let pointer = if finding.entry.is_some() { None } else { finding.place.pointer.as_ref() };
         let identity = json!([finding.code.name(), file, finding.place.path, finding.entry, pointer]);
-        self.push(finding.code, finding.severity, &message, (&file, line, column), &identity);
+        let (line, column) = (line.unwrap_or(1), column.unwrap_or(1));
+        let region = json!({"startLine": line, "startColumn": column, "endLine": line, "endColumn": column + 1});
+        self.push(finding.code, finding.severity, &message, (&file, region), &identity);
     }
 
-    /// A scanner's finding stands on the source file that it is about.
-    fn add_mark(&mut self, mark: &Mark) {
-        let code = if mark.is_new { Code::NewFindings } else { Code::PolicyFindings };
-        let severity = if mark.is_error { Severity::Error } else { Severity::Warning };
-        let file = if mark.path.is_empty() { "." } else { &mark.path };
-        let identity = json!([mark.tool, mark.rule, file]);
-        self.push(
-            code,
-            severity,
-            &review::mark(mark),
-            (file, mark.line.map(|line| line.max(1) as usize), None),
-            &identity,
-        );
+    fn add_on_source(&mut self, Annotation { code, severity, text, path, lines, identity, .. }: Annotation) {
+        let [first, last] = lines.unwrap_or([1, 1]);
+        self.push(code, severity, &text.join("\n"), (&path, json!({"startLine": first, "endLine": last})), &identity);
     }
 
-    fn push(
-        &mut self,
-        code: Code,
-        severity: Severity,
-        message: &str,
-        place: (&str, Option<usize>, Option<usize>),
-        identity: &Value,
-    ) {
+    /// GitHub tracks a result from run to run by its fingerprint. So an identity leaves out what can change while the
+    /// finding stays the same: lines, digests, and an entry's position in its list.
+    fn push(&mut self, code: Code, severity: Severity, message: &str, (file, region): (&str, Value), identity: &Value) {
         let Some(rule_index) = self.rule_index(code) else { return };
-        let (file, line, column) = (place.0, place.1.unwrap_or(1), place.2.unwrap_or(1));
-        let location = json!({
-            "artifactLocation": {"uri": percent_encode(file)},
-            "region": {"startLine": line, "startColumn": column, "endLine": line, "endColumn": column + 1},
-        });
-        let fingerprint = self.fingerprint(identity);
+        let location = json!({"artifactLocation": {"uri": percent_encode(file)}, "region": region});
         self.results.push(json!({
             "ruleId": code.name(),
             "ruleIndex": rule_index,
             "level": severity.name(),
             "message": {"text": escape_message(message)},
             "locations": [{"physicalLocation": location}],
-            "partialFingerprints": {"primaryLocationLineHash": fingerprint},
+            "partialFingerprints": {"primaryLocationLineHash": self.fingerprints.of(identity)},
         }));
-    }
-
-    /// GitHub tracks a finding from run to run by this. So an identity leaves out what can change while the finding stays
-    /// the same: lines, digests, and an entry's position in its list.
-    fn fingerprint(&mut self, identity: &Value) -> String {
-        let digest: String = Digest::sha256(identity.to_string().as_bytes()).hex().chars().take(32).collect();
-        let occurrence = self.occurrences.entry(digest.clone()).or_insert(0);
-        *occurrence += 1;
-        format!("{digest}:{occurrence}")
     }
 }
 
@@ -128,8 +98,8 @@ impl Renderer for Log {
         for finding in item.report.findings() {
             self.add(item, finding);
         }
-        for mark in &item.report.review.marks {
-            self.add_mark(mark);
+        for annotation in annotations::of_marks(item).chain(annotations::of_uncovered_lines(item)) {
+            self.add_on_source(annotation);
         }
         let mut review = item.report.review.to_json();
         if !review.is_empty() {

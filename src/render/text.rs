@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::{Renderer, Streams, Style, diagnostic, review, view};
-use crate::model::review::Review;
+use super::{Renderer, Streams, Style, diagnostic, marks, patch, review, view};
+use crate::model::review::{Patch, Review};
 use crate::model::{Finding, Item, Report, SignatureCheck, Table, Totals};
 
 /// This many findings of one code are drawn in full.
@@ -11,7 +11,7 @@ const MAX_DRAWN: usize = 5;
 /// If a code has at most this many findings, the others get a line each. Otherwise they are only counted.
 const MAX_LISTED: usize = 100;
 const MAX_ROWS: usize = 50;
-/// Of each list of changes, and of the shipped files.
+/// Of each list of changes or of changed files, and of the shipped files.
 const MAX_NAMES: usize = 10;
 
 struct Text {
@@ -58,6 +58,7 @@ pub fn write(out: &mut dyn Write, report: &Report, target: Option<&str>, style: 
             write!(text, "; no signature checked")?;
         }
         writeln!(text)?;
+        to_act_on(&mut text, report)?;
         if !style.many || style.summary {
             details(&mut text, report, style.summary)?;
         } else {
@@ -113,7 +114,40 @@ pub fn findings(out: &mut dyn Write, findings: &[Finding], color: bool) -> io::R
     Ok(())
 }
 
+/// The errors above name the first of these, so they are only listed if there is more to say: a changed line or a message.
+fn to_act_on(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let review = &report.review;
+    if review.patch.is_none() && review.marks.iter().all(|mark| mark.message.is_none()) {
+        return Ok(());
+    }
+    let all = marks::all(report);
+    for shown in all.iter().take(MAX_ROWS) {
+        let opening = format!("{}: {} {}", shown.place(), shown.sort(), shown.name());
+        let lines: Vec<_> = std::iter::once(opening).chain(shown.details().map(|line| format!("  {line}"))).collect();
+        labelled_lines(out, if shown.is_error { "error" } else { "warning" }, &lines)?;
+    }
+    match all.len().saturating_sub(MAX_ROWS) + review.marks_left_out {
+        0 => Ok(()),
+        more => labelled_lines(out, "", &[format!("and {more} more")]),
+    }
+}
+
+fn coverage_of_change(out: &mut dyn Write, change: &Patch) -> io::Result<()> {
+    let commits = patch::commits(change).map(|(base, head)| format!("from {base} to {head}"));
+    labelled_lines(out, "change", &Vec::from_iter(std::iter::once(patch::total(change)).chain(commits)))?;
+    let files = patch::with_uncovered_lines(change);
+    let uncovered = files.iter().map(|file| format!("{}: {}", file.path, patch::ranges(file)));
+    labelled_lines(out, "uncovered", &first_lines(uncovered, files.len(), MAX_ROWS))?;
+    for patch::Group { label, paths, .. } in patch::groups(change) {
+        labelled_lines(out, label, &first_lines(paths.iter().map(ToString::to_string), paths.len(), MAX_NAMES))?;
+    }
+    Ok(())
+}
+
 fn details(out: &mut dyn Write, report: &Report, summary: bool) -> io::Result<()> {
+    if let Some(change) = &report.review.patch {
+        coverage_of_change(out, change)?;
+    }
     if summary {
         for (label, text) in &report.facts {
             labelled_lines(out, label, &[text])?;
@@ -127,7 +161,7 @@ fn details(out: &mut dyn Write, report: &Report, summary: bool) -> io::Result<()
     }
     if report.ok() || summary {
         let shipped = report.review.shipped.iter().map(|file| format!("{}  {}", file.sha256, file.name));
-        labelled_lines(out, "shipped", &first_lines(shipped, report.review.shipped.len()))?;
+        labelled_lines(out, "shipped", &first_lines(shipped, report.review.shipped.len(), MAX_NAMES))?;
     }
     // Beside a rejection, a list of what was checked would read as a list of what passed.
     if report.ok() {
@@ -159,21 +193,21 @@ fn changes(out: &mut dyn Write, review: &Review) -> io::Result<()> {
     if !review::has_comparison(review) {
         return Ok(());
     }
-    writeln!(out, "\nAgainst the baseline")?;
+    writeln!(out, "\n{}", review::comparison_title(review))?;
     if review::changes(review).next().is_none() {
         writeln!(out, "  {}", review::NO_CHANGE)?;
     }
     for list in review::changes(review) {
         writeln!(out, "  {}: {}", list.label, list.count)?;
-        for line in first_lines(list.items.iter().map(|(text, _)| text.clone()), list.count) {
+        for line in first_lines(list.items.iter().map(|(text, _)| text.clone()), list.count, MAX_NAMES) {
             writeln!(out, "    {line}")?;
         }
     }
     Ok(())
 }
 
-fn first_lines(lines: impl Iterator<Item = String>, total: usize) -> Vec<String> {
-    let mut first: Vec<_> = lines.take(MAX_NAMES).collect();
+fn first_lines(lines: impl Iterator<Item = String>, total: usize, most: usize) -> Vec<String> {
+    let mut first: Vec<_> = lines.take(most).collect();
     if total > first.len() {
         first.push(format!("and {} more", total - first.len()));
     }

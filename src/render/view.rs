@@ -77,7 +77,12 @@ pub fn counts(entry: &Entry) -> String {
 pub fn entry_table(report: &Report, most: usize) -> Table {
     let row = |entry: &Entry| {
         let notes: Vec<_> = [entry_codes(entry), counts(entry)].into_iter().filter(|note| !note.is_empty()).collect();
-        vec![entry.id.clone(), entry.kind.to_string(), entry.status.to_string(), notes.join(", ")]
+        vec![
+            entry.id.clone(),
+            entry.kind.to_string(),
+            entry.shown_as.unwrap_or(entry.status.name()).to_owned(),
+            notes.join(", "),
+        ]
     };
     let rows = report.entries_by_urgency().into_iter().take(most).map(row).collect();
     Table { title: "Entries", header: &["entry", "kind", "status", "notes"], rows }
@@ -100,7 +105,7 @@ pub fn totals(totals: &Totals) -> String {
 }
 
 /// Groups the findings by code and severity. The groups are in the order of their first findings.
-pub fn group_by_code(findings: &[Finding]) -> Vec<Vec<&Finding>> {
+pub fn group_by_code<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Vec<&'a Finding>> {
     let mut groups: Vec<Vec<&Finding>> = Vec::new();
     let mut group_indexes = HashMap::new();
     for finding in findings {

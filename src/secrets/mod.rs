@@ -30,6 +30,7 @@ mod words;
 use std::ops::Range;
 
 use self::anchors::ANCHORS;
+pub use self::colour::without_colour;
 pub use self::key_lines::{header_of_split_key, holds_key_header, may_hold_key};
 pub use self::rule::{Class, Rule};
 use self::search::Search;

@@ -124,7 +124,24 @@ fn no_value_of_an_entry_is_shown() {
     assert!(!run.err.contains("private words") && !run.err.contains("31337"), "{}", run.err);
 }
 
-const OUTPUTS: [&str; 8] = ["text", "json", "jsonl", "sarif", "junit", "markdown", "html", "github"];
+const OUTPUTS: [&str; 9] = ["text", "json", "jsonl", "sarif", "junit", "markdown", "html", "github", "gitlab"];
+
+#[test]
+fn a_secret_in_a_message_or_a_rule_appears_in_no_output() {
+    for (secret, telltale) in secrets() {
+        let (scratch, text) = (Scratch::new(), serde_json::json!({"text": format!("found {secret}")}));
+        let rules = serde_json::json!([{"id": "R", "shortDescription": text, "helpUri": secret}]);
+        let results = serde_json::json!([{"ruleId": "R", "level": "error", "message": text}, {"ruleId": "S", "level": "error", "message": text}]);
+        let run = serde_json::json!({"tool": {"driver": {"name": "lint", "rules": rules}}, "results": results});
+        scratch.write("r/lint.sarif", serde_json::json!({"version": "2.1.0", "runs": [run]}).to_string());
+        let failure = format!("<failure><![CDATA[found {secret}]]></failure>");
+        scratch.write("r/junit.xml", format!("<testsuite><testcase name='a'>{failure}</testcase></testsuite>"));
+        for output in OUTPUTS {
+            let run = scratch.run(&format!("evidence check r --messages --format {output}")).says("entry-not-passing");
+            assert_clean(&run, telltale, output);
+        }
+    }
+}
 
 /// The lines of a made-up private key: its header, three full lines, a short one, and the END line.
 fn key_lines(label: &str) -> Vec<String> {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::schemes::made;
 use crate::support::*;
 
-const FORMATS: [Format; 8] = [
+const FORMATS: [Format; 9] = [
     Format::Text,
     Format::Json,
     Format::Sarif,
@@ -16,6 +16,7 @@ const FORMATS: [Format; 8] = [
     Format::Markdown,
     Format::Html,
     Format::Github,
+    Format::Gitlab,
     Format::Vsa,
 ];
 

@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing, clippy::string_slice)]
 
 mod action;
+mod annotations;
 mod archives;
 mod bad_input;
 mod bags;

@@ -8,7 +8,7 @@ use crate::support::*;
 
 const POLICY: &str = "[tests]\nmin-run = 3\nmax-lost = 0\n[findings]\nmax-new = { medium = 0 }\n[coverage]\nmax-drop = 30\n\
                       [components]\ndeny-licenses = ['GPL*']\n";
-const OUTPUTS: [&str; 9] = ["text", "json", "jsonl", "sarif", "junit", "markdown", "html", "github", "vsa"];
+const OUTPUTS: [&str; 10] = ["text", "json", "jsonl", "sarif", "junit", "markdown", "html", "github", "gitlab", "vsa"];
 
 fn shown(run: Run) -> String {
     run.out + &run.err

@@ -41,6 +41,7 @@ fn read(list: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
                 line: line("begin"),
                 end_line: line("end"),
                 message: vec![issue.get("description").str()],
+                tags: Some(issue.get("categories")),
                 fingerprints: Vec::from_iter(fingerprint("code-quality", issue.get("fingerprint"))),
                 ..Found::default()
             }

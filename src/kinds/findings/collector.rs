@@ -5,6 +5,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use super::advisories::cut;
+use super::messages;
+use crate::json::Node;
 use crate::kinds::Context;
 use crate::model::items::{
     AffectedPackage, Fix, ITEM_OVERHEAD, Items, NAMED_ITEMS, ParsedReport, Rating, RuleInfo, Scan, ScanResult,
@@ -31,8 +33,14 @@ pub struct Found<'a> {
     pub path: std::borrow::Cow<'a, str>,
     pub line: Option<i64>,
     pub end_line: Option<i64>,
-    /// It is only compared with the baseline's, and never shown.
+    /// It is compared with the baseline's, and only `--messages` shows it.
     pub message: Vec<Option<&'a str>>,
+    /// What is shown in place of the parts of `message`, if they are no sentence yet.
+    pub whole_message: Option<String>,
+    /// Whether the format has its own way to say so.
+    pub is_about_secret: bool,
+    /// The tags and categories of its rule, at any depth.
+    pub tags: Option<Node<'a>>,
     /// Each has its name, a NUL, and its value.
     pub fingerprints: Vec<Box<str>>,
     /// Of the rule. It is shown, so it must not be a text about the scanned code.
@@ -64,6 +72,7 @@ pub struct Collector {
     pub created: Option<Time>,
     tool: Arc<str>,
     keeps_items: bool,
+    pub keeps_messages: bool,
     rules: HashSet<Arc<RuleInfo>>,
     warnings: Vec<Finding>,
 }
@@ -77,6 +86,7 @@ impl Collector {
             created: None,
             tool: "".into(),
             keeps_items: context.keeps_items,
+            keeps_messages: context.keeps_messages,
             rules: HashSet::new(),
             warnings: Vec::new(),
         }
@@ -130,6 +140,8 @@ impl Collector {
         if !has_room && (!is_failing || scan.results.len() >= NAMED_ITEMS) {
             return;
         }
+        let found = details();
+        let shown_message = if self.keeps_messages { messages::shown(&self.tool, &found) } else { None };
         let Found {
             rule,
             path,
@@ -142,7 +154,10 @@ impl Collector {
             aliases,
             package,
             several_packages,
-        } = details();
+            whole_message: _,
+            is_about_secret: _,
+            tags: _,
+        } = found;
         let aliases = aliases.into_iter().filter(|alias| *alias != rule).take(MAX_ALIASES).map(owned).collect();
         let about = self.shared(RuleInfo { description: stated(description), help_uri: stated(help_uri), aliases });
         let mut message_hash = DefaultHasher::new();
@@ -159,6 +174,7 @@ impl Collector {
             is_warning: level == Level::Warning,
             fingerprints,
             message_hash: message_hash.finish(),
+            shown_message,
             about,
             package: package.map(|package| Box::new(package.into_kept())),
             several_packages: several_packages.into_iter().map(Package::into_kept).collect(),

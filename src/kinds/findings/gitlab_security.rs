@@ -45,7 +45,9 @@ fn read(report: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> 
     }
     add_images(&mut scan, text(list.item(0).at("location.image")));
     for vulnerability in objects(list)? {
-        scan.add(rating(vulnerability.get("severity"))?, false, || details(vulnerability));
+        let is_about_secret =
+            [run.get("type"), vulnerability.get("category")].iter().any(|sort| sort.is("secret_detection"));
+        scan.add(rating(vulnerability.get("severity"))?, false, || Found { is_about_secret, ..details(vulnerability) });
     }
     Ok(scan.into_inspection())
 }
@@ -63,6 +65,7 @@ fn details(vulnerability: Node<'_>) -> Found<'_> {
         line: location.get("start_line").int(),
         end_line: location.get("end_line").int(),
         message: vec![name, version, text(vulnerability.get("description"))],
+        tags: Some(identifiers),
         // `description` and `message` may quote the scanned code.
         description: text(vulnerability.get("name")),
         help_uri: text(identifiers.item(0).get("url")).or(text(vulnerability.get("links").item(0).get("url"))),

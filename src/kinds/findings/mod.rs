@@ -14,6 +14,7 @@ mod gitleaks;
 mod golangci_lint;
 mod grype;
 pub(super) mod linter;
+pub mod messages;
 mod npm_advisories;
 mod npm_audit;
 mod osv_scanner;

@@ -54,6 +54,7 @@ fn details<'a>(found: Node<'a>, extra: Node<'a>) -> Found<'a> {
         line: found.at("start.line").int(),
         end_line: found.at("end.line").int(),
         message: vec![extra.get("message").str()],
+        tags: Some(rule),
         fingerprints: Vec::from_iter(fingerprint("matchBasedId/v1", extra.get("fingerprint"))),
         help_uri: rule.get("source").str(),
         aliases: Vec::from_iter(rule.get("sca-vuln-database-identifier").str()),

@@ -91,6 +91,7 @@ fn add(scan: &mut Collector, sort: &str, finding: Node<'_>, path: &str, is_suppr
             line: place.get("StartLine").int(),
             end_line: place.get("EndLine").int(),
             message: ["PkgName", "InstalledVersion", "Message", "Match"].map(field).into(),
+            is_about_secret: sort == "secret",
             description: field("Title"),
             help_uri: field("PrimaryURL").or(field("Link")),
             aliases: texts(finding.get("VendorIDs")).chain(field("AVDID")).collect(),

@@ -1,11 +1,13 @@
 //! `sarif`: a scanner's results, by the rules of SARIF 2.1.0. The numbers in comments are sections of that standard.
 
 mod locations;
+mod messages;
 mod notifications;
 mod packages;
 mod rules;
 
 use self::locations::Locations;
+use self::messages::SecretRules;
 use self::rules::{RULES, Rules};
 use super::dialect::{Dialect, Syntax};
 use super::findings::advisories::{Decoded, objects_if_any};
@@ -73,6 +75,7 @@ fn read_run(run: Node<'_>, scan: &mut Collector) -> Result<(), Invalid> {
     let tool = run.at("tool.driver.name").str().unwrap_or_default();
     let is_high_unless_scored = ["gitleaks", "osv-scanner"].iter().any(|name| name.eq_ignore_ascii_case(tool));
     packages::add_targets(run, scan);
+    let (keeps_messages, mut secret_rules) = (scan.keeps_messages, SecretRules::default());
     // 3.27.24: an absent result was in the baseline, and is gone.
     for result in results.filter(|result| !result.get("baselineState").is("absent")) {
         let rule = rules.rule_of(result);
@@ -99,6 +102,9 @@ fn read_run(run: Node<'_>, scan: &mut Collector) -> Result<(), Invalid> {
                 line: region.and_then(|region| region.get("startLine").int()),
                 end_line: region.and_then(|region| region.get("endLine").int()),
                 message: parts.map(Node::str).collect(),
+                whole_message: keeps_messages.then(|| messages::whole(message, rule)).flatten(),
+                is_about_secret: keeps_messages && rule.is_some_and(|rule| secret_rules.has(rule)),
+                tags: keeps_messages.then(|| result.at("properties.tags")),
                 fingerprints: fingerprints(result),
                 description: rule.and_then(description),
                 help_uri: rule.and_then(|rule| rule.get("helpUri").str()),

@@ -8,7 +8,7 @@ use crate::json::Node;
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::{Context, Invalid, invalid};
 use crate::model::Inspection;
-use crate::model::items::{TestDetails, TestResult, TestRun};
+use crate::model::items::{TestDetails, TestResult};
 
 pub const DIALECT: Dialect = Dialect {
     name: "ctrf",
@@ -29,7 +29,7 @@ fn read(report: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> 
     if !tests.is_array() {
         return Err(invalid(tests, "a list of tests in `results.tests`"));
     }
-    let mut run = TestRun::new(context.keeps_items);
+    let mut run = super::new_run(context);
     for test in tests.items() {
         let (mut suites, suite) = (Suites::default(), test.get("suite"));
         // The suite was one string before it became a list.
@@ -42,6 +42,7 @@ fn read(report: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> 
             seconds: test.get("duration").float().map(values::in_seconds),
         };
         run.add_with(suites.path(), test.get("name").str().unwrap_or_default(), result_of(test)?, &details);
+        run.explain_last(test.get("message").str().or(test.get("trace").str()));
         // pytest's reporter says that the test which it was interrupted in has passed, and gives it no end.
         run.is_cut_short |=
             test.get("stop").int() == Some(0) && test.get("duration").float().is_some_and(|time| time < 0.0);

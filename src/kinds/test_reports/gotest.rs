@@ -51,7 +51,7 @@ fn recognises(head: Head<'_>) -> bool {
 }
 
 fn read(text: Text<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
-    let (mut run, mut created) = (TestRun::new(context.keeps_items), Earliest::default());
+    let (mut run, mut created) = (super::new_run(context), Earliest::default());
     // The events of several packages may be interleaved. One that has ended stays here as `None`.
     let mut packages: BTreeMap<Cow<'_, str>, Option<Package<'_>>> = BTreeMap::new();
     for (number, line) in text.lines() {
@@ -88,6 +88,8 @@ fn read(text: Text<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
                 package.start_test(event.test, None, None);
             } else if let Some(result) = result {
                 package.end_test(event.test, result, event.elapsed);
+            } else if context.keeps_messages && tells_of_failure(&event.output) {
+                package.explain(&event.test, event.output);
             }
         } else if let Some(ended) = slot.take_if(|_| result.is_some()) {
             ended.add_to(&mut run, &event.package, result);
@@ -117,6 +119,11 @@ fn event_in(line: &str) -> Result<Option<Event<'_>>, serde_json::Error> {
     }
 }
 
+/// A test's own report begins with its place, as in `cart_test.go:12: `. Any other line is what the code has printed.
+fn tells_of_failure(output: &str) -> bool {
+    output.starts_with("panic: ") || output.split_whitespace().next().is_some_and(|place| place.contains(".go:"))
+}
+
 fn result_named(action: &str) -> Option<TestResult> {
     match action {
         "pass" => Some(TestResult::Passed),
@@ -133,6 +140,8 @@ struct Package<'a> {
     /// The latest place of each name in `tests`.
     latest: HashMap<Cow<'a, str>, usize>,
     has_panicked: bool,
+    /// By the places in `tests`.
+    failures: HashMap<usize, Cow<'a, str>>,
 }
 
 struct Test<'a> {
@@ -163,6 +172,13 @@ impl<'a> Package<'a> {
         }
     }
 
+    /// A panic is printed after the test's end.
+    fn explain(&mut self, name: &str, output: Cow<'a, str>) {
+        if let Some(place) = self.latest.get(name) {
+            self.failures.entry(*place).or_insert(output);
+        }
+    }
+
     /// `result` is that of the package, if it ended.
     fn add_to(self, run: &mut TestRun, package: &str, result: Option<TestResult>) {
         let (has_failed, failed_before) = (result == Some(TestResult::Failed), run.totals.failed);
@@ -176,6 +192,7 @@ impl<'a> Package<'a> {
             }
         }
         for (place, test) in self.tests.iter().enumerate() {
+            let failure = self.failures.get(&place).map(|line| &**line);
             match (test.result, parents.get(&place)) {
                 // Go prints no result for a benchmark that passes.
                 (None, _) if test.name.starts_with("Benchmark") => {}
@@ -183,6 +200,7 @@ impl<'a> Package<'a> {
                     run.is_cut_short = true;
                     if has_failed && subtests.is_none() {
                         run.add(package, &test.name, TestResult::Failed);
+                        run.explain_last(failure);
                     }
                 }
                 (Some(result), None) => {
@@ -192,6 +210,7 @@ impl<'a> Package<'a> {
                         result,
                         &TestDetails { seconds: test.seconds, ..TestDetails::default() },
                     );
+                    run.explain_last(failure);
                 }
                 (Some(TestResult::Failed), Some(false)) => run.has_other_failure = true,
                 (Some(_), Some(_)) => {}

@@ -15,7 +15,7 @@ pub const DIALECT: Dialect = Dialect {
 };
 
 fn read(report: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
-    let mut run = TestRun::new(context.keeps_items);
+    let mut run = super::new_run(context);
     let is_vitest = !report.get("numRuntimeErrorTestSuites").exists() && !report.get("wasInterrupted").exists();
     let has_pending_suites = json::count(report.get("numPendingTestSuites"))? > 0;
     for file in json::list(report.get("testResults"), "test files")? {
@@ -59,6 +59,7 @@ fn add_file(file: Node<'_>, run: &mut TestRun) -> Result<(), Invalid> {
             seconds: test.get("duration").float().map(values::in_seconds),
         };
         run.add_with(suites.path(), test.get("title").str().unwrap_or_default(), result_of(test)?, &details);
+        run.explain_last(test.get("failureMessages").item(0).str());
     }
     let status = file.get("status");
     match status.str() {

@@ -41,7 +41,7 @@ impl<'a> Key<'a> {
 }
 
 fn read(report: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
-    let (mut run, stats, failures) = (TestRun::new(context.keeps_items), report.get("stats"), report.get("failures"));
+    let (mut run, stats, failures) = (super::new_run(context), report.get("stats"), report.get("failures"));
     let failing: HashSet<_> = json::list(failures, "failures")?.map(Key::of).collect::<Result<_, _>>()?;
     let (mut pending, mut failed) = (HashMap::<_, u64>::new(), HashSet::new());
     for test in json::optional_list(report.get("pending"), "tests")? {
@@ -83,4 +83,5 @@ fn add(run: &mut TestRun, test: Node<'_>, key: Key<'_>, result: TestResult) {
     let (suite, name) = divided.unwrap_or(("", key.full_title));
     let seconds = test.get("duration").float().map(values::in_seconds);
     run.add_with(suite.trim_end(), name, result, &TestDetails { file: key.file.map(Into::into), line: None, seconds });
+    run.explain_last(test.at("err.message").str());
 }

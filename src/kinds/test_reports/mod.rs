@@ -1,6 +1,7 @@
 //! `junit` and `tests`: test reports. A run is judged as its runner judged it.
 
 mod ctrf;
+mod failure_text;
 mod first_tags;
 mod gotest;
 mod jest;
@@ -17,7 +18,7 @@ mod values;
 mod xunit;
 
 use super::sniffer::Sniffer;
-use super::{EvidenceKind, Reader};
+use super::{Context, EvidenceKind, Reader};
 use crate::model::items::{Items, ParsedReport, TestRun};
 use crate::model::{BundleVersion, Inspection};
 use crate::util::time::Time;
@@ -59,6 +60,10 @@ fn suggests_junit(name: &str, sniffer: &Sniffer) -> bool {
 
 fn suggests_tests(name: &str, sniffer: &Sniffer) -> bool {
     name.ends_with(".tap") || (name.ends_with(".trx") && sniffer.root_element().is_none_or(|root| root == "TestRun"))
+}
+
+fn new_run(context: &Context<'_>) -> TestRun {
+    TestRun::new(context.keeps_items).with_messages(context.keeps_messages)
 }
 
 fn inspection(run: TestRun, created: Option<Time>) -> Inspection {

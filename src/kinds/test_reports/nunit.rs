@@ -1,5 +1,6 @@
 //! The XML of NUnit 2 and NUnit 3. They nest suites and cases alike, and differ in their words for a result.
 
+use super::failure_text::FailureText;
 use super::suites::Suites;
 use super::values::{self, Earliest, attribute_is, is_among};
 use super::{first_tags, inspection};
@@ -38,11 +39,12 @@ fn recognises_version_3(after: &str) -> bool {
 }
 
 fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
-    let (mut run, mut suites, mut created) =
-        (TestRun::new(context.keeps_items), Suites::default(), Earliest::default());
+    let (mut run, mut suites, mut created) = (super::new_run(context), Suites::default(), Earliest::default());
     // For each open suite, this is how many tests must have failed by its end to explain what its header says.
     let mut expected_failures = Vec::new();
+    let mut failure = FailureText::new(context, |open| matches!(open, [.., "test-case", "failure", "message"]));
     while let Some(event) = xml.next_event()? {
+        run.explain_last(failure.watch(&event, xml).as_deref());
         match event {
             Event::Start(name) if is_among(name, SUITE_ELEMENTS) => {
                 let has_failed = result_of(xml) == Some(TestResult::Failed);

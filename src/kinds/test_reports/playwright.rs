@@ -23,7 +23,7 @@ pub const DIALECT: Dialect = Dialect {
 };
 
 fn read(report: Node<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
-    let mut reader = Reader { run: TestRun::new(context.keeps_items), ..Reader::default() };
+    let mut reader = Reader { run: super::new_run(context), ..Reader::default() };
     for file in json::list(report.get("suites"), "suites")? {
         reader.add_suite(file)?;
     }
@@ -101,6 +101,7 @@ impl Reader {
         };
         let name = suites::inherited(spec.get("title").str().unwrap_or_default());
         self.run.add_with(&suite, name, result, &details);
+        self.run.explain_last(test.get("results").items().rev().find_map(|attempt| attempt.at("error.message").str()));
         Ok(())
     }
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use super::failure_text::FailureText;
 use super::values::{self, Earliest, attribute_is};
 use super::{inspection, suites};
 use crate::kinds::dialect::{Dialect, Syntax};
@@ -18,9 +19,15 @@ pub const DIALECT: Dialect = Dialect {
 };
 
 fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
-    let (mut run, mut class, mut created) = (TestRun::new(context.keeps_items), Class::default(), Earliest::default());
+    let (mut run, mut class, mut created) = (super::new_run(context), Class::default(), Earliest::default());
     let mut stated_failures = 0;
+    let mut failure = FailureText::new(context, |open| matches!(open, [.., "test-method", "exception", "message"]));
+    // The messages of a setup, and of an attempt that was repeated, are no test's.
+    let mut is_in_test = false;
     while let Some(event) = xml.next_event()? {
+        if let Some(text) = failure.watch(&event, xml).filter(|_| is_in_test) {
+            class.failures.insert(class.tests.len().saturating_sub(1), text);
+        }
         match event {
             Event::Start(_) if xml.open_elements().len() == 1 => stated_failures = values::sum_of(xml, &["failed"]),
             Event::Start("suite") => created.add_attribute(xml, "started-at"),
@@ -32,7 +39,12 @@ fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid>
             Event::Start("test-method") if attribute_is(xml, "is-config", &["true"]) => {
                 run.has_other_failure |= result_of(xml)? == TestResult::Failed;
             }
-            Event::Start("test-method") => class.add_attempt(xml)?,
+            Event::Start("test-method") => {
+                let before = class.tests.len();
+                class.add_attempt(xml)?;
+                is_in_test = class.tests.len() > before;
+            }
+            Event::End("test-method") => is_in_test = false,
             _ => {}
         }
     }
@@ -60,6 +72,8 @@ struct Class<'a> {
     /// Each has its name, its result and its seconds.
     tests: Vec<(Cow<'a, str>, TestResult, Option<f64>)>,
     methods: BTreeMap<Cow<'a, str>, Method>,
+    /// By the places in `tests`.
+    failures: BTreeMap<usize, String>,
 }
 
 #[derive(Default)]
@@ -95,13 +109,14 @@ impl<'a> Class<'a> {
                 None => self.tests.push((name, TestResult::Failed, None)),
             }
         }
-        for (name, result, seconds) in self.tests {
+        for (number, (name, result, seconds)) in self.tests.into_iter().enumerate() {
             run.add_with(
                 suites::inherited(&self.name),
                 &name,
                 result,
                 &TestDetails { seconds, ..TestDetails::default() },
             );
+            run.explain_last(self.failures.get(&number).map(String::as_str));
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use super::failure_text::FailureText;
 use super::values::{self, Earliest, attribute_is, is_among};
 use super::{first_tags, inspection, suites};
 use crate::kinds::dialect::{Dialect, Syntax};
@@ -29,6 +30,7 @@ struct Outcome<'a> {
     name: Cow<'a, str>,
     result: TestResult,
     seconds: Option<f64>,
+    failure: Option<Box<str>>,
 }
 
 /// A result whose element is still open. One for a test with rows of data holds a result for each row.
@@ -53,8 +55,14 @@ struct Reader<'a> {
 }
 
 fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
-    let (mut reader, mut run) = (Reader::default(), TestRun::new(context.keeps_items));
+    let (mut reader, mut run) = (Reader::default(), super::new_run(context));
+    let mut failure = FailureText::new(context, |open| matches!(open, [.., "ErrorInfo", "Message"]));
     while let Some(event) = xml.next_event()? {
+        if let Some(text) = failure.watch(&event, xml)
+            && let Some(open) = reader.open.last_mut()
+        {
+            open.outcome.failure = Some(text.into());
+        }
         match event {
             Event::Start(_) => reader.start(xml, &mut run)?,
             Event::End(_) => reader.end(xml.open_elements().len(), &mut run),
@@ -65,6 +73,7 @@ fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid>
         let class = reader.classes.get(&leaf.test_id).map_or("", String::as_str);
         let details = TestDetails { seconds: leaf.seconds, ..TestDetails::default() };
         run.add_with(class, suites::without_class(&leaf.name, class), leaf.result, &details);
+        run.explain_last(leaf.failure.as_deref());
     }
     run.has_other_failure |= reader.stated_failures > reader.failures;
     Ok(inspection(run, reader.created.0))
@@ -122,7 +131,13 @@ impl<'a> Reader<'a> {
         let (test_id, name) =
             (xml.attribute("testId").unwrap_or_default(), xml.attribute("testName").unwrap_or_default());
         self.open.push(OpenResult {
-            outcome: Outcome { test_id, name, result, seconds: xml.raw_attribute("duration").and_then(seconds) },
+            outcome: Outcome {
+                test_id,
+                name,
+                result,
+                seconds: xml.raw_attribute("duration").and_then(seconds),
+                failure: None,
+            },
             depth: xml.open_elements().len(),
             leaves_before: self.leaves.len(),
             failures_before: self.failures,

@@ -1,5 +1,6 @@
 //! The XML of xUnit.net. Version 1 groups an assembly's tests by class, and later versions by collection.
 
+use super::failure_text::FailureText;
 use super::first_tags::{self, Tag};
 use super::inspection;
 use super::suites::{self, Suites};
@@ -8,7 +9,7 @@ use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::xml::{Event, Xml};
 use crate::kinds::{Context, Invalid};
 use crate::model::Inspection;
-use crate::model::items::{TestDetails, TestResult, TestRun};
+use crate::model::items::{TestDetails, TestResult};
 
 pub const DIALECT: Dialect = Dialect {
     name: "xunit",
@@ -32,11 +33,12 @@ fn recognises(after: &str) -> bool {
 }
 
 fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
-    let (mut run, mut suites, mut created) =
-        (TestRun::new(context.keeps_items), Suites::default(), Earliest::default());
+    let (mut run, mut suites, mut created) = (super::new_run(context), Suites::default(), Earliest::default());
     // For each open group, this is how many tests must have failed by its end to explain what its header says.
     let mut expected_failures = Vec::new();
+    let mut failure = FailureText::new(context, |open| matches!(open, [.., "test", "failure", "message"]));
     while let Some(event) = xml.next_event()? {
+        run.explain_last(failure.watch(&event, xml).as_deref());
         match event {
             Event::Start(name) if is_among(name, GROUP_ELEMENTS) => {
                 expected_failures.push(run.totals.failed.saturating_add(values::sum_of(xml, &["failed"])));

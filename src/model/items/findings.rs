@@ -66,8 +66,10 @@ pub struct ScanResult {
     pub is_warning: bool,
     /// Each has the fingerprint's name, a NUL, and its value.
     pub fingerprints: Vec<Box<str>>,
-    /// A message is only ever compared, so its text is not kept and cannot be shown.
+    /// Messages are compared by this.
     pub message_hash: u64,
+    /// Only `--messages` keeps it. It is masked and cut already, and a finding about a secret has none.
+    pub shown_message: Option<Box<str>>,
     /// The results of one rule share it.
     pub about: Arc<RuleInfo>,
     /// Present if it is a vulnerability of a package.
@@ -123,6 +125,7 @@ impl ScanResult {
             fingerprints,
             package,
             several_packages,
+            shown_message,
             tool: _,
             about: _,
             line: _,
@@ -139,7 +142,8 @@ impl ScanResult {
             size_of::<AffectedPackage>() + bytes_of(fixed_in.iter().chain([name]).chain(version).chain(purl))
         });
         let of_fingerprints: usize = fingerprints.iter().map(|print| size_of::<String>() + print.len()).sum();
-        size_of::<Self>() + rule.len() + path.len() + of_fingerprints + of_packages.sum::<usize>()
+        let of_message = shown_message.as_deref().map_or(0, str::len);
+        size_of::<Self>() + rule.len() + path.len() + of_message + of_fingerprints + of_packages.sum::<usize>()
     }
 
     /// The ids by which a waiver or a VEX statement may name it. Grype puts the package after a vulnerability's id.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::num::NonZeroU32;
 
 use super::NAMED_ITEMS;
-use crate::model::{Counts, Status};
+use crate::model::{Counts, Status, shown_first_line};
 use crate::util::limits;
 
 /// If several reports have one test, the last in this order counts.
@@ -101,6 +101,9 @@ impl TestTotals {
 #[derive(Debug, Default)]
 pub struct TestRun {
     keeps_items: bool,
+    keeps_messages: bool,
+    /// The first lines of failures, masked and cut, by the places of their tests in `tests`.
+    messages: HashMap<usize, Box<str>>,
     /// About how much memory the tests would take. Past the limit they are only counted, and the report is refused.
     pub item_bytes: u64,
     /// In the report's order. If nothing asks for items, these are only the first few that failed.
@@ -118,6 +121,32 @@ pub struct TestRun {
 impl TestRun {
     pub fn new(keeps_items: bool) -> Self {
         Self { keeps_items, ..Self::default() }
+    }
+
+    pub fn with_messages(self, keeps_messages: bool) -> Self {
+        Self { keeps_messages, ..self }
+    }
+
+    pub fn keeps_messages(&self) -> bool {
+        self.keeps_messages
+    }
+
+    /// Says why the latest test failed, if it did. The first text that is not blank stays.
+    pub fn explain_last(&mut self, failure: Option<&str>) {
+        let number = self.tests.len().saturating_sub(1);
+        if self.keeps_messages
+            && self.tests.last().is_some_and(|test| test.result == TestResult::Failed)
+            && !self.messages.contains_key(&number)
+            && let Some(line) = failure.and_then(shown_first_line)
+        {
+            self.item_bytes += (size_of::<(usize, Box<str>)>() + line.len()) as u64;
+            self.messages.insert(number, line.into());
+        }
+    }
+
+    /// `number` is the test's place in `tests`.
+    pub fn message_of(&self, number: usize) -> Option<&str> {
+        self.messages.get(&number).map(|line| &**line)
     }
 
     pub fn add(&mut self, suite: &str, name: &str, result: TestResult) {
@@ -165,6 +194,10 @@ impl TestRun {
     /// The file of one of this run's tests. It may be an absolute path of the machine that ran them.
     pub fn file_of(&self, test: &Test) -> Option<&str> {
         self.files.get(test.file?.get() as usize - 1).map(|file| &**file)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(|file| &**file)
     }
 
     /// Removes the latest test, which had passed or was flaky.

@@ -15,6 +15,9 @@ pub const MASK: &str = "[masked]";
 const QUOTED_CHARS: usize = 160;
 const IDENTIFIER_CHARS: usize = 400;
 const VALUE_CHARS: usize = 4096;
+const MESSAGE_CHARS: usize = 200;
+/// How far past its first line a text is searched for the end of a secret that begins in that line.
+const RUN_ON_BYTES: usize = 4096;
 
 /// A value that went through the sanitizer, and can only be read since.
 #[derive(Debug)]
@@ -86,6 +89,35 @@ pub fn identifier(name: &str) -> String {
 /// The same for a path that a report names. Tools write the paths of their machine, so a home folder is cut off.
 pub fn shown_path(path: &str) -> String {
     identifier(&Clean::typed_path(std::path::Path::new(path)))
+}
+
+/// Free text from a report, on one line. It is absent if the text is blank.
+pub fn shown_message(text: &str) -> Option<String> {
+    let text = without_colour(text);
+    if mask_value(&text) == MASK {
+        return Some(MASK.into());
+    }
+    // Spaces are joined only after the cut, so that the end of a text which a reader has cut cannot move into view.
+    let line = text.replace(['\n', '\r', '\t'], " ");
+    let words = shorten(&mask_value(&line), MESSAGE_CHARS).split_whitespace().collect::<Vec<_>>().join(" ");
+    Some(words).filter(|words| !words.is_empty())
+}
+
+/// The same for the first line that is not blank. A traceback often names a home folder, which must not mask that line.
+pub fn shown_first_line(text: &str) -> Option<String> {
+    let text = without_colour(text);
+    let text = text.trim_start();
+    let line = text.split(['\n', '\r']).next()?;
+    let start = text.get(..text.floor_char_boundary(line.len() + RUN_ON_BYTES))?;
+    let begins_secret = |text: &str| secrets::find(text.as_bytes()).any(|hit| hit.range.start < line.len());
+    if begins_secret(start) || begins_secret(&start.replace(['\n', '\r'], "")) {
+        return Some(MASK.into());
+    }
+    shown_message(line)
+}
+
+fn without_colour(text: &str) -> Cow<'_, str> {
+    secrets::without_colour(text).map_or(text.into(), |plain| String::from_utf8_lossy(&plain).into_owned().into())
 }
 
 /// A value that holds a secret is masked whole, because we can only guess where a secret ends.
@@ -240,7 +272,7 @@ impl Sanitize for Place {
 
 impl Sanitize for Entry {
     fn sanitize(&mut self) {
-        let Self { id, path, kind, status: _, sha256: _, bytes: _, counts: _, codes, change: _ } = self;
+        let Self { id, path, kind, status: _, sha256: _, bytes: _, counts: _, codes, change: _, shown_as: _ } = self;
         let named_by_path = id == path;
         path.sanitize();
         if named_by_path {

@@ -1,5 +1,6 @@
 //! One HTML page that has no script and makes no request. Text only enters it through `Escaped`.
 
+mod change;
 mod review;
 
 use std::fmt::{self, Write};
@@ -79,9 +80,13 @@ fn article(out: &mut String, item: &Item, style: Style) -> fmt::Result {
         write!(out, "{}: ", Escaped(&view::subject(report)))?;
     }
     writeln!(out, "{}</p></header>", view::finding_counts(report))?;
+    findings(out, report, true)?;
+    change::marks(out, report, true)?;
+    change::coverage(out, report)?;
     review::overview(out, &report.review.overview)?;
     review::gates(out, &report.review)?;
-    findings(out, report)?;
+    findings(out, report, false)?;
+    change::marks(out, report, false)?;
     review::changes(out, &report.review)?;
     writeln!(out, "<div class=\"pair\">")?;
     list(out, "Not checked", report.checks().not_checked())?;
@@ -136,14 +141,14 @@ fn table(out: &mut String, title: &str, header: &[&str], rows: Vec<String>) -> f
     Ok(())
 }
 
-fn findings(out: &mut String, report: &Report) -> fmt::Result {
-    let groups = view::group_by_code(report.findings());
+fn findings(out: &mut String, report: &Report, are_errors: bool) -> fmt::Result {
+    let groups = view::group_by_code(report.findings().iter().filter(|finding| finding.is_error() == are_errors));
     // The first finding of every code comes first, so that it stays in sight however many another code has.
     let firsts = groups.iter().filter_map(|group| group.first());
     let others = groups.iter().flat_map(|group| group.iter().take(MAX_PER_CODE).skip(1));
     let rows: Vec<_> = firsts.chain(others).copied().map(finding_row).collect();
-    let left_out = report.findings().len() - rows.len();
-    table(out, "Errors and warnings", &["code", "place", "finding"], rows)?;
+    let left_out = groups.iter().map(Vec::len).sum::<usize>() - rows.len();
+    table(out, if are_errors { "Errors" } else { "Warnings" }, &["code", "place", "finding"], rows)?;
     if left_out > 0 {
         writeln!(out, "<p>And {left_out} more of these codes; <code>--json</code> has all.</p>")?;
     }
@@ -238,9 +243,11 @@ fn facts(out: &mut String, report: &Report) -> fmt::Result {
 }
 
 fn entry_row(entry: &Entry) -> String {
+    let (status, class) =
+        entry.shown_as.map_or((entry.status.name(), status_class(entry.status)), |word| (word, "warn"));
     let change = match entry.change {
         Some(change @ (Change::Better(before) | Change::Worse(before))) => {
-            format!("<b class=\"{}\">{}</b>, was {before}", status_class(entry.status), change.name())
+            format!("<b class=\"{class}\">{}</b>, was {before}", change.name())
         }
         change => change.map_or("", Change::name).to_owned(),
     };
@@ -250,10 +257,9 @@ fn entry_row(entry: &Entry) -> String {
     } else {
         format!("<small>{}</small>", Escaped(&view::entry_codes(entry)))
     };
-    let (id, kind, status) = (Escaped(&entry.id), Escaped(&entry.kind), entry.status);
+    let (id, kind) = (Escaped(&entry.id), Escaped(&entry.kind));
     format!(
-        "<td>{id}{path}</td><td>{kind}</td><td><b class=\"{}\">{status}</b>{codes}</td><td>{}</td><td>{change}</td>",
-        status_class(status),
+        "<td>{id}{path}</td><td>{kind}</td><td><b class=\"{class}\">{status}</b>{codes}</td><td>{}</td><td>{change}</td>",
         view::counts(entry)
     )
 }

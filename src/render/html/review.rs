@@ -79,9 +79,11 @@ fn card<T: Copy>(
 pub fn gates(out: &mut String, review: &Review) -> fmt::Result {
     let rows = review.gates.iter().map(|gate| {
         let (limit, value) = review::limit_and_value(gate);
+        let scope = review::scope(gate, review).map(|scope| format!("<small>scope: {}</small>", Escaped(scope)));
         format!(
-            "<td><code>{}</code></td><td>{}</td><td>{}</td><td><b class=\"{}\">{}</b></td>",
+            "<td><code>{}</code>{}</td><td>{}</td><td>{}</td><td><b class=\"{}\">{}</b></td>",
             Escaped(&gate.rule),
+            scope.unwrap_or_default(),
             Escaped(&limit),
             Escaped(&value),
             verdict_class(gate.ok),
@@ -95,25 +97,33 @@ pub fn changes(out: &mut String, review: &Review) -> fmt::Result {
     if !review::has_comparison(review) {
         return Ok(());
     }
-    writeln!(out, "<h2>Against the baseline</h2><div class=\"pair\">")?;
+    writeln!(out, "<h2>{}</h2><div class=\"pair\">", review::comparison_title(review))?;
     if review::changes(review).next().is_none() {
         writeln!(out, "<p>{}</p>", review::NO_CHANGE)?;
     }
     for list in review::changes(review) {
         let class = if list.is_worse { "warn" } else { "plain" };
-        write!(out, "<section><h3>{}: <b class=\"{class}\">{}</b></h3><ul class=\"names\">", list.label, list.count)?;
-        for (number, (text, _)) in list.items.iter().enumerate() {
-            if number == OPEN_ITEMS {
-                write!(out, "</ul><details><summary>{} more</summary><ul class=\"names\">", list.count - OPEN_ITEMS)?;
-            }
-            write!(out, "<li>{}</li>", Escaped(text))?;
-        }
-        if list.count > list.items.len() {
-            write!(out, "<li>and {} more</li>", list.count - list.items.len())?;
-        }
-        writeln!(out, "</ul>{}</section>", if list.items.len() > OPEN_ITEMS { "</details>" } else { "" })?;
+        write!(out, "<section><h3>{}: <b class=\"{class}\">{}</b></h3>", list.label, list.count)?;
+        names(out, list.items.iter().map(|(text, _)| text.as_str()), list.count)?;
+        writeln!(out, "</section>")?;
     }
     writeln!(out, "</div>")
+}
+
+/// `first` are the first of `total` names.
+pub fn names<'a>(out: &mut String, first: impl ExactSizeIterator<Item = &'a str>, total: usize) -> fmt::Result {
+    let listed = first.len();
+    write!(out, "<ul class=\"names\">")?;
+    for (number, name) in first.enumerate() {
+        if number == OPEN_ITEMS {
+            write!(out, "</ul><details><summary>{} more</summary><ul class=\"names\">", total - OPEN_ITEMS)?;
+        }
+        write!(out, "<li>{}</li>", Escaped(name))?;
+    }
+    if total > listed {
+        write!(out, "<li>and {} more</li>", total - listed)?;
+    }
+    write!(out, "</ul>{}", if listed > OPEN_ITEMS { "</details>" } else { "" })
 }
 
 pub fn shipped(out: &mut String, review: &Review) -> fmt::Result {

@@ -26,6 +26,8 @@ pub struct Case<'a> {
     pub details: TestDetails<'a>,
     /// When pytest is interrupted, it writes the test that was running with a time and nothing else.
     pub is_interrupted: bool,
+    /// The first that is not blank of the messages and texts of its failures. Only `--messages` keeps one.
+    pub failure: Option<Cow<'a, str>>,
     stated: Verdict,
     /// How many children tell of a failed attempt.
     failed_attempts: u64,
@@ -52,6 +54,7 @@ impl<'a> Case<'a> {
             name: name.unwrap_or_default(),
             class: class.unwrap_or_default(),
             stated: stated.fold(Verdict::Passed, Verdict::max),
+            failure: None,
             failed_attempts: 0,
             // GoogleTest says `notrun` of a disabled test, and then adds a `result`.
             is_not_run: result.is_none() && status.as_deref().is_some_and(|word| is_among(word.trim(), &["notrun"])),
@@ -70,6 +73,10 @@ impl<'a> Case<'a> {
         };
         self.stated = self.stated.max(verdict);
         self.failed_attempts += 1;
+    }
+
+    pub fn explain(&mut self, text: Option<Cow<'a, str>>) {
+        self.failure = self.failure.take().or(text.filter(|text| !text.trim().is_empty()));
     }
 
     fn skip(&mut self, xml: &Xml<'_>) {

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use self::case::{Case, Verdict, file_attribute};
+use super::failure_text::FailureText;
 use super::suites::Suites;
 use super::values::{self, Earliest, is_among};
 use crate::kinds::dialect::{Dialect, Syntax};
@@ -53,11 +54,22 @@ impl Element {
             Self::Other
         }
     }
+
+    fn is_failure(self) -> bool {
+        matches!(self, Self::Failure | Self::Error)
+    }
 }
 
 fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
     let mut reader = Reader::new(context);
+    let mut failure =
+        FailureText::new(context, |open| open.last().is_some_and(|name| Element::named(name).is_failure()));
     while let Some(event) = xml.next_event()? {
+        if let Some(text) = failure.watch(&event, xml)
+            && let Some((Scope::Case(case), _)) = reader.open.last_mut()
+        {
+            case.explain(Some(text.into()));
+        }
         match event {
             Event::Start(name) => reader.start(Element::named(name), name, xml),
             Event::End(name) if matches!(Element::named(name), Element::Suite | Element::Case) => reader.end(),
@@ -138,7 +150,7 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn new(context: &Context<'_>) -> Self {
         Self {
-            run: TestRun::new(context.keeps_items),
+            run: super::new_run(context),
             created: Earliest::default(),
             suites: Suites::default(),
             inherited: Inherited::default(),
@@ -171,7 +183,12 @@ impl<'a> Reader<'a> {
                 }
             }
             (Element::Case, _) => self.open.push((Scope::Case(Case::start(xml, self.suites.path())), self.tally)),
-            (_, Some((Scope::Case(case), _))) => case.add_child(element, xml),
+            (_, Some((Scope::Case(case), _))) => {
+                case.add_child(element, xml);
+                if self.run.keeps_messages() && element.is_failure() {
+                    case.explain(xml.attribute("message"));
+                }
+            }
             (Element::Failure | Element::Error, _) => self.add_error_outside_tests(),
             _ => {}
         }
@@ -241,6 +258,7 @@ impl<'a> Reader<'a> {
         }
         let file = case.details.file.as_deref().or(self.inherited.file.as_deref()).map(Cow::Borrowed);
         self.run.add_with(self.suites.or_class(&case.class), &case.name, result, &TestDetails { file, ..case.details });
+        self.run.explain_last(case.failure.as_deref());
     }
 
     fn add_error_outside_tests(&mut self) {

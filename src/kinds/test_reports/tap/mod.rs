@@ -5,6 +5,7 @@ mod notes;
 mod subtests;
 
 use self::line::{Line, Point};
+use self::notes::FailureSearch;
 use self::subtests::Subtests;
 use super::{inspection, values};
 use crate::kinds::dialect::{Dialect, Head, Syntax, Text};
@@ -121,6 +122,7 @@ struct Reader<'a> {
     is_in_place: bool,
     /// The line of the latest test point, if it says `not ok`.
     failed_line: Option<&'a str>,
+    failure_search: FailureSearch,
     /// The failures that a comment since the last test counts. Before a test, such words may be its title.
     stated_failures: u64,
     /// The `not ok` lines of the current test program, at any depth. AVA counts a `TODO` among its failures.
@@ -130,7 +132,7 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn new(context: &Context<'_>, is_numbered: bool) -> Self {
         Self {
-            run: TestRun::new(context.keeps_items),
+            run: super::new_run(context),
             subtests: Subtests::default(),
             is_numbered,
             version: None,
@@ -140,13 +142,20 @@ impl<'a> Reader<'a> {
             key_indent: None,
             is_in_place: false,
             failed_line: None,
+            failure_search: FailureSearch::Over,
             stated_failures: 0,
             points_not_ok: 0,
         }
     }
 
     fn read_line(&mut self, indent: usize, text: &'a str) -> Result<(), limits::Limit> {
-        if text.is_empty() || self.reads_as_yaml(indent, text) {
+        if text.is_empty() {
+            return Ok(());
+        }
+        if let Some(line) = self.failure_search.read(indent, text) {
+            self.subtests.explain_last(line);
+        }
+        if self.reads_as_yaml(indent, text) {
             return Ok(());
         }
         let depth = indent / SUBTEST_INDENT;
@@ -158,6 +167,8 @@ impl<'a> Reader<'a> {
                 self.add_point(depth, point);
                 (self.yaml, self.key_indent) = (Yaml::Allowed(indent), None);
                 self.failed_line = (!point.is_ok).then_some(text);
+                let is_wanted = !point.is_ok && self.run.keeps_messages();
+                self.failure_search = if is_wanted { FailureSearch::AfterPoint(indent) } else { FailureSearch::Over };
                 if let Some(details) = notes::time_directive(text) {
                     self.subtests.describe_last(details);
                 }

@@ -1,5 +1,6 @@
 //! What runners say about a test beside its result. TAP has no standard for it.
 
+use super::line::Line;
 use crate::kinds::test_reports::values::in_seconds;
 use crate::model::items::TestDetails;
 
@@ -51,6 +52,41 @@ pub fn bats_trace(line: &str) -> Option<TestDetails<'_>> {
         None => frame.strip_prefix("in test file ")?,
     };
     Some(place.rsplit_once(", line ").or_else(|| place.rsplit_once(':')).and_then(file_and_line).unwrap_or_default())
+}
+
+/// How far the search for the first line of a failure has come, in the lines beneath a `not ok`.
+#[derive(Clone, Copy)]
+pub enum FailureSearch {
+    Over,
+    /// The test point has this indentation.
+    AfterPoint(usize),
+    InYaml,
+    /// The key has been read, and its text begins on the next line.
+    AtText,
+}
+
+impl FailureSearch {
+    pub fn read<'a>(&mut self, indent: usize, text: &'a str) -> Option<&'a str> {
+        let (next, found) = match *self {
+            Self::Over => return None,
+            Self::AfterPoint(_) if text == "---" => (Self::InYaml, None),
+            // Test::More and Bats indent what they say of a failure. Another comment may be the next test's title.
+            Self::AfterPoint(_) if text.starts_with("#   ") => (Self::Over, text.strip_prefix('#')),
+            Self::AfterPoint(_) if text.starts_with('#') => return None,
+            // Mocha only indents it.
+            Self::AfterPoint(point) => {
+                (Self::Over, (indent > point && matches!(Line::parse(text), Line::Other)).then_some(text))
+            }
+            Self::InYaml => match text.split_once(": ") {
+                Some(("message" | "error", value)) if value.starts_with(['|', '>']) => (Self::AtText, None),
+                Some(("message" | "error", value)) => (Self::Over, Some(unquoted(value))),
+                _ => (if text == "..." { Self::Over } else { Self::InYaml }, None),
+            },
+            Self::AtText => (Self::Over, Some(text)),
+        };
+        *self = next;
+        found
+    }
 }
 
 fn file_and_line<'a>((file, line): (&'a str, &str)) -> Option<TestDetails<'a>> {

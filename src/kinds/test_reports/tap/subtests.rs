@@ -1,5 +1,7 @@
 //! Turns TAP's test points into leaf tests. A subtest's name and result stand after its tests, so they must wait here.
 
+use std::collections::BTreeMap;
+
 use super::line::{Directive, Point};
 use crate::kinds::test_reports::suites::Suites;
 use crate::model::items::{TestDetails, TestResult, TestRun, TestTotals};
@@ -21,6 +23,8 @@ enum Entry<'a> {
 #[derive(Default)]
 pub struct Subtests<'a> {
     entries: Vec<Entry<'a>>,
+    /// The first lines of failures, by the places in `entries`.
+    failures: BTreeMap<usize, &'a str>,
 }
 
 struct OpenSubtest<'a> {
@@ -42,6 +46,12 @@ impl<'a> Subtests<'a> {
             details.file = details.file.take().or(more.file);
             details.line = details.line.or(more.line);
             details.seconds = details.seconds.or(more.seconds);
+        }
+    }
+
+    pub fn explain_last(&mut self, line: &'a str) {
+        if let Some(Entry::Test(..)) = self.entries.last() {
+            self.failures.insert(self.entries.len() - 1, line);
         }
     }
 
@@ -87,7 +97,8 @@ impl<'a> Subtests<'a> {
     /// Every subtest must have ended.
     pub fn move_to(&mut self, run: &mut TestRun, version: u64) {
         let (mut suites, mut open) = (Suites::default(), Vec::<OpenSubtest<'_>>::new());
-        for entry in self.entries.drain(..) {
+        for (place, entry) in self.entries.drain(..).enumerate() {
+            let failure = self.failures.remove(&place);
             let may_fail = open.last().is_some_and(|subtest| subtest.may_fail);
             let result_of = |point: Point<'_>| match point.directive {
                 Some(Directive::Todo) => TestResult::Skipped,
@@ -101,6 +112,7 @@ impl<'a> Subtests<'a> {
                 Entry::Test(point, details) => {
                     let details = details.map(|details| *details).unwrap_or_default();
                     run.add_with(suites.path(), &point.name(), result_of(point), &details);
+                    run.explain_last(failure);
                 }
                 Entry::EmptySuite(point) => run.has_other_failure |= result_of(point) == TestResult::Failed,
                 Entry::Taken => {}
