@@ -23,7 +23,9 @@ pub struct Failures<'a> {
 pub fn findings<'f>(judge: &mut Judge<'_>, all: impl Iterator<Item = (&'f JoinedResult<'f>, bool)>, is_new: bool) {
     let mut unwaived: Vec<_> =
         all.filter(|(found, _)| !judge.waivers.excuse_result(found.result, found.file)).collect();
-    unwaived.sort_by_key(|(found, is_error)| std::cmp::Reverse((*is_error, found.result.rating)));
+    unwaived.sort_by_cached_key(|(found, is_error)| {
+        std::cmp::Reverse((*is_error, changed_line(judge, found).is_some(), found.result.rating))
+    });
     judge.outcome.review.marks_left_out += unwaived.len().saturating_sub(MAX_MARKS);
     for (found, is_error) in unwaived.into_iter().take(MAX_MARKS) {
         let result = found.result;
