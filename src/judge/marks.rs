@@ -55,7 +55,7 @@ pub fn findings<'f>(judge: &mut Judge<'_>, all: impl Iterator<Item = (&'f Joined
 fn changed_line(judge: &Judge<'_>, JoinedResult { result, placed, .. }: &JoinedResult<'_>) -> Option<u32> {
     let file = judge.change?.whole.files.get((*placed)?)?;
     let own = result.line.and_then(|line| file.first_changed(line, result.end_line.unwrap_or(line).max(line)));
-    let is_about_file = result.line.is_none() || result.package.is_some() || !result.several_packages.is_empty();
+    let is_about_file = result.line.is_none() || result.is_about_a_package();
     if own.is_none() && is_about_file { file.first_changed(1, u32::MAX) } else { own }
 }
 

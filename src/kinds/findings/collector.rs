@@ -175,6 +175,7 @@ impl Collector {
             fingerprints,
             message_hash: message_hash.finish(),
             shown_message,
+            wording_hash: super::wording::hash(message.iter().flatten().copied(), &path),
             about,
             package: package.map(|package| Box::new(package.into_kept())),
             several_packages: several_packages.into_iter().map(Package::into_kept).collect(),
