@@ -59,7 +59,7 @@ impl Ruling {
 
 impl<'a> Readings<'a> {
     /// Also writes the totals and the changes into the review.
-    pub fn of(judge: &mut Judge<'_>, now: &'a Combined<'a>, before: Option<&'a Combined<'a>>) -> Self {
+    pub fn of<'j: 'a>(judge: &mut Judge<'j>, now: &'a Combined<'a>, before: Option<&'a Combined<'a>>) -> Self {
         Self {
             tests: Tests::of(judge, now, before),
             scans: Scans::of(judge, now, before),
@@ -101,6 +101,9 @@ pub fn check(judge: &mut Judge<'_>, readings: Readings<'_>, allowances: &Allowan
             Limit::MinLines(least) => gate(judge, rule, number(*least), |_| coverage.at_least(&LINES, *least)),
             Limit::MinBranches(least) => gate(judge, rule, number(*least), |_| coverage.at_least(&BRANCHES, *least)),
             Limit::MaxDrop(most) => gate(judge, rule, number(*most), |_| coverage.max_drop(*most)),
+            Limit::MinChanged(least, allowed) => {
+                gate(judge, rule, number(*least), |judge| coverage.min_changed(judge, *least, *allowed))
+            }
             Limit::AllowLicenses(lists) => {
                 let allowed = Value::from_iter(lists.allowed.iter().flat_map(|list| list.written.clone()));
                 gate(judge, rule, allowed, |judge| packages.allow_licenses(judge, lists));
