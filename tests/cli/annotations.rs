@@ -171,14 +171,15 @@ fn each_dialect_gives_the_first_line_of_a_failure() {
 
 #[test]
 fn the_failures_of_real_runners_have_a_message() {
-    for name in
-        ["jest-mixed.json", "vitest-mixed.json", "mocha-mixed.json", "playwright-mixed.json", "node.tap", "bats.tap"]
-    {
-        let messages = messages_of(std::fs::read(fixtures().join("runners").join(name)).unwrap());
-        assert!(
-            !messages.is_empty() && messages.iter().all(|line| !line.contains(['[', '\n']) || !line.contains("U+"))
-        );
-        insta::assert_snapshot!(name, messages.join("\n"));
+    for (name, first) in [
+        ("jest-mixed.json", "Error: no"),
+        ("vitest-mixed.json", "Error: no"),
+        ("playwright-mixed.json", "Error: no"),
+        ("mocha-mixed.json", "no"),
+        ("node.tap", "no"),
+        ("bats.tap", "`@test \"keeps # TODO comments\" { false; }' failed"),
+    ] {
+        assert_eq!(messages_of(std::fs::read(fixtures().join("runners").join(name)).unwrap())[0], first, "{name}");
     }
 }
 

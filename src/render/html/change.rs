@@ -5,9 +5,11 @@ use std::fmt::{self, Write};
 use super::super::view::Escaped;
 use super::super::{marks, patch};
 use super::review::names;
-use super::table;
+use super::table_folded_after;
 use crate::model::Report;
 
+/// The rest is folded, so that neither table pushes the other out of sight.
+const OPEN_ROWS: usize = 10;
 /// Of each list of files.
 const MAX_FILES: usize = 1000;
 
@@ -23,7 +25,7 @@ pub fn marks(out: &mut String, report: &Report, are_errors: bool) -> fmt::Result
             Escaped(&shown.name())
         )
     });
-    table(out, title, &["what", "place", "name"], rows.collect())?;
+    table_folded_after(OPEN_ROWS, out, title, &["what", "place", "name"], rows.collect())?;
     if report.review.marks_left_out > 0 && all.last().is_some_and(|last| last.is_error == are_errors) {
         writeln!(out, "<p>And {} more.</p>", report.review.marks_left_out)?;
     }
@@ -56,9 +58,12 @@ pub fn coverage(out: &mut String, report: &Report) -> fmt::Result {
 
     let rows = files.iter().take(MAX_FILES).map(|file| {
         let (path, covered, ranges) = (Escaped(&file.path), patch::covered(file), patch::ranges(file));
-        format!("<td><code>{path}</code></td><td>covered: {covered}</td><td>not covered: {ranges}</td>")
+        format!(
+            "<td><code>{path}</code></td><td><span class=\"label\">covered: </span>{covered}</td>\
+             <td><span class=\"label\">uncovered: </span>{ranges}</td>"
+        )
     });
-    table(out, "Uncovered lines", &["file", "changed lines", "line numbers"], rows.collect())?;
+    table_folded_after(OPEN_ROWS, out, "Uncovered lines", &["file", "covered", "uncovered lines"], rows.collect())?;
     if files.len() > MAX_FILES {
         writeln!(out, "<p>And {} more files.</p>", files.len() - MAX_FILES)?;
     }

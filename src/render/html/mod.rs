@@ -122,13 +122,18 @@ fn list(out: &mut String, title: &str, items: Vec<&str>) -> fmt::Result {
 
 /// The rows are markup, so the caller must have escaped their text.
 fn table(out: &mut String, title: &str, header: &[&str], rows: Vec<String>) -> fmt::Result {
+    table_folded_after(ROWS_PER_GROUP, out, title, header, rows)
+}
+
+fn table_folded_after(open: usize, out: &mut String, title: &str, header: &[&str], rows: Vec<String>) -> fmt::Result {
     let columns = header.len();
     let header: String = header.iter().map(|name| format!("<th scope=\"col\">{name}</th>")).collect();
-    for (index, group) in rows.chunks(ROWS_PER_GROUP).enumerate() {
-        let is_folded = index > 0;
+    let (first, rest) = rows.split_at(open.min(rows.len()));
+    let mut before = 0;
+    for group in first.chunks(ROWS_PER_GROUP).chain(rest.chunks(ROWS_PER_GROUP)) {
+        let is_folded = before > 0;
         if is_folded {
-            let before = index * ROWS_PER_GROUP;
-            writeln!(out, "<details><summary>{title} {} to {}</summary>", before + 1, before + group.len())?;
+            writeln!(out, "<details><summary>{title}: {} to {}</summary>", before + 1, before + group.len())?;
         } else {
             writeln!(out, "<h2>{title}</h2>")?;
         }
@@ -137,6 +142,7 @@ fn table(out: &mut String, title: &str, header: &[&str], rows: Vec<String>) -> f
             writeln!(out, "<tr>{row}</tr>")?;
         }
         writeln!(out, "</tbody></table>{}", if is_folded { "</details>" } else { "" })?;
+        before += group.len();
     }
     Ok(())
 }
@@ -158,11 +164,10 @@ fn findings(out: &mut String, report: &Report, are_errors: bool) -> fmt::Result 
 fn finding_row(finding: &Finding) -> String {
     let class = if finding.is_error() { "bad" } else { "warn" };
     format!(
-        "<td><b class=\"{class}\">{code}</b><small>{severity}</small></td>\
+        "<td><b class=\"{class}\">{code}</b></td>\
          <td><code>{place}</code></td>\
          <td>{message}<small>{advice}</small></td>",
         code = finding.code.name(),
-        severity = finding.severity.name(),
         place = Escaped(&finding.place.to_string()),
         message = with_code_spans(&finding.message),
         advice = with_code_spans(finding.advice()),
