@@ -30,7 +30,8 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self) -> Result<Exit, CliError> {
-        let verifier = self.change_args.verifier(&self.trust_args, self.repo.as_deref())?.baseline(&self.old);
+        let mut verifier = self.change_args.verifier(&self.trust_args, self.repo.as_deref())?.baseline(&self.old);
+        self.output_args.ask_for_what_it_shows(verifier.shown());
         self.output_args.print("diff", diff(&self.new, &verifier.run(Job::Compare)))
     }
 }

@@ -59,7 +59,7 @@ impl Ruling {
 
 impl<'a> Readings<'a> {
     /// Also writes the totals and the changes into the review.
-    pub fn of(judge: &mut Judge<'_>, now: &'a Combined<'a>, before: Option<&'a Combined<'a>>) -> Self {
+    pub fn of<'j: 'a>(judge: &mut Judge<'j>, now: &'a Combined<'a>, before: Option<&'a Combined<'a>>) -> Self {
         Self {
             tests: Tests::of(judge, now, before),
             scans: Scans::of(judge, now, before),
