@@ -10,7 +10,7 @@ use crate::facts::change::Change;
 use crate::formats::elizaos;
 use crate::gather::{self, Gatherer, Location, Needs, Subject};
 use crate::model::{Check, Excuses, Expectations, Outcome, Rejection};
-use crate::policy::{Need, Policy, Rule};
+use crate::policy::{Need, Policy, Rule, Scope};
 use crate::read::{Reader, ScanMode};
 use crate::source::git::Repository;
 use crate::source::host::LoadedFile;
@@ -47,6 +47,8 @@ pub struct Settings {
     pub allow_unsigned: bool,
     pub expect: Expectations,
     pub policy: Policy,
+    /// The names of the only scopes that are judged. Without any, all files are.
+    pub scopes: BTreeSet<String>,
     pub baseline: Option<Location>,
     /// What a pull request changes. It is read when the caller names it, so that a mistake is wrong usage.
     pub change: Option<Arc<Change>>,
@@ -127,6 +129,16 @@ impl<'a> Options<'a> {
         is_allowed && !self.trust.requires_signature() && self.signatures.is_empty()
     }
 
+    /// Whether a scope, or else the remainder, is to be judged.
+    pub fn chooses(&self, scope: Option<&Scope>) -> bool {
+        self.scopes.is_empty() || scope.is_some_and(|scope| self.scopes.contains(&scope.name))
+    }
+
+    fn rules(&self) -> impl Iterator<Item = &Rule> {
+        let chosen = self.policy.scopes.all.iter().filter(|scope| self.chooses(Some(scope)));
+        self.policy.rules.iter().chain(chosen.flat_map(|scope| &scope.policy.rules))
+    }
+
     /// Whether `--no-baseline` leaves this gate out.
     pub fn skips(&self, rule: &Rule) -> bool {
         self.is_first_release
@@ -201,7 +213,8 @@ impl<'a> Options<'a> {
             read: Reading { kind: _, replay, scan_secrets, ignore_missing: _, ignore: _, since, elizaos },
             trust,
             expect: Expectations { project, version, tag, commit, max_age },
-            policy,
+            policy: _,
+            scopes: _,
             baseline,
             change,
             paths: Paths { subjects, signatures, repository, is_repository_shared },
@@ -239,8 +252,7 @@ impl<'a> Options<'a> {
         ];
         let asked = flags.into_iter().filter(|(_, is_given)| *is_given).map(|(check, _)| check);
         let terms = trust.terms_checked().into_iter().filter(|_| is_signed_yet).map(|(check, _)| check);
-        let rules =
-            policy.rules.iter().filter(|rule| !self.skips(rule) && (is_signed_yet || rule.needs != Need::Signature));
+        let rules = self.rules().filter(|rule| !self.skips(rule) && (is_signed_yet || rule.needs != Need::Signature));
         asked.chain(terms).chain(rules.map(Rule::check)).collect()
     }
 
@@ -255,6 +267,7 @@ impl<'a> Options<'a> {
             allow_unsigned,
             expect: Expectations { project, version, tag, commit, max_age },
             policy,
+            scopes,
             is_first_release,
             excuses: Excuses { strict, accept, waivers: _, now: _ },
             change,
@@ -286,6 +299,7 @@ impl<'a> Options<'a> {
                 Digest::sha256(format!("{:?}", (base, head, files, deleted)).as_bytes())
             }),
             "accept": accept.iter().collect::<BTreeSet<_>>(),
+            "scopes": scopes,
             "waive": self.excuses.waived_for_one_run(),
         })
     }
@@ -296,8 +310,9 @@ impl<'a> Options<'a> {
         let adds_signers = !self.policy.trust.entries.is_empty() && self.trust.widens(&self.policy.trust);
         let ignored: BTreeSet<_> = self.read.ignore.iter().map(Pattern::as_str).collect();
         let relaxing = [
-            ("no-baseline", self.policy.rules.iter().any(|rule| self.skips(rule)).into()),
+            ("no-baseline", self.rules().any(|rule| self.skips(rule)).into()),
             ("accept", json!((!self.excuses.accept.is_empty()).then(|| BTreeSet::from_iter(&self.excuses.accept)))),
+            ("scope", json!(Some(&self.scopes).filter(|names| !names.is_empty()))),
             ("waive", json!(Some(self.excuses.waived_for_one_run()).filter(|codes| !codes.is_empty()))),
             ("allow-unsigned", (self.allow_unsigned && self.allows_unsigned(job)).into()),
             ("ignore-missing", self.read.ignore_missing.into()),

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use crate::formats::Rank;
 use crate::gather::{self, Evidence, Gatherer, Location, branch, detect, loose};
-use crate::judge::{Baseline, adjust, judge};
+use crate::judge::{Baseline, judge, prepare};
 use crate::model::{Case, Check, Code, Excuses, Extent, Purpose, Verdict, Waiver};
 use crate::options::{Job, Options};
 use crate::read::Reader;
@@ -77,7 +77,7 @@ impl<'a> Run<'a> {
             _ => loose::all(std::slice::from_ref(location), None, None, &gatherer),
         };
         let (record, mut reports) = (evidence.record.take(), std::mem::take(&mut evidence.reports));
-        adjust(&mut reports, &self.options);
+        prepare(&mut reports, &self.options);
         let is_readable = evidence.extent != Extent::Stopped;
         // What is waived for one run is no excuse for an earlier one.
         let verdict = self.verdict_on_input(evidence, &self.options.policy.waivers);

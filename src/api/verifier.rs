@@ -50,6 +50,7 @@ impl Verifier {
             allow_unsigned: false,
             expect: Default::default(),
             policy: Default::default(),
+            scopes: Default::default(),
             baseline: None,
             change: None,
             is_first_release: false,
@@ -181,6 +182,18 @@ impl Verifier {
             return Err(Error::new(format!("the reason for waiving `{}` is empty", code.name())));
         }
         self.settings.excuses.waivers.push(Waiver::for_one_run(code, reason.to_owned()));
+        Ok(self)
+    }
+
+    /// Judges only this scope, and any other that is named so. The policy that has it must have been added.
+    pub fn scope(mut self, name: &str) -> Result<Self, Error> {
+        let known = &self.settings.policy.scopes.all;
+        if known.iter().all(|scope| scope.name != name) {
+            let names = crate::model::items::first_few(known.iter().map(|scope| quote(&scope.name)));
+            let others = if known.is_empty() { "none".into() } else { names };
+            return Err(Error::new(format!("the policy has no scope {}; it has {others}", quote(name))));
+        }
+        self.settings.scopes.insert(name.to_owned());
         Ok(self)
     }
 

@@ -1,4 +1,4 @@
-//! The flags that waive a code for one run.
+//! The flags that narrow the policy for one run.
 
 use clap::Args;
 
@@ -7,6 +7,9 @@ use crate::api::Verifier;
 
 #[derive(Args, Default)]
 pub struct WaiverArgs {
+    /// Judge only this scope of the policy, and list the others as not checked
+    #[arg(long, value_name = "NAME")]
+    scope: Vec<String>,
     /// Let the findings of this code only warn in this run
     #[arg(long, value_name = "CODE", requires = "reason")]
     waive: Vec<String>,
@@ -17,7 +20,8 @@ pub struct WaiverArgs {
 
 impl WaiverArgs {
     pub fn add_to(&self, mut verifier: Verifier) -> Result<Verifier, CliError> {
-        let Self { waive, reason } = self;
+        let Self { scope, waive, reason } = self;
+        verifier = scope.iter().try_fold(verifier, |verifier, name| verifier.scope(name))?;
         if reason.len() != 1 && reason.len() != waive.len() {
             return Err(CliError::Usage("give one --reason for all of --waive, or one for each".into()));
         }

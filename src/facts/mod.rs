@@ -101,11 +101,3 @@ fn change_list<T>(
         items: items.iter().take(LISTED_ITEMS).map(describe).collect(),
     }
 }
-
-/// The last two parts of a path, by which it is known if the checkout's folder is not.
-fn path_ending(path: &str) -> &str {
-    match path.rmatch_indices('/').nth(1) {
-        Some((at, _)) => path.get(at + 1..).unwrap_or(path),
-        None => path,
-    }
-}

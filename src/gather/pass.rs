@@ -205,10 +205,10 @@ impl Pass {
             for unknown in read.iter_mut().flat_map(|found| take(&mut found.facts.unknown)) {
                 evidence.unknown.push((path.to_owned(), unknown));
             }
-            for (number, mut report) in read.into_iter().flat_map(|found| found.facts.reports).enumerate() {
+            for (number, report) in read.into_iter().flat_map(|found| found.facts.reports).enumerate() {
                 let (id, path) = (
                     expected.entry_id().unwrap_or_default().to_owned(),
-                    report.member.take().unwrap_or_else(|| path.to_owned()),
+                    [path, report.member.as_deref().unwrap_or_default()].concat(),
                 );
                 let (sha256, on_disk) = (file.sha256().cloned(), folder.as_ref().map(|folder| folder.join(&path)));
                 evidence.reports.push(ReportFile { id, path, sha256, on_disk, number, report });

@@ -14,6 +14,7 @@ use crate::facts::vex::{self, Reason, Unapplied};
 use crate::model::items::{Fix, Items, Rating, ReportFile, ScanResult, first_few};
 use crate::model::{Code, Finding, FindingList, quote};
 use crate::options::Options;
+use crate::policy::Policy;
 use crate::util::text::count;
 
 #[derive(Default)]
@@ -25,9 +26,9 @@ pub struct Adjustments {
     has_unused_vex: bool,
 }
 
-/// The baseline's reports go through this too, so that like is compared with like.
-pub fn adjust(reports: &mut [ReportFile], options: &Options<'_>) -> Adjustments {
-    let (rules, mut made) = (&options.policy.scans, Adjustments::default());
+/// The reports and the policy are those of one scope.
+pub fn adjust(reports: &mut [ReportFile], policy: &Policy, scope: Option<u16>, options: &Options<'_>) -> Adjustments {
+    let (rules, mut made) = (&policy.scans, Adjustments::default());
     let severities = Severities::of(&rules.severities);
     // A copy of a report is changed as its original is, but counts once.
     let is_original = crate::facts::are_originals(reports);
@@ -47,7 +48,7 @@ pub fn adjust(reports: &mut [ReportFile], options: &Options<'_>) -> Adjustments 
         }
     }
     if rules.vex {
-        let waivers = ItemWaivers::of(&options.excuses);
+        let waivers = ItemWaivers::of(&options.excuses, scope);
         let is_waived = |result: &ScanResult, file: &ReportFile| waivers.has_result(result, file);
         made.unapplied = vex::apply(reports, rules.product.as_deref(), options.now, is_waived);
     }

@@ -80,7 +80,8 @@ fn compare(judge: &mut Judge<'_>, baseline: &Baseline, record: &Value, found: &m
     if !baseline.is_readable {
         return judge.ledger.blocked(Check::Baseline);
     }
-    judge.outcome.review.baseline_date = baseline.reports.iter().filter_map(|file| file.report.created).max();
+    judge.outcome.review.baseline_date =
+        baseline.reports.iter().filter_map(|file| file.report.created).map(|stamp| stamp.time).max();
     if let Some(shared) = shared_report(judge.reports, &baseline.reports) {
         let message = format!("{} is both evidence and a part of the baseline", quote(&shared.path));
         let finding = Finding::new(Code::BaselineInvalid, message).help(

@@ -35,10 +35,13 @@ struct InForce<'a> {
 }
 
 impl<'a> ItemWaivers<'a> {
-    pub fn of(excuses: &'a Excuses) -> Self {
+    pub fn of(excuses: &'a Excuses, scope: Option<u16>) -> Self {
         let (mut waivers, mut tests, mut results, mut packages) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         let (mut results_by_path, mut places_of_packages) = (HashMap::<_, Vec<_>>::new(), Vec::new());
-        for (number, waiver) in excuses.waivers.iter().enumerate().filter(|(_, waiver)| waiver.is_in_force(excuses.now))
+        for (number, waiver) in
+            excuses.waivers.iter().enumerate().filter(|(_, waiver)| {
+                waiver.is_in_force(excuses.now) && (waiver.scope.is_none() || waiver.scope == scope)
+            })
         {
             let place = waivers.len();
             match (&waiver.waived, waiver.path.as_ref().map(Pattern::as_str)) {

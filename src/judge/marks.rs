@@ -70,7 +70,7 @@ pub fn tests(judge: &mut Judge<'_>, reports: &[Failures<'_>]) {
             continue;
         }
         // In a tie the path stays as the report has it, since no verdict rests on it.
-        let fit = judge.change.and_then(|change| change.fit(run.files()).ok());
+        let fit = judge.change.and_then(|change| change.whole.repository.fit(run.files(), change.root).ok());
         for (number, test) in run.tests.iter().enumerate().filter(|(_, test)| marked.contains(&test.id().as_ptr())) {
             let written = run.file_of(test).unwrap_or_default();
             let mark = Mark {

@@ -38,8 +38,8 @@ pub fn leave_signature_for_later(judge: &mut Judge<'_>) {
 }
 
 /// A file that `--ignore-missing` skipped is listed, but it is no evidence.
-fn present(outcome: &Outcome) -> impl Iterator<Item = &Entry> {
-    outcome.entries.iter().filter(|entry| entry.bytes.is_some())
+fn present<'j>(judge: &'j Judge<'_>) -> impl Iterator<Item = &'j Entry> {
+    judge.outcome.entries.iter().filter(|entry| entry.bytes.is_some() && judge.is_about(entry))
 }
 
 fn unread(finding: Finding, outcome: &Outcome) -> Finding {
@@ -58,7 +58,7 @@ fn listed(names: &[String]) -> String {
 pub fn entries(judge: &mut Judge<'_>, check: Check, ids: &[String]) {
     judge.ledger.done(check, format!("{check}: {}", listed(ids)));
     for id in ids {
-        if !present(judge.outcome).any(|entry| entry.id == *id) {
+        if !present(judge).any(|entry| entry.id == *id) {
             let message = format!("expected the entry {}, found none", quote(id));
             judge.findings.push(Finding::new(Code::PolicyEntryMissing, message).for_entry(id));
         }
@@ -77,7 +77,7 @@ pub fn kinds(judge: &mut Judge<'_>, check: Check, kinds: &[String]) {
         let is_scan = |kind: &str| matches!(kind, "sarif" | "findings");
         let is_of_kind =
             |found: &str| found == kind || (kind == "tests" && found == "junit") || (is_scan(kind) && is_scan(found));
-        if !present(judge.outcome).any(|entry| is_of_kind(&entry.kind))
+        if !present(judge).any(|entry| is_of_kind(&entry.kind))
             && !judge.reports.iter().any(|file| is_of_kind(file.report.kind) && !is_no_scan(&file.report.items))
         {
             let message = format!("expected an entry of the kind {}, found none", quote(kind));
@@ -98,7 +98,8 @@ pub fn statuses(judge: &mut Judge<'_>, check: Check, least: Status, allowances: 
         let message = format!("expected at least `{least}`, found `{status}`");
         judge.findings.push(Finding::new(Code::PolicyStatusTooLow, message));
     }
-    for entry in judge.outcome.entries.iter().filter(|entry| has_entry_statuses && !allowances.reaches(entry, least)) {
+    let is_too_low = |entry: &&Entry| has_entry_statuses && judge.is_about(entry) && !allowances.reaches(entry, least);
+    for entry in judge.outcome.entries.iter().filter(is_too_low).collect::<Vec<_>>() {
         let message =
             format!("{}: expected at least `{least}`, found `{}`", quote(&entry.id), allowances.status(entry));
         judge.findings.push(Finding::new(Code::PolicyStatusTooLow, message).in_file(&entry.path).for_entry(&entry.id));

@@ -69,19 +69,42 @@ impl<'a> Readings<'a> {
     }
 }
 
+/// The requirements at the top of a policy with scopes, which are for the whole evidence.
+pub fn check_requirements(judge: &mut Judge<'_>, allowances: &Allowances) {
+    for rule in &judge.policy.rules {
+        require(judge, rule, allowances);
+    }
+    if judge.job == Job::Draft {
+        requirements::leave_signature_for_later(judge);
+    }
+}
+
+fn require(judge: &mut Judge<'_>, rule: &Rule, allowances: &Allowances) {
+    let check = rule.check();
+    match &rule.limit {
+        _ if rule.needs == Need::Signature && judge.job == Job::Draft => {}
+        Limit::Signature => requirements::signature(judge, check),
+        Limit::Entries(ids) => requirements::entries(judge, check, ids),
+        Limit::Kinds(kinds) => requirements::kinds(judge, check, kinds),
+        Limit::MinStatus(least) => requirements::statuses(judge, check, *least, allowances),
+        Limit::MaxAge(most) => requirements::age(judge, check, *most),
+        Limit::MaxReportAge(most) => requirements::report_ages(judge, check, *most),
+        Limit::RetentionDays(days) => requirements::retention(judge, check, *days),
+        _ => {}
+    }
+}
+
 pub fn check(judge: &mut Judge<'_>, readings: Readings<'_>, allowances: &Allowances) {
     let (Readings { tests, mut scans, coverage, packages }, policy) = (readings, judge.policy);
     for rule in &policy.rules {
-        let check = rule.check();
         match &rule.limit {
-            _ if rule.needs == Need::Signature && judge.job == Job::Draft => {}
-            Limit::Signature => requirements::signature(judge, check),
-            Limit::Entries(ids) => requirements::entries(judge, check, ids),
-            Limit::Kinds(kinds) => requirements::kinds(judge, check, kinds),
-            Limit::MinStatus(least) => requirements::statuses(judge, check, *least, allowances),
-            Limit::MaxAge(most) => requirements::age(judge, check, *most),
-            Limit::MaxReportAge(most) => requirements::report_ages(judge, check, *most),
-            Limit::RetentionDays(days) => requirements::retention(judge, check, *days),
+            Limit::Signature
+            | Limit::Entries(_)
+            | Limit::Kinds(_)
+            | Limit::MinStatus(_)
+            | Limit::MaxAge(_)
+            | Limit::MaxReportAge(_)
+            | Limit::RetentionDays(_) => require(judge, rule, allowances),
 
             Limit::MinRun(least) => gate(judge, rule, *least, |_| tests.min_run(*least)),
             Limit::MaxSkipped(most) => {
@@ -123,7 +146,7 @@ pub fn check(judge: &mut Judge<'_>, readings: Readings<'_>, allowances: &Allowan
     scans.warn_and_mark(judge);
     coverage.warn_without_gate(judge);
     packages.warn_of_unknown_licenses(judge);
-    if judge.job == Job::Draft {
+    if judge.job == Job::Draft && judge.scope.is_none() {
         requirements::leave_signature_for_later(judge);
     }
 }
@@ -136,7 +159,7 @@ pub fn number(value: f64) -> Value {
 /// Gives a gate its row, its findings and its line in the ledger.
 fn gate(judge: &mut Judge<'_>, rule: &Rule, limit: impl Into<Value>, apply: impl FnOnce(&mut Judge<'_>) -> Ruling) {
     let name = rule.limit.rating().map_or(rule.key.to_owned(), |rating| format!("{}.{}", rule.key, rating.name()));
-    let origin = if judge.policy.has_several_files() { format!(" in {}", rule.file) } else { String::new() };
+    let origin = if judge.options.policy.has_several_files() { format!(" in {}", rule.file) } else { String::new() };
     let mut row = Gate { rule: name, scope: None, limit: limit.into(), value: Value::Null, ok: false };
     let (mut ruling, mut gone) = (apply(judge), Vec::new());
     let needs = loop {

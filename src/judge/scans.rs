@@ -179,13 +179,7 @@ pub fn totals(reports: &[ReportFile]) -> Option<ScanTotals> {
     let mut all = None;
     for file in facts::without_copies(reports) {
         if let Items::Findings(scan) = &file.report.items {
-            let sum: &mut ScanTotals = all.get_or_insert_default();
-            let ScanTotals { critical, high, medium, low, suppressed } = scan.totals;
-            sum.critical += critical;
-            sum.high += high;
-            sum.medium += medium;
-            sum.low += low;
-            sum.suppressed += suppressed;
+            all = Some(scan.totals.plus(all.unwrap_or_default()));
         }
     }
     all

@@ -11,6 +11,7 @@ use crate::options::Job;
 use crate::util::digest::Digest;
 
 /// For the entries that do not simply pass. Two paths may give their entries one id, so each is also known by its digest.
+#[derive(Default)]
 pub struct Allowances(HashMap<(String, Option<Digest>), Standing>);
 
 /// An entry may hold several reports, and in each part of this the worst of them decides.
@@ -61,6 +62,9 @@ pub fn check(
     };
     let rated_up = allowances.rated_up_beside(statuses, &judge.outcome.entries);
     for ContentStatus { row, status, recorded } in statuses.iter().chain(&rated_up) {
+        if !judge.outcome.entries.get(*row).is_some_and(|row| judge.is_about(row)) {
+            continue;
+        }
         // A report that is too broken to show a status has an error of its own.
         let (Some(row), Some(status)) = (judge.outcome.entries.get_mut(*row), *status) else { continue };
         if let Some((least, place)) = recorded.as_ref().filter(|(least, _)| !allowances.meets_record(row, *least)) {
@@ -140,6 +144,10 @@ impl Allowances {
         }
         marks::tests(judge, &failures);
         Self(standings)
+    }
+
+    pub fn include(&mut self, other: Self) {
+        self.0.extend(other.0);
     }
 
     fn standing(&self, row: &Entry) -> Option<&Standing> {

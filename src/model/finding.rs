@@ -19,6 +19,8 @@ pub struct Finding {
     pub waivability: Waivability,
     /// Present if the secret scan found it.
     pub secret: Option<Box<Secret>>,
+    /// The number of the policy's scope that it is about.
+    pub scope: Option<u16>,
 }
 
 /// What a waiver needs to know of a secret.
@@ -110,6 +112,7 @@ impl Finding {
             help: None,
             waivability: Waivability::AsItsCode,
             secret: None,
+            scope: None,
         }
     }
 

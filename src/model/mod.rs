@@ -11,6 +11,7 @@ mod inspection;
 pub mod items;
 mod outcome;
 pub mod review;
+mod review_sum;
 mod sanitize;
 mod signer;
 mod verdict;

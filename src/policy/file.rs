@@ -52,21 +52,16 @@ pub(super) fn add(policy: &mut Policy, source: &Source<'_>) -> Result<(), String
     }
     policy.ignore.extend(root.get("ignore").items().filter_map(Node::str).map(Pattern::of_path));
     reader.add_trust(root, &mut policy.trust);
-    reader.add_rules(root, name, &mut policy.rules);
-    policy.reading.retries |= root.at("tests.retries").bool() == Some(true);
-    reader.add_scan_settings(root.get("findings"), &mut policy.scans);
-    reader.add_coverage_settings(root.get("coverage"), &mut policy.coverage);
-    policy.reading.skip_dev |= root.at("components.skip-dev").bool() == Some(true);
-    let waived_packages = root.get("waiver").items().map(|waiver| waiver.get("component"));
-    for pattern in root.at("components.deny").items().chain(waived_packages) {
-        reader.read(pattern, PackagePattern::parse);
-    }
+    reader.add_tables_and_scopes(root, name, policy);
     for kind in root.get("kind").items() {
         let kind = reader.kind(kind, &policy.kinds);
         policy.kinds.extend(kind.map(Arc::new));
     }
     let first_waiver = policy.waivers.len();
-    policy.waivers.extend(root.get("waiver").items().filter_map(|waiver| reader.waiver(waiver, lineage.len() > 1)));
+    for (scope, holder) in [(None, root)].into_iter().chain((0..).map(Some).zip(root.get("scope").items())) {
+        let waivers = holder.get("waiver").items().filter_map(|waiver| reader.waiver(waiver, lineage.len() > 1));
+        policy.waivers.extend(waivers.map(|waiver| Waiver { scope, ..waiver }));
+    }
     let (real_path, waivers) = (lineage.last().cloned().flatten(), first_waiver..policy.waivers.len());
     let has_paths = ["extends", "trust", "trusted-root", "kind"].iter().any(|key| root.get(key).exists());
     let folder = policy.real_folder(folder).filter(|_| has_paths);
@@ -79,7 +74,8 @@ pub(super) fn add(policy: &mut Policy, source: &Source<'_>) -> Result<(), String
         let help = error.help.as_ref().map(|help| format!(". {help}")).unwrap_or_default();
         format!("{name}:{}: {}{help}\n", toml.line_of(error), error.message.trim_end())
     };
-    Err(reader.errors.iter().map(line).collect())
+    // A table is read once more for each scope.
+    Err(reader.errors.iter().map(line).collect::<indexmap::IndexSet<_>>().into_iter().collect())
 }
 
 /// Reads what the schema cannot judge. A value of the wrong type is skipped, since the schema has reported it.
@@ -105,6 +101,19 @@ impl Reader<'_> {
     pub(super) fn deadline(&mut self, node: Node<'_>) -> Option<Time> {
         let rest_of_day = |text: &str| if text.contains(':') { TimeDelta::zero() } else { TimeDelta::seconds(86_399) };
         self.read(node, |text| time::parse_typed(text).map(|moment| moment + rest_of_day(text)))
+    }
+
+    /// `root` is the file, or one of its scopes.
+    pub(super) fn add_tables(&mut self, root: Node<'_>, file: &str, policy: &mut Policy) {
+        self.add_rules(root, file, &mut policy.rules);
+        policy.reading.retries |= root.at("tests.retries").bool() == Some(true);
+        policy.reading.skip_dev |= root.at("components.skip-dev").bool() == Some(true);
+        self.add_scan_settings(root.get("findings"), &mut policy.scans);
+        self.add_coverage_settings(root.get("coverage"), &mut policy.coverage);
+        let waived_packages = root.get("waiver").items().map(|waiver| waiver.get("component"));
+        for pattern in root.at("components.deny").items().chain(waived_packages) {
+            self.read(pattern, PackagePattern::parse);
+        }
     }
 
     fn add_rules(&mut self, root: Node<'_>, file: &str, rules: &mut Vec<Rule>) {
@@ -173,6 +182,7 @@ impl Reader<'_> {
             reason: text("reason")?.to_owned(),
             expires: Some(expires?),
             is_shared,
+            scope: None,
         })
     }
 }

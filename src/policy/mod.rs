@@ -5,6 +5,7 @@ mod coverage;
 mod file;
 mod rules;
 mod scans;
+mod scopes;
 mod trust;
 
 use std::ops::Range;
@@ -14,6 +15,8 @@ use std::sync::Arc;
 use self::coverage::CoverageSettings;
 pub use self::rules::{LicenseLists, Limit, Need, Rule};
 use self::scans::ScanSettings;
+pub use self::scopes::Scope;
+use self::scopes::Scopes;
 use crate::facts::Reading;
 use crate::kinds::CustomKind;
 use crate::model::{Clean, Waiver};
@@ -37,6 +40,7 @@ pub struct Policy {
     pub waivers: Vec<Waiver>,
     /// The paths of loose files that are no evidence.
     pub ignore: Vec<Pattern>,
+    pub scopes: Scopes,
 }
 
 #[derive(Clone, Debug)]
@@ -116,7 +120,14 @@ impl Policy {
     }
 
     pub fn has_gates(&self) -> bool {
-        self.rules.iter().any(Rule::is_gate)
+        self.rules.iter().any(Rule::is_gate) || !self.scopes.all.is_empty()
+    }
+
+    /// Its gates, and how it reads reports.
+    pub fn gates_alone(&self) -> Self {
+        let Self { rules, reading, scans, coverage, .. } = self;
+        let rules = rules.iter().filter(|rule| rule.is_gate()).cloned().collect();
+        Self { rules, reading: *reading, scans: scans.clone(), coverage: coverage.clone(), ..Self::default() }
     }
 
     /// Whether it says anything about single items, so that those must be kept when reports are read.

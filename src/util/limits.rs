@@ -59,6 +59,8 @@ pub const ALL_PATH_BYTES: Limit = Limit::new(256 * MIB, "256 MiB for the paths o
 pub const ZIP_DIRECTORY_BYTES: Limit = Limit::new(512 * MIB, "512 MiB for the directory of a zip");
 pub const ROUND_BYTES: Limit = Limit::new(1024 * MIB, "1 GiB for the targets that are verified side by side");
 pub const KEY_FILE_BYTES: Limit = Limit::new(32 * MIB, "32 MiB for a file of keys or a trusted root");
+/// Each has its own copy of the gates at the top.
+pub const SCOPES: Limit = Limit::new(10_000, "10,000 scopes");
 pub const KEYS: Limit = Limit::new(10_000, "10,000 keys");
 pub const SIGNATURE_BYTES: Limit = Limit::new(16 * MIB, "16 MiB for a file of signatures");
 pub const SIGNATURES: Limit = Limit::new(1_000, "1,000 signatures and attestations");

@@ -56,6 +56,7 @@ mod runs;
 mod sbom_items;
 mod sbom_reports;
 mod schemes;
+mod scopes;
 mod secrets;
 mod signatures;
 mod sources;

@@ -109,11 +109,6 @@ impl<'a> Fit<'a> {
         let path = format!("{}{}", self.added, tidy(path).strip_prefix(&self.dropped)?);
         self.repository.paths.get(&*tidy(&path)).map(|path| &**path)
     }
-
-    /// The same for a file that the repository may no longer have, such as one in a baseline's report.
-    pub fn apply(&self, path: &str) -> Option<String> {
-        Some(tidy(&format!("{}{}", self.added, tidy(path).strip_prefix(&self.dropped)?)).into_owned())
-    }
 }
 
 fn name_of(path: &str) -> &str {

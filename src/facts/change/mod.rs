@@ -60,15 +60,3 @@ pub struct ScopedChange<'a> {
     /// The extensions that other scopes measure. A changed file that lies in no scope is held to them too.
     pub measured_elsewhere: BTreeSet<String>,
 }
-
-impl<'a> ScopedChange<'a> {
-    pub fn of_all(whole: &'a Change) -> Self {
-        let files = whole.files.iter().map(|(path, file)| (path.as_str(), file)).collect();
-        Self { whole, files, root: None, measured_elsewhere: BTreeSet::new() }
-    }
-
-    /// Finds how the paths of one report, or of one part of it, lie in the repository.
-    pub fn fit<'p>(&self, paths: impl IntoIterator<Item = &'p str>) -> Result<Fit<'a>, Tie> {
-        self.whole.repository.fit(paths, self.root)
-    }
-}

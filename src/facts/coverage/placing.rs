@@ -32,6 +32,11 @@ impl PlacedFile<'_> {
 }
 
 impl PlacedReport<'_> {
+    /// The files of the repository that it has.
+    pub fn into_places(self) -> impl Iterator<Item = String> {
+        self.files.into_iter().flat_map(|file| file.places)
+    }
+
     pub(super) fn is_in_repository(&self) -> bool {
         self.files.iter().any(|file| !file.places.is_empty())
     }

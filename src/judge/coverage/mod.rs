@@ -9,8 +9,9 @@ use self::changed::Changed;
 pub use self::totals::{BRANCHES, LINES};
 use super::Judge;
 use super::rules::Ruling;
-use crate::facts::Combined;
-use crate::facts::coverage::{self, CoverageChanges, Exclusions, Group};
+use crate::facts::change::ScopedChange;
+use crate::facts::coverage::{self, CoverageChanges, CoverageReports, Exclusions, Group};
+use crate::facts::{Combined, Reading};
 use crate::model::items::{ReportFile, first_few};
 use crate::model::{quote, shown_path};
 use crate::policy::Policy;
@@ -31,6 +32,12 @@ pub fn measured_extensions(reports: &[ReportFile], policy: &Policy) -> BTreeSet<
     let mut all = coverage::extensions(reports);
     all.extend(policy.coverage.extensions.iter().cloned());
     all
+}
+
+/// The files of the repository that these reports have.
+pub fn placed_files(reports: &[ReportFile], change: &ScopedChange<'_>) -> BTreeSet<String> {
+    let reports = CoverageReports::among(&Vec::from_iter(reports), Reading::default());
+    reports.place(Some(change), &Exclusions::new(&[])).into_iter().flat_map(|report| report.into_places()).collect()
 }
 
 impl<'a> Coverage<'a> {

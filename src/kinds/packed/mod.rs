@@ -137,7 +137,7 @@ pub fn inspect(
     context: &Context<'_>,
 ) -> Result<Inspection, ReadError> {
     let (mut whole, mut number, mut failure) = (Inspection::of(Status::Pass, Vec::new()), 0, Ok(()));
-    let mut item_bytes = 0;
+    let (archive, mut item_bytes) = (path, 0);
     let walked = members::each_member(content, true, &mut |_, member, _| {
         number += 1;
         let Some((path, kind)) = survey.reports.get(&number) else { return Ok(true) };
@@ -145,7 +145,7 @@ pub fn inspect(
         member.take(limits::PARSED_BYTES.max + 1).read_to_end(&mut bytes)?;
         failure = members::as_input(reader, path, &bytes, |input| kind.inspect(input, context)).and_then(|found| {
             item_bytes += found.item_bytes() + size_of::<Inspection>() as u64;
-            include(&mut whole, found, path);
+            include(&mut whole, found, archive, path);
             Ok(limits::ITEM_BYTES.check(item_bytes).and(limits::CONTENT_ERRORS.check(whole.findings.len()))?)
         });
         Ok(failure.is_ok())
@@ -160,7 +160,7 @@ pub fn inspect(
     Ok(whole)
 }
 
-fn include(whole: &mut Inspection, mut member: Inspection, path: &str) {
+fn include(whole: &mut Inspection, mut member: Inspection, archive: &str, path: &str) {
     super::refuse_other_kinds(&mut member, path);
     let Inspection { status, facts, findings } = member;
     whole.status =
@@ -171,10 +171,12 @@ fn include(whole: &mut Inspection, mut member: Inspection, path: &str) {
         let finding = Finding::new(Code::EntryNotPassing, format!("{} has the status `{status}`", quote(path)));
         whole.findings.push(Finding { waivability: Waivability::ByAccepting, ..finding.in_file(path) });
     }
-    whole
-        .facts
-        .reports
-        .extend(facts.reports.into_iter().map(|report| ParsedReport { member: Some(path.to_owned()), ..report }));
+    whole.facts.reports.extend(
+        facts
+            .reports
+            .into_iter()
+            .map(|report| ParsedReport { member: path.strip_prefix(archive).map(str::to_owned), ..report }),
+    );
     whole.facts.unknown.extend(facts.unknown);
     // The row shows the kind of the first report, and the sums of all that are of that kind.
     if whole.facts.kind.get_or_insert(facts.kind.unwrap_or(FILE.name)) != &facts.kind.unwrap_or(FILE.name) {

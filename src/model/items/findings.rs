@@ -189,6 +189,16 @@ pub struct ScanTotals {
 }
 
 impl ScanTotals {
+    pub fn plus(self, Self { critical, high, medium, low, suppressed }: Self) -> Self {
+        Self {
+            critical: self.critical + critical,
+            high: self.high + high,
+            medium: self.medium + medium,
+            low: self.low + low,
+            suppressed: self.suppressed + suppressed,
+        }
+    }
+
     pub fn add(&mut self, rating: Rating, is_suppressed: bool) {
         match rating {
             _ if is_suppressed => self.suppressed += 1,

@@ -52,7 +52,7 @@ pub struct ParsedReport {
     pub created: Option<Stamp>,
     /// What is odd about the report.
     pub warnings: Vec<Finding>,
-    /// If it lies in an archive, that archive's path and then its own.
+    /// If it lies in an archive, what its path has after that of the archive.
     pub member: Option<String>,
 }
 
@@ -64,6 +64,13 @@ pub enum Items {
     Components(Bom),
     Vex(Vec<VexStatement>),
     Attestations(Vec<Attestation>),
+}
+
+impl ReportFile {
+    /// Its own path, or that of its archive.
+    pub fn entry_path(&self) -> &str {
+        self.report.member.as_ref().and_then(|member| self.path.strip_suffix(member)).unwrap_or(&self.path)
+    }
 }
 
 impl ParsedReport {

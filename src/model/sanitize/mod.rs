@@ -242,7 +242,19 @@ impl Sanitize for Map<String, Value> {
 
 impl Sanitize for Finding {
     fn sanitize(&mut self) {
-        let Self { code: _, severity: _, message, detail, place, related, entry, help, waivability: _, secret } = self;
+        let Self {
+            code: _,
+            severity: _,
+            message,
+            detail,
+            place,
+            related,
+            entry,
+            help,
+            waivability: _,
+            secret,
+            scope: _,
+        } = self;
         if let Some(secret) = secret {
             secret.member = None;
         }

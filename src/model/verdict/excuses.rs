@@ -60,6 +60,8 @@ pub struct Waiver {
     pub expires: Option<Time>,
     /// Whether it stands in a file that is only extended. Many projects share such a file, and few need all of it.
     pub is_shared: bool,
+    /// The number of the scope that it is confined to.
+    pub scope: Option<u16>,
 }
 
 #[derive(Clone, Debug)]
@@ -74,7 +76,7 @@ pub enum Waived {
 impl Waiver {
     pub fn for_one_run(code: Code, reason: String) -> Self {
         let waived = Waived::Code(code);
-        Self { waived, rule: None, entry: None, path: None, reason, expires: None, is_shared: false }
+        Self { waived, rule: None, entry: None, path: None, reason, expires: None, is_shared: false, scope: None }
     }
 
     pub fn is_for_one_run(&self) -> bool {
@@ -113,6 +115,9 @@ impl Waiver {
 
     /// A file inside an archive has the archive's path before its own.
     fn covers_path(&self, finding: &Finding) -> bool {
+        if self.scope.is_some() && self.scope != finding.scope {
+            return false;
+        }
         let Some(pattern) = &self.path else { return true };
         let member = finding.secret.as_ref().and_then(|secret| secret.member.as_ref());
         finding.place.path.as_ref().is_some_and(|path| {
@@ -147,7 +152,7 @@ impl Excuses {
         purpose: Purpose,
     ) -> Vec<WaiverResult> {
         let scopes: Vec<_> =
-            self.waivers.iter().map(|waiver| Scope::of(waiver, findings, outcome, other_ids)).collect();
+            self.waivers.iter().map(|waiver| Reach::of(waiver, findings, outcome, other_ids)).collect();
         let in_force =
             || self.waivers.iter().zip(&scopes).enumerate().filter(|(_, (waiver, _))| waiver.is_in_force(self.now));
         let accepting: Vec<_> = in_force().filter(|(_, (waiver, _))| waiver.code() == Code::EntryNotPassing).collect();
@@ -169,7 +174,7 @@ impl Excuses {
                     && !is_accepted
                     && purpose != Purpose::Comparison
                 {
-                    let accepts = |(_, (other, scope)): &&(_, (&Waiver, &Scope<'_>))| {
+                    let accepts = |(_, (other, scope)): &&(_, (&Waiver, &Reach<'_>))| {
                         scope.holds(finding) && other.covers_path(finding)
                     };
                     let Some(needed) = accepting.iter().find(accepts).and_then(|(other, _)| is_needed.get_mut(*other))
@@ -222,13 +227,13 @@ impl Excuses {
 }
 
 /// The findings of its code that a waiver is for.
-enum Scope<'a> {
+enum Reach<'a> {
     All,
     Entry(&'a String),
     Path(&'a String),
 }
 
-impl<'a> Scope<'a> {
+impl<'a> Reach<'a> {
     fn of(waiver: &'a Waiver, findings: &[Finding], outcome: &Outcome, other_ids: &[String]) -> Self {
         // A bundle chooses its paths. If a path could stand for an id, it could move a waiver to another entry.
         match &waiver.entry {
@@ -259,7 +264,9 @@ fn unused(waiver: &Waiver, findings: &[Finding], purpose: Purpose) -> Option<Fin
     let of_its_code = || findings.iter().filter(|finding| finding.code == waiver.code());
     let is_unread = |finding: &Finding| finding.waivability == Waivability::IfEntryIsAccepted;
     // Where a waiver need not match, it is only worth a word if it may have missed an error that it was meant for.
-    if (waiver.is_shared || purpose != Purpose::Release) && !of_its_code().any(Finding::is_error) {
+    if (waiver.is_shared || waiver.scope.is_some() || purpose != Purpose::Release)
+        && !of_its_code().any(Finding::is_error)
+    {
         return None;
     }
     let why = if of_its_code().any(|finding| !finding.is_waivable()) {

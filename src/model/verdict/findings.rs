@@ -63,6 +63,21 @@ impl Findings {
         }
     }
 
+    /// Gives each finding about a file the scope of that file.
+    pub fn assign_scopes(&mut self, scope_of: impl Fn(&str) -> Option<u16>) {
+        for finding in &mut self.kept {
+            finding.scope = finding.place.path.as_deref().and_then(&scope_of);
+        }
+    }
+
+    /// Says that all of them are about one scope. `opening` goes before each message.
+    pub fn confine(&mut self, scope: Option<u16>, opening: &str) {
+        for finding in &mut self.kept {
+            finding.message.insert_str(0, opening);
+            finding.scope = scope;
+        }
+    }
+
     pub fn has_error(&self) -> bool {
         self.kept.iter().any(Finding::is_error)
     }

@@ -7,8 +7,8 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use self::case::{Case, Verdict, file_attribute};
-use super::suites::{self, Suites};
 use super::failure_text::FailureText;
+use super::suites::{self, Suites};
 use super::values::{self, Earliest, is_among};
 use crate::kinds::dialect::{Dialect, Syntax};
 use crate::kinds::xml::{Event, Xml};

@@ -1,0 +1,144 @@
+//! `[[scope]]` and `--scope`.
+
+use serde_json::{Value, json};
+
+use crate::reports::*;
+use crate::support::*;
+
+const MISSING: &[&str] = &["policy-evidence-missing"];
+
+fn scope(name: &str, more: &str) -> String {
+    format!("\n[[scope]]\nname = '{name}'\npaths = ['{name}/*']\n{more}\n")
+}
+
+/// The scope, the value and the result of each row.
+fn rows(run: &Run) -> Value {
+    run.json()["gates"].as_array().unwrap().iter().map(|row| json!([row["scope"], row["value"], row["ok"]])).collect()
+}
+
+fn covered(path: &str, hits: &str) -> String {
+    let lines: String = (1..).zip(hits.chars()).map(|(line, hit)| format!("DA:{line},{hit}\n")).collect();
+    format!("SF:{path}\n{lines}end_of_record\n")
+}
+
+#[test]
+fn each_scope_meets_the_gates_at_the_top_and_its_own() {
+    let scratch = Scratch::new();
+    scratch.write("r/a/c", covered("i.js", "1100")).write("r/b/c", covered("i.js", "0111")).write("r/t", junit("a"));
+    let policy = |top, own| {
+        format!("coverage.min-lines = {top}{}{}", scope("a", &format!("coverage.min-lines = {own}")), scope("b", ""))
+    };
+    assert_eq!(
+        rows(&scratch.check("r", &policy(50, 50)).codes(&[])),
+        json!([["a", 50, true], ["a", 50, true], ["b", 75, true]])
+    );
+    scratch.check("r", &policy(50, 51)).codes(&["policy-coverage"]).says("scope `a`");
+    scratch.check("r", &policy(51, 1)).codes(&["policy-coverage"]);
+    scratch.write("r/c", covered("j.js", "1000"));
+    assert_eq!(rows(&scratch.check("r", &policy(50, 50)))[3], json!([null, 25, false]));
+}
+
+#[test]
+fn within_a_scope_a_path_is_one_file() {
+    let scratch = Scratch::new();
+    scratch.write("r/a/1", covered("i.js", "1100")).write("r/a/2", covered("i.js", "001"));
+    scratch.check("r", &scope("a", "coverage.min-lines = 75")).codes(&[]);
+    scratch.check("r", "coverage.min-lines = 75").codes(&["policy-coverage"]);
+}
+
+#[test]
+fn a_file_that_is_added_later_holds_in_the_scopes_too() {
+    let scratch = Scratch::new();
+    scratch.write("r/a/t", junit("a")).write("r/b/t", junit("b")).write("s.toml", scope("a", "") + &scope("b", ""));
+    scratch.check("r --policy s.toml", "tests.min-run = 2").codes(&["policy-tests"]);
+    scratch.check("r", "extends = ['s.toml']\ntests.min-run = 2").codes(&["policy-tests"]);
+    scratch.check("r --policy s.toml", &scope("c", "")).exits(2).says("keep them all in one file");
+    scratch.check("r", &(scope("a", "") + &scope("a", ""))).exits(2).says("defined twice");
+    scratch.check("r", &scope("a", "root = '../x'")).exits(2).says("from the repository's top");
+}
+
+#[test]
+fn requirements_at_the_top_are_for_the_whole_and_a_scopes_own_for_its_files() {
+    let scratch = Scratch::new();
+    scratch.write("r/a/t", junit("a")).write("r/b/s", sarif(&[]));
+    scratch.check("r", &format!("require.kinds = ['tests', 'sarif']{}{}", scope("a", ""), scope("b", ""))).codes(&[]);
+    scratch.check("r", &scope("a", "require.kinds = ['sarif']")).codes(&["policy-kind-missing"]);
+}
+
+#[test]
+fn a_scopes_gate_or_setting_excuses_nothing_outside_it() {
+    for own in [
+        "findings.max = { high = 1 }",
+        "findings.severity = { scan = 'low' }",
+        "waiver = [{ finding = 'R', reason = 'Known.', expires = 2099-01-01 }]",
+    ] {
+        let scratch = Scratch::new();
+        scratch.write("r/a/s", sarif(&["R error a 1"])).check("r", &scope("a", own)).codes(&[]);
+        scratch.write("r/s", sarif(&["R error b 1"])).check("r", &scope("a", own)).codes(&["entry-not-passing"]);
+    }
+    let (scratch, waiver) =
+        (Scratch::new(), "waiver = [{ code = 'policy-tests', reason = 'Known.', expires = 2099-01-01 }]");
+    let policy = format!("tests.min-run = 2{}", scope("a", waiver));
+    scratch.write("r/a/t", junit("a")).check("r", &policy).codes(&[]);
+    scratch.write("r/t", junit("b")).check("r", &policy).codes(&["policy-tests"]);
+}
+
+#[test]
+fn a_scope_without_reports_fails_unless_it_is_left_out_or_retired() {
+    let (scratch, policy) =
+        (Scratch::new(), format!("tests.min-run = 1{}{}", scope("a", ""), scope("b", "tests.max-skipped = 0")));
+    let waive = "--waive policy-evidence-missing --reason Retired";
+    scratch.write("r/a/t", junit("a")).check("r", &policy).codes(MISSING).says("scope `b`");
+    scratch.check(&format!("r {waive}"), &policy).codes(MISSING);
+    scratch.check("r --scope a --strict", &policy).codes(&[]).says("which --scope leaves out");
+    scratch.check("r --scope a --scope b", &policy).codes(MISSING);
+    scratch.check("r --scope c", &policy).exits(2).says("`a`, `b`");
+    scratch.check("r --scope a", "").exits(2);
+    scratch.write("old/a/t", junit("a")).write("old/b/t", junit("b"));
+    scratch.check(&format!("r --baseline old {waive}"), &policy).codes(&[]);
+    scratch.write("old/t", junit("c")).write("r/b/t", junit("b")).check("r --baseline old", &policy).codes(MISSING);
+
+    scratch.write("r/b/t", junit("b!")).check("r --scope a", &policy).codes(&[]);
+    scratch.check("r --scope b", &policy).codes(&["entry-not-passing"]);
+    let digest = |flags| {
+        scratch.run(&format!("evidence check r --policy p.toml --format vsa {flags}")).json()["predicate"]["policy"]
+            .clone()
+    };
+    assert_ne!(digest(""), digest("--scope a"));
+}
+
+#[test]
+fn each_scope_is_compared_with_its_own_baseline_in_every_command() {
+    let (scratch, policy) = (Scratch::new(), format!("tests.max-lost = 0{}{}", scope("a", ""), scope("b", "")));
+    scratch
+        .write("old/a/t", junit("x y"))
+        .write("old/b/t", junit("z"))
+        .write("r/a/t", junit("x"))
+        .write("r/b/t", junit("y z"));
+    assert_eq!(rows(&scratch.check("r --baseline old", &policy)), json!([["a", 1, false], ["b", 0, true]]));
+    scratch.draft("r", "1.0.0", "").exits(0);
+    scratch.verify("r --allow-unsigned --baseline old --policy p.toml").codes(&["policy-tests"]);
+    scratch.verify("r --allow-unsigned --baseline old --policy p.toml --scope b").codes(&[]);
+}
+
+#[test]
+fn a_changed_file_is_judged_where_it_belongs() {
+    let scratch = Scratch::new();
+    scratch.git("init -q -b main");
+    scratch.git("commit -q --allow-empty -m first");
+    for path in ["app/i.js", "app/plugin/i.js", "lib/j.js"] {
+        scratch.write(path, format!("one('{path}')\ntwo('{path}')\n"));
+    }
+    scratch.git("add app lib");
+    scratch.git("commit -qm second");
+    scratch.write("r/a/c", covered("i.js", "11")).write("r/b/c", covered("i.js", "10"));
+    let policy =
+        format!("coverage.min-changed = 50{}{}", scope("a", "root = 'app'"), scope("b", "root = './app/plugin/'"));
+    let run = scratch.check("r --since HEAD~1", &policy).codes(&["policy-coverage"]);
+    assert_eq!(rows(&run), json!([["a", 100, true], ["b", 50, true], [null, 0, false]]));
+    assert_eq!(run.json()["changes"]["patch"]["lines"], json!({"covered": 3, "total": 6}));
+
+    scratch.write("r/c/c", covered("/ci/lib/j.js", "10"));
+    scratch.check("r --since HEAD~1", &(policy.clone() + &scope("c", ""))).codes(&[]);
+    scratch.check("r --since HEAD~1", &(policy + &scope("c", "coverage.min-changed = 51"))).codes(&["policy-coverage"]);
+}
