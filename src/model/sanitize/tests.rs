@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::*;
 use crate::model::items::Rating;
-use crate::model::review::{ChangeList, Changes, Gate, Mark, Overview, Review, Shipped};
+use crate::model::review::*;
 use crate::model::{Case, Code, Excuses, Ledger, Status, Waived, Waiver};
 use crate::util::digest::Digest;
 use crate::util::pattern::Pattern;
@@ -99,7 +99,13 @@ fn no_field_of_a_verdict_keeps_a_secret() {
         facts: vec![("fact", token())],
         tables: vec![Table { title: "", header: &[], rows: vec![vec![token()]] }],
         review: Review {
-            gates: vec![Gate { rule: String::new(), limit: json!([token()]), value: json!(token()), ok: true }],
+            gates: vec![Gate {
+                rule: String::new(),
+                scope: Some(token()),
+                limit: json!([token()]),
+                value: json!(token()),
+                ok: true,
+            }],
             overview: Overview { coverage: vec![(token(), Default::default())], ..Overview::default() },
             changes: Some(Changes {
                 lists: vec![ChangeList {
@@ -111,15 +117,39 @@ fn no_field_of_a_verdict_keeps_a_secret() {
                     items: vec![(token(), json!(token()))],
                 }],
             }),
-            marks: vec![Mark {
-                tool: token(),
-                rule: token(),
-                rating: Rating::Low,
+            patch: Some(Patch {
+                files: vec![PatchFile {
+                    path: token(),
+                    group: FileGroup::Other,
+                    lines: Default::default(),
+                    uncovered: Vec::new(),
+                    is_breached: false,
+                }],
+                ..Patch::default()
+            }),
+            baseline_date: None,
+            marks: [
+                Marked::Test(token()),
+                Marked::Finding(MarkedFinding {
+                    tool: token(),
+                    rule: token(),
+                    rating: Rating::Low,
+                    description: Some(token()),
+                    link: Some(token()),
+                    is_new: true,
+                }),
+            ]
+            .map(|about| Mark {
+                about,
                 path: token(),
                 line: None,
-                is_new: true,
+                message: None,
+                entry: token(),
+                report: token(),
                 is_error: true,
-            }],
+            })
+            .into(),
+            marks_left_out: 0,
             shipped: vec![Shipped { name: token(), sha256: Digest::sha256(b"") }],
         },
         headline: secret(),
