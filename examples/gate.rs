@@ -1,6 +1,6 @@
 //! Gates a pull request, and prints each gate with its value.
 //!
-//!     cargo run --example gate -- examples/evidence examples/main-evidence examples/policy.toml
+//!     cargo run --example gate -- examples/evidence examples/main-evidence examples/baseline.toml
 
 use std::error::Error;
 use std::io::Write;
@@ -31,7 +31,7 @@ fn gate(reports: &str, baseline: &str, policy: &str, mut out: impl Write) -> Res
 #[test]
 fn the_pull_request_passes_and_its_revert_does_not() {
     let (new, old, policy, mut out) =
-        ("examples/evidence", "examples/main-evidence", "examples/policy.toml", Vec::new());
+        ("examples/evidence", "examples/main-evidence", "examples/baseline.toml", Vec::new());
     gate(new, old, policy, &mut out).unwrap();
     assert!(String::from_utf8(out).unwrap().starts_with("ok     tests.min-run: 4\n"));
     assert_eq!(gate(old, new, policy, Vec::new()).unwrap_err().to_string(), "rejected: policy-coverage");

@@ -53,7 +53,7 @@ fn each_command_gives_annotations_and_a_summary() {
     let scratch = runner();
     scratch.copy("../../examples", "e");
     for (command, target, good, bad) in [
-        ("check", "e/main-evidence", "", "--policy e/policy.toml --baseline e/evidence"),
+        ("check", "e/main-evidence", "", "--policy e/baseline.toml --baseline e/evidence"),
         ("verify", "dist", "--trust key-1.pub", "--trust key-2.pub"),
         ("verify-artifact", "e/download/app.bin", "--trust e/publisher.asc", "--trust key-2.pub"),
     ] {

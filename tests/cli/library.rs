@@ -102,14 +102,14 @@ fn a_report_gives_its_entries_signers_and_gates() {
 fn every_rendering_is_what_the_command_prints() {
     let scratch = Scratch::new();
     scratch.copy("../../examples", ".").release("b", "1.0.0", "");
-    let gated = verifier().policy(scratch.path("policy.toml")).unwrap().baseline(in_memory(&scratch, "evidence"));
+    let gated = verifier().policy(scratch.path("baseline.toml")).unwrap().baseline(in_memory(&scratch, "evidence"));
     for (report, folder, command) in [
         (verifier().verify(in_memory(&scratch, "b")), "b", "verify ."),
         (verifier().archive_report(in_memory(&scratch, "b")), "b", "report ."),
         (
             gated.check(&[in_memory(&scratch, "main-evidence")]),
             "main-evidence",
-            "check . --policy ../policy.toml --baseline ../evidence",
+            "check . --policy ../baseline.toml --baseline ../evidence",
         ),
     ] {
         // To be quick, `verify` collects no items for these two, and so shows fewer totals.
@@ -183,7 +183,7 @@ fn options_that_the_commands_cannot_combine_never_pass() {
     assert!(!verifier().trust(Trust::new()).unwrap().allow_unsigned(true).verify(path("b")).ok());
     let unchecked = verifier().allow_unsigned(true).signature(path("download/SHA256SUMS.asc"));
     assert!(!unchecked.verify_download(&download).ok());
-    let gated = verifier().policy(path("policy.toml")).unwrap().baseline(path("evidence")).no_baseline(true);
+    let gated = verifier().policy(path("baseline.toml")).unwrap().baseline(path("evidence")).no_baseline(true);
     assert_eq!(gated.check(&[path("main-evidence")]).codes(), ["policy-coverage"]);
     assert_eq!(verifier().check::<&str>(&[]).codes(), ["no-reports"]);
 

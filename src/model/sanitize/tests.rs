@@ -158,8 +158,16 @@ fn no_field_of_a_verdict_keeps_a_secret() {
     };
     let (waived, path) = (Waived::Test(Pattern::new(&token())), Some(Pattern::new(&token())));
     let expires = Default::default();
-    let waiver =
-        Waiver { waived, rule: None, entry: secret(), path, reason: token(), expires: Some(expires), is_shared: false };
+    let waiver = Waiver {
+        waived,
+        rule: None,
+        entry: secret(),
+        path,
+        reason: token(),
+        expires: Some(expires),
+        is_shared: false,
+        scope: None,
+    };
     let case = Case { ledger, ..Case::of(outcome, Finding { detail: secret().map(Box::from), ..finding }) };
     let report = Clean::new(Verdict::settle(case, &Excuses { waivers: vec![waiver], ..Excuses::default() }));
     assert!(!format!("{report:?}").contains("Zq7X"), "{report:#?}");
