@@ -103,18 +103,17 @@ pub fn read(kind: &str, bytes: &[u8]) {
 
     let reading = Reading { retries: true, ..Reading::default() };
     let [once, twice] = [first, &files].map(|files| Combined::of(files, reading, &NoWaivers, &Default::default()));
-    let tests = facts::test_results::TestChanges::between(
-        once.tests.as_deref().unwrap_or(&[]),
-        twice.tests.as_deref().unwrap_or(&[]),
-    );
+    let tests = facts::test_results::TestChanges::between(&once, &twice);
     let findings = facts::findings::FindingChanges::between(once.findings.as_ref(), twice.findings.as_ref(), None);
     let packages = [&once, &twice].map(|combined| combined.components.as_deref().unwrap_or(&[]));
     let components = facts::components::ComponentChanges::between(packages[0], packages[1]);
     for list in tests.lists().into_iter().chain(findings.lists(&NoWaivers)).chain(components.lists()) {
         assert_eq!(list.count, 0, "{}", list.label);
     }
-    for pair in facts::coverage::CoverageChanges::between(&once.coverage, &twice.coverage).pairs {
-        assert_eq!(pair.points_lost(), 0.0);
+    let exclusions = facts::coverage::Exclusions::new(&[]);
+    let [old, new] = [&once, &twice].map(|side| side.coverage.join(&side.coverage.place(None, &exclusions)).all);
+    for shift in facts::coverage::CoverageChanges::between(&old, &new, None).shifts {
+        assert_eq!(shift.points_lost(), 0.0);
     }
 }
 
