@@ -10,13 +10,15 @@ pub struct Checkout {
     top: PathBuf,
     /// The regular files, with `/` between the parts of their paths.
     files: BTreeSet<String>,
+    folders: BTreeSet<String>,
     links: BTreeSet<String>,
 }
 
 impl Checkout {
     /// No link is followed, and `.git` is left out.
     pub fn list(top: &Path) -> Result<Self, ReadError> {
-        let mut checkout = Self { top: top.to_owned(), files: BTreeSet::new(), links: BTreeSet::new() };
+        let mut checkout =
+            Self { top: top.to_owned(), files: BTreeSet::new(), folders: BTreeSet::new(), links: BTreeSet::new() };
         let (mut pending, mut count) = (vec![(top.to_owned(), String::new())], PathCount::default());
         while let Some((folder, prefix)) = pending.pop() {
             let entries = match std::fs::read_dir(folder) {
@@ -37,7 +39,8 @@ impl Checkout {
                 } else if kind.is_symlink() {
                     checkout.links.insert(path);
                 } else if kind.is_dir() && !is_secret(&path) {
-                    pending.push((entry.path(), path + "/"));
+                    pending.push((entry.path(), format!("{path}/")));
+                    checkout.folders.insert(path);
                 }
             }
         }
@@ -46,6 +49,10 @@ impl Checkout {
 
     pub fn has(&self, path: &str) -> bool {
         self.files.contains(path)
+    }
+
+    pub fn has_folder(&self, path: &str) -> bool {
+        self.folders.contains(path)
     }
 
     /// Whether the path is a link, or lies behind one.

@@ -91,13 +91,14 @@ fn the_change_runs_from_the_merge_base_and_is_named() {
 #[test]
 fn a_change_that_cannot_be_found_is_wrong_usage_with_its_cure() {
     let scratch = two_new_lines();
+    commit(&scratch);
     scratch.shell("git clone -q --depth 1 --no-single-branch file://$PWD/r shallow").exits(0);
     let alone = scratch.git("-C r commit-tree -m Alone HEAD^{tree}");
     for (flags, cure) in [
         ("--repo r --since mian", "check its spelling"),
         (&format!("--repo r --since {alone}"), "no merge base"),
         ("--repo shallow --since origin/main", "fetch-depth"),
-        ("--repo shallow --since HEAD~1", "fetch-depth"),
+        ("--repo shallow --since origin/other", "fetch-depth"),
         ("--repo ev --since main", "name the checkout with --repo"),
         ("--repo r --since=", "--since"),
         ("--repo r --since main --diff -", "given twice"),
@@ -145,6 +146,21 @@ fn every_form_of_a_diff_gives_the_lines_that_git_gives() {
 }
 
 #[test]
+fn submodules_are_no_source_files() {
+    let scratch = repository(&[("a.py", "a = 1\n")]);
+    scratch.write("r/one/b.py", "b = 2\n").git("init -q r/one");
+    scratch.git("-C r/one commit -q --allow-empty -m One");
+    commit(&scratch);
+    scratch.shell("mv r/one r/two.py").exits(0);
+    commit(scratch.write("ev/lcov.info", missed("a.py", 1)));
+    for base in ["main", "HEAD~1"] {
+        scratch.write("change.diff", scratch.git(&format!("-C r diff {base}")));
+        check(&scratch, &format!("--since {base}")).codes(&[]).says("of 0 files");
+        check(&scratch, "--diff change.diff").codes(&[]).says("of 0 files");
+    }
+}
+
+#[test]
 fn what_is_no_whole_diff_of_these_files_is_refused() {
     let scratch = repository(&[("a.py", &code("a", 0..30))]);
     scratch.shell("cp -r r before").exits(0);
@@ -183,6 +199,16 @@ fn no_attribute_or_byte_hides_lines_and_a_file_without_them_fails() {
     scratch.git("-C r mv large.bin large.py");
     commit(&scratch);
     check(&scratch, "--since main").exits(1).says("large.py");
+}
+
+#[test]
+fn a_long_file_is_compared_unless_that_could_take_minutes() {
+    let long = |step: usize| (0..120_000).map(|line| format!("{}\n", line * step % 3001)).collect::<String>();
+    let scratch = repository(&[("a.py", &long(1))]);
+    commit(scratch.write("r/a.py", long(1) + "b = 2\n").write("ev/lcov.info", "SF:a.py\nDA:120001,1\nend_of_record\n"));
+    check(&scratch, "--since main").codes(&[]);
+    commit(scratch.write("r/a.py", long(7) + "b = 2\n"));
+    check(&scratch, "--since main").codes(&["policy-evidence-missing"]);
 }
 
 /// The added lines of each file, as git counts them.
@@ -305,7 +331,7 @@ fn the_change_is_judged_wherever_gates_are() {
 
     // `--repo` still looks the commit up, but for a diff it need not be git's.
     scratch.set(&format!("b/{MANIFEST}"), "/provenance/sourceCommit", COMMIT);
-    scratch.verify("b --repo r --since HEAD").exits(1).says("commit-not-found");
+    scratch.verify("b --repo r --since HEAD").warns(&["commit-not-found"]);
     scratch.shell("cd ev; sha256sum lcov.info > SHA256SUMS").exits(0);
     scratch.verify("ev --repo r --since HEAD").codes(&[]);
     scratch.shell("rm -rf r/.git").exits(0);

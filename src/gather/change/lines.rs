@@ -11,6 +11,10 @@ use crate::util::text;
 /// A line of one byte takes dozens while it is compared, so the limit on size does not bound memory.
 const MOST_LINES: usize = 1_000_000;
 
+/// The time for each line of a shuffled file grows with the file, so the stretches in which two versions differ may not both
+/// be longer than this.
+const LONGEST_STRETCH: usize = 100_000;
+
 /// It stands for a length that is not known, so that no report seems to list a line past the end.
 const ANY_LENGTH: u32 = u32::MAX;
 
@@ -38,6 +42,9 @@ pub fn compare(before: Option<&[u8]>, after: Option<&[u8]>) -> ChangedFile {
         return ChangedFile { lacks_lines: true, ..unchanged(after) };
     };
     let (old, new): (Vec<_>, Vec<_>) = (split(&before).collect(), split(&after).collect());
+    if shorter_stretch(&old, &new) > LONGEST_STRETCH {
+        return ChangedFile { lacks_lines: true, line_count: new.len() as u32, ..ChangedFile::default() };
+    }
     // Where an added block could stand in several places, its indentation tells which, as it does in git. So the lines
     // only lose their indentation where that makes the change smaller.
     let (indented, trimmed) = (hunks(&old, &new, <[u8]>::trim_ascii_end), hunks(&old, &new, <[u8]>::trim_ascii));
@@ -46,6 +53,14 @@ pub fn compare(before: Option<&[u8]>, after: Option<&[u8]>) -> ChangedFile {
     let is_blank = |line: &u32| new.get(*line as usize - 1).is_some_and(|line| line.trim_ascii().is_empty());
     let blank_lines = hunks.iter().flat_map(|hunk| hunk.new.clone()).filter(is_blank).collect();
     ChangedFile { hunks, blank_lines, line_count: new.len() as u32, ..ChangedFile::default() }
+}
+
+/// How many lines the shorter version has from the first difference to the last.
+fn shorter_stretch(old: &[&[u8]], new: &[&[u8]]) -> usize {
+    let is_same = |(old, new): &(&&[u8], &&[u8])| old.trim_ascii_end() == new.trim_ascii_end();
+    let start = old.iter().zip(new).take_while(is_same).count();
+    let end = old.iter().rev().zip(new.iter().rev()).take_while(is_same).count();
+    old.len().min(new.len()).saturating_sub(start + end)
 }
 
 fn hunks(old: &[&[u8]], new: &[&[u8]], trim: fn(&[u8]) -> &[u8]) -> Vec<Hunk> {

@@ -108,8 +108,9 @@ impl Files<'_> {
 
     fn undo(&mut self, section: &Section<'_>, is_last: bool) -> Result<(), String> {
         let path = self.path_of(section);
-        // `diff` follows links, and git gives no mode for one that is only renamed.
-        if section.action != Action::Delete && !self.has(path) && self.checkout.is_linked(path) {
+        // `diff` follows links, and git gives no mode for a link or a submodule that is only renamed.
+        let is_submodule = section.action == Action::Rename && section.ids.is_none() && self.checkout.has_folder(path);
+        if section.action != Action::Delete && !self.has(path) && (is_submodule || self.checkout.is_linked(path)) {
             return Ok(());
         }
         let after = match section.action {
