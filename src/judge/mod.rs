@@ -94,7 +94,7 @@ pub fn judge(job: Job, evidence: &mut Evidence, baseline: Option<&Baseline>, opt
             judge_view(&mut whole, view, adjustments, *has_items, statuses, &mut compare);
             return;
         }
-        if scopes::admit(&mut whole, view) {
+        if scopes::admit(&mut whole, view, &views) {
             // The entries of all scopes are compared with the baseline's together, once it is known what each excuses.
             let judge = |whole: &mut Judge<'_>| {
                 judge_view(whole, view, adjustments, *has_items, statuses, &mut |_, _| HashSet::new())

@@ -206,6 +206,14 @@ fn gate(judge: &mut Judge<'_>, rule: &Rule, limit: impl Into<Value>, apply: impl
                 judge.ledger.blocked(rule.check());
                 None
             }
+            // A new package has to begin somewhere, but its reports may also have been missing from the baseline.
+            (Ruling::NeedsInBaseline(what), Some(_)) if judge.scope.is_some() => {
+                let message = format!("`{}`{origin} needs {what} in the baseline, which has none here", row.rule);
+                let help = "If these reports are new, give `--waive policy-evidence-missing --reason TEXT` until the baseline has them.";
+                judge.findings.push(Finding::new(Code::PolicyEvidenceMissing, message).help(help));
+                judge.ledger.done(rule.check(), "the policy's gates");
+                None
+            }
             (Ruling::NeedsInBaseline(what), Some(_)) => Some(format!("{what} in the baseline, which has none")),
         };
     };
@@ -214,6 +222,9 @@ fn gate(judge: &mut Judge<'_>, rule: &Rule, limit: impl Into<Value>, apply: impl
         if judge.job == Job::Download {
             finding =
                 finding.help("A download has no reports to meet a gate with. Verify it under a policy that has none.");
+        }
+        if judge.scope.is_some() && rule.needs == Need::Reports {
+            finding = finding.help("The gates at the top hold in every scope. Add that report, or move the gate into the scopes that have one.");
         }
         judge.findings.push(judge.ledger.cannot_check(rule.check(), finding));
     }

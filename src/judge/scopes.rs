@@ -7,11 +7,12 @@ use std::collections::{BTreeSet, HashMap};
 use super::adjustments::{Adjustments, adjust};
 use super::{Judge, coverage};
 use crate::facts::change::{Change, ScopedChange};
+use crate::facts::coverage::extension_of;
 use crate::model::items::{Items, ReportFile};
 use crate::model::{Code, Finding, quote};
 use crate::options::Options;
-use crate::policy::{Need, Policy, Rule, Scope};
-use crate::source::folders_above;
+use crate::policy::{Limit, Need, Policy, Rule, Scope};
+use crate::util::text::folders_above;
 
 /// What one scope, or the remainder, is judged by.
 pub struct View<'a> {
@@ -70,7 +71,7 @@ pub fn views<'a>(
         });
     }
     if let Some(change) = options.change.as_deref() {
-        divide(change, &mut views);
+        divide(change, &mut views, top);
     }
     if let Some((remainder, scopes)) = views.split_last_mut().filter(|(_, scopes)| !scopes.is_empty()) {
         narrow(remainder, scopes);
@@ -78,26 +79,32 @@ pub fn views<'a>(
     views
 }
 
-/// A changed file belongs to the scopes with the longest root above it. Below no root, it belongs to the scopes without one
-/// whose reports have it, or else to the remainder.
-fn divide<'a>(change: &'a Change, views: &mut [View<'a>]) {
+/// A changed file belongs to the scopes with the longest root above it, unless they measure no such files and the reports of
+/// others have it. Below no root, it belongs to those whose reports have it, or else to the remainder.
+fn divide<'a>(change: &'a Change, views: &mut [View<'a>], top: &Policy) {
     let (mut by_root, mut by_report) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
-    for view in views.iter() {
-        match (view.scope.map(|scope| scope.root.as_deref()), &view.change) {
-            (Some(Some(root)), _) => by_root.entry(root).or_default().push(view.number),
-            (Some(None), Some(scoped)) => {
-                for path in coverage::placed_files(view.reports, scoped) {
-                    by_report.entry(path).or_default().push(view.number);
-                }
-            }
+    let (mut measured, mut unrooted) = (Vec::new(), vec![views.len().saturating_sub(1)]);
+    let has_gate = |policy: &Policy| policy.rules.iter().any(|rule| matches!(rule.limit, Limit::MinChanged(..)));
+    for view in views.iter().filter(|_| !top.scopes.all.is_empty()) {
+        measured.push(measured_in(view));
+        match view.scope.map(|scope| scope.root.as_deref()) {
+            // A scope without reports is not judged, and must not take its files with it.
+            _ if view.reports.is_empty() => continue,
+            Some(Some(root)) => by_root.entry(root).or_default().push(view.number),
+            // Nothing else would hold a new file to the gate of a scope that has no root.
+            Some(None) if has_gate(&view.policy) && !has_gate(top) => unrooted.push(view.number),
             _ => {}
         }
+        for path in view.change.iter().flat_map(|scoped| coverage::placed_files(view.reports, scoped)) {
+            by_report.entry(path).or_default().push(view.number);
+        }
     }
-    let remainder = vec![views.len().saturating_sub(1)];
     for (path, file) in &change.files {
-        let rooted = [""].into_iter().chain(folders_above(path)).filter_map(|folder| by_root.get_key_value(folder));
-        let rooted = rooted.max_by_key(|(root, _)| root.len()).map(|(_, numbers)| numbers);
-        for number in rooted.or(by_report.get(path.as_str())).unwrap_or(&remainder) {
+        let rooted = [""].into_iter().chain(folders_above(path)).filter_map(|folder| by_root.get(folder)).last();
+        let extension = extension_of(path).unwrap_or_default();
+        let is_measured_by = |number: &usize| measured.get(*number).is_some_and(|all| all.contains(&extension));
+        let owners = rooted.filter(|numbers| numbers.iter().any(is_measured_by)).or(by_report.get(path)).or(rooted);
+        for number in owners.unwrap_or(&unrooted) {
             if let Some(scoped) = views.get_mut(*number).and_then(|view| view.change.as_mut()) {
                 scoped.files.push((path, file));
             }
@@ -105,15 +112,19 @@ fn divide<'a>(change: &'a Change, views: &mut [View<'a>]) {
     }
 }
 
+fn measured_in(view: &View<'_>) -> BTreeSet<String> {
+    [view.reports]
+        .into_iter()
+        .chain(view.before)
+        .flat_map(|side| coverage::measured_extensions(side, &view.policy))
+        .collect()
+}
+
 /// The gates at the top hold in the remainder only for the kinds of report that it has. Its changed files must be covered
 /// if any scope measures files of their extension.
 fn narrow(remainder: &mut View<'_>, scopes: &[View<'_>]) {
     if let Some(change) = &mut remainder.change {
-        for view in scopes {
-            for side in [view.reports].into_iter().chain(view.before) {
-                change.measured_elsewhere.extend(coverage::measured_extensions(side, &view.policy));
-            }
-        }
+        change.measured_elsewhere.extend(scopes.iter().flat_map(measured_in));
     }
     let is_measured = remainder.change.as_ref().is_some_and(|change| !change.measured_elsewhere.is_empty());
     let mut policy = remainder.policy.gates_alone();
@@ -139,7 +150,7 @@ fn has_report_for(rule: &Rule, reports: &[ReportFile]) -> bool {
 }
 
 /// Whether the view is to be judged. If not, the ledger or a finding says why.
-pub fn admit(judge: &mut Judge<'_>, view: &View<'_>) -> bool {
+pub fn admit(judge: &mut Judge<'_>, view: &View<'_>, all: &[View<'_>]) -> bool {
     let (options, before) = (judge.options, view.before.unwrap_or_default());
     if !options.chooses(view.scope) {
         let name = view
@@ -172,16 +183,18 @@ pub fn admit(judge: &mut Judge<'_>, view: &View<'_>) -> bool {
     let message = format!("expected a report in the scope {}, found none", quote(&scope.name));
     let help = "Let its job write its reports under one of the scope's `paths`. To judge only some scopes, name them with `--scope`.";
     let finding = Finding::new(Code::PolicyEvidenceMissing, message).help(help);
-    // Only a scope that the baseline had can be retired by a waiver, and its rules then go with it.
+    // Only a scope that the baseline had can be retired by a waiver, and its rules then go with it. Something else must be left to judge.
+    let is_final =
+        before.is_empty() || !all.iter().any(|other| options.chooses(other.scope) && !other.reports.is_empty());
     for rule in &scope.policy.rules {
-        if before.is_empty() {
+        if is_final {
             judge.ledger.blocked(rule.check())
         } else {
             judge.ledger.done(rule.check(), "that each scope has reports")
         }
     }
     let finding = Finding { scope: options.policy.scopes.waiver_number(view.number), ..finding };
-    judge.findings.push(if before.is_empty() { finding.unwaivable() } else { finding });
+    judge.findings.push(if is_final { finding.unwaivable() } else { finding });
     false
 }
 

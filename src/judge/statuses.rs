@@ -85,7 +85,7 @@ pub fn check(
             Some(Allowance::None(why)) => (format!("; {why}"), Severity::Error),
             None => (String::new(), Severity::Error),
         };
-        if judge.job == Job::Compare && !judge.policy.needs_items() {
+        if judge.job == Job::Compare && !judge.options.policy.needs_items() {
             severity = Severity::Warning;
         }
         let message = format!("the entry {} has the status `{status}`{why}", quote(&row.id));
@@ -131,9 +131,15 @@ impl Allowances {
                 Items::Findings(_) | Items::Vex(_) => continue,
             };
             // Only the policy excuses anything, and never the items that were kept for an output.
-            if matches!(allowance, Allowance::Excused) && !judge.policy.needs_items() {
+            if matches!(allowance, Allowance::Excused) && !judge.options.policy.needs_items() {
                 continue;
             }
+            let allowance = match allowance {
+                Allowance::None(why) if file.path != file.entry_path() => {
+                    Allowance::None(format!("in {}, {why}", quote(&file.path)))
+                }
+                other => other,
+            };
             let clean = Standing { allowance: Allowance::Excused, rest: Status::Pass, is_rated_up: false };
             let standing = standings.entry((file.id.clone(), file.sha256.clone())).or_insert(clean);
             standing.rest = worse(standing.rest, rest);

@@ -75,7 +75,8 @@ pub fn limit_and_value(gate: &Gate) -> (String, String) {
         (_, Some(share)) if gate.rule.starts_with("coverage.min-") => percent(share),
         // A drop is rounded up, so that one above the limit is never shown as the limit.
         (_, Some(points)) if gate.rule == "coverage.max-drop" => {
-            format!("{} points", (points * 100.0 - 1e-9).ceil().abs() / 100.0)
+            let points = (points * 100.0 - 1e-9).ceil().abs() / 100.0;
+            format!("{points} {}", if points == 1.0 { "point" } else { "points" })
         }
         _ => value.to_string(),
     };

@@ -107,10 +107,7 @@ pub fn leaves_root(path: &str) -> bool {
     drive || path.starts_with(['/', '\\']) || path.split(['/', '\\']).any(|part| part == "..")
 }
 
-/// `a` and `a/b` for `a/b/c`.
-pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
-    path.match_indices('/').filter_map(|(at, _)| path.get(..at))
-}
+pub use crate::util::text::folders_above;
 
 pub fn normalize(path: &str) -> std::borrow::Cow<'_, str> {
     let kept = |part: &&str| !matches!(*part, "" | ".");

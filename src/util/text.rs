@@ -134,3 +134,8 @@ pub fn ascii_slug(text: &str) -> String {
     slug.make_ascii_lowercase();
     slug
 }
+
+/// The folders on the way to a path, from the outermost.
+pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').filter_map(|(at, _)| path.get(..at))
+}

@@ -60,8 +60,8 @@ fn the_baseline_and_the_evidence_do_not_stand_in_for_each_other() {
     }
     scratch.check("job --baseline job", NONE_LOST).codes(&[]);
     scratch.check("job/new/t --baseline job/new", NONE_LOST).codes(&[]);
-    scratch.check("job/main --baseline job", NONE_LOST).codes(&["baseline-invalid"]);
-    scratch.check("job/main/t job/new/t --baseline job/main", NONE_LOST).codes(&["baseline-invalid"]);
+    scratch.check("job/main --baseline job", NONE_LOST).exits(1).says("baseline-invalid");
+    scratch.check("job/main/t job/new/t --baseline job/main", NONE_LOST).exits(1).says("baseline-invalid");
     scratch.write("one/new/t", junit("a")).check("one/new --baseline one", NONE_LOST).codes(&["baseline-invalid"]);
     scratch
         .write("two/a", junit("a"))

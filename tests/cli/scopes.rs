@@ -142,3 +142,70 @@ fn a_changed_file_is_judged_where_it_belongs() {
     scratch.check("r --since HEAD~1", &(policy.clone() + &scope("c", ""))).codes(&[]);
     scratch.check("r --since HEAD~1", &(policy + &scope("c", "coverage.min-changed = 51"))).codes(&["policy-coverage"]);
 }
+
+/// A repository in which each of these files has gained its third and fourth line. `same` are unchanged.
+fn changed(paths: &[&str], same: &[&str]) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.git("init -q -b main");
+    for (all, lines) in [([paths, same].concat(), 2), (paths.to_vec(), 4)] {
+        for path in all {
+            let lines = if same.contains(&path) { 4 } else { lines };
+            scratch
+                .write(path, (0..lines).map(|line| format!("{path} {line}\n")).collect::<String>())
+                .git(&format!("add {path}"));
+        }
+        scratch.git("commit -qm work");
+    }
+    scratch
+}
+
+const ALL_COVERED: &str = "coverage.min-changed = 100";
+
+#[test]
+fn no_changed_file_slips_between_scopes() {
+    let scratch = changed(&["api/m.py"], &["w.js"]);
+    scratch.write("r/api/c", covered("api/m.py", "1100")).write("r/web/c", covered("w.js", "1111"));
+    let policy = format!("{ALL_COVERED}{}{}", scope("web", "root = '.'"), scope("api", ""));
+    scratch.check("r --since HEAD~1", &policy).codes(&["policy-coverage"]);
+    scratch.write("r/api/c", covered("api/m.py", "1111")).check("r --since HEAD~1", &policy).codes(&[]);
+
+    let scratch = changed(&["b/z.py"], &["a/x.py"]);
+    scratch.write("r/a/c", covered("x.py", "1111"));
+    scratch.check("r --since HEAD~1", &scope("a", ALL_COVERED)).codes(&["policy-coverage"]);
+    scratch.write("old/a/c", covered("x.py", "1111")).write("old/b/c", covered("z.py", "11"));
+    let policy = format!("{ALL_COVERED}{}{}", scope("a", "root = 'a'"), scope("b", "root = 'b'"));
+    let waived = "r --since HEAD~1 --baseline old --waive policy-evidence-missing --reason Gone";
+    scratch.check(waived, &policy).codes(&["policy-coverage"]);
+    scratch.check(&format!("{waived} --scope b"), &policy).codes(MISSING);
+}
+
+#[test]
+fn a_root_moves_no_path_onto_a_namesake() {
+    let scratch = changed(&["src/x.py"], &["a/src/x.py"]);
+    let policy = format!("findings.max-changed = {{ high = 0 }}{}", scope("a", "root = 'a'"));
+    for (path, codes) in [("../src/x.py", &["policy-findings"][..]), ("src/x.py", &[]), ("/ci/a/src/x.py", &[])] {
+        scratch.write("r/a/s", sarif(&[&format!("R error {path} 3")])).check("r --since HEAD~1", &policy).codes(codes);
+    }
+    let scratch = changed(&["a/src/x.py"], &["b/src/x.py"]);
+    for (path, is_met) in [
+        ("src/x.py", true),
+        ("/app/src/x.py", true),
+        ("b/src/x.py", false),
+        ("../b/src/x.py", false),
+        ("/ci/b/src/x.py", false),
+    ] {
+        let run = scratch
+            .write("r/a/c", covered(path, "1111"))
+            .check("r --since HEAD~1", &format!("{ALL_COVERED}{}", scope("a", "root = 'a'")));
+        assert_eq!(run.exit == 0, is_met, "{path}");
+    }
+}
+
+#[test]
+fn a_new_scope_needs_one_waiver_against_a_baseline() {
+    let (scratch, policy) = (Scratch::new(), format!("tests.max-lost = 0{}{}", scope("a", ""), scope("b", "")));
+    scratch.write("old/a/t", junit("a")).write("r/a/t", junit("a")).write("r/b/t", junit("b"));
+    scratch.check("r --baseline old", &policy).codes(MISSING);
+    scratch.check("r --baseline old --waive policy-evidence-missing --reason New", &policy).codes(&[]);
+    scratch.run("evidence check r --baseline old --policy p.toml --format markdown").says("| `b` |");
+}

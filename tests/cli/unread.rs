@@ -159,7 +159,7 @@ fn excusing_one_report_of_an_archive_excuses_no_other() {
         let scratch = with_a_passing_test();
         scratch.write(&format!("in/{first}"), junit("b!")).write(&format!("in/{second}"), sarif(&["R 9.8 a 1"]));
         scratch.shell("cd in && zip -q ../r/a.zip 1 2").exits(0);
-        scratch.check("r", &item_waiver("test = 'k::b'")).codes(FAILED);
+        scratch.check("r", &item_waiver("test = 'k::b'")).codes(FAILED).says(&format!("in `a.zip/{second}`"));
         scratch.check("r", "findings.max = { high = 1 }").codes(FAILED);
         scratch.check("r", &format!("findings.max = {{ high = 1 }}{}", item_waiver("test = 'k::b'"))).codes(&[]);
     }

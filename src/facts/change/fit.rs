@@ -49,12 +49,11 @@ impl RepositoryFiles {
         self.paths.contains(path)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.paths.iter().map(|path| &**path)
-    }
-
     /// The fit that places most paths wins. Among those, one that adds nothing does, and then the one that drops least. If no
     /// path has a namesake, the fit places none.
+    ///
+    /// With a `root`, paths begin there unless another fit places far more. Otherwise it only decides between fits that drop
+    /// as much, since a scope's report may well be about a file outside it.
     pub fn fit<'p>(&self, paths: impl IntoIterator<Item = &'p str>, root: Option<&str>) -> Result<Fit<'_>, Tie> {
         let root = root.filter(|root| !root.is_empty()).map_or(String::new(), |root| format!("{root}/"));
         let paths: BTreeSet<_> = paths.into_iter().map(tidy).collect();
@@ -62,8 +61,28 @@ impl RepositoryFiles {
         for (dropped, added) in self.likely_fits(&paths, &root) {
             let fit = Fit { repository: self, dropped: dropped.to_owned(), added };
             let placed = paths.iter().filter(|path| fit.place(path).is_some()).count();
-            ranked.push(((placed, root.starts_with(added), Reverse(dropped.matches('/').count())), fit));
+            ranked.push((placed, fit));
         }
+        let most = ranked.iter().map(|(placed, _)| *placed).max().unwrap_or(0);
+        let rank = |(placed, fit): (usize, _)| {
+            let Fit { dropped, added, .. } = &fit;
+            let is_as_told = !root.is_empty() && dropped.is_empty() && *added == root && 2 * placed >= most;
+            let is_inside = !root.is_empty() && added.starts_with(&root) && !dropped.starts_with("../");
+            let (adds_nothing, drop) = (root.starts_with(added), Reverse(dropped.matches('/').count()));
+            (
+                (
+                    is_as_told,
+                    placed,
+                    adds_nothing || !root.is_empty(),
+                    drop,
+                    is_inside,
+                    adds_nothing,
+                    Reverse(added.len() * usize::from(adds_nothing)),
+                ),
+                fit,
+            )
+        };
+        let mut ranked: Vec<_> = ranked.into_iter().map(rank).collect();
         ranked.sort_by(|(one, _), (other, _)| other.cmp(one));
         let mut ranked = ranked.into_iter();
         match (ranked.next(), ranked.next()) {
@@ -82,7 +101,7 @@ impl RepositoryFiles {
         pairs.sort_by_key(|(_, namesakes)| namesakes.len());
         let (mut votes, mut budget) = (HashMap::<_, usize>::new(), PAIRS_AT_LEAST + PAIRS_FOR_EACH_PATH * paths.len());
         for (path, namesakes) in pairs {
-            for namesake in namesakes.iter().filter(|namesake| namesake.starts_with(root)) {
+            for namesake in namesakes {
                 *votes.entry(prefixes(path, namesake)).or_default() += 1;
             }
             budget = budget.saturating_sub(namesakes.len());
@@ -92,7 +111,16 @@ impl RepositoryFiles {
         }
         let mut fits: Vec<_> = votes.into_iter().collect();
         fits.sort_by_key(|&((dropped, added), votes)| {
-            (Reverse(votes), !root.starts_with(added), dropped.len(), dropped, added)
+            let is_as_told = dropped.is_empty() && added == root;
+            (
+                !is_as_told,
+                Reverse(votes),
+                !root.starts_with(added),
+                !added.starts_with(root),
+                dropped.len(),
+                dropped,
+                added,
+            )
         });
         fits.into_iter().take(FITS_COUNTED).map(|(fit, _)| fit).collect()
     }

@@ -14,6 +14,7 @@ pub use self::changes::{CoverageChanges, Shift};
 pub use self::exclusions::Exclusions;
 pub use self::groups::Group;
 pub use self::patch::{ChangedLines, Fault, extensions};
+pub use self::paths::extension_of;
 use super::Reading;
 use crate::model::items::{Coverage, Items, ReportFile};
 

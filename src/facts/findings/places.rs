@@ -32,7 +32,7 @@ impl<'a> Places<'a> {
     pub fn of_baseline(reports: &'a [ReportFile], change: Option<&ScopedChange<'a>>) -> Self {
         let has_results = reports.iter().any(|file| !results_of(file).is_empty());
         let Some(&ScopedChange { whole, root, .. }) = change.filter(|_| has_results) else { return Self::default() };
-        let mut paths: HashSet<_> = whole.repository.iter().filter(|path| !whole.files.contains_key(*path)).collect();
+        let mut paths: HashSet<_> = whole.repository.paths().filter(|path| !whole.files.contains_key(*path)).collect();
         paths.extend(whole.files.values().filter_map(|file| file.old_path.as_deref()));
         paths.extend(whole.deleted.iter().map(String::as_str));
         let before = RepositoryFiles::of(paths.iter().map(|path| (*path).to_owned()));

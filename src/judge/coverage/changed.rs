@@ -12,6 +12,10 @@ use crate::model::items::{Ratio, first_few};
 use crate::model::review::{FileGroup, Patch, PatchFile, percent};
 use crate::model::{Code, Finding, quote, shown_path};
 use crate::policy::Limit;
+use crate::util::text::count;
+
+const UNREPORTED_HELP: &str = "Test these files, and check that their report has arrived. If one has no code to run, list it in \
+                               `exclude` on the base branch, or give `--waive policy-coverage --reason TEXT`.";
 
 /// What the gate keeps of the changed lines, once the review has them.
 pub struct Changed {
@@ -65,6 +69,10 @@ impl Coverage<'_> {
             judge.ledger.also_done("the coverage of the change, in which nothing measurable changed");
             return self.unless_gone(Ruling::of(100, []));
         };
+        if share < least && lines.total - lines.covered <= allowed {
+            let missed = count((lines.total - lines.covered) as usize, "uncovered line");
+            judge.ledger.also_done(format!("the coverage of the change, whose {missed} `allow-uncovered` permits"));
+        }
         if share >= least || lines.total - lines.covered <= allowed {
             return self.unless_gone(Ruling::of(number(share), []));
         }
@@ -82,7 +90,11 @@ impl Coverage<'_> {
             lines.total,
             first_few(missed.iter().map(describe))
         );
-        self.unless_gone(Ruling::of(number(share), [Finding::new(Code::PolicyCoverage, message)]))
+        let mut breach = Finding::new(Code::PolicyCoverage, message);
+        if missed.iter().any(|file| file.is_unreported) {
+            breach = breach.help(UNREPORTED_HELP);
+        }
+        self.unless_gone(Ruling::of(number(share), [breach]))
     }
 }
 

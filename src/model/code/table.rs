@@ -524,7 +524,7 @@ codes! {
             "Sign the evidence, and trust the key with `--trust` or `[[trust]]`."
         PolicyEntryMissing "policy-entry-missing" Error
             "The policy requires an entry that is not there."
-            "Add that evidence under the required id."
+            "Let its job write that report. A loose report is named by its path from the checked folder, and an entry of a bundle by its id."
         PolicyKindMissing "policy-kind-missing" Error
             "The policy requires a kind of entry that is not there."
             "Add evidence of that kind."
