@@ -1,5 +1,5 @@
 //! The source files that the policy takes out of every coverage gate. No pattern may match the folder of a checkout, as
-//! `*test*` would in `/work/pytest`, since that would exclude everything.
+//! `*test*` would in `/srv/pytest`, since that would exclude everything.
 
 use std::collections::HashSet;
 
