@@ -1,6 +1,10 @@
 //! Tells a file's kind from a stream of its text, in constant memory.
 
-use super::dialect::{Dialect, Head};
+use std::sync::LazyLock;
+
+use aho_corasick::packed::Searcher;
+
+use super::dialect::{Dialect, Head, Syntax};
 use super::locate::{all_dialects, behind_output, has_fence, is_one_document, json_starts, locate};
 use super::shape::Shape;
 use super::sniffer::{EMPTY_LIST, Sniffer};
@@ -10,10 +14,12 @@ use crate::source::{Root, SafePath};
 use crate::util::decoder::{Chunk, Decoder};
 use crate::util::digest::Hasher;
 use crate::util::limits;
-use crate::util::text::from;
+use crate::util::text::{from, upto};
 
 /// This much of a chunk is looked at again with the next one, since a report may begin at its very end.
 const OVERLAP: usize = 8 * 1024;
+
+const LONGEST_SIGN: usize = 64;
 
 pub struct Detector {
     sniffer: Sniffer,
@@ -87,6 +93,10 @@ impl Detector {
 
     fn search_further(&mut self, text: &[u8]) {
         let Some(output) = &mut self.output else { return };
+        let seam = [&output.window, upto(text, LONGEST_SIGN)].concat();
+        if output.open_json.is_none() && !has_sign(&seam) && !has_sign(text) {
+            return output.keep_end_of(text);
+        }
         let was_in_fence = output.is_in_fence;
         output.is_in_fence ^= memchr::memmem::find_iter(text, b"\n```").count() % 2 == 1;
         if let Some(json) = output.open_json.as_mut().filter(|_| !was_in_fence) {
@@ -96,7 +106,7 @@ impl Detector {
         let mut window = std::mem::take(&mut output.window);
         window.extend(text);
         output.go_on_after(&window);
-        let head = Head { text: &String::from_utf8_lossy(&window), is_whole_file: false };
+        let head = Head { text: &encoding_rs::UTF_8.decode_without_bom_handling(&window).0, is_whole_file: false };
         if !was_in_fence {
             self.located = self.located.or_else(|| kind_of(behind_output(all_dialects(), head)?.dialect));
             self.located = self.located.or_else(|| super::attestation::among_lines(head));
@@ -135,10 +145,14 @@ impl Detector {
 }
 
 impl Output {
-    fn go_on_after(&mut self, text: &[u8]) {
+    fn keep_end_of(&mut self, text: &[u8]) {
         let end = from(text, text.len().saturating_sub(OVERLAP));
         // A line that began earlier must not seem to begin here.
         self.window = memchr::memchr(b'\n', end).map_or(b"-".into(), |newline| from(end, newline).to_vec());
+    }
+
+    fn go_on_after(&mut self, text: &[u8]) {
+        self.keep_end_of(text);
         self.open_json = self.open_json.take().filter(|json| !json.is_done());
         if let Some(start) = json_starts(text).pop() {
             let mut json = Sniffer::watching(&MARKERS);
@@ -146,6 +160,18 @@ impl Output {
             self.open_json = Some(json).filter(|json| !json.is_done()).or(self.open_json.take());
         }
     }
+}
+
+/// Whether a report or a fence may begin in this text. Most of a log has no such sign, and is passed over at this speed.
+fn has_sign(text: &[u8]) -> bool {
+    static LINE_STARTS: LazyLock<Option<Searcher>> = LazyLock::new(|| {
+        let starts = all_dialects().flat_map(|dialect| match dialect.syntax {
+            Syntax::Text { line_starts, .. } => line_starts,
+            _ => &[],
+        });
+        Searcher::new(starts.chain(&["```"]).filter(|start| !start.starts_with('{')).map(|start| format!("\n{start}")))
+    });
+    memchr::memchr2(b'{', b'<', text).is_some() || LINE_STARTS.as_ref().is_none_or(|starts| starts.find(text).is_some())
 }
 
 fn kind_of(dialect: &Dialect) -> Option<&'static EvidenceKind> {

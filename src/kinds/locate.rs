@@ -115,7 +115,8 @@ fn text_dialect(dialects: impl Dialects, head: Head<'_>) -> Option<&'static Dial
         }
     }
     let mut asked: Vec<&str> = Vec::new();
-    for line in head.text.lines() {
+    for start in [0].into_iter().chain(memchr::memchr_iter(b'\n', head.text.as_bytes()).map(|end| end + 1)) {
+        let (before, line) = head.text.split_at_checked(start)?;
         if line.bytes().next().and_then(|byte| first_bytes.get(usize::from(byte))) != Some(&true) {
             continue;
         }
@@ -124,7 +125,6 @@ fn text_dialect(dialects: impl Dialects, head: Head<'_>) -> Option<&'static Dial
                 && line_starts.iter().any(|start| line.starts_with(start))
                 && !asked.contains(&dialect.name)
             {
-                let before = head.text.get(..line.as_ptr().addr() - head.text.as_ptr().addr()).unwrap_or_default();
                 if recognises(head) && !has_fence(before) {
                     return Some(dialect);
                 }
