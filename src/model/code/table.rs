@@ -549,6 +549,9 @@ codes! {
         PolicyComponents "policy-components" Error
             "The packages breach a gate of the policy's `[components]` table."
             "Replace them, or excuse single ones with a waiver that has `component`."
+        PolicyRule "policy-rule" Error
+            "The evidence breaches a `[[rule]]` of the policy, or the rule could not be evaluated for an item."
+            "Mend what is named, or excuse it with a waiver. `evidence facts` shows the fields that the rule sees."
         LicenseUnknown "license-unknown" Warning
             "A package has no SPDX id for its licence, so `deny-licenses` cannot tell whether it is denied."
             "Look its licence up, and then excuse it with a waiver that has `component`."
