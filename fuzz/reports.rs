@@ -25,6 +25,7 @@ fn inspect(kind: &str, bytes: &[u8], keeps_items: bool) -> Inspection {
         repository: None,
         keeps_items,
         keeps_messages: keeps_items,
+        keeps_statements: true,
         names_unknown: true,
     };
     let file = ExpectedFile::new(path, Vec::new(), Origin::Found);
@@ -45,6 +46,7 @@ pub fn loose(bytes: &[u8]) {
         repository: None,
         keeps_items: true,
         keeps_messages: true,
+        keeps_statements: true,
         names_unknown: true,
     };
     let mut survey = READER.each(

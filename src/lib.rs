@@ -39,6 +39,7 @@ mod api;
 #[cfg(feature = "cli")]
 mod cli;
 mod commands;
+mod expression;
 mod facts;
 mod formats;
 mod gather;

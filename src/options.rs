@@ -146,6 +146,7 @@ impl<'a> Options<'a> {
                 Need::Baseline => self.baseline.is_none(),
                 Need::Change => self.change.is_none(),
                 Need::BaselineOrChange => self.baseline.is_none() && self.change.is_none(),
+                Need::BaselineAndChange => self.baseline.is_none() || self.change.is_none(),
                 Need::Signature | Need::Entries | Need::Reports => false,
             }
     }
@@ -159,6 +160,11 @@ impl<'a> Options<'a> {
         self.read.ignore.iter().chain(&self.policy.ignore).collect()
     }
 
+    fn documents(&self) -> Vec<&Pattern> {
+        let all = self.policy.rules.iter().chain(self.policy.scopes.all.iter().flat_map(|scope| &scope.policy.rules));
+        all.filter_map(|rule| rule.own()?.path.as_ref()).collect()
+    }
+
     pub fn gatherer(&self, job: Job, reader: Reader, keeps_items: bool) -> Gatherer<'_> {
         let Reading { kind, replay, scan_secrets, ignore_missing, ignore: _, since, elizaos } = &self.read;
         let needs = Needs {
@@ -166,6 +172,10 @@ impl<'a> Options<'a> {
             sha256: self.shown.sha256 || self.baseline.is_some() || self.policy.has_gates() || job == Job::Export,
             items: keeps_items,
             messages: false,
+            statements: self
+                .rules()
+                .filter_map(Rule::own)
+                .any(|own| ["predicate", "signer", "signed"].iter().any(|field| own.reads(field))),
             listed_reports: self.policy.has_gates(),
             unknown: matches!(job, Job::Check | Job::Draft),
         };
@@ -178,6 +188,7 @@ impl<'a> Options<'a> {
             replay: *replay,
             ignore_missing: *ignore_missing,
             ignore: self.ignore(),
+            documents: self.documents(),
             is_neighbour: false,
             trust: self.trust.clone(),
             allow_unsigned: self.allows_unsigned(job),
@@ -197,6 +208,7 @@ impl<'a> Options<'a> {
         Gatherer {
             needs: Needs { scan: Some(ScanMode::Off), sha256: true, items: true, listed_reports, ..Needs::default() },
             ignore: self.ignore(),
+            documents: self.documents(),
             kind: self.read.kind.as_deref(),
             custom_kinds: &self.policy.kinds,
             replay: self.read.replay,
@@ -252,7 +264,9 @@ impl<'a> Options<'a> {
         ];
         let asked = flags.into_iter().filter(|(_, is_given)| *is_given).map(|(check, _)| check);
         let terms = trust.terms_checked().into_iter().filter(|_| is_signed_yet).map(|(check, _)| check);
-        let rules = self.rules().filter(|rule| !self.skips(rule) && (is_signed_yet || rule.needs != Need::Signature));
+        let rules = self.rules().filter(|rule| {
+            !self.skips(rule) && !rule.is_early(self.now) && (is_signed_yet || rule.needs != Need::Signature)
+        });
         asked.chain(terms).chain(rules.map(Rule::check)).collect()
     }
 

@@ -216,7 +216,7 @@ impl<'a> Signer<'a> {
 pub struct Gate<'a>(&'a model::review::Gate);
 
 impl<'a> Gate<'a> {
-    /// Its key in the policy, such as `tests.max-lost`.
+    /// Its key in the policy, such as `tests.max-lost`, or `rule.NAME`.
     pub fn rule(self) -> &'a str {
         &self.0.rule
     }
@@ -234,5 +234,10 @@ impl<'a> Gate<'a> {
     /// The figure that the reports gave, unless they are missing.
     pub fn value(self) -> Option<f64> {
         self.0.value.as_f64()
+    }
+
+    /// For a `[[rule]]`, how many items have passed its `where`. Its value is the number of items in breach.
+    pub fn judged(self) -> Option<usize> {
+        self.0.judged
     }
 }

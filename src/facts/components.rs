@@ -71,7 +71,17 @@ pub(super) fn split_version(text: &str) -> (&str, Option<&str>) {
     }
 }
 
-impl Package<'_> {
+impl<'a> Package<'a> {
+    /// One report's word on a package, and what tells its builds apart.
+    pub fn of(component: &'a Component, file: &'a ReportFile) -> (Self, String) {
+        let (purl, version, variant) = match component.purl.as_deref().map(Purl::parse) {
+            Some(Purl { base, version, variant }) => (Some(base), version.or(component.version.clone()), variant),
+            None => (None, component.version.clone(), String::new()),
+        };
+        let key = purl.as_ref().map_or_else(|| component.name.clone(), |purl| Ecosystem::of_purl(purl).name(purl));
+        (Self { component, purl, key, version, licenses: BTreeSet::new(), file, is_dev: component.is_dev }, variant)
+    }
+
     /// As in `left-pad 1.3.0`. It is not masked yet.
     pub fn title(&self) -> String {
         let name = self.purl.as_ref().filter(|_| self.component.name.is_empty()).unwrap_or(&self.component.name);
@@ -100,15 +110,8 @@ pub fn join<'a>(reports: &[&'a ReportFile], waivers: &dyn Waivers) -> Option<Vec
         let Items::Components(bom) = &file.report.items else { continue };
         has_bom |= bom.status().is_passing();
         for component in &bom.components {
-            let (purl, version, variant) = match component.purl.as_deref().map(Purl::parse) {
-                Some(Purl { base, version, variant }) => (Some(base), version.or(component.version.clone()), variant),
-                None => (None, component.version.clone(), String::new()),
-            };
-            let key = purl.as_ref().map_or_else(|| component.name.clone(), |purl| Ecosystem::of_purl(purl).name(purl));
-            let identity = (key.clone(), version.clone(), variant);
-            let (licenses, is_dev) = (BTreeSet::new(), true);
-            let package =
-                packages.entry(identity).or_insert(Package { component, purl, key, version, licenses, file, is_dev });
+            let (one, variant) = Package::of(component, file);
+            let package = packages.entry((one.key.clone(), one.version.clone(), variant)).or_insert(one);
             package.is_dev &= component.is_dev;
             if waivers.has_package(package) {
                 (package.component, package.file) = (component, file);

@@ -66,6 +66,26 @@ impl PackagePattern {
     }
 }
 
+/// Refuses a range that no ecosystem could use.
+#[cfg(feature = "rules")]
+pub fn check_range(text: &str) -> Result<(), String> {
+    let range = Range::parse(Ecosystem::SemVer, text).or_else(|_| Range::parse(Ecosystem::Python, text));
+    range.map(drop).map_err(|why| format!("{} is no usable range: {}", quote(text), why.replace('@', "")))
+}
+
+/// As `deny` holds a package against a range. The error follows "since".
+#[cfg(feature = "rules")]
+pub fn version_in(purl: &str, version: &str, range: &str) -> Result<bool, &'static str> {
+    let Purl { base, version: in_purl, .. } = Purl::parse(purl);
+    let ecosystem = Ecosystem::of_purl(&base);
+    if matches!(ecosystem, Ecosystem::Other | Ecosystem::AnyCase) {
+        return Err("`versionIn` needs a package URL of the type npm, cargo, golang or pypi");
+    }
+    let range = Range::parse(ecosystem, range).map_err(|_| "`versionIn` cannot use its range in this ecosystem")?;
+    let version = ecosystem.version(in_purl.as_deref().unwrap_or(version));
+    version.and_then(|version| range.contains(&version)).ok_or("`versionIn` cannot compare the version")
+}
+
 /// Debian's `1.0~rc1`, RPM's `1.0^git1` and Python's `1!2.0` are single versions.
 fn looks_like_range(version: &str) -> bool {
     let version = version.trim();

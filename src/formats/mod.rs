@@ -164,6 +164,8 @@ pub struct Options<'a> {
     pub left_out: &'a BTreeSet<String>,
     /// The loose files that are only to be scanned for secrets.
     pub ignored: &'a BTreeSet<String>,
+    /// Whether a rule of the caller judges the file with this path.
+    pub is_document: &'a (dyn Fn(&str) -> bool + Sync),
     pub has_trusted_keys: bool,
     pub max_age: Option<TimeDelta>,
     pub elizaos: &'a elizaos::Demands,

@@ -34,7 +34,7 @@ impl Format for Reports {
     fn load<'a>(&self, loader: &mut Loader<'_>, path: &SafePath, options: Options<'a>) -> Option<Box<dyn Loaded + 'a>> {
         let files = if path.is_root() { files_beneath(loader, options)? } else { vec![path.clone()] };
         let (ignored, files) = files.into_iter().partition(|path| options.ignored.contains(path.as_str()));
-        Some(Box::new(LoadedReports { files, ignored }))
+        Some(Box::new(LoadedReports { files, ignored, is_document: options.is_document }))
     }
 }
 
@@ -65,12 +65,13 @@ fn left_empty(path: &SafePath) -> Option<Finding> {
     })
 }
 
-struct LoadedReports {
+struct LoadedReports<'a> {
+    is_document: &'a (dyn Fn(&str) -> bool + Sync),
     files: Vec<SafePath>,
     ignored: Vec<SafePath>,
 }
 
-impl Loaded for LoadedReports {
+impl Loaded for LoadedReports<'_> {
     fn inventory(&self) -> Inventory<'_> {
         let found = |path: &SafePath| ExpectedFile::new(path.clone(), [], Origin::Found);
         let ignored = self.ignored.iter().map(|path| ExpectedFile { role: FileRole::Ignored, ..found(path) });
@@ -85,7 +86,7 @@ impl Loaded for LoadedReports {
             if result.inspection().is_none_or(|inspection| inspection.status.is_none()) {
                 continue;
             }
-            if row.kind != kinds::FILE.name {
+            if row.kind != kinds::FILE.name || (self.is_document)(&row.path) {
                 understood += 1;
                 continue;
             }

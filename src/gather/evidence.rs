@@ -19,6 +19,7 @@ pub struct Evidence {
     /// One for each manifest and each path of loose reports. Without any there is nothing to judge.
     pub parts: Vec<Part>,
     pub reports: Vec<ReportFile>,
+    pub documents: Vec<super::Document>,
     /// What may be a report that we do not know, with the path of the file that it is or lies in.
     pub unknown: Vec<(String, Unknown)>,
     pub archives_with_manifests: Vec<SafePath>,

@@ -26,6 +26,8 @@ pub struct Gatherer<'a> {
     pub ignore_missing: bool,
     /// The paths of loose files that are no evidence.
     pub ignore: Vec<&'a Pattern>,
+    /// The paths of the JSON files that are to be kept as they are.
+    pub documents: Vec<&'a Pattern>,
     /// Whether the manifest only lies near what the caller named, and so only has to be intact.
     pub is_neighbour: bool,
 
@@ -52,6 +54,8 @@ pub struct Needs {
     pub items: bool,
     /// What those items say in free text.
     pub messages: bool,
+    /// What each attestation says, and who signed it.
+    pub statements: bool,
     /// The reports among the files of a checksum list or a bag.
     pub listed_reports: bool,
     /// The files that may be reports in a format that we do not read.
@@ -83,6 +87,7 @@ impl<'a> Gatherer<'a> {
             replay: None,
             ignore_missing: false,
             ignore: Vec::new(),
+            documents: Vec::new(),
             is_neighbour: false,
             trust: Arc::default(),
             allow_unsigned: false,
@@ -123,6 +128,7 @@ impl<'a> Gatherer<'a> {
             is_neighbour: self.is_neighbour,
             left_out: const { &std::collections::BTreeSet::new() },
             ignored: const { &std::collections::BTreeSet::new() },
+            is_document: &|_| false,
             has_trusted_keys: self.trust.requires_signature(),
             max_age: self.expect.max_age,
             elizaos: self.elizaos,

@@ -42,11 +42,17 @@ pub fn all(
                 let inside = baseline_folder.and_then(|baseline| baseline.strip_prefix(location.real_path()?).ok());
                 let inside = inside.map(|path| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
                 target.left_out.extend(inside.filter(|path| !path.is_empty()));
+                if paths.len() > 1 {
+                    let folder = location.path.parent().filter(|_| target.file.is_some()).unwrap_or(&location.path);
+                    target.named_as = shown_folder(folder, working_folder);
+                }
                 at(&target, gatherer)
             }
             Err(rejection) => Evidence::stopped(rejection),
         };
         item_bytes += evidence.reports.iter().map(|file| file.report.items.bytes()).sum::<u64>();
+        item_bytes +=
+            evidence.documents.iter().flat_map(|document| &document.text).map(|text| text.len() as u64).sum::<u64>();
         if let Err(limit) = limits::ITEM_BYTES.check(item_bytes) {
             return Evidence::stopped(
                 Finding::past(limit, "what these paths hold").help("Judge fewer reports at a time."),
@@ -167,7 +173,9 @@ fn unsigned(mut evidence: Evidence, target: &Target, gatherer: &Gatherer<'_>) ->
 }
 
 fn has_report(evidence: &Evidence) -> bool {
-    !evidence.reports.is_empty() || evidence.outcome.entries.iter().any(|row| row.kind != kinds::FILE.name)
+    !evidence.reports.is_empty()
+        || !evidence.documents.is_empty()
+        || evidence.outcome.entries.iter().any(|row| row.kind != kinds::FILE.name)
 }
 
 /// A folder without reports may be that of a job that crashed. A single file may only have been caught by a `*`, unless
@@ -211,6 +219,7 @@ fn join(all: Vec<Evidence>) -> Evidence {
         whole.outcome.facts.append(&mut part.outcome.facts);
         whole.outcome.review.shipped.append(&mut part.outcome.review.shipped);
         whole.reports.append(&mut part.reports);
+        whole.documents.append(&mut part.documents);
         whole.parts.append(&mut part.parts);
         whole.findings.append(part.findings);
         whole.ledger.include(part.ledger);
@@ -234,5 +243,7 @@ fn move_below(folder: &str, evidence: &mut Evidence) {
     let rows = evidence.outcome.entries.iter_mut().flat_map(|row| [&mut row.id, &mut row.path]);
     let reports = evidence.reports.iter_mut().flat_map(|file| [&mut file.id, &mut file.path]);
     let records = evidence.statuses.iter_mut().filter_map(|content| content.recorded.as_mut()?.1.path.as_mut());
-    rows.chain(reports).chain(records).for_each(prefix);
+    let documents =
+        evidence.documents.iter_mut().flat_map(|document| document.id.iter_mut().chain([&mut document.path]));
+    rows.chain(reports).chain(documents).chain(records).for_each(prefix);
 }

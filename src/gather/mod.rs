@@ -2,11 +2,13 @@
 //! gives no verdict.
 
 mod archives;
+mod attested;
 pub mod branch;
 mod builder;
 pub mod change;
 pub mod detect;
 pub mod discover;
+mod documents;
 pub mod download;
 mod evidence;
 mod further_signatures;
@@ -31,6 +33,7 @@ pub mod unknown;
 mod unlisted;
 
 use self::detect::Manifest;
+pub use self::documents::Document;
 pub use self::evidence::{Evidence, Part};
 pub use self::gatherer::{Gatherer, Needs, Subject};
 pub use self::location::{Location, Store};

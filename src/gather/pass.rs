@@ -6,7 +6,9 @@ use std::mem::take;
 use super::detect::Manifest;
 use super::evidence::{Part, Statement};
 use super::snapshot::{Listing, Snapshot};
-use super::{Evidence, Gatherer, further_signatures, read, record, replay, reports, trust, unlisted};
+use super::{
+    Evidence, Gatherer, attested, documents, further_signatures, read, record, replay, reports, trust, unlisted,
+};
 use crate::formats::{CrossCheck, Inventory, Loaded, Options, ReadFiles};
 use crate::json::Node;
 use crate::model::items::ReportFile;
@@ -35,6 +37,8 @@ pub fn first(manifest: &Manifest, target: &Target, gatherer: &Gatherer<'_>) -> P
     let by_format = if manifest.format.is_always_scanned_and_replayed() { ScanMode::On } else { ScanMode::Off };
     let mut pass = run(manifest, target, gatherer, gatherer.needs.scan.unwrap_or(by_format), true);
     reports::warn(&mut pass.evidence, gatherer);
+    attested::find_signers(&mut pass.evidence, &pass.unpinned, gatherer);
+    documents::read(&mut pass.evidence, target, gatherer);
     pass
 }
 
@@ -50,7 +54,9 @@ fn run(manifest: &Manifest, target: &Target, gatherer: &Gatherer<'_>, scan: Scan
 
     // Load: the format reads its manifest and describes what that lists.
     let mut loader = Loader::new(root, &gatherer.reader, scan);
-    let options = Options { left_out: &target.left_out, ignored: &target.ignored, ..gatherer.format_options() };
+    let is_document = &|path: &str| !documents::patterns_for(path, target, gatherer).is_empty();
+    let options =
+        Options { left_out: &target.left_out, ignored: &target.ignored, is_document, ..gatherer.format_options() };
     let loaded = manifest.format.load(&mut loader, &manifest.path, options);
     let (secrets, others): (_, Vec<_>) = loader.take_findings().into_iter().partition(|found| found.secret.is_some());
     (pass.unhashed, pass.evidence.findings) = (secrets, others.into());
@@ -127,6 +133,8 @@ pub fn draft(loaded: &dyn Loaded, root: &Root, gatherer: &Gatherer<'_>) -> Evide
     pass.cross_check(loaded, &inventory.files, results, Vec::new(), &Target::of(root.clone()), gatherer);
     pass.finish(part_of(&inventory, gatherer));
     reports::warn(&mut pass.evidence, gatherer);
+    attested::find_signers(&mut pass.evidence, &pass.unpinned, gatherer);
+    documents::read(&mut pass.evidence, &Target::of(root.clone()), gatherer);
     pass.evidence
 }
 

@@ -39,6 +39,7 @@ pub fn files(
             repository,
             keeps_items,
             keeps_messages: keeps_items && gatherer.needs.messages,
+            keeps_statements: keeps_items && gatherer.needs.statements,
             names_unknown: gatherer.needs.unknown,
         },
         loader,

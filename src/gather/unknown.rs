@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::{Evidence, Gatherer, nested};
 use crate::model::{Code, Finding, FindingList, Severity, quote};
-use crate::source::{Kind, SafePath, Target, folders_above};
+use crate::source::{Kind, SafePath, Target};
 
 /// The files that a pattern names. No manifest is among them, and nothing that a bundle lists.
 pub(super) fn ignored(target: &Target, gatherer: &Gatherer<'_>) -> BTreeSet<String> {
@@ -25,9 +25,8 @@ pub(super) fn ignored(target: &Target, gatherer: &Gatherer<'_>) -> BTreeSet<Stri
     found.into_iter().map(|item| item.path).collect()
 }
 
-/// A pattern that names a folder names all that it holds.
 fn is_ignored(path: &str, gatherer: &Gatherer<'_>) -> bool {
-    folders_above(path).chain([path]).any(|path| gatherer.ignore.iter().any(|pattern| pattern.matches(path)))
+    gatherer.ignore.iter().any(|pattern| pattern.names_path(path))
 }
 
 /// `known` has the manifests, and the files that they vouch are plain ones.

@@ -15,6 +15,8 @@ mod wording;
 pub use self::canonical::canonical;
 pub use self::document::{Document, Quoting};
 pub use self::embedded::*;
+#[cfg(feature = "rules")]
+pub use self::node::Bookmark;
 pub use self::node::Node;
 pub use self::toml::Toml;
 pub use self::validator::{Validator, gave_up};

@@ -23,6 +23,22 @@ pub struct Node<'a> {
     present: bool,
 }
 
+/// Where a value lies, for code that cannot borrow its document.
+#[cfg(feature = "rules")]
+#[derive(Clone, Debug)]
+pub struct Bookmark(Slot);
+
+#[cfg(feature = "rules")]
+impl Bookmark {
+    pub fn of(node: Node<'_>) -> Self {
+        Self(*node.slot)
+    }
+
+    pub fn node<'a>(&'a self, document: &'a Document) -> Node<'a> {
+        Node::new(document, &self.0)
+    }
+}
+
 impl<'a> Node<'a> {
     pub(super) fn new(document: &'a Document, slot: &'a Slot) -> Self {
         Self { document, slot, present: true }
@@ -61,6 +77,11 @@ impl<'a> Node<'a> {
 
     pub(super) fn span(self) -> std::ops::Range<usize> {
         self.document.tree.span(self.slot)
+    }
+
+    /// The value as it is written.
+    pub fn source(self) -> Option<&'a str> {
+        self.document.text.get(self.span()).filter(|_| self.present)
     }
 
     /// Where the value starts in the text.

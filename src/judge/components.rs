@@ -1,6 +1,6 @@
 //! The gates of `[components]`.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use super::Judge;
 use super::licenses::{are_accepted, are_known, are_not_denied};
@@ -17,10 +17,10 @@ use crate::util::text::count;
 
 /// The packages that the gates judge. Each list is absent without a bill of materials.
 pub struct Packages<'a> {
-    now: Option<Vec<&'a Package<'a>>>,
-    before: Option<Vec<&'a Package<'a>>>,
+    pub now: Option<Vec<&'a Package<'a>>>,
+    pub before: Option<Vec<&'a Package<'a>>>,
     /// The bills of materials that only the baseline has, as a gate asks for them.
-    gone: Option<String>,
+    pub gone: Option<String>,
 }
 
 impl<'a> Packages<'a> {
@@ -122,11 +122,16 @@ fn with_common_choice(are_fine: Vec<bool>, all: &[&LicenseLists], packages: &[&P
 /// The gate's value is the number of packages that breach it.
 fn none_of(judge: &mut Judge<'_>, what: &str, packages: &[&Package<'_>], are_fine: Vec<bool>) -> Ruling {
     let counted = unexcused(judge, packages, are_fine);
-    let breach = counted.first().map(|first| {
-        let message = format!("found {} {what}: {}", count(counted.len(), "package"), names(&counted));
-        Finding::new(Code::PolicyComponents, message).in_file(&first.file.path)
+    // A waiver of the code may be for one file, and must then lift nothing of another.
+    let mut by_file = BTreeMap::<_, Vec<_>>::new();
+    for package in &counted {
+        by_file.entry(&package.file.path).or_default().push(*package);
+    }
+    let breaches = by_file.into_iter().map(|(path, packages)| {
+        let message = format!("found {} {what}: {}", count(packages.len(), "package"), names(&packages));
+        Finding::new(Code::PolicyComponents, message).in_file(path)
     });
-    Ruling::of(counted.len(), breach)
+    Ruling::of(counted.len(), breaches)
 }
 
 /// The packages that are neither fine nor waived.
@@ -140,7 +145,7 @@ fn title(bom: &BomFile<'_>) -> String {
     bom.name().map_or(path.clone(), |name| format!("{} ({path})", quote(name)))
 }
 
-fn no_report() -> Ruling {
+pub fn no_report() -> Ruling {
     Ruling::Needs("a bill of materials, and there is none".into())
 }
 

@@ -68,6 +68,11 @@ impl<'a> ItemWaivers<'a> {
         Self { in_repository: Some(places), ..self }
     }
 
+    /// Its path in the repository.
+    pub fn place_of(&self, result: &ScanResult) -> Option<&'a str> {
+        self.in_repository?.get(result)
+    }
+
     pub fn excuse_test(&mut self, test: &JoinedTest<'_>) -> bool {
         self.excuse(test.id.as_ptr().addr(), Item::Test(test))
     }
@@ -96,8 +101,7 @@ impl<'a> ItemWaivers<'a> {
         if self.waivers.is_empty() {
             return Vec::new();
         }
-        let placed =
-            if let Item::Result(result, _) = item { self.in_repository.and_then(|all| all.get(result)) } else { None };
+        let placed = if let Item::Result(result, _) = item { self.place_of(result) } else { None };
         let (mut places, file, path): (Vec<_>, _, _) = match item {
             Item::Test(test) => (self.tests.matching(test.id).collect(), test.file, &*test.file.path),
             Item::Result(result, file) => (self.naming_result(result, placed), file, &*result.path),

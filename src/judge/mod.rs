@@ -10,6 +10,7 @@ mod expectations;
 mod item_waivers;
 mod licenses;
 mod marks;
+mod own_rules;
 mod requirements;
 mod rules;
 mod scans;
@@ -29,7 +30,7 @@ use self::statuses::Allowances;
 use crate::facts::Combined;
 use crate::facts::change::ScopedChange;
 use crate::facts::findings::Places;
-use crate::gather::{Evidence, Part};
+use crate::gather::{Document, Evidence, Part};
 use crate::model::items::ReportFile;
 use crate::model::review::{ChangeList, Changes};
 use crate::model::{ContentStatus, Entry, Findings, Ledger, Outcome};
@@ -49,6 +50,7 @@ struct Judge<'a> {
     waivers: ItemWaivers<'a>,
     parts: &'a [Part],
     reports: &'a [ReportFile],
+    documents: &'a [Document],
     outcome: &'a mut Outcome,
     findings: &'a mut Findings,
     ledger: &'a mut Ledger,
@@ -56,7 +58,9 @@ struct Judge<'a> {
 
 /// Evidence that could not be read is not judged. Every check that was asked for then stays open in the ledger.
 pub fn judge(job: Job, evidence: &mut Evidence, baseline: Option<&Baseline>, options: &Options<'_>) {
-    let Evidence { outcome, findings, ledger, parts, reports, has_items, statuses, regressions, record, .. } = evidence;
+    let Evidence {
+        outcome, findings, ledger, parts, reports, documents, has_items, statuses, regressions, record, ..
+    } = evidence;
     if parts.is_empty() {
         return;
     }
@@ -66,7 +70,7 @@ pub fn judge(job: Job, evidence: &mut Evidence, baseline: Option<&Baseline>, opt
     if options.excuses.waivers.iter().any(|waiver| waiver.scope.is_some()) {
         findings.assign_scopes(|path| scopes.waiver_number(scopes.number_of(path)));
     }
-    let views = scopes::views(reports, baseline.and_then(Baseline::usable_reports), options);
+    let views = scopes::views(reports, baseline.and_then(Baseline::usable_reports), &outcome.entries, options);
     let (policy, waivers) = (&options.policy, ItemWaivers::of(&options.excuses, None));
     let mut whole = Judge {
         job,
@@ -78,6 +82,7 @@ pub fn judge(job: Job, evidence: &mut Evidence, baseline: Option<&Baseline>, opt
         waivers,
         parts,
         reports,
+        documents,
         outcome,
         findings,
         ledger,
@@ -115,14 +120,27 @@ fn judge_view(
     statuses: &[ContentStatus],
     compare: &mut dyn FnMut(&mut Judge<'_>, &Allowances) -> HashSet<String>,
 ) -> Allowances {
-    let Judge { job, options, baseline, parts, .. } = *whole;
+    let Judge { job, options, baseline, parts, documents, .. } = *whole;
     let (policy, reports, change, scopes) = (&*view.policy, view.reports, view.change.as_ref(), &options.policy.scopes);
     let places = Places::of(reports, change);
     let waivers = ItemWaivers::of(&options.excuses, scopes.waiver_number(view.number)).with_places(&places);
     let (outcome, findings, ledger) = (&mut *whole.outcome, &mut *whole.findings, &mut *whole.ledger);
     let scope = Some(view.number).filter(|_| !scopes.all.is_empty());
-    let mut judge =
-        Judge { job, options, policy, scope, change, baseline, waivers, parts, reports, outcome, findings, ledger };
+    let mut judge = Judge {
+        job,
+        options,
+        policy,
+        scope,
+        change,
+        baseline,
+        waivers,
+        parts,
+        reports,
+        documents,
+        outcome,
+        findings,
+        ledger,
+    };
 
     let now = Combined::of(if has_items { reports } else { &[] }, policy.reading, &judge.waivers, &places);
     let before =

@@ -7,11 +7,11 @@ use super::coverage::{BRANCHES, Coverage, LINES};
 use super::scans::Scans;
 use super::statuses::Allowances;
 use super::test_gates::Tests;
-use super::{Judge, requirements};
+use super::{Judge, own_rules, requirements};
 use crate::facts::Combined;
 use crate::model::items::TestResult;
 use crate::model::review::Gate;
-use crate::model::{Code, Finding};
+use crate::model::{Code, Finding, Severity};
 use crate::options::Job;
 use crate::policy::{Limit, Need, Rule};
 
@@ -24,14 +24,16 @@ const GONE_HELP: &str = "Find out why it did not arrive. If it is gone on purpos
 pub struct Readings<'a> {
     pub tests: Tests<'a>,
     pub scans: Scans<'a>,
-    coverage: Coverage<'a>,
-    packages: Packages<'a>,
+    pub coverage: Coverage<'a>,
+    pub packages: Packages<'a>,
+    pub now: &'a Combined<'a>,
+    pub before: Option<&'a Combined<'a>>,
 }
 
 /// What a gate has made of the reports.
 pub enum Ruling {
-    /// It holds if there is no breach.
-    Judged { value: Value, breaches: Vec<Finding> },
+    /// It holds if there is no breach. Only an own rule says how many items it has judged.
+    Judged { value: Value, judged: Option<usize>, breaches: Vec<Finding> },
     /// It has nothing to judge. The text is as in "a test report, and there is none".
     Needs(String),
     /// It has nothing to compare with. The text is as in "a test report".
@@ -45,7 +47,7 @@ pub enum Ruling {
 
 impl Ruling {
     pub fn of(value: impl Into<Value>, breaches: impl IntoIterator<Item = Finding>) -> Self {
-        Self::Judged { value: value.into(), breaches: Vec::from_iter(breaches) }
+        Self::Judged { value: value.into(), judged: None, breaches: Vec::from_iter(breaches) }
     }
 
     /// This is the ruling on what did arrive. `gone` is what else the baseline had, if it had anything.
@@ -65,14 +67,19 @@ impl<'a> Readings<'a> {
             scans: Scans::of(judge, now, before),
             coverage: Coverage::of(judge, now, before),
             packages: Packages::of(judge, now, before),
+            now,
+            before,
         }
     }
 }
 
-/// The requirements at the top of a policy with scopes, which are for the whole evidence.
+/// What stands at the top of a policy with scopes, and is for the whole evidence.
 pub fn check_requirements(judge: &mut Judge<'_>, allowances: &Allowances) {
     for rule in &judge.policy.rules {
-        require(judge, rule, allowances);
+        match rule.own().filter(|_| !rule.holds_in_each_scope()) {
+            Some(own) => gate(judge, rule, 0, |judge| own_rules::on_documents(judge, own)),
+            None => require(judge, rule, allowances),
+        }
     }
     if judge.job == Job::Draft {
         requirements::leave_signature_for_later(judge);
@@ -94,9 +101,9 @@ fn require(judge: &mut Judge<'_>, rule: &Rule, allowances: &Allowances) {
     }
 }
 
-pub fn check(judge: &mut Judge<'_>, readings: Readings<'_>, allowances: &Allowances) {
-    let (Readings { tests, mut scans, coverage, packages }, policy) = (readings, judge.policy);
-    for rule in &policy.rules {
+pub fn check(judge: &mut Judge<'_>, mut readings: Readings<'_>, allowances: &Allowances) {
+    for rule in &judge.policy.rules {
+        let Readings { tests, scans, coverage, packages, .. } = &mut readings;
         match &rule.limit {
             Limit::Signature
             | Limit::Entries(_)
@@ -140,8 +147,10 @@ pub fn check(judge: &mut Judge<'_>, readings: Readings<'_>, allowances: &Allowan
                 gate(judge, rule, denied, |judge| packages.deny(judge, patterns));
             }
             Limit::MaxNewComponents(most) => gate(judge, rule, *most, |judge| packages.max_new(judge, *most)),
+            Limit::Own(own) => gate(judge, rule, 0, |judge| own_rules::apply(judge, own, &mut readings)),
         }
     }
+    let Readings { tests, scans, coverage, packages, .. } = readings;
     tests.warn_without_gate(judge);
     scans.warn_and_mark(judge);
     coverage.warn_without_gate(judge);
@@ -158,10 +167,17 @@ pub fn number(value: f64) -> Value {
 
 /// Gives a gate its row, its findings and its line in the ledger.
 fn gate(judge: &mut Judge<'_>, rule: &Rule, limit: impl Into<Value>, apply: impl FnOnce(&mut Judge<'_>) -> Ruling) {
-    let name = rule.limit.rating().map_or(rule.key.to_owned(), |rating| format!("{}.{}", rule.key, rating.name()));
     let origin = if judge.options.policy.has_several_files() { format!(" in {}", rule.file) } else { String::new() };
-    let mut row = Gate { rule: name, scope: None, limit: limit.into(), value: Value::Null, ok: false };
-    let (mut ruling, mut gone) = (apply(judge), Vec::new());
+    let mut row = Gate {
+        rule: rule.name(),
+        scope: None,
+        limit: limit.into(),
+        value: Value::Null,
+        judged: rule.own().map(|_| 0),
+        ok: false,
+    };
+    let title = if rule.own().is_some() { format!("`{}`", row.rule) } else { format!("the gate `{}`", rule.key) };
+    let (mut ruling, mut gone, mut findings) = (apply(judge), Vec::new(), Vec::new());
     let needs = loop {
         break match (ruling, judge.baseline) {
             (Ruling::Gone { what, rest }, _) => {
@@ -169,11 +185,11 @@ fn gate(judge: &mut Judge<'_>, rule: &Rule, limit: impl Into<Value>, apply: impl
                 ruling = *rest;
                 continue;
             }
-            (Ruling::Judged { value, breaches }, _) => {
-                (row.value, row.ok) = (value, breaches.is_empty() && gone.is_empty());
+            (Ruling::Judged { value, judged, breaches }, _) => {
+                (row.value, row.judged, row.ok) = (value, judged, breaches.is_empty() && gone.is_empty());
                 for what in &gone {
                     let message = format!("`{}`{origin} needs {what}", row.rule);
-                    judge.findings.push(Finding::new(Code::PolicyEvidenceMissing, message).help(GONE_HELP));
+                    findings.push(Finding::new(Code::PolicyEvidenceMissing, message).help(GONE_HELP));
                 }
                 for mut breach in breaches {
                     if rule.is_implied {
@@ -184,21 +200,21 @@ fn gate(judge: &mut Judge<'_>, rule: &Rule, limit: impl Into<Value>, apply: impl
                         breach = breach.unwaivable();
                     }
                     let message = format!("`{}`{origin}: {}", row.rule, breach.message);
-                    judge.findings.push(Finding { message, ..breach });
+                    findings.push(Finding { message, ..breach });
                 }
                 judge.ledger.done(rule.check(), "the policy's gates");
                 None
             }
             (Ruling::Needs(what), _) => Some(what),
             (Ruling::NeedsChange, _) if judge.options.skips(rule) => {
-                return judge.ledger.skipped(format!("the gate `{}`, since there is no change", rule.key));
+                return judge.ledger.skipped(format!("{title}, since there is no change"));
             }
             (Ruling::NeedsChange, _) if rule.needs == Need::BaselineOrChange => {
                 Some("a baseline or a change, and there is neither: give `--baseline`, `--since` or `--diff`".into())
             }
             (Ruling::NeedsChange, _) => Some("a change, and there is none: give `--since` or `--diff`".into()),
             (Ruling::NeedsInBaseline(_), None) if judge.options.skips(rule) => {
-                return judge.ledger.skipped(format!("the gate `{}`, since there is no baseline", rule.key));
+                return judge.ledger.skipped(format!("{title}, since there is no baseline"));
             }
             (Ruling::NeedsInBaseline(_), None) => Some("a baseline, and there is none".into()),
             // Another finding says why it cannot be read.
@@ -210,7 +226,7 @@ fn gate(judge: &mut Judge<'_>, rule: &Rule, limit: impl Into<Value>, apply: impl
             (Ruling::NeedsInBaseline(what), Some(_)) if judge.scope.is_some() => {
                 let message = format!("`{}`{origin} needs {what} in the baseline, which has none here", row.rule);
                 let help = "If these reports are new, give `--waive policy-evidence-missing --reason TEXT` until the baseline has them.";
-                judge.findings.push(Finding::new(Code::PolicyEvidenceMissing, message).help(help));
+                findings.push(Finding::new(Code::PolicyEvidenceMissing, message).help(help));
                 judge.ledger.done(rule.check(), "the policy's gates");
                 None
             }
@@ -226,7 +242,16 @@ fn gate(judge: &mut Judge<'_>, rule: &Rule, limit: impl Into<Value>, apply: impl
         if judge.scope.is_some() && rule.needs == Need::Reports {
             finding = finding.help("The gates at the top hold in every scope. Add that report, or move the gate into the scopes that have one.");
         }
-        judge.findings.push(judge.ledger.cannot_check(rule.check(), finding));
+        findings.push(judge.ledger.cannot_check(rule.check(), finding));
+    }
+    for finding in findings {
+        judge.findings.push(match rule.own().and_then(|own| own.from).filter(|_| rule.is_early(judge.options.now)) {
+            Some(from) => {
+                let message = format!("{} (this fails from {})", finding.message, from.date_naive());
+                Finding { message, ..finding.severity(Severity::Warning) }
+            }
+            None => finding,
+        });
     }
     judge.outcome.review.gates.push(row);
 }

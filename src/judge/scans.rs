@@ -1,10 +1,10 @@
 //! The gates of `[findings]`, and the warning for new findings.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::rules::Ruling;
 use super::{Judge, marks};
-use crate::facts::change::Tie;
+use crate::facts::change::{Change, Tie};
 use crate::facts::findings::{FindingChanges, JoinedResult, JoinedScans};
 use crate::facts::{self, Combined};
 use crate::model::items::{Items, Rating, ReportFile, ScanTotals, first_few};
@@ -19,13 +19,13 @@ pub struct Scans<'a> {
     has_scan_in_baseline: bool,
     /// These say what a gate would need: the baseline's scanners that did not finish now, and paths that fit the repository
     /// in one way, in this run and in the baseline.
-    gone: Option<String>,
+    pub gone: Option<String>,
     tie: Option<String>,
     tie_in_baseline: Option<String>,
     /// Whether `max`, `max-new` or `max-changed` can be evaluated, and so decides in place of the scans' statuses.
     pub is_gated: bool,
     /// The addresses of the findings that have breached a gate.
-    breaching: HashSet<usize>,
+    pub breaching: HashSet<usize>,
 }
 
 impl<'a> Scans<'a> {
@@ -109,24 +109,71 @@ impl<'a> Scans<'a> {
         what: &str,
         counts: impl Fn(&JoinedResult<'_>) -> bool,
     ) -> Ruling {
-        let Some(change) = judge.change.map(|change| change.whole) else { return Ruling::NeedsChange };
-        if let Some(needs) = &self.tie {
-            return Ruling::Needs(needs.clone());
-        }
-        let mut past_the_end = self.all.iter().filter(|found| found.is_past_the_end(change));
-        if let Some(found) = past_the_end.find(|found| !judge.waivers.excuse_result(found.result, found.file)) {
-            let (report, name) = (quote(&found.file.path), found.name());
-            return Ruling::Needs(format!(
-                "a scan of the changed code, but {report} is stale: it has {name}, past the end of that file"
-            ));
-        }
+        let change = match self.fitting_change(judge) {
+            Ok(change) => change,
+            Err(ruling) => return ruling,
+        };
         let counted = self.all.iter().filter(|found| counts(found) && found.is_on(change));
         self.at_most(judge, most, &format!("{what} on the change"), counted.collect())
     }
 
+    /// The change, if the findings can be placed in it.
+    fn fitting_change<'j>(&self, judge: &mut Judge<'j>) -> Result<&'j Change, Ruling> {
+        let change = judge.change.ok_or(Ruling::NeedsChange)?.whole;
+        if let Some(needs) = &self.tie {
+            return Err(Ruling::Needs(needs.clone()));
+        }
+        let mut past_the_end = self.all.iter().filter(|found| found.is_past_the_end(change));
+        let Some(found) = past_the_end.find(|found| !judge.waivers.excuse_result(found.result, found.file)) else {
+            return Ok(change);
+        };
+        let (report, name) = (quote(&found.file.path), found.name());
+        Err(Ruling::Needs(format!(
+            "a scan of the changed code, but {report} is stale: it has {name}, past the end of that file"
+        )))
+    }
+
+    fn no_scan(&self) -> Ruling {
+        Ruling::Needs(self.gone.clone().unwrap_or_else(|| "a finished scan, and there is none".into()))
+    }
+
+    /// An own rule needs what the gates need. The result says of a finding in any report whether it is new.
+    pub fn for_rule(
+        &self,
+        judge: &mut Judge<'_>,
+        needs_baseline: bool,
+        needs_change: bool,
+    ) -> Result<impl Fn(&JoinedResult<'_>) -> bool + use<'a>, Ruling> {
+        let (mut joined, mut new_identities) = (HashMap::new(), HashSet::new());
+        if needs_baseline {
+            let changes = self.changes.as_ref().filter(|_| self.has_scan_in_baseline);
+            let new = &changes.ok_or(Ruling::NeedsInBaseline("a finished scan"))?.new;
+            if let Some(needs) = self.tie.as_ref().or(self.tie_in_baseline.as_ref()) {
+                return Err(Ruling::Needs(needs.clone()));
+            }
+            joined.extend(self.all.iter().map(|found| (found.result.address(), false)));
+            joined.extend(new.iter().map(|found| (found.result.address(), true)));
+            new_identities.extend(new.iter().map(JoinedResult::identity));
+        }
+        if needs_change {
+            self.fitting_change(judge)?;
+        }
+        if !self.has_scan {
+            return Err(self.no_scan());
+        }
+        // Only one of the equal results of several reports was paired with the baseline's.
+        Ok(move |found: &JoinedResult<'_>| {
+            needs_baseline
+                && joined
+                    .get(&found.result.address())
+                    .copied()
+                    .unwrap_or_else(|| new_identities.contains(&found.identity()))
+        })
+    }
+
     fn at_most(&mut self, judge: &mut Judge<'_>, most: u64, what: &str, mut counted: Vec<&JoinedResult<'_>>) -> Ruling {
         if !self.has_scan {
-            return Ruling::Needs(self.gone.clone().unwrap_or_else(|| "a finished scan, and there is none".into()));
+            return self.no_scan();
         }
         counted.retain(|found| !judge.waivers.excuse_result(found.result, found.file));
         let amount = counted.len();

@@ -8,8 +8,9 @@ use super::adjustments::{Adjustments, adjust};
 use super::{Judge, coverage};
 use crate::facts::change::{Change, ScopedChange};
 use crate::facts::coverage::extension_of;
+use crate::facts::view::Each;
 use crate::model::items::{Items, ReportFile};
-use crate::model::{Code, Finding, quote};
+use crate::model::{Code, Entry, Finding, quote};
 use crate::options::Options;
 use crate::policy::{Limit, Need, Policy, Rule, Scope};
 use crate::util::text::folders_above;
@@ -53,6 +54,7 @@ fn range_of(number: usize, reports: &[ReportFile], top: &Policy) -> std::ops::Ra
 pub fn views<'a>(
     reports: &'a [ReportFile],
     before: Option<&'a [ReportFile]>,
+    entries: &[Entry],
     options: &'a Options<'a>,
 ) -> Vec<View<'a>> {
     let top = &options.policy;
@@ -74,7 +76,8 @@ pub fn views<'a>(
         divide(change, &mut views, top);
     }
     if let Some((remainder, scopes)) = views.split_last_mut().filter(|(_, scopes)| !scopes.is_empty()) {
-        narrow(remainder, scopes);
+        let has_files = entries.iter().any(|entry| top.scopes.number_of(&entry.path) == remainder.number);
+        narrow(remainder, has_files, scopes);
     }
     views
 }
@@ -122,7 +125,7 @@ fn measured_in(view: &View<'_>) -> BTreeSet<String> {
 
 /// The gates at the top hold in the remainder only for the kinds of report that it has. Its changed files must be covered
 /// if any scope measures files of their extension.
-fn narrow(remainder: &mut View<'_>, scopes: &[View<'_>]) {
+fn narrow(remainder: &mut View<'_>, has_files: bool, scopes: &[View<'_>]) {
     if let Some(change) = &mut remainder.change {
         change.measured_elsewhere.extend(scopes.iter().flat_map(measured_in));
     }
@@ -130,6 +133,7 @@ fn narrow(remainder: &mut View<'_>, scopes: &[View<'_>]) {
     let mut policy = remainder.policy.gates_alone();
     policy.rules.retain(|rule| {
         has_report_for(rule, remainder.reports)
+            || (has_files && rule.own().is_some_and(|own| own.each == Each::Entry))
             || (is_measured && rule.needs == Need::Change && table_of(rule) == "coverage")
     });
     remainder.policy = Cow::Owned(policy);
@@ -140,12 +144,17 @@ fn table_of(rule: &Rule) -> &str {
 }
 
 fn has_report_for(rule: &Rule, reports: &[ReportFile]) -> bool {
+    let is_for = |table: &str, items: &[Each]| {
+        rule.own()
+            .map_or(table_of(rule) == table, |own| items.contains(&own.each) || own.uses(table) || own.reads(table))
+    };
     reports.iter().any(|file| match file.report.items {
-        Items::Tests(_) => table_of(rule) == "tests",
-        Items::Findings(_) => table_of(rule) == "findings",
-        Items::Coverage(_) => table_of(rule) == "coverage",
-        Items::Components(_) => table_of(rule) == "components",
-        Items::Vex(_) | Items::Attestations(_) => false,
+        Items::Tests(_) => is_for("tests", &[Each::Test]),
+        Items::Findings(_) => is_for("findings", &[Each::Finding]),
+        Items::Coverage(_) => is_for("coverage", &[Each::Source]),
+        Items::Components(_) => is_for("components", &[Each::Component, Each::Sbom]),
+        Items::Attestations(_) => is_for("", &[Each::Attestation]),
+        Items::Vex(_) => false,
     })
 }
 
@@ -168,16 +177,17 @@ pub fn admit(judge: &mut Judge<'_>, view: &View<'_>, all: &[View<'_>]) -> bool {
         let gates = options.policy.rules.iter().filter(|rule| rule.is_gate() && !options.policy.scopes.all.is_empty());
         let gone: BTreeSet<_> = gates
             .filter(|rule| has_report_for(rule, before) && !has_report_for(rule, view.reports))
-            .map(table_of)
+            .map(|rule| if rule.own().is_some() { rule.name() } else { format!("[{}]", table_of(rule)) })
             .collect();
         for table in gone {
             let message =
-                format!("`[{table}]` needs the reports that the baseline has outside every scope, and there are none");
+                format!("`{table}` needs the reports that the baseline has outside every scope, and there are none");
             judge.findings.push(Finding::new(Code::PolicyEvidenceMissing, message));
         }
         return true;
     };
-    if !view.reports.is_empty() {
+    let is_own = |path: &str| options.policy.scopes.number_of(path) == view.number;
+    if !view.reports.is_empty() || judge.documents.iter().any(|document| is_own(&document.path)) {
         return true;
     }
     let message = format!("expected a report in the scope {}, found none", quote(&scope.name));

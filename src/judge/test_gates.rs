@@ -13,10 +13,10 @@ use crate::policy::Limit;
 use crate::util::text::count;
 
 pub struct Tests<'a> {
-    all: Option<&'a [JoinedTest<'a>]>,
+    pub all: Option<&'a [JoinedTest<'a>]>,
     sums: Beside<TestTotals>,
     /// Absent unless a test ran in the baseline.
-    changes: Option<TestChanges<'a>>,
+    pub changes: Option<TestChanges<'a>>,
     /// The ids of the entries in which a test fails that is not waived, and did not fail in the baseline.
     pub newly_failing: HashSet<&'a str>,
 }
@@ -109,7 +109,7 @@ fn unexcused<'t>(judge: &mut Judge<'_>, tests: impl Iterator<Item = &'t JoinedTe
     tests.filter(|test| !judge.waivers.excuse_test(test)).collect()
 }
 
-fn no_report() -> Ruling {
+pub fn no_report() -> Ruling {
     Ruling::Needs("a test report, and there is none".into())
 }
 

@@ -130,6 +130,8 @@ pub struct Context<'a> {
     pub keeps_items: bool,
     /// Whether the caller wants to read the findings' messages and the tests' failures.
     pub keeps_messages: bool,
+    /// Whether anything will ask what an attestation says, or who signed it.
+    pub keeps_statements: bool,
     /// Whether anything will ask which files may be reports that we do not know.
     pub names_unknown: bool,
 }

@@ -19,6 +19,8 @@ pub struct Finding {
     pub waivability: Waivability,
     /// Present if the secret scan found it.
     pub secret: Option<Box<Secret>>,
+    /// The name of the caller's own rule that it is a breach of.
+    pub own_rule: Option<Box<str>>,
     /// The number of the policy's scope that it is about.
     pub scope: Option<u16>,
 }
@@ -112,6 +114,7 @@ impl Finding {
             help: None,
             waivability: Waivability::AsItsCode,
             secret: None,
+            own_rule: None,
             scope: None,
         }
     }

@@ -33,6 +33,9 @@ pub struct Gate {
     pub limit: Value,
     /// It is null if the evidence is missing.
     pub value: Value,
+    /// For one of the caller's own rules, how many items have passed its `where`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judged: Option<usize>,
     pub ok: bool,
 }
 
@@ -225,7 +228,8 @@ impl Sanitize for Review {
         for PatchFile { path, .. } in patch.iter_mut().flat_map(|patch| &mut patch.files) {
             path.sanitize();
         }
-        for Gate { rule: _, scope, limit, value, ok: _ } in gates {
+        for Gate { rule, scope, limit, value, judged: _, ok: _ } in gates {
+            rule.sanitize();
             scope.iter_mut().for_each(Sanitize::sanitize);
             limit.sanitize();
             value.sanitize();

@@ -164,10 +164,14 @@ impl Reader<'_> {
                 format!("expected one of `code`, `finding`, `test` and `component` in a waiver, found {named}");
             self.errors.push(waiver.finding(Code::Schema, message));
         }
-        let rule = self.read(waiver.get("rule"), |name| match secrets::all_rules().find(|rule| rule.name == name) {
-            Some(rule) if waiver.get("code").exists() => Ok(rule.name),
-            Some(_) => Err("`rule` needs the `code` of a secret, such as `secret-like-content`".into()),
-            None => Err(format!("{} is not a rule of the secret scan; a finding names its rule", quote(name))),
+        let rule = self.read(waiver.get("rule"), |name| match &code {
+            // It may be that of a later file. One that no file has lifts nothing, and is reported as unused.
+            Some(Waived::Code(Code::PolicyRule)) => Ok(name.to_owned()),
+            _ if !waiver.get("code").exists() => {
+                Err("`rule` needs the `code` `policy-rule`, or that of a secret, such as `secret-like-content`".into())
+            }
+            _ if secrets::all_rules().any(|rule| rule.name == name) => Ok(name.to_owned()),
+            _ => Err(format!("{} is not a rule of the secret scan; a finding names its rule", quote(name))),
         });
         let text = |key| waiver.get(key).str();
         let waived = code

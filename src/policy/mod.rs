@@ -3,16 +3,19 @@
 
 mod coverage;
 mod file;
+mod own_rules;
 mod rules;
 mod scans;
 mod scopes;
 mod trust;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use self::coverage::CoverageSettings;
+pub use self::own_rules::OwnRule;
 pub use self::rules::{LicenseLists, Limit, Need, Rule};
 use self::scans::ScanSettings;
 pub use self::scopes::Scope;
@@ -32,6 +35,8 @@ pub struct Policy {
     pub store: PolicyFiles,
     /// Every one of them must hold, so no file can raise the limit of another.
     pub rules: Vec<Rule>,
+    /// Those of the own rules, also in scopes.
+    rule_names: BTreeSet<String>,
     pub reading: Reading,
     pub scans: ScanSettings,
     pub coverage: CoverageSettings,
@@ -126,7 +131,7 @@ impl Policy {
     /// Its gates, and how it reads reports.
     pub fn gates_alone(&self) -> Self {
         let Self { rules, reading, scans, coverage, .. } = self;
-        let rules = rules.iter().filter(|rule| rule.is_gate()).cloned().collect();
+        let rules = rules.iter().filter(|rule| rule.holds_in_each_scope()).cloned().collect();
         Self { rules, reading: *reading, scans: scans.clone(), coverage: coverage.clone(), ..Self::default() }
     }
 

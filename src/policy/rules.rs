@@ -1,15 +1,16 @@
-//! Requirements and gates as one list. A new one is a row of [`ROWS`], and a function in `judge/`.
+//! Requirements, gates and the caller's own rules as one list. A new gate is a row of [`ROWS`], and a function in `judge/`.
 
 use std::sync::Arc;
 
 use chrono::TimeDelta;
 
+use super::OwnRule;
 use crate::facts::licenses::LicenseList;
 use crate::facts::package_pattern::{PackagePattern, PackagePatterns};
 use crate::json::Node;
 use crate::model::items::Rating;
 use crate::model::{Check, Status};
-use crate::util::time;
+use crate::util::time::{self, Time};
 
 /// One limit of one policy file.
 #[derive(Clone, Debug)]
@@ -38,6 +39,7 @@ pub enum Need {
     /// Those, and the change that a pull request makes.
     Change,
     BaselineOrChange,
+    BaselineAndChange,
 }
 
 #[derive(Clone, Debug)]
@@ -72,6 +74,8 @@ pub enum Limit {
     DenyLicenses(Arc<LicenseLists>),
     Deny(Arc<PackagePatterns>),
     MaxNewComponents(u64),
+
+    Own(Arc<OwnRule>),
 }
 
 /// The two lists of one file, each of which bears on what the other means.
@@ -126,6 +130,26 @@ impl Limit {
 impl Rule {
     pub fn is_gate(&self) -> bool {
         !matches!(self.needs, Need::Signature | Need::Entries)
+    }
+
+    pub fn own(&self) -> Option<&OwnRule> {
+        if let Limit::Own(own) = &self.limit { Some(own) } else { None }
+    }
+
+    /// Whether it is judged in each scope, if it stands at the top. Documents are judged only once.
+    pub fn holds_in_each_scope(&self) -> bool {
+        self.is_gate() && self.own().is_none_or(|own| own.path.is_none())
+    }
+
+    /// Whether it only warns at this moment.
+    pub fn is_early(&self, now: Time) -> bool {
+        self.own().and_then(|own| own.from).is_some_and(|from| now < from)
+    }
+
+    /// As its row in a report has it.
+    pub fn name(&self) -> String {
+        let last = self.own().map(|own| own.name.as_str()).or(self.limit.rating().map(Rating::name));
+        last.map_or(self.key.to_owned(), |last| format!("{}.{last}", self.key))
     }
 
     pub fn check(&self) -> Check {

@@ -44,11 +44,14 @@ impl Reader<'_> {
     /// Adds a file's tables to the top and to every scope, and then the file's own scopes.
     pub(super) fn add_tables_and_scopes(&mut self, root: Node<'_>, file: &str, policy: &mut Policy) {
         self.add_tables(root, file, policy);
+        let written = self.own_rules(root, file, &mut policy.rule_names);
+        policy.rules.extend(written.iter().cloned());
         for scope in &mut policy.scopes.all {
             let mut own_rules = std::mem::take(&mut scope.policy.rules);
             self.add_tables(root, file, &mut scope.policy);
             // The requirements at the top are for the whole evidence.
-            own_rules.extend(scope.policy.rules.drain(..).filter(Rule::is_gate));
+            own_rules
+                .extend(scope.policy.rules.drain(..).chain(written.iter().cloned()).filter(Rule::holds_in_each_scope));
             own_rules.sort_by_key(|rule| rule.row);
             scope.policy.rules = own_rules;
         }
@@ -75,6 +78,7 @@ impl Reader<'_> {
             let mut own = policy.gates_alone();
             own.reading.paths_are_files = true;
             self.add_tables(scope, file, &mut own);
+            own.rules.extend(self.own_rules(scope, file, &mut policy.rule_names));
             if let Some(signers) = Some(scope.at("require.signers")).filter(|signers| signers.exists()) {
                 self.errors.push(
                     signers

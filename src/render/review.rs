@@ -81,6 +81,9 @@ pub fn limit_and_value(gate: &Gate) -> (String, String) {
         _ => value.to_string(),
     };
     match gate.value.as_u64() {
+        Some(breaches) if let Some(judged) = gate.judged => {
+            ("0".into(), format!("{breaches} in breach, {judged} judged"))
+        }
         Some(breaches) if gate.limit.is_array() => (show(&gate.limit), format!("{} in breach", packages(breaches))),
         _ => (show(&gate.limit), show(&gate.value)),
     }

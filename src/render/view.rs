@@ -34,7 +34,7 @@ pub fn tables(report: &Report) -> impl Iterator<Item = Cow<'_, Table>> {
         let scope: Vec<_> = [&waiver.entry, &waiver.path].into_iter().flatten().map(String::as_str).collect();
         let scope = if scope.is_empty() { "(any)".into() } else { scope.join(", ") };
         vec![
-            waiver.item.as_deref().or(waiver.rule).unwrap_or(waiver.code).to_owned(),
+            waiver.item.as_deref().or(waiver.rule.as_deref()).unwrap_or(waiver.code).to_owned(),
             scope,
             waiver.status.to_owned(),
             waiver.expires.clone().unwrap_or_else(|| "after this run".into()),

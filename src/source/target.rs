@@ -26,6 +26,8 @@ pub struct Target {
     pub left_out: BTreeSet<String>,
     /// The loose files in it that are no evidence, but must still hold no secret.
     pub ignored: BTreeSet<String>,
+    /// Among several targets, the folder that a report shows before its paths.
+    pub named_as: String,
 }
 
 #[derive(Debug)]
@@ -64,6 +66,7 @@ impl Target {
             revision: None,
             left_out,
             ignored,
+            named_as: String::new(),
         }
     }
 

@@ -61,22 +61,38 @@ impl Candidate<'_> {
             && fitting.iter().any(|(entry, _)| entry.narrowing.source_ref.is_none());
         let best = fitting.into_iter().min_by_key(|(entry, expired)| (expired.is_some(), entry.name.is_none()));
         let (entry, expired) = best.ok_or(refusal)?;
-        self.check_narrowing(&self.policy.settings.narrowing)?;
-        self.check_workflow()?;
-        if let Some(expected) = &self.context.expected_commit {
-            self.check_commit(expected, "--expect-commit")?;
-        }
+        self.check_build(&self.policy.settings.narrowing)?;
 
         let entries_with_people = self.entries().zip(&self.policy.people);
         let people = entries_with_people.filter(|(entry, _)| self.is_same_signer(entry)).map(|(_, person)| *person);
-        let principal = entry.key().and_then(|key| key.principals.first());
         Ok(Accepted {
-            info: self.signer.info(entry.name.as_ref().or(principal).cloned()),
+            info: self.info(entry),
             people: people.collect(),
             expired,
             warning: self.signer.warning.clone(),
             accepts_any_ref,
         })
+    }
+
+    /// Whether the signer's word counts, on a statement of any type. That is less than to vouch for a file.
+    pub fn attester(&self) -> Option<SignerInfo> {
+        let fitting =
+            self.own_entries().filter(|entry| self.check_signer(entry).is_ok() && self.expiry(entry).is_none());
+        let entry = fitting.min_by_key(|entry| entry.name.is_none()).filter(|_| !self.is_revoked())?;
+        let of_any_type = Narrowing { predicate_type: None, ..self.policy.settings.narrowing.clone() };
+        self.check_build(&of_any_type).ok().map(|()| self.info(entry))
+    }
+
+    /// What the caller asks of every signer's build.
+    fn check_build(&self, narrowing: &Narrowing) -> Result<(), SignatureError> {
+        self.check_narrowing(narrowing)?;
+        self.check_workflow()?;
+        self.context.expected_commit.iter().try_for_each(|expected| self.check_commit(expected, "--expect-commit"))
+    }
+
+    fn info(&self, entry: &TrustEntry) -> SignerInfo {
+        let principal = entry.key().and_then(|key| key.principals.first());
+        self.signer.info(entry.name.as_ref().or(principal).cloned())
     }
 
     fn entries(&self) -> impl Iterator<Item = &TrustEntry> {
@@ -162,6 +178,10 @@ impl Candidate<'_> {
 
     /// Checks all of an entry's terms but its dates.
     fn check_terms(&self, entry: &TrustEntry) -> Result<(), SignatureError> {
+        self.check_signer(entry).and_then(|()| self.check_type(entry))
+    }
+
+    fn check_signer(&self, entry: &TrustEntry) -> Result<(), SignatureError> {
         let who = self.described();
         let unfit = |why| SignatureError::Unfit {
             why,
@@ -187,8 +207,7 @@ impl Candidate<'_> {
             self.check_commit(commit, "the manifest's")?;
         }
         self.check_source(entry)?;
-        self.check_narrowing(&entry.narrowing)?;
-        self.check_type(entry)
+        self.check_narrowing(&entry.narrowing)
     }
 
     /// Anyone can call a reusable workflow, so its identity alone does not say what was built.

@@ -2,10 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::accept::Candidate;
 use super::schemes::{self, Detached, Envelope};
 use super::statement::Statement;
 use super::verification::{Verdict, Verification};
-use super::{Message, SignatureError, Signer, TrustPolicy};
+use super::{Context, Message, Role, SignatureError, Signer, TrustPolicy};
+use crate::model::SignerInfo;
 use crate::util::digest::{Algorithm, Digest};
 use crate::util::limits;
 
@@ -161,6 +163,18 @@ impl<'p> SignatureFile<'p> {
     pub fn subject_names(&self, digests: &[Digest]) -> Vec<String> {
         let passing = self.statements().filter(|statement| !statement.says_failed);
         passing.filter_map(|statement| statement.names_of(digests)).flatten().collect()
+    }
+
+    /// Whoever is trusted, in any role, and has signed the statement with this SHA-256, whatever it says.
+    pub fn attester_of(&self, payload: &Digest, context: &Context) -> Option<SignerInfo> {
+        self.parsed.signatures.iter().find_map(|signature| {
+            let Form::Attestation { statement, envelope, signer } = &signature.form else { return None };
+            let signer = signer.get_or_init(|| envelope.signer(self.policy)).clone().ok();
+            let signer = signer.filter(|_| statement.payload.as_ref() == Some(payload))?;
+            let signer = &Signer { predicate_type: Some(statement.predicate_type.clone()), ..signer };
+            let as_role = |role| Candidate { signer, context, role, policy: self.policy }.attester();
+            as_role(Role::Release).or_else(|| as_role(Role::Build))
+        })
     }
 
     /// Begins to check the signatures against bytes that are yet to come.

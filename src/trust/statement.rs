@@ -11,6 +11,8 @@ use crate::util::digest::{Algorithm, Digest};
 pub struct Statement {
     pub predicate_type: String,
     pub says_failed: bool,
+    /// The SHA-256 of the signed bytes that it was read from.
+    pub payload: Option<Digest>,
     /// With their strong digests only.
     subjects: Vec<AttestedSubject>,
     numbers_by_digest: HashMap<Digest, Vec<usize>>,
@@ -26,6 +28,7 @@ impl Statement {
         }
         let document = Document::parse("", payload.to_vec(), Quoting::Never, Code::SignatureInvalid);
         let statement = document.ok().and_then(|document| Self::read(document.root()));
+        let statement = statement.map(|statement| Self { payload: Some(Digest::sha256(payload)), ..statement });
         statement.ok_or_else(|| SignatureError::damaged("the in-toto statement"))
     }
 
@@ -48,7 +51,7 @@ impl Statement {
         let algorithms = numbers_by_digest.keys().map(Digest::algorithm).collect();
         let predicate_type = root.get("predicateType").str()?.to_owned();
         let says_failed = predicate::says_failed(&predicate_type, root.get("predicate"));
-        Some(Self { predicate_type, says_failed, subjects, numbers_by_digest, algorithms })
+        Some(Self { predicate_type, says_failed, payload: None, subjects, numbers_by_digest, algorithms })
     }
 
     pub fn algorithms(&self) -> Vec<Algorithm> {

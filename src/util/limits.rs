@@ -61,6 +61,8 @@ pub const ROUND_BYTES: Limit = Limit::new(1024 * MIB, "1 GiB for the targets tha
 pub const KEY_FILE_BYTES: Limit = Limit::new(32 * MIB, "32 MiB for a file of keys or a trusted root");
 /// Each has its own copy of the gates at the top.
 pub const SCOPES: Limit = Limit::new(10_000, "10,000 scopes");
+pub const EXPRESSION_BYTES: Limit = Limit::new(16 * 1024, "16 KiB for an expression");
+pub const DOCUMENT_BYTES: Limit = Limit::new(256 * MIB, "256 MiB for the documents that rules judge");
 pub const KEYS: Limit = Limit::new(10_000, "10,000 keys");
 pub const SIGNATURE_BYTES: Limit = Limit::new(16 * MIB, "16 MiB for a file of signatures");
 pub const SIGNATURES: Limit = Limit::new(1_000, "1,000 signatures and attestations");

@@ -21,6 +21,11 @@ impl Pattern {
         matches(&self.0, text)
     }
 
+    /// A pattern that names a folder names all that it holds.
+    pub fn names_path(&self, path: &str) -> bool {
+        super::text::folders_above(path).chain([path]).any(|path| self.matches(path))
+    }
+
     pub fn matches_in_any_case(&self, text: &str) -> bool {
         matches(&self.0.to_lowercase(), &text.to_lowercase())
     }

@@ -3,9 +3,27 @@
 use crate::support::*;
 
 /// A module may use only those before it.
-const LAYERS: [&str; 19] = [
-    "util", "secrets", "model", "json", "source", "read", "trust", "kinds", "facts", "formats", "gather", "policy",
-    "options", "judge", "run", "commands", "render", "api", "cli",
+const LAYERS: [&str; 20] = [
+    "util",
+    "secrets",
+    "model",
+    "json",
+    "source",
+    "read",
+    "trust",
+    "kinds",
+    "facts",
+    "expression",
+    "formats",
+    "gather",
+    "policy",
+    "options",
+    "judge",
+    "run",
+    "commands",
+    "render",
+    "api",
+    "cli",
 ];
 
 /// Each file's module, its name, and its code without tests.

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::CoverageReports;
 use super::identity::Identities;
 use super::placing::{PlacedFile, PlacedReport};
+use crate::facts::change::Change;
 use crate::model::items::{Coverage, FileCoverage, JoinedTotals, Ratio, ReportFile};
 
 #[derive(Default)]
@@ -30,6 +31,8 @@ pub struct SourceFile<'a> {
     pub coverage: Cow<'a, FileCoverage>,
     /// Its path in the repository.
     pub(super) place: Option<String>,
+    /// All the files of the repository that it may be.
+    candidates: Vec<String>,
     /// The first source folder of its report.
     pub(super) source: &'a str,
 }
@@ -37,6 +40,17 @@ pub struct SourceFile<'a> {
 impl SourceFile<'_> {
     pub fn path(&self) -> &str {
         self.place.as_deref().unwrap_or(&self.coverage.path)
+    }
+
+    /// A file that was only renamed has not changed.
+    pub fn is_changed_by(&self, change: &Change) -> bool {
+        let has_changed = |path: &String| {
+            change
+                .files
+                .get(path)
+                .is_some_and(|file| file.old_path.is_none() || file.lacks_lines || !file.hunks.is_empty())
+        };
+        self.candidates.iter().any(has_changed)
     }
 }
 
@@ -94,7 +108,15 @@ fn group<'a>(members: &[Member<'_, 'a>]) -> Option<Group<'a>> {
         for (number, file) in files {
             versions.entry(*number).and_modify(|(_, others)| others.push(file.coverage)).or_insert_with(|| {
                 let place = file.place().map(str::to_owned);
-                (SourceFile { coverage: Cow::Borrowed(file.coverage), place, source }, Vec::new())
+                (
+                    SourceFile {
+                        coverage: Cow::Borrowed(file.coverage),
+                        place,
+                        candidates: file.places.clone(),
+                        source,
+                    },
+                    Vec::new(),
+                )
             });
         }
     }

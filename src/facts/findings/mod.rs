@@ -38,7 +38,7 @@ struct Lists {
 }
 
 pub struct Tool<'a> {
-    name: &'a str,
+    pub name: &'a str,
     /// One scanner may run several times, such as once for each language.
     categories: BTreeSet<&'a str>,
     /// Whether each of its reports would be `[]` if it had found nothing.
@@ -58,6 +58,12 @@ impl<'a> JoinedResult<'a> {
     /// The repository's path if that is known, and else the report's.
     pub fn path(&self) -> &'a str {
         self.placed.unwrap_or(&self.result.path)
+    }
+
+    /// It is the same for one result in several reports.
+    pub fn identity(&self) -> (&'a str, &'a str, &'a str, Option<u32>, u64) {
+        let ScanResult { tool, rule, line, message_hash, .. } = self.result;
+        (tool, rule, self.path(), *line, *message_hash)
     }
 
     /// For a finding's message.
@@ -116,8 +122,7 @@ impl<'a> JoinedScans<'a> {
         for results in files {
             joiner.start_file();
             for found in results {
-                let ScanResult { tool, rule, line, message_hash, .. } = found.result;
-                joiner.add((tool, rule, found.path(), line, message_hash), found, |new, old| weight(new) > weight(old));
+                joiner.add(found.identity(), found, |new, old| weight(new) > weight(old));
             }
         }
         Some(Self { tools, all: joiner.finish(), tie, lists })
@@ -152,10 +157,6 @@ fn name_at(result: &ScanResult, path: &str) -> String {
     } else {
         format!("{} in {}", quote(&result.rule), quote(&place(result, path)))
     }
-}
-
-pub fn to_json(result: &ScanResult) -> Value {
-    json_at(result, &result.path)
 }
 
 fn json_at(result: &ScanResult, path: &str) -> Value {

@@ -7,6 +7,7 @@ mod renames;
 use std::collections::HashMap;
 
 pub use self::changes::TestChanges;
+pub use self::names::lasting;
 use super::pairing::Joiner;
 use super::{Waivers, are_originals};
 use crate::model::items::{Items, ReportFile, Test, TestResult, TestRun, TestTotals};
@@ -68,7 +69,7 @@ pub fn join<'a>(reports: &'a [ReportFile], retries: bool, waivers: &dyn Waivers)
     for (tests, is_original) in files {
         joiner.start_file();
         for test in tests {
-            joiner.merge(names::lasting(test.id), test, |new, old| {
+            joiner.merge(lasting(test.id), test, |new, old| {
                 let runs = if is_original { old.runs.saturating_add(new.runs) } else { old.runs };
                 if new.result > old.result || (new.result == old.result && waivers.has_test(old)) {
                     *old = new;

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::fields::{Fields, Object, Sort, Wanted};
 use crate::model::items::{Attestation, Product, VexStatement};
-use crate::model::{identifier, shown_path};
+use crate::model::{AttestedSubject, identifier};
 use crate::util::time;
 
 pub fn vex_statement(statement: &VexStatement) -> Value {
@@ -25,16 +26,23 @@ pub fn vex_statement(statement: &VexStatement) -> Value {
     })
 }
 
-pub fn attestation(attestation: &Attestation) -> Value {
-    let subjects = attestation.subjects.iter().map(|subject| {
-        let digests = subject.digests.iter().map(|digest| (digest.algorithm().prefix(), digest.hex()));
-        json!({"name": shown_path(&subject.name), "digest": digests.collect::<Value>()})
-    });
-    json!({
-        "subjects": subjects.collect::<Value>(),
-        "predicateType": identifier(&attestation.predicate_type),
-        "builder": attestation.builder.as_deref().map(identifier),
-        "source": attestation.source.as_deref().map(identifier),
-        "failed": attestation.says_failed,
-    })
+pub fn attestation<'a>(of: Option<&'a Attestation>, wanted: Wanted<'_>) -> Object<'a> {
+    Fields::of(of, wanted)
+        .objects("subjects", subject, |it| &it.subjects)
+        .text("predicateType", Sort::Name, |it| Some(&it.predicate_type))
+        .text("builder", Sort::Name, |it| it.builder.as_deref())
+        .or_null()
+        .text("source", Sort::Name, |it| it.source.as_deref())
+        .or_null()
+        .flag("failed", |it| it.says_failed)
+        .finish()
+}
+
+fn subject<'a>(of: Option<&'a AttestedSubject>, wanted: Wanted<'_>) -> Object<'a> {
+    Fields::of(of, wanted)
+        .text("name", Sort::Path, |it| Some(&it.name))
+        .map("digest", |it| {
+            Some(it.digests.iter().map(|one| (one.algorithm().prefix().into(), one.hex().into())).collect())
+        })
+        .finish()
 }

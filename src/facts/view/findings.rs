@@ -2,44 +2,61 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
+use super::fields::{Fields, Object, Sort, Wanted};
+use crate::model::items::{AffectedPackage, Fix, ScanResult, ScanTotals};
 
-use super::with_known;
-use crate::facts::findings;
-use crate::model::identifier;
-use crate::model::items::{Fix, Scan, ScanResult};
-
-pub fn scan_totals(scan: &Scan) -> Value {
-    let totals = scan.totals;
-    json!({
-        "critical": totals.critical,
-        "high": totals.high,
-        "medium": totals.medium,
-        "low": totals.low,
-        "suppressed": totals.suppressed,
-        "tools": scan.tools.iter().map(|(tool, _)| identifier(tool)).collect::<BTreeSet<_>>(),
-    })
+pub struct FindingTotals<'a> {
+    pub counts: ScanTotals,
+    pub tools: BTreeSet<&'a str>,
 }
 
-pub fn scan_result(result: &ScanResult) -> Value {
-    let (about, package) = (&result.about, result.package.as_deref());
-    let text = |text: Option<&String>| json!(text.map(|text| identifier(text)));
-    let list = |texts: &[String]| texts.iter().map(|text| identifier(text)).collect();
-    let fixed_in = match package.map(|package| &package.fix) {
-        Some(Fix::In(versions)) => list(versions),
-        Some(Fix::None) => list(&[]),
-        Some(Fix::Unstated) | None => Value::Null,
+pub fn totals<'a>(of: Option<&'a FindingTotals<'_>>, wanted: Wanted<'_>) -> Object<'a> {
+    Fields::of(of, wanted)
+        .count("critical", |it| it.counts.critical)
+        .count("high", |it| it.counts.high)
+        .count("medium", |it| it.counts.medium)
+        .count("low", |it| it.counts.low)
+        .count("suppressed", |it| it.counts.suppressed)
+        .texts("tools", Sort::Name, |it| Some(it.tools.iter().copied()))
+        .finish()
+}
+
+#[derive(Clone, Copy)]
+pub struct FindingItem<'a> {
+    pub result: &'a ScanResult,
+    pub path: &'a str,
+    pub package: Option<&'a AffectedPackage>,
+}
+
+impl<'a> FindingItem<'a> {
+    pub fn of(result: &'a ScanResult) -> Self {
+        Self { result, path: &result.path, package: result.package.as_deref() }
+    }
+}
+
+pub fn finding<'a>(of: Option<FindingItem<'a>>, wanted: Wanted<'_>) -> Object<'a> {
+    let aliases =
+        |it: FindingItem<'a>| Some(&it.result.about.aliases).filter(|all| !all.is_empty() || it.package.is_some());
+    let fixed_in = |it: FindingItem<'a>| match &it.package?.fix {
+        Fix::In(versions) => Some(versions.as_slice()),
+        Fix::None => Some(&[][..]),
+        Fix::Unstated => None,
     };
-    let members = [
-        ("suppressed", result.is_suppressed.into()),
-        ("endLine", json!(result.end_line)),
-        ("description", text(about.description.as_ref())),
-        ("helpUri", text(about.help_uri.as_ref())),
-        ("aliases", if about.aliases.is_empty() && package.is_none() { Value::Null } else { list(&about.aliases) }),
-        ("package", text(package.map(|package| &package.name))),
-        ("packageVersion", text(package.and_then(|package| package.version.as_ref()))),
-        ("purl", text(package.and_then(|package| package.purl.as_ref()))),
-        ("fixedIn", fixed_in),
-    ];
-    with_known(findings::to_json(result), members)
+    Fields::of(of, wanted)
+        .text("tool", Sort::Name, |it| Some(&*it.result.tool))
+        .text("rule", Sort::Name, |it| Some(&*it.result.rule))
+        .text("path", Sort::Path, |it| Some(it.path))
+        .whole("line", |it| it.result.line.map(u64::from))
+        .or_null()
+        .text("severity", Sort::OneOf(&["critical", "high", "medium", "low"]), |it| Some(it.result.rating.name()))
+        .flag("suppressed", |it| it.result.is_suppressed)
+        .whole("endLine", |it| it.result.end_line.map(u64::from))
+        .text("description", Sort::Name, |it| it.result.about.description.as_deref())
+        .text("helpUri", Sort::Name, |it| it.result.about.help_uri.as_deref())
+        .texts("aliases", Sort::Name, aliases)
+        .text("package", Sort::Name, |it| Some(&it.package?.name))
+        .text("packageVersion", Sort::Version, |it| it.package?.version.as_deref())
+        .text("purl", Sort::Name, |it| it.package?.purl.as_deref())
+        .texts("fixedIn", Sort::Version, fixed_in)
+        .finish()
 }

@@ -1,14 +1,21 @@
-//! The one view of reports and their items as JSON. `evidence facts` prints it, and its keys are a contract. A key that a
-//! dialect has no information for is left out.
+//! The one view of reports and their items. `evidence facts` prints it as JSON, and the caller's own rules see it, so its keys
+//! are a contract. A key that a dialect has no information for is not printed.
 
 mod attestations;
 mod components;
 mod coverage;
+mod fields;
 mod findings;
 mod test_runs;
+mod variables;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
+pub use self::components::ComponentTotals;
+pub use self::fields::{ALL, Object, Sort, Value as FieldValue};
+pub use self::findings::{FindingItem, FindingTotals};
+pub use self::test_runs::{RunTotals, TestItem};
+pub use self::variables::{Each, Seen, Subject, Totals};
 use crate::model::items::{Items, ReportFile};
 use crate::util::time;
 
@@ -24,7 +31,7 @@ pub fn head(file: &ReportFile) -> Value {
         "created": report.created.map(|stamp| time::format(stamp.time)),
     });
     match &report.items {
-        Items::Components(bom) => with_known(head, [("sbom", components::sbom(bom))]),
+        Items::Components(bom) => with_known(head, [("sbom", components::sbom(Some(bom), ALL).to_json())]),
         _ => head,
     }
 }
@@ -32,10 +39,18 @@ pub fn head(file: &ReportFile) -> Value {
 /// The key under which the items stand, and their totals.
 pub fn totals(items: &Items) -> (&'static str, Value) {
     match items {
-        Items::Tests(run) => ("tests", test_runs::test_totals(run)),
-        Items::Findings(scan) => ("findings", findings::scan_totals(scan)),
-        Items::Coverage(all) => ("coverage", coverage::ratios(Map::new(), all.lines, all.branches)),
-        Items::Components(bom) => ("components", components::component_totals(bom)),
+        Items::Tests(run) => {
+            let (has_other_failure, is_cut_short) = (run.has_other_failure, run.is_cut_short);
+            let all = RunTotals { counts: run.totals, has_other_failure, is_cut_short };
+            ("tests", test_runs::totals(Some(all), ALL).to_json())
+        }
+        Items::Findings(scan) => {
+            let all =
+                FindingTotals { counts: scan.totals, tools: scan.tools.iter().map(|(tool, _)| &**tool).collect() };
+            ("findings", findings::totals(Some(&all), ALL).to_json())
+        }
+        Items::Coverage(all) => ("coverage", coverage::totals(Some((all.lines, all.branches)), ALL).to_json()),
+        Items::Components(bom) => ("components", components::totals(Some(&ComponentTotals::of(bom)), ALL).to_json()),
         Items::Vex(statements) => ("vex", json!({"total": statements.len()})),
         Items::Attestations(all) => ("attestations", json!({"total": all.len()})),
     }
@@ -44,12 +59,20 @@ pub fn totals(items: &Items) -> (&'static str, Value) {
 /// They are made one by one, since as JSON they take many times their own memory.
 pub fn items(items: &Items) -> Box<dyn Iterator<Item = Value> + '_> {
     match items {
-        Items::Tests(run) => Box::new(test_runs::tests(run)),
-        Items::Findings(scan) => Box::new(scan.results.iter().map(findings::scan_result)),
+        Items::Tests(run) => Box::new(
+            run.tests
+                .iter()
+                .map(|test| test_runs::test(Some(TestItem { run, test, result: test.result }), ALL).to_json()),
+        ),
+        Items::Findings(scan) => {
+            Box::new(scan.results.iter().map(|it| findings::finding(Some(FindingItem::of(it)), ALL).to_json()))
+        }
         Items::Coverage(all) => Box::new(all.files.iter().map(coverage::covered_file)),
-        Items::Components(bom) => Box::new(bom.components.iter().map(components::component)),
+        Items::Components(bom) => {
+            Box::new(bom.components.iter().map(|it| components::component(Some(it), ALL).to_json()))
+        }
         Items::Vex(statements) => Box::new(statements.iter().map(attestations::vex_statement)),
-        Items::Attestations(all) => Box::new(all.iter().map(attestations::attestation)),
+        Items::Attestations(all) => Box::new(all.iter().map(|it| attestations::attestation(Some(it), ALL).to_json())),
     }
 }
 

@@ -24,6 +24,8 @@ pub struct Changed {
     missed: Vec<Missed>,
     /// As in "a report of this repository, and ...".
     needs: Option<String>,
+    /// The same, where it is not even known which of the reports' files have changed.
+    needs_for_files: Option<String>,
     /// Whether these are the files of no scope, which are held to what the scopes measure even without a report.
     is_remainder: bool,
 }
@@ -52,13 +54,22 @@ impl Changed {
         }
         let (base, head) = (change.whole.base.clone(), change.whole.head.clone());
         judge.outcome.review.patch = Some(Patch { base, head, lines, files });
-        Self { lines, missed, needs, is_remainder: !change.measured_elsewhere.is_empty() }
+        let needs_for_files =
+            faults.iter().find(|fault| !matches!(fault, Fault::OnlyTotals { .. } | Fault::Hidden { .. })).map(needed);
+        Self { lines, missed, needs, needs_for_files, is_remainder: !change.measured_elsewhere.is_empty() }
     }
 }
 
 impl Coverage<'_> {
+    /// What an own rule lacks to tell which source files have changed.
+    pub fn needs_for_files(&self) -> Option<String> {
+        self.changed.as_ref()?.needs_for_files.clone()
+    }
+
     pub fn min_changed(&self, judge: &mut Judge<'_>, least: f64, allowed: u64) -> Ruling {
-        let Some(Changed { lines, missed, needs, is_remainder }) = &self.changed else { return Ruling::NeedsChange };
+        let Some(Changed { lines, missed, needs, is_remainder, .. }) = &self.changed else {
+            return Ruling::NeedsChange;
+        };
         if !self.has_reports && !is_remainder {
             return Ruling::Needs(NO_REPORT.into());
         }

@@ -12,7 +12,7 @@ use super::rules::Ruling;
 use crate::facts::change::ScopedChange;
 use crate::facts::coverage::{self, CoverageChanges, CoverageReports, Exclusions, Group};
 use crate::facts::{Combined, Reading};
-use crate::model::items::{ReportFile, first_few};
+use crate::model::items::{Ratio, ReportFile, first_few};
 use crate::model::{quote, shown_path};
 use crate::policy::Policy;
 
@@ -20,7 +20,10 @@ const NO_REPORT: &str = "a coverage report, and there is none";
 
 pub struct Coverage<'a> {
     has_reports: bool,
-    groups: Vec<Group<'a>>,
+    pub groups: Vec<Group<'a>>,
+    /// The lines and the branches of all groups.
+    pub totals: Option<(Ratio, Option<Ratio>)>,
+    pub totals_before: Option<(Ratio, Option<Ratio>)>,
     has_groups_in_baseline: bool,
     changes: CoverageChanges<'a>,
     /// It is present whenever a change is given.
@@ -63,7 +66,11 @@ impl<'a> Coverage<'a> {
             Changed::record(judge, change, coverage::ChangedLines::of(change, &reports, &exclusions, &measured))
         });
         let (has_reports, has_groups_in_baseline) = (!reports.is_empty(), !old_groups.is_empty());
-        Self { has_reports, groups: groups.all, has_groups_in_baseline, changes, changed }
+        let [totals, totals_before] = [&groups.all, &old_groups].map(|groups| {
+            let branches = groups.iter().filter_map(|group| group.branches).sum::<Ratio>().if_measured();
+            (!groups.is_empty()).then(|| (groups.iter().map(|group| group.lines).sum(), branches))
+        });
+        Self { has_reports, groups: groups.all, totals, totals_before, has_groups_in_baseline, changes, changed }
     }
 
     fn reports_gone(&self) -> Option<String> {
@@ -74,6 +81,10 @@ impl<'a> Coverage<'a> {
     /// No gate holds while something that the baseline measured is gone, since the easiest way to a good share is to stop
     /// measuring what is not tested.
     fn unless_gone(&self, rest: Ruling) -> Ruling {
+        rest.without(self.gone())
+    }
+
+    pub fn gone(&self) -> Option<String> {
         let vanished = &self.changes.vanished;
         let lines = (!vanished.is_empty()).then(|| {
             let cure = if self.changed.is_some() { "" } else { ". If they were deleted, give `--since` or `--diff`" };
@@ -83,7 +94,7 @@ impl<'a> Coverage<'a> {
             )
         });
         let gone: Vec<_> = self.reports_gone().into_iter().chain(lines).collect();
-        rest.without((!gone.is_empty()).then(|| format!("coverage of {}", gone.join(", and of "))))
+        (!gone.is_empty()).then(|| format!("coverage of {}", gone.join(", and of ")))
     }
 }
 

@@ -16,6 +16,7 @@ use crate::model::items::{Attestation, Items, ParsedReport};
 use crate::model::{Code, Finding, Inspection, Unknown};
 use crate::read::{Input, Parsing, Scan};
 use crate::source::ReadError;
+use crate::util::digest::Digest;
 use crate::util::{limits, text};
 
 pub const KIND: EvidenceKind = EvidenceKind {
@@ -62,6 +63,7 @@ struct Contents {
 
 impl Contents {
     fn add(&mut self, (attestation, predicate): (Attestation, Predicate)) -> Result<(), Unread> {
+        let number = self.attestations.len();
         self.attestations.push(attestation);
         let Predicate::Reports(reports) = predicate else {
             self.has_unknown_report = true;
@@ -72,7 +74,7 @@ impl Contents {
         limits::ITEM_BYTES
             .check(self.item_bytes)
             .map_err(|limit| Unread::Broken(Finding::past(limit, "the content").into()))?;
-        self.reports.extend(reports);
+        self.reports.extend(reports.into_iter().map(|report| ParsedReport { attestation: Some(number), ..report }));
         Ok(())
     }
 }
@@ -207,7 +209,10 @@ fn read_item(
     // A position in the decoded payload means nothing in the file, so findings point at the payload as a whole.
     contents.findings.extend(findings.into_iter().map(|finding| finding.at(payload.place())));
     let earlier = contents.reports.len();
-    contents.add(attestation.map_err(|why| Unread::Broken(why.at(payload.place()).into()))?)?;
+    let (attestation, predicate) = attestation.map_err(|why| Unread::Broken(why.at(payload.place()).into()))?;
+    let envelope =
+        item.source().filter(|_| context.keeps_statements).map(|text| (text.into(), Digest::sha256(&decoded)));
+    contents.add((Attestation { envelope, ..attestation }, predicate))?;
     for warning in contents.reports.iter_mut().skip(earlier).flat_map(|report| &mut report.warnings) {
         warning.place = place_in_file.clone();
     }

@@ -35,6 +35,9 @@ pub fn read(
         builder: provenance::builder(predicate).map(str::to_owned),
         source: provenance::source(predicate).map(str::to_owned),
         says_failed: says_failed(predicate_type, predicate),
+        predicate: predicate.source().filter(|_| context.keeps_statements && predicate.is_set()).map(Box::from),
+        envelope: None,
+        signer: None,
     };
     Ok((attestation, predicates::read(predicate_type, predicate, context)?))
 }

@@ -1,6 +1,7 @@
 //! What an in-toto statement is about, and who says so.
 
-use crate::model::AttestedSubject;
+use crate::model::{AttestedSubject, SignerInfo};
+use crate::util::digest::Digest;
 
 #[derive(Debug)]
 pub struct Attestation {
@@ -10,4 +11,20 @@ pub struct Attestation {
     pub source: Option<String>,
     /// Whether it is a test result or a verification summary that reports a failure.
     pub says_failed: bool,
+    /// As JSON. This and `envelope` are only kept if something will ask who says what.
+    pub predicate: Option<Box<str>>,
+    /// The JSON that holds its signatures, and the SHA-256 of the payload that it was read from.
+    pub envelope: Option<(Box<str>, Digest)>,
+    /// Whoever is trusted, and has signed this very statement.
+    pub signer: Option<SignerInfo>,
+}
+
+impl Attestation {
+    pub(super) fn held_bytes(&self) -> usize {
+        let Self { subjects, predicate_type, builder, source, predicate, envelope, says_failed: _, signer: _ } = self;
+        let texts = [Some(&**predicate_type), builder.as_deref(), source.as_deref(), predicate.as_deref()];
+        let of_subject = |subject: &AttestedSubject| size_of_val(subject) + super::ITEM_OVERHEAD + subject.name.len();
+        texts.into_iter().flatten().chain(envelope.iter().map(|(text, _)| &**text)).map(str::len).sum::<usize>()
+            + subjects.iter().map(of_subject).sum::<usize>()
+    }
 }

@@ -54,6 +54,10 @@ pub struct ParsedReport {
     pub warnings: Vec<Finding>,
     /// If it lies in an archive, what its path has after that of the archive.
     pub member: Option<String>,
+    /// If it lies in an attestation, the number of that among those of the last report of attestations before it.
+    pub attestation: Option<usize>,
+    /// Whether a trusted signature covers it. It is only known if something will ask.
+    pub is_signed: bool,
 }
 
 #[derive(Debug)]
@@ -76,7 +80,16 @@ impl ReportFile {
 impl ParsedReport {
     /// The kind and the dialect are filled in by the code that chose them.
     pub fn of(items: Items, created: Option<Stamp>) -> Self {
-        Self { kind: "", dialect: "", items, created, warnings: Vec::new(), member: None }
+        Self {
+            kind: "",
+            dialect: "",
+            items,
+            created,
+            warnings: Vec::new(),
+            member: None,
+            attestation: None,
+            is_signed: false,
+        }
     }
 }
 
@@ -112,7 +125,7 @@ impl Items {
                 total(&bom.components, Component::held_bytes) + bom.own_bytes() + vex(&bom.statements)
             }
             Self::Vex(statements) => vex(statements),
-            Self::Attestations(all) => all.iter().map(|one| total(&one.subjects, |subject| subject.name.len())).sum(),
+            Self::Attestations(all) => total(all, Attestation::held_bytes),
         }
     }
 

@@ -244,6 +244,7 @@ impl Sanitize for Finding {
     fn sanitize(&mut self) {
         let Self {
             code: _,
+            own_rule: _,
             severity: _,
             message,
             detail,

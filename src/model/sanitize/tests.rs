@@ -100,6 +100,7 @@ fn no_field_of_a_verdict_keeps_a_secret() {
         tables: vec![Table { title: "", header: &[], rows: vec![vec![token()]] }],
         review: Review {
             gates: vec![Gate {
+                judged: None,
                 rule: String::new(),
                 scope: Some(token()),
                 limit: json!([token()]),

@@ -31,9 +31,9 @@ pub enum Purpose {
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct WaiverResult {
     pub code: &'static str,
-    /// The rule of the secret scan, if the waiver is for one.
+    /// The caller's own rule, or that of the secret scan, if the waiver is for one.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub rule: Option<&'static str>,
+    pub rule: Option<String>,
     pub entry: Option<String>,
     /// The pattern of a waiver for tests, findings or components.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -49,8 +49,8 @@ pub struct WaiverResult {
 #[derive(Clone, Debug)]
 pub struct Waiver {
     pub waived: Waived,
-    /// The one rule of the secret scan that it is for.
-    pub rule: Option<&'static str>,
+    /// The one rule that it is for: one of the caller's own, or one of the secret scan.
+    pub rule: Option<String>,
     /// An entry's id or, if no entry has that id, a file's path.
     pub entry: Option<String>,
     /// The file that a finding is in. For a test or a package, that is its report.
@@ -110,7 +110,8 @@ impl Waiver {
 
     fn title(&self) -> String {
         let place = self.path.as_ref().map(|path| format!(" in {}", quote(path.as_str())));
-        format!("the waiver of {}{}", quote(self.item().unwrap_or(self.code().name())), place.unwrap_or_default())
+        let rule = self.rule.as_ref().map(|rule| format!(" for the rule {}", quote(rule))).unwrap_or_default();
+        format!("the waiver of {}{rule}{}", quote(self.item().unwrap_or(self.code().name())), place.unwrap_or_default())
     }
 
     /// A file inside an archive has the archive's path before its own.
@@ -133,7 +134,7 @@ impl Waiver {
             // A pull request may be forgiven what it does, but not a baseline that cannot be believed.
             && !(self.is_for_one_run() && code == Code::BaselineInvalid)
             && self.covers_path(finding)
-            && (self.rule.is_none() || self.rule == finding.secret.as_ref().map(|secret| secret.rule))
+            && (self.rule.is_none() || self.rule.as_deref() == finding.own_rule.as_deref().or(finding.secret.as_ref().map(|secret| secret.rule)))
     }
 }
 
@@ -211,7 +212,7 @@ impl Excuses {
             idle.extend(warning.map(|warning| Finding { entry: waiver.entry.clone(), ..warning.severity(severity) }));
             results.push(WaiverResult {
                 code: waiver.code().name(),
-                rule: waiver.rule,
+                rule: waiver.rule.clone(),
                 entry: waiver.entry.clone(),
                 item: waiver.item().map(str::to_owned),
                 path: waiver.path.as_ref().map(|path| path.as_str().to_owned()),
