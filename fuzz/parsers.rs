@@ -16,6 +16,8 @@ mod trust;
 #[path = "../src/util/mod.rs"]
 mod util;
 
+#[path = "../src/expression/mod.rs"]
+mod expression;
 #[path = "../src/facts/mod.rs"]
 mod facts;
 #[path = "../src/json/mod.rs"]
@@ -52,6 +54,7 @@ mod change {
 
 mod archives;
 mod reports;
+mod rules;
 mod signatures;
 
 use format::number::Number;
@@ -74,6 +77,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match PARSER.as_str() {
     "tests" | "sarif" | "findings" | "coverage" | "sbom" | "vex" | "attestation" => reports::read(&PARSER, bytes),
     "licenses" => reports::names(bytes),
     "loose" => reports::loose(bytes),
+    "rules" => rules::rule(bytes),
     "diff" => diff(bytes),
     "tar" => archives::tar(bytes),
     "zip" => archives::zip(bytes),
@@ -81,7 +85,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match PARSER.as_str() {
 });
 
 static SEEDS: std::sync::LazyLock<Vec<Vec<u8>>> = std::sync::LazyLock::new(|| {
-    [archives::seeds(&PARSER), signatures::seeds(&PARSER), reports::seeds(&PARSER)].concat()
+    [archives::seeds(&PARSER), signatures::seeds(&PARSER), reports::seeds(&PARSER), rules::seeds(&PARSER)].concat()
 });
 
 // One mutation in a hundred starts again from a seed, if the parser has any.

@@ -72,3 +72,13 @@ fn git() {
     }
     assert!(verifier().diff("examples", "").is_ok());
 }
+
+#[test]
+fn rules() {
+    let policy = verifier().policy_toml("[[rule]]\nname = 'never'\nassert = 'false'");
+    assert_eq!(policy.is_ok(), cfg!(feature = "rules"));
+    match policy {
+        Ok(verifier) => assert_eq!(verifier.check(&["examples/evidence"]).codes(), ["policy-rule"]),
+        Err(error) => assert!(error.to_string().contains("`never`") && names(Some(error.to_string()), "rules")),
+    }
+}

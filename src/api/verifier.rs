@@ -260,7 +260,8 @@ impl Verifier {
         let run = self.run(Job::Check);
         let evidence = run.gather_reports(&locations);
         let labelled = evidence.outcome.entries.iter().filter(|row| row.kind != kinds::FILE.name).count();
-        let (read, names_file) = (count(labelled.max(evidence.reports.len()), "report"), evidence.names_file);
+        let (read, names_file) =
+            (count(labelled.max(evidence.reports.len()).max(evidence.documents.len()), "report"), evidence.names_file);
         let verdict = run.verdict(evidence);
         let headline = format!("{} {read}", if verdict.ok() { "passed" } else { "rejected" });
         let mut report = self.report(verdict.titled(headline), true);

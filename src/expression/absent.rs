@@ -9,7 +9,7 @@ pub enum Expression {}
 
 impl Expression {
     pub fn compile(_: &str, _: Each) -> Result<Self, Vec<String>> {
-        Err(vec!["this build was made without the feature `rules`, and cannot judge it".into()])
+        Err(vec!["this build has no feature `rules`, and cannot judge it".into()])
     }
 
     pub fn names(&self) -> &Names {

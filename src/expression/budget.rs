@@ -1,6 +1,8 @@
 //! The work that a rule may do. It is counted in bytes handled, so it bounds memory as well as time, and is the same on every machine.
 
-use std::cell::Cell;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use cel::ExecutionError;
 
@@ -14,36 +16,41 @@ const FOR_AN_ITEM: u64 = 500_000 * STEP;
 const FOR_A_RULE: u64 = 20_000_000 * STEP;
 const MORE_WITH_EACH_ITEM: u64 = 200 * STEP;
 
-thread_local! {
-    /// The crate gives a function no state of its own. It is absent once it has run out.
-    static LEFT: Cell<Option<u64>> = const { Cell::new(None) };
-}
+/// What is left for the present item. The functions of the evaluator share it. It is 0 once it has run out.
+#[derive(Clone, Debug, Default)]
+pub struct Meter(Arc<AtomicU64>);
 
-/// The error is the only one that `||`, `&&` and the macros do not pass over.
-pub fn charge(cost: u64) -> Result<(), ExecutionError> {
-    LEFT.set(LEFT.get().and_then(|left| left.checked_sub(cost)));
-    LEFT.get().map(drop).ok_or(ExecutionError::Interrupted)
+impl Meter {
+    /// The error is the only one that `||`, `&&` and the macros do not pass over.
+    pub fn charge(&self, cost: u64) -> Result<(), ExecutionError> {
+        let left = self.0.load(Relaxed).saturating_sub(cost);
+        self.0.store(left, Relaxed);
+        if left == 0 { Err(ExecutionError::Interrupted) } else { Ok(()) }
+    }
 }
 
 /// What one rule has left for all its items.
-pub struct Budget(u64);
+pub struct Budget {
+    left: u64,
+    pub meter: Meter,
+}
 
 impl Budget {
     pub fn new() -> Self {
-        Self(FOR_A_RULE)
+        Self { left: FOR_A_RULE, meter: Meter::default() }
     }
 
     /// Does the work for one item. The result is absent if the budget has run out.
-    pub fn spend<T>(&mut self, work: impl FnOnce() -> T) -> Option<T> {
-        if self.0 == 0 {
+    pub fn spend<T>(&mut self, work: impl FnOnce(&Meter) -> T) -> Option<T> {
+        if self.left == 0 {
             return None;
         }
-        self.0 = self.0.saturating_add(MORE_WITH_EACH_ITEM);
-        let granted = self.0.min(FOR_AN_ITEM);
-        LEFT.set(Some(granted));
-        let (result, left) = (work(), LEFT.take());
+        self.left = self.left.saturating_add(MORE_WITH_EACH_ITEM);
+        let granted = self.left.min(FOR_AN_ITEM);
+        self.meter.0.store(granted, Relaxed);
+        let (result, rest) = (work(&self.meter), self.meter.0.load(Relaxed));
         // A rule that keeps running out is given up after a few items.
-        self.0 = self.0.saturating_sub(left.map_or(FOR_A_RULE / 5, |left| granted - left));
-        left.map(|_| result)
+        self.left = self.left.saturating_sub(if rest == 0 { FOR_A_RULE / 5 } else { granted - rest });
+        (rest > 0).then_some(result)
     }
 }

@@ -1,19 +1,19 @@
 //! The functions that the checker puts into an expression. Their names begin with `@`, so no rule can call them itself.
 
 use std::any::Any;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use cel::common::functions::Function;
 use cel::common::types::{CelBool, CelDouble, CelInt, CelList, CelMap, CelNull, CelString, CelUInt, DYN_TYPE, Type};
 use cel::common::value::{CowVal, StaticVal, Val};
 use cel::{DeclarationError, Env, ExecutionError};
 use regex::{Regex, RegexBuilder};
 
-use super::budget::{STEP, VALUE, charge};
+use super::budget::{Meter, STEP, VALUE};
 use super::values::{Evaluated, OURS, Part, error, list};
 use crate::facts::package_pattern;
 
 type Arguments<'b, 'v> = Vec<CowVal<'b, 'v>>;
+type Function = for<'b, 'v> fn(Arguments<'b, 'v>, &Meter) -> Evaluated<CowVal<'b, 'v>>;
 
 const FUNCTIONS: [(&str, usize, Function); 9] = [
     ("@take", 2, take),
@@ -27,14 +27,17 @@ const FUNCTIONS: [(&str, usize, Function); 9] = [
     ("@versionIn", 3, version_in),
 ];
 
-pub static ENVIRONMENT: LazyLock<Result<Arc<Env>, DeclarationError>> = LazyLock::new(|| {
+pub fn environment(meter: &Meter) -> Result<Arc<Env>, DeclarationError> {
     let mut environment = Env::default().with_optional_support(false).with_stdlib();
     environment.add_extension(cel::extensions::strings)?;
     for (name, arguments, function) in FUNCTIONS {
-        environment.add_overload(name, name, Vec::from_iter((0..arguments).map(|_| DYN_TYPE)), function)?;
+        let meter = meter.clone();
+        environment.add_overload_with(name, name, Vec::from_iter((0..arguments).map(|_| DYN_TYPE)), move |given| {
+            function(given, &meter)
+        })?;
     }
     Ok(Arc::new(environment))
-});
+}
 
 #[derive(Clone, Debug)]
 pub struct Pattern {
@@ -72,9 +75,9 @@ impl Pattern {
         within(8).or_else(|_: regex::Error| within(128)).or_else(|_| within(1024))
     }
 
-    fn is_in<'b, 'v>(&self, text: &dyn Val) -> Evaluated<CowVal<'b, 'v>> {
+    fn is_in<'b, 'v>(&self, text: &dyn Val, meter: &Meter) -> Evaluated<CowVal<'b, 'v>> {
         let text = string(text)?;
-        charge(self.cost_of_a_byte.saturating_mul(text.len() as u64))?;
+        meter.charge(self.cost_of_a_byte.saturating_mul(text.len() as u64))?;
         Ok(flag(self.regex.is_match(text)))
     }
 }
@@ -111,44 +114,44 @@ fn weight(value: &dyn Val) -> u64 {
 }
 
 /// Pays for a value before something copies it or goes through it. The second argument is how many times over.
-fn take<'b, 'v>(arguments: Arguments<'b, 'v>) -> Evaluated<CowVal<'b, 'v>> {
+fn take<'b, 'v>(arguments: Arguments<'b, 'v>, meter: &Meter) -> Evaluated<CowVal<'b, 'v>> {
     let [value, times] = exactly(arguments)?;
     if let Some(part) = value.downcast_ref::<Part>() {
         return Ok(CowVal::Owned(part.copy()?));
     }
-    charge(weight(&*value).saturating_mul(count(&*times)?))?;
+    meter.charge(weight(&*value).saturating_mul(count(&*times)?))?;
     Ok(value)
 }
 
 /// Pays for all the turns of a loop at once, and puts a map's keys in order. So no answer depends on the order of a hash table.
-fn range<'b, 'v>(arguments: Arguments<'b, 'v>) -> Evaluated<CowVal<'b, 'v>> {
+fn range<'b, 'v>(arguments: Arguments<'b, 'v>, meter: &Meter) -> Evaluated<CowVal<'b, 'v>> {
     let [value, cost_of_a_turn] = exactly(arguments)?;
-    charge(length(&*value)?.saturating_mul(count(&*cost_of_a_turn)?))?;
+    meter.charge(length(&*value, meter)?.saturating_mul(count(&*cost_of_a_turn)?))?;
     if let Some(part) = value.downcast_ref::<Part>() {
         return Ok(CowVal::Owned(part.range()?));
     }
-    charge(weight(&*value))?;
+    meter.charge(weight(&*value))?;
     let Some(map) = value.downcast_ref::<CelMap<'_>>() else { return Ok(value) };
     let mut keys: Vec<_> = map.inner().keys().collect();
     keys.sort_unstable();
     Ok(CowVal::Owned(list(keys.into_iter().map(|key| Ok(key.inner().clone_as_boxed())))?))
 }
 
-fn length(value: &dyn Val) -> Evaluated<u64> {
+fn length(value: &dyn Val, meter: &Meter) -> Evaluated<u64> {
     if let Some(part) = value.downcast_ref::<Part>() {
         return Ok(part.length() as u64);
     }
-    charge(string(value).map_or(0, str::len) as u64)?;
+    meter.charge(string(value).map_or(0, str::len) as u64)?;
     count(&value.as_sizer().ok_or_else(wrong_type)?.size())
 }
 
-fn size<'b, 'v>(arguments: Arguments<'b, 'v>) -> Evaluated<CowVal<'b, 'v>> {
+fn size<'b, 'v>(arguments: Arguments<'b, 'v>, meter: &Meter) -> Evaluated<CowVal<'b, 'v>> {
     let [value] = exactly(arguments)?;
-    Ok(CowVal::owned(CelInt::from(length(&*value)? as i64)))
+    Ok(CowVal::owned(CelInt::from(length(&*value, meter)? as i64)))
 }
 
 /// For a document, in which null stands for nothing.
-fn has<'b, 'v>(arguments: Arguments<'b, 'v>) -> Evaluated<CowVal<'b, 'v>> {
+fn has<'b, 'v>(arguments: Arguments<'b, 'v>, _: &Meter) -> Evaluated<CowVal<'b, 'v>> {
     let [object, key] = exactly(arguments)?;
     if let Some(part) = object.downcast_ref::<Part>().filter(|part| part.node().is_object()) {
         return Ok(flag(part.node().get(string(&*key)?).is_set()));
@@ -158,7 +161,7 @@ fn has<'b, 'v>(arguments: Arguments<'b, 'v>) -> Evaluated<CowVal<'b, 'v>> {
 }
 
 /// For an item, all of whose fields are always there.
-fn filled<'b, 'v>(arguments: Arguments<'b, 'v>) -> Evaluated<CowVal<'b, 'v>> {
+fn filled<'b, 'v>(arguments: Arguments<'b, 'v>, _: &Meter) -> Evaluated<CowVal<'b, 'v>> {
     fn is_filled(value: &dyn Val) -> bool {
         match (value.downcast_ref::<CelMap<'_>>(), value.downcast_ref::<Part>()) {
             (Some(map), _) => map.inner().values().any(|field| is_filled(&**field)),
@@ -177,7 +180,7 @@ fn fraction(value: &dyn Val) -> Option<f64> {
 }
 
 /// CEL mixes no whole number with a fractional one, while one key of a document may hold either.
-fn calculate<'b, 'v>(arguments: Arguments<'b, 'v>) -> Evaluated<CowVal<'b, 'v>> {
+fn calculate<'b, 'v>(arguments: Arguments<'b, 'v>, _: &Meter) -> Evaluated<CowVal<'b, 'v>> {
     let [mut left, mut right, sign] = exactly(arguments)?;
     if let Some((one, other)) = fraction(&*left).zip(fraction(&*right))
         && left.get_type().kind() != right.get_type().kind()
@@ -193,7 +196,7 @@ fn calculate<'b, 'v>(arguments: Arguments<'b, 'v>) -> Evaluated<CowVal<'b, 'v>> 
 }
 
 /// It keeps the fraction. CEL would make 0 by 0 a number that is neither above nor below any limit.
-fn quotient<'b, 'v>(arguments: Arguments<'b, 'v>) -> Evaluated<CowVal<'b, 'v>> {
+fn quotient<'b, 'v>(arguments: Arguments<'b, 'v>, _: &Meter) -> Evaluated<CowVal<'b, 'v>> {
     let [left, right] = exactly(arguments)?;
     let (left, right) = fraction(&*left).zip(fraction(&*right)).ok_or_else(wrong_type)?;
     if right == 0.0 {
@@ -203,23 +206,23 @@ fn quotient<'b, 'v>(arguments: Arguments<'b, 'v>) -> Evaluated<CowVal<'b, 'v>> {
 }
 
 /// A pattern that the rule spells out has been compiled already. Any other is compiled each time.
-fn matches<'b, 'v>(arguments: Arguments<'b, 'v>) -> Evaluated<CowVal<'b, 'v>> {
+fn matches<'b, 'v>(arguments: Arguments<'b, 'v>, meter: &Meter) -> Evaluated<CowVal<'b, 'v>> {
     let [text, pattern] = exactly(arguments)?;
     if let Some(known) = pattern.downcast_ref::<Pattern>() {
-        return known.is_in(&*text);
+        return known.is_in(&*text, meter);
     }
     let pattern = string(&*pattern)?;
-    charge((100 + 10 * pattern.len() as u64) * STEP)?;
+    meter.charge((100 + 10 * pattern.len() as u64) * STEP)?;
     let compiled = Pattern::new(pattern);
-    charge(compiled.as_ref().map_or(1024, |pattern| pattern.cost_of_a_byte) * 10 * STEP)?;
-    compiled.map_err(|_| error("`matches` was given no usable pattern"))?.is_in(&*text)
+    meter.charge(compiled.as_ref().map_or(1024, |pattern| pattern.cost_of_a_byte) * 10 * STEP)?;
+    compiled.map_err(|_| error("`matches` was given no usable pattern"))?.is_in(&*text, meter)
 }
 
-fn version_in<'b, 'v>(arguments: Arguments<'b, 'v>) -> Evaluated<CowVal<'b, 'v>> {
+fn version_in<'b, 'v>(arguments: Arguments<'b, 'v>, meter: &Meter) -> Evaluated<CowVal<'b, 'v>> {
     let [purl, version, range] = exactly(arguments)?;
     let (purl, version, range) = (string(&*purl)?, string(&*version)?, string(&*range)?);
     // Each bound is held against every other.
-    charge(
+    meter.charge(
         (2 + (range.len() as u64 / 8).saturating_pow(2)).saturating_mul(STEP).saturating_add(purl.len() as u64 * VALUE),
     )?;
     package_pattern::version_in(purl, version, range).map(flag).map_err(error)

@@ -1,15 +1,14 @@
 //! One expression from its text to its answers.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use cel::common::types::{CelBool, CelTimestamp};
 use cel::parser::Parser;
-use cel::{Context, Env, ExecutionError, IdedExpr, Value};
+use cel::{Context, DeclarationError, ExecutionError, IdedExpr, Value};
 
 use super::budget::Budget;
 use super::check::Checker;
-use super::functions::{ENVIRONMENT, Pattern};
+use super::functions::{Pattern, environment};
 use super::values::{self, Evaluated, OURS};
 use super::{Answer, Names};
 use crate::facts::view::{Each, Subject};
@@ -18,10 +17,11 @@ use crate::util::limits;
 use crate::util::time::Time;
 
 const NESTING: u16 = 48;
+/// The parser looks ahead by recursion before it counts the nesting, so its stack must hold an expression that only opens brackets.
+const PARSER_STACK: usize = 128 * 1024 * 1024;
 
 pub struct Expression {
     tree: IdedExpr,
-    environment: Arc<Env>,
     names: Names,
     keys: BTreeSet<String>,
     patterns: BTreeMap<String, Pattern>,
@@ -37,13 +37,24 @@ impl Expression {
     /// The error has all that is wrong, each with its place in the text.
     pub fn compile(text: &str, each: Each) -> Result<Self, Vec<String>> {
         limits::EXPRESSION_BYTES.check(text.len()).map_err(|limit| vec![format!("it {limit}")])?;
+        let compiled = std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new()
+                .stack_size(PARSER_STACK)
+                .spawn_scoped(scope, || Self::parse_and_check(text, each));
+            thread.ok()?.join().ok()
+        });
+        compiled.unwrap_or_else(|| Err(vec!["the parser could not run to its end".into()]))
+    }
+
+    fn parse_and_check(text: &str, each: Each) -> Result<Self, Vec<String>> {
         let (mut tree, source) =
             Parser::new().max_recursion_depth(NESTING).parse_with_source_info(text).map_err(|all| {
                 // What follows a syntax error is mostly its echo.
                 Vec::from_iter(all.errors.first().map(|first| {
                     let why =
                         first.msg.split(" expecting ").next().unwrap_or_default().trim_start_matches("Syntax error: ");
-                    let why = if first.pos.0 == 0 { "it is nested too deeply".into() } else { identifier(why) };
+                    let is_deep = first.pos.0 == 0 || why.contains("Recursion limit");
+                    let why = if is_deep { format!("it has more than {NESTING} levels") } else { identifier(why) };
                     format!("{}it is no CEL: {why}", place(text, first.pos.0 as usize, first.pos.1 as usize))
                 }))
             })?;
@@ -60,8 +71,7 @@ impl Expression {
             };
             return Err(errors.into_iter().map(placed).collect());
         }
-        let environment = ENVIRONMENT.clone().map_err(|why| vec![why.to_string()])?;
-        Ok(Self { tree, environment, names, keys, patterns })
+        Ok(Self { tree, names, keys, patterns })
     }
 
     pub fn names(&self) -> &Names {
@@ -102,7 +112,7 @@ pub struct Evaluator<'a> {
     assertion: &'a Expression,
     wanted: BTreeSet<&'static str>,
     /// `now`, and the patterns.
-    constants: Context<'static, 'static>,
+    constants: Result<Context<'static, 'static>, DeclarationError>,
     budget: Budget,
 }
 
@@ -113,21 +123,25 @@ impl<'a> Evaluator<'a> {
             names.flat_map(|names| names.variables.iter().chain(&names.fields)).copied().collect();
         // A document must be JSON, whatever the rule reads of it.
         wanted.insert(Each::Document.name());
-        let mut constants = Context::with_env(assertion.environment.clone());
-        constants.add_variable_as_val("now", Box::new(CelTimestamp::from(now.fixed_offset())));
-        for (name, pattern) in filter.into_iter().chain([assertion]).flat_map(|expression| &expression.patterns) {
-            constants.add_variable_as_val(name, Box::new(pattern.clone()));
-        }
-        Self { filter, assertion, wanted, constants, budget: Budget::new() }
+        let budget = Budget::new();
+        let constants = environment(&budget.meter).map(|environment| {
+            let mut constants = Context::with_env(environment);
+            constants.add_variable_as_val("now", Box::new(CelTimestamp::from(now.fixed_offset())));
+            for (name, pattern) in filter.into_iter().chain([assertion]).flat_map(|expression| &expression.patterns) {
+                constants.add_variable_as_val(name, Box::new(pattern.clone()));
+            }
+            constants
+        });
+        Self { filter, assertion, wanted, constants, budget }
     }
 
     pub fn answer(&mut self, subject: Subject<'_>) -> Answer {
         let Self { filter, assertion, wanted, constants, budget } = self;
         let mut has_passed_where = filter.is_none();
-        let answer = budget.spend(|| {
-            let mut context = constants.new_inner_scope();
+        let answer = budget.spend(|meter| {
+            let mut context = constants.as_ref().map_err(ToString::to_string)?.new_inner_scope();
             for variable in subject.variables(&|name| wanted.contains(name)).0 {
-                let value = values::of_field(variable.value).map_err(|why| assertion.explain(&why))?;
+                let value = values::of_field(variable.value, meter).map_err(|why| assertion.explain(&why))?;
                 context.add_variable_as_val(variable.name, value);
             }
             let is_true = |expression: &Expression, key: &str| match expression.evaluate(&context) {

@@ -9,7 +9,7 @@ use cel::common::traits::Indexer;
 use cel::common::types::{CelBool, CelDouble, CelInt, CelList, CelMap, CelMapKey, CelNull, CelString, DYN_TYPE, Type};
 use cel::common::value::{CowVal, StaticVal, Val};
 
-use super::budget::{VALUE, charge};
+use super::budget::{Meter, VALUE};
 use crate::facts::view::{FieldValue, Object};
 use crate::json::{Bookmark, Document, Node, Quoting};
 use crate::model::Code;
@@ -25,27 +25,29 @@ pub fn error(why: &str) -> ExecutionError {
     ExecutionError::function_error(OURS, why)
 }
 
-pub fn of_field(value: FieldValue<'_>) -> Evaluated<Boxed<'_>> {
-    charge(VALUE)?;
+pub fn of_field<'v>(value: FieldValue<'v>, meter: &Meter) -> Evaluated<Boxed<'v>> {
+    meter.charge(VALUE)?;
     Ok(match value {
         FieldValue::Flag(flag) => Box::new(CelBool::from(flag)),
         FieldValue::Whole(number) => Box::new(CelInt::from(i64::try_from(number).unwrap_or(i64::MAX))),
         FieldValue::Fraction(number) => Box::new(CelDouble::from(number)),
         FieldValue::Text(text, _) => Box::new(CelString::from(text)),
-        FieldValue::Texts(texts, sort) => list(texts.into_iter().map(|text| of_field(FieldValue::Text(text, sort))))?,
+        FieldValue::Texts(texts, sort) => {
+            list(texts.into_iter().map(|text| of_field(FieldValue::Text(text, sort), meter)))?
+        }
         FieldValue::Map(members) => map(members.into_iter().map(|(key, text)| {
-            charge(2 * VALUE)?;
+            meter.charge(2 * VALUE)?;
             Ok((key.into_owned().into(), Box::new(CelString::from(text)) as Boxed<'_>))
         }))?,
         FieldValue::Object(Object(fields)) => {
-            map(fields.into_iter().map(|field| Ok((field.name.into(), of_field(field.value)?))))?
+            map(fields.into_iter().map(|field| Ok((field.name.into(), of_field(field.value, meter)?))))?
         }
-        FieldValue::Objects(all, _) => list(all.into_iter().map(|object| of_field(FieldValue::Object(object))))?,
-        FieldValue::Json(text) => of_text(text)?,
+        FieldValue::Objects(all, _) => list(all.into_iter().map(|object| of_field(FieldValue::Object(object), meter)))?,
+        FieldValue::Json(text) => of_text(text, meter)?,
     })
 }
 
-fn of_text(text: &str) -> Evaluated<Boxed<'static>> {
+fn of_text(text: &str, meter: &Meter) -> Evaluated<Boxed<'static>> {
     let document = Document::parse("", text.into(), Quoting::Never, Code::PolicyRule).map_err(|why| {
         let line = why.place.line.map(|line| format!(" (line {line})")).unwrap_or_default();
         error(&format!("it is not exactly one JSON value without repeated keys{line}"))
@@ -53,8 +55,8 @@ fn of_text(text: &str) -> Evaluated<Boxed<'static>> {
     if document.is_withheld() {
         return Err(error("it holds a private key, and is not read"));
     }
-    let document = Arc::new(document);
-    of_node(&document, document.root())
+    let source = Arc::new((document, meter.clone()));
+    of_node(&source, source.0.root())
 }
 
 pub fn list<'v>(values: impl Iterator<Item = Evaluated<Boxed<'v>>>) -> Evaluated<Boxed<'v>> {
@@ -65,36 +67,41 @@ fn map<'v>(members: impl Iterator<Item = Evaluated<(CelMapKey<'v>, Boxed<'v>)>>)
     Ok(Box::new(CelMap::from(members.collect::<Evaluated<HashMap<_, _>>>()?)))
 }
 
-pub fn text(text: &str) -> Evaluated<Boxed<'static>> {
-    charge(VALUE + text.len() as u64)?;
+fn text(text: &str, meter: &Meter) -> Evaluated<Boxed<'static>> {
+    meter.charge(VALUE + text.len() as u64)?;
     Ok(Box::new(CelString::from(text.to_owned())))
 }
 
-fn of_node(document: &Arc<Document>, node: Node<'_>) -> Evaluated<Boxed<'static>> {
+fn of_node(source: &Arc<(Document, Meter)>, node: Node<'_>) -> Evaluated<Boxed<'static>> {
+    let (_, meter) = &**source;
     if let Some(string) = node.str() {
-        return text(string);
+        return text(string, meter);
     }
-    charge(VALUE + node.number_token().map_or(0, str::len) as u64)?;
+    meter.charge(VALUE + node.number_token().map_or(0, str::len) as u64)?;
     let whole = node.number_token().and_then(|token| token.parse::<i64>().ok());
     Ok(match (whole, node.float(), node.bool()) {
         (Some(whole), ..) => Box::new(CelInt::from(whole)),
         (_, Some(fraction), _) => Box::new(CelDouble::from(fraction)),
         (.., Some(flag)) => Box::new(CelBool::from(flag)),
         _ if node.is_null() => Box::new(CelNull),
-        _ => Box::new(Part { document: document.clone(), at: Bookmark::of(node) }),
+        _ => Box::new(Part { source: source.clone(), at: Bookmark::of(node) }),
     })
 }
 
 /// A list or an object in a document. It can only be indexed, and the checker puts `@take` before every other use.
 #[derive(Clone, Debug)]
 pub struct Part {
-    document: Arc<Document>,
+    source: Arc<(Document, Meter)>,
     at: Bookmark,
 }
 
 impl Part {
     pub fn node(&self) -> Node<'_> {
-        self.at.node(&self.document)
+        self.at.node(&self.source.0)
+    }
+
+    fn meter(&self) -> &Meter {
+        &self.source.1
     }
 
     pub fn length(&self) -> usize {
@@ -103,8 +110,8 @@ impl Part {
 
     /// What a macro goes through: the items of a list, or the keys of an object in order.
     pub fn range(&self) -> Evaluated<Boxed<'static>> {
-        let items = self.node().items().map(|item| of_node(&self.document, item));
-        list(items.chain(self.node().sorted_members().into_iter().map(|(key, _)| text(key))))
+        let items = self.node().items().map(|item| of_node(&self.source, item));
+        list(items.chain(self.node().sorted_members().into_iter().map(|(key, _)| text(key, self.meter()))))
     }
 
     pub fn copy(&self) -> Evaluated<Boxed<'static>> {
@@ -113,16 +120,16 @@ impl Part {
 
     fn copy_of(&self, node: Node<'_>) -> Evaluated<Boxed<'static>> {
         if node.is_array() {
-            charge(VALUE)?;
+            self.meter().charge(VALUE)?;
             return list(node.items().map(|item| self.copy_of(item)));
         }
         if !node.is_object() {
-            return of_node(&self.document, node);
+            return of_node(&self.source, node);
         }
         // The smallest table has room for four members.
-        charge(4 * VALUE)?;
+        self.meter().charge(4 * VALUE)?;
         map(node.members().map(|(key, value)| {
-            charge(VALUE + key.len() as u64)?;
+            self.meter().charge(VALUE + key.len() as u64)?;
             Ok((key.to_owned().into(), self.copy_of(value)?))
         }))
     }
@@ -140,7 +147,7 @@ impl Part {
                 .ok_or(ExecutionError::IndexOutOfBounds(cel::Value::Null)),
             _ => Err(ExecutionError::no_such_overload(OURS, Vec::new())),
         };
-        of_node(&self.document, child?)
+        of_node(&self.source, child?)
     }
 }
 

@@ -40,6 +40,7 @@ mod openpgp;
 mod orcy;
 mod ordinary;
 mod outputs;
+mod own_rules;
 mod package_scans;
 mod packages;
 mod policies;

@@ -197,9 +197,8 @@ impl Sanitize for Verdict {
         outcome.sanitize();
         findings.sanitize();
         checks.sanitize();
-        for WaiverResult { code: _, rule: _, entry, item, path, reason, expires: _, status: _, findings: _ } in waivers
-        {
-            for text in [entry, item, path] {
+        for WaiverResult { code: _, rule, entry, item, path, reason, expires: _, status: _, findings: _ } in waivers {
+            for text in [rule, entry, item, path] {
                 text.sanitize();
             }
             reason.sanitize();
