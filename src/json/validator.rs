@@ -33,6 +33,7 @@ impl Validator {
             .should_validate_formats(true)
             .should_ignore_unknown_formats(false)
             .with_format("date-time", |text: &str| time::parse(text).is_some())
+            .with_format("date-time-local", |text: &str| time::parse(&format!("{text}Z")).is_some())
             .with_pattern_options(PatternOptions::regex())
             .build(&schema)
             .map_err(|error| error.to_string())?;
