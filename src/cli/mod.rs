@@ -125,7 +125,7 @@ enum Evidence {
     #[command(after_help = "Example:\n  evidence merge shard-*.jsonl")]
     Merge(batch::Merge),
     /// Check that fixtures give the codes that are stored beside them
-    #[command(after_help = "Example:\n  evidence test tests/fixtures")]
+    #[command(after_help = "Example:\n  evidence test policy-tests --policy policy.toml")]
     Test(batch::Test),
     /// Print shell completions
     #[command(

@@ -58,6 +58,12 @@ pub fn beneath(root: &Root, search: Search, gatherer: &Gatherer<'_>) -> Vec<Disc
     Searcher::new(root, search, gatherer).run()
 }
 
+/// The files that a manifest which was found lists, by their paths from its folder.
+pub fn listed_by(folder: &Root, file: &SafePath, gatherer: &Gatherer<'_>) -> Vec<SafePath> {
+    let manifest = detect::manifest(&Target::of_file(folder.clone(), file.clone()), gatherer);
+    manifest.iter().flat_map(|manifest| pins::pinned_by(manifest, folder, gatherer)).collect()
+}
+
 /// What lies in a bundle's folder and beneath it, apart from the manifests of that folder and what they pin.
 pub(super) fn within_bundle(root: &Root, pinned: &HashSet<&str>, gatherer: &Gatherer<'_>) -> Vec<Discovered> {
     let files = pinned.iter().filter_map(|path| SafePath::found(path).ok()).collect();

@@ -23,6 +23,7 @@ mod docs;
 mod downloads;
 mod elizaos;
 mod findings_on_changes;
+mod fixtures;
 mod folders;
 mod gates;
 mod history;
