@@ -46,6 +46,7 @@ mod packages;
 mod policies;
 mod policy;
 mod properties;
+mod recipes;
 mod recursive;
 mod released;
 mod releases;
