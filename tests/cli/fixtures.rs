@@ -128,6 +128,21 @@ fn a_fixture_has_its_own_moment() {
 }
 
 #[test]
+fn breached_tells_own_rules_apart_and_lists_one_that_only_warns() {
+    let scratch = Scratch::new();
+    let rule = |key: &str| {
+        format!("[[rule]]\nname = '{key}'\neach = 'document'\npath = 'bench.json'\nassert = 'document.{key} < 9'\n")
+    };
+    scratch.write("p.toml", format!("{}{}from = 2027-03-01\n", rule("p50"), rule("p99")));
+    scratch.write("t/slow/bench.json", r#"{"p50": 1, "p99": 9}"#);
+    expect(&scratch, "slow", json!({"codes": [], "breached": ["rule.p99"], "now": "2027-02-28"}));
+    fails(&scratch, "", &[]);
+    expect(&scratch, "slow", json!({"codes": ["policy-rule"], "breached": ["rule.p50"], "now": "2027-03-01"}));
+    fails(&scratch, "", &["slow"]).says("`rule.p50`, but it is met").says("`rule.p99` is not met");
+    fails(scratch.remove("t/slow.expected.json"), "", &["slow"]);
+}
+
+#[test]
 fn a_folder_with_a_list_is_verified_unless_it_says_check() {
     let scratch = suite();
     scratch.shell("cd t/enough; echo built > log; sha256sum log > SHA256SUMS").exits(0);
