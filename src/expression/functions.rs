@@ -90,7 +90,7 @@ fn exactly<'b, 'v, const N: usize>(arguments: Arguments<'b, 'v>) -> Evaluated<[C
     arguments.try_into().map_err(|_| wrong_type())
 }
 
-fn string<'b>(value: &'b dyn Val) -> Evaluated<&'b str> {
+fn string(value: &dyn Val) -> Evaluated<&str> {
     value.downcast_ref::<CelString<'_>>().map(CelString::inner).ok_or_else(wrong_type)
 }
 

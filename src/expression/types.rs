@@ -172,7 +172,7 @@ fn listed(names: &[&str]) -> String {
     names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
 }
 
-/// The nearest right name, and all the others.
+/// The nearest right name, and all the others unless they are many.
 pub fn advice<'n>(wrong: &str, right: impl Iterator<Item = &'n str>) -> String {
     let (wrong, right) = (wrong.chars().take(64).collect::<String>().to_lowercase(), Vec::from_iter(right));
     let likeness = |name: &&&str| strsim::jaro_winkler(&wrong, &name.to_lowercase());
@@ -181,6 +181,7 @@ pub fn advice<'n>(wrong: &str, right: impl Iterator<Item = &'n str>) -> String {
         .max_by(|one, other| likeness(one).total_cmp(&likeness(other)))
         .filter(|name| likeness(name) > 0.7)
     {
+        Some(nearest) if right.len() > 20 => format!("Did you mean `{nearest}`?"),
         Some(nearest) => format!("Did you mean `{nearest}`? There are {}", listed(&right)),
         None => format!("There are {}", listed(&right)),
     }

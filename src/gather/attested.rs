@@ -10,15 +10,15 @@ use crate::util::limits;
 
 /// `unpinned` has the files that the signature of the whole says nothing about.
 pub fn find_signers(evidence: &mut Evidence, unpinned: &HashSet<String>, gatherer: &Gatherer<'_>) {
-    if !gatherer.needs.statements || !(gatherer.trust.requires_signature() || gatherer.trust.requires_provenance()) {
+    if !gatherer.needs.statements || !gatherer.trust.requires_signature() {
         return;
     }
     let context = Context { own_commit: evidence.outcome.release.commit.clone(), ..Context::default() };
-    let (mut are_signed, mut attested, mut signatures) = (Vec::new(), HashSet::new(), 0);
+    let (is_whole_signed, mut signatures) = (matches!(evidence.outcome.signature, SignatureCheck::Verified { .. }), 0);
     for file in &mut evidence.reports {
-        file.report.is_signed = file.report.attestation.is_some_and(|number| are_signed.get(number) == Some(&true));
+        file.report.is_signed = is_whole_signed && !unpinned.contains(file.entry_path());
         let Items::Attestations(attestations) = &mut file.report.items else { continue };
-        for attestation in attestations.iter_mut() {
+        for attestation in attestations {
             let Some((envelope, payload)) = attestation.envelope.take() else { continue };
             let envelope = SignatureFile::parse(envelope.as_bytes(), &gatherer.trust);
             signatures += envelope.count();
@@ -27,15 +27,5 @@ pub fn find_signers(evidence: &mut Evidence, unpinned: &HashSet<String>, gathere
             }
             attestation.signer = envelope.attester_of(&payload, &context);
         }
-        are_signed = attestations.iter().map(|attestation| attestation.signer.is_some()).collect();
-        let vouching =
-            attestations.iter().filter(|attestation| attestation.signer.is_some() && !attestation.says_failed);
-        attested
-            .extend(vouching.flat_map(|attestation| &attestation.subjects).flat_map(|subject| subject.digests.clone()));
-    }
-    let is_whole_signed = matches!(evidence.outcome.signature, SignatureCheck::Verified { .. });
-    for file in &mut evidence.reports {
-        file.report.is_signed |= (is_whole_signed && !unpinned.contains(file.entry_path()))
-            || file.sha256.as_ref().is_some_and(|sha256| attested.contains(sha256));
     }
 }

@@ -16,7 +16,8 @@ const NOT_CHECKED: &str = "the attestations' own signatures";
 
 pub fn check(evidence: &mut Evidence, root: &Root, gatherer: &Gatherer<'_>) {
     if !gatherer.trust.requires_provenance() {
-        if evidence.reports.iter().any(|file| file.report.kind == "attestation") {
+        let are_signers_known = gatherer.needs.statements && gatherer.trust.requires_signature();
+        if !are_signers_known && evidence.reports.iter().any(|file| file.report.kind == "attestation") {
             evidence.ledger.skipped(NOT_CHECKED);
         }
         return;

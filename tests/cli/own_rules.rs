@@ -352,25 +352,36 @@ fn only_a_trusted_signer_of_its_own_envelope_is_an_attestations_signer() {
     let scratch = Scratch::new();
     let built = |seed, kind, predicate| attest(&scratch, seed, ("app", b"app"), kind, predicate) + "\n";
     let bom: Value = serde_json::from_str(&sbom(&[("a@1.0.0", "MIT")])).unwrap();
-    let lines = built(1, "https://slsa.dev/provenance/v1", json!({}))
-        + &built(1, "urn:review", json!({}))
+    let lines = built(
+        1,
+        "https://slsa.dev/provenance/v1",
+        json!({"buildDefinition": {"resolvedDependencies": [{"uri": "git+https://example.org/a", "digest": {"gitCommit": COMMIT}}]}}),
+    ) + &built(1, "urn:review", json!({}))
         + &built(2, "https://cyclonedx.org/bom", bom.clone());
-    let trust = "\n[[trust]]\nkey = 'gate-1.pub'\nrole = 'build'\nname = 'builder'\n";
-    scratch.write("r/app", "app").write("r/app.intoto.jsonl", &lines);
-    let by_builder = rule("attestation", "attestation.signer == 'builder'");
-    scratch.check("r", &(by_builder.clone() + trust)).counts(1, 3).says("cyclonedx");
-    scratch.check("r", &by_builder).counts(3, 3);
-    let other = "\n[[trust]]\nkey = 'gate-2.pub'\nrole = 'build'\n";
-    let signed = rule("sbom", "sbom.signed") + trust;
-    scratch.check("r", &signed).counts(1, 1);
-    scratch.check("r", &format!("{signed}{other}")).counts(0, 1);
-    scratch.check("r", &format!("{signed}{other}not-after = 2020-01-01")).counts(1, 1);
-    scratch.check("r", &format!("{signed}{other}revoked = true")).counts(1, 1);
+    let trust = "\n[[trust]]\nkey = 'key-1.pub'\n[[trust]]\nkey = 'gate-1.pub'\nrole = 'build'\nname = 'builder'\n";
+    let seal = |lines: &str| {
+        scratch.write("r/app", "app").write("r/app.intoto.jsonl", lines).draft("r", "1.0.0", "").exits(0);
+        scratch.sign("r", 1)
+    };
+    let known = rule("attestation", "attestation.signer != ''");
+    seal(&lines)
+        .check("r", &(rule("attestation", "attestation.signer == 'builder'") + trust))
+        .counts(1, 3)
+        .says("cyclonedx");
+    scratch.check("r", &known).counts(3, 3);
+    let other = format!("{known}{trust}[[trust]]\nkey = 'gate-2.pub'\n");
+    scratch.check("r", &other).counts(0, 3);
+    for terms in ["not-after = 2020-01-01", "revoked = true", "predicate-type = 'urn:other'"] {
+        scratch.check("r", &format!("{other}{terms}")).counts(1, 3);
+    }
+    scratch.check("r", &(rule("sbom", "sbom.signed") + trust)).counts(0, 1);
+    scratch.check("r", &rule("sbom", "sbom.signed")).counts(1, 1);
     // A signature is moved to a statement that it was not made for.
     let [mut forged, real] = [built(2, "urn:approval", json!({})), built(1, "urn:review", json!({}))]
         .map(|line| serde_json::from_str::<Value>(&line).unwrap());
     forged["signatures"] = real["signatures"].clone();
-    scratch.write("r/app.intoto.jsonl", format!("{lines}{forged}\n")).check("r", &(by_builder + trust)).counts(2, 4);
+    scratch.remove("r/evidence-bundle.json").remove("r/evidence-bundle.sig");
+    seal(&format!("{lines}{forged}\n")).check("r", &other).counts(1, 4);
 }
 
 #[test]

@@ -12,8 +12,10 @@ use crate::judge::rules::{Readings, Ruling};
 use crate::model::items::{Items, Ratio, ScanTotals, TestResult, TestTotals};
 use crate::policy::OwnRule;
 
-/// Each variable, the report that it needs, and whether the totals have it.
-const PARTS: [(&str, &str, fn(&Totals<'_>) -> bool); 4] = [
+/// A variable, the report that it needs, and whether the totals have it.
+type Part = (&'static str, &'static str, fn(&Totals<'_>) -> bool);
+
+const PARTS: [Part; 4] = [
     ("tests", "a test report", |it| it.tests.is_some()),
     ("findings", "a finished scan", |it| it.findings.is_some()),
     ("coverage", "a coverage report", |it| it.coverage.is_some()),

@@ -63,7 +63,6 @@ struct Contents {
 
 impl Contents {
     fn add(&mut self, (attestation, predicate): (Attestation, Predicate)) -> Result<(), Unread> {
-        let number = self.attestations.len();
         self.attestations.push(attestation);
         let Predicate::Reports(reports) = predicate else {
             self.has_unknown_report = true;
@@ -74,7 +73,7 @@ impl Contents {
         limits::ITEM_BYTES
             .check(self.item_bytes)
             .map_err(|limit| Unread::Broken(Finding::past(limit, "the content").into()))?;
-        self.reports.extend(reports.into_iter().map(|report| ParsedReport { attestation: Some(number), ..report }));
+        self.reports.extend(reports);
         Ok(())
     }
 }

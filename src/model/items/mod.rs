@@ -54,8 +54,6 @@ pub struct ParsedReport {
     pub warnings: Vec<Finding>,
     /// If it lies in an archive, what its path has after that of the archive.
     pub member: Option<String>,
-    /// If it lies in an attestation, the number of that among those of the last report of attestations before it.
-    pub attestation: Option<usize>,
     /// Whether a trusted signature covers it. It is only known if something will ask.
     pub is_signed: bool,
 }
@@ -80,16 +78,7 @@ impl ReportFile {
 impl ParsedReport {
     /// The kind and the dialect are filled in by the code that chose them.
     pub fn of(items: Items, created: Option<Stamp>) -> Self {
-        Self {
-            kind: "",
-            dialect: "",
-            items,
-            created,
-            warnings: Vec::new(),
-            member: None,
-            attestation: None,
-            is_signed: false,
-        }
+        Self { kind: "", dialect: "", items, created, warnings: Vec::new(), member: None, is_signed: false }
     }
 }
 
