@@ -70,7 +70,7 @@ impl Verifier {
     }
 
     /// Adds a policy file, with its gates, requirements, signers and waivers, and the files that it extends. Every limit of
-    /// every policy must hold.
+    /// every policy must hold. A name such as `builtin:sbom-ntia` is a ready-made policy, and never a file.
     pub fn policy(mut self, path: impl AsRef<Path>) -> Result<Self, Error> {
         self.settings.policy.add_file(path.as_ref()).map_err(Error::new)?;
         Ok(self.with_policy_joined())

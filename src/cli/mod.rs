@@ -135,8 +135,10 @@ enum Evidence {
     /// Print a man page
     #[command(after_help = "Example:\n  evidence man evidence-draft | man -l -")]
     Man(reference::Man),
-    /// Say what a code means and what to do about it, or list all codes
-    #[command(after_help = "Example:\n  evidence explain hash-mismatch")]
+    /// Say what a code means and what to do about it, print a ready-made policy, or list them all
+    #[command(
+        after_help = "Examples:\n  evidence explain hash-mismatch\n  evidence explain builtin:sbom-ntia > policy.toml"
+    )]
     Explain(reference::Explain),
     /// Print a JSON Schema, or list their names
     #[command(after_help = "Example:\n  evidence schema manifest > manifest.schema.json")]

@@ -1,26 +1,45 @@
 //! The commands that print what the program knows: `explain`, `schema`, `completions` and `man`.
 
+use std::io::{self, Write};
+
 use clap::{Args, Command};
 
 use super::output::{CliError, Exit, Stream};
 use crate::json::SCHEMAS;
 use crate::model::{Code, quote};
+use crate::policy::{BUILTINS, Builtin};
 use crate::render::codes;
 
 #[derive(Args)]
 pub struct Explain {
-    /// A code from a report, such as hash-mismatch
+    /// A code from a report, such as hash-mismatch, or a ready-made policy, such as builtin:sbom-ntia
     code: Option<String>,
 }
 
 impl Explain {
     pub fn run(self) -> Result<Exit, CliError> {
-        let Some(name) = self.code else { return Exit::Verified.after(Stream::Out.write(codes::markdown)) };
+        let Some(name) = self.code else { return Exit::Verified.after(Stream::Out.write(list_all)) };
+        if let Some(builtin) = Builtin::named(&name).map_err(CliError::Usage)? {
+            return Exit::Verified.after(Stream::Out.write(|out| out.write_all(builtin.text.as_bytes())));
+        }
         let Some(code) = Code::named(&name) else {
             return Err(CliError::Usage(format!("{} is not a code; `evidence explain` lists them all", quote(&name))));
         };
         Exit::Verified.after(Stream::Out.write(|out| codes::explain(out, code)))
     }
+}
+
+fn list_all(out: &mut dyn Write) -> io::Result<()> {
+    codes::markdown(out)?;
+    writeln!(out, "\n## Ready-made policies\n")?;
+    writeln!(
+        out,
+        "These names work for `--policy` and in `extends`. `evidence explain builtin:NAME` prints the file.\n"
+    )?;
+    for Builtin { name, summary, .. } in BUILTINS {
+        writeln!(out, "- `{name}`: {summary}")?;
+    }
+    Ok(())
 }
 
 #[derive(Args)]

@@ -48,7 +48,7 @@ pub(super) fn add(policy: &mut Policy, source: &Source<'_>) -> Result<(), String
     }
     for extended in root.get("extends").items() {
         let path = reader.resolve_path(extended);
-        reader.read(extended, |_| policy.add_extended(&path, lineage));
+        reader.read(extended, |written| policy.add_extended(written, &path, lineage));
     }
     policy.ignore.extend(root.get("ignore").items().filter_map(Node::str).map(Pattern::of_path));
     reader.add_trust(root, &mut policy.trust);

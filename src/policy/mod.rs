@@ -1,6 +1,7 @@
 //! The caller's policy: its rules, whom it trusts, which kinds of entry it adds, and what it waives. Any number of files
 //! add up to one policy.
 
+mod builtin;
 mod coverage;
 mod file;
 mod rules;
@@ -12,6 +13,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use self::builtin::{BUILTINS, Builtin};
 use self::coverage::CoverageSettings;
 pub use self::rules::{LicenseLists, Limit, Need, Rule};
 use self::scans::ScanSettings;
@@ -45,7 +47,7 @@ pub struct Policy {
 
 #[derive(Clone, Debug)]
 struct File {
-    /// It is absent for a pipe, and for text.
+    /// It is absent for a pipe, and for text. A ready-made policy has its name here, which no real path equals.
     real_path: Option<PathBuf>,
     /// The real folder that its paths started from, if it has any. Through a link elsewhere, they would name other files.
     folder: Option<PathBuf>,
@@ -58,7 +60,7 @@ impl Policy {
     /// Adds a file and those that it extends. The error has a line for each thing that is wrong.
     pub fn add_file(&mut self, path: &Path) -> Result<(), String> {
         self.store = self.store.detached();
-        self.add_extended(&self.store.typed(path), &[])
+        self.add_extended(&path.to_string_lossy(), &self.store.typed(path), &[])
     }
 
     /// The same for the text of a file, whose paths start from the working folder.
@@ -70,14 +72,17 @@ impl Policy {
         )
     }
 
-    /// `extended_by` has the real paths of the files that lead to this one.
-    fn add_extended(&mut self, path: &Path, extended_by: &[Option<PathBuf>]) -> Result<(), String> {
-        let (name, real_path) = (Clean::typed_path(path).reopen(), self.store.real_path(path));
-        if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"builtin:")) {
-            return Err(format!(
-                "there is no built-in policy {}, and such a name is never a file",
-                *Clean::typed_name(path)
-            ));
+    /// `path` is where `written` leads if it names a file. `extended_by` has the real paths of the files that lead to this one.
+    fn add_extended(&mut self, written: &str, path: &Path, extended_by: &[Option<PathBuf>]) -> Result<(), String> {
+        let builtin = Builtin::named(written)?;
+        let (path, real_path) = match builtin {
+            Some(builtin) => (Path::new(builtin.name), Some(builtin.name.into())),
+            None => (path, self.store.real_path(path)),
+        };
+        let name = Clean::typed_path(path).reopen();
+        // Behind a folder it could mean either, and a reader of the policy would take it for ours.
+        if builtin.is_none() && path.file_name().is_some_and(|last| builtin::has_prefix(&last.to_string_lossy())) {
+            return Err(builtin::refusal(&name));
         }
         if real_path.is_some() && extended_by.contains(&real_path) {
             return Err(format!("the policy {name} extends itself; take it out of `extends` here"));
@@ -95,7 +100,10 @@ impl Policy {
             }
             return Ok(());
         }
-        let bytes = self.store.read(path).map_err(|error| format!("the policy {name} {error}"))?;
+        let bytes = match builtin {
+            Some(builtin) => builtin.text.into(),
+            None => self.store.read(path).map_err(|error| format!("the policy {name} {error}"))?,
+        };
         let lineage = [extended_by, &[real_path]].concat();
         file::add(self, &file::Source { name: &name, bytes: &bytes, folder, lineage: &lineage })
     }
