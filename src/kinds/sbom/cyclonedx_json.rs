@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::links::{Link, Links, Listed};
-use super::package::{self, Licenses, Source, owned, stated};
+use super::package::{self, Licenses, Source, owned};
 use super::vulnerabilities::{Affected, Analysis, Versions, Vulnerabilities, Vulnerability};
 use super::{CycloneDx, nested_objects};
 use crate::json::Node;
@@ -95,7 +95,7 @@ fn info(document: Node<'_>) -> BomInfo {
     let authors = metadata.get("authors").items().chain([metadata.get("manufacturer")]);
     // Until version 1.5 the tools were one list.
     let tools = tools.items().chain(tools.get("components").items()).chain(tools.get("services").items());
-    let phase = |lifecycle: Node<'_>| owned(lifecycle.get("phase").str().or(lifecycle.get("name").str()));
+    let phase = |lifecycle: Node<'_>| owned(lifecycle.get("phase").str()).or(owned(lifecycle.get("name").str()));
     BomInfo {
         format: "CycloneDX",
         spec_version: owned(document.get("specVersion").str()),
@@ -108,7 +108,7 @@ fn info(document: Node<'_>) -> BomInfo {
 }
 
 fn party(node: Node<'_>) -> Option<&str> {
-    node.get("name").str().and_then(stated)
+    node.get("name").str().and_then(package::party)
 }
 
 fn links(document: Node<'_>) -> Links<'_> {
@@ -147,7 +147,7 @@ fn component(node: Node<'_>) -> Listed<'_> {
         purl: owned(node.get("purl").str()),
         reference: node.get("bom-ref").str().map(str::to_owned),
         licenses: licenses.that_apply(),
-        supplier: parties.find_map(party).or(node.get("author").str().and_then(stated)).map(Into::into),
+        supplier: parties.find_map(party).or(node.get("author").str().and_then(package::party)).map(Into::into),
         hashes: node.get("hashes").items().filter_map(hash).collect(),
         cpe: owned(node.get("cpe").str()),
         is_dev: node.get("properties").items().any(is_mark),

@@ -87,9 +87,9 @@ pub(in crate::kinds) fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result
             }
             [_, "metadata", "timestamp"] => created = Stamp::parse(&xml.element_text()?),
             [_, "metadata", "component"] => root = read_component(xml, &mut Packages::default())?.or(root),
-            [_, "metadata", "supplier" | "manufacture", "name"] => supplier = supplier.or(read_value(xml)?),
+            [_, "metadata", "supplier" | "manufacture", "name"] => supplier = supplier.or(read_party(xml)?),
             [_, "metadata", "authors", "author", "name"] | [_, "metadata", "manufacturer", "name"] => {
-                info.authors.extend(read_value(xml)?);
+                info.authors.extend(read_party(xml)?);
             }
             [_, "metadata", "tools", "tool"] | [_, "metadata", "tools", "components" | "services", _] => {
                 let tool = read_component(xml, &mut Packages::default())?;
@@ -128,6 +128,10 @@ fn next_start(xml: &mut Xml<'_>, depth: usize) -> Result<bool, Invalid> {
 
 fn read_value(xml: &mut Xml<'_>) -> Result<Option<String>, Invalid> {
     Ok(owned(Some(&xml.element_text()?)))
+}
+
+fn read_party(xml: &mut Xml<'_>) -> Result<Option<String>, Invalid> {
+    Ok(package::party(&xml.element_text()?).map(str::to_owned))
 }
 
 #[derive(Default)]
@@ -176,9 +180,9 @@ fn read_component<'a>(xml: &mut Xml<'a>, nested: &mut Packages<'a>) -> Result<Op
             ["version"] => component.version = read_value(xml)?,
             ["purl"] => component.purl = read_value(xml)?,
             ["cpe"] => component.cpe = read_value(xml)?,
-            ["supplier", "name"] => supplier = read_value(xml)?,
-            ["manufacturer", "name"] => manufacturer = read_value(xml)?,
-            ["authors", "author", "name"] | ["author"] => author = author.or(read_value(xml)?),
+            ["supplier", "name"] => supplier = read_party(xml)?,
+            ["manufacturer", "name"] => manufacturer = read_party(xml)?,
+            ["authors", "author", "name"] | ["author"] => author = author.or(read_party(xml)?),
             ["hashes", "hash"] => {
                 let algorithm = xml.attribute("alg");
                 component.hashes.extend(package::hash(algorithm.as_deref(), Some(&xml.element_text()?)));

@@ -87,7 +87,8 @@ impl CycloneDx {
     }
 }
 
-fn report(bom: Bom, created: Option<Stamp>, place: impl FnOnce() -> Place) -> ParsedReport {
+fn report(mut bom: Bom, created: Option<Stamp>, place: impl FnOnce() -> Place) -> ParsedReport {
+    package::remove_tools_from_authors(&mut bom.info);
     let is_empty = bom.has_root && bom.total == 0;
     let mut report = ParsedReport::of(Items::Components(bom), created);
     if is_empty {

@@ -1,6 +1,8 @@
 //! Reads the values that every dialect has for a package.
 
-use crate::model::items::License;
+use std::collections::HashSet;
+
+use crate::model::items::{BomInfo, License};
 
 /// A value, unless it is one of the words with which SPDX says that there is none. Converters carry those words over
 /// into CycloneDX.
@@ -10,6 +12,31 @@ pub fn stated(value: &str) -> Option<&str> {
 
 pub fn owned(value: Option<&str>) -> Option<String> {
     value.and_then(stated).map(str::to_owned)
+}
+
+/// The name in SPDX's `Tool: NAME`.
+pub fn spdx_tool(text: &str) -> Option<&str> {
+    let (label, name) = text.split_once(':')?;
+    label.trim().eq_ignore_ascii_case("Tool").then_some(name)
+}
+
+/// The name of a person or an organisation. Converters carry SPDX's labels over, as in `Organization: NOASSERTION`.
+pub fn party(name: &str) -> Option<&str> {
+    let unlabelled = name.trim().strip_prefix("Person:").or_else(|| name.trim().strip_prefix("Organization:"));
+    stated(unlabelled.unwrap_or(name)).filter(|name| spdx_tool(name).is_none())
+}
+
+/// Some tools also name themselves as the author, with their version or without.
+pub fn remove_tools_from_authors(info: &mut BomInfo) {
+    let mut tools = HashSet::new();
+    for tool in &info.tools {
+        let is_version = |rest: &str| rest.strip_prefix('v').unwrap_or(rest).starts_with(|c: char| c.is_ascii_digit());
+        let mut splits =
+            tool.match_indices([' ', '-', '@']).filter_map(|(at, _)| tool.get(..at).zip(tool.get(at + 1..)));
+        let bare = splits.find(|(_, rest)| is_version(rest)).map(|(name, _)| name);
+        tools.extend(bare.into_iter().chain([tool.as_str()]).map(str::to_lowercase));
+    }
+    info.authors.retain(|author| !tools.contains(&author.to_lowercase()));
 }
 
 /// The dialects write `SHA-256`, `SHA256` and `sha256`, and a rule should need to know only one.
@@ -35,7 +62,9 @@ pub fn marks_development(name: Option<&str>, value: Option<&str>) -> bool {
 /// `@angular/core`.
 pub fn scoped_name(group: Option<&str>, name: &str) -> String {
     match group {
-        Some(scope) if scope.starts_with('@') && !name.starts_with('@') => format!("{scope}/{name}"),
+        Some(scope) if scope.starts_with('@') && !name.starts_with('@') && stated(name).is_some() => {
+            format!("{scope}/{name}")
+        }
         _ => name.to_owned(),
     }
 }

@@ -18,9 +18,12 @@ pub fn info(version: Option<&str>, namespace: Option<&str>) -> BomInfo {
     }
 }
 
+/// A creator without a label may be a tool, so it is no author.
 pub fn add_creator(info: &mut BomInfo, creator: &str) {
-    info.tools.extend(package::owned(creator.trim().strip_prefix("Tool:")));
-    info.authors.extend(party(creator).map(str::to_owned));
+    info.tools.extend(package::owned(package::spdx_tool(creator)));
+    if ["Person:", "Organization:"].iter().any(|label| creator.trim_start().starts_with(label)) {
+        info.authors.extend(party(creator).map(str::to_owned));
+    }
 }
 
 /// In small letters a phase counts only after a colon or alone, since `source` and `build` are common in prose.
@@ -37,8 +40,7 @@ pub fn add_phases(info: &mut BomInfo, comment: &str) {
 
 /// The name in `Person: NAME (EMAIL)` or `Organization: NAME (EMAIL)`. A tool is no party.
 pub fn party(text: &str) -> Option<&str> {
-    let text = Some(text.trim()).filter(|text| !text.starts_with("Tool:"))?;
-    let name = text.strip_prefix("Person:").or_else(|| text.strip_prefix("Organization:")).unwrap_or(text);
+    let name = package::party(text)?;
     match name.strip_suffix(')').and_then(|rest| rest.rsplit_once('(')) {
         Some((name, email)) if email.is_empty() || email.contains('@') => stated(name).or(stated(email)),
         _ => stated(name),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::graph::{Graph, type_of, values};
 use crate::json::Node;
-use crate::kinds::sbom::package::{owned, stated};
+use crate::kinds::sbom::package::{owned, party};
 use crate::model::items::BomInfo;
 
 pub struct Agents<'a> {
@@ -25,21 +25,30 @@ impl<'a> Agents<'a> {
     }
 
     pub fn supplier(&mut self, reference: Node<'a>) -> Option<Arc<str>> {
-        let agent = self.resolve(reference)?;
-        let name = || agent.get("name").str().and_then(stated).map(Arc::from);
+        let agent = self.resolve(reference).filter(|agent| !is_tool(*agent))?;
+        let name = || agent.get("name").str().and_then(party).map(Arc::from);
         self.suppliers.entry(agent.offset()).or_insert_with(name).clone()
     }
 
     pub fn add_creators(&self, info: &mut BomInfo, creation: Node<'a>) {
         let mut seen = HashSet::new();
-        for key in ["createdBy", "createdUsing"] {
+        // What is named under both keys is a tool.
+        for key in ["createdUsing", "createdBy"] {
             for agent in values(creation.get(key)).filter_map(|reference| self.resolve(reference)) {
-                let is_tool = key == "createdUsing" || matches!(type_of(agent), "Tool" | "SoftwareAgent");
-                let list = if is_tool { &mut info.tools } else { &mut info.authors };
-                if seen.insert(agent.offset()) {
-                    list.extend(owned(agent.get("name").str()));
+                if !seen.insert(agent.offset()) {
+                    continue;
+                }
+                let name = agent.get("name").str();
+                if key == "createdUsing" || is_tool(agent) {
+                    info.tools.extend(owned(name));
+                } else {
+                    info.authors.extend(name.and_then(party).map(str::to_owned));
                 }
             }
         }
     }
+}
+
+fn is_tool(agent: Node<'_>) -> bool {
+    matches!(type_of(agent), "Tool" | "SoftwareAgent")
 }

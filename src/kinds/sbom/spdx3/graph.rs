@@ -6,6 +6,8 @@ use crate::json::Node;
 
 /// The keys under which an element may be written out in place of its id.
 const INLINE_KEYS: [&str; 5] = ["@graph", "element", "rootElement", "from", "to"];
+/// The same for who made an element. What is written out once may be named by its id elsewhere.
+const MAKER_KEYS: [&str; 5] = ["creationInfo", "createdBy", "createdUsing", "suppliedBy", "originatedBy"];
 
 #[derive(Default)]
 pub struct Graph<'a> {
@@ -32,6 +34,7 @@ impl<'a> Graph<'a> {
 
     /// This follows no id, so the limit on nesting bounds its recursion.
     fn add(&mut self, element: Node<'a>) {
+        self.add_inline(element, MAKER_KEYS);
         match type_of(element) {
             "software_Package" | "ai_AIPackage" | "dataset_DatasetPackage" => return self.packages.push(element),
             "software_File" => return self.files.push(element),
@@ -40,7 +43,11 @@ impl<'a> Graph<'a> {
             "Relationship" | "LifecycleScopedRelationship" => self.relationships.push(element),
             _ => self.others.push(element),
         }
-        for key in INLINE_KEYS {
+        self.add_inline(element, INLINE_KEYS);
+    }
+
+    fn add_inline(&mut self, element: Node<'a>, keys: [&str; 5]) {
+        for key in keys {
             for inline in values(element.get(key)).filter(|value| value.is_object()) {
                 self.add(inline);
             }

@@ -44,7 +44,7 @@ pub fn read(document: Node<'_>, context: &Context<'_>) -> Result<ParsedReport, I
         // No gate judges the licence of the root, so it has no say in the warning.
         are_licenses_complete = licenses.is_complete;
         let root = root.map(|node| component(node, &mut agents, &mut licenses));
-        bom.info = info(&graph, creation, &agents);
+        bom.info = info(&graph, &described, creation, &agents);
         links(&graph).fill(&mut bom, packages, root, &described);
         licenses.references(&graph).resolve(&mut bom);
     }
@@ -86,8 +86,8 @@ fn roots_of<'a>(graph: &Graph<'a>, collections: &[Node<'a>]) -> HashSet<&'a str>
 
 fn component<'a>(node: Node<'a>, agents: &mut Agents<'a>, licenses: &mut LicenseReader<'a>) -> Listed<'a> {
     let external = |name: &str| {
-        let found = values(node.get("externalIdentifier")).find(|one| one.get("externalIdentifierType").is(name))?;
-        found.get("identifier").str()
+        let found = values(node.get("externalIdentifier")).filter(|one| one.get("externalIdentifierType").is(name));
+        found.map(|one| one.get("identifier").str()).find_map(owned)
     };
     // A package's verification code has the same keys, but is no hash of the package.
     let hashes = values(node.get("verifiedUsing")).filter(|method| type_of(*method) == "Hash");
@@ -95,13 +95,13 @@ fn component<'a>(node: Node<'a>, agents: &mut Agents<'a>, licenses: &mut License
     let component = Component {
         name: node.get("name").str().unwrap_or_default().to_owned(),
         version: owned(node.get("software_packageVersion").str()),
-        purl: owned(node.get("software_packageUrl").str().or_else(|| external("packageUrl"))),
+        purl: owned(node.get("software_packageUrl").str()).or_else(|| external("packageUrl")),
         licenses: licenses.licenses_of(node).that_apply(),
         supplier: suppliers.find_map(|agent| agents.supplier(agent)),
         hashes: hashes
             .filter_map(|hash| package::hash(hash.get("algorithm").str(), hash.get("hashValue").str()))
             .collect(),
-        cpe: owned(external("cpe23").or_else(|| external("cpe22"))),
+        cpe: external("cpe23").or_else(|| external("cpe22")),
         ..Component::default()
     };
     (id_of(node).map(Into::into), component)
@@ -130,9 +130,16 @@ fn links<'a>(graph: &Graph<'a>) -> Links<'a> {
     links
 }
 
-fn info<'a>(graph: &Graph<'a>, creation: Option<Node<'a>>, agents: &Agents<'a>) -> BomInfo {
-    let id = graph.documents.iter().chain(&graph.boms).find_map(|holder| id_of(*holder));
-    let phases = graph.boms.iter().take(1).flat_map(|bom| values(bom.get("software_sbomType")));
+fn info<'a>(graph: &Graph<'a>, described: &HashSet<&str>, creation: Option<Node<'a>>, agents: &Agents<'a>) -> BomInfo {
+    // The id of a blank node means nothing outside the file.
+    let id =
+        graph.documents.iter().chain(&graph.boms).filter_map(|holder| id_of(*holder)).find(|id| !id.starts_with("_:"));
+    // The first SBOM in the file may be that of a dependency.
+    let is_own = |bom: &&Node<'a>| {
+        let mut ids = id_of(**bom).into_iter().chain(values(bom.get("rootElement")).filter_map(id_of));
+        graph.boms.len() == 1 || ids.any(|id| described.contains(id))
+    };
+    let phases = graph.boms.iter().find(is_own).into_iter().flat_map(|bom| values(bom.get("software_sbomType")));
     let mut info = BomInfo {
         format: "SPDX",
         id: owned(id),
