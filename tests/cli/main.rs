@@ -45,6 +45,7 @@ mod packages;
 mod policies;
 mod policy;
 mod properties;
+mod ready_made;
 mod recursive;
 mod released;
 mod releases;
