@@ -145,7 +145,7 @@ fn such_a_name_is_never_a_file() {
     scratch.git("commit -qm Start");
     for commit in ["", "--policy-ref main"] {
         for policy in ["builtin:sbom-ntia", "p.toml"] {
-            check(&scratch, &format!("--policy {policy} {commit}")).exits(1).says("ntia-author");
+            check(&scratch, &format!("--policy {policy} {commit}")).exits(1).says("ntia-supplier");
         }
         for name in ["builtin:own", "builtin:", "builtin:folder/p.toml", "sub/builtin:sbom-ntia"] {
             check(&scratch, &format!("--policy {name} {commit}")).exits(2).says("builtin:slsa-provenance");
@@ -181,7 +181,7 @@ fn a_whole_sbom_passes_in_every_dialect_once_it_is_signed() {
 #[test]
 fn each_field_of_an_sbom_decides_one_rule() {
     for (pointer, rule) in [
-        ("/metadata/authors/0/name", "ntia-author"),
+        ("/metadata/authors/0/name", "cisa-author"),
         ("/metadata/timestamp", "ntia-timestamp"),
         ("/metadata/component/name", "ntia-root-name"),
         ("/metadata/component/version", "ntia-root-version"),
@@ -219,7 +219,7 @@ fn a_breach_names_the_field_and_only_the_components_that_lack_it() {
 }
 
 #[test]
-fn an_sbom_needs_a_root_components_and_dependencies() {
+fn an_sbom_needs_a_root_components_dependencies_and_an_author_or_tool() {
     for (pointer, rules) in [
         ("/metadata/component", &["ntia-root-name", "ntia-root-version", "ntia-root-supplier"][..]),
         ("/components", &["ntia-components"]),
@@ -228,28 +228,43 @@ fn an_sbom_needs_a_root_components_and_dependencies() {
         let scratch = with_sbom(&cyclonedx());
         assert_eq!(breached(&check(scratch.edit("e/sbom", pointer, None), "--policy builtin:sbom-ntia")), rules);
     }
-    let scratch = Scratch::new();
-    check(scratch.tool_output("pytest-pass.xml", "e/junit.xml"), "--policy builtin:sbom-ntia")
+    let scratch = with_sbom(&cyclonedx());
+    check(scratch.edit("e/sbom", "/metadata/authors", None), "--policy builtin:sbom-ntia").codes(&[]);
+    let run = check(scratch.edit("e/sbom", "/metadata/tools", None), "--policy builtin:sbom-ntia");
+    assert_eq!(breached(&run), ["ntia-author"]);
+    check(scratch.remove("e/sbom").tool_output("pytest-pass.xml", "e/junit.xml"), "--policy builtin:sbom-ntia")
         .exits(1)
         .says("policy-evidence-missing");
+}
+
+#[test]
+fn a_second_root_needs_its_fields_too() {
+    let second = "PackageName: kiosk\nSPDXID: k\nPackageVersion: 3\nRelationship: SPDXRef-DOCUMENT DESCRIBES k\n";
+    let scratch = with_sbom(&format!("{SPDX2}{second}"));
+    assert_eq!(
+        lacking(&scratch),
+        ["ntia-root-supplier", "cisa-root-identifier", "cisa-root-hash", "cisa-root-license"]
+    );
+    scratch.replace("e/sbom", "SPDXID: k", "SPDXID: k\nPackageSupplier: Person: Ada");
+    check(&scratch, "--policy builtin:sbom-ntia").codes(&[]);
 }
 
 #[test]
 fn what_only_looks_like_a_value_is_none() {
     let json = cyclonedx();
     for (document, old, new, rule) in [
-        (&*json, "Team", "Lister", "ntia-author"),
-        (&json, "Team", "Tool: other", "ntia-author"),
+        (&*json, "Team", "Lister", "cisa-author"),
+        (&json, "Team", "Tool: other", "cisa-author"),
         (&json, r#""name":"spoke""#, r#""group":"@cart","name":"""#, "ntia-name"),
-        (XML, "Team", "lister 3.2", "ntia-author"),
+        (XML, "Team", "lister 3.2", "cisa-author"),
         (XML, "Works", "Organization: NOASSERTION", "ntia-supplier"),
-        (SPDX2, "Organization: Team", "Person: lister", "ntia-author"),
-        (SPDX2, "Organization: Team", "other-1.0", "ntia-author"),
+        (SPDX2, "Organization: Team", "Person: lister", "cisa-author"),
+        (SPDX2, "Organization: Team", "other-1.0", "cisa-author"),
         (SPDX2, "Organization: Works", "tool: other", "ntia-supplier"),
         (SPDX2, "Organization: Works", "Organization: NOASSERTION ()", "ntia-supplier"),
         (SPDX2, "lister-3.2", "lister", "cisa-tool-version"),
-        (SPDX3, r#""createdBy":["team"]"#, r#""createdBy":["tool"]"#, "ntia-author"),
-        (SPDX3, r#""createdUsing":["tool"]"#, r#""createdUsing":["team"]"#, "ntia-author"),
+        (SPDX3, r#""createdBy":["team"]"#, r#""createdBy":["tool"]"#, "cisa-author"),
+        (SPDX3, r#""createdUsing":["tool"]"#, r#""createdUsing":["team"]"#, "cisa-author"),
         (SPDX3, r#""suppliedBy":"works""#, r#""suppliedBy":"tool""#, "ntia-supplier"),
         (SPDX3, r#""software_sbomType":["build"],"#, "", "cisa-lifecycle"),
     ] {

@@ -109,7 +109,7 @@ pub(in crate::kinds) fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result
         if let Some((_, root)) = &mut root {
             root.supplier = root.supplier.take().or(supplier.map(Into::into));
         }
-        links.fill(&mut bom, packages.kept, root, &HashSet::new());
+        links.fill(&mut bom, packages.kept, Vec::from_iter(root), &HashSet::new());
     }
     Ok(CycloneDx { bom, created, has_components: packages.has_components, vulnerabilities: packages.vulnerabilities })
 }

@@ -41,11 +41,11 @@ impl<'a> Links<'a> {
         }
     }
 
-    /// Puts the packages and the root into the bill, each with what the links say of it.
-    pub fn fill(mut self, bom: &mut Bom, packages: Vec<Listed<'_>>, root: Option<Listed<'_>>, roots: &HashSet<&str>) {
+    /// Puts the packages and the roots into the bill, each with what the links say of it.
+    pub fn fill(mut self, bom: &mut Bom, packages: Vec<Listed<'_>>, roots: Vec<Listed<'_>>, described: &HashSet<&str>) {
         self.links.sort_unstable();
         let number_of = |id: &Option<Cow<'_, str>>| self.numbers.get(id.as_deref()?).copied();
-        let listed: HashSet<_> = packages.iter().chain(&root).filter_map(|(id, _)| number_of(id)).collect();
+        let listed: HashSet<_> = packages.iter().chain(&roots).filter_map(|(id, _)| number_of(id)).collect();
         let mut dependencies: HashMap<usize, u64> = HashMap::new();
         for pair in self.links.chunk_by(|one, other| (one.0, one.1) == (other.0, other.1)) {
             let is_dependency = |(_, to, link): &&(usize, usize, Link)| match link {
@@ -57,7 +57,7 @@ impl<'a> Links<'a> {
                 *dependencies.entry(*from).or_default() += 1;
             }
         }
-        let for_development = self.for_development(roots);
+        let for_development = self.for_development(described);
         let complete = |(id, mut component): Listed<'_>| {
             if let Some(number) = number_of(&id) {
                 component.depends_on = dependencies.get(&number).copied().unwrap_or_default();
@@ -66,7 +66,9 @@ impl<'a> Links<'a> {
             component
         };
         bom.info.dependencies = dependencies.values().sum();
-        bom.root = root.map(complete).map(Box::new);
+        let mut roots = roots.into_iter().map(complete);
+        bom.root = roots.next().map(Box::new);
+        bom.other_roots = roots.collect();
         bom.components = packages.into_iter().map(complete).collect();
     }
 

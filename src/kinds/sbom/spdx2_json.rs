@@ -22,13 +22,16 @@ pub fn read(document: Node<'_>, context: &Context<'_>) -> Result<ParsedReport, I
     let mut packages = nested_objects(document, "packages")?;
     let files = if packages.is_empty() { nested_objects(document, "files")? } else { Vec::new() };
     let Relationships { described, links, .. } = relationships(document, context);
-    let (has_root, root) = remove_roots(&mut packages, &described, |package| package.get("SPDXID").str());
+    let (has_root, mut roots) = remove_roots(&mut packages, &described, |package| package.get("SPDXID").str());
     let is_described = |file: &Node<'_>| file.get("SPDXID").str().is_some_and(|id| described.contains(id));
-    let root = root.or_else(|| files.into_iter().find(is_described));
-    let mut bom = Bom { total: packages.len() as u64, has_root: has_root || root.is_some(), ..Bom::default() };
+    if roots.is_empty() {
+        roots.extend(files.into_iter().find(is_described));
+    }
+    let mut bom = Bom { total: packages.len() as u64, has_root: has_root || !roots.is_empty(), ..Bom::default() };
     if let Some(links) = links {
         bom.info = info(document);
-        links.fill(&mut bom, packages.into_iter().map(component).collect(), root.map(component), &described);
+        let [packages, roots] = [packages, roots].map(|all| all.into_iter().map(component).collect());
+        links.fill(&mut bom, packages, roots, &described);
         references(document).resolve(&mut bom);
     }
     let created = document.at("creationInfo.created").str().and_then(Stamp::parse);

@@ -147,20 +147,17 @@ fn read(text: Text<'_>, context: &Context<'_>) -> Result<Inspection, Invalid> {
     if let Some(package) = packages.iter().find(|package| package.id.is_none()) {
         return Err(text.invalid(package.line, "expected the package to have an `SPDXID`: the file may be cut short"));
     }
-    let (has_root, root) = remove_roots(&mut packages, &described, |package| package.id);
-    let root = root.or_else(|| {
-        let (name, id) = files.into_iter().find(|(_, id)| described.contains(id))?;
-        Some(Package { id: Some(id), ..Package::named(0, name) })
-    });
-    let mut bom = Bom { total: packages.len() as u64, has_root: has_root || root.is_some(), ..Bom::default() };
+    let (has_root, mut roots) = remove_roots(&mut packages, &described, |package| package.id);
+    if roots.is_empty()
+        && let Some((name, id)) = files.into_iter().find(|(_, id)| described.contains(id))
+    {
+        roots.push(Package { id: Some(id), ..Package::named(0, name) });
+    }
+    let mut bom = Bom { total: packages.len() as u64, has_root: has_root || !roots.is_empty(), ..Bom::default() };
     if let (Some(links), Some(info)) = (links, info) {
         bom.info = info;
-        links.fill(
-            &mut bom,
-            packages.into_iter().map(Package::listed).collect(),
-            root.map(Package::listed),
-            &described,
-        );
+        let [packages, roots] = [packages, roots].map(|all| all.into_iter().map(Package::listed).collect());
+        links.fill(&mut bom, packages, roots, &described);
         let mut references = References::default();
         for OwnLicense { id, name, text } in own_licenses {
             references.add(id, name, text);

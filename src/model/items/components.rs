@@ -14,6 +14,8 @@ pub struct Bom {
     pub has_root: bool,
     /// The first thing that it describes. It is filled only if something asks for items.
     pub root: Option<Box<Component>>,
+    /// SPDX may describe more than one package.
+    pub other_roots: Vec<Component>,
     pub info: BomInfo,
     /// CycloneDX may hold VEX statements beside its components.
     pub statements: Vec<VexStatement>,
@@ -95,11 +97,13 @@ impl Bom {
         self.info.id.as_deref()?.strip_prefix("urn:uuid:")
     }
 
-    /// About how much memory its root and its own facts hold.
+    /// About how much memory its roots and its own facts hold.
     pub(super) fn own_bytes(&self) -> u64 {
         let BomInfo { format: _, spec_version, id, authors, tools, lifecycles, dependencies: _ } = &self.info;
         let texts = authors.iter().chain(tools).chain(lifecycles).chain(spec_version).chain(id);
-        (bytes(texts.map(String::as_str)) + self.root.as_deref().map_or(0, Component::held_bytes)) as u64
+        let roots = self.root.as_deref().into_iter().chain(&self.other_roots);
+        let of_roots: usize = roots.map(|root| size_of::<Component>() + root.held_bytes()).sum();
+        (bytes(texts.map(String::as_str)) + of_roots) as u64
     }
 }
 

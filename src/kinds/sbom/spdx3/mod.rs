@@ -33,19 +33,20 @@ pub fn read(document: Node<'_>, context: &Context<'_>) -> Result<ParsedReport, I
     let graph = Graph::of(document);
     check_number_of_parts(graph.packages.len())?;
     let (mut packages, described) = (graph.packages.clone(), described(&graph));
-    let (has_root, root) = remove_roots(&mut packages, &described, |package| id_of(*package));
-    let root =
-        root.or_else(|| graph.files.iter().copied().find(|file| id_of(*file).is_some_and(|id| described.contains(id))));
-    let mut bom = Bom { total: packages.len() as u64, has_root: has_root || root.is_some(), ..Bom::default() };
+    let (has_root, mut roots) = remove_roots(&mut packages, &described, |package| id_of(*package));
+    if roots.is_empty() {
+        roots.extend(graph.files.iter().find(|file| id_of(**file).is_some_and(|id| described.contains(id))));
+    }
+    let mut bom = Bom { total: packages.len() as u64, has_root: has_root || !roots.is_empty(), ..Bom::default() };
     let (creation, mut are_licenses_complete) = (creation_info(&graph), true);
     if context.keeps_items {
         let (mut agents, mut licenses) = (Agents::of(&graph), LicenseReader::of(&graph));
         let packages = packages.into_iter().map(|node| component(node, &mut agents, &mut licenses)).collect();
         // No gate judges the licence of the root, so it has no say in the warning.
         are_licenses_complete = licenses.is_complete;
-        let root = root.map(|node| component(node, &mut agents, &mut licenses));
+        let roots = roots.into_iter().map(|node| component(node, &mut agents, &mut licenses)).collect();
         bom.info = info(&graph, &described, creation, &agents);
-        links(&graph).fill(&mut bom, packages, root, &described);
+        links(&graph).fill(&mut bom, packages, roots, &described);
         licenses.references(&graph).resolve(&mut bom);
     }
     let created = creation.and_then(|creation| creation.get("created").str()).and_then(Stamp::parse);
