@@ -33,6 +33,7 @@ pub fn sbom<'a>(of: Option<&'a Bom>, wanted: Wanted<'_>) -> Object<'a> {
         .texts("lifecycles", Sort::Name, |it| Some(&it.info.lifecycles))
         .count("dependencies", |it| it.info.dependencies)
         .object("root", component, |it| it.root.as_deref())
+        .objects("otherRoots", component, |it| Some(&it.other_roots).filter(|roots| !roots.is_empty()))
         .finish()
 }
 

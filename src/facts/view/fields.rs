@@ -137,11 +137,11 @@ impl<'a, 'w, T: Copy> Fields<'a, 'w, T> {
         self,
         name: &'static str,
         view: impl Fn(Option<L::Item>, Wanted<'_>) -> Object<'a>,
-        read: impl FnOnce(T) -> L,
+        read: impl FnOnce(T) -> Option<L>,
     ) -> Self {
         let wanted = self.wanted;
         let all = |list: Option<L>| list.into_iter().flatten().map(|part| view(Some(part), wanted)).collect();
-        self.add(name, |item| Some(read(item)), |list| Value::Objects(all(list), view(None, wanted)))
+        self.add(name, read, |list| Value::Objects(all(list), view(None, wanted)))
     }
 
     pub fn json(self, name: &'static str, read: impl FnOnce(T) -> Option<&'a str>) -> Self {
