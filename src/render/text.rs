@@ -4,10 +4,12 @@ use std::io::{self, Write};
 
 use super::{Renderer, Streams, Style, diagnostic, marks, patch, review, view};
 use crate::model::review::{Patch, Review};
-use crate::model::{Finding, Item, Report, SignatureCheck, Table, Totals};
+use crate::model::{Code, Finding, Item, Report, SignatureCheck, Table, Totals};
 
 /// This many findings of one code are drawn in full.
 const MAX_DRAWN: usize = 5;
+/// All own rules share one code, and only the message says which is in breach.
+const MAX_DRAWN_BREACHES: usize = 30;
 /// If a code has at most this many findings, the others get a line each. Otherwise they are only counted.
 const MAX_LISTED: usize = 100;
 const MAX_ROWS: usize = 50;
@@ -95,13 +97,15 @@ fn escape_ci_commands(line: &str) -> String {
 
 pub fn findings(out: &mut dyn Write, findings: &[Finding], color: bool) -> io::Result<()> {
     for group in view::group_by_code(findings) {
-        for finding in group.iter().take(MAX_DRAWN) {
+        let are_breaches = group.first().is_some_and(|finding| finding.code == Code::PolicyRule);
+        let drawn = if are_breaches { MAX_DRAWN_BREACHES } else { MAX_DRAWN };
+        for finding in group.iter().take(drawn) {
             writeln!(out, "{}\n", diagnostic::draw(finding, color))?;
         }
-        let Some(next) = group.get(MAX_DRAWN) else { continue };
-        writeln!(out, "{}: {}, {} more times", next.severity.name(), next.code.name(), group.len() - MAX_DRAWN)?;
+        let Some(next) = group.get(drawn) else { continue };
+        writeln!(out, "{}: {}, {} more times", next.severity.name(), next.code.name(), group.len() - drawn)?;
         if group.len() <= MAX_LISTED {
-            for finding in group.iter().skip(MAX_DRAWN) {
+            for finding in group.iter().skip(drawn) {
                 // A waiver needs the rule.
                 let rule = finding.secret.as_ref().map(|secret| format!(" ({})", secret.rule));
                 writeln!(out, "  {}{}", finding.place, rule.unwrap_or_default())?;

@@ -212,7 +212,8 @@ fn each_field_of_an_sbom_decides_one_rule() {
 fn a_breach_names_the_field_and_only_the_components_that_lack_it() {
     let scratch = with_sbom(&cyclonedx());
     scratch.edit("e/sbom", "/components/1/supplier", None);
-    let message = check(&scratch, "--policy builtin:sbom-ntia").exits(1).json()["findings"][0]["message"].to_string();
+    let run = check(&scratch, "--policy builtin:sbom-ntia").codes(&["policy-rule"]);
+    let message = run.json()["findings"][0]["message"].to_string();
     assert!(message.contains("supplier is missing") && message.contains("spoke") && !message.contains("wheel"));
     let waiver = "[[waiver]]\ncode = 'policy-rule'\nrule = 'ntia-supplier'\nreason = 'Known.'\nexpires = 2027-06-30";
     check(scratch.write("p.toml", format!("extends = ['builtin:sbom-ntia']\n{waiver}")), "--policy p.toml").codes(&[]);
@@ -235,6 +236,14 @@ fn an_sbom_needs_a_root_components_dependencies_and_an_author_or_tool() {
     check(scratch.remove("e/sbom").tool_output("pytest-pass.xml", "e/junit.xml"), "--policy builtin:sbom-ntia")
         .exits(1)
         .says("policy-evidence-missing");
+}
+
+#[test]
+fn the_text_names_every_missing_field() {
+    let scratch = with_sbom(r#"{"bomFormat":"CycloneDX","components":[{"name":"wheel"}]}"#);
+    let run = scratch.run("evidence check e --policy builtin:sbom-cisa").exits(1);
+    assert_eq!(run.out.matches(" missing").count() + run.err.matches(" missing").count(), lacking(&scratch).len() + 1);
+    run.says("The licence is missing");
 }
 
 #[test]
