@@ -47,6 +47,7 @@ mod packages;
 mod policies;
 mod policy;
 mod properties;
+mod ready_made;
 mod recipes;
 mod recursive;
 mod released;
