@@ -42,7 +42,7 @@ pub struct Settings {
     pub is_now_given: bool,
     pub reader: Reader,
     pub read: Reading,
-    /// From the flags and from the policy.
+    /// From the flags and from the policy. The signers of all scopes are among them.
     pub trust: Arc<TrustPolicy>,
     pub allow_unsigned: bool,
     pub expect: Expectations,
@@ -66,6 +66,8 @@ pub struct Reading {
     pub scan_secrets: bool,
     pub ignore_missing: bool,
     pub ignore: Vec<Pattern>,
+    /// Whether every download must be there that a trusted list names, or whose signature is there.
+    pub complete: bool,
     pub since: Option<String>,
     pub elizaos: elizaos::Demands,
 }
@@ -166,7 +168,7 @@ impl<'a> Options<'a> {
     }
 
     pub fn gatherer(&self, job: Job, reader: Reader, keeps_items: bool) -> Gatherer<'_> {
-        let Reading { kind, replay, scan_secrets, ignore_missing, ignore: _, since, elizaos } = &self.read;
+        let Reading { kind, replay, scan_secrets, ignore_missing, ignore: _, complete: _, since, elizaos } = &self.read;
         let needs = Needs {
             scan: if job == Job::Export { Some(ScanMode::Export) } else { scan_secrets.then_some(ScanMode::On) },
             sha256: self.shown.sha256 || self.baseline.is_some() || self.policy.has_gates() || job == Job::Export,
@@ -222,7 +224,7 @@ impl<'a> Options<'a> {
     /// whether it is a check.
     pub fn requested(&self, job: Job) -> Vec<Check> {
         let Settings {
-            read: Reading { kind: _, replay, scan_secrets, ignore_missing: _, ignore: _, since, elizaos },
+            read: Reading { kind: _, replay, scan_secrets, ignore_missing: _, ignore: _, complete, since, elizaos },
             trust,
             expect: Expectations { project, version, tag, commit, max_age },
             policy: _,
@@ -246,7 +248,9 @@ impl<'a> Options<'a> {
             (Check::Replay, *replay == Some(true)),
             (Check::SecretScan, *scan_secrets || job == Job::Export),
             (Check::Signature, is_signed_yet && trust.requires_signature()),
-            (Check::Builder, is_signed_yet && trust.requires_provenance()),
+            (Check::Builder, is_signed_yet && job != Job::Download && trust.requires_provenance()),
+            (Check::ScopedTrust, self.policy.has_scoped_trust()),
+            (Check::Complete, *complete),
             // A download reports by itself a named signature that fits nothing.
             (Check::DetachedSignature, job != Job::Download && !signatures.is_empty()),
             (Check::Version, version.is_some()),
@@ -267,7 +271,8 @@ impl<'a> Options<'a> {
         let rules = self.rules().filter(|rule| {
             !self.skips(rule) && !rule.is_early(self.now) && (is_signed_yet || rule.needs != Need::Signature)
         });
-        asked.chain(terms).chain(rules.map(Rule::check)).collect()
+        // Each download meets the rules of its own scope, and a scope may have none.
+        asked.chain(terms).chain(rules.filter(|_| job != Job::Download).map(Rule::check)).collect()
     }
 
     /// Everything but the baseline that a verdict depends on, which must be the same in all shards of a run. Files count
@@ -276,7 +281,7 @@ impl<'a> Options<'a> {
         let Settings {
             now,
             is_now_given,
-            read: Reading { kind, replay, scan_secrets, ignore_missing, ignore, since, elizaos },
+            read: Reading { kind, replay, scan_secrets, ignore_missing, ignore, complete, since, elizaos },
             trust,
             allow_unsigned,
             expect: Expectations { project, version, tag, commit, max_age },
@@ -298,7 +303,7 @@ impl<'a> Options<'a> {
             // Shards run at different moments, so the clock cannot count.
             "now": is_now_given.then(|| time::format(*now)),
             "read": [kind, since, required_tier],
-            "flags": [replay, scan_secrets, strict, allow_unsigned, ignore_missing, is_first_release],
+            "flags": [replay, scan_secrets, strict, allow_unsigned, ignore_missing, is_first_release, complete],
             "ignore": ignore.iter().map(Pattern::as_str).collect::<BTreeSet<_>>(),
             "trust": trust.terms(),
             "signatures": self.signatures.iter().map(content).collect::<Vec<_>>(),

@@ -1,12 +1,15 @@
 //! The one route to a verdict: gather the evidence, judge it, and settle.
 
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use crate::formats::Rank;
+use crate::gather::download::{self, Artifact};
 use crate::gather::{self, Evidence, Gatherer, Location, branch, detect, loose};
-use crate::judge::{Baseline, judge, prepare};
+use crate::judge::{Baseline, judge, judge_download, prepare};
 use crate::model::{Case, Check, Code, Excuses, Extent, Purpose, Verdict, Waiver};
 use crate::options::{Job, Options};
+use crate::policy::Scope;
 use crate::read::Reader;
 use crate::source::Target;
 use crate::util::parallel;
@@ -55,6 +58,29 @@ impl<'a> Run<'a> {
         let reader = &self.options.reader;
         let gather = || self.with_what_fits(reader, |gatherer| loose::all(paths, baseline, working_folder, gatherer));
         parallel::both(reader.jobs, gather, || self.baseline()).0
+    }
+
+    /// Each download is judged by itself as soon as its chain is known, so that only its result is kept.
+    pub fn gather_downloads(&self, artifacts: &[Artifact], checksums: &[PathBuf]) -> Evidence {
+        let (options, scopes) = (&self.options, &self.options.policy.scopes);
+        let terms_of = |(number, scope): (usize, Option<&Scope>)| download::Scope {
+            number,
+            name: scope.map(|scope| scope.name.clone()),
+            waiver_number: scopes.waiver_number(number),
+            is_chosen: options.chooses(scope),
+            trust: options.trust.for_scope(number, scope.and_then(|scope| scope.signers)),
+        };
+        let terms = download::Terms {
+            published: options.published_name,
+            signatures: &options.paths.signatures,
+            checksums,
+            complete: options.read.complete,
+            has_scoped_trust: options.policy.has_scoped_trust(),
+            scopes: scopes.all.iter().map(Some).chain([None]).enumerate().map(terms_of).collect(),
+            number_of: &|path| scopes.number_of(path),
+            judge: &|evidence, scope| judge_download(evidence, scope.number, options),
+        };
+        download::gather(artifacts, &terms, &self.gatherer())
     }
 
     pub fn baseline(&self) -> Option<&Baseline> {

@@ -9,7 +9,7 @@ use chrono::TimeDelta;
 
 use super::{Download, Error, Evidence, Report, Trust};
 use crate::commands::batch::{self, Sites};
-use crate::gather::{Location, download};
+use crate::gather::Location;
 use crate::kinds;
 use crate::model::{self, Code, Excuses, Item, JsonForm, Verdict, Waiver, quote};
 use crate::options::{Job, Options, Settings};
@@ -156,9 +156,16 @@ impl Verifier {
     }
 
     /// Says that the loose files at this path from the checked folder are no evidence. `*` stands for any text. They are
-    /// still scanned for secrets, and no manifest or entry of one is ever ignored.
+    /// still scanned for secrets, and no manifest or entry of one is ever ignored. A download at such a path needs no
+    /// chain and is not opened, unless a trusted list names it.
     pub fn ignore(mut self, pattern: &str) -> Self {
         self.settings.read.ignore.push(crate::util::pattern::Pattern::of_path(pattern));
+        self
+    }
+
+    /// Whether every download must be there that a trusted list names, or whose signature is there.
+    pub fn complete(mut self, complete: bool) -> Self {
+        self.settings.read.complete = complete;
         self
     }
 
@@ -277,9 +284,9 @@ impl Verifier {
     /// Verifies that a download is the file that its publisher signed, as `evidence verify-artifact` does.
     pub fn verify_download(&self, download: &Download) -> Report {
         let Download { artifacts, name, checksums } = download;
-        let (mut run, signatures) = (self.run(Job::Download), &self.settings.paths.signatures);
+        let mut run = self.run(Job::Download);
         run.options.published_name = name.as_deref();
-        let evidence = download::gather(artifacts, run.options.published_name, signatures, checksums, &run.gatherer());
+        let evidence = run.gather_downloads(artifacts, checksums);
         self.report(run.verdict(evidence), false)
     }
 

@@ -33,6 +33,12 @@ pub struct VerifyArtifact {
     /// Trust nobody, and let one matching strong digest do
     #[arg(long, conflicts_with = "signature")]
     allow_unsigned: bool,
+    /// Files that need no chain, by their path from the named folder; * stands for any text
+    #[arg(long, value_name = "PATTERN")]
+    ignore: Vec<String>,
+    /// Fail if a file is absent that a trusted list names, or whose signature is there
+    #[arg(long, conflicts_with = "allow_unsigned")]
+    complete: bool,
     /// Let warnings fail
     #[arg(long)]
     strict: bool,
@@ -63,6 +69,8 @@ impl VerifyArtifact {
             checksums,
             expect_commit,
             allow_unsigned,
+            ignore,
+            complete,
             strict,
             trust_args,
             output_args,
@@ -73,6 +81,7 @@ impl VerifyArtifact {
         let mut verifier = trust_args.verifier()?;
         args::check_allow_unsigned(allow_unsigned, &verifier)?;
         verifier = signature.iter().fold(verifier, Verifier::signature).allow_unsigned(allow_unsigned).strict(strict);
+        verifier = ignore.iter().map(String::as_str).fold(verifier, Verifier::ignore).complete(complete);
         if let Some(commit) = &expect_commit {
             verifier = verifier.expect_commit(commit);
         }

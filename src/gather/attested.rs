@@ -25,7 +25,9 @@ pub fn find_signers(evidence: &mut Evidence, unpinned: &HashSet<String>, gathere
             if let Err(limit) = limits::SIGNATURES.check(signatures) {
                 return evidence.findings.push(Finding::past(limit, "the set of attestations"));
             }
-            attestation.signer = envelope.attester_of(&payload, &context);
+            let signers =
+                envelope.attested(|signed| signed.payload.as_ref() == Some(&payload), &context, &gatherer.trust);
+            attestation.signer = signers.into_iter().next().map(|(_, signer)| signer);
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::{Evidence, Gatherer};
 use crate::model::Finding;
-use crate::source::{ReadError, SafePath, Target};
+use crate::source::{ReadError, Root, SafePath, Target};
 use crate::util::digest::{Algorithm, Digest, Hasher};
 use crate::util::{limits, text};
 
@@ -12,6 +12,8 @@ pub struct Document {
     pub path: String,
     /// The id of its entry. An ignored file has none.
     pub id: Option<String>,
+    /// The number of its scope, if it is a download. That of any other file follows from its path.
+    pub scope: Option<usize>,
     /// Those that name it.
     pub patterns: BTreeSet<String>,
     /// The error follows "it".
@@ -40,7 +42,9 @@ pub(super) fn read(evidence: &mut Evidence, target: &Target, gatherer: &Gatherer
         if patterns.is_empty() {
             continue;
         }
-        let text = text_of(path, row.and_then(|row| row.sha256.as_ref()), target, gatherer);
+        let text = SafePath::found(path).map_err(|_| ReadError::Missing);
+        let text =
+            text.and_then(|path| text_of(&target.root, &path, row.and_then(|row| row.sha256.as_ref()), gatherer));
         bytes += text.as_ref().map_or(0, String::len);
         if let Err(limit) = limits::DOCUMENT_BYTES.check(bytes) {
             return evidence
@@ -48,18 +52,28 @@ pub(super) fn read(evidence: &mut Evidence, target: &Target, gatherer: &Gatherer
                 .push(Finding::past(limit, "the content").help("Let the rules' `path` match fewer files."));
         }
         let text = text.map_err(|error| error.to_string());
-        evidence.documents.push(Document { path: path.clone(), id: row.map(|row| row.id.clone()), patterns, text });
+        evidence.documents.push(Document {
+            path: path.clone(),
+            id: row.map(|row| row.id.clone()),
+            scope: None,
+            patterns,
+            text,
+        });
     }
     let paths: HashSet<_> = evidence.documents.iter().map(|document| &document.path).collect();
     evidence.unknown.retain(|(file, _)| !paths.contains(file));
 }
 
 /// They must be the bytes that were hashed.
-fn text_of(path: &str, sha256: Option<&Digest>, target: &Target, gatherer: &Gatherer<'_>) -> Result<String, ReadError> {
-    let path = SafePath::found(path).map_err(|_| ReadError::Missing)?;
+pub(super) fn text_of(
+    root: &Root,
+    path: &SafePath,
+    sha256: Option<&Digest>,
+    gatherer: &Gatherer<'_>,
+) -> Result<String, ReadError> {
     gatherer.reader.one(
-        &target.root,
-        &path,
+        root,
+        path,
         || Hasher::new([Algorithm::Sha256]),
         |mut content| {
             let bytes = content.whole(|_| {})?;

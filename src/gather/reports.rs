@@ -25,7 +25,7 @@ pub fn warn(evidence: &mut Evidence, gatherer: &Gatherer<'_>) {
                     || subject.digests.iter().any(|digest| digests.contains(digest))
                     || is_shipped(subject, gatherer)
             };
-            if !attestations.iter().flat_map(|attestation| &attestation.subjects).any(is_here) {
+            if !attestations.iter().flat_map(|attestation| &*attestation.subjects).any(is_here) {
                 let message = format!("no subject of {} is among the files", quote(&file.path));
                 warnings.push(Finding::new(Code::AttestationUnmatched, message));
             }

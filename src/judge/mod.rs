@@ -6,6 +6,7 @@ mod baseline;
 mod change;
 mod components;
 mod coverage;
+mod downloads;
 mod expectations;
 mod item_waivers;
 mod licenses;
@@ -22,6 +23,7 @@ use std::collections::HashSet;
 
 use self::adjustments::Adjustments;
 pub use self::baseline::Baseline;
+pub use self::downloads::judge_download;
 use self::item_waivers::ItemWaivers;
 use self::rules::Readings;
 use self::scopes::View;
@@ -67,7 +69,7 @@ pub fn judge(job: Job, evidence: &mut Evidence, baseline: Option<&Baseline>, opt
     change::record(job, options, ledger);
     let scopes = &options.policy.scopes;
     let adjustments = prepare(if *has_items { reports } else { &mut [] }, options);
-    if options.excuses.waivers.iter().any(|waiver| waiver.scope.is_some()) {
+    if job != Job::Download && options.excuses.waivers.iter().any(|waiver| waiver.scope.is_some()) {
         findings.assign_scopes(|path| scopes.waiver_number(scopes.number_of(path)));
     }
     let views = scopes::views(reports, baseline.and_then(Baseline::usable_reports), &outcome.entries, options);
@@ -88,9 +90,10 @@ pub fn judge(job: Job, evidence: &mut Evidence, baseline: Option<&Baseline>, opt
         ledger,
     };
     // A download answers `--expect-commit` by its chain, and has no answer to the rest.
-    if job != Job::Download {
-        expectations::check(&mut whole);
+    if job == Job::Download {
+        return downloads::judge_all(&mut whole);
     }
+    expectations::check(&mut whole);
     let mut compare =
         |judge: &mut Judge<'_>, allowances: &Allowances| baseline::check(judge, regressions, record, allowances);
     let mut all = Allowances::default();
@@ -166,6 +169,9 @@ fn judge_view(
 impl Judge<'_> {
     /// Whether an entry is among those that are judged here.
     fn is_about(&self, entry: &Entry) -> bool {
+        if self.job == Job::Download {
+            return true;
+        }
         let scopes = &self.options.policy.scopes;
         let number = scopes.number_of(&entry.path);
         self.scope.map_or_else(|| self.options.chooses(scopes.all.get(number)), |own| own == number)

@@ -76,17 +76,21 @@ impl<'a> Readings<'a> {
 /// What stands at the top of a policy with scopes, and is for the whole evidence.
 pub fn check_requirements(judge: &mut Judge<'_>, allowances: &Allowances) {
     for rule in &judge.policy.rules {
-        match rule.own().filter(|_| !rule.holds_in_each_scope()) {
-            Some(own) => gate(judge, rule, 0, |judge| own_rules::on_documents(judge, own)),
-            None => require(judge, rule, allowances),
-        }
+        apply_to_whole(judge, rule, allowances);
     }
     if judge.job == Job::Draft {
         requirements::leave_signature_for_later(judge);
     }
 }
 
-fn require(judge: &mut Judge<'_>, rule: &Rule, allowances: &Allowances) {
+pub fn apply_to_whole(judge: &mut Judge<'_>, rule: &Rule, allowances: &Allowances) {
+    match rule.own().filter(|_| !rule.holds_in_each_scope()) {
+        Some(own) => gate(judge, rule, 0, |judge| own_rules::on_documents(judge, own)),
+        None => require(judge, rule, allowances),
+    }
+}
+
+pub fn require(judge: &mut Judge<'_>, rule: &Rule, allowances: &Allowances) {
     let check = rule.check();
     match &rule.limit {
         _ if rule.needs == Need::Signature && judge.job == Job::Draft => {}
@@ -102,7 +106,8 @@ fn require(judge: &mut Judge<'_>, rule: &Rule, allowances: &Allowances) {
 }
 
 pub fn check(judge: &mut Judge<'_>, mut readings: Readings<'_>, allowances: &Allowances) {
-    for rule in &judge.policy.rules {
+    let is_one_download = judge.job == Job::Download;
+    for rule in judge.policy.rules.iter().filter(|rule| !(is_one_download && rule.is_for_all_downloads())) {
         let Readings { tests, scans, coverage, packages, .. } = &mut readings;
         match &rule.limit {
             Limit::Signature
@@ -237,9 +242,8 @@ fn gate(judge: &mut Judge<'_>, rule: &Rule, limit: impl Into<Value>, apply: impl
         let mut finding = Finding::new(Code::PolicyEvidenceMissing, format!("`{}`{origin} needs {needs}", row.rule));
         if judge.job == Job::Download {
             finding =
-                finding.help("A download has no reports to meet a gate with. Verify it under a policy that has none.");
-        }
-        if judge.scope.is_some() && rule.needs == Need::Reports {
+                finding.help("The reports of a download are those that a trusted signer attests about it. Get that attestation, or move the gate into the scopes whose publishers make one.");
+        } else if judge.scope.is_some() && rule.needs == Need::Reports {
             finding = finding.help("The gates at the top hold in every scope. Add that report, or move the gate into the scopes that have one.");
         }
         findings.push(judge.ledger.cannot_check(rule.check(), finding));

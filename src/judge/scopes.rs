@@ -143,7 +143,7 @@ fn table_of(rule: &Rule) -> &str {
     rule.key.split('.').next().unwrap_or_default()
 }
 
-fn has_report_for(rule: &Rule, reports: &[ReportFile]) -> bool {
+pub fn has_report_for(rule: &Rule, reports: &[ReportFile]) -> bool {
     let is_for = |table: &str, items: &[Each]| {
         rule.own()
             .map_or(table_of(rule) == table, |own| items.contains(&own.each) || own.uses(table) || own.reads(table))

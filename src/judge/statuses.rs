@@ -164,6 +164,10 @@ impl Allowances {
         self.standing(row).map(|standing| &standing.allowance)
     }
 
+    pub fn of_report(&self, file: &ReportFile) -> Option<&Allowance> {
+        self.0.get(&(file.id.clone(), file.sha256.clone())).map(|standing| &standing.allowance)
+    }
+
     fn rated_up(&self, row: &Entry) -> Option<Status> {
         self.standing(row).filter(|standing| standing.is_rated_up).map(|standing| standing.rest)
     }
@@ -202,7 +206,7 @@ impl Allowances {
         };
         let mut allowed: Vec<_> = judge.reports.iter().filter(is_allowed).map(|file| &file.path).collect();
         allowed.dedup();
-        if !allowed.is_empty() {
+        if !allowed.is_empty() && judge.job != Job::Download {
             let names = first_few(allowed.iter().map(|path| quote(path)));
             judge.ledger.also_done(format!("what fails in {names}: the policy decides on it, in place of the status"));
             self.rename_statuses(judge);

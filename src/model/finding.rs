@@ -21,6 +21,8 @@ pub struct Finding {
     pub secret: Option<Box<Secret>>,
     /// The name of the caller's own rule that it is a breach of.
     pub own_rule: Option<Box<str>>,
+    /// By this, the rows of downloads know it.
+    pub number: Option<u32>,
     /// The number of the policy's scope that it is about.
     pub scope: Option<u16>,
 }
@@ -115,6 +117,7 @@ impl Finding {
             waivability: Waivability::AsItsCode,
             secret: None,
             own_rule: None,
+            number: None,
             scope: None,
         }
     }

@@ -48,7 +48,7 @@ impl Facts {
             Items::Attestations(all) => all.as_slice(),
             _ => &[],
         });
-        attestations.flat_map(|attestation| &attestation.subjects)
+        attestations.flat_map(|attestation| &*attestation.subjects)
     }
 }
 

@@ -1,5 +1,6 @@
 //! What a run found, and the sanitizer that stands between it and any output.
 
+pub mod artifact;
 mod batch;
 mod code;
 mod commit;

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
+use super::artifact::{self, Artifact};
 use super::review::Review;
-use super::{Entry, SignatureCheck, Status};
+use super::{Entry, Finding, SignatureCheck, Status};
 use crate::util::digest::Digest;
 use crate::util::time::Time;
 
@@ -14,6 +15,8 @@ pub struct Outcome {
     /// The `--kind` of the target; empty if none was recognised.
     pub format: &'static str,
     pub entries: Vec<Entry>,
+    /// The same files, if they are downloads.
+    pub artifacts: Vec<Artifact>,
     /// The files that describe the entries, manifest first.
     pub control_files: Vec<FileDigest>,
     pub release: ReleaseInfo,
@@ -100,6 +103,20 @@ impl Outcome {
         let is_plain = |entry: &Entry| entry.counts.is_empty() || entry.kind == "file";
         entries.sort_by_key(|entry| (entry.codes.is_empty(), entry.status.rank(), is_plain(entry)));
         entries
+    }
+
+    /// What is said of each download follows from the settled findings.
+    pub(super) fn conclude_downloads(&mut self, findings: &[Finding]) {
+        if self.format != "artifact" {
+            return;
+        }
+        artifact::conclude(&mut self.artifacts, findings);
+        for (entry, artifact) in self.entries.iter_mut().zip(&self.artifacts) {
+            entry.status = if artifact.ok() { Status::Pass } else { Status::Fail };
+            entry.codes = artifact.codes.iter().map(|code| (*code).to_owned()).collect();
+        }
+        self.tables.insert(0, artifact::chain_table(&self.artifacts));
+        self.detail("artifacts", self.artifacts.iter().map(Artifact::to_json).collect::<Value>());
     }
 
     pub fn manifest_path(&self) -> Option<&str> {

@@ -80,7 +80,7 @@ pub struct Beside<T> {
     pub before: Option<T>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Overview {
     pub tests: Beside<TestTotals>,
     pub findings: Beside<ScanTotals>,
@@ -213,6 +213,16 @@ pub fn percent(value: f64) -> String {
     format!("{}%", (value * 100.0 + 1e-9).floor() / 100.0)
 }
 
+impl Sanitize for Gate {
+    fn sanitize(&mut self) {
+        let Self { rule, scope, limit, value, judged: _, ok: _ } = self;
+        rule.sanitize();
+        scope.sanitize();
+        limit.sanitize();
+        value.sanitize();
+    }
+}
+
 impl Sanitize for Review {
     fn sanitize(&mut self) {
         let Self {
@@ -228,12 +238,7 @@ impl Sanitize for Review {
         for PatchFile { path, .. } in patch.iter_mut().flat_map(|patch| &mut patch.files) {
             path.sanitize();
         }
-        for Gate { rule, scope, limit, value, judged: _, ok: _ } in gates {
-            rule.sanitize();
-            scope.iter_mut().for_each(Sanitize::sanitize);
-            limit.sanitize();
-            value.sanitize();
-        }
+        gates.sanitize();
         for (name, _) in coverage {
             name.sanitize();
         }

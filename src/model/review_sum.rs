@@ -28,7 +28,7 @@ impl Review {
 }
 
 impl Overview {
-    fn include(&mut self, Self { tests, findings, coverage, components }: Self) {
+    pub fn include(&mut self, Self { tests, findings, coverage, components }: Self) {
         self.tests.include(tests, |a, b| TestTotals {
             passed: a.passed + b.passed,
             failed: a.failed + b.failed,

@@ -63,7 +63,7 @@ pub(super) fn add(policy: &mut Policy, source: &Source<'_>) -> Result<(), String
         policy.waivers.extend(waivers.map(|waiver| Waiver { scope, ..waiver }));
     }
     let (real_path, waivers) = (lineage.last().cloned().flatten(), first_waiver..policy.waivers.len());
-    let has_paths = ["extends", "trust", "trusted-root", "kind"].iter().any(|key| root.get(key).exists());
+    let has_paths = ["extends", "trust", "trusted-root", "kind", "scope"].iter().any(|key| root.get(key).exists());
     let folder = policy.real_folder(folder).filter(|_| has_paths);
     policy.files.push(File { real_path, folder, sha256: Digest::sha256(bytes), waivers });
     if reader.errors.is_empty() {

@@ -132,6 +132,12 @@ impl Policy {
         self.files.len() > 1
     }
 
+    /// Whether it says something of signers that only holds for downloads.
+    pub fn has_scoped_trust(&self) -> bool {
+        self.trust.entries.iter().any(|entry| entry.scope.is_some())
+            || self.scopes.all.iter().any(|scope| scope.signers.is_some())
+    }
+
     pub fn has_gates(&self) -> bool {
         self.rules.iter().any(Rule::is_gate) || !self.scopes.all.is_empty()
     }

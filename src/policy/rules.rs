@@ -141,6 +141,11 @@ impl Rule {
         self.is_gate() && self.own().is_none_or(|own| own.path.is_none())
     }
 
+    /// Of downloads, all other rules are judged for each file by itself.
+    pub fn is_for_all_downloads(&self) -> bool {
+        matches!(self.limit, Limit::Entries(_)) || self.own().is_some_and(|own| own.path.is_some())
+    }
+
     /// Whether it only warns at this moment.
     pub fn is_early(&self, now: Time) -> bool {
         self.own().and_then(|own| own.from).is_some_and(|from| now < from)

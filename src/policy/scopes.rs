@@ -14,6 +14,8 @@ pub struct Scope {
     pub name: String,
     /// Where the relative paths of its reports begin in the repository. It is empty for the top.
     pub root: Option<String>,
+    /// How many must have signed each of its downloads.
+    pub signers: Option<usize>,
     /// Only its rules, and how it reads reports, count.
     pub policy: Policy,
 }
@@ -79,13 +81,8 @@ impl Reader<'_> {
             own.reading.paths_are_files = true;
             self.add_tables(scope, file, &mut own);
             own.rules.extend(self.own_rules(scope, file, &mut policy.rule_names));
-            if let Some(signers) = Some(scope.at("require.signers")).filter(|signers| signers.exists()) {
-                self.errors.push(
-                    signers
-                        .finding(Code::Schema, "`signers` is for the whole evidence; move it to [require] at the top"),
-                );
-            }
-            all.push(Scope { name: name.unwrap_or_default(), root, policy: own });
+            let signers = scope.at("require.signers").int().map(|signers| signers.try_into().unwrap_or(usize::MAX));
+            all.push(Scope { name: name.unwrap_or_default(), root, signers, policy: own });
         }
         policy.scopes = Scopes { all, paths: PatternIndex::new(paths) };
     }

@@ -1,17 +1,24 @@
 //! Reads a policy's `[[trust]]` entries, its `trusted-root` and the number of `signers` that it requires.
 
+use std::path::Path;
+
 use super::file::Reader;
+use crate::formats::checksums;
 use crate::json::Node;
-use crate::model::Code;
+use crate::model::{Clean, Code, quote};
+use crate::source::PolicyFiles;
+use crate::trust::own_list::OwnList;
 use crate::trust::{Identity, Narrowing, Role, TrustEntry, TrustSettings, TrustedRoots, Who, key_file};
 
 /// An entry has exactly one of these.
-const SIGNERS: [&str; 4] = ["key", "certificate-identity", "certificate-identity-regexp", "github"];
+const SIGNERS: [&str; 5] = ["key", "checksums", "certificate-identity", "certificate-identity-regexp", "github"];
 
 impl Reader<'_> {
     pub(super) fn add_trust(&mut self, root: Node<'_>, settings: &mut TrustSettings) {
-        for entry in root.get("trust").items().filter(|entry| entry.is_object()) {
-            self.trust_entry(entry, settings);
+        for (scope, holder) in [(None, root)].into_iter().chain((0..).map(Some).zip(root.get("scope").items())) {
+            for entry in holder.get("trust").items().filter(|entry| entry.is_object()) {
+                self.trust_entry(entry, scope, settings);
+            }
         }
         let signers = root.at("require.signers").int().map(|signers| signers.try_into().unwrap_or(usize::MAX));
         settings.policy_threshold = settings.policy_threshold.max(signers);
@@ -27,7 +34,7 @@ impl Reader<'_> {
         }
     }
 
-    fn trust_entry(&mut self, entry: Node<'_>, settings: &mut TrustSettings) {
+    fn trust_entry(&mut self, entry: Node<'_>, scope: Option<usize>, settings: &mut TrustSettings) {
         let text = |key| entry.get(key).str().map(str::to_owned);
         let (not_after, is_revoked) =
             (self.deadline(entry.get("not-after")), entry.get("revoked").bool() == Some(true));
@@ -49,6 +56,8 @@ impl Reader<'_> {
             signers.extend(keys.into_iter().map(Who::Key));
             settings.warnings.extend(warning);
         }
+        let path = self.resolve_path(entry.get("checksums"));
+        signers.extend(self.read(entry.get("checksums"), |written| own_list(written, &path, &store)));
         settings.entries.extend(signers.into_iter().map(|who| TrustEntry {
             who,
             name: text("name"),
@@ -58,8 +67,18 @@ impl Reader<'_> {
             identity_ref: text("identity"),
             not_after,
             narrowing: Narrowing { source_ref: text("source-ref"), predicate_type: text("predicate-type") },
+            scope,
         }));
     }
+}
+
+fn own_list(written: &str, path: &Path, store: &PolicyFiles) -> Result<Who, String> {
+    let bytes = store.read(path).map_err(|error| format!("the list {} {error}", quote(written)))?;
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if checksums::readable_lines(&name, &bytes).iter().all(|(_, line)| line.digest.algorithm().is_weak()) {
+        return Err(format!("the list {} has no strong digest. Make it with `sha256sum`", quote(written)));
+    }
+    Ok(Who::Key(OwnList { path: Clean::typed_path(path).reopen(), bytes }.into_key()))
 }
 
 /// A key that would have no effect is an error, since its author believes that it has one.
@@ -74,6 +93,12 @@ fn check_combination(entry: Node<'_>) -> Result<(), String> {
     }
     if has("signer-workflow") && !has("github") {
         return Err("`signer-workflow` needs `github`".into());
+    }
+    if let Some(key) = ["role", "revoked", "source-ref", "predicate-type", "identity"]
+        .into_iter()
+        .find(|key| has("checksums") && has(key))
+    {
+        return Err(format!("`{key}` is for a signer, and has no meaning beside `checksums`"));
     }
     Ok(())
 }

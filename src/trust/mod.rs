@@ -14,6 +14,7 @@ pub mod inline;
 mod key;
 pub mod key_file;
 pub mod names;
+pub mod own_list;
 mod people;
 mod policy;
 pub mod predicate;
@@ -33,6 +34,7 @@ pub use self::schemes::sigstore::TrustedRoots;
 pub use self::schemes::ssh::is_bundle_signature;
 pub use self::signature::{Pending, SignatureFile};
 pub use self::signer::Signer;
+pub use self::statement::Statement;
 pub use self::verification::Message;
 
 /// The SSH namespace of our signatures. A signature that the same key made for another purpose does not count.

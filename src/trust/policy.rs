@@ -24,6 +24,8 @@ pub struct TrustEntry {
     pub identity_ref: Option<String>,
     pub not_after: Option<Time>,
     pub narrowing: Narrowing,
+    /// The number of the policy's scope for whose downloads alone it counts.
+    pub scope: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -59,6 +61,7 @@ impl TrustEntry {
             identity_ref: None,
             not_after: None,
             narrowing: Narrowing::default(),
+            scope: None,
         }
     }
 
@@ -75,13 +78,13 @@ impl TrustEntry {
     }
 
     fn terms(&self) -> Value {
-        let Self { who, name, role, is_revoked, is_from_policy, identity_ref, not_after, narrowing } = self;
+        let Self { who, name, role, is_revoked, is_from_policy, identity_ref, not_after, narrowing, scope } = self;
         let who = match who {
             Who::Key(key) => key.terms(),
             Who::Identity(identity) => identity.terms(),
         };
         let flags = [*role == Role::Build, *is_revoked, *is_from_policy];
-        json!([who, name, flags, identity_ref, not_after.map(|time| time.timestamp()), narrowing.terms()])
+        json!([who, name, flags, identity_ref, not_after.map(|time| time.timestamp()), narrowing.terms(), scope])
     }
 }
 
@@ -166,6 +169,42 @@ impl TrustPolicy {
         let requires_provenance = settings.entries.iter().any(|entry| entry.role == Role::Build);
         let asked_type = settings.narrowing.predicate_type.clone();
         Self { people: people::of(&settings.entries), revoked_keys, requires_provenance, asked_type, settings, now }
+    }
+
+    /// Of all signers, those who count for the downloads of one scope. They are its own if it names any, and else those at
+    /// the top. Revocations hold everywhere. `signers` is how many the scope requires.
+    pub fn for_scope(&self, scope: usize, signers: Option<usize>) -> Self {
+        let all = &self.settings.entries;
+        let own = Some(scope).filter(|_| all.iter().any(|entry| entry.scope == Some(scope) && !entry.is_revoked));
+        let counting = all.iter().zip(&self.people).filter(|(entry, _)| entry.scope == own || entry.is_revoked);
+        let (entries, people): (Vec<_>, Vec<_>) = counting.map(|(entry, person)| (entry.clone(), *person)).unzip();
+        let TrustSettings {
+            entries: _,
+            requires_signature,
+            threshold,
+            policy_threshold,
+            narrowing,
+            signer_workflow,
+            roots,
+            warnings: _,
+        } = &self.settings;
+        Self {
+            people,
+            revoked_keys: self.revoked_keys.clone(),
+            requires_provenance: entries.iter().any(|entry| entry.role == Role::Build && entry.scope == own),
+            asked_type: self.asked_type.clone(),
+            now: self.now,
+            settings: TrustSettings {
+                entries,
+                requires_signature: *requires_signature,
+                threshold: *threshold,
+                policy_threshold: signers.max(*policy_threshold),
+                narrowing: narrowing.clone(),
+                signer_workflow: signer_workflow.clone(),
+                roots: roots.clone(),
+                warnings: Vec::new(),
+            },
+        }
     }
 
     /// The same signers, without what is asked of one release: an earlier one has another tag, and may be older than

@@ -165,16 +165,22 @@ impl<'p> SignatureFile<'p> {
         passing.filter_map(|statement| statement.names_of(digests)).flatten().collect()
     }
 
-    /// Whoever is trusted, in any role, and has signed the statement with this SHA-256, whatever it says.
-    pub fn attester_of(&self, payload: &Digest, context: &Context) -> Option<SignerInfo> {
-        self.parsed.signatures.iter().find_map(|signature| {
+    /// The wanted statements that someone has signed whom `policy` trusts, in any role and whatever they say.
+    pub fn attested(
+        &self,
+        is_wanted: impl Fn(&Statement) -> bool,
+        context: &Context,
+        policy: &TrustPolicy,
+    ) -> Vec<(Arc<Statement>, SignerInfo)> {
+        let attested = |signature: &Signature| {
             let Form::Attestation { statement, envelope, signer } = &signature.form else { return None };
-            let signer = signer.get_or_init(|| envelope.signer(self.policy)).clone().ok();
-            let signer = signer.filter(|_| statement.payload.as_ref() == Some(payload))?;
+            let signer =
+                is_wanted(statement).then(|| signer.get_or_init(|| envelope.signer(self.policy)).clone())?.ok()?;
             let signer = &Signer { predicate_type: Some(statement.predicate_type.clone()), ..signer };
-            let as_role = |role| Candidate { signer, context, role, policy: self.policy }.attester();
-            as_role(Role::Release).or_else(|| as_role(Role::Build))
-        })
+            let as_role = |role| Candidate { signer, context, role, policy }.attester();
+            Some((statement.clone(), as_role(Role::Release).or_else(|| as_role(Role::Build))?))
+        };
+        self.parsed.signatures.iter().filter_map(attested).collect()
     }
 
     /// Begins to check the signatures against bytes that are yet to come.

@@ -1,6 +1,7 @@
 //! An in-toto statement: the files that an attestation is about.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use super::{SignatureError, predicate};
 use crate::json::Node;
@@ -14,7 +15,9 @@ pub struct Statement {
     /// The SHA-256 of the signed bytes that it was read from.
     pub payload: Option<Digest>,
     /// With their strong digests only.
-    subjects: Vec<AttestedSubject>,
+    pub subjects: Arc<[AttestedSubject]>,
+    /// As JSON.
+    pub predicate: Box<str>,
     numbers_by_digest: HashMap<Digest, Vec<usize>>,
     algorithms: BTreeSet<Algorithm>,
 }
@@ -51,7 +54,8 @@ impl Statement {
         let algorithms = numbers_by_digest.keys().map(Digest::algorithm).collect();
         let predicate_type = root.get("predicateType").str()?.to_owned();
         let says_failed = predicate::says_failed(&predicate_type, root.get("predicate"));
-        Some(Self { predicate_type, says_failed, payload: None, subjects, numbers_by_digest, algorithms })
+        let (subjects, predicate) = (subjects.into(), root.get("predicate").source().unwrap_or("null").into());
+        Some(Self { predicate_type, says_failed, payload: None, subjects, predicate, numbers_by_digest, algorithms })
     }
 
     pub fn algorithms(&self) -> Vec<Algorithm> {

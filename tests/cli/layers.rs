@@ -62,9 +62,9 @@ fn no_module_uses_a_later_one() {
 }
 
 /// A file of `gather/download` may use only those before it.
-const DOWNLOAD_FILES: [&str; 14] = [
-    "judged", "name", "list", "folder", "named", "file", "exempt", "compare", "ways", "renamed", "advice", "chains",
-    "report", "mod",
+const DOWNLOAD_FILES: [&str; 17] = [
+    "terms", "judged", "attested", "name", "list", "folder", "named", "file", "exempt", "compare", "ways", "renamed",
+    "advice", "chains", "report", "walk", "mod",
 ];
 
 #[test]

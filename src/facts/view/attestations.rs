@@ -28,7 +28,7 @@ pub fn vex_statement(statement: &VexStatement) -> Value {
 
 pub fn attestation<'a>(of: Option<&'a Attestation>, wanted: Wanted<'_>) -> Object<'a> {
     Fields::of(of, wanted)
-        .objects("subjects", subject, |it| Some(&it.subjects))
+        .objects("subjects", subject, |it| Some(&*it.subjects))
         .text("predicateType", Sort::Name, |it| Some(&it.predicate_type))
         .text("builder", Sort::Name, |it| it.builder.as_deref())
         .or_null()

@@ -1,24 +1,37 @@
 //! Follows the chains that lead from one file, and decides whether they end at enough trusted signers.
 
-use super::advice;
 use super::compare::{self, Compared, Covering, Nearby};
 use super::exempt;
 use super::file::Download;
 use super::folder::{self, Folder};
-use super::judged::{Judged, Link};
+use super::judged::Judged;
 use super::name::Called;
 use super::named::Named;
 use super::renamed;
 use super::ways::{self, Way};
+use super::{advice, attested};
 use crate::gather::signatures::{Checking, Found};
 use crate::gather::{Gatherer, builder};
+use crate::model::artifact::Link;
 use crate::model::{Code, Finding, quote};
 use crate::trust::{self, Attempt, Message, Role, SignatureError, Signer, Source};
+use crate::util::digest::{Algorithm, Digest};
 
 /// `folders` go from the one that the caller typed down to the file's own.
 pub fn judge(download: &Download<'_>, folders: &[&Folder<'_>], named: &Named<'_>, gatherer: &Gatherer<'_>) -> Judged {
     let judged = try_to_judge(download, folders, named, gatherer);
     judged.unwrap_or_else(|finding| Judged::refused(&download.path, *finding))
+}
+
+/// Whether a list that a trusted signer vouches for names the file. The file is not opened.
+pub fn is_listed(download: &Download<'_>, folders: &[&Folder<'_>], named: &Named<'_>, gatherer: &Gatherer<'_>) -> bool {
+    let Some((folder, name)) = download.place() else { return false };
+    // A list that cannot be read is reported when the file is judged.
+    let Ok(own_lists) = folder.lists_of(name, gatherer) else { return true };
+    Nearby::all(download, &own_lists, folders, named).iter().filter(|nearby| nearby.names_file()).any(|nearby| {
+        let attempts = folder::attempts_of(nearby.list, nearby.folder, &named.signatures, gatherer);
+        gatherer.allow_unsigned || attempts.iter().any(|attempt| attempt.is_trusted(&download.scope.trust))
+    })
 }
 
 fn try_to_judge(
@@ -49,18 +62,13 @@ fn try_to_judge(
     signatures.extend(saved);
 
     let is_disputed = || {
-        hashed.attempts.iter().any(|attempt| attempt.condemns(&gatherer.trust))
+        hashed.attempts.iter().any(|attempt| attempt.condemns(&download.scope.trust))
             || exempt::is_disputed(download, &hashed.digests, &signatures, folders)
     };
-    let (path, exempt_as) = (download.path.clone(), download.exempt_as.filter(|_| !is_disputed()));
-    let mut judged = Judged {
-        path,
-        exempt_as,
-        digests: hashed.digests,
-        bytes: hashed.bytes,
-        findings: changed,
-        ..Judged::default()
-    };
+    let exempt_as = download.exempt_as.filter(|_| !is_disputed());
+    let mut judged = Judged { exempt_as, is_read: true, findings: changed, ..Judged::of(&download.path) };
+    judged.row.sha256 = hashed.digests.iter().find(|digest| digest.algorithm() == Algorithm::Sha256).cloned();
+    judged.row.bytes = hashed.bytes;
     if exempt_as.is_some() {
         // It needs no cover, but a trusted signer's word that it has changed still counts.
         hashed.attempts.retain(|attempt| {
@@ -72,7 +80,7 @@ fn try_to_judge(
         return Ok(judged);
     }
     let renamed = if gatherer.allow_unsigned {
-        accept_unsigned(download, &covering, &signatures, gatherer, &mut judged)
+        accept_unsigned(download, &hashed.digests, &covering, &signatures, &mut judged)
     } else {
         let ways = ways::all(download, hashed.attempts, &covering, named, gatherer, &mut judged);
         if gatherer.trust.trusts_nobody() {
@@ -82,60 +90,58 @@ fn try_to_judge(
                 return Ok(judged);
             }
         }
-        let objection = renamed::objection(download, &covering, &ways, &gatherer.trust);
-        objection.or(accept_signed(download, &ways, gatherer, &mut judged))
+        let objection = renamed::objection(download, &covering, &ways, &download.scope.trust);
+        objection.or(accept_signed(download, &ways, &mut judged))
     };
-    if judged.chain.is_empty() && !judged.has_only_expired && judged.findings.is_empty() {
+    if judged.row.chain.is_empty() && !judged.row.has_only_expired && judged.findings.is_empty() {
         judged.findings.push(match covering.first() {
             Some(unsigned) => advice::unsigned_list(download, &unsigned.nearby.list.path),
             None => advice::not_covered(download, weak, &signatures),
         });
     }
     judged.findings.extend(renamed);
+    judged.statements =
+        attested::among(&signatures, &hashed.digests, &folder::context(gatherer), &download.scope.trust);
     Ok(judged)
 }
 
 /// Gives the finding of a chain that knows the file by another name.
 fn accept_unsigned(
     download: &Download<'_>,
+    digests: &[Digest],
     covering: &[Covering<'_>],
     signatures: &[&Found<'_>],
-    gatherer: &Gatherer<'_>,
     judged: &mut Judged,
 ) -> Option<Finding> {
     let mut ends: Vec<_> = covering.iter().map(|covering| (&covering.nearby.list.path, covering.called())).collect();
     for found in signatures {
-        let names = found.file.subject_names(&judged.digests);
+        let names = found.file.subject_names(digests);
         if !names.is_empty() {
             ends.push((&found.path, Called::in_subjects(&names, download.name())));
         }
     }
     let (path, called) =
         ends.into_iter().min_by_key(|(_, called)| (*called != Called::OwnName, called.is_refused()))?;
-    judged.chain.push(Link { list: Some(path.clone()), ..Link::default() });
-    let objection = renamed::objection(download, covering, &[], &gatherer.trust).filter(|_| called != Called::OwnName);
+    judged.row.chain.push(Link { list: Some(path.clone()), ..Link::default() });
+    let objection =
+        renamed::objection(download, covering, &[], &download.scope.trust).filter(|_| called != Called::OwnName);
     objection.or(renamed::finding(download, path, &called))
 }
 
 /// A way that gives the file another name is taken only if the others are not enough. It then gives the finding that
 /// fails the file, so that a waiver of that finding leaves a whole chain.
-fn accept_signed(
-    download: &Download<'_>,
-    ways: &[Way],
-    gatherer: &Gatherer<'_>,
-    judged: &mut Judged,
-) -> Option<Finding> {
-    let is_misnamed = |way: &&Way| way.called.is_refused() && way.attempt.is_trusted(&gatherer.trust);
+fn accept_signed(download: &Download<'_>, ways: &[Way], judged: &mut Judged) -> Option<Finding> {
+    let is_misnamed = |way: &&Way| way.called.is_refused() && way.attempt.is_trusted(&download.scope.trust);
     let (misnamed, mut taken): (Vec<_>, Vec<_>) = ways.iter().partition(is_misnamed);
     let is_enough = |ways: &[&Way]| {
-        let decision = trust::decide(&attempts_of(ways), Role::Release, &gatherer.trust);
+        let decision = trust::decide(&attempts_of(ways), Role::Release, &download.scope.trust);
         decision.trusted.is_some() || decision.has_only_expired
     };
     let needed = misnamed.first().filter(|_| !is_enough(&taken));
     if needed.is_some() {
         taken.extend(&misnamed);
     }
-    decide(download, &taken, gatherer, judged);
+    decide(download, &taken, judged);
     renamed::of_way(download, needed?)
 }
 
@@ -143,16 +149,16 @@ fn attempts_of(ways: &[&Way]) -> Vec<Attempt> {
     ways.iter().map(|way| way.attempt.clone()).collect()
 }
 
-fn decide(download: &Download<'_>, ways: &[&Way], gatherer: &Gatherer<'_>, judged: &mut Judged) {
+fn decide(download: &Download<'_>, ways: &[&Way], judged: &mut Judged) {
     if ways.is_empty() {
         return;
     }
     let attempts = attempts_of(ways);
-    let decision = trust::decide(&attempts, Role::Release, &gatherer.trust);
+    let decision = trust::decide(&attempts, Role::Release, &download.scope.trust);
     judged.accepts_any_ref = decision.accepts_any_ref;
-    (judged.has_only_expired, judged.has_ignored_signatures) = (decision.has_only_expired, decision.ignored > 0);
+    (judged.row.has_only_expired, judged.has_ignored_signatures) = (decision.has_only_expired, decision.ignored > 0);
     for mut finding in decision.findings {
-        finding.place.path.get_or_insert_with(|| judged.path.clone());
+        finding.place.path.get_or_insert_with(|| judged.row.path.clone());
         if finding.code == Code::SignatureInvalid {
             finding.help = Some(advice::INVALID.into());
         }
@@ -160,7 +166,7 @@ fn decide(download: &Download<'_>, ways: &[&Way], gatherer: &Gatherer<'_>, judge
     }
     for (number, signer) in decision.trusted.iter().flat_map(|trusted| trusted.signers()) {
         let Some(way) = ways.get(*number) else { continue };
-        judged.chain.push(Link {
+        judged.row.chain.push(Link {
             list: way.list.clone(),
             signature: Some(way.attempt.path.clone()),
             predicate_type: way.attempt.result.as_ref().ok().and_then(Signer::predicate_type).map(str::to_owned),
@@ -170,10 +176,10 @@ fn decide(download: &Download<'_>, ways: &[&Way], gatherer: &Gatherer<'_>, judge
             judged.findings.extend(renamed::of_way(download, way));
         }
     }
-    if gatherer.trust.requires_provenance() {
-        match builder::builder_among(&attempts, &quote(&judged.path), &gatherer.trust) {
+    if download.scope.trust.requires_provenance() {
+        match builder::builder_among(&attempts, &quote(&judged.row.path), &download.scope.trust) {
             Ok(builder) => judged.builder = Some(builder),
-            Err(finding) => judged.findings.push(finding.in_file(&judged.path)),
+            Err(finding) => judged.findings.push(finding.in_file(&judged.row.path).unwaivable()),
         }
     }
 }

@@ -40,6 +40,13 @@ impl<'a> Nearby<'a> {
         for (list, folder) in &named.lists {
             add(list, folder.as_ref());
         }
+        // The caller's own list is matched as if it lay in the folder that was named.
+        for list in named.own_lists.get(download.scope.number).into_iter().flatten() {
+            add(
+                list,
+                folders.first().copied().filter(|_| download.is_in_named_folder).or(named.working_folder.as_ref()),
+            );
+        }
         for list in own {
             add(list, folders.last().copied());
         }
@@ -51,7 +58,7 @@ impl<'a> Nearby<'a> {
         all
     }
 
-    fn names_file(&self) -> bool {
+    pub fn names_file(&self) -> bool {
         self.sought.as_ref().is_some_and(|sought| self.list.names(sought))
     }
 }

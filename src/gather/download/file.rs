@@ -3,6 +3,7 @@
 use super::folder::{self, Folder};
 use super::list::{List, Sought};
 use super::name::Name;
+use super::terms::Scope;
 use crate::formats::checksums::names;
 use crate::gather::Gatherer;
 use crate::gather::signatures::{Checking, Found};
@@ -14,8 +15,11 @@ pub struct Download<'a> {
     /// As a report shows it.
     pub path: String,
     pub content: Content<'a>,
+    pub scope: &'a Scope,
     /// The name under which the caller says that it was published.
     pub published: Option<&'a str>,
+    /// Whether the caller named a folder above it, and not the file.
+    pub is_in_named_folder: bool,
     /// What it is, if it needs no cover.
     pub exempt_as: Option<&'static str>,
 }
@@ -39,20 +43,24 @@ pub struct Hashed {
 }
 
 impl<'a> Download<'a> {
-    pub fn of_file(folder: &'a Folder<'a>, name: &'a str, root: &'a Root, file: SafePath) -> Self {
+    pub fn of_file(folder: &'a Folder<'a>, name: &'a str, root: &'a Root, file: SafePath, scope: &'a Scope) -> Self {
         Self {
             path: folder.shown(name),
             content: Content::File { folder, name, root, file },
+            scope,
             published: None,
+            is_in_named_folder: false,
             exempt_as: None,
         }
     }
 
-    pub fn of_digest(digest: &'a Digest) -> Self {
+    pub fn of_digest(digest: &'a Digest, scope: &'a Scope) -> Self {
         Self {
             path: format!("{}:{digest}", digest.algorithm().prefix()),
             content: Content::Digest(digest),
+            scope,
             published: None,
+            is_in_named_folder: false,
             exempt_as: None,
         }
     }

@@ -47,11 +47,11 @@ impl<'p> Folder<'p> {
         Self::open(root_at(path)?, path, gatherer, notes)
     }
 
-    pub fn open(root: Root, path: &Path, gatherer: &'p Gatherer<'_>, notes: &mut Notes) -> Result<Self, ReadError> {
-        let members = root.list(&SafePath::root())?;
+    /// With nothing read in it.
+    pub fn of(root: Root, path: &Path, members: Vec<Member>) -> Self {
         let path = path.components().filter(|part| *part != Component::CurDir).collect();
         let names = FileNames::of(&members);
-        let mut folder = Self {
+        Self {
             root,
             path,
             members,
@@ -60,7 +60,12 @@ impl<'p> Folder<'p> {
             attestations: Vec::new(),
             named_like_lists: Vec::new(),
             has_manifest: false,
-        };
+        }
+    }
+
+    pub fn open(root: Root, path: &Path, gatherer: &'p Gatherer<'_>, notes: &mut Notes) -> Result<Self, ReadError> {
+        let members = root.list(&SafePath::root())?;
+        let mut folder = Self::of(root, path, members);
         let (wanted, left_out) = folder.names.attestations();
         if left_out > 0 {
             notes.ledger.skipped(format!("{} named for other files", count(left_out, "attestation")));

@@ -1,7 +1,12 @@
 //! What a run finds out about each file, and about itself.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::gather::Document;
+use crate::model::artifact::Artifact;
 use crate::model::{Finding, Ledger, SignerInfo};
-use crate::util::digest::Digests;
+use crate::trust::Statement;
 
 /// What is about the run, and not about one file.
 #[derive(Default)]
@@ -10,26 +15,21 @@ pub struct Notes {
     pub findings: Vec<Finding>,
 }
 
-/// One way from a file to a signer. Under `--allow-unsigned` it ends before that.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Link {
-    pub list: Option<String>,
-    pub signature: Option<String>,
-    /// The type of the signature, if it is an attestation.
-    pub predicate_type: Option<String>,
-    pub signer: Option<SignerInfo>,
+/// A statement about a download, and the trusted signer who answers for it.
+pub struct Attested {
+    /// Where it was found, as a report shows that.
+    pub path: String,
+    pub statement: Arc<Statement>,
+    pub signer: SignerInfo,
 }
 
 #[derive(Default)]
 pub struct Judged {
-    pub path: String,
+    pub row: Artifact,
     pub exempt_as: Option<&'static str>,
-    pub digests: Digests,
-    pub bytes: Option<u64>,
+    /// Whether its bytes, or the digest that the caller gave, were compared with anything.
+    pub is_read: bool,
     pub findings: Vec<Finding>,
-    /// Empty unless the file is covered.
-    pub chain: Vec<Link>,
-    pub has_only_expired: bool,
     pub has_ignored_signatures: bool,
     pub accepts_any_ref: bool,
     pub builder: Option<SignerInfo>,
@@ -37,10 +37,36 @@ pub struct Judged {
     pub claims: Vec<(String, String)>,
     /// Each signature that the caller named and that names a trusted key, and whether it fits here.
     pub named_signatures: Vec<(String, bool)>,
+    /// What trusted signers attest about it, until that has been judged.
+    pub statements: Vec<Attested>,
+    /// Its content, if a rule is about that.
+    pub document: Option<Document>,
+    /// What was and was not checked of this file alone.
+    pub ledger: Ledger,
+    pub waived_items: BTreeMap<usize, usize>,
 }
 
 impl Judged {
+    pub fn of(path: &str) -> Self {
+        Self { row: Artifact { path: path.to_owned(), ..Artifact::default() }, ..Self::default() }
+    }
+
     pub fn refused(path: &str, finding: Finding) -> Self {
-        Self { path: path.to_owned(), findings: vec![finding.unwaivable()], ..Self::default() }
+        Self { findings: vec![finding.unwaivable()], ..Self::of(path) }
+    }
+}
+
+/// What became of something that lies among the downloads.
+pub enum Seen {
+    Judged(Box<Judged>),
+    /// The caller says that the file with this path needs no chain.
+    Ignored(String),
+    /// `--scope` leaves out the scope of this name, or the files that are in none.
+    LeftOut(Option<String>),
+}
+
+impl From<Judged> for Seen {
+    fn from(judged: Judged) -> Self {
+        Self::Judged(judged.into())
     }
 }

@@ -2,27 +2,46 @@
 
 use std::path::{Path, PathBuf};
 
-use super::folder::Folder;
+use super::folder::{self, Folder, root_at};
 use super::judged::Notes;
 use super::list::List;
+use super::terms::Terms;
 use crate::gather::Gatherer;
 use crate::gather::signatures::Found;
 use crate::model::{Clean, Code, Finding, quote};
 use crate::read::paths;
 use crate::source::host::{self, LoadedFile};
-use crate::trust::SignatureError;
+use crate::trust::own_list::OwnList;
+use crate::trust::{Attempt, SignatureError, Signer, Source};
 use crate::util::limits;
 
 pub struct Named<'p> {
     pub signatures: Vec<Found<'p>>,
     /// Each with its own folder, in which its signatures lie. A list that comes through a pipe has none.
     pub lists: Vec<(List, Option<Folder<'p>>)>,
+    /// The policy's own lists, for each scope.
+    pub own_lists: Vec<Vec<List>>,
+    /// Where their paths begin for a file that is named by itself.
+    pub working_folder: Option<Folder<'p>>,
+    /// The real path of each file that a flag names, and what it is.
+    paths: Vec<(PathBuf, &'static str)>,
 }
 
 impl<'p> Named<'p> {
     /// A file that cannot be used is an error, whatever else is found.
-    pub fn load(signatures: &[PathBuf], checksums: &[PathBuf], gatherer: &'p Gatherer<'_>, notes: &mut Notes) -> Self {
-        let mut named = Self { signatures: Vec::new(), lists: Vec::new() };
+    pub fn load(terms: &Terms<'_>, gatherer: &'p Gatherer<'_>, notes: &mut Notes) -> Self {
+        let Terms { signatures, checksums, .. } = *terms;
+        let own_lists: Vec<Vec<_>> = terms
+            .scopes
+            .iter()
+            .map(|scope| scope.trust.own_lists().filter_map(|(own, signer)| own_list(own, signer, gatherer)).collect())
+            .collect();
+        let working_folder = own_lists.iter().flatten().next().and_then(|_| root_at(Path::new("")).ok());
+        let working_folder = working_folder.map(|root| Folder::of(root, Path::new(""), Vec::new()));
+        let roles =
+            signatures.iter().map(|path| (path, "signature")).chain(checksums.iter().map(|path| (path, "list")));
+        let paths = roles.filter_map(|(path, role)| Some((host::real_path(path)?, role))).collect();
+        let mut named = Self { signatures: Vec::new(), lists: Vec::new(), own_lists, working_folder, paths };
         for (path, loaded) in signatures.iter().zip(gatherer.signatures) {
             let file = LoadedFile { name: Clean::typed_path(path).reopen(), bytes: loaded.bytes.clone() };
             let found = Found::named(&file, &gatherer.trust);
@@ -54,6 +73,12 @@ impl<'p> Named<'p> {
         named
     }
 
+    /// What a file among the downloads is, if a flag names it. It then needs no chain, but is not thereby trusted.
+    pub fn role_of(&self, path: &Path) -> Option<&'static str> {
+        let of_its_name = self.paths.iter().filter(|(named, _)| named.file_name() == path.file_name());
+        of_its_name.into_iter().find(|(named, _)| host::real_path(path).as_ref() == Some(named)).map(|(_, role)| *role)
+    }
+
     /// Whether the bytes are a list.
     fn add_list(&mut self, path: &Path, bytes: Vec<u8>, gatherer: &'p Gatherer<'_>, notes: &mut Notes) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -66,4 +91,12 @@ impl<'p> Named<'p> {
         self.lists.push((list, folder.ok()));
         true
     }
+}
+
+fn own_list(own: &OwnList, signer: Signer, gatherer: &Gatherer<'_>) -> Option<List> {
+    let name = own.path.rsplit(['/', '\\']).next().unwrap_or_default();
+    let (path, context) = (own.path.clone(), folder::context(gatherer));
+    let mut list = List::parse(name, path.clone(), own.bytes.clone())?;
+    list.attempts = vec![Attempt { path, source: Source::Target, context, claim: None, result: Ok(signer) }].into();
+    Some(list)
 }

@@ -3,17 +3,18 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
 
 use super::advice;
-use super::judged::{Judged, Link, Notes};
+use super::judged::{Judged, Notes, Seen};
 use crate::gather::{Evidence, Gatherer, Part, trust};
-use crate::model::{Check, Code, Entry, Extent, Finding, Findings, Outcome, SignatureCheck, Status, Table, quote};
-use crate::util::digest::{Algorithm, Digest};
+use crate::model::items::first_few;
+use crate::model::{Check, Code, Entry, Extent, Finding, Outcome, SignatureCheck, Table, quote};
+use crate::util::limits;
 use crate::util::text::count;
-use crate::util::time;
 
-/// A table for people shows this many chains, and this many files of each. JSON has them all.
+/// The help for a run that trusts nobody names this many signers.
 const MAX_SHOWN: usize = 20;
 
 pub struct Report<'a> {
@@ -21,51 +22,88 @@ pub struct Report<'a> {
     pub notes: Notes,
     artifacts: Vec<Judged>,
     exempt: Vec<(String, &'static str)>,
+    ignored: Vec<String>,
+    left_out: IndexSet<Option<String>>,
+    document_bytes: usize,
+    has_scoped_trust: bool,
 }
 
 impl<'a> Report<'a> {
-    pub fn new(gatherer: &'a Gatherer<'a>) -> Self {
-        Self { gatherer, notes: Notes::default(), artifacts: Vec::new(), exempt: Vec::new() }
+    pub fn new(gatherer: &'a Gatherer<'a>, has_scoped_trust: bool) -> Self {
+        let (artifacts, exempt, ignored) = Default::default();
+        Self {
+            gatherer,
+            notes: Notes::default(),
+            artifacts,
+            exempt,
+            ignored,
+            left_out: IndexSet::new(),
+            document_bytes: 0,
+            has_scoped_trust,
+        }
     }
 
     pub fn artifact_count(&self) -> usize {
         self.artifacts.len()
     }
 
-    pub fn add(&mut self, judged: Judged) {
+    /// How many files the caller has told us not to verify.
+    pub fn passed_over(&self) -> usize {
+        self.ignored.len() + self.left_out.len()
+    }
+
+    pub fn add(&mut self, seen: impl Into<Seen>) {
+        let mut judged = match seen.into() {
+            Seen::Judged(judged) => *judged,
+            Seen::Ignored(path) => return self.ignored.push(path),
+            Seen::LeftOut(scope) => return self.left_out.extend([scope]),
+        };
+        self.document_bytes +=
+            judged.document.iter().flat_map(|document| &document.text).map(String::len).sum::<usize>();
+        if let Err(limit) = limits::DOCUMENT_BYTES.check(self.document_bytes) {
+            judged.findings.extend(judged.document.take().map(|_| Finding::past(limit, "the content")));
+        }
         match judged.exempt_as {
-            Some(role) if judged.findings.is_empty() => self.exempt.push((judged.path, role)),
+            Some(role) if judged.findings.is_empty() => self.exempt.push((judged.row.path, role)),
             _ => self.artifacts.push(judged),
         }
     }
 
     pub fn close(mut self) -> Evidence {
         self.check_named_signatures();
-        let mut outcome = Outcome { format: "artifact", signature: self.record_trust(), ..Outcome::default() };
-        let Self { gatherer: _, notes: Notes { mut ledger, findings }, artifacts, exempt } = self;
-
-        // One bad signature on a list would otherwise be reported for each of its files.
-        let (mut seen, mut distinct) = (HashSet::new(), Findings::default());
-        for finding in findings.iter().chain(artifacts.iter().flat_map(|judged| &judged.findings)) {
-            if seen.insert((finding.code, finding.severity, &finding.place.path, &finding.message)) {
-                distinct.push(finding.clone());
-            }
-        }
-        outcome.entries = artifacts.iter().map(entry).collect();
-        outcome.detail("artifacts", artifacts.iter().map(artifact_json).collect::<Value>());
-        outcome
-            .detail("exempt", exempt.iter().map(|(path, role)| json!({"path": path, "as": role})).collect::<Value>());
-        let rows = exempt.into_iter().map(|(path, role)| vec![path, role.to_owned()]).collect();
-        outcome.tables = vec![chain_table(&artifacts), Table { title: "Exempt", header: &["file", "as"], rows }];
-        outcome.release.name = Some(match artifacts.as_slice() {
-            [only] => only.path.clone(),
+        let signature = self.record_trust();
+        let Self { notes: Notes { ledger, findings }, artifacts, exempt, ignored, left_out, .. } = self;
+        let part = Part { is_signed: matches!(signature, SignatureCheck::Verified { .. }), ..Part::default() };
+        let mut whole = Evidence {
+            outcome: Outcome { format: "artifact", signature, ..Outcome::default() },
+            findings: findings.into(),
+            ledger,
+            extent: Extent::of(artifacts.iter().filter(|judged| is_traced(judged)).count()),
+            parts: vec![part],
+            ..Evidence::default()
+        };
+        whole.outcome.release.name = Some(match artifacts.as_slice() {
+            [only] => only.row.path.clone(),
             several => count(several.len(), "file"),
         });
+        add_rows(artifacts, &mut whole);
+
+        let Evidence { outcome, ledger, .. } = &mut whole;
+        outcome
+            .detail("exempt", exempt.iter().map(|(path, role)| json!({"path": path, "as": role})).collect::<Value>());
+        outcome.detail("ignored", ignored.clone());
+        let rows = exempt.into_iter().map(|(path, role)| vec![path, role.to_owned()]).collect();
+        outcome.tables.push(Table { title: "Exempt", header: &["file", "as"], rows });
+        if !ignored.is_empty() {
+            ledger.skipped(format!("the ignored files: {}", first_few(ignored.iter().map(|path| quote(path)))));
+        }
+        for scope in left_out {
+            let name =
+                scope.map_or("the files that are in no scope".into(), |name| format!("the scope {}", quote(&name)));
+            ledger.skipped(format!("{name}, which --scope leaves out"));
+        }
         ledger.skipped("what is inside a file, and whether it is the newest release");
-        let traced = artifacts.iter().filter(|judged| judged.has_only_expired || !judged.chain.is_empty());
-        let is_signed = matches!(outcome.signature, SignatureCheck::Verified { .. });
-        let (extent, parts) = (Extent::of(traced.count()), vec![Part { is_signed, ..Part::default() }]);
-        Evidence { outcome, findings: distinct, ledger, extent, parts, ..Evidence::default() }
+        whole
     }
 
     /// A trusted key's signature that the caller named must fit something, whatever else covers the files.
@@ -81,7 +119,7 @@ impl<'a> Report<'a> {
 
     /// Writes into the ledger what holds for all the files.
     fn record_trust(&mut self) -> SignatureCheck {
-        let Self { gatherer, notes: Notes { ledger, findings }, artifacts, .. } = self;
+        let Self { gatherer, notes: Notes { ledger, findings }, artifacts, has_scoped_trust, .. } = self;
         let files = count(artifacts.len(), "file");
         if gatherer.allow_unsigned {
             ledger.also_done(format!("a strong digest of {files}"));
@@ -89,40 +127,103 @@ impl<'a> Report<'a> {
             return SignatureCheck::NotChecked;
         }
         // Beside a file that could not be read, advice on its signature would only mislead.
-        if gatherer.trust.trusts_nobody()
-            && (artifacts.is_empty() || artifacts.iter().any(|judged| !judged.digests.is_empty()))
-        {
+        if gatherer.trust.trusts_nobody() && (artifacts.is_empty() || artifacts.iter().any(|judged| judged.is_read)) {
             findings.push(nobody_is_trusted(artifacts));
         }
-        let has_only_expired = artifacts.iter().all(|judged| judged.has_only_expired || !judged.chain.is_empty());
-        if !has_only_expired {
+        // Each file was held to the signers of its scope, or has an error that nothing lifts.
+        if *has_scoped_trust {
+            ledger.done(Check::ScopedTrust, "that the signers of each file are those of its scope");
+        }
+        let signed: Vec<_> = artifacts.iter().filter(|judged| !judged.row.chain.is_empty()).collect();
+        let refused = artifacts.iter().filter(|judged| !is_traced(judged)).count();
+        if refused > 0 || artifacts.is_empty() {
             ledger.abandon();
+        }
+        if refused == artifacts.len() {
             return trust::record_refusal(false, &gatherer.trust, ledger);
         }
         if let Some(commit) = &gatherer.expect.commit {
             ledger.done(Check::Commit, format!("{}: {}", Check::Commit, quote(commit)));
         }
-        for judged in artifacts.iter().filter(|_| gatherer.trust.requires_provenance()) {
-            match &judged.builder {
-                Some(builder) => ledger.done(Check::Builder, format!("the provenance, signed by {builder}")),
-                None => ledger.blocked(Check::Builder),
-            }
-        }
-        if artifacts.iter().any(|judged| judged.chain.is_empty()) {
+        if signed.is_empty() {
             return trust::record_refusal(true, &gatherer.trust, ledger);
         }
-        ledger.also_done(format!("the chain from {files} to the signer"));
-        if artifacts.iter().any(|judged| judged.has_ignored_signatures) {
+        for builder in signed.iter().filter_map(|judged| judged.builder.as_ref()) {
+            ledger.also_done(format!("the provenance, signed by {builder}"));
+        }
+        ledger.also_done(format!("the chain from {} to the signer", count(signed.len(), "file")));
+        if signed.iter().any(|judged| judged.has_ignored_signatures) {
             ledger.skipped(trust::IGNORED);
         }
-        if artifacts.iter().any(|judged| judged.accepts_any_ref) {
+        if signed.iter().any(|judged| judged.accepts_any_ref) {
             ledger.skipped(trust::ANY_REF);
         }
         let mut seen = HashSet::new();
-        let signers = artifacts.iter().flat_map(|judged| &judged.chain).filter_map(|link| link.signer.as_ref());
+        let signers = signed.iter().flat_map(|judged| &judged.row.chain).filter_map(|link| link.signer.as_ref());
         let signers = signers.filter(|signer| seen.insert((signer.scheme, &signer.id))).cloned().collect();
-        trust::record_signers(signers, &gatherer.trust, ledger)
+        let verified = trust::record_signers(signers, &gatherer.trust, ledger);
+        if signed.len() == artifacts.len() {
+            return verified;
+        }
+        ledger.skipped(format!("who made {}", count(artifacts.len() - signed.len(), "other file")));
+        SignatureCheck::Failed
     }
+}
+
+fn is_traced(judged: &Judged) -> bool {
+    judged.row.has_only_expired || !judged.row.chain.is_empty()
+}
+
+/// The run shows each gate once, as the first file that breaches it has it.
+fn add_rows(all: Vec<Judged>, whole: &mut Evidence) {
+    let (mut numbers, mut gates) = (HashMap::new(), IndexMap::new());
+    for mut judged in all {
+        let is_traced = is_traced(&judged);
+        if !is_traced && !judged.findings.iter().any(Finding::is_error) && !whole.findings.has_error() {
+            judged.findings.push(Finding::new(
+                Code::ArtifactNotCovered,
+                format!("no chain leads from {}", quote(&judged.row.path)),
+            ));
+        }
+        let Judged { mut row, findings, ledger, waived_items, document, .. } = judged;
+        for finding in findings {
+            // No waiver can stand in for a chain.
+            let finding = if is_traced || !finding.is_error() { finding } else { finding.unwaivable() };
+            // One bad signature on a list would otherwise be reported for each of its files.
+            let key = (
+                finding.code,
+                finding.severity,
+                finding.is_waivable(),
+                finding.scope,
+                finding.place.path.clone(),
+                finding.message.clone(),
+            );
+            let (code, next) = (finding.code, numbers.len() as u32);
+            let number = *numbers.entry(key).or_insert(next);
+            if number == next {
+                whole.findings.push(Finding { number: Some(number), ..finding });
+            }
+            row.findings.push((number, code));
+        }
+        for gate in &row.gates {
+            let shown = gates
+                .entry((gate.scope.clone(), gate.rule.clone(), gate.limit.to_string()))
+                .or_insert_with(|| gate.clone());
+            if shown.ok && !gate.ok {
+                shown.clone_from(gate);
+            }
+        }
+        whole.ledger.add(ledger);
+        whole.documents.extend(document);
+        for (waiver, items) in waived_items {
+            *whole.outcome.waived_items.entry(waiver).or_default() += items;
+        }
+        whole.outcome.review.overview.include(row.overview.clone());
+        let entry = Entry::unread(&row.path, &row.path, Cow::Borrowed("file"));
+        whole.outcome.entries.push(Entry { sha256: row.sha256.clone(), bytes: row.bytes, ..entry });
+        whole.outcome.artifacts.push(row);
+    }
+    whole.outcome.review.gates = gates.into_values().collect();
 }
 
 fn nobody_is_trusted(artifacts: &[Judged]) -> Finding {
@@ -138,65 +239,4 @@ fn nobody_is_trusted(artifacts: &[Judged]) -> Finding {
         "Anyone can claim that, so take the key or the identity from the publisher's own site."
     });
     Finding::new(Code::SignatureRequired, "nobody is trusted, so no signature can count").help(help)
-}
-
-fn is_ok(judged: &Judged) -> bool {
-    !judged.chain.is_empty() && !judged.findings.iter().any(Finding::is_error)
-}
-
-fn sha256(judged: &Judged) -> Option<&Digest> {
-    judged.digests.iter().find(|digest| digest.algorithm() == Algorithm::Sha256)
-}
-
-fn entry(judged: &Judged) -> Entry {
-    Entry {
-        status: if is_ok(judged) { Status::Pass } else { Status::Fail },
-        sha256: sha256(judged).cloned(),
-        bytes: judged.bytes,
-        codes: Finding::error_codes(&judged.findings),
-        ..Entry::unread(&judged.path, &judged.path, Cow::Borrowed("file"))
-    }
-}
-
-fn artifact_json(judged: &Judged) -> Value {
-    let link = |Link { list, signature, predicate_type, signer }: &Link| {
-        let signer = signer.as_ref().map(|signer| signer.to_json());
-        json!({"list": list, "signature": signature, "predicateType": predicate_type, "signer": signer})
-    };
-    let chain: Value = judged.chain.iter().map(link).collect();
-    json!({"path": judged.path, "sha256": sha256(judged), "ok": is_ok(judged), "chain": chain})
-}
-
-/// Files that have the same chain share its rows.
-fn chain_table(artifacts: &[Judged]) -> Table {
-    let (mut groups, mut numbers) = (Vec::<(&[Link], Vec<&Judged>)>::new(), HashMap::new());
-    for judged in artifacts.iter().filter(|judged| is_ok(judged)) {
-        let number = *numbers.entry(&judged.chain).or_insert(groups.len());
-        match groups.get_mut(number) {
-            Some((_, files)) => files.push(judged),
-            None => groups.push((&judged.chain, vec![judged])),
-        }
-    }
-    let mut rows = Vec::new();
-    let mut row = |step: &str, what: Option<String>| rows.extend(what.map(|what| vec![step.to_owned(), what]));
-    let more = |all: usize, noun| (all > MAX_SHOWN).then(|| format!("and {}", count(all - MAX_SHOWN, noun)));
-    for (chain, files) in groups.iter().take(MAX_SHOWN) {
-        for judged in files.iter().take(MAX_SHOWN) {
-            row("file", Some(judged.path.clone()));
-        }
-        row("", more(files.len(), "more file"));
-        for Link { list, signature, predicate_type, signer } in *chain {
-            row("list", list.clone());
-            let Some((signature, signer)) = signature.as_ref().zip(signer.as_ref()) else { continue };
-            let signed_at = signer.signed_at.map(|at| format!(", {}", time::format(at))).unwrap_or_default();
-            row("signature", Some(format!("{signature} ({}{signed_at})", signer.scheme)));
-            row("type", predicate_type.clone());
-            row("signer", Some(signer.to_string()));
-            row("repository", signer.repository.clone());
-            row("ref", signer.git_ref.clone());
-            row("commit", signer.commit.clone());
-        }
-    }
-    row("", more(groups.len(), "more chain"));
-    Table { title: "Chain", header: &["step", "what"], rows }
 }

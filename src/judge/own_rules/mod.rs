@@ -8,6 +8,7 @@ use self::tally::Tally;
 use super::Judge;
 use super::rules::{Readings, Ruling};
 use crate::facts::view::{Each, Subject};
+use crate::gather::Document;
 use crate::model::quote;
 use crate::policy::OwnRule;
 
@@ -40,9 +41,10 @@ pub fn apply(judge: &mut Judge<'_>, rule: &OwnRule, readings: &mut Readings<'_>)
 pub fn on_documents(judge: &mut Judge<'_>, rule: &OwnRule) -> Ruling {
     let (mut tally, pattern) =
         (Tally::new(rule, judge.options.now), rule.path.as_ref().map_or("", |path| path.as_str()));
-    let is_here = |path: &str| judge.scope.is_none_or(|own| own == judge.options.policy.scopes.number_of(path));
+    let scope_of = |one: &Document| one.scope.unwrap_or_else(|| judge.options.policy.scopes.number_of(&one.path));
+    let is_here = |one: &Document| judge.scope.is_none_or(|own| own == scope_of(one));
     let documents: Vec<_> =
-        judge.documents.iter().filter(|one| one.patterns.contains(pattern) && is_here(&one.path)).collect();
+        judge.documents.iter().filter(|one| one.patterns.contains(pattern) && is_here(one)).collect();
     if documents.is_empty() {
         return Ruling::Needs(format!("a file that matches {}, and there is none", quote(pattern)));
     }

@@ -6,18 +6,22 @@ mod provenance;
 mod statement;
 pub mod subjects;
 
+use std::sync::Arc;
+
 use self::predicates::Predicate;
 use super::dialect::Head;
 use super::locate::{has_fence, holds_report};
 use super::sniffer::Sniffer;
 use super::{Context, EvidenceKind, Invalid, MARKERS, Reader, invalid};
-use crate::json::Node;
+use crate::json::{Document, Node, Quoting};
 use crate::model::items::{Attestation, Items, ParsedReport};
-use crate::model::{Code, Finding, Inspection, Unknown};
+use crate::model::{AttestedSubject, Code, Finding, Inspection, Unknown};
 use crate::read::{Input, Parsing, Scan};
 use crate::source::ReadError;
 use crate::util::digest::Digest;
 use crate::util::{limits, text};
+
+const UNKNOWN_REPORT: &str = "attests a report in no format that we know";
 
 pub const KIND: EvidenceKind = EvidenceKind {
     name: "attestation",
@@ -48,6 +52,27 @@ pub(super) fn among_lines(head: Head<'_>) -> Option<&'static EvidenceKind> {
     };
     let mut lines = head.text.lines().skip(1).filter(|line| line.starts_with('{') && line.contains("in-toto"));
     lines.any(is_attestation).then_some(&KIND)
+}
+
+/// A statement whose signature has been verified: its own report, and those in its predicate. `predicate` is JSON. The
+/// error follows the name of the attestation's file.
+pub fn reports_of(
+    subjects: Arc<[AttestedSubject]>,
+    predicate_type: &str,
+    predicate: &str,
+    context: &Context<'_>,
+) -> Result<Vec<ParsedReport>, String> {
+    let broken = |why: Invalid| format!("attests a report that cannot be read: {}", why.message);
+    let predicate = Document::parse("", predicate.into(), Quoting::Never, Code::EntryContentInvalid).map_err(broken)?;
+    let (attestation, reports) =
+        statement::of_parts(subjects, predicate_type, predicate.root(), context).map_err(broken)?;
+    let Predicate::Reports(reports) = reports else { return Err(UNKNOWN_REPORT.into()) };
+    let own = ParsedReport {
+        kind: KIND.name,
+        dialect: "in-toto",
+        ..ParsedReport::of(Items::Attestations(vec![attestation]), None)
+    };
+    Ok([own].into_iter().chain(reports).collect())
 }
 
 /// What has been read of a file so far.
@@ -126,7 +151,7 @@ fn inspect(input: &mut Input<'_>, context: &Context<'_>) -> Result<Inspection, R
     let mut inspection = Inspection::of_report(ParsedReport { dialect, ..report });
     reports.into_iter().for_each(|report| inspection.add_report(report));
     if has_unknown_report && context.names_unknown {
-        let why = "attests a report in no format that we know".into();
+        let why = UNKNOWN_REPORT.into();
         inspection.facts.unknown.push(Unknown { path: input.path().to_owned(), why });
     }
     (inspection.findings, inspection.facts.shown_kinds) = (findings, shown_kinds);

@@ -1,5 +1,7 @@
 //! One in-toto statement: its subjects, and the verdict that its predicate may carry.
 
+use std::sync::Arc;
+
 use super::predicates::{self, Predicate};
 use super::provenance;
 use crate::json::Node;
@@ -29,6 +31,15 @@ pub fn read(
     {
         findings.extend(provenance::check_commit(predicate, commit));
     }
+    of_parts(subjects, predicate_type, predicate, context)
+}
+
+pub fn of_parts(
+    subjects: Arc<[AttestedSubject]>,
+    predicate_type: &str,
+    predicate: Node<'_>,
+    context: &Context<'_>,
+) -> Result<(Attestation, Predicate), Invalid> {
     let attestation = Attestation {
         subjects,
         predicate_type: predicate_type.to_owned(),

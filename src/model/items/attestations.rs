@@ -1,11 +1,14 @@
 //! What an in-toto statement is about, and who says so.
 
+use std::sync::Arc;
+
 use crate::model::{AttestedSubject, SignerInfo};
 use crate::util::digest::Digest;
 
 #[derive(Debug)]
 pub struct Attestation {
-    pub subjects: Vec<AttestedSubject>,
+    /// One statement may be about thousands of downloads, each of which has it as a report.
+    pub subjects: Arc<[AttestedSubject]>,
     pub predicate_type: String,
     pub builder: Option<String>,
     pub source: Option<String>,

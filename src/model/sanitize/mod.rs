@@ -245,6 +245,7 @@ impl Sanitize for Finding {
         let Self {
             code: _,
             own_rule: _,
+            number: _,
             severity: _,
             message,
             detail,
@@ -338,6 +339,7 @@ impl Sanitize for Outcome {
         let Self {
             format: _,
             entries,
+            artifacts,
             control_files,
             release,
             details,
@@ -353,6 +355,7 @@ impl Sanitize for Outcome {
             applied_policy: _,
         } = self;
         entries.sanitize();
+        artifacts.sanitize();
         release.sanitize();
         details.sanitize();
         review.sanitize();

@@ -19,6 +19,8 @@ pub enum Check {
     SourceRef,
     PredicateType,
     Builder,
+    ScopedTrust,
+    Complete,
     Project,
     Version,
     Tag,
@@ -47,6 +49,8 @@ impl std::fmt::Display for Check {
             Self::SourceRef => "--source-ref",
             Self::PredicateType => "--predicate-type",
             Self::Builder => "the policy's `build` signer",
+            Self::ScopedTrust => "the signers of the policy's scopes",
+            Self::Complete => "--complete",
             Self::Version => "--expect-version",
             Self::Project => "--expect-project",
             Self::Tag => "--expect-tag",
@@ -140,6 +144,16 @@ impl Ledger {
     /// Records something that a reader might take for checked, and that is not.
     pub fn skipped(&mut self, what: impl Into<String>) {
         self.skipped.push(what.into());
+    }
+
+    /// Takes over the ledger of one download. Each has rules of its own, so a check need not be made in all of them.
+    pub fn add(&mut self, part: Self) {
+        let Self { made, blocked, is_abandoned, made_in_all_parts: _, done, skipped } = part;
+        self.made.extend(made);
+        self.blocked.extend(blocked);
+        self.is_abandoned |= is_abandoned;
+        self.done.extend(done);
+        self.skipped.extend(skipped);
     }
 
     /// Takes over the ledger of one part of the evidence. A check that is left to the parts must be made in all of them.

@@ -108,6 +108,7 @@ impl Verdict {
             findings.extend(audit(&verdict));
         }
         excuse(&mut verdict, findings.kept);
+        verdict.outcome.conclude_downloads(&verdict.findings);
         verdict
     }
 
