@@ -57,7 +57,9 @@ mod source;
 mod trust;
 mod util;
 
-pub use api::{Download, Entry, Error, Evidence, Finding, Format, Gate, Report, Signer, Trust, Verifier};
+pub use api::{
+    Artifact, Download, Entry, Error, Evidence, Finding, Format, Gate, Image, Report, Signer, Trust, Verifier,
+};
 
 /// The entry points of this package's binaries. They are no part of the library's API.
 #[cfg(feature = "cli")]

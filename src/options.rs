@@ -38,7 +38,8 @@ pub enum Job {
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub now: Time,
-    /// Only a time that the caller chose goes into the report. The clock would make it differ from run to run.
+    /// Only a time that the caller chose goes into a report, unless that is on downloads. The clock would make it differ
+    /// from run to run.
     pub is_now_given: bool,
     pub reader: Reader,
     pub read: Reading,
@@ -348,7 +349,8 @@ impl<'a> Options<'a> {
 
     /// Records what the verdict was computed from.
     pub fn record_inputs(&self, job: Job, outcome: &mut Outcome) {
-        outcome.applied_policy = self.applied_policy(job);
+        let applied_policy = self.applied_policy(job);
+        outcome.applied_policy.clone_from(&applied_policy);
         let manifest = json!(outcome.control_files.first().map(|manifest| &manifest.sha256));
         let mut record = |key: &str, value| outcome.inputs.insert(key.to_owned(), value);
         record("version", json!(env!("CARGO_PKG_VERSION")));
@@ -360,6 +362,11 @@ impl<'a> Options<'a> {
         }
         if self.is_now_given {
             record("now", json!(time::format(self.now)));
+        }
+        // The report on downloads is the record of their admission, and a record needs its date even from the clock.
+        if job == Job::Download {
+            record("moment", json!(time::format(chrono::SubsecRound::trunc_subsecs(self.now, 0))));
+            record("appliedPolicySha256", json!(applied_policy));
         }
     }
 }

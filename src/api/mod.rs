@@ -1,6 +1,7 @@
 //! The public API, on which the commands are built too. It is a promise, so it wraps the inner types rather than
 //! exposing them.
 
+mod artifact;
 mod change;
 mod commands;
 mod download;
@@ -10,6 +11,7 @@ mod report;
 mod trust;
 mod verifier;
 
+pub use self::artifact::{Artifact, Image};
 pub use self::download::Download;
 pub use self::error::Error;
 pub use self::evidence::Evidence;

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::Artifact;
 use crate::model::{self, Item, Plan, SignatureCheck, Totals};
 use crate::render::{self, Streams, Style, json};
 use crate::util::time::Time;
@@ -73,7 +74,22 @@ impl Report {
         self.item.report.entries.iter().map(Entry)
     }
 
-    /// The trusted people who signed. There are none unless a signature was required and verified.
+    /// Each download that was judged, with its own result. Other reports have none.
+    pub fn artifacts(&self) -> impl Iterator<Item = Artifact<'_>> {
+        self.item.report.artifacts.iter().map(Artifact)
+    }
+
+    /// The lists, signatures and keys among the downloads, which need no chain.
+    pub fn exempt(&self) -> impl Iterator<Item = &str> {
+        self.item.report.passed_over.exempt.iter().map(|file| file.path.as_str())
+    }
+
+    /// The downloads that were ignored, and so neither admitted nor refused.
+    pub fn ignored(&self) -> impl Iterator<Item = &str> {
+        self.item.report.passed_over.ignored.iter().map(String::as_str)
+    }
+
+    /// The trusted people who signed. There are none unless a signature was required and verified, for every download.
     pub fn signers(&self) -> impl Iterator<Item = Signer<'_>> {
         let signers = match &self.item.report.signature {
             SignatureCheck::Verified { signers } => signers.as_slice(),
@@ -192,7 +208,7 @@ impl<'a> Entry<'a> {
 
 /// Someone whom the caller trusts, and who signed.
 #[derive(Clone, Copy, Debug)]
-pub struct Signer<'a>(&'a model::SignerInfo);
+pub struct Signer<'a>(pub(super) &'a model::SignerInfo);
 
 impl<'a> Signer<'a> {
     /// How they signed, such as `ssh`, `openpgp` or `sigstore`.
@@ -209,11 +225,16 @@ impl<'a> Signer<'a> {
     pub fn name(self) -> Option<&'a str> {
         self.0.name.as_deref()
     }
+
+    /// When they signed, if the scheme says. Only Sigstore's time is vouched for by anyone but the signer.
+    pub fn signed_at(self) -> Option<std::time::SystemTime> {
+        self.0.signed_at.map(Into::into)
+    }
 }
 
 /// One limit of the policy on what the reports say.
 #[derive(Clone, Copy, Debug)]
-pub struct Gate<'a>(&'a model::review::Gate);
+pub struct Gate<'a>(pub(super) &'a model::review::Gate);
 
 impl<'a> Gate<'a> {
     /// Its key in the policy, such as `tests.max-lost`, or `rule.NAME`.

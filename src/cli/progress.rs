@@ -37,10 +37,14 @@ impl Progress {
                     drawn.set_draw_target(ProgressDrawTarget::stderr());
                     wait = REFRESH;
                 }
-                let (files, bytes) = (counts.files_read.get(), HumanBytes(counts.bytes_read.get()));
+                let (files, wanted) = match counts.downloads_met.get() {
+                    0 => (counts.files_read.get(), counts.files_wanted.get()),
+                    met => (counts.downloads_done.get(), met),
+                };
+                let bytes = HumanBytes(counts.bytes_read.get());
                 // With many bundles, the prefix is set and the bar counts those.
                 if drawn.prefix().is_empty() {
-                    drawn.set_length(counts.files_wanted.get());
+                    drawn.set_length(wanted);
                     drawn.set_position(files);
                 }
                 drawn.set_message(format!("{files} files, {bytes} read"));

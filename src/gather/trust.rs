@@ -176,7 +176,7 @@ fn decide(attempts: &[Attempt], help: &str, gatherer: &Gatherer<'_>, evidence: &
         .collect()
 }
 
-pub fn record_signers(signers: Vec<SignerInfo>, policy: &TrustPolicy, ledger: &mut Ledger) -> SignatureCheck {
+fn record_signers(signers: Vec<SignerInfo>, policy: &TrustPolicy, ledger: &mut Ledger) -> SignatureCheck {
     for signer in &signers {
         let prefix = if signer.is_key { "the trusted key " } else { "" };
         ledger.done(Check::Signature, format!("the signature, by {prefix}{signer}"));
@@ -203,7 +203,7 @@ pub fn record_refusal(has_only_expired: bool, policy: &TrustPolicy, ledger: &mut
     SignatureCheck::Failed
 }
 
-fn record_terms(policy: &TrustPolicy, ledger: &mut Ledger) {
+pub fn record_terms(policy: &TrustPolicy, ledger: &mut Ledger) {
     for (check, value) in policy.terms_checked() {
         ledger.done(check, format!("{check}: {value}"));
     }

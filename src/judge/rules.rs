@@ -179,6 +179,7 @@ fn gate(judge: &mut Judge<'_>, rule: &Rule, limit: impl Into<Value>, apply: impl
         limit: limit.into(),
         value: Value::Null,
         judged: rule.own().map(|_| 0),
+        files: None,
         ok: false,
     };
     let title = if rule.own().is_some() { format!("`{}`", row.rule) } else { format!("the gate `{}`", rule.key) };

@@ -1,6 +1,6 @@
 //! The record of one download: what it is, who vouches for it, and whether it is admitted.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use serde_json::{Value, json};
 
@@ -11,8 +11,10 @@ use crate::util::digest::Digest;
 use crate::util::text::count;
 use crate::util::time;
 
-/// A table for people shows this many chains, and this many files of each. JSON has them all.
+/// The text output shows this many chains, and this many files of each. The record has them all.
 const MAX_SHOWN: usize = 20;
+/// cosign 3 writes a plain signature as a statement of this type.
+const COSIGN_SIGNATURE: &str = "https://sigstore.dev/cosign/sign/v1";
 
 #[derive(Debug, Default)]
 pub struct Artifact {
@@ -56,6 +58,32 @@ pub struct Image {
     pub reference: Option<String>,
 }
 
+/// The files that lie among the downloads, and of which no chain was asked.
+#[derive(Debug, Default)]
+pub struct PassedOver {
+    pub exempt: Vec<Exempt>,
+    pub ignored: Vec<String>,
+    /// How many are in the scopes that the caller did not choose.
+    pub left_out: usize,
+}
+
+/// A list, a signature or a key.
+#[derive(Debug, serde::Serialize)]
+pub struct Exempt {
+    pub path: String,
+    #[serde(rename = "as")]
+    pub role: &'static str,
+    pub sha256: Option<Digest>,
+    pub bytes: Option<u64>,
+}
+
+impl Link {
+    /// Whether the signer only made a statement about the file, and did not sign the file as such.
+    pub fn is_attestation(&self) -> bool {
+        self.predicate_type.as_ref().is_some_and(|name| name != COSIGN_SIGNATURE)
+    }
+}
+
 impl Artifact {
     pub fn ok(&self) -> bool {
         self.codes.is_empty() && (self.has_only_expired || !self.chain.is_empty())
@@ -75,6 +103,7 @@ impl Artifact {
             "codes": self.codes,
             "chain": self.chain.iter().map(link).collect::<Value>(),
             "attested": self.attested,
+            "totals": self.totals(),
             "gates": self.gates,
         });
         if let (Some(image), Value::Object(members)) = (&self.image, &mut row) {
@@ -82,15 +111,72 @@ impl Artifact {
         }
         row
     }
+
+    fn totals(&self) -> Value {
+        let Overview { tests, findings, components, coverage: _ } = &self.overview;
+        let all =
+            [("tests", json!(tests.now)), ("findings", json!(findings.now)), ("components", json!(components.now))];
+        all.into_iter().filter(|(_, totals)| !totals.is_null()).collect()
+    }
 }
 
-/// Gives each row the codes of its errors. A finding that was only counted, past the budget, is an error.
+/// The settled findings of a run, by the downloads that they are about.
+#[derive(Default)]
+pub struct Blame<'a> {
+    by_number: HashMap<u32, &'a Finding>,
+    /// Those that were made once all files had been read, as by a rule on a file's content.
+    by_path: HashMap<&'a str, Vec<&'a Finding>>,
+    /// A check that was asked for and not made, or a breach whose file is not known, leaves no file admitted.
+    of_every_file: Vec<&'a Finding>,
+    /// The errors that fail the run and no file, such as that on a file which is missing.
+    pub of_run: Vec<&'a Finding>,
+}
+
+impl<'a> Blame<'a> {
+    pub fn new(artifacts: &'a [Artifact], findings: &'a [Finding]) -> Self {
+        let by_path = artifacts.iter().map(|artifact| (artifact.path.as_str(), Vec::new())).collect();
+        let mut blame = Self { by_path, ..Self::default() };
+        for finding in findings {
+            if let Some(number) = finding.number {
+                blame.by_number.insert(number, finding);
+            } else if let Some(own) = finding.place.path.as_deref().and_then(|path| blame.by_path.get_mut(path)) {
+                own.push(finding);
+            } else if finding.is_error() {
+                let is_of_every_file = matches!(finding.code, Code::OptionNotApplicable | Code::PolicyRule);
+                let list = if is_of_every_file && !artifacts.is_empty() {
+                    &mut blame.of_every_file
+                } else {
+                    &mut blame.of_run
+                };
+                list.push(finding);
+            }
+        }
+        blame
+    }
+
+    /// Its errors and warnings, apart from those that were only counted.
+    pub fn of(&self, artifact: &Artifact) -> impl Iterator<Item = &'a Finding> {
+        let numbered = artifact.findings.iter().filter_map(|(number, _)| self.by_number.get(number));
+        numbered
+            .chain(self.by_path.get(artifact.path.as_str()).into_iter().flatten())
+            .chain(&self.of_every_file)
+            .copied()
+    }
+
+    /// A finding that was only counted, past the budget, is an error.
+    fn codes_of(&self, artifact: &Artifact) -> BTreeSet<&'static str> {
+        let counted = artifact.findings.iter().filter(|(number, _)| !self.by_number.contains_key(number));
+        let listed = self.of(artifact).filter(|finding| finding.is_error()).map(|finding| finding.code);
+        counted.map(|(_, code)| *code).chain(listed).map(Code::name).collect()
+    }
+}
+
+/// Gives each row the codes of its errors.
 pub(super) fn conclude(artifacts: &mut [Artifact], findings: &[Finding]) {
-    let warnings: HashSet<_> =
-        findings.iter().filter(|finding| !finding.is_error()).filter_map(|finding| finding.number).collect();
-    for artifact in artifacts {
-        let errors = artifact.findings.iter().filter(|(number, _)| !warnings.contains(number));
-        artifact.codes = errors.map(|(_, code)| code.name()).collect();
+    let blame = Blame::new(artifacts, findings);
+    let all: Vec<_> = artifacts.iter().map(|artifact| blame.codes_of(artifact)).collect();
+    for (artifact, codes) in artifacts.iter_mut().zip(all) {
+        artifact.codes = codes;
     }
 }
 
@@ -112,11 +198,12 @@ pub fn chain_table(artifacts: &[Artifact]) -> Table {
             row("file", Some(artifact.path.clone()));
         }
         row("", more(files.len(), "more file"));
-        for Link { list, signature, predicate_type, signer } in *chain {
+        for link @ Link { list, signature, predicate_type, signer } in *chain {
             row("list", list.clone());
             let Some((signature, signer)) = signature.as_ref().zip(signer.as_ref()) else { continue };
             let signed_at = signer.signed_at.map(|at| format!(", {}", time::format(at))).unwrap_or_default();
-            row("signature", Some(format!("{signature} ({}{signed_at})", signer.scheme)));
+            let step = if link.is_attestation() { "attestation" } else { "signature" };
+            row(step, Some(format!("{signature} ({}{signed_at})", signer.scheme)));
             row("type", predicate_type.clone());
             row("signer", Some(signer.to_string()));
             row("repository", signer.repository.clone());
@@ -126,6 +213,16 @@ pub fn chain_table(artifacts: &[Artifact]) -> Table {
     }
     row("", more(groups.len(), "more chain"));
     Table { title: "Chain", header: &["step", "what"], rows }
+}
+
+impl Sanitize for PassedOver {
+    fn sanitize(&mut self) {
+        let Self { exempt, ignored, left_out: _ } = self;
+        for Exempt { path, role: _, sha256: _, bytes: _ } in exempt {
+            path.sanitize();
+        }
+        ignored.sanitize();
+    }
 }
 
 impl Sanitize for Artifact {

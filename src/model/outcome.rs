@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use super::artifact::{self, Artifact};
+use super::artifact::{self, Artifact, PassedOver};
 use super::review::Review;
 use super::{Entry, Finding, SignatureCheck, Status};
 use crate::util::digest::Digest;
@@ -17,6 +17,7 @@ pub struct Outcome {
     pub entries: Vec<Entry>,
     /// The same files, if they are downloads.
     pub artifacts: Vec<Artifact>,
+    pub passed_over: PassedOver,
     /// The files that describe the entries, manifest first.
     pub control_files: Vec<FileDigest>,
     pub release: ReleaseInfo,
@@ -107,7 +108,7 @@ impl Outcome {
 
     /// What is said of each download follows from the settled findings.
     pub(super) fn conclude_downloads(&mut self, findings: &[Finding]) {
-        if self.format != "artifact" {
+        if !self.is_of_downloads() {
             return;
         }
         artifact::conclude(&mut self.artifacts, findings);
@@ -115,8 +116,29 @@ impl Outcome {
             entry.status = if artifact.ok() { Status::Pass } else { Status::Fail };
             entry.codes = artifact.codes.iter().map(|code| (*code).to_owned()).collect();
         }
-        self.tables.insert(0, artifact::chain_table(&self.artifacts));
+        let (PassedOver { exempt, ignored, left_out }, refused) = (&self.passed_over, self.refused().count());
+        let counts = json!({
+            "admitted": self.artifacts.len() - refused,
+            "refused": refused,
+            "exempt": exempt.len(),
+            "ignored": ignored.len(),
+            "leftOut": left_out,
+        });
+        let all = [("artifactCounts", counts), ("exempt", json!(exempt)), ("ignored", json!(ignored))];
+        self.details.extend(all.map(|(key, value)| (key.to_owned(), value)));
         self.detail("artifacts", self.artifacts.iter().map(Artifact::to_json).collect::<Value>());
+    }
+
+    pub fn is_of_downloads(&self) -> bool {
+        self.format == "artifact"
+    }
+
+    pub fn admitted(&self) -> impl Iterator<Item = &Artifact> {
+        self.artifacts.iter().filter(|artifact| artifact.ok())
+    }
+
+    pub fn refused(&self) -> impl Iterator<Item = &Artifact> {
+        self.artifacts.iter().filter(|artifact| !artifact.ok())
     }
 
     pub fn manifest_path(&self) -> Option<&str> {

@@ -36,7 +36,16 @@ pub struct Gate {
     /// For one of the caller's own rules, how many items have passed its `where`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub judged: Option<usize>,
+    /// It is present if the gate stands for those of single downloads. The value is then that of one of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub files: Option<GatedFiles>,
     pub ok: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct GatedFiles {
+    pub judged: usize,
+    pub breached: usize,
 }
 
 /// The coverage of the changed lines.
@@ -215,7 +224,7 @@ pub fn percent(value: f64) -> String {
 
 impl Sanitize for Gate {
     fn sanitize(&mut self) {
-        let Self { rule, scope, limit, value, judged: _, ok: _ } = self;
+        let Self { rule, scope, limit, value, judged: _, files: _, ok: _ } = self;
         rule.sanitize();
         scope.sanitize();
         limit.sanitize();

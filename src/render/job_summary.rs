@@ -11,7 +11,7 @@ struct WithSummary {
 }
 
 pub fn with_job_summary(main: Box<dyn Renderer>, style: Style) -> Box<dyn Renderer> {
-    Box::new(WithSummary { main, summary: markdown::start(style) })
+    Box::new(WithSummary { main, summary: markdown::start_job_summary(style) })
 }
 
 impl WithSummary {

@@ -1,10 +1,12 @@
 //! JUnit XML: a suite for each target, and a test case for each finding. A warning is a case that passes.
+//! Each download is a case too, and its errors are in that.
 
 use std::fmt::Write;
 use std::io;
 
 use super::view::{self, Escaped};
-use super::{Renderer, Streams, Style, review};
+use super::{Renderer, Streams, Style, record, review};
+use crate::model::artifact::{Artifact, Blame};
 use crate::model::{Item, Totals};
 
 #[derive(Default)]
@@ -21,8 +23,15 @@ pub fn start(_: Style) -> Box<dyn Renderer> {
 impl Suites {
     fn add(&mut self, item: &Item) -> std::fmt::Result {
         let (report, out) = (&item.report, &mut self.body);
-        let failures = report.findings().iter().filter(|finding| finding.is_error()).count();
-        let tests = report.findings().len() + usize::from(report.ok());
+        let blame = Blame::new(&report.artifacts, report.findings());
+        let warnings = report.findings().iter().filter(|finding| !finding.is_error());
+        let findings: Vec<_> = if report.is_of_downloads() {
+            blame.of_run.iter().copied().chain(warnings).collect()
+        } else {
+            report.findings().iter().collect()
+        };
+        let failures = findings.iter().filter(|finding| finding.is_error()).count() + report.refused().count();
+        let tests = findings.len() + report.artifacts.len() + usize::from(report.ok());
         self.tests += tests;
         self.failures += failures;
         let suite = Escaped(&item.target);
@@ -35,7 +44,10 @@ impl Suites {
                 Escaped(&text)
             )?;
         }
-        for finding in report.findings() {
+        for artifact in report.refused().chain(report.admitted()) {
+            download(out, &suite, artifact, &blame)?;
+        }
+        for finding in findings {
             let code = finding.code.name();
             let name = format!("{code} {}", finding.place);
             let message = view::message_with_place(finding);
@@ -56,6 +68,19 @@ impl Suites {
         }
         writeln!(out, "  </testsuite>")
     }
+}
+
+fn download(out: &mut String, suite: &Escaped<'_>, artifact: &Artifact, blame: &Blame<'_>) -> std::fmt::Result {
+    write!(out, r#"    <testcase classname="{suite}" name="{}">"#, Escaped(&artifact.path))?;
+    if !artifact.ok() {
+        let (code, codes) = (artifact.codes.first().copied().unwrap_or_default(), record::codes(artifact));
+        write!(out, r#"<failure type="{code}" message="{codes}">"#)?;
+        for finding in record::reasons(artifact, blame) {
+            writeln!(out, "{}\n{}", Escaped(&view::message_with_place(finding)), Escaped(finding.advice()))?;
+        }
+        write!(out, "</failure>")?;
+    }
+    writeln!(out, "</testcase>")
 }
 
 impl Renderer for Suites {

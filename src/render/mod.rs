@@ -13,6 +13,7 @@ mod junit;
 mod markdown;
 mod marks;
 mod patch;
+mod record;
 mod review;
 mod sarif;
 pub mod text;

@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use super::patch;
-use crate::model::items::{Rating, Ratio, ScanTotals, TestTotals};
-use crate::model::review::{Beside, ChangeList, Gate, Review, percent};
+use crate::model::artifact::Artifact;
+use crate::model::items::{Rating, Ratio, ScanTotals, TestTotals, first_few_of};
+use crate::model::review::{Beside, ChangeList, Gate, GatedFiles, Overview, Review, percent};
 use crate::model::{Report, SignatureCheck, Table};
 use crate::util::text::count;
 
@@ -43,10 +44,29 @@ fn beside<T: Copy>(figure: Beside<T>, show: fn(T) -> String) -> Option<String> {
     }
 }
 
-/// The totals of the reports and who signed them, as label and text.
+/// The totals of the reports, as label and text. Those of several downloads say how many of them they add up.
 pub fn overview(report: &Report) -> Vec<(&'static str, String)> {
+    let mut all = totals(&report.review.overview);
+    if report.artifacts.len() > 1 {
+        for (label, text) in &mut all {
+            let has_it = |Artifact { overview, .. }: &&Artifact| match *label {
+                "tests" => overview.tests.now.is_some(),
+                "findings" => overview.findings.now.is_some(),
+                "components" => overview.components.now.is_some(),
+                _ => false,
+            };
+            let files = report.artifacts.iter().filter(has_it).count();
+            if files > 0 {
+                *text += &format!(", in what is attested about {}", count(files, "file"));
+            }
+        }
+    }
+    all
+}
+
+pub fn totals(overview: &Overview) -> Vec<(&'static str, String)> {
     const MAX_GROUPS: usize = 20;
-    let (overview, mut all) = (&report.review.overview, Vec::new());
+    let mut all = Vec::new();
     all.extend(beside(overview.tests, tests).map(|text| ("tests", text)));
     all.extend(beside(overview.findings, findings).map(|text| ("findings", text)));
     for (name, group) in overview.coverage.iter().take(MAX_GROUPS) {
@@ -80,6 +100,10 @@ pub fn limit_and_value(gate: &Gate) -> (String, String) {
         }
         _ => value.to_string(),
     };
+    if let Some(GatedFiles { judged, breached }) = gate.files.filter(|files| files.judged > 1) {
+        let limit = if gate.judged.is_some() { "0".into() } else { show(&gate.limit) };
+        return (limit, format!("{breached} of {judged} files in breach"));
+    }
     match gate.value.as_u64() {
         Some(breaches) if let Some(judged) = gate.judged => {
             ("0".into(), format!("{breaches} in breach, {judged} judged"))
@@ -142,8 +166,16 @@ pub fn has_comparison(review: &Review) -> bool {
 pub fn as_lines(report: &Report) -> Vec<String> {
     let of_change = report.review.patch.iter().map(|change| ("change", patch::total(change)));
     let mut lines: Vec<_> = of_change.chain(overview(report)).map(|(label, text)| format!("{label}: {text}")).collect();
+    if report.artifacts.len() > 1 && !report.ok() {
+        let refused = report.refused().count();
+        lines.push(format!("admitted: {}", count(report.artifacts.len() - refused, "file")));
+        if refused > 0 {
+            let names = first_few_of(report.refused().map(|artifact| artifact.path.clone()), refused);
+            lines.push(format!("refused ({refused}): {names}"));
+        }
+    }
     for list in changes(&report.review) {
-        let names = crate::model::items::first_few_of(list.items.iter().map(|(text, _)| text.clone()), list.count);
+        let names = first_few_of(list.items.iter().map(|(text, _)| text.clone()), list.count);
         lines.push(format!("{} ({}): {names}", list.label, list.count));
     }
     lines

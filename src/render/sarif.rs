@@ -19,7 +19,7 @@ struct Log {
     results: Vec<Value>,
     fingerprints: Fingerprints,
     left_out: usize,
-    /// The gates and the changes of each target that has any.
+    /// The gates, the changes and the refused downloads of each target that has any.
     reviews: Vec<Value>,
     not_checked: std::collections::BTreeSet<String>,
 }
@@ -102,6 +102,10 @@ impl Renderer for Log {
             self.add_on_source(annotation);
         }
         let mut review = item.report.review.to_json();
+        if let Some(counts) = item.report.details.get("artifactCounts") {
+            review.insert("artifactCounts".into(), counts.clone());
+            review.insert("refused".into(), item.report.refused().map(|artifact| artifact.path.as_str()).collect());
+        }
         if !review.is_empty() {
             review.insert("target".into(), item.target.as_str().into());
             self.reviews.push(review.into());

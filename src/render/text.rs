@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::{Renderer, Streams, Style, diagnostic, marks, patch, review, view};
+use super::{Renderer, Streams, Style, diagnostic, marks, patch, record, review, view};
+use crate::model::artifact::{Artifact, chain_table};
 use crate::model::review::{Patch, Review};
 use crate::model::{Code, Finding, Item, Report, SignatureCheck, Table, Totals};
 
@@ -157,9 +158,22 @@ fn details(out: &mut dyn Write, report: &Report, summary: bool) -> io::Result<()
             labelled_lines(out, label, &[text])?;
         }
     }
+    if report.artifacts.len() > 1 {
+        labelled_lines(out, "files", &[record::counts(report)])?;
+    }
+    let images: Vec<_> = report.admitted().filter_map(|artifact| artifact.image.as_ref()).collect();
+    labelled_lines(
+        out,
+        "image",
+        &first_lines(images.iter().map(|image| record::image(image)), images.len(), MAX_NAMES),
+    )?;
+    let types = record::attested_types(report);
+    labelled_lines(out, "attested", &first_lines(types.iter().cloned(), types.len(), MAX_NAMES))?;
     for (label, text) in review::overview(report) {
         labelled_lines(out, label, &[text])?;
     }
+    let scanned = record::worst_scans(report);
+    labelled_lines(out, "", &first_lines(scanned.iter().cloned(), scanned.len(), MAX_NAMES))?;
     if summary {
         labelled_lines(out, "signed by", &review::signers(report))?;
     }
@@ -181,14 +195,37 @@ fn details(out: &mut dyn Write, report: &Report, summary: bool) -> io::Result<()
         table(out, &review::gate_table(&report.review))?;
     }
     changes(out, &report.review)?;
-    if summary && !report.entries.is_empty() {
-        table(out, &view::entry_table(report, MAX_ROWS))?;
-        if report.entries.len() > MAX_ROWS {
-            writeln!(out, "  and {} more", report.entries.len() - MAX_ROWS)?;
-        }
+    if summary {
+        first_rows(out, &view::entry_table(report, MAX_ROWS), report.entries.len())?;
     }
+    downloads(out, report)?;
     for data in view::tables(report) {
         table(out, &data)?;
+    }
+    Ok(())
+}
+
+/// The refused files come last, where the reader of a terminal looks first. Of one file, the errors have said it all.
+fn downloads(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    first_rows(out, &chain_table(&report.artifacts), 0)?;
+    let exempt = &report.passed_over.exempt;
+    let rows = exempt.iter().take(MAX_NAMES).map(|file| vec![file.path.clone(), file.role.to_owned()]).collect();
+    first_rows(out, &Table { title: "Exempt", header: &["file", "as"], rows }, exempt.len())?;
+    if report.artifacts.len() > 1 {
+        let row = |artifact: &Artifact| vec![artifact.path.clone(), record::codes(artifact)];
+        let rows = report.refused().take(MAX_ROWS).map(row).collect();
+        first_rows(out, &Table { title: "Refused", header: &["file", "why"], rows }, report.refused().count())?;
+    }
+    Ok(())
+}
+
+/// A table that has the first of `total` rows. One without any is left out.
+fn first_rows(out: &mut dyn Write, first: &Table, total: usize) -> io::Result<()> {
+    if !first.rows.is_empty() {
+        table(out, first)?;
+    }
+    if total > first.rows.len() {
+        writeln!(out, "  and {} more", total - first.rows.len())?;
     }
     Ok(())
 }

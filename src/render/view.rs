@@ -12,7 +12,13 @@ use crate::util::text::count;
 /// What the report is about: `ledger-release (bundle 1.2.0, 2 entries)`.
 pub fn subject(report: &Report) -> String {
     let Some(name) = report.release.name.as_deref().or(report.manifest_path()) else { return "the target".into() };
-    if report.format == "artifact" {
+    if report.is_of_downloads() {
+        // A rejection is not one of the files that were admitted.
+        match report.refused().count() {
+            0 if !report.ok() => return format!("the run on {name}"),
+            refused if refused > 0 && refused < report.artifacts.len() => return format!("{refused} of {name}"),
+            _ => {}
+        }
         let is_unsigned = report.ok() && report.signature == SignatureCheck::NotChecked;
         return if is_unsigned { format!("{name} (only a digest, and no signer)") } else { name.into() };
     }
@@ -123,6 +129,12 @@ pub fn message_with_place(finding: &Finding) -> String {
     let Finding { place, message, .. } = finding;
     let message_names_file = place.path.as_ref().is_none_or(|path| message.contains(&format!("`{path}`")));
     if place.line.is_none() && message_names_file { message.clone() } else { format!("{place}: {message}") }
+}
+
+/// The place of a finding that stands in the row of a file, if it is another file that the message does not name.
+pub fn place_beside(finding: &Finding, file: &str) -> Option<String> {
+    let path = finding.place.path.as_ref()?;
+    (path != file && !finding.message.contains(&format!("`{path}`"))).then(|| finding.place.to_string())
 }
 
 /// `TARGET: PLACE: MESSAGE`, for an output that mixes the findings of many targets.

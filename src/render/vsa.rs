@@ -53,6 +53,13 @@ fn subject(name: &str, sha256: &Digest) -> Subject {
 
 /// The shipped files. Without any, the statement is about all that was read, or else about the manifest.
 fn subjects(report: &Report) -> Vec<Subject> {
+    if report.is_of_downloads() {
+        // The one result must be true of each subject, so a failure is about the refused files, if there are any.
+        let has_refused = report.refused().next().is_some();
+        let about = report.artifacts.iter().filter(|artifact| !(has_refused && artifact.ok()));
+        let about = about.filter(|artifact| artifact.ok() || !report.ok());
+        return about.filter_map(|artifact| Some(subject(&artifact.path, artifact.sha256.as_ref()?))).collect();
+    }
     let mut subjects: Vec<_> = report.review.shipped.iter().map(|file| subject(&file.name, &file.sha256)).collect();
     if subjects.is_empty() {
         let read = report.entries.iter().filter_map(|entry| Some(subject(&entry.path, entry.sha256.as_ref()?)));

@@ -9,6 +9,9 @@ pub struct Progress {
     pub files_wanted: Counter,
     pub files_read: Counter,
     pub bytes_read: Counter,
+    /// Downloads are opened one by one, and some more than once, so the files above do not say how far a run on them is.
+    pub downloads_met: Counter,
+    pub downloads_done: Counter,
 }
 
 #[derive(Debug, Default)]

@@ -73,6 +73,7 @@ pub fn gather(artifacts: &[Artifact], terms: &Terms<'_>, gatherer: &Gatherer<'_>
         }
         report.notes.ledger.skipped(format!("the file's own name: --name gives {} in its place", quote(name)));
     }
+    gatherer.reader.progress.downloads_met.add(artifacts.len());
     let named = Named::load(terms, gatherer, &mut report.notes);
     let (walk, mut folders) = (Walk { terms, named: &named, gatherer }, HashMap::new());
     for artifact in artifacts {

@@ -1,43 +1,52 @@
 //! Gathers what became of each file into one outcome.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use indexmap::{IndexMap, IndexSet};
-use serde_json::{Value, json};
 
 use super::advice;
 use super::judged::{Judged, Notes, Seen};
 use crate::gather::{Evidence, Gatherer, Part, trust};
-use crate::model::items::first_few;
-use crate::model::{Check, Code, Entry, Extent, Finding, Outcome, SignatureCheck, Table, quote};
+use crate::model::artifact::{Exempt, PassedOver};
+use crate::model::items::{first_few, first_few_of};
+use crate::model::review::{Gate, GatedFiles};
+use crate::model::{Check, Code, Entry, Extent, Finding, Ledger, Outcome, SignatureCheck, SignerInfo, quote};
 use crate::util::limits;
 use crate::util::text::count;
 
 /// The help for a run that trusts nobody names this many signers.
 const MAX_SHOWN: usize = 20;
+/// The number of that finding. Those of single files are counted from zero.
+const NOBODY_IS_TRUSTED: u32 = u32::MAX;
 
 pub struct Report<'a> {
     gatherer: &'a Gatherer<'a>,
     pub notes: Notes,
     artifacts: Vec<Judged>,
-    exempt: Vec<(String, &'static str)>,
-    ignored: Vec<String>,
-    left_out: IndexSet<Option<String>>,
+    passed_over: PassedOver,
+    scopes_left_out: IndexSet<Option<String>>,
     document_bytes: usize,
     has_scoped_trust: bool,
 }
 
+/// How many files of each sort a run has met so far.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    judged: usize,
+    exempt: usize,
+    ignored: usize,
+    left_out: usize,
+}
+
 impl<'a> Report<'a> {
     pub fn new(gatherer: &'a Gatherer<'a>, has_scoped_trust: bool) -> Self {
-        let (artifacts, exempt, ignored) = Default::default();
         Self {
             gatherer,
             notes: Notes::default(),
-            artifacts,
-            exempt,
-            ignored,
-            left_out: IndexSet::new(),
+            artifacts: Vec::new(),
+            passed_over: PassedOver::default(),
+            scopes_left_out: IndexSet::new(),
             document_bytes: 0,
             has_scoped_trust,
         }
@@ -49,14 +58,40 @@ impl<'a> Report<'a> {
 
     /// How many files the caller has told us not to verify.
     pub fn passed_over(&self) -> usize {
-        self.ignored.len() + self.left_out.len()
+        self.passed_over.ignored.len() + self.passed_over.left_out
+    }
+
+    pub fn tally(&self) -> Tally {
+        let PassedOver { exempt, ignored, left_out } = &self.passed_over;
+        Tally { judged: self.artifacts.len(), exempt: exempt.len(), ignored: ignored.len(), left_out: *left_out }
+    }
+
+    /// Fails the run unless a file has been judged since `before`. `place` is where they were looked for, as in "in `d`".
+    pub fn require_a_file(&mut self, before: Tally, place: &str) {
+        let now = self.tally();
+        if now.judged > before.judged {
+            return;
+        }
+        let sorts = [
+            (now.exempt > before.exempt, "a list, a signature or a key"),
+            (now.ignored > before.ignored, "ignored"),
+            (now.left_out > before.left_out, "left out by --scope"),
+        ];
+        let sorts: Vec<_> = sorts.into_iter().filter(|(is_met, _)| *is_met).map(|(_, sort)| sort).collect();
+        let why =
+            if sorts.is_empty() { "it holds no file".into() } else { format!("each file is {}", sorts.join(", or ")) };
+        let finding = Finding::new(Code::ArtifactNotCovered, format!("nothing was verified {place}: {why}"));
+        self.notes.findings.push(finding.help("Name only what has a file to verify.").unwaivable());
     }
 
     pub fn add(&mut self, seen: impl Into<Seen>) {
         let mut judged = match seen.into() {
             Seen::Judged(judged) => *judged,
-            Seen::Ignored(path) => return self.ignored.push(path),
-            Seen::LeftOut(scope) => return self.left_out.extend([scope]),
+            Seen::Ignored(path) => return self.passed_over.ignored.push(path),
+            Seen::LeftOut(scope) => {
+                self.passed_over.left_out += 1;
+                return self.scopes_left_out.extend([scope]);
+            }
         };
         self.document_bytes +=
             judged.document.iter().flat_map(|document| &document.text).map(String::len).sum::<usize>();
@@ -64,15 +99,21 @@ impl<'a> Report<'a> {
             judged.findings.extend(judged.document.take().map(|_| Finding::past(limit, "the content")));
         }
         match judged.exempt_as {
-            Some(role) if judged.findings.is_empty() => self.exempt.push((judged.row.path, role)),
+            Some(role) if judged.findings.is_empty() => {
+                let row = judged.row;
+                self.passed_over.exempt.push(Exempt { path: row.path, role, sha256: row.sha256, bytes: row.bytes });
+            }
             _ => self.artifacts.push(judged),
         }
     }
 
     pub fn close(mut self) -> Evidence {
+        if !self.notes.findings.iter().any(Finding::is_error) {
+            self.require_a_file(Tally::default(), "among what was named");
+        }
         self.check_named_signatures();
         let signature = self.record_trust();
-        let Self { notes: Notes { ledger, findings }, artifacts, exempt, ignored, left_out, .. } = self;
+        let Self { notes: Notes { ledger, findings }, artifacts, passed_over, scopes_left_out, .. } = self;
         let part = Part { is_signed: matches!(signature, SignatureCheck::Verified { .. }), ..Part::default() };
         let mut whole = Evidence {
             outcome: Outcome { format: "artifact", signature, ..Outcome::default() },
@@ -89,20 +130,17 @@ impl<'a> Report<'a> {
         add_rows(artifacts, &mut whole);
 
         let Evidence { outcome, ledger, .. } = &mut whole;
-        outcome
-            .detail("exempt", exempt.iter().map(|(path, role)| json!({"path": path, "as": role})).collect::<Value>());
-        outcome.detail("ignored", ignored.clone());
-        let rows = exempt.into_iter().map(|(path, role)| vec![path, role.to_owned()]).collect();
-        outcome.tables.push(Table { title: "Exempt", header: &["file", "as"], rows });
+        let ignored = &passed_over.ignored;
         if !ignored.is_empty() {
             ledger.skipped(format!("the ignored files: {}", first_few(ignored.iter().map(|path| quote(path)))));
         }
-        for scope in left_out {
+        for scope in scopes_left_out {
             let name =
                 scope.map_or("the files that are in no scope".into(), |name| format!("the scope {}", quote(&name)));
             ledger.skipped(format!("{name}, which --scope leaves out"));
         }
         ledger.skipped("what is inside a file, and whether it is the newest release");
+        outcome.passed_over = passed_over;
         whole
     }
 
@@ -120,27 +158,33 @@ impl<'a> Report<'a> {
     /// Writes into the ledger what holds for all the files.
     fn record_trust(&mut self) -> SignatureCheck {
         let Self { gatherer, notes: Notes { ledger, findings }, artifacts, has_scoped_trust, .. } = self;
-        let files = count(artifacts.len(), "file");
+        let traced = artifacts.iter().filter(|judged| is_traced(judged)).count();
         if gatherer.allow_unsigned {
-            ledger.also_done(format!("a strong digest of {files}"));
+            if traced > 0 {
+                ledger.also_done(format!("a strong digest of {}", count(traced, "file")));
+            }
             ledger.skipped("who made this: nobody is trusted (--allow-unsigned)");
             return SignatureCheck::NotChecked;
         }
         // Beside a file that could not be read, advice on its signature would only mislead.
-        if gatherer.trust.trusts_nobody() && (artifacts.is_empty() || artifacts.iter().any(|judged| judged.is_read)) {
-            findings.push(nobody_is_trusted(artifacts));
+        if gatherer.trust.trusts_nobody() && artifacts.iter().any(|judged| judged.is_read) {
+            findings.push(Finding { number: Some(NOBODY_IS_TRUSTED), ..nobody_is_trusted(artifacts) });
         }
         // Each file was held to the signers of its scope, or has an error that nothing lifts.
         if *has_scoped_trust {
             ledger.done(Check::ScopedTrust, "that the signers of each file are those of its scope");
         }
         let signed: Vec<_> = artifacts.iter().filter(|judged| !judged.row.chain.is_empty()).collect();
-        let refused = artifacts.iter().filter(|judged| !is_traced(judged)).count();
-        if refused > 0 || artifacts.is_empty() {
+        if traced < artifacts.len() || traced == 0 {
             ledger.abandon();
         }
-        if refused == artifacts.len() {
-            return trust::record_refusal(false, &gatherer.trust, ledger);
+        // The signers may come from any flag or from the policy, so the line names none of those.
+        if traced == 0 {
+            ledger.blocked_as(Check::Signature, "who made this: no chain leads to enough trusted signers");
+            for (check, _) in gatherer.trust.terms_checked() {
+                ledger.blocked(check);
+            }
+            return SignatureCheck::Failed;
         }
         if let Some(commit) = &gatherer.expect.commit {
             ledger.done(Check::Commit, format!("{}: {}", Check::Commit, quote(commit)));
@@ -158,32 +202,61 @@ impl<'a> Report<'a> {
         if signed.iter().any(|judged| judged.accepts_any_ref) {
             ledger.skipped(trust::ANY_REF);
         }
-        let mut seen = HashSet::new();
-        let signers = signed.iter().flat_map(|judged| &judged.row.chain).filter_map(|link| link.signer.as_ref());
-        let signers = signers.filter(|signer| seen.insert((signer.scheme, &signer.id))).cloned().collect();
-        let verified = trust::record_signers(signers, &gatherer.trust, ledger);
-        if signed.len() == artifacts.len() {
-            return verified;
+        let signers = record_signers(&signed, artifacts.len(), ledger);
+        if gatherer.trust.roots().sha256().is_some() && signers.iter().any(|signer| !signer.is_key) {
+            ledger.also_done("its certificate, under the trusted root that was given");
         }
-        ledger.skipped(format!("who made {}", count(artifacts.len() - signed.len(), "other file")));
+        trust::record_terms(&gatherer.trust, ledger);
+        if signed.len() == artifacts.len() {
+            return SignatureCheck::Verified { signers };
+        }
+        let unsigned = artifacts.iter().filter(|judged| judged.row.chain.is_empty());
+        let names = first_few_of(unsigned.map(|judged| quote(&judged.row.path)), artifacts.len() - signed.len());
+        ledger.skipped(format!("who made {names}"));
         SignatureCheck::Failed
     }
+}
+
+/// Gives each signer once. The line of one who answers for only some of the files says for how many.
+fn record_signers(signed: &[&Judged], all_files: usize, ledger: &mut Ledger) -> Vec<SignerInfo> {
+    let (mut signers, mut files) = (IndexMap::new(), IndexMap::new());
+    for judged in signed {
+        let mut own = IndexSet::new();
+        for link in &judged.row.chain {
+            let Some(signer) = &link.signer else { continue };
+            let first = *signers.entry((signer.scheme, &signer.id)).or_insert(signer);
+            own.insert((first, link.is_attestation()));
+        }
+        for way in own {
+            *files.entry(way).or_insert(0) += 1;
+        }
+    }
+    for ((signer, is_attestation), files) in files {
+        let what = if is_attestation { "attestation" } else { "signature" };
+        let of = if files < all_files { format!(" of {}", count(files, "file")) } else { String::new() };
+        let prefix = if signer.is_key { "the trusted key " } else { "" };
+        ledger.done(Check::Signature, format!("the {what}{of}, by {prefix}{signer}"));
+    }
+    signers.into_values().cloned().collect()
 }
 
 fn is_traced(judged: &Judged) -> bool {
     judged.row.has_only_expired || !judged.row.chain.is_empty()
 }
 
-/// The run shows each gate once, as the first file that breaches it has it.
+/// The run shows each gate once, with the value of the first file that breaches it.
 fn add_rows(all: Vec<Judged>, whole: &mut Evidence) {
     let (mut numbers, mut gates) = (HashMap::new(), IndexMap::new());
+    let trusts_nobody = whole.findings.iter().any(|finding| finding.number == Some(NOBODY_IS_TRUSTED));
     for mut judged in all {
         let is_traced = is_traced(&judged);
-        if !is_traced && !judged.findings.iter().any(Finding::is_error) && !whole.findings.has_error() {
-            judged.findings.push(Finding::new(
-                Code::ArtifactNotCovered,
-                format!("no chain leads from {}", quote(&judged.row.path)),
-            ));
+        if !is_traced && !judged.findings.iter().any(Finding::is_error) {
+            if trusts_nobody {
+                judged.row.findings.push((NOBODY_IS_TRUSTED, Code::SignatureRequired));
+            } else {
+                let message = format!("no chain leads from {}", quote(&judged.row.path));
+                judged.findings.push(Finding::new(Code::ArtifactNotCovered, message));
+            }
         }
         let Judged { mut row, findings, ledger, waived_items, document, .. } = judged;
         for finding in findings {
@@ -206,9 +279,11 @@ fn add_rows(all: Vec<Judged>, whole: &mut Evidence) {
             row.findings.push((number, code));
         }
         for gate in &row.gates {
-            let shown = gates
+            let (shown, files) = gates
                 .entry((gate.scope.clone(), gate.rule.clone(), gate.limit.to_string()))
-                .or_insert_with(|| gate.clone());
+                .or_insert_with(|| (gate.clone(), GatedFiles::default()));
+            files.judged += 1;
+            files.breached += usize::from(!gate.ok);
             if shown.ok && !gate.ok {
                 shown.clone_from(gate);
             }
@@ -223,7 +298,7 @@ fn add_rows(all: Vec<Judged>, whole: &mut Evidence) {
         whole.outcome.entries.push(Entry { sha256: row.sha256.clone(), bytes: row.bytes, ..entry });
         whole.outcome.artifacts.push(row);
     }
-    whole.outcome.review.gates = gates.into_values().collect();
+    whole.outcome.review.gates = gates.into_values().map(|(gate, files)| Gate { files: Some(files), ..gate }).collect();
 }
 
 fn nobody_is_trusted(artifacts: &[Judged]) -> Finding {

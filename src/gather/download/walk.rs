@@ -11,7 +11,7 @@ use super::report::Report;
 use super::terms::{Scope, Terms};
 use super::{attested, chains, exempt};
 use crate::gather::{Document, Gatherer, documents};
-use crate::model::{Clean, Code, Finding, quote};
+use crate::model::{Clean, quote};
 use crate::read::paths;
 use crate::source::{Kind, Member, ReadError, Root, SafePath, host};
 use crate::util::digest::Digest;
@@ -61,15 +61,9 @@ impl<'p> Walk<'p> {
     }
 
     pub fn tree(&self, path: &Path, report: &mut Report<'_>) -> Result<(), ReadError> {
-        let (before, passed_over) = (report.artifact_count(), report.passed_over());
+        let before = report.tally();
         self.folder(root_at(path)?, path, "", &[], report)?;
-        if report.artifact_count() == before {
-            let name = Clean::typed_path(path).reopen();
-            let others = if report.passed_over() > passed_over { ", and those that you leave out" } else { "" };
-            let message =
-                format!("nothing was verified: {} holds no file but lists, signatures and keys{others}", quote(&name));
-            report.add(Judged::refused(&name, Finding::new(Code::ArtifactNotCovered, message)));
-        }
+        report.require_a_file(before, &format!("in {}", quote(&Clean::typed_path(path))));
         Ok(())
     }
 
@@ -91,6 +85,8 @@ impl<'p> Walk<'p> {
         let (subfolders, files): (Vec<_>, Vec<_>) =
             folder.members.iter().partition(|member| member.kind == Kind::Folder);
 
+        // The folder was counted as one thing until now.
+        self.gatherer.reader.progress.downloads_met.add(folder.members.len().saturating_sub(1));
         let results = Slots::new(files.len());
         let work = |(): &mut (), number: usize| {
             if let Some(member) = files.get(number) {
@@ -147,10 +143,12 @@ impl<'p> Walk<'p> {
 
     /// `own_path` is from the folder that the caller named, or as the caller typed it.
     fn in_scope(&self, own_path: &str, judge: impl FnOnce(&'p Scope) -> Seen) -> Seen {
-        match self.terms.scope_of(own_path) {
+        let seen = match self.terms.scope_of(own_path) {
             Some(scope) if scope.is_chosen => judge(scope),
             other => Seen::LeftOut(other.and_then(|scope| scope.name.clone())),
-        }
+        };
+        self.gatherer.reader.progress.downloads_done.add(1);
+        seen
     }
 
     fn is_ignored(&self, own_path: &str) -> bool {

@@ -179,7 +179,7 @@ impl ScanResult {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct ScanTotals {
     pub critical: u64,
     pub high: u64,

@@ -72,7 +72,7 @@ impl Test {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct TestTotals {
     pub passed: u64,
     pub failed: u64,

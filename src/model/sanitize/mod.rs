@@ -340,6 +340,7 @@ impl Sanitize for Outcome {
             format: _,
             entries,
             artifacts,
+            passed_over,
             control_files,
             release,
             details,
@@ -356,6 +357,7 @@ impl Sanitize for Outcome {
         } = self;
         entries.sanitize();
         artifacts.sanitize();
+        passed_over.sanitize();
         release.sanitize();
         details.sanitize();
         review.sanitize();

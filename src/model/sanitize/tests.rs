@@ -101,6 +101,7 @@ fn no_field_of_a_verdict_keeps_a_secret() {
         review: Review {
             gates: vec![Gate {
                 judged: None,
+                files: None,
                 rule: String::new(),
                 scope: Some(token()),
                 limit: json!([token()]),

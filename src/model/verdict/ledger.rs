@@ -93,6 +93,8 @@ pub struct Ledger {
     made: HashSet<Check>,
     /// These could not be made, and an error already says why.
     blocked: HashSet<Check>,
+    /// Of those, the ones for which a line already says what was not checked.
+    worded: HashSet<Check>,
     /// Whether an error has ended the run before its remaining checks.
     is_abandoned: bool,
     /// The checks that every part has made. It is absent if there are no parts.
@@ -125,6 +127,13 @@ impl Ledger {
         self.blocked.insert(check);
     }
 
+    /// The same, with a line of its own in place of the one that names the check's flag.
+    pub fn blocked_as(&mut self, check: Check, what: impl Into<String>) {
+        self.blocked(check);
+        self.worded.insert(check);
+        self.skipped(what);
+    }
+
     /// Records that a check could not be made, and gives back the finding that says why, which no waiver then lifts.
     #[must_use]
     pub fn cannot_check(&mut self, check: Check, why: Finding) -> Finding {
@@ -148,8 +157,9 @@ impl Ledger {
 
     /// Takes over the ledger of one download. Each has rules of its own, so a check need not be made in all of them.
     pub fn add(&mut self, part: Self) {
-        let Self { made, blocked, is_abandoned, made_in_all_parts: _, done, skipped } = part;
+        let Self { made, blocked, worded, is_abandoned, made_in_all_parts: _, done, skipped } = part;
         self.made.extend(made);
+        self.worded.extend(worded);
         self.blocked.extend(blocked);
         self.is_abandoned |= is_abandoned;
         self.done.extend(done);
@@ -158,9 +168,10 @@ impl Ledger {
 
     /// Takes over the ledger of one part of the evidence. A check that is left to the parts must be made in all of them.
     pub fn include(&mut self, part: Self) {
-        let Self { mut made, blocked, is_abandoned, made_in_all_parts, done, skipped } = part;
+        let Self { mut made, blocked, worded, is_abandoned, made_in_all_parts, done, skipped } = part;
         made.extend(made_in_all_parts.into_iter().flatten());
         self.made_in_all_parts.get_or_insert_with(|| made.clone()).retain(|check| made.contains(check));
+        self.worded.extend(worded);
         self.blocked.extend(blocked);
         self.is_abandoned |= is_abandoned;
         self.done.extend(done);
@@ -182,7 +193,9 @@ impl Ledger {
             if self.made.contains(check) && !is_blocked {
                 continue;
             }
-            self.skipped.push(format!("what {check} asks for"));
+            if !self.worded.contains(check) {
+                self.skipped.push(format!("what {check} asks for"));
+            }
             if !((is_blocked || self.is_abandoned) && is_rejected_for_good) {
                 let finding = Finding::new(Code::OptionNotApplicable, format!("{check} cannot be checked in {target}"));
                 findings.push(Finding { help: check.help().map(Box::from), ..finding });

@@ -1,6 +1,7 @@
 //! One HTML page that has no script and makes no request. Text only enters it through `Escaped`.
 
 mod change;
+mod record;
 mod review;
 
 use std::fmt::{self, Write};
@@ -18,18 +19,20 @@ const MAX_PER_CODE: usize = 250;
 struct Page {
     style: Style,
     title: String,
+    is_record: bool,
     /// Rejected targets come first.
     rejected: String,
     verified: String,
 }
 
 pub fn start(style: Style) -> Box<dyn Renderer> {
-    Box::new(Page { style, title: String::new(), rejected: String::new(), verified: String::new() })
+    Box::new(Page { style, title: String::new(), is_record: false, rejected: String::new(), verified: String::new() })
 }
 
 impl Renderer for Page {
     fn item(&mut self, _: &mut Streams<'_>, item: &Item) -> io::Result<()> {
         self.title = view::headline(&item.report);
+        self.is_record = item.report.is_of_downloads();
         let out = if item.report.ok() { &mut self.verified } else { &mut self.rejected };
         article(out, item, self.style).map_err(io::Error::other)
     }
@@ -43,7 +46,8 @@ impl Renderer for Page {
             "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">"
         )?;
         writeln!(out, "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">")?;
-        writeln!(out, "<title>{title}</title>\n<style>\n{}</style>\n</head>\n<body>", include_str!("page.css"))?;
+        let (sheet, more) = (include_str!("page.css"), if self.is_record { include_str!("record.css") } else { "" });
+        writeln!(out, "<title>{title}</title>\n<style>\n{sheet}{more}</style>\n</head>\n<body>")?;
         if self.style.many {
             writeln!(out, "<header class=\"{}\"><h1>{title}</h1></header>", verdict_class(totals.ok()))?;
         }
@@ -80,6 +84,10 @@ fn article(out: &mut String, item: &Item, style: Style) -> fmt::Result {
         write!(out, "{}: ", Escaped(&view::subject(report)))?;
     }
     writeln!(out, "{}</p></header>", view::finding_counts(report))?;
+    if report.is_of_downloads() {
+        record::write(out, report)?;
+        return writeln!(out, "</article>");
+    }
     findings(out, report, true)?;
     change::marks(out, report, true)?;
     change::coverage(out, report)?;
@@ -88,25 +96,34 @@ fn article(out: &mut String, item: &Item, style: Style) -> fmt::Result {
     findings(out, report, false)?;
     change::marks(out, report, false)?;
     review::changes(out, &report.review)?;
-    writeln!(out, "<div class=\"pair\">")?;
-    list(out, "Not checked", report.checks().not_checked())?;
-    if report.ok() {
-        list(out, "Checked", report.checks().checked())?;
-    }
-    writeln!(out, "</div>")?;
+    checks(out, report)?;
     facts(out, report)?;
     review::shipped(out, &report.review)?;
     timeline(out, report, style.now)?;
-    for shown in view::tables(report) {
-        let cells = |row: &Vec<String>| row.iter().map(|cell| format!("<td>{}</td>", Escaped(cell))).collect();
-        table(out, shown.title, shown.header, shown.rows.iter().map(cells).collect())?;
-    }
+    own_tables(out, report)?;
     let entries = report.entries_by_urgency();
     let is_compared = entries.iter().any(|entry| entry.change.is_some());
     let last_column = if is_compared { "against the baseline" } else { "" };
     let rows = entries.into_iter().map(entry_row).collect();
     table(out, "Entries", &["entry", "kind", "status", "counts", last_column], rows)?;
     writeln!(out, "</article>")
+}
+
+fn checks(out: &mut String, report: &Report) -> fmt::Result {
+    writeln!(out, "<div class=\"pair\">")?;
+    list(out, "Not checked", report.checks().not_checked())?;
+    if report.ok() {
+        list(out, "Checked", report.checks().checked())?;
+    }
+    writeln!(out, "</div>")
+}
+
+fn own_tables(out: &mut String, report: &Report) -> fmt::Result {
+    for shown in view::tables(report) {
+        let cells = |row: &Vec<String>| row.iter().map(|cell| format!("<td>{}</td>", Escaped(cell))).collect();
+        table(out, shown.title, shown.header, shown.rows.iter().map(cells).collect())?;
+    }
+    Ok(())
 }
 
 fn list(out: &mut String, title: &str, items: Vec<&str>) -> fmt::Result {

@@ -1,4 +1,6 @@
-//! Markdown for a job summary or a pull request comment.
+//! Markdown for a job summary or a pull request comment, and as the record of a run on downloads.
+
+mod record;
 
 use std::collections::BTreeSet;
 use std::io;
@@ -19,6 +21,9 @@ const MAX_CELL_CHARS: usize = 600;
 #[derive(Default)]
 struct Page {
     many: bool,
+    /// A job summary is dropped whole if it is too long, so there even a record is cut.
+    is_job_summary: bool,
+    is_record: bool,
     /// Rejected targets are printed first, so that they are the last to be cut.
     rejected: Lines,
     verified: Lines,
@@ -36,6 +41,10 @@ pub fn start(style: Style) -> Box<dyn Renderer> {
     Box::new(Page { many: style.many, ..Page::default() })
 }
 
+pub fn start_job_summary(style: Style) -> Box<dyn Renderer> {
+    Box::new(Page { many: style.many, is_job_summary: true, ..Page::default() })
+}
+
 fn shorten(text: &str) -> String {
     let mut short: String = text.chars().take(MAX_CELL_CHARS).collect();
     if short.len() < text.len() {
@@ -44,9 +53,12 @@ fn shorten(text: &str) -> String {
     short
 }
 
-/// Wraps text in a code span, where nothing is read as markup, a link or a mention.
 fn code(text: &str, in_table: bool) -> String {
-    let mut text = shorten(text);
+    whole_code(shorten(text), in_table)
+}
+
+/// Wraps text in a code span, where nothing is read as markup, a link or a mention.
+fn whole_code(mut text: String, in_table: bool) -> String {
     if text.is_empty() {
         return text;
     }
@@ -221,6 +233,7 @@ fn heading(item: &Item, many: bool) -> String {
 fn section(item: &Item, many: bool) -> Vec<String> {
     let report = &item.report;
     let mut lines = vec![heading(item, many)];
+    record::opening(&mut lines, report);
     problems(&mut lines, report, true);
     if let Some(change) = &report.review.patch {
         coverage_of_change(&mut lines, change);
@@ -258,7 +271,9 @@ fn section(item: &Item, many: bool) -> Vec<String> {
     for data in view::tables(report) {
         data_table(&mut lines, &data, data.rows.len());
     }
-    if !many && !report.entries.is_empty() {
+    if report.is_of_downloads() {
+        record::files(&mut lines, report);
+    } else if !many && !report.entries.is_empty() {
         data_table(&mut lines, &view::entry_table(report, MAX_ROWS), report.entries.len());
     }
     lines
@@ -268,6 +283,7 @@ impl Renderer for Page {
     fn item(&mut self, _: &mut Streams<'_>, item: &Item) -> io::Result<()> {
         let errors = item.report.findings().iter().filter(|finding| finding.is_error());
         self.codes.extend(errors.map(|finding| finding.code.name()));
+        self.is_record = item.report.is_of_downloads() && !self.is_job_summary;
         let group = if item.report.ok() { &mut self.verified } else { &mut self.rejected };
         if group.bytes > MAX_BYTES {
             self.is_cut = true;
@@ -287,7 +303,7 @@ impl Renderer for Page {
         let mut bytes = 0;
         for line in self.rejected.lines.iter().chain(&self.verified.lines) {
             bytes += line.len() + 1;
-            if bytes > MAX_BYTES {
+            if bytes > MAX_BYTES && !self.is_record {
                 self.is_cut = true;
                 break;
             }
