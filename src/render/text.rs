@@ -173,7 +173,7 @@ fn details(out: &mut dyn Write, report: &Report, summary: bool) -> io::Result<()
         labelled_lines(out, label, &[text])?;
     }
     let scanned = record::worst_scans(report);
-    labelled_lines(out, "", &first_lines(scanned.iter().cloned(), scanned.len(), MAX_NAMES))?;
+    labelled_lines(out, "worst scans", &first_lines(scanned.iter().cloned(), scanned.len(), MAX_NAMES))?;
     if summary {
         labelled_lines(out, "signed by", &review::signers(report))?;
     }

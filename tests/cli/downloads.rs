@@ -468,7 +468,11 @@ fn a_file_is_exempt_only_by_both_its_name_and_its_whole_content() {
         let run = scratch.write(&path, content).artifact(&format!("e {KEY}"));
         match role {
             Some(role) => assert!(
-                run.codes(&[]).json()["exempt"].as_array().unwrap().contains(&json!({"path": path, "as": role})),
+                run.codes(&[]).json()["exempt"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .any(|row| row["path"] == path && row["as"] == role),
                 "{name}"
             ),
             None => _ = run.codes(NOT_COVERED),

@@ -49,6 +49,7 @@ mod policy;
 mod properties;
 mod ready_made;
 mod recipes;
+mod record;
 mod recursive;
 mod released;
 mod releases;
