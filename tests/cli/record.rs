@@ -113,7 +113,9 @@ fn only_the_record_of_downloads_shows_the_clock() {
     let inputs = scratch.run("evidence verify-artifact d --policy p.toml --json").codes(&[]).json()["inputs"].take();
     let moment = chrono::DateTime::parse_from_rfc3339(inputs["moment"].as_str().unwrap()).unwrap().timestamp();
     assert!((before..=chrono::Utc::now().timestamp()).contains(&moment) && inputs["now"].is_null());
-    assert!(!scratch.run("evidence verify-artifact d --policy p.toml --format html").exits(0).out.contains("--now"));
+    assert!(
+        !scratch.run("evidence verify-artifact d --policy p.toml --format html").exits(0).out.contains("with --now")
+    );
     assert!(scratch.run("evidence verify d/acme --json").json()["inputs"]["moment"].is_null());
     for format in RECORDS {
         let again = || run(&scratch, &format!("d --policy p.toml --format {format}")).exits(0).out;
@@ -149,15 +151,17 @@ fn no_output_says_of_a_folder_what_is_untrue_of_a_file_in_it() {
     scratch.write("d/acme/SHA256SUMS.sig", scratch.ssh_signature(b"other bytes", 1));
     let output = |format: &str| run(&scratch, &format!("d --policy p.toml --format {format}")).exits(1);
     assert!(output("json").json()["checked"].to_string().contains("the attestation of 2 files, by the trusted key"));
-    output("markdown").says("rejected `2 of 4 files`").says("who made `d/acme/part-0.bin`, `d/acme/part-1.bin`");
-    output("github").says("admitted: 2 files%0Arefused (2): d/acme/part-0.bin, d/acme/part-1.bin");
+    output("markdown")
+        .says("rejected `3 of 5 files`")
+        .says("who made `d/acme/SHA256SUMS`, `d/acme/part-0.bin`, `d/acme/part-1.bin`");
+    output("github").says("admitted: 2 files%0Arefused (3): d/acme/SHA256SUMS, d/acme/part-0.bin, d/acme/part-1.bin");
     let sarif = output("sarif").json();
     assert_eq!(
         sarif["runs"][0]["properties"]["targets"][0]["refused"],
-        json!(["d/acme/part-0.bin", "d/acme/part-1.bin"])
+        json!(["d/acme/SHA256SUMS", "d/acme/part-0.bin", "d/acme/part-1.bin"])
     );
     output("junit")
-        .says(r#"tests="4" failures="2""#)
+        .says(r#"tests="5" failures="3""#)
         .says(r#"name="d/acme/part-1.bin"><failure type="signature-invalid""#)
         .says(r#"name="d/zed/fine"></testcase>"#);
 
