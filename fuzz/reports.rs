@@ -26,6 +26,7 @@ fn inspect(kind: &str, bytes: &[u8], keeps_items: bool) -> Inspection {
         keeps_items,
         keeps_messages: keeps_items,
         keeps_statements: true,
+        is_document: &|path| path.ends_with("a"),
         names_unknown: true,
     };
     let file = ExpectedFile::new(path, Vec::new(), Origin::Found);
@@ -47,6 +48,7 @@ pub fn loose(bytes: &[u8]) {
         keeps_items: true,
         keeps_messages: true,
         keeps_statements: true,
+        is_document: &|path| path.ends_with("a"),
         names_unknown: true,
     };
     let mut survey = READER.each(

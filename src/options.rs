@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::facts::change::Change;
 use crate::formats::elizaos;
-use crate::gather::{self, Gatherer, Location, Needs, Subject};
+use crate::gather::{self, DocumentRule, Gatherer, Location, Needs, Subject};
 use crate::model::{Check, Excuses, Expectations, Outcome, Rejection};
 use crate::policy::{Need, Policy, Rule, Scope};
 use crate::read::{Reader, ScanMode};
@@ -160,9 +160,16 @@ impl<'a> Options<'a> {
         self.read.ignore.iter().chain(&self.policy.ignore).collect()
     }
 
-    fn documents(&self) -> Vec<&Pattern> {
-        let all = self.policy.rules.iter().chain(self.policy.scopes.all.iter().flat_map(|scope| &scope.policy.rules));
-        all.filter_map(|rule| rule.own()?.path.as_ref()).collect()
+    fn documents(&self) -> Vec<DocumentRule<'_>> {
+        let (scopes, mut all) = (&self.policy.scopes, Vec::new());
+        for (scope, policy) in
+            [(None, &self.policy)].into_iter().chain((0..).map(Some).zip(scopes.all.iter().map(|scope| &scope.policy)))
+        {
+            let reaches = move |path: &str| scope.is_none_or(|scope| scope == scopes.number_of(path));
+            let paths = policy.rules.iter().filter_map(|rule| rule.own()?.path.as_ref());
+            all.extend(paths.map(|path| DocumentRule { path, reaches: Box::new(reaches) }));
+        }
+        all
     }
 
     pub fn gatherer(&self, job: Job, reader: Reader, keeps_items: bool) -> Gatherer<'_> {

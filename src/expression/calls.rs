@@ -6,7 +6,7 @@ use cel::common::ast::{CallExpr, Expr, IdedExpr, LiteralValue, operators as op};
 
 use super::budget::VALUE;
 use super::check::{Checked, Checker, call, selection, unless_empty, word, wrap};
-use super::functions::Pattern;
+use super::functions::{Pattern, is_whole_span};
 use super::types::{TEXT, Type, advice};
 use crate::facts::package_pattern;
 use crate::facts::view::Sort;
@@ -33,7 +33,7 @@ const FUNCTIONS: &[(&[&str], &[Form], Type)] = &[
     (&["double"], &[Plain(1)], Type::Fraction),
     (&["string"], &[Plain(1)], TEXT),
     (&["bool"], &[Plain(1)], Type::Flag),
-    (&["type"], &[Plain(1)], Type::Any),
+    (&["type"], &[Plain(1)], Type::Kind),
     (&["timestamp"], &[Plain(1)], Type::Time),
     (&["duration"], &[Plain(1)], Type::Span),
     (
@@ -161,10 +161,22 @@ impl Checker {
             }
             ("timestamp" | "duration", [value], _) => {
                 literal(value).map_or(Ok(()), |text| check_time(name, text))?;
+                if name == "duration" {
+                    **value = call("@wholeSpan", [take(value)]);
+                }
                 (found, None)
             }
             ("string" | "trim" | "lowerAscii" | "upperAscii", _, [given @ Type::Text(Sort::Version)]) => {
                 (given.clone(), None)
+            }
+            ("string" | "trim", _, [given @ Type::Text(_)]) => (given.clone(), None),
+            ("lowerAscii", _, [given @ Type::Text(Sort::OneOf(words))])
+                if words.iter().all(|word| word.to_lowercase() == *word) =>
+            {
+                (given.clone(), None)
+            }
+            ("contains", _, [Type::List(_) | Type::Map(..), _]) => {
+                return Err("`contains` is for text. Write `value in list`".into());
             }
             ("double", _, [Type::Truncated]) => {
                 return Err("`/` has dropped the fraction before `double`. Write `double(a) / double(b)`".into());
@@ -238,8 +250,16 @@ fn result_of(name: &str, form: Form) -> Checked {
 }
 
 fn check_time(function: &str, text: &str) -> Result<(), String> {
-    let example =
-        if function == "duration" { "`48h` or `1h30m`, with no unit above hours" } else { "`2027-03-01T00:00:00Z`" };
+    let example = if function == "duration" {
+        "`48h` or `1h30m`, with no space, and no unit above hours"
+    } else {
+        "`2027-03-01T00:00:00Z`"
+    };
     let value = cel::Context::default().resolve(&call(function, [word(text)]));
-    value.map(drop).map_err(|_| format!("{} is no {function}. Write one like {example}", quote(text)))
+    let is_whole = function != "duration" || is_whole_span(text);
+    value
+        .ok()
+        .filter(|_| is_whole)
+        .map(drop)
+        .ok_or_else(|| format!("{} is no {function}. Write one like {example}", quote(text)))
 }

@@ -103,7 +103,10 @@ impl Checker {
             return Ok(found.clone());
         }
         if TYPE_NAMES.contains(&name) {
-            return Ok(Type::Any);
+            return Ok(Type::Kind);
+        }
+        if Each::named(name).is_some() {
+            return Err(format!("`{name}` is only a variable of a rule that has `each = \"{name}\"`"));
         }
         let locals = self.locals.iter().map(|(name, _)| name.as_str()).filter(|name| !name.starts_with('@'));
         let known = self.variables.iter().map(|(name, _)| *name).chain(locals);

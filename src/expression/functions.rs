@@ -15,7 +15,7 @@ use crate::facts::package_pattern;
 type Arguments<'b, 'v> = Vec<CowVal<'b, 'v>>;
 type Function = for<'b, 'v> fn(Arguments<'b, 'v>, &Meter) -> Evaluated<CowVal<'b, 'v>>;
 
-const FUNCTIONS: [(&str, usize, Function); 9] = [
+const FUNCTIONS: [(&str, usize, Function); 10] = [
     ("@take", 2, take),
     ("@range", 2, range),
     ("@size", 1, size),
@@ -23,6 +23,7 @@ const FUNCTIONS: [(&str, usize, Function); 9] = [
     ("@filled", 1, filled),
     ("@calculate", 3, calculate),
     ("@quotient", 2, quotient),
+    ("@wholeSpan", 1, whole_span),
     ("@matches", 2, matches),
     ("@versionIn", 3, version_in),
 ];
@@ -68,9 +69,10 @@ impl StaticVal for Pattern {}
 impl Pattern {
     /// At worst, a search takes as long as the text times the pattern, so a larger pattern costs more for each byte.
     pub fn new(pattern: &str) -> Result<Self, regex::Error> {
+        let pattern = &with_ascii_classes(pattern);
         let within = |kibibytes: u64| {
             let regex = RegexBuilder::new(pattern).size_limit(kibibytes as usize * 1024).build()?;
-            Ok(Self { regex, cost_of_a_byte: kibibytes })
+            Ok(Self { regex, cost_of_a_byte: kibibytes / 4 })
         };
         within(8).or_else(|_: regex::Error| within(128)).or_else(|_| within(1024))
     }
@@ -80,6 +82,45 @@ impl Pattern {
         meter.charge(self.cost_of_a_byte.saturating_mul(text.len() as u64))?;
         Ok(flag(self.regex.is_match(text)))
     }
+}
+
+/// In CEL's patterns, `\w` and its like are ASCII. In the crate's they are Unicode, and a hundred times as large.
+fn with_ascii_classes(pattern: &str) -> String {
+    let (mut letters, mut written) = (pattern.chars(), String::new());
+    while let Some(letter) = letters.next() {
+        let escaped = if letter == '\\' { letters.next() } else { None };
+        match escaped {
+            Some('w') => written += "[[:word:]]",
+            Some('W') => written += "[[:^word:]]",
+            Some('d') => written += "[[:digit:]]",
+            Some('D') => written += "[[:^digit:]]",
+            Some('s') => written += "[[:space:]]",
+            Some('S') => written += "[[:^space:]]",
+            Some('b') => written += r"(?-u:\b)",
+            _ => written.extend([letter].into_iter().chain(escaped)),
+        }
+    }
+    written
+}
+
+/// The crate drops whatever follows the start of a duration, so that `1m 50s` would be one minute.
+pub fn is_whole_span(text: &str) -> bool {
+    let (text, is_digit) =
+        (text.strip_prefix('-').unwrap_or(text), |letter: char| letter.is_ascii_digit() || letter == '.');
+    let is_unit = |unit: &str| ["", "h", "m", "s", "ms", "us", "ns"].contains(&unit);
+    let is_number = |number: &str| number.is_empty() || number.parse::<f64>().is_ok();
+    text == "0"
+        || (!text.ends_with(is_digit)
+            && text.split(is_digit).all(is_unit)
+            && text.split(|letter| !is_digit(letter)).all(is_number))
+}
+
+fn whole_span<'b, 'v>(arguments: Arguments<'b, 'v>, _: &Meter) -> Evaluated<CowVal<'b, 'v>> {
+    let [value] = exactly(arguments)?;
+    if string(&*value).is_ok_and(|text| !is_whole_span(text)) {
+        return Err(error("a text is no duration, as `1h30m` is"));
+    }
+    Ok(value)
 }
 
 fn wrong_type() -> ExecutionError {
@@ -214,7 +255,7 @@ fn matches<'b, 'v>(arguments: Arguments<'b, 'v>, meter: &Meter) -> Evaluated<Cow
     let pattern = string(&*pattern)?;
     meter.charge((100 + 10 * pattern.len() as u64) * STEP)?;
     let compiled = Pattern::new(pattern);
-    meter.charge(compiled.as_ref().map_or(1024, |pattern| pattern.cost_of_a_byte) * 10 * STEP)?;
+    meter.charge(compiled.as_ref().map_or(256, |pattern| pattern.cost_of_a_byte) * 40 * STEP)?;
     compiled.map_err(|_| error("`matches` was given no usable pattern"))?.is_in(&*text, meter)
 }
 

@@ -55,7 +55,11 @@ impl Expression {
                         first.msg.split(" expecting ").next().unwrap_or_default().trim_start_matches("Syntax error: ");
                     let is_deep = first.pos.0 == 0 || why.contains("Recursion limit");
                     let why = if is_deep { format!("it has more than {NESTING} levels") } else { identifier(why) };
-                    format!("{}it is no CEL: {why}", place(text, first.pos.0 as usize, first.pos.1 as usize))
+                    format!(
+                        "{}it is no CEL: {why}{}",
+                        place(text, first.pos.0 as usize, first.pos.1 as usize),
+                        hint(text, &first.msg)
+                    )
                 }))
             })?;
         let mut checker = Checker::new(each);
@@ -92,9 +96,27 @@ impl Expression {
             ExecutionError::IndexOutOfBounds(_) => "an index is past the end of its list".into(),
             ExecutionError::DivisionByZero(_) | ExecutionError::RemainderByZero(_) => "it divides by zero".into(),
             ExecutionError::Overflow(..) => "a number or a time is out of range".into(),
+            ExecutionError::FunctionError { function, .. } if function == "timestamp" => {
+                "a time is empty, or is no timestamp".into()
+            }
             ExecutionError::FunctionError { .. } => "a value cannot be converted".into(),
             _ => "a value is of another type than the rule expects".into(),
         }
+    }
+}
+
+/// For what people bring from other languages.
+fn hint(text: &str, why: &str) -> &'static str {
+    if why.contains("at: '=>") {
+        ". A macro is written as `list.all(x, x > 0)`"
+    } else if why.contains("at: '=") {
+        ". Compare with `==`"
+    } else if why.contains("token recognition") && why.contains('\\') {
+        ". Write a pattern as a raw string, as in `r\"\\d+\"`"
+    } else if text.split([' ', '\n', '(']).any(|word| ["and", "or", "not"].contains(&word)) {
+        ". Write `&&`, `||` and `!` in place of words"
+    } else {
+        ""
     }
 }
 

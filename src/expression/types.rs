@@ -21,6 +21,8 @@ pub enum Type {
     Words(BTreeSet<String>),
     Time,
     Span,
+    /// What `type()` gives.
+    Kind,
     List(Box<Type>),
     Map(Box<Type>, Box<Type>),
     Object(Rc<[(&'static str, Type)]>),
@@ -56,6 +58,7 @@ impl Type {
             Self::Text(_) | Self::Words(_) => "text",
             Self::Time => "a timestamp",
             Self::Span => "a duration",
+            Self::Kind => "a type, which has no quotes",
             Self::List(_) => "a list",
             Self::Map(..) => "a map",
             Self::Object(_) => "an item",
@@ -64,7 +67,8 @@ impl Type {
 
     /// Whether it takes the same small room whatever its value.
     pub fn is_small(&self) -> bool {
-        matches!(self, Self::Null | Self::Flag | Self::Time | Self::Span) || self.name() == Self::Whole.name()
+        matches!(self, Self::Null | Self::Flag | Self::Time | Self::Span | Self::Kind)
+            || self.name() == Self::Whole.name()
     }
 
     pub fn is_whole(&self) -> bool {
@@ -139,6 +143,7 @@ impl Type {
                 Err("compares with null, which no field is. Use `has()` to ask whether one is empty".into())
             }
             _ if self.name() == other.name() => Ok(()),
+            (Self::List(_), Self::Words(_)) => Err("compares a list with text. Write `\"text\" in list`".into()),
             _ => Err(mismatch("compares", self, other)),
         }
     }

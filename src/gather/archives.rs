@@ -1,5 +1,7 @@
 //! The reports inside those plain files that turned out to be archives.
 
+use indexmap::IndexSet;
+
 use crate::kinds::Context;
 use crate::kinds::packed::{self, Survey};
 use crate::model::items::first_few;
@@ -36,7 +38,7 @@ pub fn read(
         let path = file.path.as_str();
         match survey {
             Err(error) => result.unhashed.push(paths::ENTRY.refuse(path, &error)),
-            Ok(survey) if !survey.reports.is_empty() => with_reports.push((file, result, survey)),
+            Ok(survey) if survey.has_anything_to_read() => with_reports.push((file, result, survey)),
             Ok(Survey { package, mut unknown, unread: why, .. }) => {
                 packages.extend(package.map(|what| format!("{} ({what})", quote(path))));
                 unread.extend(why.map(|why| format!("{} ({why})", quote(path))));
@@ -59,7 +61,8 @@ pub fn read(
         return;
     }
     let members = with_reports.iter().flat_map(|(_, _, survey)| survey.reports.values()).map(|(path, _)| path);
-    let members: Vec<_> = members.collect();
+    let members: IndexSet<_> =
+        members.chain(with_reports.iter().flat_map(|(_, _, survey)| survey.documents.values())).collect();
     ledger.also_done(format!("the packed reports {}", first_few(members.into_iter().map(|path| quote(path)))));
 
     let paths: Vec<_> = with_reports.iter().map(|(file, ..)| &file.path).collect();

@@ -26,8 +26,8 @@ pub struct Gatherer<'a> {
     pub ignore_missing: bool,
     /// The paths of loose files that are no evidence.
     pub ignore: Vec<&'a Pattern>,
-    /// The paths of the JSON files that are to be kept as they are.
-    pub documents: Vec<&'a Pattern>,
+    /// The JSON files that are to be kept as they are.
+    pub documents: Vec<super::DocumentRule<'a>>,
     /// Whether the manifest only lies near what the caller named, and so only has to be intact.
     pub is_neighbour: bool,
 

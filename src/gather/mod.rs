@@ -33,7 +33,7 @@ pub mod unknown;
 mod unlisted;
 
 use self::detect::Manifest;
-pub use self::documents::Document;
+pub use self::documents::{Document, DocumentRule};
 pub use self::evidence::{Evidence, Part};
 pub use self::gatherer::{Gatherer, Needs, Subject};
 pub use self::location::{Location, Store};

@@ -7,7 +7,8 @@ use super::detect::Manifest;
 use super::evidence::{Part, Statement};
 use super::snapshot::{Listing, Snapshot};
 use super::{
-    Evidence, Gatherer, attested, documents, further_signatures, read, record, replay, reports, trust, unlisted,
+    Document, Evidence, Gatherer, attested, documents, further_signatures, read, record, replay, reports, trust,
+    unlisted,
 };
 use crate::formats::{CrossCheck, Inventory, Loaded, Options, ReadFiles};
 use crate::json::Node;
@@ -71,7 +72,7 @@ fn run(manifest: &Manifest, target: &Target, gatherer: &Gatherer<'_>, scan: Scan
         &mut inventory,
         &loader,
         scan,
-        pass.evidence.has_items,
+        (pass.evidence.has_items, target),
         gatherer,
         &mut pass.evidence.ledger,
     );
@@ -114,14 +115,14 @@ fn run(manifest: &Manifest, target: &Target, gatherer: &Gatherer<'_>, scan: Scan
 
 /// Only reads and cross-checks the entries of a manifest that has no digests yet.
 pub fn draft(loaded: &dyn Loaded, root: &Root, gatherer: &Gatherer<'_>) -> Evidence {
-    let (mut pass, mut inventory) = (Pass::default(), loaded.inventory());
+    let (mut pass, mut inventory, target) = (Pass::default(), loaded.inventory(), &Target::of(root.clone()));
     let (loader, has_items) = (Loader::new(root, &gatherer.reader, ScanMode::Export), gatherer.needs.items);
     let results = match read::files(
         loaded,
         &mut inventory,
         &loader,
         ScanMode::Export,
-        has_items,
+        (has_items, target),
         gatherer,
         &mut pass.evidence.ledger,
     ) {
@@ -130,11 +131,11 @@ pub fn draft(loaded: &dyn Loaded, root: &Root, gatherer: &Gatherer<'_>) -> Evide
     };
     pass.evidence.extent = Extent::of(results.iter().filter(|result| result.file.is_some()).count());
     (pass.evidence.outcome.release, pass.evidence.has_items) = (take(&mut inventory.release), has_items);
-    pass.cross_check(loaded, &inventory.files, results, Vec::new(), &Target::of(root.clone()), gatherer);
+    pass.cross_check(loaded, &inventory.files, results, Vec::new(), target, gatherer);
     pass.finish(part_of(&inventory, gatherer));
     reports::warn(&mut pass.evidence, gatherer);
     attested::find_signers(&mut pass.evidence, &pass.unpinned, gatherer);
-    documents::read(&mut pass.evidence, &Target::of(root.clone()), gatherer);
+    documents::read(&mut pass.evidence, target, gatherer);
     pass.evidence
 }
 
@@ -209,6 +210,9 @@ impl Pass {
             let mut read = file.take_inspection().filter(|found| found.status.is_some() && !target.leaves_out(path));
             if read.as_ref().is_some_and(|found| found.facts.has_manifest) {
                 evidence.archives_with_manifests.push(expected.path.clone());
+            }
+            for (path, bytes) in read.iter_mut().flat_map(|found| take(&mut found.facts.documents)) {
+                evidence.documents.push(Document::of(&path, expected.entry_id(), Ok(bytes), target, gatherer));
             }
             for unknown in read.iter_mut().flat_map(|found| take(&mut found.facts.unknown)) {
                 evidence.unknown.push((path.to_owned(), unknown));

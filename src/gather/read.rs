@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::{Gatherer, archives};
+use super::{Gatherer, archives, documents};
 use crate::formats::{Inventory, Labels, Loaded};
 use crate::kinds::attestation::subjects::EntryNames;
 use crate::kinds::{self, Context, EvidenceKind};
 use crate::model::{Code, Finding, Inspection, Ledger, Severity, Waivability};
 use crate::read::{self, ExpectedFile, FileResult, FileRole, HashedFile, Input, Loader, Parsing, ScanMode};
-use crate::source::ReadError;
 use crate::source::git::History;
+use crate::source::{ReadError, Target};
 use crate::util::digest::{Algorithm, Digest};
 use crate::util::limits;
 use crate::util::memory::Total;
@@ -20,7 +20,7 @@ pub fn files(
     inventory: &mut Inventory<'_>,
     loader: &Loader<'_>,
     scan: ScanMode,
-    keeps_items: bool,
+    (keeps_items, target): (bool, &Target),
     gatherer: &Gatherer<'_>,
     ledger: &mut Ledger,
 ) -> Result<Vec<FileResult>, Box<Finding>> {
@@ -29,6 +29,7 @@ pub fn files(
     let (version, commit) = (inventory.release.version.as_deref(), inventory.release.commit.as_deref());
     let repository = gatherer.repository.map(|repository| repository as &dyn History);
     let is_loose = inventory.labels == Labels::ByContent;
+    let is_document = &|path: &str| !documents::patterns_for(path, target, gatherer).is_empty();
     let mut stage = Stage {
         loaded,
         files: &inventory.files,
@@ -40,6 +41,7 @@ pub fn files(
             keeps_items,
             keeps_messages: keeps_items && gatherer.needs.messages,
             keeps_statements: keeps_items && gatherer.needs.statements,
+            is_document,
             names_unknown: gatherer.needs.unknown,
         },
         loader,

@@ -65,7 +65,8 @@ pub fn findings(error: &ValidationError<'_>, schema: &Value, root: Node<'_>, cod
 fn unknown_key(object: Node<'_>, key: &str, schema: &Value, code: Code) -> Finding {
     let normalized = |name: &str| name.trim().to_ascii_lowercase().replace(['-', '_'], "");
     let mut known = schema.get("properties").and_then(Value::as_object).into_iter().flat_map(|all| all.keys());
-    let help = match known.find(|name| normalized(name) == normalized(key)) {
+    let help = match known.find(|name| normalized(name).trim_end_matches('s') == normalized(key).trim_end_matches('s'))
+    {
         Some(meant) => format!("Write it as {}.", quote(meant)),
         None => "Remove it, or correct its spelling.".into(),
     };

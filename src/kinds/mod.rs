@@ -132,6 +132,8 @@ pub struct Context<'a> {
     pub keeps_messages: bool,
     /// Whether anything will ask what an attestation says, or who signed it.
     pub keeps_statements: bool,
+    /// Whether a rule of the caller judges the member of an archive with this path.
+    pub is_document: &'a (dyn Fn(&str) -> bool + Sync),
     /// Whether anything will ask which files may be reports that we do not know.
     pub names_unknown: bool,
 }

@@ -30,6 +30,8 @@ pub struct Facts {
     /// Whether a bundle or a checksum list lies among the reports in it.
     pub has_manifest: bool,
     pub unknown: Vec<Unknown>,
+    /// The members of an archive that the caller's rules judge as JSON, each with its path.
+    pub documents: Vec<(String, Vec<u8>)>,
 }
 
 /// A file, or a part of one, that may be a report in a format that we do not read.
@@ -75,6 +77,7 @@ impl Inspection {
             kind: None,
             counts: Vec::new(),
             reports: Vec::new(),
+            documents: Vec::new(),
             is_plain_file: true,
             shown_kinds: Vec::new(),
             result: None,
@@ -105,9 +108,10 @@ impl Inspection {
             is_archive,
             has_manifest: _,
             unknown,
+            documents,
         } = &self.facts;
         let has_facts = !counts.is_empty() || !reports.is_empty() || !shown_kinds.is_empty() || result.is_some();
-        has_facts || *is_archive || !unknown.is_empty() || !self.findings.is_empty()
+        has_facts || *is_archive || !unknown.is_empty() || !documents.is_empty() || !self.findings.is_empty()
     }
 
     pub fn of_report(report: ParsedReport) -> Self {
@@ -124,7 +128,8 @@ impl Inspection {
 
     /// What the report's items take in memory.
     pub fn item_bytes(&self) -> u64 {
-        self.facts.reports.iter().map(|report| report.items.bytes()).sum()
+        let documents = self.facts.documents.iter().map(|(path, bytes)| (path.len() + bytes.len()) as u64);
+        self.facts.reports.iter().map(|report| report.items.bytes()).chain(documents).sum()
     }
 
     /// Otherwise a failed report could be broken on purpose, to pass under a waiver for broken reports.

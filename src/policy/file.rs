@@ -166,7 +166,14 @@ impl Reader<'_> {
         }
         let rule = self.read(waiver.get("rule"), |name| match &code {
             // It may be that of a later file. One that no file has lifts nothing, and is reported as unused.
+            Some(Waived::Code(Code::PolicyRule)) if name.starts_with("rule.") => {
+                Err("write the rule's name without `rule.`".into())
+            }
             Some(Waived::Code(Code::PolicyRule)) => Ok(name.to_owned()),
+            _ if named > usize::from(waiver.get("code").exists()) => {
+                Err("a waiver names a rule or an item, and not both. To take one item out of one rule, use its `where`"
+                    .into())
+            }
             _ if !waiver.get("code").exists() => {
                 Err("`rule` needs the `code` `policy-rule`, or that of a secret, such as `secret-like-content`".into())
             }

@@ -76,7 +76,10 @@ impl Reader<'_> {
         let from = self.read(rule.get("from"), time::parse_typed);
         let each = if rule.get("each").exists() { Each::named(rule.get("each").str()?)? } else { Each::Once };
         if (each == Each::Document) != rule.get("path").exists() {
-            let message = "a rule has a `path` if it has `each = \"document\"`, and only then. Others choose their items with `where`";
+            let message = match each {
+                Each::Document => "a rule on each document needs a `path`, as in `path = \"bench/*.json\"`",
+                _ => "only a rule on each document has a `path`. Choose other items with `where`",
+            };
             self.errors.push(rule.get("path").finding(Code::Schema, message));
         }
         let [filter, assertion] = ["where", "assert"].map(|key| {

@@ -108,7 +108,9 @@ pub fn findings(out: &mut dyn Write, findings: &[Finding], color: bool) -> io::R
             for finding in group.iter().skip(drawn) {
                 // A waiver needs the rule.
                 let rule = finding.secret.as_ref().map(|secret| format!(" ({})", secret.rule));
-                writeln!(out, "  {}{}", finding.place, rule.unwrap_or_default())?;
+                let place =
+                    if finding.place.path.is_some() { finding.place.to_string() } else { finding.message.clone() };
+                writeln!(out, "  {place}{}", rule.unwrap_or_default())?;
             }
         } else {
             writeln!(out, "  `verify --json` and `check --json` name all {}", group.len())?;

@@ -135,6 +135,12 @@ fn each_sort_of_mistake_is_refused() {
         ("sbom", "now - timestamp(sbom.created) < duration('7d')", "no unit above hours"),
         ("test", "test.name.matches('(')", "no usable pattern"),
         ("test", "contains(test.name, 'a')", "write `a.contains(b)`"),
+        ("test", "test.status.lowerAscii() != 'skiped'", "`skipped`"),
+        ("test", "type(test.seconds) != 'double'", "has no quotes"),
+        ("test", "duration('1h 30m') > duration('1h')", "no space"),
+        ("test", "test.name = 'a'", "with `==`"),
+        ("component", "!component.licenses.contains('GPL')", "value in list"),
+        ("", "test.seconds < 1", "each = "),
         ("test", "test.name.length > 0", "text has none"),
         ("", "tests.failed / tests.total * 100 < 5", "drops the fraction"),
         ("", "baseline.test.total > 0", "`tests`"),
@@ -156,6 +162,8 @@ fn a_document_passes_only_by_a_true_answer() {
         (r#"{"a": "PRIVATE"}"#, "int(document.a) > 0", "cannot be converted"),
         (r#"{"a": "PRIVATE("}"#, "!'x'.matches(document.a)", "no usable pattern"),
         (r#"{"a": 0}"#, "!(document.a / document.a > 1)", "divides by zero"),
+        (r#"{"a": "1m 50s"}"#, "duration(document.a) < duration('90s')", "no duration"),
+        (r#"{"a": "1h30"}"#, "duration(document.a) == duration('1h')", "no duration"),
         ("[]", "document[0] != 1", "past the end"),
         (r#"{"PRIVATE": 1, "PRIVATE": 1}"#, "true", "exactly one JSON value"),
         ("{} {}", "true", "exactly one JSON value"),
@@ -204,7 +212,7 @@ fn no_rule_outruns_its_budget() {
         "document.few.all(x, !document.text.contains('y'))",
         "document.few.all(x, x in document.list)",
         "size(document.text.split('')) > 0",
-        "!document.text.matches('[a-y]{500}z')",
+        "!document.text.matches('.{500}z')",
     ] {
         scratch.check("r", &rule("document", text)).counts(1, 1).says("out of its budget");
     }
@@ -426,4 +434,59 @@ fn a_waiver_of_a_code_for_one_bill_of_materials_lifts_nothing_of_another() {
     scratch.write("r/a", sbom(&[("a@1.0.0", "")])).write("r/b", sbom(&[("b@1.0.0", "")]));
     let policy = "components.deny = ['*']".to_owned() + &item_waiver("code = 'policy-components'\npath = 'a'");
     scratch.check("r", &policy).codes(&["policy-components"]);
+}
+
+#[test]
+fn ordinary_patterns_and_durations_work() {
+    let scratch = evidence();
+    let text = r"test.name.matches(r'^[\w.-]{3,200}\b\d?\S*$') && !'é'.matches(r'\w') && '\\w'.matches(r'^\\w$') && duration('1h0.5m') == duration('3630s')";
+    scratch.check("r", &rule("test", text)).counts(0, 2);
+    scratch
+        .write("r/sbom.json", sbom(&[("a@1.0.0", "MIT AND Zlib")]))
+        .check("r", &rule("component", "!('Zlib' in component.licenseIds)"))
+        .counts(1, 1);
+}
+
+#[test]
+fn a_document_in_an_archive_is_judged() {
+    use crate::sources::{gzip, tar};
+    let (scratch, policy) = (Scratch::new(), rule("document", "document.ms < 5"));
+    for (ms, breaches) in [(1, 0), (9, 1)] {
+        let document = ("x.data".to_owned(), format!(r#"{{"ms": {ms}}}"#).into_bytes());
+        for members in [vec![document.clone()], vec![document, ("t.xml".to_owned(), junit("a").into_bytes())]] {
+            scratch.write("r/a.data", r#"{"ms": 1}"#).write("r/job.tgz", gzip(&tar(&members)));
+            scratch.check("r", &policy).counts(breaches, 2);
+        }
+    }
+}
+
+#[test]
+fn a_scopes_document_rule_makes_no_file_known_outside_it() {
+    let scratch = Scratch::new();
+    scratch.write("r/a/x.json", r#"{"a": 1}"#).write("r/b/x.json", r#"{"a": 1}"#);
+    let own = named("own", "document", "true", "path = '*x.json'").replace("[[rule", "[[scope.rule");
+    scratch
+        .check("r", &format!("[[scope]]\nname = 'a'\npaths = ['a']\n{own}"))
+        .codes(&["report-not-recognised"])
+        .says("b/x.json");
+}
+
+#[test]
+fn no_source_file_and_no_part_of_a_root_goes_unjudged() {
+    let scratch = evidence();
+    scratch.write(
+        "r/totals.xml",
+        r#"<coverage line-rate="0.1" lines-covered="10" lines-valid="100" version="1"><packages/></coverage>"#,
+    );
+    scratch.check("r", &rule("source", "true")).codes(MISSING);
+    let root = json!({"name": "shop", "components": [{"type": "library", "name": "part"}]});
+    scratch.write(
+        "j/b",
+        json!({"bomFormat": "CycloneDX", "specVersion": "1.6", "metadata": {"component": root}}).to_string(),
+    );
+    let root = "<component type='application'><name>shop</name><components><component type='library'><name>part</name></component></components></component>";
+    scratch.write("x/b", format!("<bom xmlns='http://cyclonedx.org/schema/bom/1.6'><metadata>{root}</metadata></bom>"));
+    for folder in ["j", "x"] {
+        scratch.check(folder, &rule("sbom", "sbom.otherRoots.all(root, root.name != 'part')")).counts(1, 1);
+    }
 }

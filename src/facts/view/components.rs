@@ -46,6 +46,8 @@ pub fn component<'a>(of: Option<&'a Component>, wanted: Wanted<'_>) -> Object<'a
         .text("purl", Sort::Name, |it| it.purl.as_deref())
         .or_null()
         .texts("licenses", Sort::Name, |it| Some(it.licenses.iter().map(|license| &license.text)))
+        .texts("licenseIds", Sort::Name, |it| Some(it.licenses.iter().flat_map(licenses::ids).collect::<BTreeSet<_>>()))
+        .unprinted()
         .text("supplier", Sort::Name, |it| it.supplier.as_deref())
         .map("hashes", |it| (!it.hashes.is_empty()).then(|| hashes(it)))
         .text("cpe", Sort::Name, |it| it.cpe.as_deref())

@@ -159,6 +159,12 @@ pub fn sources(judge: &Judge<'_>, tally: &mut Tally<'_>, coverage: &Coverage<'_>
     if sources().next().is_none() {
         return Err(Ruling::Needs("a coverage report that lists its source files, and there is none".into()));
     }
+    if let Some(group) = coverage.groups.iter().find(|group| group.files.is_empty()) {
+        return Err(Ruling::Needs(format!(
+            "the source files of every coverage report, and {} lists none",
+            quote(&group.name())
+        )));
+    }
     if tally.rule.reads("branches") && sources().all(|(_, source)| source.coverage.branches.is_none()) {
         return Err(Ruling::Needs("the coverage of branches, and no report has any".into()));
     }

@@ -44,7 +44,10 @@ pub fn on_documents(judge: &mut Judge<'_>, rule: &OwnRule) -> Ruling {
     let documents: Vec<_> =
         judge.documents.iter().filter(|one| one.patterns.contains(pattern) && is_here(&one.path)).collect();
     if documents.is_empty() {
-        return Ruling::Needs(format!("a file that matches {}, and there is none", quote(pattern)));
+        return Ruling::Needs(format!(
+            "a file whose path from the checked folder matches {}, and there is none",
+            quote(pattern)
+        ));
     }
     for (number, document) in documents.into_iter().enumerate() {
         let answer = match &document.text {

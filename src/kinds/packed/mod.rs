@@ -26,6 +26,8 @@ pub struct Survey {
     pub package: Option<&'static str>,
     /// The path and the kind of each report, by its number among the members.
     pub reports: BTreeMap<usize, (String, &'static EvidenceKind)>,
+    /// The same for the documents of the caller's rules.
+    pub documents: BTreeMap<usize, String>,
     pub unknown: Vec<Unknown>,
     /// Why a part of it cannot be read.
     pub unread: Option<Unread>,
@@ -59,6 +61,12 @@ fn survey_at(level: u64, path: &str, context: &Context<'_>, walk: &mut Walk<'_>)
         bytes.take(CHUNK as u64).read_to_end(&mut head)?;
         has_program |= [&b"\x7fELF"[..], b"MZ\x90", b"\xcf\xfa\xed\xfe"].iter().any(|magic| head.starts_with(magic));
         let wants_unknown = context.names_unknown && survey.unknown.len() < MOST_UNKNOWN;
+        let is_document = (context.is_document)(&member) && !contents::is_packed(&head);
+        if is_document {
+            path_bytes += member.len() + size_of::<(usize, String)>();
+            limits::ALL_PATH_BYTES.check(path_bytes).map_err(contents::past_limit)?;
+            survey.documents.insert(number, member.clone());
+        }
         let why = if contents::is_packed(&head) {
             // A report further in is not read, but it must not pass unseen either.
             let walk = &mut |visit: &mut Visit<'_>| {
@@ -86,7 +94,7 @@ fn survey_at(level: u64, path: &str, context: &Context<'_>, walk: &mut Walk<'_>)
             let crashed = is_left_empty.then(|| "is empty: the tool that writes it may have crashed".into());
             crashed.or_else(|| detector.why_unknown(known_as, size))
         };
-        survey.unknown.extend(why.filter(|_| wants_unknown).map(|why| Unknown { path: member, why }));
+        survey.unknown.extend(why.filter(|_| wants_unknown && !is_document).map(|why| Unknown { path: member, why }));
         Ok(true)
     });
     // A program comes with settings and data of its own.
@@ -99,8 +107,12 @@ fn survey_at(level: u64, path: &str, context: &Context<'_>, walk: &mut Walk<'_>)
 }
 
 impl Survey {
+    pub fn has_anything_to_read(&self) -> bool {
+        !self.reports.is_empty() || !self.documents.is_empty()
+    }
+
     fn has_report(&self) -> bool {
-        !self.reports.is_empty() || self.has_deeper_report
+        self.has_anything_to_read() || self.has_deeper_report
     }
 }
 
@@ -140,9 +152,16 @@ pub fn inspect(
     let (archive, mut item_bytes) = (path, 0);
     let walked = members::each_member(content, true, &mut |_, member, _| {
         number += 1;
-        let Some((path, kind)) = survey.reports.get(&number) else { return Ok(true) };
-        let mut bytes = Vec::new();
-        member.take(limits::PARSED_BYTES.max + 1).read_to_end(&mut bytes)?;
+        let (report, document, mut bytes) = (survey.reports.get(&number), survey.documents.get(&number), Vec::new());
+        if report.is_some() || document.is_some() {
+            member.take(limits::PARSED_BYTES.max + 1).read_to_end(&mut bytes)?;
+        }
+        if let Some(path) = document {
+            item_bytes += (size_of::<Inspection>() + bytes.len()) as u64;
+            failure = limits::ITEM_BYTES.check(item_bytes).map_err(ReadError::from);
+            whole.facts.documents.extend(failure.is_ok().then(|| (path.clone(), bytes.clone())));
+        }
+        let Some((path, kind)) = report.filter(|_| failure.is_ok()) else { return Ok(failure.is_ok()) };
         failure = members::as_input(reader, path, &bytes, |input| kind.inspect(input, context)).and_then(|found| {
             item_bytes += found.item_bytes() + size_of::<Inspection>() as u64;
             include(&mut whole, found, archive, path);

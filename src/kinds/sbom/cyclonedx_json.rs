@@ -40,7 +40,9 @@ pub(in crate::kinds) fn read(document: Node<'_>, context: &Context<'_>) -> Resul
     let mut bom = Bom { total: packages.len() as u64, has_root, info: info(document), ..Bom::default() };
     if context.keeps_items {
         let (packages, root) = (packages.into_iter().map(component).collect(), has_root.then(|| root(document)));
-        links(document).fill(&mut bom, packages, Vec::from_iter(root), &HashSet::new());
+        let parts = nested_objects(document.at("metadata.component"), "components").into_iter().flatten();
+        let parts = parts.filter(|part| !part.get("type").is("file")).map(component);
+        links(document).fill(&mut bom, packages, root.into_iter().chain(parts).collect(), &HashSet::new());
     }
     Ok(CycloneDx { bom, created, has_components, vulnerabilities: vulnerabilities(document.get("vulnerabilities"))? })
 }

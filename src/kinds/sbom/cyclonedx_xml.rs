@@ -72,6 +72,7 @@ pub(in crate::kinds) fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result
     let (mut packages, mut links) =
         (Packages { are_kept: context.keeps_items, ..Packages::default() }, Links::default());
     let (mut info, mut root, mut supplier) = (BomInfo { format: "CycloneDX", ..BomInfo::default() }, None, None);
+    let mut parts_of_root = Packages { are_kept: context.keeps_items, ..Packages::default() };
     while let Some(event) = xml.next_event()? {
         if !matches!(event, Event::Start(_)) {
             continue;
@@ -86,7 +87,7 @@ pub(in crate::kinds) fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result
                 info.id = owned(xml.attribute("serialNumber").as_deref());
             }
             [_, "metadata", "timestamp"] => created = Stamp::parse(&xml.element_text()?),
-            [_, "metadata", "component"] => root = read_component(xml, &mut Packages::default())?.or(root),
+            [_, "metadata", "component"] => root = read_component(xml, &mut parts_of_root)?.or(root),
             [_, "metadata", "supplier" | "manufacture", "name"] => supplier = supplier.or(read_party(xml)?),
             [_, "metadata", "authors", "author", "name"] | [_, "metadata", "manufacturer", "name"] => {
                 info.authors.extend(read_party(xml)?);
@@ -109,7 +110,7 @@ pub(in crate::kinds) fn read(xml: &mut Xml<'_>, context: &Context<'_>) -> Result
         if let Some((_, root)) = &mut root {
             root.supplier = root.supplier.take().or(supplier.map(Into::into));
         }
-        links.fill(&mut bom, packages.kept, Vec::from_iter(root), &HashSet::new());
+        links.fill(&mut bom, packages.kept, root.into_iter().chain(parts_of_root.kept).collect(), &HashSet::new());
     }
     Ok(CycloneDx { bom, created, has_components: packages.has_components, vulnerabilities: packages.vulnerabilities })
 }

@@ -453,7 +453,7 @@ codes! {
             "Read the scanner's own warning at this place, and mend or exclude those files."
         ReportNotRecognised "report-not-recognised" Error
             "A loose file is JSON, XML, or an archive that cannot be searched, or is named like a report, and holds no report that we know."
-            "Have the tool write SARIF, JUnit XML, Cobertura, LCOV or CycloneDX. If the file is no evidence, give `--ignore` with its path from the checked folder."
+            "Have the tool write SARIF, JUnit XML, Cobertura, LCOV or CycloneDX. If the file is no evidence, give `--ignore` with its path from the checked folder. JSON of your own can be judged by a rule on each document."
         NoReports "no-reports" Fatal
             "`evidence check` or `evidence facts` found no report."
             "Name the folder or the files that the job wrote. Reports are told by their content, in the dialects that the manual lists."
@@ -551,13 +551,13 @@ codes! {
             "Replace them, or excuse single ones with a waiver that has `component`."
         PolicyRule "policy-rule" Error
             "The evidence breaches a `[[rule]]` of the policy, or the rule could not be evaluated for an item."
-            "Mend what is named, or excuse it with a waiver. `evidence facts` shows the fields that the rule sees."
+            "Mend what is named, or excuse it with a waiver. For a report, `evidence facts` shows what the rule sees."
         LicenseUnknown "license-unknown" Warning
             "A package has no SPDX id for its licence, so `deny-licenses` cannot tell whether it is denied."
             "Look its licence up, and then excuse it with a waiver that has `component`."
         PolicyEvidenceMissing "policy-evidence-missing" Error
             "A gate has no report to judge, no change, or no baseline to compare with. Or a report that the baseline had is gone, which is the only case that a waiver lifts."
-            "Add that report, or take the gate out of the policy. For a gate that compares, give `--baseline`, or `--no-baseline` for a first release."
+            "Give what it needs, or take it out of the policy. Where there is no baseline or change, as for a first release, `--no-baseline` leaves out what needs one."
         PolicyNotApplied "policy-not-applied" UncheckedWarning
             "The policy asks for a signature, which a draft cannot have yet."
             "Verify the finished release under the same policy."
