@@ -72,6 +72,7 @@ fn read(statements: Vec<Attested>, id: &str, gatherer: &Gatherer<'_>, evidence: 
         keeps_items: evidence.has_items,
         keeps_messages: false,
         keeps_statements: gatherer.needs.statements,
+        is_document: &|_| false,
         names_unknown: false,
     };
     let (mut seen, mut item_bytes) = (HashSet::new(), 0);

@@ -165,7 +165,7 @@ impl<'p> Walk<'p> {
     }
 
     fn documents(&self, own_path: &str) -> impl Iterator<Item = &Pattern> {
-        self.gatherer.documents.iter().copied().filter(move |pattern| pattern.names_path(own_path))
+        self.gatherer.documents.iter().filter(move |rule| rule.path.names_path(own_path) && (rule.reaches)(own_path)).map(|rule| rule.path)
     }
 
     fn judge(&self, mut download: Download<'_>, own_path: &str, folders: &[&Folder<'_>]) -> Seen {
@@ -181,8 +181,7 @@ impl<'p> Walk<'p> {
         }
         let mut judged = chains::judge(&download, folders, self.named, self.gatherer);
         if !patterns.is_empty() {
-            let text = documents::text_of(root, file, judged.row.sha256.as_ref(), self.gatherer)
-                .map_err(|error| error.to_string());
+            let text = documents::text_of(documents::bytes_of(root, file, judged.row.sha256.as_ref(), self.gatherer));
             let (path, scope) = (download.path.clone(), Some(download.scope.number));
             judged.document = Some(Document { id: Some(path.clone()), path, scope, patterns, text });
         }
