@@ -57,13 +57,17 @@ impl Run {
 #[test]
 fn a_signer_counts_only_for_the_files_of_its_scope() {
     let scratch = Scratch::new();
-    let policy = format!("[[trust]]\nkey = 'key-3.pub'{}{}{}", scope("a", &[1], ""), scope("b", &[2], ""), scope("c", &[], ""));
+    let policy =
+        format!("[[trust]]\nkey = 'key-3.pub'{}{}{}", scope("a", &[1], ""), scope("b", &[2], ""), scope("c", &[], ""));
     let own = [("d/a/x", 1), ("d/b/x", 2), ("d/c/x", 3), ("d/x", 3)];
     for (path, seed) in own {
         scratch.signed_by(path, seed);
     }
     let report = scratch.admit("d --strict", &policy).refuses(&[]).json();
-    assert_eq!(report["artifacts"].as_array().unwrap().iter().map(|row| row["scope"].clone()).collect::<Value>(), json!([null, "a", "b", "c"]));
+    assert_eq!(
+        report["artifacts"].as_array().unwrap().iter().map(|row| row["scope"].clone()).collect::<Value>(),
+        json!([null, "a", "b", "c"])
+    );
     for (path, seed) in own {
         for other in (1..=3).filter(|other| *other != seed) {
             scratch.signed_by(path, other).admit("d", &policy).refuses(&[&format!("{path} signature-untrusted-key")]);
@@ -72,7 +76,9 @@ fn a_signer_counts_only_for_the_files_of_its_scope() {
     }
     scratch.signed_by("d/a/x", 4).admit("d --trust key-4.pub", &policy).refuses(&["d/a/x signature-untrusted-key"]);
     scratch.admit("d --scope b", &policy).refuses(&[]).says("the scope `a`, which --scope leaves out");
-    scratch.admit("d --waive signature-untrusted-key --reason None", &policy).refuses(&["d/a/x signature-untrusted-key"]);
+    scratch
+        .admit("d --waive signature-untrusted-key --reason None", &policy)
+        .refuses(&["d/a/x signature-untrusted-key"]);
 }
 
 #[test]
@@ -103,7 +109,9 @@ fn thresholds_add_up_and_revocations_hold_everywhere() {
 #[test]
 fn the_signers_of_scopes_vouch_for_no_bundle() {
     let scratch = Scratch::new();
-    scratch.release("b", "0.5.0", "").write("p.toml", "[[scope]]\nname = 'a'\npaths = ['*']\n[[scope.trust]]\nkey = 'key-1.pub'");
+    scratch
+        .release("b", "0.5.0", "")
+        .write("p.toml", "[[scope]]\nname = 'a'\npaths = ['*']\n[[scope.trust]]\nkey = 'key-1.pub'");
     scratch.verify("b --policy p.toml").codes(&["option-not-applicable"]).says("the signers of the policy's scopes");
     scratch.run("evidence verify-artifact b --policy p.toml --allow-unsigned").exits(2);
 }
@@ -130,7 +138,8 @@ fn an_ignored_file_needs_no_chain_unless_a_trusted_list_names_it() {
 fn the_callers_own_list_is_a_signer_in_its_scope() {
     let scratch = Scratch::new();
     scratch.write("d/old/x", "d/old/x").signed_by("d/a/x", 1).write("own.sha256", line("d/old/x") + &line("d/a/y"));
-    let policy = scope("a", &[1], "") + &scope("old", &[], "") + "[[scope.trust]]\nchecksums = 'own.sha256'\nname = 'us'\n";
+    let policy =
+        scope("a", &[1], "") + &scope("old", &[], "") + "[[scope.trust]]\nchecksums = 'own.sha256'\nname = 'us'\n";
     let report = scratch.admit("d --strict", &policy).refuses(&[]).json();
     assert_eq!(report["artifacts"][1]["chain"][0]["signer"]["name"], "us");
     scratch.write("old/x", "d/old/x").admit("./old/x", &policy).refuses(&[]);
@@ -139,7 +148,11 @@ fn the_callers_own_list_is_a_signer_in_its_scope() {
     scratch.admit("d", &format!("{policy}role = 'build'")).exits(2).says("no meaning beside `checksums`");
     scratch.write("d/a/y", "d/a/y").write("d/old/x", "changed");
     scratch.admit("d", &policy).refuses(&["d/a/y artifact-not-covered", "d/old/x hash-mismatch"]);
-    scratch.write("own.sha256", format!("{}  old/x\n", "0".repeat(32))).admit("d", &policy).exits(2).says("no strong digest");
+    scratch
+        .write("own.sha256", format!("{}  old/x\n", "0".repeat(32)))
+        .admit("d", &policy)
+        .exits(2)
+        .says("no strong digest");
 }
 
 #[test]
@@ -154,24 +167,40 @@ fn a_file_that_a_flag_names_needs_no_chain() {
 fn each_file_is_judged_by_what_its_own_signers_attest_about_it() {
     let scratch = Scratch::new();
     let [good, bad] = ["MIT", "AGPL-3.0-only"].map(|license| sbom(&[("a@1.0.0", license)]));
-    let scopes: String = [("a", 1), ("b", 2)].map(|(name, seed)| scope(name, &[seed], "").replace("key-", "gate-")).concat();
+    let scopes: String =
+        [("a", 1), ("b", 2)].map(|(name, seed)| scope(name, &[seed], "").replace("key-", "gate-")).concat();
     let policy = format!("{NO_AGPL}{scopes}");
     scratch.attested_by("d/a/x", 1, &[(BOM, &good)]).attested_by("d/b/x", 2, &[(BOM, &bad)]);
     scratch.admit("d", &scopes).refuses(&[]);
     let report = scratch.admit("d", &policy).refuses(&["d/b/x policy-components"]).json();
-    assert_eq!(json!([report["artifacts"][0]["gates"][0]["ok"], report["artifacts"][1]["gates"][0]["value"]]), json!([true, 1]));
+    assert_eq!(
+        json!([report["artifacts"][0]["gates"][0]["ok"], report["artifacts"][1]["gates"][0]["value"]]),
+        json!([true, 1])
+    );
     scratch.admit("d --strict", &(policy.clone() + &item_waiver("component = 'a'"))).refuses(&[]);
     scratch.admit("d", &(policy.clone() + &waiver("policy-components", Some("d/b/x")))).refuses(&[]);
-    scratch.admit("d", &(policy.clone() + &waiver("policy-components", Some("d/a/x")))).refuses(&["d/b/x policy-components"]);
-    let in_scope = |name: &str| policy.replace(&format!("['{name}/*']"), &format!("['{name}/*']{}", item_waiver("component = 'a'").replace("[[", "[[scope.")));
+    scratch
+        .admit("d", &(policy.clone() + &waiver("policy-components", Some("d/a/x"))))
+        .refuses(&["d/b/x policy-components"]);
+    let in_scope = |name: &str| {
+        policy.replace(
+            &format!("['{name}/*']"),
+            &format!("['{name}/*']{}", item_waiver("component = 'a'").replace("[[", "[[scope.")),
+        )
+    };
     scratch.admit("d", &in_scope("b")).refuses(&[]);
     scratch.admit("d", &in_scope("a")).refuses(&["d/b/x policy-components"]);
 
     // The other scope's signer attests a good SBOM about it, and its own signer a good one about another file.
-    let (others, of_another) = (scratch.attested_by("d/b/x", 1, &[(BOM, &good)]).read("d/b/x.intoto.jsonl"), attest(&scratch, 2, ("y", b"y"), BOM, serde_json::from_str(&good).unwrap()));
+    let (others, of_another) = (
+        scratch.attested_by("d/b/x", 1, &[(BOM, &good)]).read("d/b/x.intoto.jsonl"),
+        attest(&scratch, 2, ("y", b"y"), BOM, serde_json::from_str(&good).unwrap()),
+    );
     let own = scratch.attested_by("d/b/x", 2, &[("urn:built", "{}")]).read("d/b/x.intoto.jsonl");
     scratch.write("d/b/x.intoto.jsonl", format!("{own}{others}{of_another}\n"));
-    scratch.admit("d", &(policy + &waiver("policy-evidence-missing", None))).refuses(&["d/b/x policy-evidence-missing"]);
+    scratch
+        .admit("d", &(policy + &waiver("policy-evidence-missing", None)))
+        .refuses(&["d/b/x policy-evidence-missing"]);
     scratch.admit("d", &format!("require.kinds = ['sbom']{scopes}")).refuses(&["d/b/x policy-kind-missing"]);
 }
 
@@ -200,12 +229,16 @@ fn an_attested_report_that_cannot_be_read_meets_no_gate() {
 #[test]
 fn own_rules_hold_for_each_download_and_documents_once() {
     let (scratch, run) = (Scratch::new(), "d --trust gate-1.pub --trust key-1.pub");
-    let rule = |each: &str, assertion: &str| format!("[[rule]]\nname = 'own'\neach = '{each}'\nassert = {}\n", json!(assertion));
+    let rule = |each: &str, assertion: &str| {
+        format!("[[rule]]\nname = 'own'\neach = '{each}'\nassert = {}\n", json!(assertion))
+    };
     scratch.attested_by("d/x", 1, &[(BOM, &sbom(&[("a@1.0.0", "MIT")]))]).write("d/long.json", "[1]");
     scratch.write("d/long.json.sig", scratch.ssh_signature(b"[1]", 1));
     scratch.admit(run, &rule("entry", "!entry.path.endsWith('.json')")).refuses(&["d/long.json policy-rule"]);
     scratch.admit(run, &rule("sbom", "sbom.signed")).refuses(&["d/long.json policy-evidence-missing"]);
-    scratch.admit(run, &rule("attestation", "attestation.signer == ''")).refuses(&["d/long.json policy-evidence-missing", "d/x policy-rule"]);
+    scratch
+        .admit(run, &rule("attestation", "attestation.signer == ''"))
+        .refuses(&["d/long.json policy-evidence-missing", "d/x policy-rule"]);
     let document = |path: &str, assertion| rule("document", assertion) + &format!("path = '{path}'");
     scratch.admit(run, &document("*.json", "document == [1]")).refuses(&[]);
     scratch.admit(run, &document("*.json", "document == [2]")).refuses(&["d/long.json policy-rule"]);

@@ -165,7 +165,11 @@ impl<'p> Walk<'p> {
     }
 
     fn documents(&self, own_path: &str) -> impl Iterator<Item = &Pattern> {
-        self.gatherer.documents.iter().filter(move |rule| rule.path.names_path(own_path) && (rule.reaches)(own_path)).map(|rule| rule.path)
+        self.gatherer
+            .documents
+            .iter()
+            .filter(move |rule| rule.path.names_path(own_path) && (rule.reaches)(own_path))
+            .map(|rule| rule.path)
     }
 
     fn judge(&self, mut download: Download<'_>, own_path: &str, folders: &[&Folder<'_>]) -> Seen {
