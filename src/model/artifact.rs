@@ -88,9 +88,15 @@ impl Artifact {
 pub(super) fn conclude(artifacts: &mut [Artifact], findings: &[Finding]) {
     let warnings: HashSet<_> =
         findings.iter().filter(|finding| !finding.is_error()).filter_map(|finding| finding.number).collect();
+    // A rule on all the downloads names those that breach it.
+    let mut by_entry = HashMap::<_, Vec<_>>::new();
+    for finding in findings.iter().filter(|finding| finding.is_error() && finding.number.is_none()) {
+        by_entry.entry(finding.entry.as_ref()).or_default().push(finding.code.name());
+    }
     for artifact in artifacts {
         let errors = artifact.findings.iter().filter(|(number, _)| !warnings.contains(number));
         artifact.codes = errors.map(|(_, code)| code.name()).collect();
+        artifact.codes.extend(by_entry.get(&Some(&artifact.path)).into_iter().flatten());
     }
 }
 

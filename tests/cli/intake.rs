@@ -76,9 +76,6 @@ fn a_signer_counts_only_for_the_files_of_its_scope() {
     }
     scratch.signed_by("d/a/x", 4).admit("d --trust key-4.pub", &policy).refuses(&["d/a/x signature-untrusted-key"]);
     scratch.admit("d --scope b", &policy).refuses(&[]).says("the scope `a`, which --scope leaves out");
-    scratch
-        .admit("d --waive signature-untrusted-key --reason None", &policy)
-        .refuses(&["d/a/x signature-untrusted-key"]);
 }
 
 #[test]

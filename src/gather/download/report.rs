@@ -178,8 +178,10 @@ fn is_traced(judged: &Judged) -> bool {
 fn add_rows(all: Vec<Judged>, whole: &mut Evidence) {
     let (mut numbers, mut gates) = (HashMap::new(), IndexMap::new());
     for mut judged in all {
-        let is_traced = is_traced(&judged);
-        if !is_traced && !judged.findings.iter().any(Finding::is_error) && !whole.findings.has_error() {
+        // No waiver can stand in for a chain.
+        let must_stay =
+            !is_traced(&judged) && judged.findings.iter().all(|finding| !finding.is_error() || finding.is_waivable());
+        if must_stay && !judged.findings.iter().any(Finding::is_error) && !whole.findings.has_unwaivable_error() {
             judged.findings.push(Finding::new(
                 Code::ArtifactNotCovered,
                 format!("no chain leads from {}", quote(&judged.row.path)),
@@ -187,8 +189,7 @@ fn add_rows(all: Vec<Judged>, whole: &mut Evidence) {
         }
         let Judged { mut row, findings, ledger, waived_items, document, .. } = judged;
         for finding in findings {
-            // No waiver can stand in for a chain.
-            let finding = if is_traced || !finding.is_error() { finding } else { finding.unwaivable() };
+            let finding = if must_stay && finding.is_error() { finding.unwaivable() } else { finding };
             // One bad signature on a list would otherwise be reported for each of its files.
             let key = (
                 finding.code,
