@@ -268,7 +268,6 @@ fn a_form_that_cannot_be_checked_is_named_and_only_warns_beside_enough_signers()
         (other_type.to_string(), "`text/plain`"),
         (newer, "0.1 to 0.3"),
         (json!({"base64Signature": "AAAA", "cert": certificate}).to_string(), "older form"),
-        (json!({"base64Signature": "AAAA", "rekorBundle": {}}).to_string(), "older form"),
         (json!({"version": 2, "verification_material": {}}).to_string(), "PEP 740"),
         (scratch.read("openpgp/message.sig"), "holds the signed data"),
         ("-----BEGIN PKCS7-----\nAAAA\n-----END PKCS7-----".into(), "PKCS #7"),
@@ -303,7 +302,7 @@ fn a_form_that_cannot_be_checked_is_named_and_only_warns_beside_enough_signers()
 }
 
 #[test]
-fn cosigns_older_bundle_holds_under_a_key_if_it_has_no_log_entry() {
+fn cosigns_older_bundle_holds_under_a_key_without_a_log_entry() {
     let scratch = made();
     let signature = BASE64_STANDARD.encode(scratch.bytes("signatures/p256/app.bin.sig"));
     scratch.write("d/app.bin.bundle", json!({"base64Signature": signature}).to_string());

@@ -4,15 +4,14 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::{bundle, claim_of_pem};
+use super::{bundle, cosign2};
 use crate::json::Node;
 use crate::json::{Document, Quoting};
 use crate::model::Code;
-use crate::trust::schemes::pem;
 use crate::trust::signature::{Parsed, Signature};
 use crate::trust::statement::Statement;
 use crate::trust::{SignatureError, dsse};
-use crate::util::{limits, text};
+use crate::util::limits;
 
 /// The file is one document, or has one on each line.
 pub fn parse(text: &str) -> Result<Parsed, SignatureError> {
@@ -67,8 +66,8 @@ fn read_one(item: Node<'_>) -> Result<Vec<Signature>, SignatureError> {
     if item.get("payloadType").exists() {
         return dsse::parse(item, "pem");
     }
-    if item.get("base64Signature").exists() {
-        return Ok(vec![read_old_cosign_bundle(item)?]);
+    if item.get("base64Signature").exists() || item.get("dsseEnvelope").exists() {
+        return cosign2::parse(item);
     }
     match Statement::read(item) {
         Some(statement) => Ok(vec![dsse::unsigned(Arc::new(statement))]),
@@ -95,18 +94,4 @@ fn read_pep740(item: Node<'_>) -> Result<Vec<Signature>, SignatureError> {
         },
     });
     Ok(vec![bundle::of_value(reshaped)?])
-}
-
-/// What `cosign sign-blob --bundle` wrote before version 3.
-fn read_old_cosign_bundle(item: Node<'_>) -> Result<Signature, SignatureError> {
-    let claim = item.get("cert").str().and_then(claim_of_pem);
-    if claim.is_some() || item.get("rekorBundle").is_set() {
-        let why = "it is a bundle in cosign's older form. Convert it with `cosign bundle create`, or use `cosign verify-blob`";
-        return Ok(Signature { claim, ..Signature::unusable(SignatureError::Unsupported(why.into())) });
-    }
-    let bytes = item.get("base64Signature").str().and_then(|base64| text::base64(base64.as_bytes()));
-    let bytes = bytes
-        .filter(|bytes| pem::is_bare_signature(bytes))
-        .ok_or_else(|| SignatureError::damaged("the cosign bundle"))?;
-    Ok(Signature::detached(pem::CLAIM.into(), pem::BareSignature(bytes)))
 }

@@ -7,6 +7,7 @@ mod absent;
 mod bundle;
 #[cfg(feature = "sigstore")]
 mod certificate;
+mod cosign2;
 mod forms;
 #[cfg(feature = "sigstore")]
 mod roots;
@@ -53,9 +54,12 @@ impl Scheme for Sigstore {
     }
 }
 
-/// cosign writes a certificate as PEM, and then encodes that in base64 once more.
 fn certificate_pem(text: &str) -> Option<String> {
+    Some(pem_text(text)).filter(|pem| pem.starts_with("-----BEGIN CERTIFICATE-----"))
+}
+
+/// cosign writes a certificate as PEM, and then encodes that in base64 once more.
+fn pem_text(text: &str) -> String {
     let decoded = text::base64(text.as_bytes()).and_then(|bytes| String::from_utf8(bytes).ok());
-    let pem = decoded.as_deref().unwrap_or(text);
-    pem.starts_with("-----BEGIN CERTIFICATE-----").then(|| pem.to_owned())
+    decoded.unwrap_or_else(|| text.to_owned())
 }
