@@ -40,7 +40,8 @@ impl Trust {
         Self::default()
     }
 
-    /// Trusts the public keys in a file, as `--trust` does: OpenPGP, SSH, allowed signers, minisign, signify or PEM.
+    /// Trusts the public keys in a file or a folder, as `--trust` does: OpenPGP, SSH, allowed signers, minisign, signify or
+    /// PEM.
     pub fn key_file(mut self, path: impl AsRef<Path>) -> Self {
         self.key_files.push(path.as_ref().to_owned());
         self
@@ -119,9 +120,9 @@ impl Trust {
         let mut settings = TrustSettings { requires_signature: true, narrowing, ..TrustSettings::default() };
         let from_files = key_files.iter().map(|path| key_file::load(path, &PolicyFiles::default()));
         for loaded in from_files.chain(keys.iter().map(|KeyBytes(bytes)| key_file::load_bytes("the key", bytes))) {
-            let (keys, warning) = loaded?;
+            let (keys, warnings) = loaded?;
             settings.entries.extend(keys.into_iter().map(|key| TrustEntry::of(Who::Key(key))));
-            settings.warnings.extend(warning);
+            settings.warnings.extend(warnings);
         }
         let mut trust = |flag: &str, identity: Result<Identity, String>| {
             let identity = identity.map_err(|why| format!("{flag}: {why}"));

@@ -11,7 +11,7 @@ use crate::api::Trust;
 #[derive(Args, Default, PartialEq, Eq)]
 #[command(group = ArgGroup::new("identities").multiple(true))]
 pub struct SignerArgs {
-    /// Trust the public keys in this file: OpenPGP, SSH, allowed signers, minisign, signify or PEM
+    /// Trust the public keys in this file or folder: OpenPGP, SSH, allowed signers, minisign, signify or PEM
     #[arg(long, value_name = "FILE", help_heading = HEADING)]
     trust: Vec<PathBuf>,
     /// Trust builds of this repository by GitHub Actions, signed by one of its own workflows

@@ -14,6 +14,9 @@ use crate::util::limits;
 /// than this, they are not opened for the sake of another file.
 pub const MOST_COMPANIONS_OF_OTHERS: usize = 100;
 
+/// What `gh` writes between an algorithm and a digest. On Windows it cannot be a colon.
+const DIGEST_MARKS: [char; 3] = [':', '-', '_'];
+
 /// A file of signatures, parsed.
 pub struct Found<'p> {
     /// As a report shows it.
@@ -45,13 +48,21 @@ impl<'p> Found<'p> {
 }
 
 /// The names of a folder's files, sorted.
-pub struct FileNames(Vec<String>);
+pub struct FileNames {
+    names: Vec<String>,
+    has_sha512_name: bool,
+}
 
 impl FileNames {
+    fn new(names: Vec<String>) -> Self {
+        let has_sha512_name = names.iter().any(|name| name.starts_with("sha512") && name.ends_with(".jsonl"));
+        Self { names, has_sha512_name }
+    }
+
     /// `members` are sorted.
     pub fn of(members: &[Member]) -> Self {
         let files = members.iter().filter(|member| member.kind != Kind::Folder && member.exact);
-        Self(files.map(|member| member.name.clone()).collect())
+        Self::new(files.map(|member| member.name.clone()).collect())
     }
 
     /// Only the usual names of one file's signatures, found without listing the folder.
@@ -60,27 +71,55 @@ impl FileNames {
         let mut found: Vec<_> =
             endings.map(|ending| format!("{signed}.{ending}")).filter(|name| root.has(name)).collect();
         found.sort_unstable();
-        Self(found)
+        Self::new(found)
     }
 
     pub fn all(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(String::as_str)
+        self.names.iter().map(String::as_str)
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.0.binary_search_by(|known| known.as_str().cmp(name)).is_ok()
+        self.names.binary_search_by(|known| known.as_str().cmp(name)).is_ok()
     }
 
     /// Each name `NAME.ENDING`, with its ending.
     pub fn companions_of<'a>(&'a self, name: &str) -> Vec<(&'a str, &'a str)> {
-        let prefix = format!("{name}.");
-        let first = self.0.partition_point(|known| *known < prefix);
-        self.all().skip(first).map_while(|known| Some((known, known.strip_prefix(&prefix)?))).collect()
+        self.starting_with(format!("{name}.")).collect()
     }
 
+    /// Each with the rest of its name.
+    fn starting_with(&self, prefix: String) -> impl Iterator<Item = (&str, &str)> {
+        let from_first = self.names.get(self.names.partition_point(|known| *known < prefix)..).unwrap_or_default();
+        from_first.iter().map_while(move |known| Some((known.as_str(), known.strip_prefix(&prefix)?)))
+    }
+
+    /// The file here that a signature of this name is for. If several fit, it is the one with the longest name:
+    /// `app.zip.sigstore.json` is for `app.zip`, and not for `app`.
+    pub fn signed_by<'a>(&self, signature: &'a str) -> Option<&'a str> {
+        let fitting = names::splits(signature).filter(|(signed, ending)| is_wanted(ending) && self.has(signed));
+        fitting.last().map(|(signed, _)| signed)
+    }
+
+    /// `name` need not be here, since a file may have been published under another name.
     pub fn signatures_of(&self, name: &str) -> Vec<&str> {
-        let is_wanted = |ending| names::is_signature_ending(ending) || names::is_certificate_ending(ending);
-        self.companions_of(name).into_iter().filter(|(_, ending)| is_wanted(ending)).map(|(name, _)| name).collect()
+        let mut found = self.named_for(name);
+        found.retain(|signature| !self.is_for_longer_name(signature, name));
+        found
+    }
+
+    /// The signatures of files such as `NAME.sbom`, if there are few. One may be an attestation of `NAME` all the same.
+    pub fn signatures_of_companions(&self, name: &str) -> Vec<&str> {
+        let mut found = self.named_for(name);
+        found.retain(|signature| self.is_for_longer_name(signature, name));
+        if found.len() > MOST_COMPANIONS_OF_OTHERS { Vec::new() } else { found }
+    }
+
+    fn named_for(&self, name: &str) -> Vec<&str> {
+        self.starting_with(format!("{name}.")).filter(|(_, ending)| is_wanted(ending)).map(|(name, _)| name).collect()
+    }
+
+    fn is_for_longer_name(&self, signature: &str, name: &str) -> bool {
+        self.signed_by(signature).is_some_and(|signed| signed.len() > name.len())
     }
 
     /// The attestations that may be about any file here, and how many more were left out for their number.
@@ -88,25 +127,38 @@ impl FileNames {
         let mut found: Vec<_> = self.all().filter(|name| names::attestation_stem(name).is_some()).collect();
         let all = found.len();
         if found.len() > MOST_COMPANIONS_OF_OTHERS {
-            found.retain(|name| names::attestation_stem(name).is_some_and(|stem| !self.has(stem)));
+            found.retain(|name| self.signed_by(name).is_none());
         }
         if found.len() > MOST_COMPANIONS_OF_OTHERS {
-            found.retain(|name| *name == "multiple.intoto.jsonl");
+            found.retain(|name| ["multiple.intoto.jsonl", names::SAVED_ATTESTATIONS].contains(name));
         }
         let left_out = all - found.len();
         (found, left_out)
     }
 
-    /// What `gh attestation download` saves. On Windows it writes a dash for the colon.
+    /// What `gh attestation download` saves.
     pub fn saved_by_gh(&self, digests: &[Digest]) -> Vec<String> {
         let mut found = Vec::new();
         for digest in digests {
             let algorithm = digest.algorithm().prefix();
-            found.extend([':', '-', '_'].map(|mark| format!("{algorithm}{mark}{digest}.jsonl")));
+            found.extend(DIGEST_MARKS.map(|mark| format!("{algorithm}{mark}{digest}.jsonl")));
         }
         found.retain(|name| self.has(name));
         found
     }
+
+    /// The digests that `saved_by_gh` needs. SHA-512 costs a second hash, so it is only among them if a name asks for it.
+    pub fn algorithms_of_gh(&self) -> Vec<Algorithm> {
+        if self.has_sha512_name { vec![Algorithm::Sha256, Algorithm::Sha512] } else { vec![Algorithm::Sha256] }
+    }
+
+    pub fn saved_by_gh_for(&self, bytes: &[u8]) -> Vec<String> {
+        self.saved_by_gh(&Digest::all_of(bytes, self.algorithms_of_gh()))
+    }
+}
+
+fn is_wanted(ending: &str) -> bool {
+    names::is_signature_ending(ending) || names::is_labelled_ending(ending) || names::is_certificate_ending(ending)
 }
 
 /// Reads files of signatures from the loader's folder, until they pass a limit together. `shown` gives a name's path.
@@ -136,6 +188,9 @@ pub fn read<'p, N: AsRef<str>>(
         total_signatures += file.count();
         if let Err(limit) = limits::SIGNED_BYTES.check(total_bytes).and(limits::SIGNATURES.check(total_signatures)) {
             return vec![beside(SignatureFile::unusable(limit.into(), policy))];
+        }
+        if names::may_be_other_file(name) && file.is_junk() {
+            continue;
         }
         // A `.pem` file is often a key, and a key that lies beside a file is never trusted.
         let has_certificate_name = name.rsplit('.').next().is_some_and(names::is_certificate_ending);

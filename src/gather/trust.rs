@@ -9,7 +9,6 @@ use crate::model::{Check, Code, Finding, Findings, Ledger, Severity, SignatureCh
 use crate::read::{Loader, paths};
 use crate::source::{Root, SafePath};
 use crate::trust::{self, Attempt, Context, Decision, Role, SignatureError, SignatureFile, Source, TrustPolicy, names};
-use crate::util::digest::Digest;
 
 pub const IGNORED: &str = "further signatures, which no trusted signer is known to have made";
 pub const ANY_REF: &str = "which ref was built: without --source-ref, a build of any branch will do";
@@ -114,7 +113,7 @@ fn check_detached(
         };
         let mut wanted: Vec<String> =
             names.signatures_of(file.path).into_iter().chain(names.attestations().0).map(str::to_owned).collect();
-        wanted.extend(names.saved_by_gh(&[Digest::sha256(file.bytes)]));
+        wanted.extend(names.saved_by_gh_for(file.bytes));
         wanted.sort_unstable();
         wanted.dedup();
         let mut beside = signatures::read(&wanted, loader, policy, str::to_owned);

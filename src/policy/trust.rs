@@ -50,11 +50,15 @@ impl Reader<'_> {
         let mut signers: Vec<_> = identities.into_iter().flatten().map(Who::Identity).collect();
         let (path, store) = (self.resolve_path(entry.get("key")), self.store.clone());
         let load = |_: &str| {
-            if is_revoked { Ok((key_file::load_whole(&path, &store)?, None)) } else { key_file::load(&path, &store) }
+            if is_revoked {
+                Ok((key_file::load_whole(&path, &store)?, Vec::new()))
+            } else {
+                key_file::load(&path, &store)
+            }
         };
-        if let Some((keys, warning)) = self.read(entry.get("key"), load) {
+        if let Some((keys, warnings)) = self.read(entry.get("key"), load) {
             signers.extend(keys.into_iter().map(Who::Key));
-            settings.warnings.extend(warning);
+            settings.warnings.extend(warnings);
         }
         let path = self.resolve_path(entry.get("checksums"));
         signers.extend(self.read(entry.get("checksums"), |written| own_list(written, &path, &store)));

@@ -89,6 +89,51 @@ impl PolicyFiles {
             },
         }
     }
+
+    /// The files in a folder, sorted and without the hidden ones, or nothing if the path is no folder. Links are
+    /// followed. One that leads nowhere is given too, so that reading it says what is wrong.
+    pub fn files_in(&self, folder: &Path, limit: Limit) -> Result<Option<Vec<PathBuf>>, ReadError> {
+        if self.kind(folder) != Some(Kind::Folder) {
+            return Ok(None);
+        }
+        let mut names = match &self.commit {
+            None => names_on_disk(folder, limit)?,
+            Some(commit) => match commit.locate(folder)? {
+                Place::Disk(real) => names_on_disk(&real, limit)?,
+                Place::Commit(parts) => {
+                    commit.repository.names_in(commit.entry(&parts)?.1)?.into_iter().map(OsString::from).collect()
+                }
+            },
+        };
+        limit.check(names.len())?;
+        names.retain(|name| !name.as_encoded_bytes().starts_with(b"."));
+        names.sort_unstable();
+        let paths = names.into_iter().map(|name| folder.join(name));
+        Ok(Some(paths.filter(|path| matches!(self.kind(path), None | Some(Kind::File))).collect()))
+    }
+
+    /// What a path leads to, if anything.
+    fn kind(&self, path: &Path) -> Option<Kind> {
+        let on_disk = |path: &Path| match std::fs::metadata(path).ok()? {
+            metadata if metadata.is_dir() => Some(Kind::Folder),
+            metadata if metadata.is_file() => Some(Kind::File),
+            _ => Some(Kind::Special),
+        };
+        let Some(commit) = &self.commit else { return on_disk(path) };
+        match commit.locate(path).ok()? {
+            Place::Disk(real) => on_disk(&real),
+            Place::Commit(parts) => commit.entry(&parts).ok().map(|(kind, _)| kind),
+        }
+    }
+}
+
+fn names_on_disk(folder: &Path, limit: Limit) -> Result<Vec<OsString>, ReadError> {
+    let mut names = Vec::new();
+    for entry in std::fs::read_dir(folder)? {
+        names.push(entry?.file_name());
+        limit.check(names.len())?;
+    }
+    Ok(names)
 }
 
 impl Commit {

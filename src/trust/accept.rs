@@ -127,12 +127,10 @@ impl Candidate<'_> {
     fn unknown(&self) -> SignatureError {
         let Some(certificate) = self.signer.certificate() else { return SignatureError::unknown_key(self.signer.id()) };
         let source = certificate.repository.as_deref().map(|source| format!(" for {}", quote(source)));
-        let (source, issuer) = (source.unwrap_or_default(), quote(&certificate.issuer));
+        let issuer = certificate.issuer.as_deref().map(|issuer| format!(", with the issuer {}", quote(issuer)));
+        let (source, issuer) = (source.unwrap_or_default(), issuer.unwrap_or_default());
         SignatureError::Unfit {
-            why: format!(
-                "it was made by {}{source}, with the issuer {issuer}, and that is not trusted",
-                self.described()
-            ),
+            why: format!("it was made by {}{source}{issuer}, and that is not trusted", self.described()),
             help: format!("If the publisher's own site names this signer, trust it with {}", certificate.flags()),
         }
     }
@@ -293,7 +291,9 @@ impl Candidate<'_> {
 /// A trusted signer's signature that does not show what the caller has asked for.
 fn other_build(described: &str, expected: &str, found: Option<&String>) -> SignatureError {
     let help = match found {
-        None => "Only a build's certificate shows a ref or a commit, and only an attestation has a predicate type.",
+        None => {
+            "Only a build's certificate shows a ref and a commit, a release only its tag, and only an attestation has a predicate type."
+        }
         Some(found) if found.ends_with(&format!("/{expected}")) => {
             "Write the value in full, as the signature shows it."
         }

@@ -78,7 +78,7 @@ fn parse_line(line: &str, number: usize, file: &mut KeyFile) -> Result<(), Strin
     let principals = principals.map(str::to_owned).collect();
     file.add(
         number,
-        key.and_then(ssh::if_usable).map(|key| Key { principals, namespaces, not_before, not_after, ..key }),
+        key.map(|key| ssh::weak_unless_usable(Key { principals, namespaces, not_before, not_after, ..key })),
     );
     Ok(())
 }

@@ -131,6 +131,7 @@ fn severity_beside_enough(attempt: &Attempt, error: &SignatureError) -> Option<S
         SignatureError::Damaged(_) if attempt.source != Source::Beside => Some(Severity::Error),
         SignatureError::Damaged(_)
         | SignatureError::ForeignSource(_)
+        | SignatureError::WeakKey { .. }
         | SignatureError::Expired(_)
         | SignatureError::Revoked(_)
         | SignatureError::Unsupported(_) => Some(Severity::Warning),
@@ -152,6 +153,7 @@ fn refusal(attempt: &Attempt, error: &SignatureError, severity: Severity) -> Fin
     let mut finding = finding.in_file(&attempt.path).severity(severity);
     match error {
         SignatureError::Unfit { help, .. } => finding = finding.help(help),
+        SignatureError::WeakKey { .. } => finding = finding.help("Ask the publisher to sign with a stronger key."),
         SignatureError::Expired(_) => {
             finding = finding.help("Check --now and your clock, and get the newest copy of the key.")
         }

@@ -21,6 +21,11 @@ pub enum SignatureError {
         why: String,
         help: String,
     },
+    /// Its key is in one of the caller's files, and is too weak to trust.
+    WeakKey {
+        id: String,
+        why: String,
+    },
     /// A workflow that is trusted by its identity alone was building this other repository.
     ForeignSource(String),
     /// It is a trusted signer's test result or verification summary, and does not say that the file passed.
@@ -49,7 +54,7 @@ impl SignatureError {
             Self::Damaged(_) | Self::Mismatch | Self::Unverified(_) | Self::AboutAnotherFile | Self::NoSuchSubject => {
                 Code::SignatureInvalid
             }
-            Self::Untrusted(_) | Self::Unfit { .. } => Code::SignatureUntrustedKey,
+            Self::Untrusted(_) | Self::Unfit { .. } | Self::WeakKey { .. } => Code::SignatureUntrustedKey,
             Self::ForeignSource(_) => Code::SignerSourceDiffers,
             Self::NotPassing => Code::AttestationNotPassing,
             Self::Expired(_) => Code::SignatureKeyExpired,
@@ -75,6 +80,7 @@ impl std::fmt::Display for SignatureError {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Mismatch => f.write_str(CHANGED),
+            Self::WeakKey { id, why } => write!(f, "it was made by the key {id}, which cannot be trusted: {why}"),
             Self::AboutAnotherFile => f.write_str("it is about a file with another digest"),
             Self::NoSuchSubject => f.write_str("it is an attestation about files with other digests"),
             Self::ForeignSource(source) => {

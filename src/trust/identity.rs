@@ -3,16 +3,21 @@
 use regex::bytes::{Regex, RegexBuilder};
 use serde_json::{Value, json};
 
+use super::{Statement, predicate};
+
 const GITHUB: &str = "https://github.com/";
 const GITHUB_ISSUER: &str = "https://token.actions.githubusercontent.com";
+const GITHUB_RELEASES: &str = "https://dotcom.releases.github.com";
 
 /// What a certificate says of its holder.
 #[derive(Clone, Debug)]
 pub struct Certificate {
     /// An email address, or the address of the workflow that signed.
     pub identity: String,
-    pub issuer: String,
-    /// For a build: the address of its source repository, and the ref and commit that were built.
+    /// Only GitHub's service for releases has none.
+    pub issuer: Option<String>,
+    /// For a build: the address of its source repository, and the ref and commit that were built. For a release: its
+    /// repository and its tag.
     pub repository: Option<String>,
     pub git_ref: Option<String>,
     pub commit: Option<String>,
@@ -56,9 +61,9 @@ impl Identity {
 
     pub(super) fn matches(&self, certificate: &Certificate) -> bool {
         match self {
-            Self::Exact { identity, issuer } => certificate.issuer == *issuer && certificate.identity == *identity,
+            Self::Exact { identity, issuer } => certificate.is_issued_by(issuer) && certificate.identity == *identity,
             Self::Pattern { pattern, issuer } => {
-                certificate.issuer == *issuer && pattern.is_match(certificate.identity.as_bytes())
+                certificate.is_issued_by(issuer) && pattern.is_match(certificate.identity.as_bytes())
             }
             Self::Github { repository, workflow } => {
                 certificate.github_source().is_some_and(|source| source.eq_ignore_ascii_case(repository))
@@ -89,14 +94,43 @@ impl Identity {
 }
 
 impl Certificate {
-    /// `OWNER/REPO`, if GitHub Actions built that repository.
+    /// For a certificate without an issuer, which nobody gets by signing in to a service. GitHub attests the immutable
+    /// releases of all repositories under one name, and writes the statement itself, so that says whose release it is.
+    /// It shows no commit: anyone who may publish a release can attach a file that was built from anything.
+    #[cfg_attr(not(feature = "sigstore"), allow(dead_code))]
+    pub(super) fn of_release(identity: &str, statement: &Statement) -> Option<Self> {
+        if identity != GITHUB_RELEASES {
+            return None;
+        }
+        let (repository, tag) = predicate::repository_and_tag(&statement.predicate_type, &statement.predicate)?;
+        Some(Self {
+            identity: identity.to_owned(),
+            issuer: None,
+            repository: Some(format!("{GITHUB}{repository}")),
+            git_ref: Some(format!("refs/tags/{tag}")),
+            commit: None,
+        })
+    }
+
+    fn is_release(&self) -> bool {
+        self.issuer.is_none()
+    }
+
+    fn is_issued_by(&self, issuer: &str) -> bool {
+        self.issuer.as_deref() == Some(issuer)
+    }
+
+    /// `OWNER/REPO`, if GitHub Actions built that repository, or GitHub attests its release.
     fn github_source(&self) -> Option<&str> {
-        self.repository.as_deref()?.strip_prefix(GITHUB).filter(|_| self.issuer == GITHUB_ISSUER)
+        self.repository
+            .as_deref()?
+            .strip_prefix(GITHUB)
+            .filter(|_| self.is_release() || self.is_issued_by(GITHUB_ISSUER))
     }
 
     /// Whether the workflow that signed lies outside the repository that was built.
     pub(super) fn has_foreign_source(&self) -> bool {
-        let Some(repository) = &self.repository else { return false };
+        let Some(repository) = self.repository.as_ref().filter(|_| !self.is_release()) else { return false };
         !self.identity.to_ascii_lowercase().starts_with(&format!("{}/", repository.to_ascii_lowercase()))
     }
 
@@ -105,7 +139,7 @@ impl Certificate {
     pub(super) fn calling_repository(&self) -> Option<&str> {
         let host = |address: &str| address.split('/').nth(2).map(str::to_ascii_lowercase);
         let repository = self.repository.as_deref().filter(|_| self.has_foreign_source())?;
-        (self.issuer == GITHUB_ISSUER || host(repository) == host(&self.identity)).then_some(repository)
+        (self.is_issued_by(GITHUB_ISSUER) || host(repository) == host(&self.identity)).then_some(repository)
     }
 
     /// A workflow that is named without `@REF` may be at any ref.
@@ -134,7 +168,7 @@ impl Certificate {
             if is_plain { text.to_owned() } else { "...".to_owned() }
         };
         let Some(source) = self.github_source() else {
-            let (identity, issuer) = (plain(&self.identity), plain(&self.issuer));
+            let (identity, issuer) = (plain(&self.identity), plain(self.issuer.as_deref().unwrap_or("...")));
             return format!("--certificate-identity {identity} --certificate-oidc-issuer {issuer}");
         };
         if !self.has_foreign_source() {
@@ -172,7 +206,7 @@ mod tests {
 
     fn build(signer: &str, source: &str) -> Certificate {
         let (identity, repository) = (format!("{GITHUB}{signer}"), Some(format!("{GITHUB}{source}")));
-        Certificate { identity, issuer: GITHUB_ISSUER.into(), repository, git_ref: None, commit: None }
+        Certificate { identity, issuer: Some(GITHUB_ISSUER.into()), repository, git_ref: None, commit: None }
     }
 
     #[test]
@@ -180,7 +214,7 @@ mod tests {
         let trusted = Identity::github("https://github.com/Acme/app.git", None).unwrap();
         let own = build("acme/app/w.yml@refs/heads/main", "ACME/app");
         assert!(trusted.matches(&own));
-        assert!(!trusted.matches(&Certificate { issuer: "https://gitlab.com".into(), ..own.clone() }));
+        assert!(!trusted.matches(&Certificate { issuer: Some("https://gitlab.com".into()), ..own.clone() }));
         assert!(!trusted.matches(&Certificate { repository: None, ..own }));
         for (signer, source) in [("acme/app2", "acme/app2"), ("acme/app2", "acme/app"), ("acme/app", "evil/app")] {
             assert!(!trusted.matches(&build(&format!("{signer}/w.yml@refs/heads/main"), source)), "{signer} {source}");
@@ -212,7 +246,8 @@ mod tests {
             ("https://gitlab.com/acme/app//.gitlab-ci.yml@refs/heads/main", "https://gitlab.com/evil/app", true),
             ("https://g.codefresh.io/acme/app/release:1/2", "https://github.com/acme/app", false),
         ] {
-            let (identity, issuer, repository) = (identity.into(), "https://example.org".into(), Some(source.into()));
+            let (identity, issuer, repository) =
+                (identity.into(), Some("https://example.org".into()), Some(source.into()));
             let certificate = Certificate { identity, issuer, repository, git_ref: None, commit: None };
             assert_eq!(certificate.calling_repository().is_some(), is_called, "{source}");
         }

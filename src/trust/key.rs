@@ -21,6 +21,8 @@ pub struct Key {
     pub(super) raw_keys: Vec<RawKey>,
     /// Those of them that the file revokes.
     pub(super) revoked: Vec<RawKey>,
+    /// Why it is too weak to trust, if it is.
+    pub(super) weakness: Option<String>,
     /// The remaining fields come from a line of an allowed-signers file.
     pub(super) principals: Vec<String>,
     pub(super) namespaces: Option<String>,
@@ -36,11 +38,17 @@ impl Key {
             material: Arc::new(material),
             raw_keys,
             revoked: Vec::new(),
+            weakness: None,
             principals: Vec::new(),
             namespaces: None,
             not_before: None,
             not_after: None,
         }
+    }
+
+    /// No scheme takes it for a key, and so no signature can count under it.
+    pub(super) fn weak<T: Any + Send + Sync>(id: String, material: T, why: String) -> Self {
+        Self { weakness: Some(why), ..Self::new(id.clone(), format!("weak {id}"), Vec::new(), Weak(material)) }
     }
 
     /// The key as a scheme's own type, or nothing if it belongs to another scheme.
@@ -51,12 +59,25 @@ impl Key {
     /// Everything about this key that can change a verdict.
     pub(super) fn terms(&self) -> Value {
         // There is no `..` here, so a new restriction does not compile until it is listed.
-        let Self { id, encoded, material: _, raw_keys: _, revoked, principals, namespaces, not_before, not_after } =
-            self;
+        let Self {
+            id,
+            encoded,
+            material: _,
+            raw_keys: _,
+            revoked,
+            weakness: _,
+            principals,
+            namespaces,
+            not_before,
+            not_after,
+        } = self;
         let window = [not_before, not_after].map(|time| time.map(|time| time.timestamp()));
         json!([id, encoded, revoked.len(), principals, namespaces, window])
     }
 }
+
+/// The material of a key that is too weak to trust. It is kept only so that a refusal can name it.
+pub(super) struct Weak<T>(pub T);
 
 /// A public key without its wrapping, so that it is the same for SSH, PEM, minisign and OpenPGP.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -13,6 +13,7 @@ mod identity;
 pub mod inline;
 mod key;
 pub mod key_file;
+mod key_folder;
 pub mod names;
 pub mod own_list;
 mod people;

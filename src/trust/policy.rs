@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::key::{Key, RawKey};
+use super::key::{Key, RawKey, Weak};
 use super::schemes::SCHEMES;
-use super::{Identity, TrustedRoots, people};
+use super::{Identity, SignatureError, TrustedRoots, people};
 use crate::model::{Check, Finding};
 use crate::util::time::Time;
 
@@ -297,6 +297,12 @@ impl TrustPolicy {
         let keys = self.settings.entries.iter().filter_map(TrustEntry::key);
         let usable = keys.filter(|key| key.raw_keys.first().is_some_and(|raw| !self.revoked_keys.contains(raw)));
         usable.map(|key| key.id.as_str()).collect()
+    }
+
+    /// The refusal of a signature that one of the caller's weak keys has made, if one has.
+    pub(super) fn weak_signer<T: Any>(&self, has_signed: impl Fn(&T) -> bool) -> Option<SignatureError> {
+        let (key, _) = self.keys::<Weak<T>>().into_iter().find(|(_, Weak(material))| has_signed(material))?;
+        Some(SignatureError::WeakKey { id: key.id.clone(), why: key.weakness.clone()? })
     }
 
     /// One scheme's keys, each once. Revoked ones are among them, so that their signatures can be named as such.

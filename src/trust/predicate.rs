@@ -1,20 +1,32 @@
 //! What an attestation's predicate says of its subjects, as far as trust depends on it.
 
-use crate::json::Node;
+use crate::json::{Document, Node, Quoting};
+use crate::model::Code;
 
 const PROVENANCE: &str = "https://slsa.dev/provenance";
+const RELEASE: &str = "https://in-toto.io/attestation/release";
 
 /// The types by which a signer says that they built or published a file, each without its version.
 const OF_ORIGIN: [&str; 5] = [
     PROVENANCE,
     "https://docs.pypi.org/attestations/publish",
     "https://github.com/npm/attestation/tree/main/specs/publish",
-    "https://in-toto.io/attestation/release",
+    RELEASE,
     "https://sigstore.dev/cosign/sign",
 ];
 
 pub fn is_provenance(predicate_type: &str) -> bool {
     is_version_of(PROVENANCE, predicate_type)
+}
+
+/// What GitHub's attestation of a release says that it is of.
+pub(super) fn repository_and_tag(predicate_type: &str, predicate: &str) -> Option<(String, String)> {
+    if !is_version_of(RELEASE, predicate_type) {
+        return None;
+    }
+    let predicate = Document::parse("", predicate.into(), Quoting::Never, Code::SignatureInvalid).ok()?;
+    let text = |key| predicate.root().get(key).str().map(str::to_owned);
+    text("repository").zip(text("tag"))
 }
 
 /// Whether the signer claims the file as their own. They may well scan or list the parts of anyone's file.

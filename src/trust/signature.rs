@@ -93,6 +93,12 @@ impl<'p> SignatureFile<'p> {
         }
     }
 
+    /// Whether nothing in it even looks like a signature.
+    pub fn is_junk(&self) -> bool {
+        let is_junk = |signature: &Signature| matches!(signature.form, Form::Unusable(SignatureError::Damaged(_)));
+        self.parsed.signatures.iter().all(is_junk)
+    }
+
     pub fn has_statement(&self) -> bool {
         self.statements().next().is_some()
     }

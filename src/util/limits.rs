@@ -63,6 +63,7 @@ pub const KEY_FILE_BYTES: Limit = Limit::new(32 * MIB, "32 MiB for a file of key
 pub const SCOPES: Limit = Limit::new(10_000, "10,000 scopes");
 pub const EXPRESSION_BYTES: Limit = Limit::new(16 * 1024, "16 KiB for an expression");
 pub const DOCUMENT_BYTES: Limit = Limit::new(256 * MIB, "256 MiB for the documents that rules judge");
+pub const KEY_FOLDER_BYTES: Limit = Limit::new(128 * MIB, "128 MiB for a folder of keys");
 pub const KEYS: Limit = Limit::new(10_000, "10,000 keys");
 pub const SIGNATURE_BYTES: Limit = Limit::new(16 * MIB, "16 MiB for a file of signatures");
 pub const SIGNATURES: Limit = Limit::new(1_000, "1,000 signatures and attestations");

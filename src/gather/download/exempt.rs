@@ -20,7 +20,7 @@ pub fn role_of(path: &SafePath, folder: &Folder<'_>, gatherer: &Gatherer<'_>) ->
         return Some("list");
     }
     let (has_list_name, has_signature_name) = (checksums::names::is_only_a_list(name), names::is_signature_name(name));
-    if !(has_list_name || has_signature_name || is_key_name(name)) {
+    if !(has_list_name || has_signature_name || names::is_key_name(name)) {
         return None;
     }
     // A file that cannot be read is not exempt, and is reported when it is hashed.
@@ -38,8 +38,8 @@ pub fn role_of(path: &SafePath, folder: &Folder<'_>, gatherer: &Gatherer<'_>) ->
     if has_signature_name && signature.check_shape().is_ok() {
         return Some("signature");
     }
-    let keys = key_file::parse(&bytes).ok().filter(|_| is_key_name(name))?;
-    (is_keys_file(name) || (keys.skipped.is_empty() && !keys.has_prose)).then_some("key")
+    let keys = key_file::parse(&bytes).ok().filter(|_| names::is_key_name(name))?;
+    (names::is_keys_file(name) || (keys.skipped.is_empty() && !keys.has_prose)).then_some("key")
 }
 
 /// Whether an attestation gives the file another digest. It then needs a cover like any other file, so it does not
@@ -62,16 +62,4 @@ pub fn is_disputed(
             || !folders.iter().any(|folder| folder.has_file(&subject.replace('\\', "/")))
     };
     signatures.iter().any(|found| found.file.gives_another_digest(means_it, digests))
-}
-
-/// Only such a file has prose between its keys.
-fn is_keys_file(name: &str) -> bool {
-    ["KEYS", "KEYS.txt", "KEYS.md", "KEYS.asc"].contains(&name)
-}
-
-fn is_key_name(name: &str) -> bool {
-    let lower_case = name.to_ascii_lowercase();
-    let stem = lower_case.strip_suffix(".txt").unwrap_or(&lower_case);
-    let last_word = stem.rsplit(['.', '-', '_']).next().unwrap_or_default();
-    ["pub", "asc", "pem", "gpg", "pgp", "key", "keys", "pubkey", "signers"].contains(&last_word) || is_keys_file(name)
 }

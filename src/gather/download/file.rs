@@ -132,7 +132,8 @@ impl<'a> Download<'a> {
         };
         let hasher = || {
             let wanted = algorithms.iter().copied().chain(Checking::start(signatures).algorithms());
-            Hasher::new([Algorithm::Sha256].into_iter().chain(wanted))
+            let of_gh = self.place().into_iter().flat_map(|(folder, _)| folder.names.algorithms_of_gh());
+            Hasher::new([Algorithm::Sha256].into_iter().chain(wanted).chain(of_gh))
         };
         gatherer.reader.one(root, file, hasher, |mut content| {
             let (mut checking, bytes) = (Checking::start(signatures), Some(content.size()));

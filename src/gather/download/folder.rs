@@ -114,9 +114,14 @@ impl<'p> Folder<'p> {
 
     /// The signatures that are named for a file, apart from the attestations that have been read for all files.
     pub fn signatures_of(&self, name: &str, gatherer: &'p Gatherer<'_>) -> Vec<Found<'p>> {
-        let mut wanted = self.names.signatures_of(name);
-        wanted.retain(|name| !self.attestations.iter().any(|found| found.path == self.shown(name)));
-        self.read_signatures(&wanted, gatherer)
+        let read = |mut wanted: Vec<&str>| {
+            wanted.retain(|name| !self.attestations.iter().any(|found| found.path == self.shown(name)));
+            self.read_signatures(&wanted, gatherer)
+        };
+        let of_companions = read(self.names.signatures_of_companions(name)).into_iter();
+        let mut found = read(self.names.signatures_of(name));
+        found.extend(of_companions.filter(|found| found.file.has_statement()));
+        found
     }
 
     /// Reads the lists that may be about any file here.
@@ -237,7 +242,7 @@ pub fn attempts_of<'a>(
         let (context, mut beside) = (context(gatherer), Vec::new());
         if let Some(folder) = folder {
             beside = folder.signatures_of(&list.name, gatherer);
-            beside.extend(folder.read_signatures(&folder.names.saved_by_gh(&[Digest::sha256(&list.bytes)]), gatherer));
+            beside.extend(folder.read_signatures(&folder.names.saved_by_gh_for(&list.bytes), gatherer));
         }
         let shared = folder.into_iter().flat_map(|folder| &folder.attestations);
         let all: Vec<_> = named.iter().chain(&beside).chain(shared).collect();

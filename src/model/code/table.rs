@@ -233,8 +233,8 @@ codes! {
             "A workflow that is trusted by its identity signed for another repository. Anyone can call a reusable workflow. It only warns beside enough other signers."
             "Name the source too: `--github OWNER/REPO --signer-workflow WORKFLOW`."
         TrustKeySkipped "trust-key-skipped" Warning
-            "A file of trusted keys has some that are too weak or cannot be used. They trust nothing."
-            "Remove them from your copy of the file."
+            "A file or a folder of trusted keys has some that cannot be read. They trust nothing."
+            "Get them again, or remove them from your copy."
         AttestationUnverified "attestation-unverified" Unchecked
             "The policy has a `build` signer, and no SLSA provenance by that signer covers what is shipped."
             "Add the build's attestation to the evidence, and check that the policy names the right builder."

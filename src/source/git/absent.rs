@@ -38,6 +38,10 @@ impl Repository {
         match *self {}
     }
 
+    pub fn names_in(&self, _: ObjectId) -> Result<Vec<String>, ReadError> {
+        match *self {}
+    }
+
     pub fn blobs(&self, _: u64) -> fn(ObjectId) -> Result<Option<Vec<u8>>, ReadError> {
         match *self {}
     }

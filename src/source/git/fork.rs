@@ -46,6 +46,10 @@ impl Repository {
         Ok((kind_of(kind), id))
     }
 
+    pub fn names_in(&self, tree: ObjectId) -> Result<Vec<String>, ReadError> {
+        Ok(self.objects().tree(tree)?.keys().map(|name| String::from_utf8_lossy(name).into_owned()).collect())
+    }
+
     /// Reads files on one thread. One of more than `most` bytes gives nothing, and is not even unpacked.
     pub fn blobs(&self, most: u64) -> impl Fn(ObjectId) -> Result<Option<Vec<u8>>, ReadError> {
         let objects = self.objects();

@@ -9,7 +9,7 @@ use rsa::traits::PublicKeyParts;
 use super::armour::{self, Block};
 use super::ed25519::Streams;
 use super::{Detached, Scheme};
-use crate::trust::key::{Key, RawKey, SHORTEST_RSA_BITS};
+use crate::trust::key::{Key, RawKey, SHORTEST_RSA_BITS, Weak};
 use crate::trust::key_file::{KeyFile, KeyFileError};
 use crate::trust::signature::{Parsed, Signature};
 use crate::trust::verification::{Verdict, Verification};
@@ -67,7 +67,8 @@ impl Scheme for Pem {
 }
 
 pub fn is_bare_signature(bytes: &[u8]) -> bool {
-    let is_rsa = (SHORTEST_RSA_BITS / 8..=1024).contains(&bytes.len()) && bytes.len().is_multiple_of(32);
+    // Those of 1,024 bits never count, but are read so that their key can be named.
+    let is_rsa = (128..=1024).contains(&bytes.len()) && bytes.len().is_multiple_of(32);
     // Ed25519's signatures are as long as the fixed form of P-256.
     is_rsa || bytes.len() == 64 || p384_signature(bytes).is_some()
 }
@@ -94,6 +95,9 @@ fn parse_key(Block { label, bytes, .. }: Block<'_>) -> Result<Key, String> {
     }
     let (public, raw) = PublicKey::from_der(&der)?;
     let id = Digest::sha256(&der).hex().chars().take(16).collect();
+    if matches!(&public, PublicKey::Rsa(key) if (key.n().bit_width() as usize) < SHORTEST_RSA_BITS) {
+        return Ok(Key::weak(id, public, format!("an RSA key needs at least {SHORTEST_RSA_BITS} bits")));
+    }
     Ok(Key::new(id, format!("pem {}", BASE64_STANDARD.encode(&der)), vec![raw], PemKey { der, public }))
 }
 
@@ -113,9 +117,6 @@ impl PublicKey {
         }
         let key = rsa::PublicKey::from_public_key_der(der);
         let key = key.map_err(|_| "expected an Ed25519, P-256, P-384 or RSA key")?;
-        if (key.n().bit_width() as usize) < SHORTEST_RSA_BITS {
-            return Err(format!("an RSA key needs at least {SHORTEST_RSA_BITS} bits"));
-        }
         let raw = RawKey::of(&key.n_bytes());
         Ok((Self::Rsa(key), raw))
     }
@@ -165,6 +166,9 @@ impl Detached for BareSignature {
                 streams.add(key, public, &signature);
             }
         }
+        if !policy.keys::<Weak<PublicKey>>().is_empty() {
+            algorithms.push(Algorithm::Sha256);
+        }
         let is_streamed = !streams.is_empty();
         let finish = move |streams: Streams<'a>, message: Message<'_>| {
             let streamed = if message.has_bytes { streams.finish() } else { None };
@@ -177,7 +181,9 @@ impl Detached for BareSignature {
             for algorithm in keys.iter().flat_map(|(_, key)| key.public.algorithms()) {
                 message.digest(*algorithm)?;
             }
-            Err(no_key_matches(policy))
+            let has_signed =
+                |weak: &PublicKey| message.digest(Algorithm::Sha256).is_ok_and(|digest| weak.verifies(digest, &self.0));
+            Err(policy.weak_signer(has_signed).unwrap_or_else(|| no_key_matches(policy)))
         };
         let mut verification = Verification::streamed(streams, Streams::update, finish);
         (verification.algorithms, verification.is_streamed) = (algorithms, is_streamed);

@@ -62,6 +62,10 @@ impl Detached for SshSig {
         }
         let algorithm = if self.hash_alg() == HashAlg::Sha256 { Algorithm::Sha256 } else { Algorithm::Sha512 };
         Verification::by_digests(vec![algorithm], move |message| {
+            if let Some(refusal) = policy.weak_signer(|weak: &Option<KeyData>| weak.as_ref() == Some(self.public_key()))
+            {
+                return Err(refusal);
+            }
             // The signature carries its key, so we can tell a changed file from an unknown signer.
             let signer = PublicKey::from(self.public_key().clone());
             let holds = signer.verify_prehash(namespace, message.digest(algorithm)?, self).is_ok();
@@ -96,15 +100,16 @@ pub fn parse_key(algorithm: &str, base64: &str) -> Result<Key, String> {
     Ok(Key::new(id.clone(), format!("ssh {id}"), Vec::from_iter(raw), key))
 }
 
-pub fn if_usable(key: Key) -> Result<Key, String> {
-    let rsa = key.material::<PublicKey>().and_then(|public| public.key_data().rsa());
-    if rsa.is_some_and(|rsa| (rsa.key_size() as usize) < SHORTEST_RSA_BITS) {
-        return Err(format!("an RSA key needs at least {SHORTEST_RSA_BITS} bits"));
-    }
-    if key.raw_keys.is_empty() {
-        return Err("expected an Ed25519, ECDSA or RSA key; DSA keys are not supported".into());
-    }
-    Ok(key)
+pub fn weak_unless_usable(key: Key) -> Key {
+    let public = key.material::<PublicKey>().map(|public| public.key_data().clone());
+    let why = match public.as_ref().and_then(KeyData::rsa) {
+        Some(rsa) if (rsa.key_size() as usize) < SHORTEST_RSA_BITS => {
+            format!("an RSA key needs at least {SHORTEST_RSA_BITS} bits")
+        }
+        _ if key.raw_keys.is_empty() => "expected an Ed25519, ECDSA or RSA key; DSA keys are not supported".into(),
+        _ => return key,
+    };
+    Key::weak(key.id, public, why)
 }
 
 /// Whether a file that starts with `head` is an SSH signature in our namespace. It says nothing of its validity.

@@ -11,12 +11,10 @@ use super::certificate::{Certificate, UNREADABLE, check_usable, raw_key};
 use super::packets::{self, CutShort, Piece, issuer, may_be_by, names_as_issuer};
 use super::revocation;
 use crate::trust::key::Key;
-use crate::trust::key_file::{KeyFile, KeyFileError, PRIVATE};
+use crate::trust::key_file::{KeyFile, KeyFileError, PRIVATE, UNREADABLE_REVOCATION};
 use crate::trust::schemes::armour;
 
 const DAMAGED: &str = "the OpenPGP key is damaged or cut short";
-
-const LONE_REVOCATION: &str = "an OpenPGP revocation cannot be read, so any key here may be revoked";
 
 /// A revocation, which may belong to a key anywhere in this file or another.
 struct Revocation {
@@ -68,7 +66,7 @@ fn read_block(bytes: &[u8], line: usize, file: &mut KeyFile) -> Result<(), KeyFi
     for piece in packets::split(bytes) {
         let Piece { tag, body, packet } = match piece {
             Ok(piece) => piece,
-            Err(CutShort { is_in_revocation: true }) => return Err((line, LONE_REVOCATION.into())),
+            Err(CutShort { is_in_revocation: true }) => return Err((line, UNREADABLE_REVOCATION.into())),
             Err(CutShort { .. }) => {
                 // What is missing may be a revocation, so the last certificate cannot be used.
                 file.add(line, Err(DAMAGED.into()));
@@ -78,16 +76,16 @@ fn read_block(bytes: &[u8], line: usize, file: &mut KeyFile) -> Result<(), KeyFi
         if let Some(what) = packets::revocation_type(tag, &body) {
             let revocation = Revocation::of(body, packet);
             if current.is_none() && revocation.signature.is_none() {
-                return Err((line, LONE_REVOCATION.into()));
+                return Err((line, UNREADABLE_REVOCATION.into()));
             }
-            file.keys.extend(revocation.place(what, current.as_mut()));
+            revocation.place(what, current.as_mut(), file);
             continue;
         }
         match (tag, packet, &mut current) {
             (Tag::SecretKey | Tag::SecretSubkey, ..) => return Err((line, PRIVATE.into())),
             (Tag::PublicKey, packet, _) => {
                 if let Some(finished) = current.take() {
-                    file.add(line, key_of(finished));
+                    file.add(line, Ok(key_of(finished)));
                 }
                 match packet {
                     Some(Packet::PublicKey(primary)) => {
@@ -111,7 +109,7 @@ fn read_block(bytes: &[u8], line: usize, file: &mut KeyFile) -> Result<(), KeyFi
         }
     }
     if let Some(finished) = current {
-        file.add(line, key_of(finished));
+        file.add(line, Ok(key_of(finished)));
     }
     Ok(())
 }
@@ -141,8 +139,9 @@ impl Revocation {
         Self { bytes, signature }
     }
 
-    /// Adds it to the certificate in which it stands. It is given back if it may be another certificate's.
-    fn place(self, what: SignatureType, current: Option<&mut Certificate>) -> Option<Key> {
+    /// Adds it to the certificate in which it stands. It is also kept by itself, among the keys if it may be another
+    /// certificate's.
+    fn place(self, what: SignatureType, current: Option<&mut Certificate>, file: &mut KeyFile) {
         let is_own = current.as_ref().is_some_and(|certificate| self.names(certificate));
         let names_nobody_else = |certificate: &Certificate| {
             is_own || self.signature.as_ref().is_some_and(|signature| may_be_by(signature, &certificate.primary))
@@ -150,15 +149,13 @@ impl Revocation {
         if let Some(certificate) = current {
             // Other people withdraw their certifications of a user id, which play no part.
             if what == SignatureType::CertRevocation && !names_nobody_else(certificate) {
-                return None;
+                return;
             }
             self.add_to(certificate);
         }
-        if is_own {
-            return None;
-        }
         let id = self.signature.as_ref().map(issuer).unwrap_or_default();
-        Some(Key::new(id, "openpgp revocation".into(), Vec::new(), self))
+        let list = if is_own { &mut file.own_revocations } else { &mut file.keys };
+        list.push(Key::new(id, "openpgp revocation".into(), Vec::new(), self));
     }
 
     /// One that cannot be read still holds its issuer's key id, if only as a part of the fingerprint.
@@ -185,10 +182,12 @@ fn is_understood(signature: &Signature, bytes: &[u8]) -> Option<bool> {
     Some(signature.to_bytes().ok()?.starts_with(bytes.get(..length)?))
 }
 
-fn key_of(certificate: Certificate) -> Result<Key, String> {
-    check_usable(&certificate.primary)?;
+fn key_of(certificate: Certificate) -> Key {
     let id = certificate.fingerprint();
-    Ok(Key::new(id.clone(), id, vec![raw_key(&certificate.primary)], certificate))
+    match check_usable(&certificate.primary) {
+        Ok(()) => Key::new(id.clone(), id, vec![raw_key(&certificate.primary)], certificate),
+        Err(why) => Key::weak(id, certificate, why),
+    }
 }
 
 /// An older copy of a key must not hide a revocation or an expiry that a newer one has.

@@ -50,7 +50,8 @@ impl DataSignature {
             }
         }
         if issuers.is_empty() {
-            return Err(SignatureError::unknown_key(&issuer(packet)));
+            let weak = policy.weak_signer(|weak: &Certificate| weak.keys().any(|key| names_as_issuer(packet, key)));
+            return Err(weak.unwrap_or_else(|| SignatureError::unknown_key(&issuer(packet))));
         }
         let config = packet.config().ok_or_else(super::damaged)?;
         if matches!(config.hash_alg, HashAlgorithm::Md5 | HashAlgorithm::Sha1 | HashAlgorithm::Ripemd160) {

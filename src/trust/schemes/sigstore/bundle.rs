@@ -1,11 +1,15 @@
 //! One Sigstore bundle, under a certificate or under one of the caller's keys.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde_json::Value;
 use sigstore_verify::crypto::{SigningScheme, parse_certificate_info, verify_signature_prehashed};
+use sigstore_verify::tsa;
 use sigstore_verify::types::bundle::MessageSignature;
-use sigstore_verify::types::{ArtifactDigest, Bundle, DerPublicKey, HashAlgorithm, MediaType, SignatureContent};
+use sigstore_verify::types::{
+    ArtifactDigest, Bundle, DerPublicKey, HashAlgorithm, MediaType, SignatureBytes, SignatureContent,
+};
 use sigstore_verify::{CertificateError, Error, PublicKeyVerificationPolicy, TransparencyLogError, VerificationResult};
 
 use super::certificate::{claim, describe};
@@ -56,22 +60,25 @@ pub fn of_value(value: Value) -> Result<Signature, SignatureError> {
 }
 
 fn of_bundle(bundle: Bundle) -> Result<Signature, SignatureError> {
-    let claim = match bundle.signing_certificate() {
-        Some(der) => describe(&parse_certificate_info(der).map_err(|_| damaged())?).as_ref().map(claim),
-        None => Some(pem::CLAIM.to_owned()),
-    };
-    let claim =
-        claim.ok_or_else(|| SignatureError::Unsupported("its certificate has no identity or no issuer".into()))?;
     match &bundle.content {
         SignatureContent::MessageSignature(signature) => {
             let (bare, signature) = (BareSignature(signature.signature.as_bytes().to_vec()), signature.clone());
-            Ok(Signature::detached(claim, MessageBundle { bundle, signature, bare }))
+            Ok(Signature::detached(claim_of(&bundle, None)?, MessageBundle { bundle, signature, bare }))
         }
         SignatureContent::DsseEnvelope(envelope) => {
             let statement = Arc::new(Statement::parse(&envelope.payload_type, envelope.payload.as_bytes())?);
+            let claim = claim_of(&bundle, Some(&statement))?;
             Ok(Signature::attestation(Some(claim), statement.clone(), AttestationBundle { bundle, statement }))
         }
         _ => Err(damaged()),
+    }
+}
+
+fn claim_of(bundle: &Bundle, statement: Option<&Statement>) -> Result<String, SignatureError> {
+    let Some(der) = bundle.signing_certificate() else { return Ok(pem::CLAIM.to_owned()) };
+    match describe(&parse_certificate_info(der).map_err(|_| damaged())?, statement) {
+        Some(certificate) => Ok(claim(&certificate)),
+        None => Err(SignatureError::Unsupported("its certificate has no identity or no issuer".into())),
     }
 }
 
@@ -81,6 +88,24 @@ fn is_only_keyed(bundle: &Bundle) -> bool {
     bundle.signing_certificate().is_none()
         && material.tlog_entries.is_empty()
         && material.timestamp_verification_data.rfc3161_timestamps.is_empty()
+}
+
+/// A key needs no signed time, so its bundle loses the time stamps of services that no root knows. One that is damaged,
+/// or that stamps another signature, stays and is refused.
+fn without_unknown_stamps<'a>(bundle: &'a Bundle, signature: &SignatureBytes, policy: &TrustPolicy) -> Cow<'a, Bundle> {
+    if bundle.signing_certificate().is_some() || is_only_keyed(bundle) {
+        return Cow::Borrowed(bundle);
+    }
+    // Roots that cannot be used are reported when the bundle is verified.
+    let Ok(roots) = policy.roots().all() else { return Cow::Borrowed(bundle) };
+    let mut bundle = bundle.clone();
+    bundle.verification_material.timestamp_verification_data.rfc3161_timestamps.retain(|stamp| {
+        roots.iter().flat_map(|root| &root.clocks).any(|clock| {
+            let time = tsa::verify_timestamp_for_authority(&stamp.signed_timestamp, signature, clock);
+            !matches!(time, Err(tsa::Error::SignatureInvalid(_) | tsa::Error::UnsupportedHashAlgorithm(_)))
+        })
+    });
+    Cow::Owned(bundle)
 }
 
 struct MessageBundle {
@@ -103,9 +128,10 @@ impl Detached for MessageBundle {
             }
             ArtifactDigest::new(theirs, digest.to_vec()).map_err(|_| damaged())
         };
-        if !is_only_keyed(&self.bundle) {
+        let bundle = without_unknown_stamps(&self.bundle, &self.signature.signature, policy);
+        if !is_only_keyed(&bundle) {
             return Verification::by_digests(vec![algorithm], move |message| {
-                verify(&self.bundle, &digest_of(message)?, policy)
+                verify(&bundle, &digest_of(message)?, None, policy)
             });
         }
         let mut verification = self.bare.start(policy).then(move |verdict, message| {
@@ -138,17 +164,25 @@ struct AttestationBundle {
 impl Envelope for AttestationBundle {
     /// The crate wants a digest to find among the subjects. Any of them will do, since the caller has compared the file.
     fn signer(&self, policy: &TrustPolicy) -> Verdict {
+        let SignatureContent::DsseEnvelope(envelope) = &self.bundle.content else { return Err(damaged()) };
+        let bundle = without_unknown_stamps(&self.bundle, &envelope.signature.sig, policy);
+        if is_only_keyed(&bundle) {
+            let signature = BareSignature(envelope.signature.sig.as_bytes().to_vec());
+            let signer = signature.start(policy).run(&envelope.pae())?;
+            return Ok(Signer { scheme: SCHEME, ..signer });
+        }
         for (theirs, ours) in ALGORITHMS {
             if let Some(digest) = self.statement.digests().find(|digest| digest.algorithm() == ours) {
                 let digest = ArtifactDigest::new(theirs, digest.as_bytes().to_vec()).map_err(|_| damaged())?;
-                return verify(&self.bundle, &digest, policy);
+                return verify(&bundle, &digest, Some(&self.statement), policy);
             }
         }
         Err(SignatureError::Unsupported("its subjects have no SHA-256 or SHA-512 digest".into()))
     }
 }
 
-fn verify(bundle: &Bundle, digest: &ArtifactDigest, policy: &TrustPolicy) -> Verdict {
+/// `statement` is the one in the bundle's envelope, if it has that.
+fn verify(bundle: &Bundle, digest: &ArtifactDigest, statement: Option<&Statement>, policy: &TrustPolicy) -> Verdict {
     // Every root is tried. The order only decides whose complaint is shown, so the likeliest comes first.
     let has_entries = !bundle.verification_material.tlog_entries.is_empty();
     let mut roots: Vec<_> = policy.roots().all()?.iter().collect();
@@ -156,7 +190,7 @@ fn verify(bundle: &Bundle, digest: &ArtifactDigest, policy: &TrustPolicy) -> Ver
     let mut first_error = None;
     for root in roots {
         let verdict = match bundle.signing_certificate() {
-            Some(_) => verify_keyless(bundle, digest, root),
+            Some(_) => verify_keyless(bundle, digest, statement, root),
             None => verify_keyed(bundle, digest, root, policy),
         };
         match verdict {
@@ -167,9 +201,9 @@ fn verify(bundle: &Bundle, digest: &ArtifactDigest, policy: &TrustPolicy) -> Ver
     Err(first_error.unwrap_or_else(damaged))
 }
 
-fn verify_keyless(bundle: &Bundle, digest: &ArtifactDigest, root: &Root) -> Verdict {
+fn verify_keyless(bundle: &Bundle, digest: &ArtifactDigest, statement: Option<&Statement>, root: &Root) -> Verdict {
     let result = root.verifier.verify(digest.clone(), bundle, &root.keyless).map_err(|error| explain(&error))?;
-    let certificate = result.certificate().and_then(describe).ok_or_else(damaged)?;
+    let certificate = result.certificate().and_then(|info| describe(info, statement)).ok_or_else(damaged)?;
     Ok(Signer { signed_at: signed_at(&result), ..Signer::new(SCHEME, Credential::Certificate(certificate)) })
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::OnceLock;
 
-use sigstore_verify::trust_root::{SigstoreInstance, TrustedRoot};
+use sigstore_verify::trust_root::{SigstoreInstance, TrustedRoot, TsaAuthority};
 use sigstore_verify::{VerificationPolicy, Verifier};
 
 use crate::model::{Clean, quote};
@@ -25,6 +25,8 @@ pub(super) struct Root {
     /// What a bundle must hold follows from the root alone, so that nobody can weaken the check by leaving a part out.
     pub keyless: VerificationPolicy,
     pub has_log: bool,
+    /// Its time-stamping services.
+    pub clocks: Vec<TsaAuthority>,
 }
 
 impl TrustedRoots {
@@ -71,7 +73,12 @@ impl Root {
         if root.ctlogs.is_empty() {
             keyless = keyless.skip_sct();
         }
-        Ok(Self { verifier: Verifier::new(&root).map_err(|error| error.to_string())?, keyless, has_log })
+        Ok(Self {
+            verifier: Verifier::new(&root).map_err(|error| error.to_string())?,
+            keyless,
+            has_log,
+            clocks: root.tsa_authorities(),
+        })
     }
 }
 
