@@ -63,6 +63,7 @@ mod schemes;
 mod scopes;
 mod secrets;
 mod signatures;
+mod signers;
 mod sources;
 mod stored;
 mod support;

@@ -204,17 +204,13 @@ fn a_bundle_needs_our_own_ssh_namespace_and_a_file_the_one_that_its_line_allows(
 }
 
 #[test]
-fn a_weak_key_is_skipped_with_a_warning_if_its_file_has_others() {
+fn a_weak_key_is_passed_over_if_its_file_has_others() {
     let scratch = made();
     for (weak, tool) in [("keys/weak-rsa.pub", "p256"), ("keys/weak-rsa.ssh", "ssh"), ("openpgp/weak.pub", "gpg")] {
         scratch.signed_with(tool, "sig").cat(&[weak, &format!("keys/{tool}.pub")], "both");
-        scratch.artifact("d/app.bin --trust both").codes(&[]).warns(&["trust-key-skipped"]).says("2048 bits");
-        scratch.artifact("d/app.bin --trust both --strict").codes(&["trust-key-skipped"]);
+        scratch.artifact("d/app.bin --trust both").codes(&[]).warns(&[]);
         scratch.artifact(&format!("d/app.bin --trust {weak}")).exits(2).says("2048 bits");
-        scratch
-            .write("p.toml", "[[trust]]\nkey = 'both'")
-            .artifact("d/app.bin --policy p.toml")
-            .warns(&["trust-key-skipped"]);
+        scratch.write("p.toml", "[[trust]]\nkey = 'both'").artifact("d/app.bin --policy p.toml").codes(&[]).warns(&[]);
         scratch
             .write("p.toml", "[[trust]]\nkey = 'both'\nrevoked = true")
             .artifact("d/app.bin --policy p.toml")

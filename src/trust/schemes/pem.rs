@@ -67,10 +67,11 @@ impl Scheme for Pem {
 }
 
 pub fn is_bare_signature(bytes: &[u8]) -> bool {
-    // Those of 1,024 bits never count, but are read so that their key can be named.
-    let is_rsa = (128..=1024).contains(&bytes.len()) && bytes.len().is_multiple_of(32);
+    let is_rsa = (SHORTEST_RSA_BITS / 8..=1024).contains(&bytes.len()) && bytes.len().is_multiple_of(32);
+    // One of 1,024 bits never counts, but is read so that its key can be named.
+    let is_weak_rsa = bytes.len() == 128;
     // Ed25519's signatures are as long as the fixed form of P-256.
-    is_rsa || bytes.len() == 64 || p384_signature(bytes).is_some()
+    is_rsa || is_weak_rsa || bytes.len() == 64 || p384_signature(bytes).is_some()
 }
 
 /// Whether DER begins with the object identifier of signed data.
