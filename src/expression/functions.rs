@@ -9,13 +9,14 @@ use cel::{DeclarationError, Env, ExecutionError};
 use regex::{Regex, RegexBuilder};
 
 use super::budget::{Meter, STEP, VALUE};
-use super::values::{Evaluated, OURS, Part, error, list};
+use super::times::Timely;
+use super::values::{Evaluated, Part, error, list, wrong_type};
 use crate::facts::package_pattern;
 
 type Arguments<'b, 'v> = Vec<CowVal<'b, 'v>>;
 type Function = for<'b, 'v> fn(Arguments<'b, 'v>, &Meter) -> Evaluated<CowVal<'b, 'v>>;
 
-const FUNCTIONS: [(&str, usize, Function); 9] = [
+const FUNCTIONS: [(&str, usize, Function); 10] = [
     ("@take", 2, take),
     ("@range", 2, range),
     ("@size", 1, size),
@@ -23,6 +24,7 @@ const FUNCTIONS: [(&str, usize, Function); 9] = [
     ("@filled", 1, filled),
     ("@calculate", 3, calculate),
     ("@quotient", 2, quotient),
+    ("@time", 2, time),
     ("@matches", 2, matches),
     ("@versionIn", 3, version_in),
 ];
@@ -68,9 +70,10 @@ impl StaticVal for Pattern {}
 impl Pattern {
     /// At worst, a search takes as long as the text times the pattern, so a larger pattern costs more for each byte.
     pub fn new(pattern: &str) -> Result<Self, regex::Error> {
+        let pattern = &with_ascii_classes(pattern);
         let within = |kibibytes: u64| {
             let regex = RegexBuilder::new(pattern).size_limit(kibibytes as usize * 1024).build()?;
-            Ok(Self { regex, cost_of_a_byte: kibibytes })
+            Ok(Self { regex, cost_of_a_byte: kibibytes / 4 })
         };
         within(8).or_else(|_: regex::Error| within(128)).or_else(|_| within(1024))
     }
@@ -82,8 +85,28 @@ impl Pattern {
     }
 }
 
-fn wrong_type() -> ExecutionError {
-    ExecutionError::no_such_overload(OURS, Vec::new())
+/// In CEL's patterns, `\w` and its like are ASCII. In the crate's they are Unicode, and a hundred times as large.
+fn with_ascii_classes(pattern: &str) -> String {
+    let (mut letters, mut written) = (pattern.chars(), String::new());
+    while let Some(letter) = letters.next() {
+        let escaped = if letter == '\\' { letters.next() } else { None };
+        match escaped {
+            Some('w') => written += "[[:word:]]",
+            Some('W') => written += "[[:^word:]]",
+            Some('d') => written += "[[:digit:]]",
+            Some('D') => written += "[[:^digit:]]",
+            Some('s') => written += "[[:space:]]",
+            Some('S') => written += "[[:^space:]]",
+            Some('b') => written += r"(?-u:\b)",
+            _ => written.extend([letter].into_iter().chain(escaped)),
+        }
+    }
+    written
+}
+
+fn time<'b, 'v>(arguments: Arguments<'b, 'v>, _: &Meter) -> Evaluated<CowVal<'b, 'v>> {
+    let [value, function] = exactly(arguments)?;
+    Ok(CowVal::Owned(Timely::call(string(&*function)?, &*value)?))
 }
 
 fn exactly<'b, 'v, const N: usize>(arguments: Arguments<'b, 'v>) -> Evaluated<[CowVal<'b, 'v>; N]> {
@@ -182,6 +205,9 @@ fn fraction(value: &dyn Val) -> Option<f64> {
 /// CEL mixes no whole number with a fractional one, while one key of a document may hold either.
 fn calculate<'b, 'v>(arguments: Arguments<'b, 'v>, _: &Meter) -> Evaluated<CowVal<'b, 'v>> {
     let [mut left, mut right, sign] = exactly(arguments)?;
+    if let Some((one, other)) = left.downcast_ref::<Timely>().zip(right.downcast_ref::<Timely>()) {
+        return Ok(CowVal::owned(one.calculate(string(&*sign)?, *other)?));
+    }
     if let Some((one, other)) = fraction(&*left).zip(fraction(&*right))
         && left.get_type().kind() != right.get_type().kind()
     {
@@ -214,7 +240,7 @@ fn matches<'b, 'v>(arguments: Arguments<'b, 'v>, meter: &Meter) -> Evaluated<Cow
     let pattern = string(&*pattern)?;
     meter.charge((100 + 10 * pattern.len() as u64) * STEP)?;
     let compiled = Pattern::new(pattern);
-    meter.charge(compiled.as_ref().map_or(1024, |pattern| pattern.cost_of_a_byte) * 10 * STEP)?;
+    meter.charge(compiled.as_ref().map_or(256, |pattern| pattern.cost_of_a_byte) * 40 * STEP)?;
     compiled.map_err(|_| error("`matches` was given no usable pattern"))?.is_in(&*text, meter)
 }
 

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cel::common::types::{CelBool, CelTimestamp};
+use cel::common::types::CelBool;
 use cel::parser::Parser;
 use cel::{Context, DeclarationError, ExecutionError, IdedExpr, Value};
 
 use super::budget::Budget;
 use super::check::Checker;
 use super::functions::{Pattern, environment};
+use super::times::Timely;
 use super::values::{self, Evaluated, OURS};
 use super::{Answer, Names};
 use crate::facts::view::{Each, Subject};
@@ -55,7 +56,11 @@ impl Expression {
                         first.msg.split(" expecting ").next().unwrap_or_default().trim_start_matches("Syntax error: ");
                     let is_deep = first.pos.0 == 0 || why.contains("Recursion limit");
                     let why = if is_deep { format!("it has more than {NESTING} levels") } else { identifier(why) };
-                    format!("{}it is no CEL: {why}", place(text, first.pos.0 as usize, first.pos.1 as usize))
+                    format!(
+                        "{}it is no CEL: {why}{}",
+                        place(text, first.pos.0 as usize, first.pos.1 as usize),
+                        hint(text, &first.msg)
+                    )
                 }))
             })?;
         let mut checker = Checker::new(each);
@@ -98,6 +103,21 @@ impl Expression {
     }
 }
 
+/// For what people bring from other languages.
+fn hint(text: &str, why: &str) -> &'static str {
+    if why.contains("at: '=>") {
+        ". A macro is written as `list.all(x, x > 0)`"
+    } else if why.contains("at: '=") {
+        ". Compare with `==`"
+    } else if why.contains("token recognition") && why.contains('\\') {
+        ". Write a pattern as a raw string, as in `r\"\\d+\"`"
+    } else if text.split([' ', '\n', '(']).any(|word| ["and", "or", "not"].contains(&word)) {
+        ". Write `&&`, `||` and `!` in place of words"
+    } else {
+        ""
+    }
+}
+
 fn place(text: &str, line: usize, column: usize) -> String {
     match line {
         0 => String::new(),
@@ -126,7 +146,7 @@ impl<'a> Evaluator<'a> {
         let budget = Budget::new();
         let constants = environment(&budget.meter).map(|environment| {
             let mut constants = Context::with_env(environment);
-            constants.add_variable_as_val("now", Box::new(CelTimestamp::from(now.fixed_offset())));
+            constants.add_variable_as_val("now", Box::new(Timely::At(now)));
             for (name, pattern) in filter.into_iter().chain([assertion]).flat_map(|expression| &expression.patterns) {
                 constants.add_variable_as_val(name, Box::new(pattern.clone()));
             }

@@ -137,9 +137,10 @@ impl<'a> Blame<'a> {
         let by_path = artifacts.iter().map(|artifact| (artifact.path.as_str(), Vec::new())).collect();
         let mut blame = Self { by_path, ..Self::default() };
         for finding in findings {
+            let path = finding.entry.as_deref().or(finding.place.path.as_deref());
             if let Some(number) = finding.number {
                 blame.by_number.insert(number, finding);
-            } else if let Some(own) = finding.place.path.as_deref().and_then(|path| blame.by_path.get_mut(path)) {
+            } else if let Some(own) = path.and_then(|path| blame.by_path.get_mut(path)) {
                 own.push(finding);
             } else if finding.is_error() {
                 let is_of_every_file = matches!(finding.code, Code::OptionNotApplicable | Code::PolicyRule);

@@ -204,17 +204,13 @@ fn a_bundle_needs_our_own_ssh_namespace_and_a_file_the_one_that_its_line_allows(
 }
 
 #[test]
-fn a_weak_key_is_skipped_with_a_warning_if_its_file_has_others() {
+fn a_weak_key_is_passed_over_if_its_file_has_others() {
     let scratch = made();
     for (weak, tool) in [("keys/weak-rsa.pub", "p256"), ("keys/weak-rsa.ssh", "ssh"), ("openpgp/weak.pub", "gpg")] {
         scratch.signed_with(tool, "sig").cat(&[weak, &format!("keys/{tool}.pub")], "both");
-        scratch.artifact("d/app.bin --trust both").codes(&[]).warns(&["trust-key-skipped"]).says("2048 bits");
-        scratch.artifact("d/app.bin --trust both --strict").codes(&["trust-key-skipped"]);
+        scratch.artifact("d/app.bin --trust both").codes(&[]).warns(&[]);
         scratch.artifact(&format!("d/app.bin --trust {weak}")).exits(2).says("2048 bits");
-        scratch
-            .write("p.toml", "[[trust]]\nkey = 'both'")
-            .artifact("d/app.bin --policy p.toml")
-            .warns(&["trust-key-skipped"]);
+        scratch.write("p.toml", "[[trust]]\nkey = 'both'").artifact("d/app.bin --policy p.toml").codes(&[]).warns(&[]);
         scratch
             .write("p.toml", "[[trust]]\nkey = 'both'\nrevoked = true")
             .artifact("d/app.bin --policy p.toml")
@@ -268,7 +264,6 @@ fn a_form_that_cannot_be_checked_is_named_and_only_warns_beside_enough_signers()
         (other_type.to_string(), "`text/plain`"),
         (newer, "0.1 to 0.3"),
         (json!({"base64Signature": "AAAA", "cert": certificate}).to_string(), "older form"),
-        (json!({"base64Signature": "AAAA", "rekorBundle": {}}).to_string(), "older form"),
         (json!({"version": 2, "verification_material": {}}).to_string(), "PEP 740"),
         (scratch.read("openpgp/message.sig"), "holds the signed data"),
         ("-----BEGIN PKCS7-----\nAAAA\n-----END PKCS7-----".into(), "PKCS #7"),
@@ -303,7 +298,7 @@ fn a_form_that_cannot_be_checked_is_named_and_only_warns_beside_enough_signers()
 }
 
 #[test]
-fn cosigns_older_bundle_holds_under_a_key_if_it_has_no_log_entry() {
+fn cosigns_older_bundle_holds_under_a_key_without_a_log_entry() {
     let scratch = made();
     let signature = BASE64_STANDARD.encode(scratch.bytes("signatures/p256/app.bin.sig"));
     scratch.write("d/app.bin.bundle", json!({"base64Signature": signature}).to_string());

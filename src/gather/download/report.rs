@@ -249,8 +249,10 @@ fn add_rows(all: Vec<Judged>, whole: &mut Evidence) {
     let (mut numbers, mut gates) = (HashMap::new(), IndexMap::new());
     let trusts_nobody = whole.findings.iter().any(|finding| finding.number == Some(NOBODY_IS_TRUSTED));
     for mut judged in all {
-        let is_traced = is_traced(&judged);
-        if !is_traced && !judged.findings.iter().any(Finding::is_error) {
+        // No waiver can stand in for a chain.
+        let must_stay =
+            !is_traced(&judged) && judged.findings.iter().all(|finding| !finding.is_error() || finding.is_waivable());
+        if must_stay && !judged.findings.iter().any(Finding::is_error) {
             if trusts_nobody {
                 judged.row.findings.push((NOBODY_IS_TRUSTED, Code::SignatureRequired));
             } else {
@@ -260,8 +262,7 @@ fn add_rows(all: Vec<Judged>, whole: &mut Evidence) {
         }
         let Judged { mut row, findings, ledger, waived_items, document, .. } = judged;
         for finding in findings {
-            // No waiver can stand in for a chain.
-            let finding = if is_traced || !finding.is_error() { finding } else { finding.unwaivable() };
+            let finding = if must_stay && finding.is_error() { finding.unwaivable() } else { finding };
             // One bad signature on a list would otherwise be reported for each of its files.
             let key = (
                 finding.code,
