@@ -40,6 +40,8 @@ pub struct Artifact {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Link {
     pub list: Option<String>,
+    /// The further lists, each of which has the digest of the one before. The signature is that of the last.
+    pub pinned_by: Vec<String>,
     pub signature: Option<String>,
     /// The type of the signature, if it is an attestation.
     pub predicate_type: Option<String>,
@@ -62,9 +64,9 @@ impl Artifact {
     }
 
     pub fn to_json(&self) -> Value {
-        let link = |Link { list, signature, predicate_type, signer }: &Link| {
+        let link = |Link { list, pinned_by, signature, predicate_type, signer }: &Link| {
             let signer = signer.as_ref().map(SignerInfo::to_json);
-            json!({"list": list, "signature": signature, "predicateType": predicate_type, "signer": signer})
+            json!({"list": list, "pinnedBy": pinned_by, "signature": signature, "predicateType": predicate_type, "signer": signer})
         };
         let mut row = json!({
             "path": self.path,
@@ -112,8 +114,10 @@ pub fn chain_table(artifacts: &[Artifact]) -> Table {
             row("file", Some(artifact.path.clone()));
         }
         row("", more(files.len(), "more file"));
-        for Link { list, signature, predicate_type, signer } in *chain {
-            row("list", list.clone());
+        for Link { list, pinned_by, signature, predicate_type, signer } in *chain {
+            for list in list.iter().chain(pinned_by) {
+                row("list", Some(list.clone()));
+            }
             let Some((signature, signer)) = signature.as_ref().zip(signer.as_ref()) else { continue };
             let signed_at = signer.signed_at.map(|at| format!(", {}", time::format(at))).unwrap_or_default();
             row("signature", Some(format!("{signature} ({}{signed_at})", signer.scheme)));
@@ -146,7 +150,8 @@ impl Sanitize for Artifact {
         } = self;
         path.sanitize();
         scope.sanitize();
-        for Link { list, signature, predicate_type, signer } in chain {
+        for Link { list, pinned_by, signature, predicate_type, signer } in chain {
+            pinned_by.sanitize();
             for text in [list, signature, predicate_type] {
                 text.sanitize();
             }

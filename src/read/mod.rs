@@ -21,7 +21,7 @@ mod streamed;
 mod unicode_names;
 
 pub use buffer::CHUNK;
-pub use changes::{digest_mismatch, explain_changes};
+pub use changes::{digest_mismatch, explain_changes, size_mismatch};
 pub use content::Content;
 pub use files::{
     ExpectedFile, FileResult, FileRole, HashedFile, MatchedDigest, Origin, Parsing, point_to_listings, read_files,

@@ -102,6 +102,11 @@ impl<'p> SignatureFile<'p> {
         self.statements().flat_map(Statement::subject_names).any(|subject| subject.rsplit('/').next() == Some(name))
     }
 
+    /// The names of the subjects of all its statements, whoever made those.
+    pub fn all_subject_names(&self) -> impl Iterator<Item = &str> {
+        self.statements().flat_map(Statement::subject_names)
+    }
+
     /// Whether one of its statements has subjects of such a name, and none of those has these digests.
     pub fn gives_another_digest(&self, is_its_name: impl Fn(&str) -> bool, digests: &[Digest]) -> bool {
         self.statements().any(|statement| {

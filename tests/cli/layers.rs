@@ -62,9 +62,30 @@ fn no_module_uses_a_later_one() {
 }
 
 /// A file of `gather/download` may use only those before it.
-const DOWNLOAD_FILES: [&str; 17] = [
-    "terms", "judged", "attested", "name", "list", "folder", "named", "file", "exempt", "compare", "ways", "renamed",
-    "advice", "chains", "report", "walk", "mod",
+const DOWNLOAD_FILES: [&str; 23] = [
+    "terms",
+    "judged",
+    "attested",
+    "name",
+    "tally",
+    "index",
+    "list",
+    "shelf",
+    "folder",
+    "named",
+    "clear_signed",
+    "file",
+    "exempt",
+    "compare",
+    "steps",
+    "ways",
+    "renamed",
+    "advice",
+    "chains",
+    "complete",
+    "report",
+    "walk",
+    "mod",
 ];
 
 #[test]

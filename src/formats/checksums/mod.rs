@@ -1,5 +1,6 @@
 //! A checksum list, such as `SHA256SUMS`.
 
+pub mod indexes;
 pub mod names;
 mod parse;
 mod tools;

@@ -38,12 +38,15 @@ pub fn is_usual_name(name: &str) -> bool {
         || summed.is_some_and(|what| what == "check" || Algorithm::named(what).is_some())
 }
 
-/// Whether a name has `sums`, `checksum` or an algorithm in it, so that the file is worth a look.
+/// Whether a name has `sums`, `checksum` or an algorithm in it, or is like `hashes.txt`, so that the file is worth a look.
 pub fn may_be_list(name: &str) -> bool {
     const WORDS: [&str; 12] =
         ["sums", "checksum", "md5", "sha1", "sha2", "sha3", "sha5", "sha-", "blake", "b2sum", "b3sum", ".digests"];
     let name = name.to_ascii_lowercase();
-    WORDS.iter().any(|word| name.contains(word)) || subject_of(&name).is_some() || name.ends_with(".mds")
+    WORDS.iter().any(|word| name.contains(word))
+        || subject_of(&name).is_some()
+        || name.ends_with(".mds")
+        || matches!(stem(&name), "hashes" | "digests")
 }
 
 /// Whether a name is that of a list, and does not end like that of a program, as `checksums.sh` does.

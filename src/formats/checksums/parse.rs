@@ -38,6 +38,9 @@ pub fn lines<'a>(
     std::iter::from_fn(move || {
         loop {
             let (number, line) = rest.next()?;
+            if has_size(line) {
+                return Some((number, Err("it has a size before the name, as a line of a Debian index has")));
+            }
             let line = line.trim_ascii_start();
             if list.is_malformed && line.contains(char::REPLACEMENT_CHARACTER) {
                 return Some((number, Err("it is not UTF-8")));
@@ -51,6 +54,15 @@ pub fn lines<'a>(
             return Some((number, parsed.map(|line| name.complete(line))));
         }
     })
+}
+
+/// Whether a line is ` DIGEST SIZE NAME`, whose size would pass for the start of a name.
+fn has_size(line: &str) -> bool {
+    let mut words = line.split_ascii_whitespace();
+    line.starts_with([' ', '\t'])
+        && words.next().and_then(digest_by_length).is_some()
+        && words.next().is_some_and(|size| size.bytes().all(|byte| byte.is_ascii_digit()))
+        && words.next().is_some()
 }
 
 /// What a list's name says that its lines may leave out.

@@ -1,7 +1,9 @@
 //! Says why nothing covers a file, and what to download. None of this changes a verdict.
 
+use super::compare::Covering;
 use super::file::Download;
 use super::folder::Folder;
+use super::steps::Steps;
 use crate::formats::checksums::names::may_be_list;
 use crate::gather::signatures::Found;
 use crate::model::{Code, Finding, quote};
@@ -17,7 +19,32 @@ pub fn mismatch(signature: &str) -> Finding {
 }
 
 /// `weak` is a list that has only the file's MD5 or SHA-1. `signatures` are all that were tried on the file itself.
-pub fn not_covered(download: &Download<'_>, weak: Option<&str>, signatures: &[&Found<'_>]) -> Finding {
+/// `is_explained` says whether a finding about a signature is there already.
+pub fn no_chain(
+    download: &Download<'_>,
+    covering: &[Covering<'_>],
+    weak: Option<&str>,
+    signatures: &[&Found<'_>],
+    steps: Steps<'_>,
+    is_explained: bool,
+) -> Vec<Finding> {
+    let ends: Vec<_> =
+        covering.iter().map(|covering| steps.ends(covering.nearby.list, covering.nearby.folder)).collect();
+    let mut findings = Vec::from_iter(ends.iter().find_map(|ends| ends.broken.clone()));
+    if findings.is_empty() && !is_explained {
+        findings.push(match covering.first().zip(ends.first()) {
+            Some((first, ends)) => unsigned_list(download, &first.nearby.list.path, ends.unsigned.as_deref()),
+            None => not_covered(download, weak, signatures),
+        });
+        // An index that cannot be read may be the one that would have covered the file.
+        let folders = steps.folders.iter().rev().copied().chain(&steps.named.repositories);
+        let mut with_suites = folders.flat_map(|folder| std::iter::once(folder).chain(&folder.suites));
+        findings.extend(with_suites.find_map(|folder| folder.shelf.fault.clone()));
+    }
+    findings
+}
+
+fn not_covered(download: &Download<'_>, weak: Option<&str>, signatures: &[&Found<'_>]) -> Finding {
     let finding = |why: &str| {
         let message = format!("nothing covers {}: {why}", quote(&download.path));
         Finding::new(Code::ArtifactNotCovered, message).in_file(&download.path)
@@ -68,9 +95,13 @@ fn missing_list<'a>(folder: &'a Folder<'_>) -> Option<(&'a str, &'a str)> {
     })
 }
 
-/// For a file that only an unsigned list covers.
-pub fn unsigned_list(download: &Download<'_>, list: &str) -> Finding {
-    let message = format!("{} has no signature, and nor has {}, which lists it", quote(&download.path), quote(list));
+/// For a file that only an unsigned list covers. `last` is the last of the lists that pin that one.
+fn unsigned_list(download: &Download<'_>, list: &str, last: Option<&str>) -> Finding {
+    let mut message =
+        format!("{} has no signature, and nor has {}, which lists it", quote(&download.path), quote(list));
+    if let Some(last) = last {
+        message = format!("{message}, or {}, which pins that", quote(last));
+    }
     let help = "Download the signature of the file or of the list into the same folder, or name it with --signature.";
     Finding::new(Code::SignatureRequired, message).in_file(&download.path).help(help)
 }

@@ -5,9 +5,10 @@ use super::exempt;
 use super::file::Download;
 use super::folder::{self, Folder};
 use super::judged::Judged;
-use super::name::Called;
+use super::name::{Called, Name};
 use super::named::Named;
 use super::renamed;
+use super::steps::Steps;
 use super::ways::{self, Way};
 use super::{advice, attested};
 use crate::gather::signatures::{Checking, Found};
@@ -23,15 +24,15 @@ pub fn judge(download: &Download<'_>, folders: &[&Folder<'_>], named: &Named<'_>
     judged.unwrap_or_else(|finding| Judged::refused(&download.path, *finding))
 }
 
-/// Whether a list that a trusted signer vouches for names the file. The file is not opened.
+/// Whether a list names the file, and a chain leads from that list to a trusted signer. The file is not opened.
 pub fn is_listed(download: &Download<'_>, folders: &[&Folder<'_>], named: &Named<'_>, gatherer: &Gatherer<'_>) -> bool {
     let Some((folder, name)) = download.place() else { return false };
     // A list that cannot be read is reported when the file is judged.
     let Ok(own_lists) = folder.lists_of(name, gatherer) else { return true };
-    Nearby::all(download, &own_lists, folders, named).iter().filter(|nearby| nearby.names_file()).any(|nearby| {
-        let attempts = folder::attempts_of(nearby.list, nearby.folder, &named.signatures, gatherer);
-        gatherer.allow_unsigned || attempts.iter().any(|attempt| attempt.is_trusted(&download.scope.trust))
-    })
+    let (lists, steps) =
+        (Nearby::all(download, &own_lists, folders, named), Steps::of(download, folders, named, gatherer));
+    let mut naming = lists.iter().filter(|nearby| nearby.names_file());
+    naming.any(|nearby| gatherer.allow_unsigned || steps.is_trusted(nearby.list, nearby.folder))
 }
 
 fn try_to_judge(
@@ -60,6 +61,16 @@ fn try_to_judge(
     let message = Message { digests: &hashed.digests, has_bytes: false };
     hashed.attempts.extend(Checking::start(&saved).finish(message, &folder::context(gatherer)));
     signatures.extend(saved);
+    if let Some(tally) = &named.tally {
+        for nearby in &lists {
+            tally.meet(&nearby.list.path, nearby.names_met(&hashed.digests));
+        }
+        for found in &signatures {
+            tally.meet(&found.path, found.file.subject_names(&hashed.digests).iter().map(|name| Name::of(name)));
+        }
+    }
+    let steps = Steps::of(download, folders, named, gatherer);
+    let (own, has_comment) = hashed.own.map(|own| (own.attempts, own.has_comment)).unwrap_or_default();
 
     let is_disputed = || {
         hashed.attempts.iter().any(|attempt| attempt.condemns(&download.scope.trust))
@@ -82,7 +93,7 @@ fn try_to_judge(
     let renamed = if gatherer.allow_unsigned {
         accept_unsigned(download, &hashed.digests, &covering, &signatures, &mut judged)
     } else {
-        let ways = ways::all(download, hashed.attempts, &covering, named, gatherer, &mut judged);
+        let ways = ways::all(download, hashed.attempts, own, &covering, steps, &mut judged);
         if gatherer.trust.trusts_nobody() {
             let claim = |way: &Way| Some((way.attempt.path.clone(), way.attempt.claim.clone()?));
             judged.claims = ways.iter().filter_map(claim).collect();
@@ -93,12 +104,16 @@ fn try_to_judge(
         let objection = renamed::objection(download, &covering, &ways, &download.scope.trust);
         objection.or(accept_signed(download, &ways, &mut judged))
     };
-    if judged.row.chain.is_empty() && !judged.row.has_only_expired && judged.findings.is_empty() {
-        judged.findings.push(match covering.first() {
-            Some(unsigned) => advice::unsigned_list(download, &unsigned.nearby.list.path),
-            None => advice::not_covered(download, weak, &signatures),
-        });
+    if judged.row.chain.is_empty() && !judged.row.has_only_expired {
+        let why = advice::no_chain(download, &covering, weak, &signatures, steps, !judged.findings.is_empty());
+        judged.findings.extend(why);
     }
+    if has_comment && judged.row.chain.iter().any(|link| link.signature.as_ref() == Some(&download.path)) {
+        judged.ledger.skipped("the comments in the signature of a clear-signed file, which nobody has signed");
+    }
+    // A `Release` file that has run out does not vouch for itself either.
+    let as_index = download.place().and_then(|(folder, name)| folder.shelf.about(&[]).find(|list| list.name == name));
+    judged.findings.extend(as_index.and_then(|list| list.expired(gatherer.now)));
     judged.findings.extend(renamed);
     judged.statements =
         attested::among(&signatures, &hashed.digests, &folder::context(gatherer), &download.scope.trust);
@@ -128,20 +143,26 @@ fn accept_unsigned(
     objection.or(renamed::finding(download, path, &called))
 }
 
-/// A way that gives the file another name is taken only if the others are not enough. It then gives the finding that
-/// fails the file, so that a waiver of that finding leaves a whole chain.
+/// A way through a list that has run out, or that gives the file another name, is taken only if the others are not
+/// enough. It then gives a finding that fails the file, so that a waiver of that finding leaves a whole chain.
 fn accept_signed(download: &Download<'_>, ways: &[Way], judged: &mut Judged) -> Option<Finding> {
     let is_misnamed = |way: &&Way| way.called.is_refused() && way.attempt.is_trusted(&download.scope.trust);
-    let (misnamed, mut taken): (Vec<_>, Vec<_>) = ways.iter().partition(is_misnamed);
+    let is_expired = |way: &&Way| way.expired.is_some() && way.attempt.is_trusted(&download.scope.trust);
+    let (misnamed, others): (Vec<_>, Vec<_>) = ways.iter().partition(is_misnamed);
+    let (expired, mut taken): (Vec<_>, Vec<_>) = others.into_iter().partition(is_expired);
     let is_enough = |ways: &[&Way]| {
         let decision = trust::decide(&attempts_of(ways), Role::Release, &download.scope.trust);
         decision.trusted.is_some() || decision.has_only_expired
     };
+    if !expired.is_empty() && !is_enough(&taken) {
+        taken.extend(expired);
+    }
     let needed = misnamed.first().filter(|_| !is_enough(&taken));
     if needed.is_some() {
         taken.extend(&misnamed);
     }
     decide(download, &taken, judged);
+    judged.findings.extend(taken.into_iter().filter(is_expired).filter_map(|way| way.expired.clone()).take(1));
     renamed::of_way(download, needed?)
 }
 
@@ -168,6 +189,7 @@ fn decide(download: &Download<'_>, ways: &[&Way], judged: &mut Judged) {
         let Some(way) = ways.get(*number) else { continue };
         judged.row.chain.push(Link {
             list: way.list.clone(),
+            pinned_by: way.pinned_by.clone(),
             signature: Some(way.attempt.path.clone()),
             predicate_type: way.attempt.result.as_ref().ok().and_then(Signer::predicate_type).map(str::to_owned),
             signer: Some(signer.clone()),

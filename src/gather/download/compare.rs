@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 
 use super::file::{Download, Hashed};
 use super::folder::Folder;
-use super::list::{List, Says, Sought};
-use super::name::{Called, Name};
+use super::list::{List, Says};
+use super::name::{Called, Name, Sought};
 use super::named::Named;
 use crate::gather::Gatherer;
 use crate::gather::signatures::Found;
 use crate::model::Finding;
 use crate::read::paths;
 use crate::source::ReadError;
-use crate::util::digest::Algorithm;
+use crate::util::digest::{Algorithm, Digest};
 
 /// A list, and how it relates to the file.
 pub struct Nearby<'a> {
@@ -23,6 +23,10 @@ pub struct Nearby<'a> {
 }
 
 impl<'a> Nearby<'a> {
+    pub fn new(download: &Download<'a>, list: &'a List, folder: Option<&'a Folder<'a>>) -> Self {
+        Self { list, folder, sought: download.sought_in(list, folder) }
+    }
+
     /// The lists that the caller named, and then those from the file's own folder upwards.
     pub fn all(
         download: &Download<'a>,
@@ -34,7 +38,7 @@ impl<'a> Nearby<'a> {
         let mut add = |list: &'a List, folder: Option<&'a Folder<'a>>| {
             // A list that was made with `sha256sum *` may name itself.
             if list.path != download.path {
-                all.push(Self { list, folder, sought: download.sought_in(list, folder) });
+                all.push(Self::new(download, list, folder));
             }
         };
         for (list, folder) in &named.lists {
@@ -50,8 +54,10 @@ impl<'a> Nearby<'a> {
         for list in own {
             add(list, folders.last().copied());
         }
-        for folder in folders.iter().rev() {
-            for list in &folder.lists {
+        let names = download.names_in_folder();
+        let has_it = |root: &&Folder<'_>| download.place().is_some_and(|(own, _)| own.path_from(root).is_some());
+        for folder in folders.iter().rev().copied().chain(named.repositories.iter().filter(has_it)) {
+            for list in folder.lists.iter().chain(folder.shelf.about(&names)) {
                 add(list, Some(folder));
             }
         }
@@ -60,6 +66,14 @@ impl<'a> Nearby<'a> {
 
     pub fn names_file(&self) -> bool {
         self.sought.as_ref().is_some_and(|sought| self.list.names(sought))
+    }
+
+    pub fn says(&self, shown: &str, digests: &[Digest], size: Option<u64>) -> Says {
+        self.list.says(self.sought.as_ref(), shown, digests, size)
+    }
+
+    pub fn names_met(&self, digests: &[Digest]) -> Vec<Name> {
+        self.list.names_met(self.sought.as_ref(), digests)
     }
 }
 
@@ -140,7 +154,7 @@ fn algorithms(lists: &[Nearby<'_>]) -> Vec<Algorithm> {
 fn with_digests<'a>(download: &Download<'_>, lists: &'a [Nearby<'a>], hashed: Hashed) -> Compared<'a> {
     let mut compared = Compared { hashed, covering: Vec::new(), changed: Vec::new(), weak: None };
     for nearby in lists {
-        match nearby.list.says(nearby.sought.as_ref(), &download.path, &compared.hashed.digests) {
+        match nearby.says(&download.path, &compared.hashed.digests, compared.hashed.bytes) {
             Says::Nothing => {}
             Says::Covers { other_name } => compared.covering.push(Covering { nearby, other_name }),
             Says::Weak => compared.weak = Some(&nearby.list.path),

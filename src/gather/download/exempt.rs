@@ -19,6 +19,10 @@ pub fn role_of(path: &SafePath, folder: &Folder<'_>, gatherer: &Gatherer<'_>) ->
     if name == MANIFEST_NAME && folder.has_manifest {
         return Some("list");
     }
+    // An index needs a chain of its own, unless there is nobody for that to end at.
+    if gatherer.allow_unsigned && folder.shelf.has(name) {
+        return Some("list");
+    }
     let (has_list_name, has_signature_name) = (checksums::names::is_only_a_list(name), names::is_signature_name(name));
     if !(has_list_name || has_signature_name || is_key_name(name)) {
         return None;

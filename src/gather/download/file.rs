@@ -1,8 +1,9 @@
 //! What the caller asks about, and how it is read.
 
+use super::clear_signed::{self, OwnSignatures};
 use super::folder::{self, Folder};
-use super::list::{List, Sought};
-use super::name::Name;
+use super::list::List;
+use super::name::{Name, Sought};
 use super::terms::Scope;
 use crate::formats::checksums::names;
 use crate::gather::Gatherer;
@@ -10,6 +11,7 @@ use crate::gather::signatures::{Checking, Found};
 use crate::source::{ReadError, Root, SafePath};
 use crate::trust::{Attempt, Message};
 use crate::util::digest::{Algorithm, Digest, Digests, Hasher};
+use crate::util::limits;
 
 pub struct Download<'a> {
     /// As a report shows it.
@@ -40,6 +42,8 @@ pub struct Hashed {
     pub bytes: Option<u64>,
     /// Those of the signatures that were checked as it went by.
     pub attempts: Vec<Attempt>,
+    /// If it is clear-signed.
+    pub own: Option<OwnSignatures>,
 }
 
 impl<'a> Download<'a> {
@@ -106,7 +110,15 @@ impl<'a> Download<'a> {
             let is_published = published.is_some_and(|published| Name::of(published) == Name::of(listed));
             !is_published && above.has_file_other_than(listed, &folder.path.join(name))
         };
+        // Indexes that were copied into one folder with their files have lost their places too.
+        let is_beside = below.as_deref() == Some("") && above.is_some_and(|above| !above.is_under_dists());
+        let is_apart = list.index.is_some() && (list.is_apart || (is_beside && !list.name.contains('/')));
+        let apart = is_apart.then(|| match place {
+            Some((folder, _)) if !is_published_path => Name::of(&folder.path.join(name).to_string_lossy()),
+            _ => Name::of(name),
+        });
         Some(Sought {
+            apart,
             name: path,
             is_whole: below.is_some() || is_published_path,
             is_another_file: Box::new(is_another_file),
@@ -127,7 +139,7 @@ impl<'a> Download<'a> {
                 let digests = vec![Digest::clone(digest)];
                 let attempts =
                     Checking::start(signatures).finish(Message { digests: &digests, has_bytes: false }, &context);
-                return Ok(Hashed { digests: digests.into(), bytes: None, attempts });
+                return Ok(Hashed { digests: digests.into(), bytes: None, attempts, own: None });
             }
         };
         let hasher = || {
@@ -136,12 +148,18 @@ impl<'a> Download<'a> {
         };
         gatherer.reader.one(root, file, hasher, |mut content| {
             let (mut checking, bytes) = (Checking::start(signatures), Some(content.size()));
+            let (mut may_be_signed, mut signed) = (limits::SIGNED_BYTES.check(content.size()).is_ok(), Vec::new());
             while let Some(chunk) = content.next_chunk() {
                 checking.update(chunk);
+                may_be_signed &= !signed.is_empty() || clear_signed::is_start(chunk);
+                if may_be_signed {
+                    signed.extend(chunk);
+                }
             }
             let digests = content.finish()?;
             let attempts = checking.finish(Message { digests: &digests, has_bytes: true }, &context);
-            Ok(Hashed { digests, bytes, attempts })
+            let own = (!signed.is_empty()).then(|| clear_signed::verify(&self.path, &signed, &context, gatherer));
+            Ok(Hashed { digests, bytes, attempts, own })
         })
     }
 }

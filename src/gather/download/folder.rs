@@ -1,18 +1,22 @@
 //! What lies in a download's folder and may speak of it. Files are chosen by their names, so a large folder costs no
 //! more than its listing.
 
+use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
+use super::index::last_part;
 use super::judged::Notes;
 use super::list::List;
+use super::shelf::Shelf;
 use crate::formats::bundle::Bundle;
 use crate::formats::bundle::manifest::MANIFEST_NAME;
+use crate::formats::checksums::indexes::{self, Lists};
 use crate::formats::checksums::{self, Line, names};
 use crate::formats::{Format, Signed};
 use crate::gather::signatures::{self, FileNames, Found, MOST_COMPANIONS_OF_OTHERS};
 use crate::gather::{Gatherer, further_signatures, trust};
 use crate::model::{Clean, Code, Finding, quote};
-use crate::read::{Loader, ScanMode};
+use crate::read::{Loader, ScanMode, paths};
 use crate::source::{Kind, Member, ReadError, Root, SafePath, Target, host};
 use crate::trust::{Attempt, Context, Source};
 use crate::util::digest::{Digest, Hasher};
@@ -28,6 +32,10 @@ pub struct Folder<'p> {
     /// These two may be about any file here.
     pub lists: Vec<List>,
     pub attestations: Vec<Found<'p>>,
+    /// Its indexes. At the root of a Debian repository, those of the pool are among them.
+    pub shelf: Shelf,
+    /// The folders under its `dists/` that have a `Release` file.
+    pub suites: Vec<Folder<'p>>,
     /// Some of the files that were opened as lists, whether or not they are any.
     pub named_like_lists: Vec<String>,
     /// Whether its `evidence-bundle.json` is a manifest.
@@ -58,6 +66,8 @@ impl<'p> Folder<'p> {
             names,
             lists: Vec::new(),
             attestations: Vec::new(),
+            shelf: Shelf::default(),
+            suites: Vec::new(),
             named_like_lists: Vec::new(),
             has_manifest: false,
         }
@@ -115,15 +125,21 @@ impl<'p> Folder<'p> {
     /// The signatures that are named for a file, apart from the attestations that have been read for all files.
     pub fn signatures_of(&self, name: &str, gatherer: &'p Gatherer<'_>) -> Vec<Found<'p>> {
         let mut wanted = self.names.signatures_of(name);
+        // `InRelease` is a `Release` file with its signature.
+        if name == "Release" && wanted.is_empty() && self.names.has("InRelease") {
+            wanted.push("InRelease");
+        }
         wanted.retain(|name| !self.attestations.iter().any(|found| found.path == self.shown(name)));
         self.read_signatures(&wanted, gatherer)
     }
 
     /// Reads the lists that may be about any file here.
-    pub fn with_lists(mut self, gatherer: &Gatherer<'_>, notes: &mut Notes) -> Self {
+    pub fn with_lists(mut self, gatherer: &'p Gatherer<'_>, notes: &mut Notes) -> Self {
+        self = self.with_indexes(gatherer, notes);
         let candidates = self
             .names
             .all()
+            .filter(|name| !self.shelf.has(name))
             .filter(|name| names::may_be_list(name) && !name.starts_with("._") && !name.ends_with(".jsonl"));
         let (companions, mut wanted): (Vec<_>, Vec<_>) = candidates.partition(|name| is_companion(name));
         if companions.len() <= MOST_COMPANIONS_OF_OTHERS {
@@ -149,6 +165,60 @@ impl<'p> Folder<'p> {
         self
     }
 
+    pub fn has_lists(&self) -> bool {
+        !self.lists.is_empty() || !self.shelf.lists.is_empty()
+    }
+
+    pub fn is_under_dists(&self) -> bool {
+        self.path.iter().rev().skip(1).any(|part| part == "dists")
+    }
+
+    /// Reads the indexes that lie here, and those under `dists/`.
+    pub fn with_indexes(mut self, gatherer: &'p Gatherer<'_>, notes: &mut Notes) -> Self {
+        if let Err(finding) = self.read_indexes(gatherer, notes) {
+            notes.findings.push(*finding);
+        }
+        self
+    }
+
+    fn read_indexes(&mut self, gatherer: &'p Gatherer<'_>, notes: &mut Notes) -> Result<(), Box<Finding>> {
+        let lists_of = |path: &str| indexes::named(last_part(path)).map(|sort| sort.lists);
+        let in_dists = self.paths_in_dists()?;
+        let releases = in_dists.iter().filter(|path| lists_of(path) == Some(Lists::Indexes));
+        let suites: BTreeSet<_> = releases.filter_map(|path| Some(SafePath::found(path).ok()?.parent())).collect();
+        for suite in suites {
+            let path = self.path.join(suite.as_str());
+            let folder = Self::open(self.root.enter(&suite), &path, gatherer, notes);
+            let mut folder = folder.map_err(|error| paths::ENTRY.refuse(&self.shown(suite.as_str()), &error))?;
+            let names: Vec<_> = folder.names.all().filter(|name| lists_of(name) == Some(Lists::Indexes)).collect();
+            folder.shelf = Shelf::read(&folder.root, &names, |name| folder.shown(name), gatherer)?;
+            if folder.has_lists() {
+                self.suites.push(folder);
+                limits::LISTS
+                    .check(self.suites.len())
+                    .map_err(|limit| Finding::past(limit, &quote(&self.shown("dists"))))?;
+            }
+        }
+        // The indexes of a pool are read at the root of their repository, where their paths begin.
+        let is_under_dists = self.is_under_dists();
+        let is_wanted = |name: &&str| lists_of(name).is_some_and(|lists| lists != Lists::Pool || !is_under_dists);
+        let mut names: Vec<_> = self.names.all().filter(is_wanted).filter(|name| !name.starts_with("._")).collect();
+        names.extend(in_dists.iter().map(String::as_str).filter(|path| lists_of(path) == Some(Lists::Pool)));
+        self.shelf = Shelf::read(&self.root, &names, |name| self.shown(name), gatherer)?;
+        Ok(())
+    }
+
+    /// The paths of the files under `dists/`, if this is the root of a repository.
+    fn paths_in_dists(&self) -> Result<Vec<String>, Box<Finding>> {
+        let dists = SafePath::fixed("dists");
+        if self.is_under_dists() || self.root.kind(&dists) != Ok(Kind::Folder) {
+            return Ok(Vec::new());
+        }
+        let found = self.root.enter(&dists).walk_except(&["by-hash"]);
+        let found = found.map_err(|error| paths::ENTRY.refuse(&self.shown("dists"), &error))?;
+        Ok(found.iter().filter(|entry| entry.kind == Kind::File).map(|entry| format!("dists/{}", entry.path)).collect())
+    }
+
     /// The lists that are named for a file, if they have not been read with the others.
     pub fn lists_of(&self, name: &str, gatherer: &Gatherer<'_>) -> Result<Vec<List>, Box<Finding>> {
         let companions = self.names.companions_of(name).into_iter().map(|(companion, _)| companion);
@@ -168,7 +238,7 @@ impl<'p> Folder<'p> {
             let bytes = match self.read_if_list(name, gatherer) {
                 Ok(Some(bytes)) => bytes,
                 Ok(None) | Err(ReadError::Symlink | ReadError::NotFile(_)) => continue,
-                Err(error) => return Err(crate::read::paths::ENTRY.refuse(&self.shown(name), &error).into()),
+                Err(error) => return Err(paths::ENTRY.refuse(&self.shown(name), &error).into()),
             };
             total_bytes += bytes.len();
             limits::SIGNED_BYTES.check(total_bytes).map_err(|limit| Finding::past(limit, &folder()))?;

@@ -1,13 +1,18 @@
-//! A checksum list or an evidence bundle, as far as it speaks of one file. No path in it is ever opened.
+//! A checksum list, an index or an evidence bundle, as far as it speaks of one file. No path in it is ever opened.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::OnceLock;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use super::name::Name;
+use super::index::{Index, Parser};
+use super::name::{Name, Sought};
+use crate::formats::checksums::indexes::{Entry, Lists};
 use crate::formats::checksums::{self, Line, names};
 use crate::model::{Code, Finding, Place, quote};
-use crate::trust::Attempt;
+use crate::read::{digest_mismatch, size_mismatch};
+use crate::trust::{Attempt, TrustPolicy};
 use crate::util::digest::{Algorithm, Digest};
+use crate::util::time::{self, Time};
 
 /// In the index, this stands for any digest.
 const ANY: &[u8] = &[];
@@ -16,7 +21,16 @@ pub struct List {
     /// Its name in its folder, and its path as a report shows it.
     pub name: String,
     pub path: String,
+    /// Empty if they were not kept. Only the digests that are known by then can pin it.
     pub bytes: Vec<u8>,
+    pub size: u64,
+    digests: Mutex<Vec<Digest>>,
+    /// Whether the caller named it, so that it need not lie where its paths begin.
+    pub is_apart: bool,
+    /// If it is an index, that has its entries, and there are no lines.
+    pub index: Option<Arc<Index>>,
+    /// Its chains are followed once for all its files.
+    ends: Mutex<HashMap<Route, Arc<Ends>>>,
     /// Its signatures are only checked once it covers a file.
     pub attempts: OnceLock<Vec<Attempt>>,
     /// Whether it holds only lone digests, so that nothing but its own name says which file it is about.
@@ -25,19 +39,47 @@ pub struct List {
     lines: Vec<(usize, Line)>,
     /// For each digest and name, the first line of each algorithm. Thousands of files may share a name or a digest, and
     /// must not each look at the lines of all the others.
-    index: BTreeMap<(Box<[u8]>, Name), Vec<usize>>,
+    by_digest: BTreeMap<(Box<[u8]>, Name), Vec<usize>>,
     /// The algorithms of all lines, and those that their digests might be instead.
     pub algorithms: BTreeSet<Algorithm>,
     pub other_algorithms: BTreeSet<Algorithm>,
 }
 
-/// The name under which a file is looked for in one list.
-pub struct Sought<'a> {
-    pub name: Name,
-    /// Whether that is its whole path from the list's folder, and not only the last part.
-    pub is_whole: bool,
-    /// Whether a listed path is that of another file on disk.
-    pub is_another_file: Box<dyn Fn(&str) -> bool + 'a>,
+/// All that the chains from a list depend on.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Route {
+    pub scope: usize,
+    /// How many lists a chain may still have.
+    pub room: u64,
+    /// The folder that the caller named, and the lowest one from there on that has lists.
+    pub top: Option<PathBuf>,
+    pub lowest: Option<PathBuf>,
+}
+
+/// A signature of a list, or of the last of the lists that pin it.
+#[derive(Clone)]
+pub struct End {
+    pub pinned_by: Vec<String>,
+    pub attempt: Attempt,
+    /// Its place among the signatures of that list.
+    pub number: usize,
+    /// The finding, if a list on the way has run out.
+    pub expired: Option<Finding>,
+}
+
+#[derive(Default)]
+pub struct Ends {
+    pub all: Vec<End>,
+    /// Why a list that speaks of one on the way does not vouch for it.
+    pub broken: Option<Finding>,
+    /// The last of the lists that pin it, which is the one to lack a signature if there is none.
+    pub unsigned: Option<String>,
+}
+
+impl Ends {
+    pub fn has_trusted(&self, trust: &TrustPolicy) -> bool {
+        self.all.iter().any(|end| end.attempt.is_trusted(trust))
+    }
 }
 
 /// What a list says of a file.
@@ -58,9 +100,16 @@ fn agrees(line: &Line, digests: &[Digest]) -> bool {
         .any(|digest| line.digest == *digest || (line.is_guessed && line.digest.as_bytes() == digest.as_bytes()))
 }
 
+fn locked<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
+    value.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl List {
     /// Nothing, if no line is a checksum. Other lines do not matter, since they can cover no file.
     pub fn parse(name: &str, path: String, bytes: Vec<u8>) -> Option<Self> {
+        if let Some(index) = Parser::default().parse(&path, &bytes) {
+            return Some(Self::of_index(name, path, bytes, index));
+        }
         let lines = checksums::readable_lines(name, &bytes);
         if lines.is_empty() {
             return None;
@@ -75,13 +124,13 @@ impl List {
     }
 
     pub fn new(name: &str, path: String, bytes: Vec<u8>, lines: Vec<(usize, Line)>) -> Self {
-        let mut index = BTreeMap::<_, Vec<usize>>::new();
+        let mut by_digest = BTreeMap::<_, Vec<usize>>::new();
         let (mut algorithms, mut other_algorithms) = (BTreeSet::new(), BTreeSet::new());
         let sort = |at: usize| lines.get(at).map(|(_, line)| (line.digest.algorithm(), line.is_guessed));
         for (at, (_, line)) in lines.iter().enumerate() {
             let name = line.path.as_deref().map_or_else(Name::default, Name::of);
             for digest in [ANY, line.digest.as_bytes()] {
-                let known = index.entry((digest.into(), name.clone())).or_default();
+                let known = by_digest.entry((digest.into(), name.clone())).or_default();
                 if known.iter().all(|earlier| sort(*earlier) != sort(at)) {
                     known.push(at);
                 }
@@ -92,18 +141,111 @@ impl List {
                 other_algorithms.extend(algorithm.of_same_length());
             }
         }
-        let (name, attempts) = (name.to_owned(), OnceLock::new());
-        Self { name, path, bytes, attempts, is_nameless: false, lines, index, algorithms, other_algorithms }
+        Self {
+            name: name.to_owned(),
+            path,
+            size: bytes.len() as u64,
+            bytes,
+            digests: Mutex::default(),
+            is_apart: false,
+            index: None,
+            ends: Mutex::default(),
+            attempts: OnceLock::new(),
+            is_nameless: false,
+            lines,
+            by_digest,
+            algorithms,
+            other_algorithms,
+        }
+    }
+
+    pub fn of_index(name: &str, path: String, bytes: Vec<u8>, index: Arc<Index>) -> Self {
+        Self { algorithms: index.algorithms(), index: Some(index), ..Self::new(name, path, bytes, Vec::new()) }
+    }
+
+    /// What it lists, if it is an index.
+    pub fn lists(&self) -> Option<Lists> {
+        self.index.as_ref().map(|index| index.lists)
+    }
+
+    /// After this, a list can pin it, but no signature of its own counts.
+    pub fn keep_only_digests(&mut self) {
+        self.digests(&[Algorithm::Sha256, Algorithm::Sha512].into());
+        (self.bytes, self.attempts) = (Vec::new(), Vec::new().into());
+    }
+
+    /// The digests of its own bytes, with at least these algorithms if it still has those.
+    pub fn digests(&self, algorithms: &BTreeSet<Algorithm>) -> Vec<Digest> {
+        let mut known = locked(&self.digests);
+        let is_new = |algorithm: &Algorithm| known.iter().all(|digest| digest.algorithm() != *algorithm);
+        let new: Vec<_> = algorithms.iter().copied().filter(is_new).collect();
+        if !new.is_empty() && !self.bytes.is_empty() {
+            known.extend(Digest::all_of(&self.bytes, new));
+        }
+        known.clone()
+    }
+
+    pub fn sha256(&self) -> Option<Digest> {
+        self.digests(&[Algorithm::Sha256].into()).into_iter().find(|digest| digest.algorithm() == Algorithm::Sha256)
+    }
+
+    /// `follow` asks other lists in turn, so no lock is held while it runs.
+    pub fn ends(&self, route: Route, follow: impl FnOnce() -> Ends) -> Arc<Ends> {
+        let known = locked(&self.ends).get(&route).cloned();
+        known.unwrap_or_else(|| {
+            let ends = Arc::new(follow());
+            locked(&self.ends).insert(route, ends.clone());
+            ends
+        })
+    }
+
+    /// Whether a file of this scope has found a trusted signer through it.
+    pub fn has_led_to_trusted(&self, scope: usize, trust: &TrustPolicy) -> bool {
+        locked(&self.ends).iter().any(|(route, ends)| route.scope == scope && ends.has_trusted(trust))
+    }
+
+    pub fn expired(&self, now: Time) -> Option<Finding> {
+        let until = self.index.as_ref()?.valid_until.filter(|until| *until < now)?;
+        let message = format!("{} is past its Valid-Until, {}", quote(&self.path), time::format(until));
+        Some(Finding::new(Code::ListExpired, message).in_file(&self.path))
+    }
+
+    /// Every path in it, with the number of its line.
+    pub fn paths(&self) -> impl Iterator<Item = (usize, &str)> {
+        let entries = self.index.iter().flat_map(|index| &index.entries).map(|entry| (entry.line, &*entry.path));
+        self.lines.iter().filter_map(|(number, line)| Some((*number, line.path.as_deref()?))).chain(entries)
+    }
+
+    /// The names in it that a file with these digests answers to, be it intact or not.
+    pub fn names_met(&self, sought: Option<&Sought<'_>>, digests: &[Digest]) -> Vec<Name> {
+        let name_of = |entry: &Entry| Name::of(&entry.path);
+        let digests_as_bytes = digests.iter().map(Digest::as_bytes);
+        let (agreeing, first): (Vec<_>, _) = match (&self.index, sought) {
+            (Some(index), Some(sought)) => {
+                let entries = index.about(sought).0.into_iter();
+                let agreeing = entries.clone().filter(|entry| digests.contains(&entry.digest));
+                (agreeing.map(name_of).collect(), entries.map(name_of).next())
+            }
+            (Some(index), None) => (index.with_digest(digests).map(name_of).collect(), None),
+            (None, Some(sought)) => (
+                digests_as_bytes.flat_map(|digest| self.fitting(digest, sought).take(1)).collect(),
+                self.fitting(ANY, sought).next(),
+            ),
+            (None, None) => {
+                (digests_as_bytes.flat_map(|digest| self.names_ending(digest, Name::default())).collect(), None)
+            }
+        };
+        if agreeing.is_empty() { Vec::from_iter(first) } else { agreeing }
     }
 
     fn lines_of(&self, digest: &[u8], name: &Name) -> impl Iterator<Item = &(usize, Line)> + use<'_> {
-        let found = self.index.get(&(digest.into(), name.clone()));
+        let found = self.by_digest.get(&(digest.into(), name.clone()));
         found.into_iter().flatten().filter_map(|at| self.lines.get(*at))
     }
 
     /// The names that are listed with this digest, and that end with `end`.
     fn names_ending(&self, digest: &[u8], end: Name) -> impl Iterator<Item = Name> {
-        let following = self.index.range((digest.into(), end.clone())..).map(|(key, _)| key);
+        let following = self.by_digest.range((digest.into(), end.clone())..).map(|(key, _)| key);
         following
             .take_while(move |(found, name)| **found == *digest && name.ends_with(&end))
             .map(|(_, name)| name.clone())
@@ -123,7 +265,10 @@ impl List {
 
     /// Whether a line fits the file, whatever its digest.
     pub fn names(&self, sought: &Sought<'_>) -> bool {
-        self.fitting(ANY, sought).next().is_some()
+        match &self.index {
+            Some(index) => !index.about(sought).0.is_empty(),
+            None => self.fitting(ANY, sought).next().is_some(),
+        }
     }
 
     /// The lines of a name that have one of the file's digests.
@@ -143,7 +288,10 @@ impl List {
     }
 
     /// `sought` is absent for a bare digest, which matches any line. `shown` is the file's name in a report.
-    pub fn says(&self, sought: Option<&Sought<'_>>, shown: &str, digests: &[Digest]) -> Says {
+    pub fn says(&self, sought: Option<&Sought<'_>>, shown: &str, digests: &[Digest], size: Option<u64>) -> Says {
+        if let Some(index) = &self.index {
+            return self.index_says(index, sought, shown, digests, size);
+        }
         let strong = |name: &Name| self.agreeing(name, digests).find(|line| !line.digest.algorithm().is_weak());
         let mut is_weak = false;
         if let Some(sought) = sought {
@@ -159,7 +307,7 @@ impl List {
             }
             let first = self.fitting(ANY, sought).next().filter(|_| !is_weak);
             if let Some((number, line)) = first.and_then(|name| self.contradiction(&name, digests)) {
-                return Says::Changed(self.mismatch(*number, line, shown, digests).into());
+                return self.changed(*number, digest_mismatch(shown, &line.digest, digests, Code::HashMismatch), shown);
             }
         }
         // A line without a name comes first, and is about whichever file has its digest.
@@ -173,11 +321,47 @@ impl List {
         }
     }
 
-    fn mismatch(&self, number: usize, line: &Line, shown: &str, digests: &[Digest]) -> Finding {
-        let finding = crate::read::digest_mismatch(shown, &line.digest, digests, Code::HashMismatch);
+    fn index_says(
+        &self,
+        index: &Index,
+        sought: Option<&Sought<'_>>,
+        shown: &str,
+        digests: &[Digest],
+        size: Option<u64>,
+    ) -> Says {
+        let difference = |entry: &Entry| {
+            let is_comparable = digests.iter().any(|digest| digest.algorithm() == entry.digest.algorithm());
+            let of_digest =
+                digest_mismatch(shown, &entry.digest, digests, Code::HashMismatch).filter(|_| is_comparable);
+            Some((entry.line, of_digest.or_else(|| size_mismatch(shown, entry.size, size?))?))
+        };
+        let is_strong = |entry: &&Entry| !entry.digest.algorithm().is_weak();
+        let (entries, is_exact) = sought.map(|sought| index.about(sought)).unwrap_or_default();
+        let agreeing: Vec<_> = entries
+            .iter()
+            .copied()
+            .filter(|entry| digests.contains(&entry.digest) && difference(entry).is_none())
+            .collect();
+        // Of several entries with a lone file's name, one must agree. Every suite has a `Packages`, so that name says nothing.
+        let must_agree = is_exact || (agreeing.is_empty() && index.lists != Lists::Indexes);
+        if let Some((line, finding)) = entries.into_iter().filter(|_| must_agree).find_map(difference) {
+            return self.changed(line, Some(finding), shown);
+        }
+        if !agreeing.is_empty() {
+            return if agreeing.iter().any(is_strong) { Says::Covers { other_name: None } } else { Says::Weak };
+        }
+        let Some(entry) = index.with_digest(digests).find(is_strong) else { return Says::Nothing };
+        if let Some((line, finding)) = difference(entry) {
+            return self.changed(line, Some(finding), shown);
+        }
+        let is_renamed = sought.is_some_and(|sought| !sought.name.is_by_hash(&entry.digest.hex()));
+        Says::Covers { other_name: is_renamed.then(|| entry.path.to_string()) }
+    }
+
+    fn changed(&self, number: usize, finding: Option<Finding>, shown: &str) -> Says {
         let finding =
             finding.unwrap_or_else(|| Finding::new(Code::HashMismatch, format!("{} has changed", quote(shown))));
         let help = format!("Download it again. If it still differs from {}, do not use it.", quote(&self.path));
-        finding.against(Place::line(&self.path, number)).help(help)
+        Says::Changed(finding.against(Place::line(&self.path, number)).help(help).into())
     }
 }

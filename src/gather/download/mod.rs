@@ -1,21 +1,28 @@
 //! `verify-artifact`: whether a downloaded file is the one that its publisher signed.
 //!
 //! A file is authentic if chains lead from it to enough trusted signers. A chain is a signature on the file itself, an
-//! attestation that has it as a subject, or either of those on a list that has its digest.
+//! attestation that has it as a subject, or either of those on a list that has its digest. A list may in turn be
+//! pinned by a list.
 
 mod advice;
 mod attested;
 mod chains;
+mod clear_signed;
 mod compare;
+mod complete;
 mod exempt;
 mod file;
 mod folder;
+mod index;
 mod judged;
 mod list;
 mod name;
 mod named;
 mod renamed;
 mod report;
+mod shelf;
+mod steps;
+mod tally;
 mod terms;
 mod walk;
 mod ways;
@@ -23,6 +30,7 @@ mod ways;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use self::complete::Complete;
 use self::judged::Judged;
 use self::named::Named;
 use self::report::Report;
@@ -73,7 +81,11 @@ pub fn gather(artifacts: &[Artifact], terms: &Terms<'_>, gatherer: &Gatherer<'_>
         }
         report.notes.ledger.skipped(format!("the file's own name: --name gives {} in its place", quote(name)));
     }
-    let named = Named::load(terms, gatherer, &mut report.notes);
+    let typed = artifacts.iter().filter_map(|artifact| match artifact {
+        Artifact::Path(path) => Some(path.as_path()),
+        Artifact::Digest(_) => None,
+    });
+    let named = Named::load(terms, gatherer, &mut report.notes).with_repositories(typed, gatherer, &mut report.notes);
     let (walk, mut folders) = (Walk { terms, named: &named, gatherer }, HashMap::new());
     for artifact in artifacts {
         let path = match artifact {
@@ -89,6 +101,9 @@ pub fn gather(artifacts: &[Artifact], terms: &Terms<'_>, gatherer: &Gatherer<'_>
             let name = Clean::typed_path(path).reopen();
             report.add(Judged::refused(&name, paths::ENTRY.refuse(&name, &error)));
         }
+    }
+    if let Some(complete) = Complete::of(terms, &named, gatherer) {
+        complete.close(folders.values().collect(), &mut report.notes);
     }
     report.close()
 }

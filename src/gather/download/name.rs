@@ -6,7 +6,7 @@ use crate::util::text::nfc;
 
 /// A path in the normal form, with its parts in reverse order and a `/` after each. So the paths that end alike are
 /// neighbours when sorted. The default is no name at all, with which every path ends.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Name(String);
 
 impl Name {
@@ -26,9 +26,30 @@ impl Name {
         endings.filter(|ending| *ending != self.0).map(|ending| Self(ending.to_owned()))
     }
 
-    fn last_part(&self) -> &str {
+    /// Whether it lies in a folder of the `dists/` or the `pool/` of a Debian repository.
+    pub fn is_in_repository(&self) -> bool {
+        self.0.split('/').skip(2).any(|folder| matches!(folder, "dists" | "pool"))
+    }
+
+    /// Whether it is like `by-hash/SHA256/HEX`, where a Debian repository keeps a copy of each index.
+    pub fn is_by_hash(&self, hex: &str) -> bool {
+        self.last_part() == hex && self.0.split('/').nth(2) == Some("by-hash")
+    }
+
+    pub fn last_part(&self) -> &str {
         self.0.split('/').next().unwrap_or_default()
     }
+}
+
+/// The name under which a file is looked for in one list.
+pub struct Sought<'a> {
+    pub name: Name,
+    /// Whether that is its whole path from the list's folder, and not only the last part.
+    pub is_whole: bool,
+    /// If an index may have come apart from its files, the path by which the caller knows the file.
+    pub apart: Option<Name>,
+    /// Whether a listed path is that of another file on disk.
+    pub is_another_file: Box<dyn Fn(&str) -> bool + 'a>,
 }
 
 /// What something that has a file's digest calls that file.

@@ -1,15 +1,20 @@
 //! The signatures and lists that the caller named. They add to what is found beside each file.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::folder::{self, Folder, root_at};
+use super::index;
 use super::judged::Notes;
 use super::list::List;
+use super::tally::Tally;
 use super::terms::Terms;
+use crate::formats::checksums::indexes::Lists;
 use crate::gather::Gatherer;
 use crate::gather::signatures::Found;
 use crate::model::{Clean, Code, Finding, quote};
 use crate::read::paths;
+use crate::source::ReadError;
 use crate::source::host::{self, LoadedFile};
 use crate::trust::own_list::OwnList;
 use crate::trust::{Attempt, SignatureError, Signer, Source};
@@ -23,6 +28,10 @@ pub struct Named<'p> {
     pub own_lists: Vec<Vec<List>>,
     /// Where their paths begin for a file that is named by itself.
     pub working_folder: Option<Folder<'p>>,
+    /// The roots of the Debian repositories in whose pools the named files and folders lie.
+    pub repositories: Vec<Folder<'p>>,
+    /// Only under `--complete`, which needs someone to be trusted.
+    pub tally: Option<Tally>,
     /// The real path of each file that a flag names, and what it is.
     paths: Vec<(PathBuf, &'static str)>,
 }
@@ -41,7 +50,9 @@ impl<'p> Named<'p> {
         let roles =
             signatures.iter().map(|path| (path, "signature")).chain(checksums.iter().map(|path| (path, "list")));
         let paths = roles.filter_map(|(path, role)| Some((host::real_path(path)?, role))).collect();
-        let mut named = Self { signatures: Vec::new(), lists: Vec::new(), own_lists, working_folder, paths };
+        let tally = (terms.complete && !gatherer.allow_unsigned).then(Tally::default);
+        let (lists, repositories) = Default::default();
+        let mut named = Self { signatures: Vec::new(), lists, own_lists, working_folder, repositories, tally, paths };
         for (path, loaded) in signatures.iter().zip(gatherer.signatures) {
             let file = LoadedFile { name: Clean::typed_path(path).reopen(), bytes: loaded.bytes.clone() };
             let found = Found::named(&file, &gatherer.trust);
@@ -59,9 +70,7 @@ impl<'p> Named<'p> {
         }
         for path in checksums {
             let name = Clean::typed_path(path).reopen();
-            match host::read_within(path, limits::SIGNED_BYTES)
-                .map(|bytes| named.add_list(path, bytes, gatherer, notes))
-            {
+            match read_list(path).map(|bytes| named.add_list(path, bytes, gatherer, notes)) {
                 Ok(true) => notes.ledger.also_done(format!("--checksums: {}", quote(&name))),
                 Ok(false) => {
                     let finding = Finding::new(Code::ChecksumListEmpty, format!("{} holds no checksum", quote(&name)));
@@ -73,6 +82,25 @@ impl<'p> Named<'p> {
         named
     }
 
+    pub fn with_repositories<'t>(
+        mut self,
+        typed: impl Iterator<Item = &'t Path>,
+        gatherer: &'p Gatherer<'_>,
+        notes: &mut Notes,
+    ) -> Self {
+        let folders: BTreeSet<_> =
+            typed.filter_map(|path| if path.is_dir() { Some(path) } else { path.parent() }).collect();
+        let mut seen = BTreeSet::new();
+        for path in folders.into_iter().filter_map(above_pool) {
+            if let Some(root) = root_at(&path).ok().filter(|root| root.has("dists"))
+                && seen.insert(host::real_path(&Path::new(".").join(&path)))
+            {
+                self.repositories.push(Folder::of(root, &path, Vec::new()).with_indexes(gatherer, notes));
+            }
+        }
+        self
+    }
+
     /// What a file among the downloads is, if a flag names it. It then needs no chain, but is not thereby trusted.
     pub fn role_of(&self, path: &Path) -> Option<&'static str> {
         let of_its_name = self.paths.iter().filter(|(named, _)| named.file_name() == path.file_name());
@@ -82,7 +110,9 @@ impl<'p> Named<'p> {
     /// Whether the bytes are a list.
     fn add_list(&mut self, path: &Path, bytes: Vec<u8>, gatherer: &'p Gatherer<'_>, notes: &mut Notes) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let Some(list) = List::parse(&name, Clean::typed_path(path).reopen(), bytes) else { return false };
+        let Some(mut list) = List::parse(&name, Clean::typed_path(path).reopen(), bytes) else { return false };
+        list.is_apart = true;
+        notes.findings.extend(list.index.iter().filter_map(|index| index.fault.clone()).map(Finding::unwaivable));
         let parent = path.parent().unwrap_or(Path::new(""));
         let folder = Folder::at(parent, gatherer, notes);
         if let Err(error) = &folder {
@@ -93,10 +123,32 @@ impl<'p> Named<'p> {
     }
 }
 
+/// The index of a pool may be larger than other lists.
+fn read_list(path: &Path) -> Result<Vec<u8>, ReadError> {
+    let bytes = host::read_within(path, limits::INDEX_BYTES)?;
+    if index::sort_of(&bytes).is_none_or(|sort| sort.lists != Lists::Pool) {
+        limits::SIGNED_BYTES.check(bytes.len())?;
+    }
+    Ok(bytes)
+}
+
+/// The folder that holds the `pool/` in which this one lies. It stays as relative as what was typed.
+fn above_pool(folder: &Path) -> Option<PathBuf> {
+    let is_pool = |path: &Path| path.file_name().is_some_and(|name| name == "pool");
+    if let Some(pool) = folder.ancestors().find(|path| is_pool(path)) {
+        return pool.parent().map(Path::to_owned);
+    }
+    let levels = host::real_path(&Path::new(".").join(folder))?.ancestors().position(is_pool)?;
+    Some(folder.join("../".repeat(levels + 1)))
+}
+
 fn own_list(own: &OwnList, signer: Signer, gatherer: &Gatherer<'_>) -> Option<List> {
     let name = own.path.rsplit(['/', '\\']).next().unwrap_or_default();
     let (path, context) = (own.path.clone(), folder::context(gatherer));
     let mut list = List::parse(name, path.clone(), own.bytes.clone())?;
+    list.is_apart = true;
+    // It is the end of every chain, so no other list may speak of it.
+    list.bytes = Vec::new();
     list.attempts = vec![Attempt { path, source: Source::Target, context, claim: None, result: Ok(signer) }].into();
     Some(list)
 }

@@ -28,7 +28,11 @@ pub fn objection(
         covering.misnames() && (!is_listed || is_signed())
     };
     let objecting = covering.iter().find(objects)?;
-    if trusted().any(|way| way.called == Called::OwnName) { None } else { of_list(download, objecting) }
+    if trusted().any(|way| way.called == Called::OwnName && way.expired.is_none()) {
+        None
+    } else {
+        of_list(download, objecting)
+    }
 }
 
 pub fn of_list(download: &Download<'_>, covering: &Covering<'_>) -> Option<Finding> {

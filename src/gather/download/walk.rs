@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use super::complete::Complete;
 use super::file::{Content, Download};
 use super::folder::{Folder, root_at};
 use super::judged::{Judged, Seen};
@@ -88,6 +89,9 @@ impl<'p> Walk<'p> {
             Folder::open(root, path, self.gatherer, &mut report.notes)?.with_lists(self.gatherer, &mut report.notes);
         limits::ENTRIES.check(report.artifact_count() + report.passed_over() + folder.members.len())?;
         let folders = [above, &[&folder]].concat();
+        if let Some(complete) = Complete::of(self.terms, self.named, self.gatherer) {
+            complete.folder(&folders, below, true);
+        }
         let (subfolders, files): (Vec<_>, Vec<_>) =
             folder.members.iter().partition(|member| member.kind == Kind::Folder);
 

@@ -4,29 +4,37 @@ use std::collections::HashSet;
 
 use super::compare::{Covering, Nearby};
 use super::file::Download;
-use super::folder;
 use super::judged::Judged;
+use super::list::End;
 use super::name::Called;
-use super::named::Named;
+use super::steps::Steps;
 use crate::formats::checksums;
-use crate::gather::Gatherer;
-use crate::model::quote;
+use crate::model::{Finding, quote};
 use crate::trust::{Attempt, SignatureError, Signer, Source, names};
 
 /// A signature, and the way to it from the file.
 pub struct Way {
     pub attempt: Attempt,
     pub list: Option<String>,
+    pub pinned_by: Vec<String>,
     pub called: Called,
+    /// The finding, if a list on the way has run out.
+    pub expired: Option<Finding>,
+}
+
+impl Way {
+    fn direct(attempt: Attempt, called: Called) -> Self {
+        Self { attempt, list: None, pinned_by: Vec::new(), called, expired: None }
+    }
 }
 
 /// Every signature that speaks of the file, directly or through a list. Those that know it by its name come first.
 pub fn all(
     download: &Download<'_>,
     direct: Vec<Attempt>,
+    own: Vec<Attempt>,
     covering: &[Covering<'_>],
-    named: &Named<'_>,
-    gatherer: &Gatherer<'_>,
+    steps: Steps<'_>,
     judged: &mut Judged,
 ) -> Vec<Way> {
     let mut ways = Vec::new();
@@ -38,26 +46,35 @@ pub fn all(
             },
             Err(_) => Called::Nothing,
         };
-        ways.push(Way { attempt, list: None, called });
+        ways.push(Way::direct(attempt, called));
     }
-    ways.extend(signature_of_uncompressed(download).map(|attempt| Way {
-        attempt,
-        list: None,
-        called: Called::Nothing,
-    }));
+    ways.extend(signature_of_uncompressed(download).map(|attempt| Way::direct(attempt, Called::Nothing)));
     for covering in covering {
         let Nearby { list, folder, .. } = covering.nearby;
-        for attempt in folder::attempts_of(list, *folder, &named.signatures, gatherer) {
+        for End { attempt, pinned_by, expired, .. } in steps.ends(list, *folder).all.iter().cloned() {
             // Anyone can rename a list of lone digests, but a signature's comment tells the name that it had.
-            let signed_as = attempt.result.as_ref().ok().and_then(Signer::file_name).filter(|_| list.is_nameless);
+            let signed_as = attempt
+                .result
+                .as_ref()
+                .ok()
+                .and_then(Signer::file_name)
+                .filter(|_| list.is_nameless && pinned_by.is_empty());
             let called = match signed_as.and_then(checksums::names::subject_of) {
                 Some(name) if covering.other_name.is_none() => Called::in_comment(name, download.name()),
                 _ => covering.called(),
             };
-            ways.push(Way { attempt: attempt.clone(), list: Some(list.path.clone()), called });
+            ways.push(Way { attempt, list: Some(list.path.clone()), pinned_by, called, expired });
         }
     }
     ways.retain(|way| !matches!(way.attempt.result, Err(SignatureError::NoSuchSubject)));
+    // A trusted signer may publish what another has signed, such as an old `.dsc`. That signature is then only content.
+    let is_trusted = |attempt: &Attempt| attempt.is_trusted(&download.scope.trust);
+    let is_vouched_for = ways.iter().any(|way| is_trusted(&way.attempt));
+    for attempt in own.into_iter().rev() {
+        if !is_vouched_for || is_trusted(&attempt) || matches!(attempt.result, Err(SignatureError::Mismatch)) {
+            ways.insert(0, Way::direct(attempt, Called::Nothing));
+        }
+    }
 
     // A named signature has been tried on the file and on each list, and can be meant for only one of them, or for
     // another file of this run. That it fits none is noticed when the run ends.

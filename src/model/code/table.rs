@@ -575,6 +575,9 @@ codes! {
         ChecksumListEmpty "checksum-list-empty" Fatal
             "Nothing was verified: the list names no file, or none that is there."
             "Write the list again, in the folder of its files."
+        ListExpired "list-expired" Error
+            "A download's chain leads through a Debian `Release` file that is past its `Valid-Until`."
+            "Get the repository's present indexes. To judge a mirror as of the day when it was copied, give `--now`."
         EntrySkipped "entry-skipped" UncheckedWarning
             "`--ignore-missing` skipped a listed file that is not there."
             "Nothing is needed, unless you meant to have that file."

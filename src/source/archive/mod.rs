@@ -4,6 +4,7 @@ mod codec;
 mod compressed;
 pub mod contents;
 mod detect;
+mod expand;
 mod index;
 mod members;
 mod read_ahead;
@@ -19,6 +20,7 @@ use cap_fs_ext::OpenOptionsSyncExt;
 
 use self::detect::Format;
 pub use self::detect::{has_archive_name, has_package_name};
+pub use self::expand::expand;
 use self::window::Window;
 use super::Source;
 use crate::model::{Code, Finding};
