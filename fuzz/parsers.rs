@@ -33,6 +33,8 @@ mod source;
 mod format {
     #[path = "formats/bagit/parse.rs"]
     pub mod bagit;
+    #[path = "formats/checksums/indexes/mod.rs"]
+    pub mod indexes;
     #[path = "formats/checksums/names.rs"]
     pub mod names;
     #[path = "formats/riptide/number.rs"]
@@ -67,6 +69,7 @@ static PARSER: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| std::en
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match PARSER.as_str() {
     "json" => json(bytes),
     "checksums" => checksums(&util::text::decode(bytes)),
+    "indexes" => indexes(bytes),
     "bag" => bag(bytes),
     "sniffer" => sniffer(bytes),
     "shell" => _ = format::shell::check(bytes),
@@ -121,6 +124,15 @@ fn json(bytes: &[u8]) {
 }
 
 /// The limit on lines is checked against a count that is never too low.
+fn indexes(bytes: &[u8]) {
+    let _ = format::indexes::starting(bytes);
+    let text = String::from_utf8_lossy(bytes);
+    for name in ["Release", "Packages", "Sources", "a.dsc", "a.prov"] {
+        let Ok(index) = (format::indexes::named(name).unwrap().read)(&text) else { continue };
+        assert!(index.entries.iter().all(|entry| entry.path.split('/').all(|part| !["", ".."].contains(&part))));
+    }
+}
+
 fn checksums(list: &util::text::Decoded<'_>) {
     assert!(format::parse::lines("a.b2", list).count() <= format::parse::line_count(&list.text) + 1);
     let _ = (

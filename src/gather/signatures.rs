@@ -75,7 +75,7 @@ impl FileNames {
     pub fn companions_of<'a>(&'a self, name: &str) -> Vec<(&'a str, &'a str)> {
         let prefix = format!("{name}.");
         let first = self.0.partition_point(|known| *known < prefix);
-        self.all().skip(first).map_while(|known| Some((known, known.strip_prefix(&prefix)?))).collect()
+        self.0.iter().skip(first).map_while(|known| Some((known.as_str(), known.strip_prefix(&prefix)?))).collect()
     }
 
     pub fn signatures_of(&self, name: &str) -> Vec<&str> {

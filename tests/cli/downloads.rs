@@ -471,6 +471,8 @@ fn a_file_is_exempt_only_by_both_its_name_and_its_whole_content() {
                 run.codes(&[]).json()["exempt"].as_array().unwrap().contains(&json!({"path": path, "as": role})),
                 "{name}"
             ),
+            // A clear-signed file that is no list is judged by its own signature.
+            None if name == "sums.asc" => _ = run.codes(&["signature-invalid"]),
             None => _ = run.codes(NOT_COVERED),
         }
         scratch.remove(&path);

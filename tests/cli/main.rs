@@ -10,6 +10,7 @@ mod bad_input;
 mod bags;
 mod branches;
 mod bundles;
+mod chains;
 mod change;
 mod changed_coverage;
 mod check;

@@ -70,7 +70,6 @@ fn try_to_judge(
         }
     }
     let steps = Steps::of(download, folders, named, gatherer);
-    let (own, has_comment) = hashed.own.map(|own| (own.attempts, own.has_comment)).unwrap_or_default();
 
     let is_disputed = || {
         hashed.attempts.iter().any(|attempt| attempt.condemns(&download.scope.trust))
@@ -93,7 +92,7 @@ fn try_to_judge(
     let renamed = if gatherer.allow_unsigned {
         accept_unsigned(download, &hashed.digests, &covering, &signatures, &mut judged)
     } else {
-        let ways = ways::all(download, hashed.attempts, own, &covering, steps, &mut judged);
+        let ways = ways::all(download, hashed.attempts, hashed.own.attempts, &covering, steps, &mut judged);
         if gatherer.trust.trusts_nobody() {
             let claim = |way: &Way| Some((way.attempt.path.clone(), way.attempt.claim.clone()?));
             judged.claims = ways.iter().filter_map(claim).collect();
@@ -108,7 +107,7 @@ fn try_to_judge(
         let why = advice::no_chain(download, &covering, weak, &signatures, steps, !judged.findings.is_empty());
         judged.findings.extend(why);
     }
-    if has_comment && judged.row.chain.iter().any(|link| link.signature.as_ref() == Some(&download.path)) {
+    if hashed.own.has_comment && judged.row.chain.iter().any(|link| link.signature.as_ref() == Some(&download.path)) {
         judged.ledger.skipped("the comments in the signature of a clear-signed file, which nobody has signed");
     }
     // A `Release` file that has run out does not vouch for itself either.

@@ -14,6 +14,7 @@ pub fn is_start(head: &[u8]) -> bool {
     head.trim_ascii_start().starts_with(BEGIN)
 }
 
+#[derive(Default)]
 pub struct OwnSignatures {
     pub attempts: Vec<Attempt>,
     /// Whether their armour has a comment, which they do not cover.

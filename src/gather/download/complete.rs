@@ -58,10 +58,10 @@ impl<'a> Complete<'a> {
         };
         let ask = |list: &List| {
             let steps = |scope| Steps { is_in_named_folder, folders, ..self.steps(scope) };
-            self.list(list, below, expected, |scope| steps(scope).is_trusted(list, Some(folder)));
+            self.list(list, expected, |scope| steps(scope).is_trusted(list, Some(folder)));
         };
         folder.lists.iter().for_each(ask);
-        self.each_index(&folder.shelf.lists, folder, ask);
+        self.each_index(folder, ask);
         // In a large folder, the lists that are named for one file have not been read with the others.
         for subject in folder.names.all().filter_map(subject_of).collect::<BTreeSet<_>>() {
             match folder.lists_of(subject, self.gatherer) {
@@ -70,7 +70,10 @@ impl<'a> Complete<'a> {
             }
         }
         for name in folder.names.all().filter(|name| names::is_signature_name(name)) {
-            if !self.is_ignored(&format!("{below}{name}")) {
+            // The name of a signature that the caller gives says nothing, and `InRelease` stands in for `Release`.
+            let is_accounted_for = self.named.role_of(&folder.path.join(name)).is_some()
+                || (name == "Release.gpg" && folder.names.has("InRelease"));
+            if !is_accounted_for && !self.is_ignored(&format!("{below}{name}")) {
                 for found in folder.read_signatures(&[name], self.gatherer) {
                     self.signature(&found, name, folder, below);
                 }
@@ -79,14 +82,14 @@ impl<'a> Complete<'a> {
     }
 
     /// One index may be there in several compressions, of which a trusted one is enough to ask.
-    fn each_index(self, lists: &[List], folder: &Folder<'_>, mut ask: impl FnMut(&List)) {
+    fn each_index(self, folder: &Folder<'_>, mut ask: impl FnMut(&List)) {
         let mut asked = HashSet::new();
-        for list in lists {
+        for list in &folder.shelf.lists {
             let index = list.index.as_ref().map(Arc::as_ptr);
             if !asked.contains(&index) {
                 ask(list);
             }
-            if self.tally.lock().sought.contains_key(&folder.shown(&list.name)) {
+            if self.tally.lock().sought.contains_key(&list.path) {
                 asked.insert(index);
             }
         }
@@ -104,14 +107,8 @@ impl<'a> Complete<'a> {
         self.terms.scope_of(own_path).filter(|scope| scope.is_chosen)
     }
 
-    /// `expected` gives nothing for a path that is there. `below` is where the list's paths begin.
-    fn list(
-        self,
-        list: &List,
-        below: &str,
-        expected: impl Fn(&str) -> Option<Expected>,
-        is_trusted: impl Fn(&'a Scope) -> bool,
-    ) {
+    /// `expected` gives nothing for a path that is there.
+    fn list(self, list: &List, expected: impl Fn(&str) -> Option<Expected>, is_trusted: impl Fn(&'a Scope) -> bool) {
         if list.lists() == Some(Lists::Indexes) {
             return;
         }
@@ -130,9 +127,8 @@ impl<'a> Complete<'a> {
             let Some(Expected { own_path, shown }) = expected(&path.replace('\\', "/")) else { continue };
             let Some(scope) = self.terms.scope_of(&own_path) else { continue };
             let mut is_wanted = scope.is_chosen && trusts(scope);
-            // A list at the top may leave out the folders that would put its files into a scope.
-            if scope.name.is_none() && below.is_empty() && list.lists().is_none_or(|_| list.is_apart) && !trusts(scope)
-            {
+            // The caller's lists need not have the folders that would put their files into a scope.
+            if list.is_apart && scope.name.is_none() && !trusts(scope) {
                 is_wanted = *is_trusted_anywhere.get_or_insert_with(|| chosen().any(&mut trusts));
             }
             if is_wanted {
@@ -149,7 +145,8 @@ impl<'a> Complete<'a> {
         let mut absent = Vec::new();
         let mut ask = |file: &str, known_as: &str, is_trusted: &dyn Fn(&Scope) -> bool| {
             let own_path = format!("{below}{file}");
-            if !self.is_ignored(&own_path) && self.chosen_scope(&own_path).is_some_and(is_trusted) {
+            let is_renamed = self.terms.published.map(last_part) == Some(file);
+            if !is_renamed && !self.is_ignored(&own_path) && self.chosen_scope(&own_path).is_some_and(is_trusted) {
                 absent.push(Absent { name: Name::of(known_as), shown: folder.shown(file), line: None });
             }
         };
@@ -205,9 +202,7 @@ impl<'a> Complete<'a> {
             self.list_elsewhere(list, folder.as_ref(), &roots);
         }
         for repository in &self.named.repositories {
-            self.each_index(&repository.shelf.lists, repository, |list| {
-                self.list_elsewhere(list, Some(repository), &roots)
-            });
+            self.each_index(repository, |list| self.list_elsewhere(list, Some(repository), &roots));
         }
         self.own_lists(&roots);
         self.report(notes);
@@ -236,7 +231,7 @@ impl<'a> Complete<'a> {
                 folders_above(path).chain([""]).find_map(in_root).or(list.is_apart.then(|| path.to_owned()))?;
             (!folder.has_file(path)).then(|| Expected { own_path, shown: folder.shown(path) })
         };
-        self.list(list, "", expected, |scope| {
+        self.list(list, expected, |scope| {
             self.steps(scope).is_trusted(list, folder) || list.has_led_to_trusted(scope.number, &scope.trust)
         });
     }
@@ -250,7 +245,7 @@ impl<'a> Complete<'a> {
             let is_of = |scope: &Scope| {
                 self.named.own_lists.get(scope.number).into_iter().flatten().any(|own| own.path == list.path)
             };
-            self.list(list, "", expected, is_of);
+            self.list(list, expected, is_of);
         }
     }
 

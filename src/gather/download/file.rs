@@ -42,8 +42,8 @@ pub struct Hashed {
     pub bytes: Option<u64>,
     /// Those of the signatures that were checked as it went by.
     pub attempts: Vec<Attempt>,
-    /// If it is clear-signed.
-    pub own: Option<OwnSignatures>,
+    /// There are none unless it is clear-signed.
+    pub own: OwnSignatures,
 }
 
 impl<'a> Download<'a> {
@@ -139,7 +139,7 @@ impl<'a> Download<'a> {
                 let digests = vec![Digest::clone(digest)];
                 let attempts =
                     Checking::start(signatures).finish(Message { digests: &digests, has_bytes: false }, &context);
-                return Ok(Hashed { digests: digests.into(), bytes: None, attempts, own: None });
+                return Ok(Hashed { digests: digests.into(), bytes: None, attempts, own: OwnSignatures::default() });
             }
         };
         let hasher = || {
@@ -159,7 +159,7 @@ impl<'a> Download<'a> {
             let digests = content.finish()?;
             let attempts = checking.finish(Message { digests: &digests, has_bytes: true }, &context);
             let own = (!signed.is_empty()).then(|| clear_signed::verify(&self.path, &signed, &context, gatherer));
-            Ok(Hashed { digests, bytes, attempts, own })
+            Ok(Hashed { digests, bytes, attempts, own: own.unwrap_or_default() })
         })
     }
 }

@@ -211,7 +211,7 @@ impl<'p> Folder<'p> {
     /// The paths of the files under `dists/`, if this is the root of a repository.
     fn paths_in_dists(&self) -> Result<Vec<String>, Box<Finding>> {
         let dists = SafePath::fixed("dists");
-        if self.is_under_dists() || self.root.kind(&dists) != Ok(Kind::Folder) {
+        if self.root.kind(&dists) != Ok(Kind::Folder) {
             return Ok(Vec::new());
         }
         let found = self.root.enter(&dists).walk_except(&["by-hash"]);

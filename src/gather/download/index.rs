@@ -121,14 +121,16 @@ impl Index {
         let exact: Vec<_> =
             namesakes.clone().filter(|entry| file.is_whole && Name::of(&entry.path) == file.name).collect();
         let Some(known_as) = file.apart.as_ref().filter(|_| exact.is_empty()) else { return (exact, true) };
-        // In a repository, a file is not a lone one, so the folders in its path count too.
-        if known_as.is_in_repository() {
-            return (namesakes.filter(|entry| known_as.ends_with(&Name::of(&entry.path))).collect(), false);
-        }
+        // A file that lies in a repository is no lone one, so the folders in its path count too.
+        let fits = |entry: &&Entry| {
+            let top =
+                if self.lists == Lists::Indexes { Some("dists") } else { text::folders_above(&entry.path).nth(1) };
+            !top.is_some_and(|top| known_as.leads_through(top)) || known_as.ends_with(&Name::of(&entry.path))
+        };
         let name = name.replace("%3A", "%3a");
         let first = self.by_alias.partition_point(|at| self.alias(*at) < Some(&name));
         let aliases = self.by_alias.iter().skip(first).take_while(|at| self.alias(**at) == Some(&name));
-        (namesakes.chain(aliases.filter_map(|at| self.entries.get(*at))).collect(), false)
+        (namesakes.chain(aliases.filter_map(|at| self.entries.get(*at))).filter(fits).collect(), false)
     }
 
     fn alias(&self, at: usize) -> Option<&str> {

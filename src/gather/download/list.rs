@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::index::{Index, Parser};
 use super::name::{Name, Sought};
-use crate::formats::checksums::indexes::{Entry, Lists};
+use crate::formats::checksums::indexes::{self, Entry, Lists};
 use crate::formats::checksums::{self, Line, names};
 use crate::model::{Code, Finding, Place, quote};
 use crate::read::{digest_mismatch, size_mismatch};
@@ -107,7 +107,8 @@ fn locked<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
 impl List {
     /// Nothing, if no line is a checksum. Other lines do not matter, since they can cover no file.
     pub fn parse(name: &str, path: String, bytes: Vec<u8>) -> Option<Self> {
-        if let Some(index) = Parser::default().parse(&path, &bytes) {
+        if indexes::starting(&bytes).is_some() {
+            let index = Parser::default().parse(&path, &bytes)?;
             return Some(Self::of_index(name, path, bytes, index));
         }
         let lines = checksums::readable_lines(name, &bytes);
@@ -121,6 +122,15 @@ impl List {
                 .iter()
                 .any(|(_, line)| subject.is_some() && line.path.as_deref() == subject);
         Some(Self { is_nameless, ..Self::new(name, path, bytes, lines) })
+    }
+
+    /// A list that the caller named, which may also be a compressed index.
+    pub fn parse_named(name: &str, path: String, bytes: Vec<u8>) -> Option<Self> {
+        let list = match Parser::default().parse(&path, &bytes) {
+            Some(index) => Self::of_index(name, path, bytes, index),
+            None => Self::parse(name, path, bytes)?,
+        };
+        Some(Self { is_apart: true, ..list })
     }
 
     pub fn new(name: &str, path: String, bytes: Vec<u8>, lines: Vec<(usize, Line)>) -> Self {

@@ -26,9 +26,9 @@ impl Name {
         endings.filter(|ending| *ending != self.0).map(|ending| Self(ending.to_owned()))
     }
 
-    /// Whether it lies in a folder of the `dists/` or the `pool/` of a Debian repository.
-    pub fn is_in_repository(&self) -> bool {
-        self.0.split('/').skip(2).any(|folder| matches!(folder, "dists" | "pool"))
+    /// Whether these folders are on its way, one inside the other.
+    pub fn leads_through(&self, folders: &str) -> bool {
+        self.0.contains(&format!("/{}", Self::of(folders).0))
     }
 
     /// Whether it is like `by-hash/SHA256/HEX`, where a Debian repository keeps a copy of each index.

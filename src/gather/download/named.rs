@@ -110,8 +110,7 @@ impl<'p> Named<'p> {
     /// Whether the bytes are a list.
     fn add_list(&mut self, path: &Path, bytes: Vec<u8>, gatherer: &'p Gatherer<'_>, notes: &mut Notes) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let Some(mut list) = List::parse(&name, Clean::typed_path(path).reopen(), bytes) else { return false };
-        list.is_apart = true;
+        let Some(list) = List::parse_named(&name, Clean::typed_path(path).reopen(), bytes) else { return false };
         notes.findings.extend(list.index.iter().filter_map(|index| index.fault.clone()).map(Finding::unwaivable));
         let parent = path.parent().unwrap_or(Path::new(""));
         let folder = Folder::at(parent, gatherer, notes);
@@ -145,8 +144,7 @@ fn above_pool(folder: &Path) -> Option<PathBuf> {
 fn own_list(own: &OwnList, signer: Signer, gatherer: &Gatherer<'_>) -> Option<List> {
     let name = own.path.rsplit(['/', '\\']).next().unwrap_or_default();
     let (path, context) = (own.path.clone(), folder::context(gatherer));
-    let mut list = List::parse(name, path.clone(), own.bytes.clone())?;
-    list.is_apart = true;
+    let mut list = List::parse_named(name, path.clone(), own.bytes.clone())?;
     // It is the end of every chain, so no other list may speak of it.
     list.bytes = Vec::new();
     list.attempts = vec![Attempt { path, source: Source::Target, context, claim: None, result: Ok(signer) }].into();

@@ -77,7 +77,7 @@ impl<'a> Steps<'a> {
         let mut ends = Ends::default();
         let (Some(sha256), Ok(file)) = (list.sha256(), SafePath::found(&list.name)) else { return ends };
         let download = match folder {
-            Some(folder) => Download::of_file(folder, &list.name, &folder.root, file, self.scope),
+            Some(folder) => Download::of_file(folder, &list.name, &folder.root, file.clone(), self.scope),
             None => Download::of_digest(&sha256, self.scope),
         };
         let download = Download { path: list.path.clone(), is_in_named_folder: self.is_in_named_folder, ..download };
@@ -87,8 +87,12 @@ impl<'a> Steps<'a> {
             Vec::new()
         });
         let mut nearby = Nearby::all(&download, &companions, self.folders, self.named);
-        for suite in folder.filter(|_| list.lists() == Some(Lists::Pool)).iter().flat_map(|folder| &folder.suites) {
-            nearby.extend(suite.shelf.lists.iter().map(|release| Nearby::new(&download, release, Some(suite))));
+        // An index of a pool is kept at the root of its repository, and its `Release` file lies on the way down to it.
+        for (root, suite) in folder.iter().flat_map(|root| root.suites.iter().map(move |suite| (root, suite))) {
+            let down = suite.path_from(root).map(|down| down.replace('\\', "/") + "/");
+            let Some(name) = down.and_then(|down| list.name.strip_prefix(&down)) else { continue };
+            let in_suite = Download::of_file(suite, name, &root.root, file.clone(), self.scope);
+            nearby.extend(suite.shelf.lists.iter().map(|release| Nearby::new(&in_suite, release, Some(suite))));
         }
         for above in &nearby {
             match pins(above, list) {
