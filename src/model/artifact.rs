@@ -42,6 +42,8 @@ pub struct Artifact {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Link {
     pub list: Option<String>,
+    /// The further lists, each of which has the digest of the one before. The signature is that of the last.
+    pub pinned_by: Vec<String>,
     pub signature: Option<String>,
     /// The type of the signature, if it is an attestation.
     pub predicate_type: Option<String>,
@@ -90,9 +92,9 @@ impl Artifact {
     }
 
     pub fn to_json(&self) -> Value {
-        let link = |Link { list, signature, predicate_type, signer }: &Link| {
+        let link = |Link { list, pinned_by, signature, predicate_type, signer }: &Link| {
             let signer = signer.as_ref().map(SignerInfo::to_json);
-            json!({"list": list, "signature": signature, "predicateType": predicate_type, "signer": signer})
+            json!({"list": list, "pinnedBy": pinned_by, "signature": signature, "predicateType": predicate_type, "signer": signer})
         };
         let mut row = json!({
             "path": self.path,
@@ -199,8 +201,10 @@ pub fn chain_table(artifacts: &[Artifact]) -> Table {
             row("file", Some(artifact.path.clone()));
         }
         row("", more(files.len(), "more file"));
-        for link @ Link { list, signature, predicate_type, signer } in *chain {
-            row("list", list.clone());
+        for link @ Link { list, pinned_by, signature, predicate_type, signer } in *chain {
+            for list in list.iter().chain(pinned_by) {
+                row("list", Some(list.clone()));
+            }
             let Some((signature, signer)) = signature.as_ref().zip(signer.as_ref()) else { continue };
             let signed_at = signer.signed_at.map(|at| format!(", {}", time::format(at))).unwrap_or_default();
             let step = if link.is_attestation() { "attestation" } else { "signature" };
@@ -244,7 +248,8 @@ impl Sanitize for Artifact {
         } = self;
         path.sanitize();
         scope.sanitize();
-        for Link { list, signature, predicate_type, signer } in chain {
+        for Link { list, pinned_by, signature, predicate_type, signer } in chain {
+            pinned_by.sanitize();
             for text in [list, signature, predicate_type] {
                 text.sanitize();
             }

@@ -93,12 +93,12 @@ pub fn signed_at(link: &Link) -> Option<String> {
 
 /// The steps from a file to one signer, and what a build's certificate says, as label and text.
 pub fn steps(link: &Link) -> Vec<(&'static str, &str)> {
-    let mut all =
-        vec![("list", &link.list), (if link.is_attestation() { "attestation" } else { "signature" }, &link.signature)];
+    let lists = link.list.iter().chain(&link.pinned_by).map(|list| ("list", list.as_str()));
+    let mut all = vec![(if link.is_attestation() { "attestation" } else { "signature" }, &link.signature)];
     if let Some(signer) = &link.signer {
         all.extend([("repository", &signer.repository), ("ref", &signer.git_ref), ("commit", &signer.commit)]);
     }
-    all.into_iter().filter_map(|(label, text)| Some((label, text.as_deref()?))).collect()
+    lists.chain(all.into_iter().filter_map(|(label, text)| Some((label, text.as_deref()?)))).collect()
 }
 
 /// The totals of what is attested about one file, and what its gates made of that, as label and text.

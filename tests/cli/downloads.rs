@@ -475,6 +475,8 @@ fn a_file_is_exempt_only_by_both_its_name_and_its_whole_content() {
                     .any(|row| row["path"] == path && row["as"] == role),
                 "{name}"
             ),
+            // A clear-signed file that is no list is judged by its own signature.
+            None if name == "sums.asc" => _ = run.codes(&["signature-invalid"]),
             None => _ = run.codes(NOT_COVERED),
         }
         scratch.remove(&path);
