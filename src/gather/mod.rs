@@ -13,6 +13,7 @@ pub mod download;
 mod evidence;
 mod further_signatures;
 mod gatherer;
+mod image;
 mod location;
 pub mod loose;
 mod neighbours;
@@ -39,14 +40,25 @@ pub use self::gatherer::{Gatherer, Needs, Subject};
 pub use self::location::{Location, Store};
 pub use self::open::{git_rejection, open, open_folder, open_repository, open_revision, unreachable_target};
 pub use self::pass::draft;
+use crate::model::Code;
 use crate::source::Target;
 
-/// A target that has a manifest.
+/// A target that has a manifest, or that is an image.
 pub fn target(target: &Target, gatherer: &Gatherer<'_>) -> Evidence {
     let target = detect::enter_nested(target, gatherer);
     let evidence = match detect::manifest(&target, gatherer) {
-        Ok(manifest) => manifest_in(&target, &manifest, gatherer),
-        Err(findings) => Evidence { findings: findings.into(), ..Evidence::begin(&target) },
+        Ok(manifest) => {
+            let mut evidence = manifest_in(&target, &manifest, gatherer);
+            image::intact::check_beside(&mut evidence, &target, gatherer);
+            evidence
+        }
+        Err(findings) => {
+            let has_none = findings.iter().any(|finding| finding.code == Code::BundleNotFound);
+            if let Some(evidence) = has_none.then(|| image::intact::gather(&target, gatherer)).flatten() {
+                return evidence;
+            }
+            Evidence { findings: findings.into(), ..Evidence::begin(&target) }
+        }
     };
     evidence.with_findings_of_archive(&target)
 }

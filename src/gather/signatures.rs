@@ -97,6 +97,11 @@ impl FileNames {
         (found, left_out)
     }
 
+    pub fn has_any_saved_by_gh(&self) -> bool {
+        let first = self.0.partition_point(|known| known.as_str() < "sha");
+        self.all().skip(first).take_while(|name| name.starts_with("sha")).any(|name| name.ends_with(".jsonl"))
+    }
+
     /// What `gh attestation download` saves. On Windows it writes a dash for the colon.
     pub fn saved_by_gh(&self, digests: &[Digest]) -> Vec<String> {
         let mut found = Vec::new();

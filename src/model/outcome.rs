@@ -92,6 +92,7 @@ impl Outcome {
         match self.format {
             "reports" => "these reports".into(),
             "artifact" => "a download".into(),
+            "image" => "an image".into(),
             _ => format!("the format `{}`", self.format_name()),
         }
     }

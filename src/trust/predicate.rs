@@ -17,6 +17,11 @@ pub fn is_provenance(predicate_type: &str) -> bool {
     is_version_of(PROVENANCE, predicate_type)
 }
 
+/// Whether it is cosign 3's signature of an image, which only has the form of an attestation.
+pub fn is_signature(predicate_type: &str) -> bool {
+    is_version_of("https://sigstore.dev/cosign/sign", predicate_type)
+}
+
 /// Whether the signer claims the file as their own. They may well scan or list the parts of anyone's file.
 pub(super) fn states_origin(predicate_type: &str) -> bool {
     OF_ORIGIN.iter().any(|family| is_version_of(family, predicate_type))

@@ -117,6 +117,11 @@ impl<'p> SignatureFile<'p> {
         })
     }
 
+    /// The digests that its statements are about, whoever made them.
+    pub fn subject_digests(&self) -> impl Iterator<Item = &Digest> {
+        self.statements().flat_map(Statement::digests)
+    }
+
     pub fn count(&self) -> usize {
         self.parsed.signatures.len()
     }

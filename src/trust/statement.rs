@@ -31,7 +31,7 @@ impl Statement {
         }
         let document = Document::parse("", payload.to_vec(), Quoting::Never, Code::SignatureInvalid);
         let statement = document.ok().and_then(|document| Self::read(document.root()));
-        let statement = statement.map(|statement| Self { payload: Some(Digest::sha256(payload)), ..statement });
+        let statement = statement.map(|statement| statement.with_payload(Digest::sha256(payload)));
         statement.ok_or_else(|| SignatureError::damaged("the in-toto statement"))
     }
 
@@ -56,6 +56,10 @@ impl Statement {
         let says_failed = predicate::says_failed(&predicate_type, root.get("predicate"));
         let (subjects, predicate) = (subjects.into(), root.get("predicate").source().unwrap_or("null").into());
         Some(Self { predicate_type, says_failed, payload: None, subjects, predicate, numbers_by_digest, algorithms })
+    }
+
+    pub fn with_payload(self, sha256: Digest) -> Self {
+        Self { payload: Some(sha256), ..self }
     }
 
     pub fn algorithms(&self) -> Vec<Algorithm> {

@@ -145,11 +145,11 @@ enum State {
     Blake3(Box<blake3::Hasher>),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Digest(Bytes);
 
 /// A run may hold millions of digests, and nearly all have 32 bytes.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Bytes {
     Usual(Algorithm, [u8; 32]),
     Other(Algorithm, Box<[u8]>),

@@ -71,6 +71,15 @@ pub const STREAMED_SIGNATURES: Limit = Limit::new(64, "64 signatures that each h
 pub const LISTS: Limit = Limit::new(1_000, "1,000 files that are named like checksum lists");
 pub const SIGNED_BYTES: Limit = Limit::new(64 * MIB, "64 MiB for the lists, or for the signatures, of a download");
 
+/// Registries refuse a manifest of more than 4 MiB. A configuration can be larger, by its history.
+pub const IMAGE_MANIFEST_BYTES: Limit = Limit::new(8 * MIB, "8 MiB for an image's manifest, index or configuration");
+pub const IMAGE_JSON_BYTES: Limit = Limit::new(256 * MIB, "256 MiB for the manifests and attestations of a layout");
+pub const IMAGE_BLOBS: Limit = Limit::new(100_000, "100,000 blobs");
+pub const IMAGE_DEPTH: Limit = Limit::new(8, "8 indexes inside one another");
+pub const IMAGE_SIGNATURES: Limit = Limit::new(10_000, "10,000 signatures and attestations in a layout");
+/// Indexes can share what they name, so a small layout can stand for very many images.
+pub const IMAGE_STEPS: Limit = Limit::new(1_000_000, "1,000,000 references, counted for each image that has them");
+
 /// How far an archive of this size may expand.
 pub fn expansion(archive_bytes: u64) -> Limit {
     Limit::new(

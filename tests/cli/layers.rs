@@ -62,9 +62,9 @@ fn no_module_uses_a_later_one() {
 }
 
 /// A file of `gather/download` may use only those before it.
-const DOWNLOAD_FILES: [&str; 17] = [
+const DOWNLOAD_FILES: [&str; 18] = [
     "terms", "judged", "attested", "name", "list", "folder", "named", "file", "exempt", "compare", "ways", "renamed",
-    "advice", "chains", "report", "walk", "mod",
+    "advice", "chains", "images", "report", "walk", "mod",
 ];
 
 #[test]

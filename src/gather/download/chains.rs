@@ -149,7 +149,7 @@ fn attempts_of(ways: &[&Way]) -> Vec<Attempt> {
     ways.iter().map(|way| way.attempt.clone()).collect()
 }
 
-fn decide(download: &Download<'_>, ways: &[&Way], judged: &mut Judged) {
+pub fn decide(download: &Download<'_>, ways: &[&Way], judged: &mut Judged) {
     if ways.is_empty() {
         return;
     }

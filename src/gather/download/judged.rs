@@ -16,6 +16,7 @@ pub struct Notes {
 }
 
 /// A statement about a download, and the trusted signer who answers for it.
+#[derive(Clone)]
 pub struct Attested {
     /// Where it was found, as a report shows that.
     pub path: String,
@@ -59,6 +60,8 @@ impl Judged {
 /// What became of something that lies among the downloads.
 pub enum Seen {
     Judged(Box<Judged>),
+    /// The images in one tar.
+    Images(Vec<Judged>),
     /// The caller says that the file with this path needs no chain.
     Ignored(String),
     /// `--scope` leaves out the scope of this name, or the files that are in none.

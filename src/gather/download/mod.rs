@@ -10,6 +10,7 @@ mod compare;
 mod exempt;
 mod file;
 mod folder;
+mod images;
 mod judged;
 mod list;
 mod name;
@@ -21,16 +22,17 @@ mod walk;
 mod ways;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
 
 use self::judged::Judged;
 use self::named::Named;
 use self::report::Report;
 pub use self::terms::{Scope, Terms};
 use self::walk::Walk;
-use crate::gather::{Evidence, Gatherer};
+use crate::gather::{Evidence, Gatherer, image};
 use crate::model::{Clean, Code, Finding, quote};
-use crate::read::paths;
+use crate::read::{Reader, paths};
 use crate::util::digest::{Algorithm, Digest};
 
 #[derive(Clone, Debug)]
@@ -57,21 +59,20 @@ pub fn check_name(name: &str, artifacts: &[Artifact]) -> Result<(), &'static str
         return Err("--name must end in the name of a file, such as app-1.0.0.tar.gz");
     }
     match artifacts {
-        [Artifact::Path(path)] if path.is_dir() => {
-            Err("--name is the name of one file. Give that file, and not its folder")
-        }
+        [Artifact::Path(path)] if path.is_dir() && !is_image(path) => Err(walk::NAME_OF_FOLDER),
         [_] => Ok(()),
         _ => Err("--name is the name of one file. Verify each renamed file in a run of its own"),
     }
 }
 
+fn is_image(folder: &Path) -> bool {
+    folder::root_at(folder).is_ok_and(|root| image::entry_point(&root, &Reader::on_all_cores()).is_some())
+}
+
 pub fn gather(artifacts: &[Artifact], terms: &Terms<'_>, gatherer: &Gatherer<'_>) -> Evidence {
     let mut report = Report::new(gatherer, terms.has_scoped_trust);
-    if let Some(name) = terms.published {
-        if let Err(why) = check_name(name, artifacts) {
-            return Evidence::stopped(Finding::new(Code::OptionNotApplicable, why));
-        }
-        report.notes.ledger.skipped(format!("the file's own name: --name gives {} in its place", quote(name)));
+    if let Some(Err(why)) = terms.published.map(|name| check_name(name, artifacts)) {
+        return Evidence::stopped(Finding::new(Code::OptionNotApplicable, why));
     }
     let named = Named::load(terms, gatherer, &mut report.notes);
     let (walk, mut folders) = (Walk { terms, named: &named, gatherer }, HashMap::new());
@@ -88,6 +89,15 @@ pub fn gather(artifacts: &[Artifact], terms: &Terms<'_>, gatherer: &Gatherer<'_>
         {
             let name = Clean::typed_path(path).reopen();
             report.add(Judged::refused(&name, paths::ENTRY.refuse(&name, &error)));
+        }
+    }
+    if !named.has_met_image.load(Ordering::Relaxed) {
+        if let Some(name) = terms.published {
+            report.notes.ledger.skipped(format!("the file's own name: --name gives {} in its place", quote(name)));
+        }
+        if named.of_images.has_signed() {
+            let message = "--signature names the signature of an image, and no image was opened";
+            report.notes.findings.push(Finding::new(Code::OptionNotApplicable, message));
         }
     }
     report.close()

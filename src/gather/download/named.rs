@@ -1,12 +1,14 @@
 //! The signatures and lists that the caller named. They add to what is found beside each file.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 
 use super::folder::{self, Folder, root_at};
 use super::judged::Notes;
 use super::list::List;
 use super::terms::Terms;
 use crate::gather::Gatherer;
+use crate::gather::image::signatures::Signatures;
 use crate::gather::signatures::Found;
 use crate::model::{Clean, Code, Finding, quote};
 use crate::read::paths;
@@ -17,6 +19,9 @@ use crate::util::limits;
 
 pub struct Named<'p> {
     pub signatures: Vec<Found<'p>>,
+    /// Those that can only be about an image, and whether the run has met one.
+    pub of_images: Signatures<'p>,
+    pub has_met_image: AtomicBool,
     /// Each with its own folder, in which its signatures lie. A list that comes through a pipe has none.
     pub lists: Vec<(List, Option<Folder<'p>>)>,
     /// The policy's own lists, for each scope.
@@ -41,11 +46,21 @@ impl<'p> Named<'p> {
         let roles =
             signatures.iter().map(|path| (path, "signature")).chain(checksums.iter().map(|path| (path, "list")));
         let paths = roles.filter_map(|(path, role)| Some((host::real_path(path)?, role))).collect();
-        let mut named = Self { signatures: Vec::new(), lists: Vec::new(), own_lists, working_folder, paths };
+        let (of_images, has_met_image) = Default::default();
+        let mut named = Self {
+            signatures: Vec::new(),
+            of_images,
+            has_met_image,
+            lists: Vec::new(),
+            own_lists,
+            working_folder,
+            paths,
+        };
         for (path, loaded) in signatures.iter().zip(gatherer.signatures) {
             let file = LoadedFile { name: Clean::typed_path(path).reopen(), bytes: loaded.bytes.clone() };
+            notes.ledger.also_done(format!("--signature: {}", quote(&file.name)));
+            let Some(file) = named.without_those_of_images(file, gatherer, notes) else { continue };
             let found = Found::named(&file, &gatherer.trust);
-            notes.ledger.also_done(format!("--signature: {}", quote(&found.path)));
             if let Some(error @ (SignatureError::Damaged(_) | SignatureError::Limit(_))) = found.file.only_error() {
                 let finding = Finding::new(error.code(), format!("the signature is refused: {error}"));
                 notes.findings.push(finding.in_file(&found.path));
@@ -77,6 +92,24 @@ impl<'p> Named<'p> {
     pub fn role_of(&self, path: &Path) -> Option<&'static str> {
         let of_its_name = self.paths.iter().filter(|(named, _)| named.file_name() == path.file_name());
         of_its_name.into_iter().find(|(named, _)| host::real_path(path).as_ref() == Some(named)).map(|(_, role)| *role)
+    }
+
+    /// What is left of a file once cosign's signatures of images are taken out of it.
+    fn without_those_of_images(
+        &mut self,
+        file: LoadedFile,
+        gatherer: &'p Gatherer<'_>,
+        notes: &mut Notes,
+    ) -> Option<LoadedFile> {
+        let Ok(bytes) = &file.bytes else { return Some(file) };
+        match self.of_images.take_downloaded(&file.name, bytes, &gatherer.trust) {
+            Ok(None) => Some(file),
+            Ok(Some(rest)) => (!rest.is_empty()).then_some(LoadedFile { bytes: Ok(rest), ..file }),
+            Err(finding) => {
+                notes.findings.push(finding.unwaivable());
+                None
+            }
+        }
     }
 
     /// Whether the bytes are a list.

@@ -55,6 +55,7 @@ impl<'a> Report<'a> {
     pub fn add(&mut self, seen: impl Into<Seen>) {
         let mut judged = match seen.into() {
             Seen::Judged(judged) => *judged,
+            Seen::Images(images) => return images.into_iter().for_each(|image| self.add(image)),
             Seen::Ignored(path) => return self.ignored.push(path),
             Seen::LeftOut(scope) => return self.left_out.extend([scope]),
         };

@@ -1,6 +1,6 @@
 //! Goes through what the caller named, and has each file judged in its scope.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::file::{Content, Download};
@@ -9,15 +9,17 @@ use super::judged::{Judged, Seen};
 use super::named::Named;
 use super::report::Report;
 use super::terms::{Scope, Terms};
-use super::{attested, chains, exempt};
-use crate::gather::{Document, Gatherer, documents};
+use super::{attested, chains, exempt, images};
+use crate::gather::{Document, Gatherer, documents, image};
 use crate::model::{Clean, Code, Finding, quote};
 use crate::read::paths;
-use crate::source::{Kind, Member, ReadError, Root, SafePath, host};
+use crate::source::{Kind, Member, ReadError, Root, SafePath, Target, host};
 use crate::util::digest::Digest;
 use crate::util::limits;
 use crate::util::parallel::{self, Slots};
 use crate::util::pattern::Pattern;
+
+pub const NAME_OF_FOLDER: &str = "--name is the name of one file. Give that file, and not its folder";
 
 pub struct Walk<'p> {
     pub terms: &'p Terms<'p>,
@@ -62,7 +64,7 @@ impl<'p> Walk<'p> {
 
     pub fn tree(&self, path: &Path, report: &mut Report<'_>) -> Result<(), ReadError> {
         let (before, passed_over) = (report.artifact_count(), report.passed_over());
-        self.folder(root_at(path)?, path, "", &[], report)?;
+        self.folder(root_at(path)?, path, "", &[], &HashSet::new(), report)?;
         if report.artifact_count() == before {
             let name = Clean::typed_path(path).reopen();
             let others = if report.passed_over() > passed_over { ", and those that you leave out" } else { "" };
@@ -74,13 +76,15 @@ impl<'p> Walk<'p> {
     }
 
     /// `above` are the folders from the typed one down to this one's parent. Their lists may cover the files here. `below` is
-    /// the way from the typed one to here, with a `/` after each part.
+    /// the way from the typed one to here, with a `/` after each part. `taken` are the paths of the files that belong to
+    /// an image above.
     fn folder(
         &self,
         root: Root,
         path: &Path,
         below: &str,
         above: &[&Folder<'_>],
+        taken: &HashSet<String>,
         report: &mut Report<'_>,
     ) -> Result<(), ReadError> {
         limits::NESTING.check(above.len())?;
@@ -88,8 +92,14 @@ impl<'p> Walk<'p> {
             Folder::open(root, path, self.gatherer, &mut report.notes)?.with_lists(self.gatherer, &mut report.notes);
         limits::ENTRIES.check(report.artifact_count() + report.passed_over() + folder.members.len())?;
         let folders = [above, &[&folder]].concat();
+        let of_image = self.layout(&folder, below, &folders, report);
+        if above.is_empty() && of_image.is_none() && self.terms.published.is_some() {
+            report.notes.findings.push(Finding::new(Code::OptionNotApplicable, NAME_OF_FOLDER));
+        }
+        let taken = of_image.as_ref().unwrap_or(taken);
+        let is_free = |member: &&Member| taken.is_empty() || !taken.contains(&format!("{below}{}", member.name));
         let (subfolders, files): (Vec<_>, Vec<_>) =
-            folder.members.iter().partition(|member| member.kind == Kind::Folder);
+            folder.members.iter().filter(is_free).partition(|member| member.kind == Kind::Folder);
 
         let results = Slots::new(files.len());
         let work = |(): &mut (), number: usize| {
@@ -111,7 +121,7 @@ impl<'p> Walk<'p> {
         for member in subfolders {
             let below = format!("{below}{}/", member.name);
             let result = openable(member).and_then(|name| {
-                self.folder(folder.root.enter(&name), &path.join(&member.name), &below, &folders, report)
+                self.folder(folder.root.enter(&name), &path.join(&member.name), &below, &folders, taken, report)
             });
             match result {
                 Err(_) if self.is_ignored(below.trim_end_matches('/')) => {
@@ -122,6 +132,64 @@ impl<'p> Walk<'p> {
             }
         }
         Ok(())
+    }
+
+    /// Judges the folder's images, if it is a layout, and gives the paths of their files. Like a tar, it is first only
+    /// files: it stays so if a chain leads to its index, or if the caller leaves it out.
+    fn layout(
+        &self,
+        folder: &Folder<'_>,
+        below: &str,
+        folders: &[&Folder<'_>],
+        report: &mut Report<'_>,
+    ) -> Option<HashSet<String>> {
+        let start = image::entry_point(&folder.root, &self.gatherer.reader)?;
+        // With its last `/`, the path is in a scope that names either the folder or all that it holds.
+        let own_path = if below.is_empty() { format!("{}/", with_slashes(&folder.path)) } else { below.to_owned() };
+        let scope = self.terms.scope_of(&own_path).filter(|scope| scope.is_chosen && !self.is_ignored(&own_path))?;
+        let wanted = self.terms.published.filter(|_| below.is_empty());
+        let index = Download::of_file(folder, start, &folder.root, SafePath::fixed(start), scope);
+        let as_file =
+            chains::judge(&Download { is_in_named_folder: true, ..index }, folders, self.named, self.gatherer);
+        if as_file.is_read && !images::is_unclaimed(&as_file, self.named) {
+            return None;
+        }
+        let shown = Clean::typed_path(&folder.path).reopen();
+        let (target, path) = (&Target::of(folder.root.clone()), if shown.is_empty() { "." } else { &shown });
+        let place = images::Place { target, start, path, wanted, scope, folders, tar: None, is_ignored: &|_| false };
+        let (rows, parts) = self.images(&place, &as_file);
+        report.add(rows);
+        Some(parts.iter().map(|part| format!("{below}{part}")).collect())
+    }
+
+    /// Nothing, unless the file is an archive of images.
+    fn tar(&self, download: &Download<'_>, own_path: &str, folders: &[&Folder<'_>], as_file: &Judged) -> Option<Seen> {
+        let Content::File { name, root, file, .. } = &download.content else { return None };
+        let target = &Target::open(&root.disk_path(file)?, &self.gatherer.reader.allowance).ok()?;
+        let start = target.file.is_none().then(|| image::entry_point(&target.root, &self.gatherer.reader))??;
+        // Under the name that the caller gave, a list that has the tar's own name would not be heard.
+        if download.published.is_some() && !images::stands_alone(download, folders, self.named) {
+            let own = Download::of_file(folders.last()?, name, root, file.clone(), download.scope);
+            let own = chains::judge(&own, folders, self.named, self.gatherer);
+            if !images::is_unnamed(as_file, self.named) || !images::is_unnamed(&own, self.named) {
+                return None;
+            }
+        }
+        let (path, wanted, scope) = (&download.path, download.published, download.scope);
+        let is_ignored = &|inside: &str| self.is_ignored(&format!("{own_path}/{inside}"));
+        let place = images::Place { target, start, path, wanted, scope, folders, tar: Some(name), is_ignored };
+        Some(self.images(&place, as_file).0)
+    }
+
+    /// `as_file` is what became of the tar or the index as a file.
+    fn images(&self, place: &images::Place<'_>, as_file: &Judged) -> (Seen, BTreeSet<String>) {
+        let (mut rows, parts) = images::judge(place, self.terms, self.named, self.gatherer);
+        for judged in &mut rows {
+            judged.named_signatures.extend(as_file.named_signatures.iter().cloned());
+            judged.statements.extend(as_file.statements.iter().cloned());
+            attested::judge(judged, place.scope, self.terms, self.gatherer);
+        }
+        (Seen::Images(rows), parts)
     }
 
     fn member(
@@ -173,13 +241,24 @@ impl<'p> Walk<'p> {
             return Seen::Ignored(download.path);
         }
         let Content::File { folder, name, root, file } = &download.content else { return Seen::Ignored(download.path) };
-        let patterns: std::collections::BTreeSet<_> =
-            self.documents(own_path).map(|pattern| pattern.as_str().to_owned()).collect();
+        let patterns: BTreeSet<_> = self.documents(own_path).map(|pattern| pattern.as_str().to_owned()).collect();
         if download.is_in_named_folder {
             download.exempt_as =
                 self.named.role_of(&folder.path.join(name)).or_else(|| exempt::role_of(file, folder, self.gatherer));
         }
+        let may_be_image = patterns.is_empty() && download.exempt_as.is_none();
+        let stands_alone = may_be_image && images::stands_alone(&download, folders, self.named);
+        if stands_alone && let Some(images) = self.tar(&download, own_path, folders, &Judged::default()) {
+            return images;
+        }
         let mut judged = chains::judge(&download, folders, self.named, self.gatherer);
+        if may_be_image
+            && !stands_alone
+            && images::is_unclaimed(&judged, self.named)
+            && let Some(images) = self.tar(&download, own_path, folders, &judged)
+        {
+            return images;
+        }
         if !patterns.is_empty() {
             let text = documents::text_of(root, file, judged.row.sha256.as_ref(), self.gatherer)
                 .map_err(|error| error.to_string());

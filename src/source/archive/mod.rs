@@ -11,7 +11,7 @@ mod tar;
 pub mod window;
 mod zip;
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, Read};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -19,6 +19,7 @@ use cap_fs_ext::OpenOptionsSyncExt;
 
 use self::detect::Format;
 pub use self::detect::{has_archive_name, has_package_name};
+pub use self::tar::is_header as is_tar_header;
 use self::window::Window;
 use super::Source;
 use crate::model::{Code, Finding};
@@ -73,6 +74,14 @@ pub fn open_by_signature(whole: Window, head: &[u8], allowance: &Allowance) -> O
 /// Whether a file's first bytes are those of an archive or a compressed stream, even of a kind that we cannot read.
 pub fn starts_like_archive(head: &[u8]) -> bool {
     Format::of(head).is_some()
+}
+
+/// What a stream holds, whether or not it is compressed.
+pub fn uncompressed<'a>(mut input: impl BufRead + 'a) -> io::Result<Box<dyn Read + 'a>> {
+    Ok(match Format::of(input.fill_buf()?) {
+        Some(Format::Compressed(codec)) => Box::new(codec::FileReader::new(input, codec)?),
+        _ => Box::new(input),
+    })
 }
 
 /// Whether a file is an archive of several files, or may be one. One compressed file, such as `build.log.gz`, is not.
