@@ -52,7 +52,18 @@ mod change {
     pub mod names;
 }
 
+#[path = "../src/gather/image"]
+mod image {
+    pub mod blobs;
+    pub mod contents;
+    pub mod docker;
+    pub mod layout;
+    pub mod parse;
+    pub mod read;
+}
+
 mod archives;
+mod images;
 mod reports;
 mod rules;
 mod signatures;
@@ -79,13 +90,16 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match PARSER.as_str() {
     "loose" => reports::loose(bytes),
     "rules" => rules::rule(bytes),
     "diff" => diff(bytes),
+    "image" => images::image(bytes),
     "tar" => archives::tar(bytes),
     "zip" => archives::zip(bytes),
     other => panic!("{other} is no parser"),
 });
 
 static SEEDS: std::sync::LazyLock<Vec<Vec<u8>>> = std::sync::LazyLock::new(|| {
-    [archives::seeds(&PARSER), signatures::seeds(&PARSER), reports::seeds(&PARSER), rules::seeds(&PARSER)].concat()
+    [archives::seeds, images::seeds, signatures::seeds, reports::seeds, rules::seeds]
+        .map(|seeds| seeds(&PARSER))
+        .concat()
 });
 
 // One mutation in a hundred starts again from a seed, if the parser has any.

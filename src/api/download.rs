@@ -15,7 +15,7 @@ pub struct Download {
 }
 
 impl Download {
-    /// A file, or a folder of them. Its signatures, attestations and checksum lists are looked for beside it.
+    /// A file, an image, or a folder of them. Its signatures, attestations and checksum lists are looked for beside it.
     pub fn file(path: impl AsRef<Path>) -> Self {
         Self { artifacts: vec![Artifact::Path(path.as_ref().to_owned())], name: None, checksums: Vec::new() }
     }
@@ -27,8 +27,8 @@ impl Download {
         Ok(Self { artifacts: vec![artifact], name: None, checksums: Vec::new() })
     }
 
-    /// The name under which a renamed file was published, as `--name`. Only that name then counts. A folder with a name
-    /// is rejected.
+    /// The name under which a renamed file was published, as `--name`. Only that name then counts. For an image that no
+    /// list or signature names, it is the tag or the digest to choose. Any other folder with a name is rejected.
     pub fn name(mut self, name: impl Into<String>) -> Self {
         self.name = Some(name.into());
         self

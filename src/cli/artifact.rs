@@ -15,10 +15,10 @@ use crate::util::digest::Algorithm;
 
 #[derive(Args)]
 pub struct VerifyArtifact {
-    /// A downloaded file, a folder of them, sha256:HEX or sha512:HEX
+    /// A downloaded file, an image, a folder of them, sha256:HEX or sha512:HEX
     #[arg(required = true, value_name = "FILE", value_parser = OsStringValueParser::new().try_map(artifact))]
     artifacts: Vec<Artifact>,
-    /// The name under which a renamed file was published
+    /// The name under which a renamed file was published, or the tag or digest of an image
     #[arg(long, value_name = "NAME")]
     name: Option<String>,
     /// A signature or an attestation, besides those that lie beside the file

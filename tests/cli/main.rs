@@ -27,6 +27,7 @@ mod fixtures;
 mod folders;
 mod gates;
 mod history;
+mod images;
 mod jobs;
 mod keyless;
 mod kinds;

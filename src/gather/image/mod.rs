@@ -14,5 +14,5 @@ mod read;
 pub mod signatures;
 
 pub use self::contents::{Contents, Image};
-pub use self::parse::{digest, shown};
+pub use self::parse::shown;
 pub use self::read::{Keep, entry_point, read};

@@ -27,6 +27,8 @@ pub struct Simple<'p> {
     pub reference: Option<String>,
     payload: Vec<u8>,
     found: Found<'p>,
+    /// The same without its certificate, for a caller who trusts the key itself.
+    by_key: Option<Found<'p>>,
     attempts: OnceLock<Vec<Attempt>>,
 }
 
@@ -115,10 +117,10 @@ impl<'p> Signatures<'p> {
             let simple = Simple::new(bytes.to_vec(), signature, keyless, (path, Source::Beside), trust);
             return Ok(simple.map(|simple| self.add_simple(simple)).is_some());
         }
-        let file = match keyless.filter(|_| root.get("payloadType").exists()) {
-            Some(keyless) => keyless.around(json!({"dsseEnvelope": root.to_value()}), trust),
-            None => SignatureFile::parse(bytes, trust),
-        };
+        // Without a log entry that we can check, an envelope may still be by a key that the caller trusts.
+        let logged = keyless.filter(|_| root.get("payloadType").exists());
+        let logged = logged.map(|keyless| keyless.around(json!({"dsseEnvelope": root.to_value()}), trust));
+        let file = logged.filter(SignatureFile::has_statement).unwrap_or_else(|| SignatureFile::parse(bytes, trust));
         if let Some(SignatureError::Limit(limit)) = file.only_error() {
             return Err(Finding::past(*limit, &quote(&path)).into());
         }
@@ -222,11 +224,13 @@ impl<'p> Simple<'p> {
         let digest = parse::digest(at(&["critical", "image", "docker-manifest-digest"])?)?;
         let reference = at(&["critical", "identity", "docker-reference"]).filter(|it| !it.is_empty()).map(identifier);
         let signed = json!({"base64Signature": signature});
-        let file = match keyless {
-            Some(keyless) => keyless.around(signed, trust),
-            None => SignatureFile::parse(signed.to_string().as_bytes(), trust),
+        let of = |file| Found { path: path.clone(), source, file };
+        let bare = of(SignatureFile::parse(signed.to_string().as_bytes(), trust));
+        let (found, by_key) = match keyless {
+            Some(keyless) => (of(keyless.around(signed, trust)), Some(bare)),
+            None => (bare, None),
         };
-        Some(Self { digest, reference, payload, found: Found { path, source, file }, attempts: OnceLock::new() })
+        Some(Self { digest, reference, payload, found, by_key, attempts: OnceLock::new() })
     }
 
     /// cosign prints a certificate as Go holds it, with its DER under `Raw`.
@@ -241,6 +245,10 @@ impl<'p> Simple<'p> {
     }
 
     pub fn attempts(&self, context: &Context) -> &[Attempt] {
-        self.attempts.get_or_init(|| signatures::verify(&[&self.found], &self.payload, context))
+        self.attempts.get_or_init(|| {
+            let verify = |found| signatures::verify(&[found], &self.payload, context);
+            let by_key = self.by_key.iter().flat_map(verify).filter(|attempt| attempt.result.is_ok());
+            by_key.chain(verify(&self.found)).collect()
+        })
     }
 }

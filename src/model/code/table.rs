@@ -685,10 +685,10 @@ codes! {
     }
     Container "Zip and tar archives" {
         ContainerInvalid "container-invalid" Fatal
-            "The archive is cut short, corrupt or encrypted, or uses a feature that is not supported."
+            "The archive or image is cut short, corrupt or encrypted, or uses a feature that is not supported."
             "Download or make it again. If it is encrypted, leave the password out."
         ContainerAmbiguous "container-ambiguous" Fatal
-            "Two tools could unpack the archive differently: members overlap, headers disagree, or data lies outside every member."
+            "Two tools could unpack the archive or load the image differently: members overlap, headers or manifests disagree, or data lies outside every member."
             "Do not unpack it. Have it made again by an ordinary tool."
         ContainerCompanions "container-companions" Warning
             "The archive has `__MACOSX` or `._` companions, which were passed over."
