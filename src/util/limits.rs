@@ -75,6 +75,7 @@ pub const SIGNED_BYTES: Limit = Limit::new(64 * MIB, "64 MiB for the lists, or f
 pub const IMAGE_MANIFEST_BYTES: Limit = Limit::new(8 * MIB, "8 MiB for an image's manifest, index or configuration");
 pub const IMAGE_JSON_BYTES: Limit = Limit::new(256 * MIB, "256 MiB for the manifests and attestations of a layout");
 pub const IMAGE_BLOBS: Limit = Limit::new(100_000, "100,000 blobs");
+pub const IMAGES: Limit = Limit::new(10_000, "10,000 images and platforms in a layout");
 pub const IMAGE_DEPTH: Limit = Limit::new(8, "8 indexes inside one another");
 pub const IMAGE_SIGNATURES: Limit = Limit::new(10_000, "10,000 signatures and attestations in a layout");
 /// Indexes can share what they name, so a small layout can stand for very many images.

@@ -9,6 +9,9 @@ use crate::model::{Finding, Ledger};
 use crate::util::digest::Digest;
 use crate::util::text::count;
 
+/// Of one code. The first few say enough, and those of a layout are repeated for each of its images.
+pub const MOST_FINDINGS: usize = 20;
+
 /// Paths are from the layout's folder.
 #[derive(Default)]
 pub struct Contents {

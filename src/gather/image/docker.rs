@@ -31,7 +31,10 @@ pub fn follow(saved: &[Saved], root: &Root, reader: &Reader, contents: &mut Cont
         layer_paths.extend(image.layers.iter().map(admit).collect::<Checked<Vec<_>>>()?);
     }
     let past = |limit| Finding::past(limit, "the archive");
-    limits::IMAGE_BLOBS.check(config_paths.len() + layer_paths.len()).map_err(past)?;
+    limits::IMAGE_BLOBS
+        .check(config_paths.len() + layer_paths.len())
+        .and(limits::IMAGES.check(saved.len()))
+        .map_err(past)?;
     contents.parts.extend(config_paths.iter().chain(&layer_paths).map(SafePath::to_string));
     let kept = Total::within(limits::IMAGE_JSON_BYTES);
     let configs = read_each(&config_paths, root, reader, |path, mut content| {

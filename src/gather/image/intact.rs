@@ -6,12 +6,12 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::contents::{Contents, Image};
-use super::parse;
 use super::read::{Keep, entry_point, read};
+use super::{blobs, docker, parse};
 use crate::gather::{Evidence, Gatherer, Part};
 use crate::model::items::first_few;
 use crate::model::{Check, Code, Entry, Extent, Finding, Status, quote};
-use crate::source::Target;
+use crate::source::{Kind, Target, WalkEntry};
 use crate::util::digest::Algorithm;
 use crate::util::text::count;
 
@@ -58,8 +58,11 @@ pub fn gather(target: &Target, gatherer: &Gatherer<'_>) -> Option<Evidence> {
 pub fn check_beside(evidence: &mut Evidence, target: &Target, gatherer: &Gatherer<'_>) {
     let Some(start) = start_of(target, gatherer) else { return };
     let listed: HashSet<_> = evidence.files().map(String::as_str).collect();
-    let is_left_out = |path: &str| (path == start || super::blobs::named_by(path).is_some()) && !listed.contains(path);
-    if target.root.walk().is_ok_and(|found| !found.iter().any(|item| is_left_out(&item.path))) {
+    // Any file of a Docker archive may be a layer.
+    let may_be_part = |path: &str| start == docker::MANIFEST || path == start || blobs::named_by(path).is_some();
+    let is_left_out =
+        |item: &WalkEntry| item.kind != Kind::Folder && may_be_part(&item.path) && !listed.contains(&*item.path);
+    if target.root.walk().is_ok_and(|found| !found.iter().any(is_left_out)) {
         return;
     }
     report(&read(&Target::of(target.root.clone()), start, Keep::Nothing, &gatherer.reader), evidence);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use indexmap::IndexMap;
 
 use super::blobs::Blobs;
-use super::contents::{Contents, Image};
+use super::contents::{Contents, Image, MOST_FINDINGS};
 use super::parse::{self, Checked, Descriptor, Manifest};
 use crate::model::{Code, Finding, identifier};
 use crate::util::digest::Digest;
@@ -51,6 +51,7 @@ pub fn follow(top: &[Descriptor], contents: &mut Contents) -> Checked<()> {
         // oras lists the platforms of an index beside it, without names.
         image.is_part = image.names.is_empty() && contents.parents.contains_key(digest);
         if graph.describe(&mut image)? {
+            limits::IMAGES.check(contents.images.len() + 1).map_err(|limit| Finding::past(limit, "the layout"))?;
             contents.images.push(image);
         } else {
             contents.attachments.insert(digest.clone());
@@ -201,9 +202,8 @@ fn is_image_config(config: &Descriptor) -> bool {
         .contains(&config.media_type.as_str())
 }
 
-/// The first few say enough, and a manifest may name the same broken blob many times.
+/// A manifest may name the same broken blob many times.
 fn add(result: Checked<()>, image: &mut Image) {
-    const MOST_FINDINGS: usize = 20;
     let Err(finding) = result else { return };
     let of_its_code = || image.findings.iter().filter(|known| known.code == finding.code);
     if of_its_code().count() < MOST_FINDINGS && of_its_code().all(|known| known.place.path != finding.place.path) {

@@ -1,9 +1,9 @@
 //! Recognises an image by its files, and reads it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::blobs::{self, Blobs};
-use super::contents::Contents;
+use super::contents::{Contents, MOST_FINDINGS};
 use super::docker::{self, MANIFEST};
 use super::layout;
 use super::parse::{self, Checked, Manifest};
@@ -56,8 +56,11 @@ pub fn read(target: &Target, start: &str, keep: Keep, reader: &Reader) -> Conten
         start == MANIFEST && finding.code == Code::EntrySymlinkEscape && is_legacy
     };
     contents.findings.extend(target.findings.iter().filter(|finding| !is_passed_over(finding)).cloned());
-    let mut seen = HashSet::new();
-    contents.findings.retain(|finding| seen.insert((finding.code, finding.place.path.clone())));
+    let mut seen = HashMap::<_, HashSet<_>>::new();
+    contents.findings.retain(|finding| {
+        let paths = seen.entry((finding.code, finding.severity)).or_default();
+        paths.len() < MOST_FINDINGS && paths.insert(finding.place.path.clone())
+    });
     contents
 }
 
