@@ -136,6 +136,10 @@ impl FileNames {
         (found, left_out)
     }
 
+    pub fn has_any_saved_by_gh(&self) -> bool {
+        self.starting_with("sha".into()).any(|(name, _)| name.ends_with(".jsonl"))
+    }
+
     /// What `gh attestation download` saves.
     pub fn saved_by_gh(&self, digests: &[Digest]) -> Vec<String> {
         let mut found = Vec::new();

@@ -78,6 +78,16 @@ pub const INDEX_LINES: Limit = Limit::new(10_000_000, "10,000,000 lines in an in
 pub const ALL_INDEX_BYTES: Limit = Limit::new(8192 * MIB, "8 GiB for the expanded indexes of a repository");
 pub const INDEX_ENTRIES: Limit = Limit::new(5_000_000, "5,000,000 files in the indexes of a repository");
 
+/// Registries refuse a manifest of more than 4 MiB. A configuration can be larger, by its history.
+pub const IMAGE_MANIFEST_BYTES: Limit = Limit::new(8 * MIB, "8 MiB for an image's manifest, index or configuration");
+pub const IMAGE_JSON_BYTES: Limit = Limit::new(256 * MIB, "256 MiB for the manifests and attestations of a layout");
+pub const IMAGE_BLOBS: Limit = Limit::new(100_000, "100,000 blobs");
+pub const IMAGES: Limit = Limit::new(10_000, "10,000 images and platforms in a layout");
+pub const IMAGE_DEPTH: Limit = Limit::new(8, "8 indexes inside one another");
+pub const IMAGE_SIGNATURES: Limit = Limit::new(10_000, "10,000 signatures and attestations in a layout");
+/// Indexes can share what they name, so a small layout can stand for very many images.
+pub const IMAGE_STEPS: Limit = Limit::new(1_000_000, "1,000,000 references, counted for each image that has them");
+
 /// How far an archive of this size may expand.
 pub fn expansion(archive_bytes: u64) -> Limit {
     Limit::new(

@@ -62,7 +62,7 @@ fn no_module_uses_a_later_one() {
 }
 
 /// A file of `gather/download` may use only those before it.
-const DOWNLOAD_FILES: [&str; 23] = [
+const DOWNLOAD_FILES: [&str; 24] = [
     "terms",
     "judged",
     "attested",
@@ -83,6 +83,7 @@ const DOWNLOAD_FILES: [&str; 23] = [
     "advice",
     "chains",
     "complete",
+    "images",
     "report",
     "walk",
     "mod",

@@ -28,6 +28,7 @@ mod fixtures;
 mod folders;
 mod gates;
 mod history;
+mod images;
 mod intake;
 mod jobs;
 mod keyless;

@@ -87,6 +87,7 @@ impl<'a> Report<'a> {
     pub fn add(&mut self, seen: impl Into<Seen>) {
         let mut judged = match seen.into() {
             Seen::Judged(judged) => *judged,
+            Seen::Images(images) => return images.into_iter().for_each(|image| self.add(image)),
             Seen::Ignored(path) => return self.passed_over.ignored.push(path),
             Seen::LeftOut(scope) => {
                 self.passed_over.left_out += 1;

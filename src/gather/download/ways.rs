@@ -23,7 +23,7 @@ pub struct Way {
 }
 
 impl Way {
-    fn direct(attempt: Attempt, called: Called) -> Self {
+    pub fn direct(attempt: Attempt, called: Called) -> Self {
         Self { attempt, list: None, pinned_by: Vec::new(), called, expired: None }
     }
 }
