@@ -145,7 +145,8 @@ impl<'a> Blame<'a> {
             } else if let Some(own) = path.and_then(|path| blame.by_path.get_mut(path)) {
                 own.push(finding);
             } else if finding.is_error() {
-                let is_of_every_file = matches!(finding.code, Code::OptionNotApplicable | Code::PolicyRule);
+                let is_of_every_file =
+                    finding.code == Code::OptionNotApplicable || (finding.code == Code::PolicyRule && path.is_none());
                 let list = if is_of_every_file && !artifacts.is_empty() {
                     &mut blame.of_every_file
                 } else {

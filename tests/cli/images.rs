@@ -172,6 +172,22 @@ fn a_signed_image_has_one_row_as_a_folder_and_as_a_tar() {
 }
 
 #[test]
+fn the_record_says_what_the_image_is() {
+    let scratch = Scratch::new();
+    let (_, image) = Layout::signed(&scratch, "app");
+    for format in ["text", "html", "markdown"] {
+        let run = scratch.run(&format!("evidence verify-artifact app --trust 1.pub --format {format}")).exits(0);
+        run.says(&format!("{} for linux/amd64, signed as example.org/app", digest(&image)));
+    }
+    let trust = evidence_bundle::Trust::new().key_file(scratch.path("1.pub"));
+    let verifier = evidence_bundle::Verifier::new(std::time::SystemTime::now()).trust(trust).unwrap();
+    let report = verifier.verify_download(&evidence_bundle::Download::file(scratch.path("app")));
+    let shown = report.artifacts().next().unwrap().image().unwrap();
+    assert_eq!((shown.digest(), shown.reference()), (digest(&image), Some("example.org/app")));
+    assert!(shown.platforms().eq(["linux/amd64"]));
+}
+
+#[test]
 fn every_blob_must_be_there_with_its_digest_and_size() {
     let scratch = Scratch::new();
     let (layout, image) = Layout::signed(&scratch, "app");

@@ -188,6 +188,9 @@ fn a_summary_names_only_the_files_of_which_its_result_is_true() {
 fn an_error_that_is_found_after_the_files_is_in_their_rows() {
     let scratch = intake(1);
     assert_eq!(results(&run(&scratch, "d/zed/fine --json")), json!({"d/zed/fine": ["signature-required"]}));
+    for format in ["html", "junit"] {
+        run(&scratch, &format!("d/README.md --format {format}")).says("nobody is trusted").says("nothing covers");
+    }
 
     let envelope = attest(&scratch, 2, ("a.json", b"{\"safe\":false}"), "https://slsa.dev/provenance/v1", json!({}));
     scratch.write("d/zed/a.json", "{\"safe\":false}").write("d/zed/a.json.intoto.jsonl", envelope);

@@ -253,13 +253,11 @@ fn add_rows(all: Vec<Judged>, whole: &mut Evidence) {
         // No waiver can stand in for a chain.
         let must_stay =
             !is_traced(&judged) && judged.findings.iter().all(|finding| !finding.is_error() || finding.is_waivable());
-        if must_stay && !judged.findings.iter().any(Finding::is_error) {
-            if trusts_nobody {
-                judged.row.findings.push((NOBODY_IS_TRUSTED, Code::SignatureRequired));
-            } else {
-                let message = format!("no chain leads from {}", quote(&judged.row.path));
-                judged.findings.push(Finding::new(Code::ArtifactNotCovered, message));
-            }
+        if trusts_nobody {
+            judged.row.findings.push((NOBODY_IS_TRUSTED, Code::SignatureRequired));
+        } else if must_stay && !judged.findings.iter().any(Finding::is_error) {
+            let message = format!("no chain leads from {}", quote(&judged.row.path));
+            judged.findings.push(Finding::new(Code::ArtifactNotCovered, message));
         }
         let Judged { mut row, findings, ledger, waived_items, document, .. } = judged;
         for finding in findings {
