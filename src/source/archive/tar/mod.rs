@@ -165,7 +165,8 @@ struct PlainTar(Window);
 
 pub fn open(whole: Window, allowance: &Allowance) -> Result<Opened, Vec<Finding>> {
     let mut index = Index::new(allowance);
-    let mut stream = Stream::new(BufReader::with_capacity(128 * 1024, whole.clone()), limits::expansion(whole.end()));
+    let mut stream =
+        Stream::seekable(BufReader::with_capacity(128 * 1024, whole.clone()), limits::expansion(whole.end()));
     match walk(&mut stream, &mut index, |_, _, extent| Ok(extent)) {
         Ok(()) => index.finish(PlainTar(whole)),
         Err(error) => Err(index.abandon(*error)),

@@ -1,6 +1,6 @@
 //! The bytes of a tar, read front to back.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, Read, Seek};
 
 use crate::util::limits::Limit;
 use crate::util::text::upto;
@@ -15,13 +15,22 @@ pub struct Extent {
 pub struct Stream<R> {
     reader: R,
     position: u64,
+    /// Moves forward without reading, if the reader can.
+    jump: Option<fn(&mut R, i64) -> io::Result<()>>,
     /// How far the tar may reach.
     pub expansion: Limit,
 }
 
 impl<R: BufRead> Stream<R> {
     pub fn new(reader: R, expansion: Limit) -> Self {
-        Self { reader, position: 0, expansion }
+        Self { reader, position: 0, jump: None, expansion }
+    }
+
+    pub fn seekable(reader: R, expansion: Limit) -> Self
+    where
+        R: Seek,
+    {
+        Self { jump: Some(R::seek_relative), ..Self::new(reader, expansion) }
     }
 
     pub fn position(&self) -> u64 {
@@ -29,6 +38,12 @@ impl<R: BufRead> Stream<R> {
     }
 
     pub fn skip_to(&mut self, start: u64) -> io::Result<()> {
+        // The last byte is still read, which shows a tar that is cut short.
+        let distance = start.saturating_sub(self.position).saturating_sub(1);
+        if let (Some(jump), Ok(by @ 1..)) = (self.jump, i64::try_from(distance)) {
+            jump(&mut self.reader, by)?;
+            self.position += distance;
+        }
         self.advance(start, |_| {})
     }
 
