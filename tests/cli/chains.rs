@@ -106,6 +106,25 @@ fn a_list_is_pinned_only_by_a_strong_digest_under_its_own_name() {
     with_key(&scratch, "d/app").codes(&["signature-required"]).says("which pins that");
 }
 
+#[test]
+fn a_program_that_quotes_a_checksum_is_no_step_of_a_chain() {
+    let (scratch, script) = (Scratch::new(), format!("cat <<END\n{}END\n", line("app", "app")));
+    scratch.write("d/app", "app").write("d/test-sha256.sh", &script);
+    signed(&scratch, "d/SHA256SUMS", &line("test-sha256.sh", &script), 1);
+    with_key(&scratch, "d").codes(&["signature-required"]);
+}
+
+#[test]
+fn apts_copies_of_the_indexes_are_found_beside_a_package() {
+    let (scratch, suite) = (repository(), "d/example.org_dists_stable");
+    publish(&scratch, &package(LAMP, "lamp"), "Valid-Until: Fri, 01 Jan 2027 00:00:00 UTC\n");
+    scratch.write("d/lamp_3%3a2-1_all.deb", "lamp").cp(PACKAGES, &format!("{suite}_main_binary-all_Packages.gz"));
+    signed(&scratch, &format!("{suite}_Release"), &scratch.read(RELEASE), 1);
+    with_key(&scratch, "d --strict").codes(&[]);
+    with_key(&scratch, &format!("{suite}_Release --now 2027-01-02")).codes(EXPIRED);
+    with_key(scratch.cp(PACKAGES, &format!("{suite}_main_binary-arm64_Packages.gz")), "d").codes(RENAMED);
+}
+
 const SCOPES: &str = "[[scope]]\nname = 'a'\npaths = ['a/*']\n[[scope.trust]]\nkey = 'key-1.pub'\n\
                       [[scope]]\nname = 'b'\npaths = ['b/*']\n[[scope.trust]]\nkey = 'key-2.pub'\n";
 

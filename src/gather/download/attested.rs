@@ -57,7 +57,8 @@ pub fn judge(judged: &mut Judged, scope: &Scope, terms: &Terms<'_>, gatherer: &G
             let message = format!("for {}, {}", quote(&row.path), finding.message);
             judged.findings.push(Finding { message, entry: Some(row.path.clone()), ..finding.in_file(&row.path) });
         }
-        (judged.ledger, judged.waived_items) = (ledger, outcome.waived_items);
+        judged.ledger.add(ledger);
+        judged.waived_items = outcome.waived_items;
     }
     for finding in &mut judged.findings {
         finding.scope = scope.waiver_number;

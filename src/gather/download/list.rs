@@ -17,6 +17,9 @@ use crate::util::time::{self, Time};
 /// In the index, this stands for any digest.
 const ANY: &[u8] = &[];
 
+/// The empty indexes of a suite all have one digest.
+const MOST_EQUAL_INDEXES: usize = 1_000;
+
 pub struct List {
     /// Its name in its folder, and its path as a report shows it.
     pub name: String,
@@ -176,6 +179,14 @@ impl List {
     /// What it lists, if it is an index.
     pub fn lists(&self) -> Option<Lists> {
         self.index.as_ref().map(|index| index.lists)
+    }
+
+    /// Whether it is meant as a list. A program that a trusted list names may have a checksum among its lines too.
+    pub fn may_be_pinned(&self) -> bool {
+        self.index.is_some()
+            || self.is_apart
+            || names::is_only_a_list(&self.name)
+            || checksums::is_nothing_but_checksums(&self.bytes)
     }
 
     /// After this, a list can pin it, but no signature of its own counts.
@@ -360,11 +371,17 @@ impl List {
         if !agreeing.is_empty() {
             return if agreeing.iter().any(is_strong) { Says::Covers { other_name: None } } else { Says::Weak };
         }
-        let Some(entry) = index.with_digest(digests).find(is_strong) else { return Says::Nothing };
+        let is_copy = |entry: &&Entry| {
+            index.lists == Lists::Indexes
+                && sought.is_some_and(|sought| sought.name.is_copy_of(&entry.path, &entry.digest.hex()))
+        };
+        let with_digest = || index.with_digest(digests).filter(is_strong);
+        let copied = with_digest().take(MOST_EQUAL_INDEXES).find(is_copy);
+        let Some(entry) = copied.or_else(|| with_digest().next()) else { return Says::Nothing };
         if let Some((line, finding)) = difference(entry) {
             return self.changed(line, Some(finding), shown);
         }
-        let is_renamed = sought.is_some_and(|sought| !sought.name.is_by_hash(&entry.digest.hex()));
+        let is_renamed = sought.is_some() && copied.is_none();
         Says::Covers { other_name: is_renamed.then(|| entry.path.to_string()) }
     }
 

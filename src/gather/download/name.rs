@@ -31,9 +31,11 @@ impl Name {
         self.0.contains(&format!("/{}", Self::of(folders).0))
     }
 
-    /// Whether it is like `by-hash/SHA256/HEX`, where a Debian repository keeps a copy of each index.
-    pub fn is_by_hash(&self, hex: &str) -> bool {
-        self.last_part() == hex && self.0.split('/').nth(2) == Some("by-hash")
+    /// Whether a copy of the Debian index with this path and digest is called so: by its repository, as
+    /// `by-hash/SHA256/HEX`, or by apt, with a `_` for each `/`.
+    pub fn is_copy_of(&self, path: &str, hex: &str) -> bool {
+        (self.last_part() == hex && self.0.split('/').nth(2) == Some("by-hash"))
+            || self.last_part().ends_with(&format!("/{path}").replace('/', "_"))
     }
 
     pub fn last_part(&self) -> &str {

@@ -76,6 +76,9 @@ impl<'a> Steps<'a> {
     fn pinning(self, list: &List, folder: Option<&Folder<'_>>, room: u64) -> Ends {
         let mut ends = Ends::default();
         let (Some(sha256), Ok(file)) = (list.sha256(), SafePath::found(&list.name)) else { return ends };
+        if !list.may_be_pinned() {
+            return ends;
+        }
         let download = match folder {
             Some(folder) => Download::of_file(folder, &list.name, &folder.root, file.clone(), self.scope),
             None => Download::of_digest(&sha256, self.scope),

@@ -73,6 +73,9 @@ pub fn starting(bytes: &[u8]) -> Option<&'static Sort> {
     SORTS.into_iter().find(|sort| (sort.is_start)(&head))
 }
 
-fn without_compression(name: &str) -> &str {
+/// The name that an index has in its repository, without a compression. apt stores it under its whole address, with a
+/// `_` for each `/`.
+fn plain_name(name: &str) -> &str {
+    let name = name.rsplit('_').next().unwrap_or(name);
     name.strip_suffix(".gz").or(name.strip_suffix(".xz")).unwrap_or(name)
 }

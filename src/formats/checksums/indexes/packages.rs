@@ -1,11 +1,11 @@
 //! `Packages`, which has a paragraph for each binary package of a Debian repository.
 
 use super::control::{self, Paragraph};
-use super::{BadLine, Entry, Index, Lists, Sort, release, without_compression};
+use super::{BadLine, Entry, Index, Lists, Sort, plain_name, release};
 
 pub const SORT: Sort = Sort {
     lists: Lists::Pool,
-    is_named: |name| without_compression(name) == "Packages",
+    is_named: |name| plain_name(name) == "Packages",
     is_start: |head| control::has_field(head, "Package") && control::has_field(head, "Filename"),
     read,
 };

@@ -3,13 +3,13 @@
 use chrono::DateTime;
 
 use super::control::{self, DigestFields};
-use super::{BadLine, Index, Lists, Sort};
+use super::{BadLine, Index, Lists, Sort, plain_name};
 use crate::util::digest::Algorithm;
 use crate::util::time::Time;
 
 pub const SORT: Sort = Sort {
     lists: Lists::Indexes,
-    is_named: |name| matches!(name, "InRelease" | "Release"),
+    is_named: |name| matches!(plain_name(name), "InRelease" | "Release"),
     is_start: |head| control::has_table(head, DIGESTS),
     read,
 };

@@ -1,10 +1,10 @@
 //! `Sources`, which has a paragraph for each source package of a Debian repository.
 
-use super::{BadLine, Index, Lists, Sort, control, upload, without_compression};
+use super::{BadLine, Index, Lists, Sort, control, plain_name, upload};
 
 pub const SORT: Sort = Sort {
     lists: Lists::Pool,
-    is_named: |name| without_compression(name) == "Sources",
+    is_named: |name| plain_name(name) == "Sources",
     is_start: |head| control::has_field(head, "Directory") && control::has_table(head, upload::DIGESTS),
     read,
 };
