@@ -71,7 +71,8 @@ pub const STREAMED_SIGNATURES: Limit = Limit::new(64, "64 signatures that each h
 pub const LISTS: Limit = Limit::new(1_000, "1,000 files that are named like checksum lists");
 pub const SIGNED_BYTES: Limit = Limit::new(64 * MIB, "64 MiB for the lists, or for the signatures, of a download");
 pub const CHAIN_LISTS: Limit = Limit::new(4, "4 lists in a chain");
-/// Debian's largest `Packages` has about 60 MiB, 1,300,000 lines and 70,000 files.
+pub const PINNING_LISTS: Limit = Limit::new(16, "16 lists that pin one list");
+/// The `Packages` of Debian 12 has 48 MiB.
 pub const INDEX_BYTES: Limit = Limit::new(256 * MIB, "256 MiB for an index of a repository");
 pub const INDEX_LINES: Limit = Limit::new(10_000_000, "10,000,000 lines in an index");
 pub const ALL_INDEX_BYTES: Limit = Limit::new(8192 * MIB, "8 GiB for the expanded indexes of a repository");

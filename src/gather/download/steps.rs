@@ -17,7 +17,7 @@ use crate::source::SafePath;
 use crate::util::limits;
 
 /// Many lists may pin one, and each of its files must not go through them all. Those of trusted signers come first.
-const MOST_ENDS: usize = 200;
+const MOST_ENDS: usize = 32;
 
 /// What the steps depend on. The scope is always that of the download, wherever the lists lie.
 #[derive(Clone, Copy)]
@@ -97,6 +97,7 @@ impl<'a> Steps<'a> {
             let in_suite = Download::of_file(suite, name, &root.root, file.clone(), self.scope);
             nearby.extend(suite.shelf.lists.iter().map(|release| Nearby::new(&in_suite, release, Some(suite))));
         }
+        let mut followed = 0;
         for above in &nearby {
             match pins(above, list) {
                 Ok(false) => {}
@@ -106,7 +107,14 @@ impl<'a> Steps<'a> {
                         format!("the chain that goes on from {} to {}", quote(&list.path), quote(&above.list.path));
                     ends.broken.get_or_insert(Finding::past(limits::CHAIN_LISTS, &what).in_file(&list.path));
                 }
+                Ok(true) if followed == limits::PINNING_LISTS.max => {
+                    let finding =
+                        Finding::past(limits::PINNING_LISTS, &format!("what speaks of {}", quote(&list.path)));
+                    ends.broken.get_or_insert(finding.in_file(&list.path));
+                    break;
+                }
                 Ok(true) => {
+                    followed += 1;
                     let further = self.ends_within(above.list, above.folder, room - 1);
                     ends.broken = ends.broken.or(further.broken.clone());
                     ends.unsigned.get_or_insert_with(|| further.unsigned.as_ref().unwrap_or(&above.list.path).clone());

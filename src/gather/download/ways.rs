@@ -49,9 +49,15 @@ pub fn all(
         ways.push(Way::direct(attempt, called));
     }
     ways.extend(signature_of_uncompressed(download).map(|attempt| Way::direct(attempt, Called::Nothing)));
+    let mut reached = HashSet::new();
     for covering in covering {
         let Nearby { list, folder, .. } = covering.nearby;
-        for End { attempt, pinned_by, expired, .. } in steps.ends(list, *folder).all.iter().cloned() {
+        for End { attempt, pinned_by, number, expired } in steps.ends(list, *folder).all.iter().cloned() {
+            // Many lists may lead to one signature, and one way of each sort is enough.
+            let sort = (covering.other_name.is_some(), expired.is_some());
+            if pinned_by.last().is_some_and(|last| !reached.insert((last.clone(), number, sort))) {
+                continue;
+            }
             // Anyone can rename a list of lone digests, but a signature's comment tells the name that it had.
             let signed_as = attempt
                 .result
