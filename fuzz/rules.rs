@@ -24,7 +24,7 @@ pub fn seeds(parser: &str) -> Vec<Vec<u8>> {
         "document.a.all(x, has(x.PRIV) || type(x) == string) && document.b[document.b.c].matches(document.b.c)",
         "document.a.filter(x, x != null).map(x, {'k': [x, x]}).exists_one(m, size(m.k) / 2 * 1.5 > int(document.n) % 3)",
         "finding.severity in ['high'] ? versionIn(finding, '>=1,<2') : !finding.aliases.exists(a, a.split('-')[0] == 'CVE')",
-        "now - timestamp(sbom.created + '2026-01-01T00:00:00Z') < duration('48h') && has(sbom.root) && now.getHours('+01:00') > -1",
+        "now - timestamp(sbom.created + '2026-01-01T00:00:00Z') < duration('48h') && has(sbom.root) && now.getHours() > -1",
         "double(tests.failed) / double(baseline.tests.total + 1) <= coverage.lines.percent && string(1u).trim() != ''",
     ];
     seeds.into_iter().filter(|_| parser == "rules").map(Vec::from).collect()

@@ -6,7 +6,8 @@ use cel::common::ast::{CallExpr, Expr, IdedExpr, LiteralValue, operators as op};
 
 use super::budget::VALUE;
 use super::check::{Checked, Checker, call, selection, unless_empty, word, wrap};
-use super::functions::{Pattern, is_whole_span};
+use super::functions::Pattern;
+use super::times::Timely;
 use super::types::{TEXT, Type, advice};
 use crate::facts::package_pattern;
 use crate::facts::view::Sort;
@@ -38,10 +39,10 @@ const FUNCTIONS: &[(&[&str], &[Form], Type)] = &[
     (&["duration"], &[Plain(1)], Type::Span),
     (
         &["getFullYear", "getMonth", "getDate", "getDayOfMonth", "getDayOfWeek", "getDayOfYear"],
-        &[Method(0), Method(1)],
+        &[Method(0)],
         Type::Whole,
     ),
-    (&["getHours", "getMinutes", "getSeconds", "getMilliseconds"], &[Method(0), Method(1)], Type::Whole),
+    (&["getHours", "getMinutes", "getSeconds"], &[Method(0)], Type::Whole),
 ];
 
 /// The parser has expanded those that are written rightly.
@@ -159,12 +160,9 @@ impl Checker {
                 wrap("@take", text, VALUE);
                 (Type::List(TEXT.into()), None)
             }
-            ("timestamp" | "duration", [value], _) => {
+            (_, [value], [given]) if is_about_time(name, given) => {
                 literal(value).map_or(Ok(()), |text| check_time(name, text))?;
-                if name == "duration" {
-                    **value = call("@wholeSpan", [take(value)]);
-                }
-                (found, None)
+                (found, Some(call("@time", [take(value), word(name)])))
             }
             ("string" | "trim" | "lowerAscii" | "upperAscii", _, [given @ Type::Text(Sort::Version)]) => {
                 (given.clone(), None)
@@ -249,17 +247,15 @@ fn result_of(name: &str, form: Form) -> Checked {
     }
 }
 
+fn is_about_time(function: &str, given: &Type) -> bool {
+    matches!(function, "timestamp" | "duration")
+        || function.starts_with("get")
+        || (*given == Type::Time && matches!(function, "int" | "string"))
+}
+
 fn check_time(function: &str, text: &str) -> Result<(), String> {
-    let example = if function == "duration" {
-        "`48h` or `1h30m`, with no space, and no unit above hours"
-    } else {
-        "`2027-03-01T00:00:00Z`"
-    };
-    let value = cel::Context::default().resolve(&call(function, [word(text)]));
-    let is_whole = function != "duration" || is_whole_span(text);
-    value
-        .ok()
-        .filter(|_| is_whole)
+    let example = if function == "duration" { "`48h` or `1h30m`" } else { "`2027-03-01T00:00:00Z`" };
+    Timely::parse(function, text)
         .map(drop)
         .ok_or_else(|| format!("{} is no {function}. Write one like {example}", quote(text)))
 }

@@ -9,7 +9,8 @@ use cel::{DeclarationError, Env, ExecutionError};
 use regex::{Regex, RegexBuilder};
 
 use super::budget::{Meter, STEP, VALUE};
-use super::values::{Evaluated, OURS, Part, error, list};
+use super::times::Timely;
+use super::values::{Evaluated, Part, error, list, wrong_type};
 use crate::facts::package_pattern;
 
 type Arguments<'b, 'v> = Vec<CowVal<'b, 'v>>;
@@ -23,7 +24,7 @@ const FUNCTIONS: [(&str, usize, Function); 10] = [
     ("@filled", 1, filled),
     ("@calculate", 3, calculate),
     ("@quotient", 2, quotient),
-    ("@wholeSpan", 1, whole_span),
+    ("@time", 2, time),
     ("@matches", 2, matches),
     ("@versionIn", 3, version_in),
 ];
@@ -103,28 +104,9 @@ fn with_ascii_classes(pattern: &str) -> String {
     written
 }
 
-/// The crate drops whatever follows the start of a duration, so that `1m 50s` would be one minute.
-pub fn is_whole_span(text: &str) -> bool {
-    let (text, is_digit) =
-        (text.strip_prefix('-').unwrap_or(text), |letter: char| letter.is_ascii_digit() || letter == '.');
-    let is_unit = |unit: &str| ["", "h", "m", "s", "ms", "us", "ns"].contains(&unit);
-    let is_number = |number: &str| number.is_empty() || number.parse::<f64>().is_ok();
-    text == "0"
-        || (!text.ends_with(is_digit)
-            && text.split(is_digit).all(is_unit)
-            && text.split(|letter| !is_digit(letter)).all(is_number))
-}
-
-fn whole_span<'b, 'v>(arguments: Arguments<'b, 'v>, _: &Meter) -> Evaluated<CowVal<'b, 'v>> {
-    let [value] = exactly(arguments)?;
-    if string(&*value).is_ok_and(|text| !is_whole_span(text)) {
-        return Err(error("a text is no duration, as `1h30m` is"));
-    }
-    Ok(value)
-}
-
-fn wrong_type() -> ExecutionError {
-    ExecutionError::no_such_overload(OURS, Vec::new())
+fn time<'b, 'v>(arguments: Arguments<'b, 'v>, _: &Meter) -> Evaluated<CowVal<'b, 'v>> {
+    let [value, function] = exactly(arguments)?;
+    Ok(CowVal::Owned(Timely::call(string(&*function)?, &*value)?))
 }
 
 fn exactly<'b, 'v, const N: usize>(arguments: Arguments<'b, 'v>) -> Evaluated<[CowVal<'b, 'v>; N]> {
@@ -223,6 +205,9 @@ fn fraction(value: &dyn Val) -> Option<f64> {
 /// CEL mixes no whole number with a fractional one, while one key of a document may hold either.
 fn calculate<'b, 'v>(arguments: Arguments<'b, 'v>, _: &Meter) -> Evaluated<CowVal<'b, 'v>> {
     let [mut left, mut right, sign] = exactly(arguments)?;
+    if let Some((one, other)) = left.downcast_ref::<Timely>().zip(right.downcast_ref::<Timely>()) {
+        return Ok(CowVal::owned(one.calculate(string(&*sign)?, *other)?));
+    }
     if let Some((one, other)) = fraction(&*left).zip(fraction(&*right))
         && left.get_type().kind() != right.get_type().kind()
     {

@@ -14,6 +14,8 @@ mod functions;
 #[cfg(feature = "rules")]
 mod program;
 #[cfg(feature = "rules")]
+mod times;
+#[cfg(feature = "rules")]
 mod types;
 #[cfg(feature = "rules")]
 mod values;

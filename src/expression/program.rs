@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cel::common::types::{CelBool, CelTimestamp};
+use cel::common::types::CelBool;
 use cel::parser::Parser;
 use cel::{Context, DeclarationError, ExecutionError, IdedExpr, Value};
 
 use super::budget::Budget;
 use super::check::Checker;
 use super::functions::{Pattern, environment};
+use super::times::Timely;
 use super::values::{self, Evaluated, OURS};
 use super::{Answer, Names};
 use crate::facts::view::{Each, Subject};
@@ -96,9 +97,6 @@ impl Expression {
             ExecutionError::IndexOutOfBounds(_) => "an index is past the end of its list".into(),
             ExecutionError::DivisionByZero(_) | ExecutionError::RemainderByZero(_) => "it divides by zero".into(),
             ExecutionError::Overflow(..) => "a number or a time is out of range".into(),
-            ExecutionError::FunctionError { function, .. } if function == "timestamp" => {
-                "a time is empty, or is no timestamp".into()
-            }
             ExecutionError::FunctionError { .. } => "a value cannot be converted".into(),
             _ => "a value is of another type than the rule expects".into(),
         }
@@ -148,7 +146,7 @@ impl<'a> Evaluator<'a> {
         let budget = Budget::new();
         let constants = environment(&budget.meter).map(|environment| {
             let mut constants = Context::with_env(environment);
-            constants.add_variable_as_val("now", Box::new(CelTimestamp::from(now.fixed_offset())));
+            constants.add_variable_as_val("now", Box::new(Timely::At(now)));
             for (name, pattern) in filter.into_iter().chain([assertion]).flat_map(|expression| &expression.patterns) {
                 constants.add_variable_as_val(name, Box::new(pattern.clone()));
             }

@@ -25,6 +25,10 @@ pub fn error(why: &str) -> ExecutionError {
     ExecutionError::function_error(OURS, why)
 }
 
+pub fn wrong_type() -> ExecutionError {
+    ExecutionError::no_such_overload(OURS, Vec::new())
+}
+
 pub fn of_field<'v>(value: FieldValue<'v>, meter: &Meter) -> Evaluated<Boxed<'v>> {
     meter.charge(VALUE)?;
     Ok(match value {
@@ -145,7 +149,7 @@ impl Part {
                 .map(|number| node.item(number))
                 .filter(|child| child.exists())
                 .ok_or(ExecutionError::IndexOutOfBounds(cel::Value::Null)),
-            _ => Err(ExecutionError::no_such_overload(OURS, Vec::new())),
+            _ => Err(wrong_type()),
         };
         of_node(&self.source, child?)
     }

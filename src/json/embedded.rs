@@ -1,13 +1,18 @@
 //! The schemas of `schemas/`, each compiled when it is first needed.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::{Node, Validator};
+use super::{Node, Validator, generated};
 use crate::model::{Code, Finding};
+
+/// A generated validator needs a copy of the document. Past this much JSON, compiling the schema costs less.
+const MOST_COPIED_BYTES: usize = 256 * 1024;
 
 pub struct Schema {
     pub name: &'static str,
     pub text: &'static str,
+    checked_bytes: AtomicUsize,
     validator: OnceLock<Result<Validator, String>>,
 }
 
@@ -16,6 +21,7 @@ macro_rules! schemas {
         $(pub static $constant: Schema = Schema {
             name: $name,
             text: include_str!(concat!("../../schemas/", $name, ".schema.json")),
+            checked_bytes: AtomicUsize::new(0),
             validator: OnceLock::new(),
         };)*
         pub static SCHEMAS: &[&Schema] = &[$(&$constant),*];
@@ -48,6 +54,13 @@ impl Schema {
     }
 
     pub fn check(&self, value: Node<'_>, code: Code) -> Vec<Finding> {
+        let bytes = value.span().len();
+        if self.validator.get().is_none()
+            && self.checked_bytes.fetch_add(bytes, Ordering::Relaxed) + bytes <= MOST_COPIED_BYTES
+            && generated::for_schema(self.name).is_some_and(|is_valid| is_valid(&value.to_value()))
+        {
+            return Vec::new();
+        }
         match self.compile() {
             Ok(validator) => validator.check(value, code),
             Err(cause) => vec![value.finding(code, format!("the built-in schema {} is broken: {cause}", self.name))],

@@ -4,6 +4,7 @@ mod adapter;
 mod canonical;
 mod document;
 mod embedded;
+mod generated;
 mod node;
 mod parse;
 mod position;

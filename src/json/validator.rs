@@ -20,6 +20,10 @@ pub fn gave_up(findings: &[Finding]) -> bool {
     findings.first().is_some_and(|finding| finding.code == Code::LimitExceeded)
 }
 
+pub(super) fn is_date_time(text: &str) -> bool {
+    time::parse(text).is_some()
+}
+
 pub struct Validator {
     schema: Value,
     compiled: jsonschema::Validator<InPlace>,
@@ -32,7 +36,7 @@ impl Validator {
             .offline()
             .should_validate_formats(true)
             .should_ignore_unknown_formats(false)
-            .with_format("date-time", |text: &str| time::parse(text).is_some())
+            .with_format("date-time", is_date_time)
             .with_format("date-time-local", |text: &str| time::parse(&format!("{text}Z")).is_some())
             .with_pattern_options(PatternOptions::regex())
             .build(&schema)

@@ -132,12 +132,12 @@ fn each_sort_of_mistake_is_refused() {
         ("finding", "!finding.suppressed", "no field"),
         ("attestation", "attestation.subjects.all(s, s.nmae != '')", "`name`"),
         ("sbom", "now > sbom.created", "a timestamp with text"),
-        ("sbom", "now - timestamp(sbom.created) < duration('7d')", "no unit above hours"),
+        ("sbom", "now - timestamp(sbom.created) < duration('1h30')", "no duration"),
         ("test", "test.name.matches('(')", "no usable pattern"),
         ("test", "contains(test.name, 'a')", "write `a.contains(b)`"),
         ("test", "test.status.lowerAscii() != 'skiped'", "`skipped`"),
         ("test", "type(test.seconds) != 'double'", "has no quotes"),
-        ("test", "duration('1h 30m') > duration('1h')", "no space"),
+        ("test", "now > timestamp('2027-01-01')", "no timestamp"),
         ("test", "test.name = 'a'", "with `==`"),
         ("component", "!component.licenses.contains('GPL')", "value in list"),
         ("", "test.seconds < 1", "each = "),
@@ -162,7 +162,7 @@ fn a_document_passes_only_by_a_true_answer() {
         (r#"{"a": "PRIVATE"}"#, "int(document.a) > 0", "cannot be converted"),
         (r#"{"a": "PRIVATE("}"#, "!'x'.matches(document.a)", "no usable pattern"),
         (r#"{"a": 0}"#, "!(document.a / document.a > 1)", "divides by zero"),
-        (r#"{"a": "1m 50s"}"#, "duration(document.a) < duration('90s')", "no duration"),
+        (r#"{"a": "1m 50s"}"#, "duration(document.a) < duration('90s')", "`a.data`"),
         (r#"{"a": "1h30"}"#, "duration(document.a) == duration('1h')", "no duration"),
         ("[]", "document[0] != 1", "past the end"),
         (r#"{"PRIVATE": 1, "PRIVATE": 1}"#, "true", "exactly one JSON value"),
@@ -488,5 +488,26 @@ fn no_source_file_and_no_part_of_a_root_goes_unjudged() {
     scratch.write("x/b", format!("<bom xmlns='http://cyclonedx.org/schema/bom/1.6'><metadata>{root}</metadata></bom>"));
     for folder in ["j", "x"] {
         scratch.check(folder, &rule("sbom", "sbom.otherRoots.all(root, root.name != 'part')")).counts(1, 1);
+    }
+}
+
+#[test]
+fn times_follow_the_rules_of_cel() {
+    let scratch = evidence();
+    for text in [
+        "now == timestamp('2026-12-01T01:00:00+01:00') && now == timestamp(int(now)) && string(now) == '2026-12-01T00:00:00Z'",
+        "[now.getFullYear(), now.getMonth(), now.getDate(), now.getDayOfMonth(), now.getDayOfWeek(), now.getDayOfYear()] == [2026, 11, 1, 0, 2, 334]",
+        "[now + duration('1h2m3s')].all(t, [t.getHours(), t.getMinutes(), t.getSeconds()] == [1, 2, 3] && t > now && t - now == duration('3723s'))",
+        "[duration('2d') - duration('1h')].all(d, [d.getHours(), d.getMinutes(), d.getSeconds()] == [47, 2820, 169200])",
+        "duration('1h') + now == now - duration('-30m') + duration('1h') - duration('30m') && duration('1s') + duration('1s') > duration('1999ms')",
+    ] {
+        scratch.check("r", &rule("", text)).counts(0, 1);
+    }
+    for text in [
+        "now + now != now",
+        "now + duration('999999years') != now",
+        "now * 2 != now || -now != now || double(now) > 0 || size(now) > 0",
+    ] {
+        assert_ne!(scratch.check("r", &rule("", text)).lacks("panic").exit, 0, "{text}");
     }
 }
