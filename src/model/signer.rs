@@ -44,6 +44,9 @@ impl SignatureCheck {
 }
 
 impl SignerInfo {
+    /// The scheme of a checksum list that the caller's policy names as a signer.
+    pub const OWN_LIST: &str = "checksums";
+
     pub fn to_json(&self) -> Value {
         let members = [
             ("scheme", Some(self.scheme.to_owned())),

@@ -2,6 +2,7 @@
 
 use super::key::{Key, RawKey};
 use super::{Signer, TrustPolicy};
+use crate::model::SignerInfo;
 use crate::util::digest::Digest;
 
 pub struct OwnList {
@@ -19,6 +20,6 @@ impl OwnList {
 
 impl TrustPolicy {
     pub fn own_lists(&self) -> impl Iterator<Item = (&OwnList, Signer)> {
-        self.keys::<OwnList>().into_iter().map(|(key, list)| (list, Signer::of_key("checksums", key)))
+        self.keys::<OwnList>().into_iter().map(|(key, list)| (list, Signer::of_key(SignerInfo::OWN_LIST, key)))
     }
 }

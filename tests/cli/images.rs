@@ -283,7 +283,7 @@ fn a_signed_index_covers_its_platforms_and_its_unsigned_attestations() {
     let run = |flags: &str| admit(&scratch, &format!("app --trust 1.pub {flags}"));
     assert_eq!(run("--complete").json()["artifacts"][0]["ok"], true);
     assert_eq!(run("").codes(&[]).json()["artifacts"].as_array().unwrap().len(), 1);
-    run("--policy p.toml").codes(&["policy-components"]);
+    run("--policy p.toml").codes(&["policy-components", "policy-evidence-missing"]);
     run(&format!("--name {}", digest(&amd))).codes(&[]);
     run(&format!("--name {} --policy p.toml", digest(&amd))).codes(&["policy-evidence-missing"]);
     scratch.remove(&layout.path(&arm));
@@ -291,6 +291,27 @@ fn a_signed_index_covers_its_platforms_and_its_unsigned_attestations() {
     assert_eq!(run("--complete").exits(1).json()["artifacts"][0]["codes"], json!(["entry-missing"]));
     scratch.remove(&layout.path(&amd));
     intact(&scratch, "app").codes(&["entry-missing"]);
+}
+
+#[test]
+fn the_report_of_one_platform_meets_no_gate_for_another() {
+    let scratch = Scratch::new();
+    let layout = Layout::new(&scratch, "app");
+    let (amd, arm) = (layout.image("a", "amd64"), layout.image("b", "arm64"));
+    let index = layout.index(&[&amd, &arm]);
+    layout.top(&[&tagged(&index, "1.0"), &layout.signature(&index, 1)]);
+    scratch.write("p.toml", NO_AGPL);
+    let run = || admit(&scratch, "app --trust 1.pub --policy p.toml");
+    let attest = |about: &Value| layout.attached(&envelope(1, &statement(about, BOM, sbom("MIT"))));
+
+    attest(&amd);
+    let refused = run().codes(&["policy-evidence-missing"]).says("linux/arm64");
+    assert_eq!(refused.json()["artifacts"][0]["gates"][0]["ok"], false);
+    for about in [&arm, &index] {
+        let attestation = attest(about);
+        run().codes(&[]);
+        scratch.remove(&layout.path(&attestation));
+    }
 }
 
 #[test]

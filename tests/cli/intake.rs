@@ -139,6 +139,8 @@ fn the_callers_own_list_is_a_signer_in_its_scope() {
         scope("a", &[1], "") + &scope("old", &[], "") + "[[scope.trust]]\nchecksums = 'own.sha256'\nname = 'us'\n";
     let report = scratch.admit("d --strict", &policy).refuses(&[]).json();
     assert_eq!(report["artifacts"][1]["chain"][0]["signer"]["name"], "us");
+    assert!(report["artifacts"][1]["chain"][0]["signature"].is_null());
+    assert!(report["checked"].to_string().contains("the digest of 1 file, by your own list sha256:"));
     scratch.write("old/x", "d/old/x").admit("./old/x", &policy).refuses(&[]);
     scratch.admit("d", &format!("{policy}not-after = 2020-01-01")).refuses(&["d/old/x signature-key-expired"]);
     scratch.admit("d --threshold 2", &policy).exits(1);

@@ -144,7 +144,7 @@ fn a_waiver_for_one_rule_in_one_file_hides_nothing_else() {
     check("TOKEN=abc", &only("secret-assignment", "q")).codes(&[SECRET]);
     check(format!("{}TOKEN={}", "TOKEN=abc\n".repeat(30), token()), &only("secret-assignment", "p")).codes(&[SECRET]);
     check("", &only("github", "p")).exits(2).says("is not a rule of the secret scan");
-    check("", &item_waiver("test = 'a'\nrule = 'github-token'")).exits(2).says("`rule` needs the `code`");
+    check("", &item_waiver("test = 'a'\nrule = 'github-token'")).exits(2).says("a rule or an item, and not both");
 
     let mut files: Vec<_> = (0..2300).map(|number| (format!("tests/{number}"), token().into_bytes())).collect();
     check(zip(&files[..500].to_vec()), &only("github-token", "p/tests/*")).codes(&[]);

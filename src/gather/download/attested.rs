@@ -1,13 +1,14 @@
 //! What trusted signers attest about a download. Those are its reports, and they are judged for it alone.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
-use super::judged::{Attested, Judged};
+use super::judged::{Attested, Judged, Platform};
 use super::terms::{Scope, Terms};
 use crate::gather::signatures::Found;
 use crate::gather::{Evidence, Gatherer, Part};
 use crate::kinds::{self, attestation};
+use crate::model::artifact::Artifact;
 use crate::model::items::{Items, ReportFile};
 use crate::model::{Entry, Finding, Status, Unknown, quote};
 use crate::trust::{Context, TrustPolicy};
@@ -30,31 +31,42 @@ pub fn among(signatures: &[&Found<'_>], digests: &[Digest], context: &Context, t
 
 /// Has the download judged, and keeps only what became of it. The reports of all downloads would not fit in memory together.
 pub fn judge(judged: &mut Judged, scope: &Scope, terms: &Terms<'_>, gatherer: &Gatherer<'_>) {
-    let statements = std::mem::take(&mut judged.statements);
+    let (statements, platforms) = (std::mem::take(&mut judged.statements), std::mem::take(&mut judged.platforms));
     let row = &mut judged.row;
     row.scope.clone_from(&scope.name);
     if !row.chain.is_empty() || row.has_only_expired {
-        let mut evidence = Evidence { has_items: gatherer.needs.items, ..Evidence::default() };
-        let entry = Entry::unread(&row.path, &row.path, Cow::Borrowed(kinds::FILE.name));
-        evidence.outcome.entries.push(Entry {
-            status: Status::Pass,
-            sha256: row.sha256.clone(),
-            bytes: row.bytes,
-            ..entry
-        });
-        evidence.parts.push(Part { is_signed: row.chain.iter().any(|link| link.signer.is_some()), ..Part::default() });
+        let all: Vec<_> = statements.iter().collect();
+        let Evidence { outcome, findings, ledger, .. } = judge_with(&all, row, scope, terms, gatherer);
         row.attested.extend(statements.iter().map(|attested| attested.statement.predicate_type.clone()));
-        read(statements, &row.path, gatherer, &mut evidence);
-        (terms.judge)(&mut evidence, scope);
-
-        let Evidence { outcome, findings, ledger, .. } = evidence;
         (row.gates, row.overview) = (outcome.review.gates, outcome.review.overview);
+        let path = quote(&row.path);
+        let mut found: Vec<_> = findings.iter().map(|finding| (path.clone(), finding.clone())).collect();
+
+        // The report of one platform must not meet a gate for another.
+        let mut tried = HashSet::from([types_of(&all)]);
+        for Platform { name, digests } in platforms {
+            let is_about_it = |attested: &&Attested| attested.statement.digests().any(|it| digests.contains(it));
+            let own: Vec<_> = statements.iter().filter(is_about_it).collect();
+            if !tried.insert(types_of(&own)) {
+                continue;
+            }
+            let alone = judge_with(&own, row, scope, terms, gatherer);
+            for breached in alone.outcome.review.gates.into_iter().filter(|gate| !gate.ok) {
+                if let Some(gate) = row.gates.iter_mut().find(|gate| gate.ok && gate.rule == breached.rule) {
+                    *gate = breached;
+                }
+            }
+            let is_new = |new: &&Finding| findings.iter().all(|it| it.code != new.code || it.message != new.message);
+            let platform = format!("the platform {} of {path}", quote(&name));
+            found.extend(alone.findings.iter().filter(is_new).map(|finding| (platform.clone(), finding.clone())));
+        }
+
         for gate in &mut row.gates {
             gate.scope.clone_from(&scope.name);
         }
-        for finding in findings.iter().cloned() {
+        for (what, finding) in found {
             // Two downloads may share an attestation, and a waiver of a path is for the download.
-            let message = format!("for {}, {}", quote(&row.path), finding.message);
+            let message = format!("for {what}, {}", finding.message);
             judged.findings.push(Finding { message, entry: Some(row.path.clone()), ..finding.in_file(&row.path) });
         }
         judged.ledger.add(ledger);
@@ -65,7 +77,32 @@ pub fn judge(judged: &mut Judged, scope: &Scope, terms: &Terms<'_>, gatherer: &G
     }
 }
 
-fn read(statements: Vec<Attested>, id: &str, gatherer: &Gatherer<'_>, evidence: &mut Evidence) {
+fn types_of<'a>(statements: &[&'a Attested]) -> BTreeSet<&'a str> {
+    statements.iter().map(|attested| attested.statement.predicate_type.as_str()).collect()
+}
+
+fn judge_with(
+    statements: &[&Attested],
+    row: &Artifact,
+    scope: &Scope,
+    terms: &Terms<'_>,
+    gatherer: &Gatherer<'_>,
+) -> Evidence {
+    let mut evidence = Evidence { has_items: gatherer.needs.items, ..Evidence::default() };
+    let entry = Entry::unread(&row.path, &row.path, Cow::Borrowed(kinds::FILE.name));
+    evidence.outcome.entries.push(Entry {
+        status: Status::Pass,
+        sha256: row.sha256.clone(),
+        bytes: row.bytes,
+        ..entry
+    });
+    evidence.parts.push(Part { is_signed: row.chain.iter().any(|link| link.signer.is_some()), ..Part::default() });
+    read(statements, &row.path, gatherer, &mut evidence);
+    (terms.judge)(&mut evidence, scope);
+    evidence
+}
+
+fn read(statements: &[&Attested], id: &str, gatherer: &Gatherer<'_>, evidence: &mut Evidence) {
     let context = kinds::Context {
         version: None,
         commit: None,

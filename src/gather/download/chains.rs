@@ -14,7 +14,7 @@ use super::{advice, attested};
 use crate::gather::signatures::{Checking, Found};
 use crate::gather::{Gatherer, builder};
 use crate::model::artifact::Link;
-use crate::model::{Code, Finding, quote};
+use crate::model::{Code, Finding, SignerInfo, quote};
 use crate::trust::{self, Attempt, Message, Role, SignatureError, Signer, Source};
 use crate::util::digest::{Algorithm, Digest};
 
@@ -189,7 +189,7 @@ pub fn decide(download: &Download<'_>, ways: &[&Way], judged: &mut Judged) {
         judged.row.chain.push(Link {
             list: way.list.clone(),
             pinned_by: way.pinned_by.clone(),
-            signature: Some(way.attempt.path.clone()),
+            signature: (signer.scheme != SignerInfo::OWN_LIST).then(|| way.attempt.path.clone()),
             predicate_type: way.attempt.result.as_ref().ok().and_then(Signer::predicate_type).map(str::to_owned),
             signer: Some(signer.clone()),
         });

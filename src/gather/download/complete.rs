@@ -152,8 +152,8 @@ impl<'a> Complete<'a> {
         };
         let mut stems = name.match_indices('.').filter_map(|(at, _)| name.get(..at));
         let is_of_manifest = folder.has_manifest && name.starts_with("evidence-bundle.");
-        let signed =
-            names::signed_by(name).filter(|_| !is_of_manifest && !stems.any(|stem| is_signed_as(folder, stem, name)));
+        let has_its_file = stems.any(|stem| is_signed_as(folder, stem, name));
+        let signed = names::signed_by(name).filter(|_| !is_of_manifest && !has_its_file);
         if found.file.has_statement() {
             let context = folder::context(self.gatherer);
             let mut trusted: HashMap<usize, HashSet<String>> = HashMap::new();
@@ -286,7 +286,8 @@ fn missing(message: String) -> Finding {
 
 /// Whether the folder has something called `stem`, of which `name` is found as a signature.
 fn is_signed_as(folder: &Folder<'_>, stem: &str, name: &str) -> bool {
-    folder.root.has(stem) && name.get(stem.len() + 1..).is_some_and(names::is_signature_ending)
+    let fits = |ending: &str| names::is_signature_ending(ending) || names::is_labelled_ending(ending);
+    folder.root.has(stem) && name.get(stem.len() + 1..).is_some_and(fits)
 }
 
 /// A subject may also be a placeholder, a package, or an image in a registry.

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use super::file::Download;
 use super::folder::{self, Folder};
-use super::judged::{Attested, Judged};
+use super::judged::{Attested, Judged, Platform};
 use super::name::Called;
 use super::named::Named;
 use super::terms::{Scope, Terms};
@@ -78,8 +78,9 @@ pub fn stands_alone(download: &Download<'_>, folders: &[&Folder<'_>], named: &Na
     let has_companion = |name: &&str| !folder.names.companions_of(name).is_empty();
     named.signatures.is_empty()
         && named.lists.is_empty()
+        && named.repositories.is_empty()
         && named.own_lists.iter().all(Vec::is_empty)
-        && folders.iter().all(|folder| folder.lists.is_empty() && folder.attestations.is_empty())
+        && folders.iter().all(|folder| !folder.has_lists() && folder.attestations.is_empty())
         && !download.names_in_folder().iter().any(has_companion)
         && !folder.names.has_any_saved_by_gh()
 }
@@ -178,8 +179,7 @@ impl<'a> Judge<'a> {
         let mut judged = Judged::of(&path);
         judged.row.sha256 = Some(image.digest.clone()).filter(|digest| digest.algorithm() == Algorithm::Sha256);
         judged.row.bytes = Some(image.bytes);
-        let platforms = image.platforms.iter().cloned().collect();
-        judged.row.image = Some(artifact::Image { digest, platforms, reference: None });
+        judged.row.image = Some(artifact::Image { digest, platforms: image.platform_names(), reference: None });
         judged.findings.extend(self.contents.findings.iter().chain(&image.findings).map(|found| place.locate(found)));
         image.record(&quote(&path), &mut judged.ledger);
         if self.terms.complete && !image.absent.is_empty() {
@@ -257,7 +257,13 @@ impl<'a> Judge<'a> {
                 said.iter().filter(|said| said.attempt.is_trusted(trust)).find_map(|it| it.reference.clone());
         }
         self.check_claims(&digests, &outside, judged);
-        self.add_unsigned(&digests, &said, judged)
+        self.add_unsigned(&digests, &said, judged)?;
+        for (digest, name) in image.platforms.iter().filter(|_| image.platforms.len() > 1) {
+            let digests: BTreeSet<_> = contents.pinning(digest).into_iter().cloned().collect();
+            self.work.add(digests.len() + judged.statements.len())?;
+            judged.platforms.push(Platform { name: name.clone().unwrap_or_else(|| image::shown(digest)), digests });
+        }
+        Ok(())
     }
 
     /// The signatures that are named for the tar, or for one of these digests.

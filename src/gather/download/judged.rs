@@ -1,12 +1,13 @@
 //! What a run finds out about each file, and about itself.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::gather::Document;
 use crate::model::artifact::Artifact;
 use crate::model::{Finding, Ledger, SignerInfo};
 use crate::trust::Statement;
+use crate::util::digest::Digest;
 
 /// What is about the run, and not about one file.
 #[derive(Default)]
@@ -22,6 +23,12 @@ pub struct Attested {
     pub path: String,
     pub statement: Arc<Statement>,
     pub signer: SignerInfo,
+}
+
+/// One platform of an image, and the digests under which something may be attested about it.
+pub struct Platform {
+    pub name: String,
+    pub digests: BTreeSet<Digest>,
 }
 
 #[derive(Default)]
@@ -40,6 +47,8 @@ pub struct Judged {
     pub named_signatures: Vec<(String, bool)>,
     /// What trusted signers attest about it, until that has been judged.
     pub statements: Vec<Attested>,
+    /// Those of an image that has several.
+    pub platforms: Vec<Platform>,
     /// Its content, if a rule is about that.
     pub document: Option<Document>,
     /// What was and was not checked of this file alone.

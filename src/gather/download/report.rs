@@ -233,9 +233,14 @@ fn record_signers(signed: &[&Judged], all_files: usize, ledger: &mut Ledger) -> 
         }
     }
     for ((signer, is_attestation), files) in files {
-        let what = if is_attestation { "attestation" } else { "signature" };
+        let (what, prefix) = match signer.scheme {
+            SignerInfo::OWN_LIST => ("digest", "your own list "),
+            _ => (
+                if is_attestation { "attestation" } else { "signature" },
+                if signer.is_key { "the trusted key " } else { "" },
+            ),
+        };
         let of = if files < all_files { format!(" of {}", count(files, "file")) } else { String::new() };
-        let prefix = if signer.is_key { "the trusted key " } else { "" };
         ledger.done(Check::Signature, format!("the {what}{of}, by {prefix}{signer}"));
     }
     signers.into_values().cloned().collect()

@@ -47,7 +47,8 @@ pub struct Image {
     pub is_part: bool,
     /// Its own digest, and those of the manifests beneath it that are there.
     pub manifests: BTreeSet<Digest>,
-    pub platforms: BTreeSet<String>,
+    /// `os/arch`, by the digest of each manifest that has a file system.
+    pub platforms: BTreeMap<Digest, Option<String>>,
     /// What its index names and was not copied.
     pub absent: BTreeSet<String>,
     /// The number and the size of its blobs.
@@ -90,6 +91,10 @@ impl Image {
             Some(digest) => digest == self.digest,
             None => self.names.iter().any(|name| name == wanted || tag_of(name) == wanted),
         }
+    }
+
+    pub fn platform_names(&self) -> Vec<String> {
+        BTreeSet::from_iter(self.platforms.values().flatten().cloned()).into_iter().collect()
     }
 
     /// For people, who know it by its longest name if it has one.

@@ -62,7 +62,7 @@ pub fn follow(saved: &[Saved], root: &Root, reader: &Reader, contents: &mut Cont
             }
             let Config { platform, diff_ids } = config.as_ref().map_err(Box::clone)?;
             (image.size, image.bytes) = (Some(*size), *size);
-            image.platforms.extend(platform.clone());
+            image.platforms.insert(image.digest.clone(), platform.clone());
             if diff_ids.len() != listed.len() {
                 let (expected, found) = (diff_ids.len(), listed.len());
                 let code = if found < expected { Code::EntryMissing } else { Code::ContainerInvalid };

@@ -33,7 +33,7 @@ pub fn gather(target: &Target, gatherer: &Gatherer<'_>) -> Option<Evidence> {
         several => Some(count(several.len(), "image")),
     };
     outcome.entries = images.iter().map(|image| entry(image, &contents)).collect();
-    let row = |image: &&Image| json!({"digest": parse::shown(&image.digest), "platforms": image.platforms, "names": image.names});
+    let row = |image: &&Image| json!({"digest": parse::shown(&image.digest), "platforms": image.platform_names(), "names": image.names});
     outcome.detail("images", images.iter().map(row).collect::<Value>());
     if !contents.other_files.is_empty() {
         let names = first_few(contents.other_files.iter().map(|path| quote(path)));

@@ -158,10 +158,10 @@ impl Graph<'_> {
                     }
                     if self.is_image(layers, can_be_run, *has_subject) {
                         is_image = true;
-                        match config.and_then(|config| self.platforms.get(&config.digest)) {
-                            Some(Ok(platform)) => image.platforms.extend(platform.clone()),
-                            Some(Err(finding)) => add(Err(finding.clone()), image),
-                            None => {}
+                        let platform = config.and_then(|config| self.platforms.get(&config.digest));
+                        match platform.cloned().unwrap_or(Ok(None)) {
+                            Ok(platform) => _ = image.platforms.insert(digest.clone(), platform),
+                            Err(finding) => add(Err(finding), image),
                         }
                     }
                 }
