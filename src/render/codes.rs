@@ -1,4 +1,4 @@
-//! The table of codes, for `evidence explain` and `docs/codes.md`.
+//! The table of codes, for `evidence explain`.
 
 use std::io::{self, Write};
 
@@ -19,7 +19,6 @@ pub fn markdown(out: &mut dyn Write) -> io::Result<()> {
         out,
         "An error rejects the target; a warning does so only under `--strict`. `evidence explain CODE` prints one row. In JSON, some codes have a detail after a colon, such as a place."
     )?;
-    writeln!(out, "This page is the output of `evidence explain`, and a test keeps it current.")?;
     for codes in Code::ALL.chunk_by(|a, b| a.area() == b.area()) {
         let title = codes.first().map(|code| code.area().title()).unwrap_or_default();
         writeln!(out, "\n## {title}\n\n| code | severity | meaning | what to do |\n|---|---|---|---|")?;

@@ -17,9 +17,45 @@ fn assert_generated(name: &str, text: &str) {
     }
 }
 
+/// The page on which the codes under one heading of `evidence explain` stand.
+fn page_of(area: &str) -> &'static str {
+    match area {
+        "The manifest" | "Retention" | "Provenance and the signature plan" => "formats/bundle",
+        "Archive policy" | "The archive index" | "The archive report" => "formats/bundle",
+        "Checksum files" => "formats/checksums",
+        "BagIt" => "formats/bagit",
+        "elizaOS bundles" => "formats/elizaos",
+        "Riptide packs" => "formats/riptide",
+        "Orcy code evidence" => "formats/orcy",
+        "Zip and tar archives" | "Evidence branches" => "sources",
+        _ => "codes",
+    }
+}
+
 #[test]
-fn the_page_of_codes_is_current() {
-    assert_generated("docs/codes.md", &Scratch::new().run("evidence explain").exits(0).out);
+fn the_lists_of_codes_are_current() {
+    let mut pages = std::collections::BTreeMap::<_, Vec<_>>::new();
+    for section in Scratch::new().run("evidence explain").exits(0).out.split("\n## ").skip(1) {
+        let (area, mut list) = (section.lines().next().unwrap().to_owned(), String::new());
+        for row in section.lines().filter_map(|line| line.strip_prefix("| `")) {
+            let cells: Vec<_> = row.split(" | ").collect();
+            let mark = if cells[1].starts_with("warning") { " (warning)" } else { "" };
+            list += &format!("- `{}{mark}: {}\n", cells[0], cells[2]);
+        }
+        if !list.is_empty() {
+            pages.entry(page_of(&area)).or_default().push((area, list));
+        }
+    }
+    for (page, areas) in pages {
+        let name = format!("docs/{page}.md");
+        let old = read_to_string(project().join(&name)).unwrap();
+        let (before, heading) = old.split_at(old.find("\n## Codes").unwrap() + 1);
+        let mut text = format!("{before}{}\n", heading.lines().next().unwrap());
+        for (area, list) in &areas {
+            text += &if areas.len() > 1 { format!("\n### {area}\n\n{list}") } else { format!("\n{list}") };
+        }
+        assert_generated(&name, &text);
+    }
 }
 
 #[test]
@@ -118,7 +154,7 @@ fn assert_real_output(page: &str, has_ssh_keygen: bool) {
     assert!(compared > 0, "{page}");
 }
 
-const GUIDES: [&str; 4] = ["README.md", "docs/gates.md", "docs/maintainers.md", "docs/downloads.md"];
+const GUIDES: [&str; 4] = ["README.md", "docs/pull-requests.md", "docs/maintainers.md", "docs/downloads.md"];
 
 #[test]
 fn the_guides_show_real_output() {
@@ -140,7 +176,7 @@ fn every_link_between_the_pages_leads_to_a_file_and_a_heading() {
     let link = regex::Regex::new(r"\]\(([^):#]*)(?:#([^)]+))?\)").unwrap();
     let pages = files_under(&project().join("docs"))
         .into_iter()
-        .chain(["README.md", "examples/README.md"].map(|name| project().join(name)));
+        .chain(["README.md", "CHANGELOG.md", "examples/README.md"].map(|name| project().join(name)));
     for page in pages.filter(|path| path.extension().is_some_and(|ending| ending == "md")) {
         for found in link.captures_iter(&read_to_string(&page).unwrap()) {
             let target = if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };

@@ -1,5 +1,5 @@
 //! Codes: the names under which findings are known. `table.rs` is their one description,
-//! behind `evidence explain`, SARIF's rules and `docs/codes.md`.
+//! behind `evidence explain`, SARIF's rules and the manual's lists of codes.
 
 mod table;
 

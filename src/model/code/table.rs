@@ -52,7 +52,7 @@ codes! {
             "Name the one to verify. For a download, `evidence verify-artifact FILE` uses all the lists."
         LimitExceeded "limit-exceeded" Fatal
             "The input is past a stated limit."
-            "Make it smaller or flatter, or split it into several parts. A report that need not be judged can be compressed; it is then only hashed and scanned."
+            "Make it smaller or flatter, or split it into several parts."
         OptionNotApplicable "option-not-applicable" Fatal
             "A flag or the policy asks for a check that cannot be made on this target."
             "Leave the flag out for this target."
