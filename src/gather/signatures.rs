@@ -122,18 +122,10 @@ impl FileNames {
         self.signed_by(signature).is_some_and(|signed| signed.len() > name.len())
     }
 
-    /// The attestations that may be about any file here, and how many more were left out for their number.
-    pub fn attestations(&self) -> (Vec<&str>, usize) {
-        let mut found: Vec<_> = self.all().filter(|name| names::attestation_stem(name).is_some()).collect();
-        let all = found.len();
-        if found.len() > MOST_COMPANIONS_OF_OTHERS {
-            found.retain(|name| self.signed_by(name).is_none());
-        }
-        if found.len() > MOST_COMPANIONS_OF_OTHERS {
-            found.retain(|name| ["multiple.intoto.jsonl", names::SAVED_ATTESTATIONS].contains(name));
-        }
-        let left_out = all - found.len();
-        (found, left_out)
+    /// The attestations that may be about any file here: those that are named for one of the files, and the others.
+    pub fn attestations(&self) -> (Vec<&str>, Vec<&str>) {
+        let all = self.all().filter(|name| names::attestation_stem(name).is_some());
+        all.partition(|name| self.signed_by(name).is_some())
     }
 
     pub fn has_any_saved_by_gh(&self) -> bool {

@@ -63,6 +63,9 @@ impl SignerInfo {
 
 impl std::fmt::Display for SignerInfo {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if self.scheme == Self::OWN_LIST {
+            f.write_str("your own list ")?;
+        }
         match &self.name {
             Some(name) => write!(f, "{} ({name})", self.id),
             None => f.write_str(&self.id),

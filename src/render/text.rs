@@ -114,7 +114,7 @@ pub fn findings(out: &mut dyn Write, findings: &[Finding], color: bool) -> io::R
                 writeln!(out, "  {place}{}", rule.unwrap_or_default())?;
             }
         } else {
-            writeln!(out, "  `verify --json` and `check --json` name all {}", group.len())?;
+            writeln!(out, "  `--json` has all {}", group.len())?;
         }
         writeln!(out)?;
     }

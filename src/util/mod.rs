@@ -2,6 +2,7 @@
 
 pub mod decoder;
 pub mod digest;
+pub mod held;
 pub mod limits;
 pub mod memory;
 pub mod parallel;

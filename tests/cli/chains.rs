@@ -384,3 +384,20 @@ fn a_folder_may_have_more_source_packages_than_it_may_have_lists() {
     signed(&scratch, "d/all.changes", &format!("Checksums-Sha256:\n{rows}"), 1);
     with_key(&scratch, "d --complete").codes(&[]);
 }
+
+#[test]
+fn neither_a_crowd_of_lists_nor_a_folder_hides_an_absent_file() {
+    let (scratch, inner) = (Scratch::new(), line("two", "two"));
+    scratch.write("d/one", "one").write("d/sub/SHA256SUMS", &inner);
+    signed(&scratch, "d/SHA256SUMS", &(line("one", "one") + &line("sub/SHA256SUMS", &inner)), 1);
+    for number in 0..16 {
+        scratch.write(&format!("d/sub/a{number}-checksums.txt"), line("SHA256SUMS", &inner));
+    }
+    with_key(&scratch, "d").codes(&[]);
+    with_key(&scratch, "d --complete").codes(MISSING);
+
+    signed(&scratch, "e/one", "one", 1);
+    signed(&scratch, "e/two", "two", 1);
+    scratch.remove("e/two").shell("mkdir e/two").exits(0);
+    with_key(&scratch, "e --complete").codes(MISSING);
+}

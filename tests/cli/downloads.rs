@@ -530,7 +530,7 @@ fn the_companions_of_other_files_neither_slow_nor_stop_it() {
     app(&scratch)
         .codes(&[])
         .warns(&[])
-        .says("1001 attestations named for other files")
+        .says("attestations that are named for one file")
         .says("checksum files that are named");
     app(scratch.write("d/app.sha256", sha256(b"changed"))).codes(CHANGED);
 }
@@ -550,7 +550,8 @@ fn past_a_limit_it_refuses() {
     scratch.signed_with("gpg", "asc");
     with(vec![b' '; (16 << 20) + 1], "gpg").codes(PAST).says("16 MiB");
     scratch.cp("d/app.bin.sig", "d/other.intoto.jsonl").remove("d/app.bin.sig");
-    scratch.artifact("d/app.bin --trust keys/gpg.pub").codes(&[]).warns(&["signature-unsupported"]);
+    scratch.artifact("d/app.bin --trust keys/gpg.pub").codes(PAST);
+    scratch.write("d/other", "").artifact("d/app.bin --trust keys/gpg.pub").codes(&[]).says("named for one file");
     scratch.cp("d/other.intoto.jsonl", "d/app.bin.intoto.jsonl").remove("d/other.intoto.jsonl");
     scratch.artifact("d/app.bin --trust keys/gpg.pub").codes(PAST);
     scratch.remove("d/app.bin.intoto.jsonl");

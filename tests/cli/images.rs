@@ -307,6 +307,9 @@ fn the_report_of_one_platform_meets_no_gate_for_another() {
     attest(&amd);
     let refused = run().codes(&["policy-evidence-missing"]).says("linux/arm64");
     assert_eq!(refused.json()["artifacts"][0]["gates"][0]["ok"], false);
+    let empty = layout.attached(&envelope(1, &statement(&arm, BOM, json!({}))));
+    run().exits(1);
+    scratch.remove(&layout.path(&empty));
     for about in [&arm, &index] {
         let attestation = attest(about);
         run().codes(&[]);
@@ -470,4 +473,79 @@ fn a_docker_archive_is_intact_by_its_diff_ids_and_has_no_signer() {
     admit(&scratch, "app.tar --trust 1.pub").codes(&["artifact-not-covered"]).says("containerd");
     scratch.replace(&format!("d/{name}"), "arm", "mips");
     run(b"x").codes(&["hash-mismatch"]);
+}
+
+#[test]
+fn a_layer_that_docker_stores_as_a_link_must_be_there_as_a_file_too() {
+    let run = |second: &[u8]| {
+        let scratch = Scratch::new();
+        let ids = [&b"x"[..], second].map(|layer| format!("sha256:{}", sha256(layer)));
+        let config = json!({"os": "linux", "architecture": "arm", "rootfs": {"diff_ids": ids}}).to_string();
+        let name = format!("{}.json", sha256(config.as_bytes()));
+        let [file, link] = ["a", "b"].map(|digit| format!("{}/layer.tar", digit.repeat(64)));
+        scratch.write(&format!("d/{name}"), config).write(&format!("d/{file}"), "x");
+        scratch.write("d/manifest.json", json!([{"Config": name, "Layers": [file, link]}]).to_string());
+        scratch.shell(&format!("mkdir d/{}; ln -s ../{file} d/{link}; tar -C d -cf app.tar .", &link[..64])).exits(0);
+        intact(&scratch, "app.tar")
+    };
+    run(b"x").codes(&[]);
+    run(b"y").codes(&["entry-symlink-escape"]);
+}
+
+#[test]
+fn a_tar_under_the_name_of_a_program_is_no_image() {
+    let scratch = Scratch::new();
+    let (layout, _) = Layout::signed(&scratch, "app");
+    for (name, codes) in
+        [("d/tool.pyz", &["artifact-not-covered"][..]), ("e/tool", &["artifact-not-covered"]), ("f/APP.TAR", &[])]
+    {
+        scratch.write(name, "");
+        layout.pack(name);
+        for target in [name, &name[..1]] {
+            admit(&scratch, &format!("{target} --trust 1.pub")).codes(codes);
+        }
+    }
+    admit(&scratch, "e/tool --trust 1.pub --name 1.0").codes(&[]);
+}
+
+#[test]
+fn an_attachment_may_not_take_the_tag_of_an_image() {
+    let scratch = Scratch::new();
+    let (layout, image) = Layout::signed(&scratch, "app");
+    let run = |tag: &str| {
+        layout.top(&[&tagged(&layout.attached("{ evil; }"), tag), &tagged(&image, "1.0")]);
+        admit(&scratch, "app --trust 1.pub --name 1.0")
+    };
+    run("notes").codes(&[]);
+    run("1.0").codes(&["container-ambiguous"]);
+}
+
+#[test]
+fn a_part_of_an_image_is_held_against_a_list_that_names_it() {
+    let scratch = Scratch::new();
+    Layout::signed(&scratch, "d/app");
+    let run = |bytes: &[u8]| {
+        scratch.write("d/SHA256SUMS", format!("{}  app/oci-layout\n", sha256(bytes)));
+        admit(&scratch, "d --trust 1.pub")
+    };
+    run(&scratch.bytes("d/app/oci-layout")).codes(&[]);
+    run(b"other").codes(&["hash-mismatch"]);
+}
+
+#[test]
+fn added_files_do_not_silence_a_verdict() {
+    let scratch = Scratch::new();
+    let (_, image) = Layout::signed(&scratch, "d/app");
+    let file = json!({"digest": format!("sha256:{}", sha256(b"x"))});
+    scratch.write("d/x", "x").write("d/x.sig", sign(1, b"x"));
+    let failed = |about| envelope(1, &statement(about, "https://slsa.dev/verification_summary/v1", json!({})));
+    scratch.write("d/verdicts.intoto.jsonl", format!("{}\n{}\n", failed(&file), failed(&image)));
+    let junk = envelope(2, &statement(&json!({"digest": format!("sha256:{}", sha256(b""))}), BOM, json!({}))) + "\n";
+    for number in 0..101 {
+        scratch.write(&format!("d/a{number}.intoto.jsonl"), &junk);
+    }
+    let run = |codes: &[&str]| admit(&scratch, "d --trust 1.pub").codes(codes).json()["artifactCounts"].clone();
+    assert_eq!(run(&["attestation-not-passing"])["refused"], 2);
+    scratch.write("d/a0.intoto.jsonl", junk.repeat(1000));
+    assert_eq!(run(&["limit-exceeded"])["admitted"], 0);
 }

@@ -244,3 +244,16 @@ fn own_rules_hold_for_each_download_and_documents_once() {
     scratch.admit(run, &document("*.yaml", "true")).codes(MISSING);
     scratch.admit("d/long.json --allow-unsigned", NO_AGPL).exits(1);
 }
+
+#[test]
+fn a_scope_is_not_chosen_or_missed_by_the_spelling_of_a_path() {
+    let scratch = Scratch::new();
+    scratch.signed_by("b/x", 1).signed_by("d/a/x", 3).write("a/.keep", "");
+    let policy = format!("[[trust]]\nkey = 'key-3.pub'\n{}{}", scope("a", &[1], ""), scope("b", &[2], ""));
+    scratch.signed_by("other/x", 2).admit("a/../b/x", &policy).exits(1).says("in the scope `b`");
+    for target in ["d/a/x", "d/a"] {
+        scratch.admit(target, &policy).exits(0).says("the scopes that have no file here: `a`, `b`");
+        scratch.admit(&format!("{target} --strict"), &policy).codes(&["scope-not-matched"]);
+    }
+    scratch.signed_by("e/other/a/x", 3).admit("e --strict", &policy).codes(&[]);
+}

@@ -3,7 +3,9 @@
 use super::compare::Covering;
 use super::file::Download;
 use super::folder::Folder;
+use super::judged::Judged;
 use super::steps::Steps;
+use super::terms::{Scope, Terms};
 use crate::formats::checksums::names::may_be_list;
 use crate::gather::signatures::Found;
 use crate::model::{Code, Finding, quote};
@@ -13,9 +15,40 @@ use crate::trust::{SignatureError, Source, names};
 pub const INVALID: &str = "Check that you trust the right key, and download the file, its list and its signature again. \
                            If it still fails, do not use the file.";
 
+const DEBIAN: &str = "A package is signed through its suite, which `apt-cache policy NAME` shows. Put the `Packages` and the \
+                      `InRelease` of that suite beside it, both from one update, or name them with --checksums.";
+
 pub fn mismatch(signature: &str) -> Finding {
     let message = format!("the signature is refused: {}", SignatureError::Mismatch);
     Finding::new(Code::SignatureInvalid, message).in_file(signature).help(INVALID)
+}
+
+pub fn missed_scope(shown: &str, scope: &str, path: &str) -> Finding {
+    let (shown_path, scope, path) = (quote(shown), quote(scope), quote(path));
+    let message = format!("{shown_path} is in no scope, but as {path} it would have the signers and gates of {scope}");
+    Finding::new(Code::ScopeNotMatched, message).in_file(shown)
+}
+
+/// The usual advice is to trust the key with a flag, which under scopes would trust it for the wrong files.
+pub fn add_scope(judged: &mut Judged, scope: &Scope, terms: &Terms<'_>) {
+    for finding in judged.findings.iter_mut().filter(|finding| finding.help.is_none() && terms.has_scoped_trust) {
+        let help = match (finding.code, scope.trust.own_lists().next(), &scope.name) {
+            (Code::ArtifactNotCovered, Some((list, _)), _) => {
+                format!("Once you have checked the file, add it to {}.", quote(&list.path))
+            }
+            (Code::ArtifactNotCovered, None, _) => {
+                "Download its signature or its signed list too. If it needs none, add its path to `ignore`.".into()
+            }
+            (Code::SignatureUntrustedKey, _, Some(name)) => {
+                format!("The file is in the scope {}. Check its `paths` and its signers.", quote(name))
+            }
+            (Code::SignatureUntrustedKey, _, None) => {
+                "The file is in no scope, so no scope's signers count for it. Check their `paths`.".into()
+            }
+            _ => continue,
+        };
+        finding.help = Some(help.into());
+    }
 }
 
 /// `weak` is a list that has only the file's MD5 or SHA-1. `signatures` are all that were tried on the file itself.
@@ -73,6 +106,9 @@ fn not_covered(download: &Download<'_>, weak: Option<&str>, signatures: &[&Found
     if names::is_signature_name(name) {
         return finding.help("Its name is that of a signature. Name only the file that it signs.");
     }
+    if name.ends_with(".deb") {
+        return finding.help(DEBIAN);
+    }
     match missing_list(folder) {
         Some((signature, list)) => {
             finding.help(format!("{} is here, so download {} too.", quote(signature), quote(list)))
@@ -102,6 +138,7 @@ fn unsigned_list(download: &Download<'_>, list: &str, last: Option<&str>) -> Fin
     if let Some(last) = last {
         message = format!("{message}, or {}, which pins that", quote(last));
     }
-    let help = "Download the signature of the file or of the list into the same folder, or name it with --signature.";
+    let usual = "Download the signature of the file or of the list into the same folder, or name it with --signature.";
+    let help = if download.path.ends_with(".deb") && list.contains("Packages") { DEBIAN } else { usual };
     Finding::new(Code::SignatureRequired, message).in_file(&download.path).help(help)
 }

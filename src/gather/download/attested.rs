@@ -1,7 +1,7 @@
 //! What trusted signers attest about a download. Those are its reports, and they are judged for it alone.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use super::judged::{Attested, Judged, Platform};
 use super::terms::{Scope, Terms};
@@ -42,12 +42,11 @@ pub fn judge(judged: &mut Judged, scope: &Scope, terms: &Terms<'_>, gatherer: &G
         let path = quote(&row.path);
         let mut found: Vec<_> = findings.iter().map(|finding| (path.clone(), finding.clone())).collect();
 
-        // The report of one platform must not meet a gate for another.
-        let mut tried = HashSet::from([types_of(&all)]);
+        // The report of one platform must not meet a gate for another, and nor may its VEX clear another's findings.
         for Platform { name, digests } in platforms {
             let is_about_it = |attested: &&Attested| attested.statement.digests().any(|it| digests.contains(it));
             let own: Vec<_> = statements.iter().filter(is_about_it).collect();
-            if !tried.insert(types_of(&own)) {
+            if own.len() == all.len() {
                 continue;
             }
             let alone = judge_with(&own, row, scope, terms, gatherer);
@@ -56,7 +55,8 @@ pub fn judge(judged: &mut Judged, scope: &Scope, terms: &Terms<'_>, gatherer: &G
                     *gate = breached;
                 }
             }
-            let is_new = |new: &&Finding| findings.iter().all(|it| it.code != new.code || it.message != new.message);
+            let sort = |it: &Finding| (it.code, it.severity, it.waivability, it.own_rule.clone());
+            let is_new = |new: &&Finding| findings.iter().all(|known| sort(known) != sort(new));
             let platform = format!("the platform {} of {path}", quote(&name));
             found.extend(alone.findings.iter().filter(is_new).map(|finding| (platform.clone(), finding.clone())));
         }
@@ -75,10 +75,6 @@ pub fn judge(judged: &mut Judged, scope: &Scope, terms: &Terms<'_>, gatherer: &G
     for finding in &mut judged.findings {
         finding.scope = scope.waiver_number;
     }
-}
-
-fn types_of<'a>(statements: &[&'a Attested]) -> BTreeSet<&'a str> {
-    statements.iter().map(|attested| attested.statement.predicate_type.as_str()).collect()
 }
 
 fn judge_with(

@@ -32,7 +32,23 @@ pub fn is_listed(download: &Download<'_>, folders: &[&Folder<'_>], named: &Named
     let (lists, steps) =
         (Nearby::all(download, &own_lists, folders, named), Steps::of(download, folders, named, gatherer));
     let mut naming = lists.iter().filter(|nearby| nearby.names_file());
-    naming.any(|nearby| gatherer.allow_unsigned || steps.is_trusted(nearby.list, nearby.folder))
+    naming.any(|nearby| gatherer.allow_unsigned || steps.may_be_trusted(nearby.list, nearby.folder))
+}
+
+/// For a part of an image, which needs no chain. Nothing, unless a list has another digest for it.
+pub fn contradicted(
+    download: &Download<'_>,
+    folders: &[&Folder<'_>],
+    named: &Named<'_>,
+    gatherer: &Gatherer<'_>,
+) -> Option<Judged> {
+    let mut lists = Nearby::all(download, &[], folders, named);
+    lists.retain(Nearby::names_file);
+    if lists.is_empty() {
+        return None;
+    }
+    let findings = compare::compare(download, &lists, &[], gatherer).map_or_else(|error| vec![*error], |it| it.changed);
+    (!findings.is_empty()).then(|| Judged { findings, is_read: true, ..Judged::of(&download.path) })
 }
 
 fn try_to_judge(

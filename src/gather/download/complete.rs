@@ -58,7 +58,7 @@ impl<'a> Complete<'a> {
         };
         let ask = |list: &List| {
             let steps = |scope| Steps { is_in_named_folder, folders, ..self.steps(scope) };
-            self.list(list, expected, |scope| steps(scope).is_trusted(list, Some(folder)));
+            self.list(list, expected, |scope| steps(scope).may_be_trusted(list, Some(folder)));
         };
         folder.lists.iter().for_each(ask);
         self.each_index(folder, ask);
@@ -152,7 +152,9 @@ impl<'a> Complete<'a> {
         };
         let mut stems = name.match_indices('.').filter_map(|(at, _)| name.get(..at));
         let is_of_manifest = folder.has_manifest && name.starts_with("evidence-bundle.");
-        let has_its_file = stems.any(|stem| is_signed_as(folder, stem, name));
+        // Only an attestation can be about a folder, which is then an image.
+        let is_there = |stem: &str| folder.names.has(stem) || (found.file.has_statement() && folder.root.has(stem));
+        let has_its_file = stems.any(|stem| is_there(stem) && is_signature_of(stem, name));
         let signed = names::signed_by(name).filter(|_| !is_of_manifest && !has_its_file);
         if found.file.has_statement() {
             let context = folder::context(self.gatherer);
@@ -232,7 +234,7 @@ impl<'a> Complete<'a> {
             (!folder.has_file(path)).then(|| Expected { own_path, shown: folder.shown(path) })
         };
         self.list(list, expected, |scope| {
-            self.steps(scope).is_trusted(list, folder) || list.has_led_to_trusted(scope.number, &scope.trust)
+            self.steps(scope).may_be_trusted(list, folder) || list.has_led_to_trusted(scope.number, &scope.trust)
         });
     }
 
@@ -252,7 +254,10 @@ impl<'a> Complete<'a> {
     fn report(self, notes: &mut Notes) {
         let mut counted = self.tally.lock();
         let mut reported = HashSet::new();
-        for (by, mut absent) in std::mem::take(&mut counted.sought) {
+        // A report shows only the first few, and an index with thousands must not hide a list with one.
+        let mut sought = Vec::from_iter(std::mem::take(&mut counted.sought));
+        sought.sort_by_key(|(_, absent)| absent.len() > MOST_NAMED);
+        for (by, mut absent) in sought {
             absent.retain(|file| {
                 !counted.met.contains(&(by.clone(), file.name.clone())) && reported.insert(file.shown.clone())
             });
@@ -284,10 +289,8 @@ fn missing(message: String) -> Finding {
     Finding::new(Code::EntryMissing, message).help("Download it too, or leave --complete out.")
 }
 
-/// Whether the folder has something called `stem`, of which `name` is found as a signature.
-fn is_signed_as(folder: &Folder<'_>, stem: &str, name: &str) -> bool {
-    let fits = |ending: &str| names::is_signature_ending(ending) || names::is_labelled_ending(ending);
-    folder.root.has(stem) && name.get(stem.len() + 1..).is_some_and(fits)
+fn is_signature_of(stem: &str, name: &str) -> bool {
+    name.get(stem.len() + 1..).is_some_and(|it| names::is_signature_ending(it) || names::is_labelled_ending(it))
 }
 
 /// A subject may also be a placeholder, a package, or an image in a registry.

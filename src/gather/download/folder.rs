@@ -18,10 +18,9 @@ use crate::gather::{Gatherer, further_signatures, trust};
 use crate::model::{Clean, Code, Finding, quote};
 use crate::read::{Loader, ScanMode, paths};
 use crate::source::{Kind, Member, ReadError, Root, SafePath, Target, host};
-use crate::trust::{Attempt, Context, Source};
+use crate::trust::{Attempt, Context, SignatureError, Source};
 use crate::util::digest::{Digest, Hasher};
 use crate::util::limits;
-use crate::util::text::count;
 
 pub struct Folder<'p> {
     pub root: Root,
@@ -76,11 +75,17 @@ impl<'p> Folder<'p> {
     pub fn open(root: Root, path: &Path, gatherer: &'p Gatherer<'_>, notes: &mut Notes) -> Result<Self, ReadError> {
         let members = root.list(&SafePath::root())?;
         let mut folder = Self::of(root, path, members);
-        let (wanted, left_out) = folder.names.attestations();
-        if left_out > 0 {
-            notes.ledger.skipped(format!("{} named for other files", count(left_out, "attestation")));
+        let (of_one_file, of_any) = folder.names.attestations();
+        let mut attestations = folder.read_signatures(&of_any, gatherer);
+        // Each of the others is read for its own file in any case. For the rest, it is only read if that costs little.
+        let few = if of_one_file.len() <= MOST_COMPANIONS_OF_OTHERS { &of_one_file[..] } else { &[] };
+        let mut further = folder.read_signatures(few, gatherer);
+        further.retain(|found| !matches!(found.file.only_error(), Some(SignatureError::Limit(_))));
+        if further.len() < of_one_file.len() {
+            notes.ledger.skipped("what attestations that are named for one file say of the others");
         }
-        folder.attestations = folder.read_signatures(&wanted, gatherer);
+        attestations.append(&mut further);
+        folder.attestations = attestations;
         Ok(folder)
     }
 

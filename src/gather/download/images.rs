@@ -19,7 +19,7 @@ use crate::model::artifact::{self, Link};
 use crate::model::items::first_few;
 use crate::model::{Code, Finding, identifier, quote};
 use crate::source::Target;
-use crate::trust::{self, Attempt, Role, Signer, predicate};
+use crate::trust::{self, Attempt, Role, SignatureError, Signer, predicate};
 use crate::util::digest::{Algorithm, Digest};
 use crate::util::limits;
 use crate::util::memory::Total;
@@ -47,6 +47,16 @@ pub struct Place<'a> {
     pub is_ignored: &'a dyn Fn(&str) -> bool,
 }
 
+/// Only the image is signed, and not the tar around it. Anyone can make that tar a valid script or zip too, so it must have
+/// a name under which nothing would run it.
+pub fn is_name_of_tar(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let plain = [".gz", ".zst", ".xz", ".bz2"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name);
+    [".tar", ".tgz", ".tzst", ".txz", ".tbz2", ".oci", ".ociarchive", ".oci-archive", ".docker", ".img"]
+        .iter()
+        .any(|ending| plain.ends_with(ending))
+}
+
 /// Whether nothing was found that covers or contradicts a file's own bytes. Only then may it stand for an image.
 pub fn is_unclaimed(judged: &Judged, named: &Named<'_>) -> bool {
     let says_nothing = |finding: &Finding| match finding.code {
@@ -56,7 +66,7 @@ pub fn is_unclaimed(judged: &Judged, named: &Named<'_>) -> bool {
         | Code::SignatureThresholdNotMet
         | Code::SignatureUnsupported => true,
         // A named signature is tried on every file. That it fits none is noticed when the run ends.
-        Code::SignatureInvalid => named.signatures.iter().any(|found| finding.place.path.as_ref() == Some(&found.path)),
+        Code::SignatureInvalid => is_of_named_signature(finding, named),
         _ => !finding.is_error(),
     };
     let is_traced = !judged.row.chain.is_empty() || judged.row.has_only_expired;
@@ -65,11 +75,14 @@ pub fn is_unclaimed(judged: &Judged, named: &Named<'_>) -> bool {
 
 /// Whether not even an unsigned list or a stranger's signature names it.
 pub fn is_unnamed(judged: &Judged, named: &Named<'_>) -> bool {
-    let is_about_it = |finding: &Finding| {
-        finding.code != Code::ArtifactNotCovered
-            && !named.signatures.iter().any(|found| finding.place.path.as_ref() == Some(&found.path))
-    };
+    let is_about_it =
+        |finding: &Finding| finding.code != Code::ArtifactNotCovered && !is_of_named_signature(finding, named);
     is_unclaimed(judged, named) && !judged.findings.iter().any(is_about_it)
+}
+
+fn is_of_named_signature(finding: &Finding, named: &Named<'_>) -> bool {
+    let mut all = named.signatures.iter().chain(named.of_images.all_simple().map(|simple| &simple.found));
+    all.any(|found| finding.place.path.as_ref() == Some(&found.path))
 }
 
 /// Whether there is nothing that could speak of a file's own bytes, so that they need not be hashed.
@@ -118,7 +131,8 @@ pub fn judge(
         if let Some(wanted) = place.wanted.filter(|_| !contents.images.is_empty()) {
             let (wanted, found) = (quote(wanted), first_few(others.iter().cloned()));
             let message = format!("expected an image with the tag or digest {wanted}, found {found}");
-            judged.findings.push(Finding::new(Code::EntryMissing, message).in_file(place.path).help("Check --name."));
+            let help = "Give --name a tag, or the digest alone, as sha256:HEX. `cosign save` keeps no tag.";
+            judged.findings.push(Finding::new(Code::EntryMissing, message).in_file(place.path).help(help));
         }
         rows.push(judged);
     }
@@ -214,6 +228,12 @@ impl<'a> Judge<'a> {
         let beside = self.beside(&digests);
         let shared = place.folders.iter().flat_map(|folder| &folder.attestations);
         let outside: Vec<_> = self.named.signatures.iter().chain(&beside).chain(shared).collect();
+        for found in &outside {
+            // What was not read may have said that the image failed.
+            if let Some(SignatureError::Limit(limit)) = found.file.only_error() {
+                return Err(*limit);
+            }
+        }
 
         let mut said = Vec::new();
         for (number, digest) in digests.iter().copied().enumerate() {

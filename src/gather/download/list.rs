@@ -75,6 +75,8 @@ pub struct Ends {
     pub all: Vec<End>,
     /// Why a list that speaks of one on the way does not vouch for it.
     pub broken: Option<Finding>,
+    /// Whether more lists pin one on the way than were followed.
+    pub is_cut: bool,
     /// The last of the lists that pin it, which is the one to lack a signature if there is none.
     pub unsigned: Option<String>,
 }

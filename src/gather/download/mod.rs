@@ -116,5 +116,5 @@ pub fn gather(artifacts: &[Artifact], terms: &Terms<'_>, gatherer: &Gatherer<'_>
             report.notes.findings.push(Finding::new(Code::OptionNotApplicable, message));
         }
     }
-    report.close()
+    report.close(&terms.scopes)
 }

@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::advice;
 use super::judged::{Judged, Notes, Seen};
+use super::terms::Scope;
 use crate::gather::{Evidence, Gatherer, Part, trust};
 use crate::model::artifact::{Exempt, PassedOver};
 use crate::model::items::{first_few, first_few_of};
@@ -108,7 +109,13 @@ impl<'a> Report<'a> {
         }
     }
 
-    pub fn close(mut self) -> Evidence {
+    pub fn close(mut self, scopes: &[Scope]) -> Evidence {
+        let used: BTreeSet<_> = self.artifacts.iter().filter_map(|judged| judged.row.scope.as_ref()).collect();
+        let chosen = scopes.iter().filter(|scope| scope.is_chosen).filter_map(|scope| scope.name.as_ref());
+        let unused: Vec<_> = chosen.filter(|name| !used.contains(name)).map(|name| quote(name)).collect();
+        if !unused.is_empty() {
+            self.notes.ledger.skipped(format!("the scopes that have no file here: {}", first_few(unused.into_iter())));
+        }
         if !self.notes.findings.iter().any(Finding::is_error) {
             self.require_a_file(Tally::default(), "among what was named");
         }
@@ -193,8 +200,12 @@ impl<'a> Report<'a> {
         if signed.is_empty() {
             return trust::record_refusal(true, &gatherer.trust, ledger);
         }
+        let mut builders = IndexMap::new();
         for builder in signed.iter().filter_map(|judged| judged.builder.as_ref()) {
-            ledger.also_done(format!("the provenance, signed by {builder}"));
+            *builders.entry(builder.to_string()).or_insert(0) += 1;
+        }
+        for (builder, files) in builders {
+            ledger.also_done(format!("the provenance{}, signed by {builder}", of_some(files, artifacts.len())));
         }
         ledger.also_done(format!("the chain from {} to the signer", count(signed.len(), "file")));
         if signed.iter().any(|judged| judged.has_ignored_signatures) {
@@ -233,17 +244,18 @@ fn record_signers(signed: &[&Judged], all_files: usize, ledger: &mut Ledger) -> 
         }
     }
     for ((signer, is_attestation), files) in files {
-        let (what, prefix) = match signer.scheme {
-            SignerInfo::OWN_LIST => ("digest", "your own list "),
-            _ => (
-                if is_attestation { "attestation" } else { "signature" },
-                if signer.is_key { "the trusted key " } else { "" },
-            ),
+        let (what, prefix) = match (signer.scheme, is_attestation) {
+            (SignerInfo::OWN_LIST, _) => ("digest", ""),
+            (_, true) => ("attestation", if signer.is_key { "the trusted key " } else { "" }),
+            (_, false) => ("signature", if signer.is_key { "the trusted key " } else { "" }),
         };
-        let of = if files < all_files { format!(" of {}", count(files, "file")) } else { String::new() };
-        ledger.done(Check::Signature, format!("the {what}{of}, by {prefix}{signer}"));
+        ledger.done(Check::Signature, format!("the {what}{}, by {prefix}{signer}", of_some(files, all_files)));
     }
     signers.into_values().cloned().collect()
+}
+
+fn of_some(files: usize, all_files: usize) -> String {
+    if files < all_files { format!(" of {}", count(files, "file")) } else { String::new() }
 }
 
 fn is_traced(judged: &Judged) -> bool {

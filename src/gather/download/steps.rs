@@ -44,8 +44,10 @@ impl<'a> Steps<'a> {
         self.ends_within(list, folder, limits::CHAIN_LISTS.max)
     }
 
-    pub fn is_trusted(self, list: &List, folder: Option<&Folder<'_>>) -> bool {
-        self.ends(list, folder).has_trusted(&self.scope.trust)
+    /// A chain that a limit has cut may have led to a trusted signer, so what its list names is still asked for.
+    pub fn may_be_trusted(self, list: &List, folder: Option<&Folder<'_>>) -> bool {
+        let ends = self.ends(list, folder);
+        ends.has_trusted(&self.scope.trust) || ends.is_cut
     }
 
     /// `room` is how many lists the chain may still have, with this one.
@@ -111,11 +113,13 @@ impl<'a> Steps<'a> {
                     let finding =
                         Finding::past(limits::PINNING_LISTS, &format!("what speaks of {}", quote(&list.path)));
                     ends.broken.get_or_insert(finding.in_file(&list.path));
+                    ends.is_cut = true;
                     break;
                 }
                 Ok(true) => {
                     followed += 1;
                     let further = self.ends_within(above.list, above.folder, room - 1);
+                    ends.is_cut |= further.is_cut;
                     ends.broken = ends.broken.or(further.broken.clone());
                     ends.unsigned.get_or_insert_with(|| further.unsigned.as_ref().unwrap_or(&above.list.path).clone());
                     for mut end in further.all.iter().cloned() {

@@ -1,7 +1,7 @@
 //! Goes through what the caller named, and has each file judged in its scope.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::complete::Complete;
 use super::file::{Content, Download};
@@ -10,7 +10,7 @@ use super::judged::{Judged, Seen};
 use super::named::Named;
 use super::report::Report;
 use super::terms::{Scope, Terms};
-use super::{attested, chains, exempt, images};
+use super::{advice, attested, chains, exempt, images};
 use crate::gather::{Document, Gatherer, documents, image};
 use crate::model::{Clean, Code, Finding, quote};
 use crate::read::paths;
@@ -55,11 +55,12 @@ impl<'p> Walk<'p> {
             folders.insert(parent.to_owned(), folder);
         }
         let Some(folder) = folders.get(parent) else { return Ok(()) };
-        let own_path = with_slashes(&folder.path.join(name.as_str()));
-        report.add(self.in_scope(&own_path, |scope| {
+        let own_path = own_path_of(&folder.path.join(name.as_str()));
+        let seen = self.in_scope(&own_path, |scope| {
             let download = Download::of_file(folder, name.as_str(), &real_root, real_name, scope);
             self.judge(Download { published: self.terms.published, ..download }, &own_path, &[folder])
-        }));
+        });
+        report.add(self.with_missed_scope(seen, parent, name.as_str()));
         Ok(())
     }
 
@@ -96,8 +97,18 @@ impl<'p> Walk<'p> {
         }
         let taken = of_image.as_ref().unwrap_or(taken);
         let is_free = |member: &&Member| taken.is_empty() || !taken.contains(&format!("{below}{}", member.name));
-        let (subfolders, files): (Vec<_>, Vec<_>) =
-            folder.members.iter().filter(is_free).partition(|member| member.kind == Kind::Folder);
+        let (free, parts): (Vec<_>, Vec<_>) = folder.members.iter().partition(is_free);
+        for part in parts.into_iter().filter(|part| part.kind == Kind::File) {
+            let scope = self.terms.scope_of(&format!("{below}{}", part.name));
+            let Some((scope, name)) = scope.zip(openable(part).ok()) else { continue };
+            let download = Download::of_file(&folder, &part.name, &folder.root, name, scope);
+            let download = Download { is_in_named_folder: true, ..download };
+            if let Some(judged) = chains::contradicted(&download, &folders, self.named, self.gatherer) {
+                report.add(self.finish(judged, scope));
+            }
+        }
+        let (subfolders, files): (Vec<_>, Vec<_>) = free.into_iter().partition(|member| member.kind == Kind::Folder);
+        let top = folders.first().map_or(path, |top| &top.path);
 
         // The folder was counted as one thing until now.
         self.gatherer.reader.progress.downloads_met.add((files.len() + subfolders.len()).saturating_sub(1));
@@ -115,7 +126,8 @@ impl<'p> Walk<'p> {
         for (member, seen) in files.iter().zip(results.into_values()) {
             let never_reached =
                 || refused(&folder, member, &ReadError::Unreadable("it was never reached".into())).into();
-            report.add(seen.unwrap_or_else(never_reached));
+            let own_path = format!("{below}{}", member.name);
+            report.add(self.with_missed_scope(seen.unwrap_or_else(never_reached), top, &own_path));
         }
 
         for member in subfolders {
@@ -145,7 +157,7 @@ impl<'p> Walk<'p> {
     ) -> Option<HashSet<String>> {
         let start = image::entry_point(&folder.root, &self.gatherer.reader)?;
         // With its last `/`, the path is in a scope that names either the folder or all that it holds.
-        let own_path = if below.is_empty() { format!("{}/", with_slashes(&folder.path)) } else { below.to_owned() };
+        let own_path = if below.is_empty() { format!("{}/", own_path_of(&folder.path)) } else { below.to_owned() };
         let scope = self.terms.scope_of(&own_path).filter(|scope| scope.is_chosen && !self.is_ignored(&own_path))?;
         let wanted = self.terms.published.filter(|_| below.is_empty());
         let index = Download::of_file(folder, start, &folder.root, SafePath::fixed(start), scope);
@@ -158,7 +170,7 @@ impl<'p> Walk<'p> {
         let (target, path) = (&Target::of(folder.root.clone()), if shown.is_empty() { "." } else { &shown });
         let place = images::Place { target, start, path, wanted, scope, folders, tar: None, is_ignored: &|_| false };
         let (rows, parts) = self.images(&place, &as_file);
-        report.add(rows);
+        report.add(self.with_missed_scope(rows, &folders.first()?.path, below));
         Some(parts.iter().map(|part| format!("{below}{part}")).collect())
     }
 
@@ -188,6 +200,7 @@ impl<'p> Walk<'p> {
             judged.named_signatures.extend(as_file.named_signatures.iter().cloned());
             judged.statements.extend(as_file.statements.iter().cloned());
             attested::judge(judged, place.scope, self.terms, self.gatherer);
+            advice::add_scope(judged, place.scope, self.terms);
         }
         (Seen::Images(rows), parts)
     }
@@ -252,7 +265,8 @@ impl<'p> Walk<'p> {
             download.exempt_as =
                 self.named.role_of(&folder.path.join(name)).or_else(|| exempt::role_of(file, folder, self.gatherer));
         }
-        let may_be_image = patterns.is_empty() && download.exempt_as.is_none();
+        let is_called_so = images::is_name_of_tar(name) || download.published.is_some();
+        let may_be_image = is_called_so && patterns.is_empty() && download.exempt_as.is_none();
         let stands_alone = may_be_image && images::stands_alone(&download, folders, self.named);
         if stands_alone && let Some(images) = self.tar(&download, own_path, folders, &Judged::default()) {
             return images;
@@ -275,11 +289,41 @@ impl<'p> Walk<'p> {
 
     fn finish(&self, mut judged: Judged, scope: &Scope) -> Seen {
         attested::judge(&mut judged, scope, self.terms, self.gatherer);
+        advice::add_scope(&mut judged, scope, self.terms);
         judged.into()
+    }
+
+    /// A path is matched as it was typed. So a caller who names `intake/acme/app`, or the folder `acme`, misses the scope
+    /// `acme/*` and its gates, and is told. `rest` is the path from `folder`.
+    fn with_missed_scope(&self, mut seen: Seen, folder: &Path, rest: &str) -> Seen {
+        let rows = match &mut seen {
+            Seen::Judged(judged) => std::slice::from_mut(&mut **judged),
+            Seen::Images(rows) => rows,
+            Seen::Ignored(_) | Seen::LeftOut(_) => &mut [],
+        };
+        let is_in_none = |judged: &&mut Judged| judged.row.scope.is_none() && judged.exempt_as.is_none();
+        for judged in rows.iter_mut().filter(|_| self.terms.scopes.len() > 1).filter(is_in_none) {
+            let real = host::real_path(&Path::new(".").join(folder)).unwrap_or_else(|| folder.to_owned());
+            let above = format!("{}/", own_path_of(&real));
+            let mut paths =
+                above.rmatch_indices('/').filter_map(|(at, _)| Some(format!("{}{rest}", above.get(at + 1..)?)));
+            let missed = paths.find_map(|path| Some((self.terms.scope_of(&path)?.name.as_ref()?, path)));
+            judged.findings.extend(missed.map(|(scope, path)| advice::missed_scope(&judged.row.path, scope, &path)));
+        }
+        seen
     }
 }
 
-fn with_slashes(path: &Path) -> String {
+/// The path that decides a scope. `acme/../curl/x` is no file of `acme`.
+fn own_path_of(typed: &Path) -> String {
+    let mut path = PathBuf::new();
+    for part in typed.components() {
+        if part == Component::ParentDir && path.file_name().is_some() {
+            path.pop();
+        } else {
+            path.push(part);
+        }
+    }
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 

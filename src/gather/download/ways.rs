@@ -106,15 +106,6 @@ pub fn all(
             attempt.result = Err(SignatureError::Unverified(SignatureError::Mismatch.to_string()));
         }
     }
-    // An attestation that is named for another file is most likely not about this one, so its size must not fail it.
-    for Way { attempt, .. } in ways.iter_mut().filter(|way| way.attempt.source == Source::Beside) {
-        if let (Err(SignatureError::Limit(limit)), Some(stem)) =
-            (&attempt.result, names::attestation_stem(&attempt.path))
-            && stem != download.path
-        {
-            attempt.result = Err(SignatureError::Unsupported(format!("it {limit}, and was not read")));
-        }
-    }
     ways.sort_by_key(|way| (way.called.is_refused(), matches!(way.called, Called::Attested(_))));
     ways
 }

@@ -1,6 +1,6 @@
 //! Docker's `manifest.json`: by itself in an older archive, and beside `index.json` in a newer one.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io::{self, BufRead, Read};
 
 use super::blobs::{self, changed};
@@ -44,6 +44,13 @@ pub fn follow(saved: &[Saved], root: &Root, reader: &Reader, contents: &mut Cont
     });
     kept.check().map_err(past)?;
     let layers = read_each(&layer_paths, root, reader, |_, content| diff_id(content));
+    // Docker 24 and earlier store a layer that comes twice as a link. It is not followed, since the bytes that it must
+    // lead to are here, and whatever loads the archive holds them against the same digest.
+    let stored: HashSet<_> = layers.values().flatten().filter_map(|(digest, _)| digest.as_ref().ok()).collect();
+    let is_repeat = |path: &SafePath, expected: &Digest| {
+        let is_link = matches!(layers.get(path), Some(Err(ReadError::Symlink)));
+        is_link && is_legacy_file(path.as_str()) && stored.contains(expected)
+    };
 
     for Saved { config, layers: listed, names } in saved {
         let path = admit(config)?;
@@ -70,7 +77,11 @@ pub fn follow(saved: &[Saved], root: &Root, reader: &Reader, contents: &mut Cont
                 return Err(Finding::new(code, message).in_file(MANIFEST).into());
             }
             for (layer, expected) in listed.iter().zip(diff_ids) {
-                match result_for(&admit(layer)?, &layers)? {
+                let path = admit(layer)?;
+                if is_repeat(&path, expected) {
+                    continue;
+                }
+                match result_for(&path, &layers)? {
                     (Ok(found), size) if found == expected => image.bytes = image.bytes.saturating_add(*size),
                     (Ok(found), _) => return Err(changed(layer, expected, found).into()),
                     (Err(why), _) => {

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use indexmap::IndexMap;
 
 use super::blobs::Blobs;
-use super::contents::{Contents, Image, MOST_FINDINGS};
+use super::contents::{Contents, Image, MOST_FINDINGS, tag_of};
 use super::parse::{self, Checked, Descriptor, Manifest};
-use crate::model::{Code, Finding, identifier};
+use crate::model::{Code, Finding, identifier, quote};
 use crate::util::digest::Digest;
 use crate::util::limits;
 use crate::util::memory::Total;
@@ -47,6 +47,7 @@ pub fn follow(top: &[Descriptor], contents: &mut Contents) -> Checked<()> {
             }
         }
     }
+    let mut names_of_attachments = BTreeSet::new();
     for (digest, mut image) in images {
         // oras lists the platforms of an index beside it, without names.
         image.is_part = image.names.is_empty() && contents.parents.contains_key(digest);
@@ -55,9 +56,16 @@ pub fn follow(top: &[Descriptor], contents: &mut Contents) -> Checked<()> {
             contents.images.push(image);
         } else {
             contents.attachments.insert(digest.clone());
+            names_of_attachments.extend(image.names);
             // What is wrong with a part is said of the index above it.
             contents.findings.extend(image.findings.into_iter().filter(|_| !image.is_part));
         }
+    }
+    // An attachment needs no signer, so it must not be what a tool fetches under an image's name.
+    let tags: BTreeSet<_> = names_of_attachments.iter().map(|name| tag_of(name)).collect();
+    if let Some(name) = contents.images.iter().flat_map(|image| &image.names).find(|name| tags.contains(tag_of(name))) {
+        let message = format!("an image shares the tag {} with something that is no image", quote(tag_of(name)));
+        contents.findings.push(Finding::new(Code::ContainerAmbiguous, message).in_file("index.json"));
     }
     for digest in blobs.digests().filter(|digest| !graph.named.contains(*digest)) {
         contents.unnamed_blobs += 1;

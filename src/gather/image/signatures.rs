@@ -26,7 +26,7 @@ pub struct Simple<'p> {
     pub digest: Digest,
     pub reference: Option<String>,
     payload: Vec<u8>,
-    found: Found<'p>,
+    pub found: Found<'p>,
     /// The same without its certificate, for a caller who trusts the key itself.
     by_key: Option<Found<'p>>,
     attempts: OnceLock<Vec<Attempt>>,

@@ -12,6 +12,7 @@ use crate::model::items::{
     AffectedPackage, Fix, ITEM_OVERHEAD, Items, NAMED_ITEMS, ParsedReport, Rating, RuleInfo, Scan, ScanResult,
 };
 use crate::model::{Code, Finding, Inspection, Place};
+use crate::util::held::Held;
 use crate::util::limits;
 use crate::util::time::Stamp;
 
@@ -180,7 +181,7 @@ impl Collector {
             package: package.map(|package| Box::new(package.into_kept())),
             several_packages: several_packages.into_iter().map(Package::into_kept).collect(),
         };
-        self.scan.item_bytes += (ITEM_OVERHEAD + result.bytes()) as u64;
+        self.scan.item_bytes += (ITEM_OVERHEAD + result.kept()) as u64;
         self.scan.results.push(result);
     }
 
@@ -188,7 +189,6 @@ impl Collector {
         if let Some(known) = self.rules.get(&about) {
             return Arc::clone(known);
         }
-        self.scan.item_bytes += about.bytes() as u64;
         let about = Arc::new(about);
         self.rules.insert(Arc::clone(&about));
         about

@@ -561,6 +561,9 @@ codes! {
         PolicyNotApplied "policy-not-applied" UncheckedWarning
             "The policy asks for a signature, which a draft cannot have yet."
             "Verify the finished release under the same policy."
+        ScopeNotMatched "scope-not-matched" Warning
+            "A download is in no scope, but would be in one if its path were taken from another folder."
+            "Name the folder at which the scopes' `paths` begin, or correct them."
         WaiverUnused "waiver-unused" Warning
             "A waiver matches no finding."
             "Check what it names against the report. If no target needs it, remove it from the policy."
@@ -577,7 +580,7 @@ codes! {
             "Write the list again, in the folder of its files."
         ListExpired "list-expired" Error
             "A download's chain leads through a Debian `Release` file that is past its `Valid-Until`."
-            "Get the repository's present indexes. To judge a mirror as of the day when it was copied, give `--now`."
+            "Get the repository's present indexes. To judge a mirror as of when it was copied, give `--now` that date and time."
         EntrySkipped "entry-skipped" UncheckedWarning
             "`--ignore-missing` skipped a listed file that is not there."
             "Nothing is needed, unless you meant to have that file."

@@ -21,13 +21,3 @@ pub struct Attestation {
     /// Whoever is trusted, and has signed this very statement.
     pub signer: Option<SignerInfo>,
 }
-
-impl Attestation {
-    pub(super) fn held_bytes(&self) -> usize {
-        let Self { subjects, predicate_type, builder, source, predicate, envelope, says_failed: _, signer: _ } = self;
-        let texts = [Some(&**predicate_type), builder.as_deref(), source.as_deref(), predicate.as_deref()];
-        let of_subject = |subject: &AttestedSubject| size_of_val(subject) + super::ITEM_OVERHEAD + subject.name.len();
-        texts.into_iter().flatten().chain(envelope.iter().map(|(text, _)| &**text)).map(str::len).sum::<usize>()
-            + subjects.iter().map(of_subject).sum::<usize>()
-    }
-}

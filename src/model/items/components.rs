@@ -96,28 +96,4 @@ impl Bom {
     pub fn serial_number(&self) -> Option<&str> {
         self.info.id.as_deref()?.strip_prefix("urn:uuid:")
     }
-
-    /// About how much memory its roots and its own facts hold.
-    pub(super) fn own_bytes(&self) -> u64 {
-        let BomInfo { format: _, spec_version, id, authors, tools, lifecycles, dependencies: _ } = &self.info;
-        let texts = authors.iter().chain(tools).chain(lifecycles).chain(spec_version).chain(id);
-        let roots = self.root.as_deref().into_iter().chain(&self.other_roots);
-        let of_roots: usize = roots.map(|root| size_of::<Component>() + root.held_bytes()).sum();
-        (bytes(texts.map(String::as_str)) + of_roots) as u64
-    }
-}
-
-impl Component {
-    pub(super) fn held_bytes(&self) -> usize {
-        let Self { name, version, purl, reference, licenses, supplier, hashes, cpe, is_dev: _, depends_on: _ } = self;
-        let references = licenses.iter().flat_map(|license| &license.references).flat_map(|(id, name)| [&**id, name]);
-        let licenses = licenses.iter().map(|license| &license.text);
-        let hashes = hashes.iter().flat_map(|(algorithm, hex)| [algorithm, hex]);
-        let texts = licenses.chain(hashes).chain([name]).chain(version).chain(purl).chain(reference).chain(cpe);
-        bytes(texts.map(String::as_str).chain(references).chain(supplier.as_deref()))
-    }
-}
-
-fn bytes<'a>(texts: impl Iterator<Item = &'a str>) -> usize {
-    texts.map(|text| size_of::<String>() + text.len()).sum()
 }

@@ -107,48 +107,7 @@ pub enum Fix {
     In(Vec<String>),
 }
 
-fn bytes_of<'a>(texts: impl IntoIterator<Item = &'a String>) -> usize {
-    texts.into_iter().map(|text| size_of::<String>() + text.len()).sum()
-}
-
-impl RuleInfo {
-    pub fn bytes(&self) -> usize {
-        let Self { description, help_uri, aliases } = self;
-        size_of::<Self>() + bytes_of(description.iter().chain(help_uri).chain(aliases))
-    }
-}
-
 impl ScanResult {
-    /// What it keeps for itself alone. All fields are named here, so that a new one cannot go uncounted.
-    pub fn bytes(&self) -> usize {
-        let Self {
-            rule,
-            path,
-            fingerprints,
-            package,
-            several_packages,
-            shown_message,
-            tool: _,
-            about: _,
-            line: _,
-            end_line: _,
-            rating: _,
-            is_suppressed: _,
-            is_failing: _,
-            is_warning: _,
-            message_hash: _,
-            wording_hash: _,
-        } = self;
-        let of_packages = package.as_deref().into_iter().chain(several_packages).map(|package| {
-            let AffectedPackage { name, version, purl, fix } = package;
-            let fixed_in = if let Fix::In(versions) = fix { versions.as_slice() } else { &[] };
-            size_of::<AffectedPackage>() + bytes_of(fixed_in.iter().chain([name]).chain(version).chain(purl))
-        });
-        let of_fingerprints: usize = fingerprints.iter().map(|print| size_of::<String>() + print.len()).sum();
-        let of_message = shown_message.as_deref().map_or(0, str::len);
-        size_of::<Self>() + rule.len() + path.len() + of_message + of_fingerprints + of_packages.sum::<usize>()
-    }
-
     /// It tells this result from all others, also from equal ones.
     pub fn address(&self) -> usize {
         std::ptr::from_ref(self).addr()

@@ -7,6 +7,7 @@ mod attestations;
 mod components;
 mod coverage;
 mod findings;
+mod memory;
 mod test_run;
 mod vex;
 
@@ -16,6 +17,7 @@ pub use self::coverage::{Coverage, FileCoverage, JoinedTotals, LineSpan, PathSty
 pub use self::findings::{
     AffectedPackage, Fix, Rating, RuleInfo, SCORE_KEY, Scan, ScanResult, ScanTotals, is_absolute,
 };
+pub use self::memory::ITEM_OVERHEAD;
 pub use self::test_run::{Test, TestDetails, TestResult, TestRun, TestTotals};
 pub use self::vex::{Product, VexStatement, VexStatus, split_bom_link};
 use super::{Counts, Finding, Status};
@@ -24,9 +26,6 @@ use crate::util::time::Stamp;
 
 /// How many items a finding names. A reader keeps this many failing items even if nothing asks for items.
 pub const NAMED_ITEMS: usize = 5;
-
-/// What it takes to join an item with those of other reports, and to compare it with the baseline's.
-pub const ITEM_OVERHEAD: usize = 128;
 
 /// A report with the file that it was read from.
 #[derive(Debug)]
@@ -92,29 +91,6 @@ impl Items {
             Self::Vex(_) => Status::Pass,
             Self::Attestations(all) if all.iter().any(|attestation| attestation.says_failed) => Status::Fail,
             Self::Attestations(_) => Status::Pass,
-        }
-    }
-
-    /// About how much memory they take. Tests and findings also count those for which there was no room.
-    pub fn bytes(&self) -> u64 {
-        fn total<T>(items: &[T], held: impl Fn(&T) -> usize) -> u64 {
-            items.iter().map(|item| (size_of::<T>() + ITEM_OVERHEAD + held(item)) as u64).sum()
-        }
-        // It stops far above the limit, so that sums of it cannot overflow.
-        let vex =
-            |all: &[VexStatement]| all.iter().map(|statement| statement.bytes().min(u32::MAX.into())).sum::<u64>();
-        match self {
-            Self::Tests(run) => run.item_bytes,
-            Self::Findings(scan) => scan.item_bytes,
-            Self::Coverage(coverage) => total(&coverage.files, |file| {
-                let probes = file.line_probes.len() + file.branch_probes.len();
-                file.path.len() + size_of::<Probe>() * probes + size_of::<u64>() * file.functions.len()
-            }),
-            Self::Components(bom) => {
-                total(&bom.components, Component::held_bytes) + bom.own_bytes() + vex(&bom.statements)
-            }
-            Self::Vex(statements) => vex(statements),
-            Self::Attestations(all) => total(all, Attestation::held_bytes),
         }
     }
 

@@ -43,13 +43,13 @@ pub struct TestDetails<'a> {
 #[derive(Clone, Debug)]
 pub struct Test {
     /// `suite::name`, or only the name if there is no suite.
-    id: Box<str>,
-    name_start: u32,
+    pub(super) id: Box<str>,
+    pub(super) name_start: u32,
     /// Its place among the files of the run, from 1.
-    file: Option<NonZeroU32>,
+    pub(super) file: Option<NonZeroU32>,
     pub line: Option<NonZeroU32>,
     /// It is NaN if it is not known, since an `Option` would make each test a fifth larger.
-    seconds: f64,
+    pub(super) seconds: f64,
     pub result: TestResult,
 }
 
@@ -101,19 +101,19 @@ impl TestTotals {
 
 #[derive(Debug, Default)]
 pub struct TestRun {
-    keeps_items: bool,
-    keeps_messages: bool,
+    pub(super) keeps_items: bool,
+    pub(super) keeps_messages: bool,
     /// The first lines of failures, masked and cut, by the places of their tests in `tests`.
-    messages: HashMap<usize, Box<str>>,
+    pub(super) messages: HashMap<usize, Box<str>>,
     /// About how much memory the tests would take. Past the limit they are only counted, and the report is refused.
     pub item_bytes: u64,
     /// In the report's order. If nothing asks for items, these are only the first few that failed.
     pub tests: Vec<Test>,
     /// The files of those tests, each once.
-    files: Vec<Box<str>>,
-    file_numbers: HashMap<Box<str>, NonZeroU32>,
+    pub(super) files: Vec<Box<str>>,
+    pub(super) file_numbers: HashMap<Box<str>, NonZeroU32>,
     /// The number of the first test of each part, and the hash of what the report calls that part.
-    parts: Vec<(usize, u64)>,
+    pub(super) parts: Vec<(usize, u64)>,
     pub totals: TestTotals,
     /// Whether the report shows a failure that belongs to none of its tests, such as a suite that could not start.
     pub has_other_failure: bool,

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::ITEM_OVERHEAD;
 use crate::util::time::Stamp;
 
 #[derive(Clone, Debug)]
@@ -39,22 +38,6 @@ pub enum VexStatus {
 impl VexStatement {
     pub fn ids(&self) -> impl Iterator<Item = &str> {
         self.aliases.iter().chain([&self.vulnerability]).map(String::as_str)
-    }
-
-    /// About how much memory it takes once each id is paired with each product and each of its subcomponents.
-    pub(super) fn bytes(&self) -> u64 {
-        let text = |text: &str| (size_of::<String>() + text.len()) as u64;
-        let per_pair = (self.aliases.len() as u64 + 1) * ITEM_OVERHEAD as u64;
-        let mut bytes = self.ids().map(text).sum::<u64>() + (size_of::<Self>() + ITEM_OVERHEAD) as u64;
-        for alike in self.products.chunk_by(|one, other| Arc::ptr_eq(&one.subcomponents, &other.subcomponents)) {
-            let parts = alike.first().map_or(&[][..], |product| &product.subcomponents);
-            let of_parts = parts.iter().map(|part| text(part)).sum();
-            for product in alike {
-                let per_part = per_pair + text(&product.name) + product.version.as_deref().map_or(0, text);
-                bytes = per_part.saturating_mul(parts.len() as u64 + 1).saturating_add(of_parts).saturating_add(bytes);
-            }
-        }
-        bytes
     }
 }
 
