@@ -18,6 +18,7 @@ use crate::trust::TrustPolicy;
 use crate::util::digest::Digest;
 use crate::util::limits;
 use crate::util::pattern::Pattern;
+use crate::util::pattern_index::PatternIndex;
 use crate::util::time::{self, Time};
 
 /// What a command wants a verdict for.
@@ -159,8 +160,9 @@ impl<'a> Options<'a> {
         job == Job::Check || self.baseline.is_some() || self.change.is_some() || self.policy.needs_items()
     }
 
-    fn ignore(&self) -> Vec<&Pattern> {
-        self.read.ignore.iter().chain(&self.policy.ignore).collect()
+    fn ignore(&self) -> PatternIndex {
+        let all = self.read.ignore.iter().chain(&self.policy.ignore);
+        PatternIndex::new(all.map(|pattern| (0, pattern.as_str().to_owned())))
     }
 
     fn documents(&self) -> Vec<DocumentRule<'_>> {

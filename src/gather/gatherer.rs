@@ -11,7 +11,7 @@ use crate::source::ReadError;
 use crate::source::git::{History, Repository};
 use crate::source::host::{LoadedFile, SubjectFile};
 use crate::trust::TrustPolicy;
-use crate::util::pattern::Pattern;
+use crate::util::pattern_index::PatternIndex;
 use crate::util::time::Time;
 
 pub struct Gatherer<'a> {
@@ -25,7 +25,7 @@ pub struct Gatherer<'a> {
     pub replay: Option<bool>,
     pub ignore_missing: bool,
     /// The paths of loose files that are no evidence.
-    pub ignore: Vec<&'a Pattern>,
+    pub ignore: PatternIndex,
     /// The JSON files that are to be kept as they are.
     pub documents: Vec<super::DocumentRule<'a>>,
     /// Whether the manifest only lies near what the caller named, and so only has to be intact.
@@ -86,7 +86,7 @@ impl<'a> Gatherer<'a> {
             custom_kinds: &[],
             replay: None,
             ignore_missing: false,
-            ignore: Vec::new(),
+            ignore: PatternIndex::default(),
             documents: Vec::new(),
             is_neighbour: false,
             trust: Arc::default(),

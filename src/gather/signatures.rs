@@ -53,6 +53,14 @@ pub struct FileNames {
     has_sha512_name: bool,
 }
 
+/// The attestations of a folder, which may be about any file in it.
+pub struct Attestations<'a> {
+    pub of_any_file: Vec<&'a str>,
+    /// Those that are named for a file which is there. If there are too many, each is only read for its own.
+    pub of_one_file: Vec<&'a str>,
+    pub has_too_many: bool,
+}
+
 impl FileNames {
     fn new(names: Vec<String>) -> Self {
         let has_sha512_name = names.iter().any(|name| name.starts_with("sha512") && name.ends_with(".jsonl"));
@@ -122,10 +130,14 @@ impl FileNames {
         self.signed_by(signature).is_some_and(|signed| signed.len() > name.len())
     }
 
-    /// The attestations that may be about any file here: those that are named for one of the files, and the others.
-    pub fn attestations(&self) -> (Vec<&str>, Vec<&str>) {
+    pub fn attestations(&self) -> Attestations<'_> {
         let all = self.all().filter(|name| names::attestation_stem(name).is_some());
-        all.partition(|name| self.signed_by(name).is_some())
+        let (mut of_one_file, of_any_file): (Vec<_>, _) = all.partition(|name| self.signed_by(name).is_some());
+        let has_too_many = of_one_file.len() > MOST_COMPANIONS_OF_OTHERS;
+        if has_too_many {
+            of_one_file.clear();
+        }
+        Attestations { of_any_file, of_one_file, has_too_many }
     }
 
     pub fn has_any_saved_by_gh(&self) -> bool {

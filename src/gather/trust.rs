@@ -111,8 +111,9 @@ fn check_detached(
                 return Vec::new();
             }
         };
-        let mut wanted: Vec<String> =
-            names.signatures_of(file.path).into_iter().chain(names.attestations().0).map(str::to_owned).collect();
+        let signatures::Attestations { of_any_file, of_one_file, .. } = names.attestations();
+        let wanted = [names.signatures_of(file.path), of_any_file, of_one_file].concat();
+        let mut wanted: Vec<_> = wanted.into_iter().map(str::to_owned).collect();
         wanted.extend(names.saved_by_gh_for(file.bytes));
         wanted.sort_unstable();
         wanted.dedup();

@@ -26,7 +26,7 @@ pub(super) fn ignored(target: &Target, gatherer: &Gatherer<'_>) -> BTreeSet<Stri
 }
 
 fn is_ignored(path: &str, gatherer: &Gatherer<'_>) -> bool {
-    gatherer.ignore.iter().any(|pattern| pattern.names_path(path))
+    gatherer.ignore.names_path(path)
 }
 
 /// `known` has the manifests, and the files that they vouch are plain ones.

@@ -1,6 +1,6 @@
 //! Waivers for single tests, findings and packages. An item that one of them names leaves the gates' values.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use crate::facts::Waivers;
 use crate::facts::components::Package;
@@ -19,8 +19,8 @@ pub struct ItemWaivers<'a> {
     /// These give the places in `waivers` of those that name an item.
     tests: PatternIndex,
     results: PatternIndex,
-    /// Many waivers may name one rule, each for another path.
-    results_by_path: HashMap<&'a str, Vec<usize>>,
+    /// By rule and path together, since many waivers may share either.
+    results_with_path: PatternIndex,
     packages: PackagePatterns,
     places_of_packages: Vec<usize>,
     in_repository: Option<&'a Places<'a>>,
@@ -37,7 +37,7 @@ struct InForce<'a> {
 impl<'a> ItemWaivers<'a> {
     pub fn of(excuses: &'a Excuses, scope: Option<u16>) -> Self {
         let (mut waivers, mut tests, mut results, mut packages) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        let (mut results_by_path, mut places_of_packages) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+        let (mut with_path, mut places_of_packages) = (Vec::new(), Vec::new());
         for (number, waiver) in
             excuses.waivers.iter().enumerate().filter(|(_, waiver)| {
                 waiver.is_in_force(excuses.now) && (waiver.scope.is_none() || waiver.scope == scope)
@@ -47,10 +47,8 @@ impl<'a> ItemWaivers<'a> {
             match (&waiver.waived, waiver.path.as_ref().map(Pattern::as_str)) {
                 (Waived::Code(_), _) => continue,
                 (Waived::Test(name), _) => tests.push((place, name.as_str().to_owned())),
-                (Waived::Finding(_), Some(path)) if !path.contains('*') => {
-                    results_by_path.entry(path).or_default().push(place)
-                }
-                (Waived::Finding(rule), _) => results.push((place, rule.as_str().to_owned())),
+                (Waived::Finding(rule), Some(path)) => with_path.push((place, format!("{}\0*{path}", rule.as_str()))),
+                (Waived::Finding(rule), None) => results.push((place, rule.as_str().to_owned())),
                 (Waived::Component(name), _) => {
                     packages.push(PackagePattern::new(name.as_str()));
                     places_of_packages.push(place);
@@ -60,7 +58,8 @@ impl<'a> ItemWaivers<'a> {
         }
         let (tests, results, packages) =
             (PatternIndex::new(tests), PatternIndex::new(results), PackagePatterns::new(packages));
-        Self { waivers, tests, results, results_by_path, packages, places_of_packages, in_repository: None }
+        let results_with_path = PatternIndex::new(with_path);
+        Self { waivers, tests, results, results_with_path, packages, places_of_packages, in_repository: None }
     }
 
     /// A waiver's `path` may then be that of the repository, as well as that of the report.
@@ -130,11 +129,13 @@ impl<'a> ItemWaivers<'a> {
             Some(Waived::Finding(rule)) => result.ids().any(|id| rule.matches(id)),
             _ => false,
         };
-        let path = &*result.path;
-        let ends = path.match_indices('/').filter(|_| is_absolute(path)).filter_map(|(slash, _)| path.get(slash + 1..));
-        let by_path =
-            ends.chain([path]).chain(placed).filter_map(|path| self.results_by_path.get(path)).flatten().copied();
-        by_path.filter(has_rule).chain(result.ids().flat_map(|id| self.results.matching(id))).collect()
+        let mut places: Vec<_> = result.ids().flat_map(|id| self.results.matching(id)).collect();
+        for path in [&*result.path].into_iter().chain(placed).filter(|_| !self.results_with_path.is_empty()) {
+            for id in result.ids() {
+                places.extend(self.results_with_path.matching(&format!("{id}\0{path}")).filter(has_rule));
+            }
+        }
+        places
     }
 
     /// How many items each has excused, by its number in the policy.

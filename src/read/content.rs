@@ -12,7 +12,7 @@ use crate::util::limits;
 use crate::util::memory::{Share, Turns};
 
 /// With this many bytes still to read, hashing on a second core is worth the cost of starting a thread.
-const WORTH_A_THREAD: u64 = 4 * 1024 * 1024;
+const WORTH_A_THREAD: u64 = 2 * 1024 * 1024;
 
 pub struct Content<'a> {
     pub(super) path: &'a str,

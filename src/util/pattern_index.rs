@@ -6,6 +6,7 @@ use aho_corasick::AhoCorasick;
 use indexmap::IndexMap;
 
 use super::pattern::Pattern;
+use super::text::folders_above;
 
 #[derive(Clone, Debug, Default)]
 pub struct PatternIndex {
@@ -42,6 +43,15 @@ impl PatternIndex {
             index.finder = AhoCorasick::new(index.by_piece.keys()).ok();
         }
         index
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.exact.is_empty() && self.by_piece.is_empty()
+    }
+
+    /// A pattern that names a folder names all that it holds.
+    pub fn names_path(&self, path: &str) -> bool {
+        !self.is_empty() && folders_above(path).chain([path]).any(|path| self.matching(path).next().is_some())
     }
 
     /// Whether a pattern without a `*` is this very name.

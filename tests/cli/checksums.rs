@@ -116,3 +116,18 @@ fn what_the_real_tools_write() {
         scratch.write("sub/b c", "B").verify(".").codes(&["hash-mismatch"]);
     }
 }
+
+#[test]
+fn a_long_list_keeps_every_line_and_its_number() {
+    let scratch = Scratch::new();
+    let mut lines: Vec<_> = (1..=6000).map(|number| format!("{}  {number}\n", sha256(b"x"))).collect();
+    scratch.write("1", "x").write("6000", "changed");
+    let run = |lines: &[String]| scratch.write("SHA256SUMS", lines.concat()).verify("SHA256SUMS --ignore-missing");
+    let report = run(&lines).codes(&["hash-mismatch"]).json();
+    assert_eq!((&report["entryCount"], &report["findings"][0]["related"]["line"]), (&6000.into(), &6000.into()));
+    for number in [10, 5990] {
+        let good = std::mem::replace(&mut lines[number], "no checksum\n".into());
+        run(&lines).codes(&["checksum-line-invalid", "hash-mismatch"]);
+        lines[number] = good;
+    }
+}

@@ -73,26 +73,6 @@ fn the_schemas_name_the_kinds_that_the_rules_have() {
 }
 
 #[test]
-fn every_code_is_expected_by_a_test() {
-    let is_test = |path: &std::path::PathBuf| {
-        let name = path.to_str().unwrap();
-        name.ends_with("expected.json")
-            || name.ends_with("edits.jsonl")
-            || name.ends_with("tests.rs")
-            || name.contains("tests/cli/")
-    };
-    let files = ["tests", "src"].into_iter().flat_map(|folder| files_under(&project().join(folder))).filter(is_test);
-    let tests: String = files.map(|path| read_to_string(path).unwrap()).collect();
-    let page = Scratch::new().run("evidence explain").out;
-    let codes: Vec<_> = page.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect();
-    let untested: Vec<_> = codes
-        .iter()
-        .filter(|code| !tests.contains(&format!("\"{code}\"")) && !tests.contains(&format!("\"{code}:")))
-        .collect();
-    assert!(codes.len() > 100 && untested.is_empty(), "{untested:?}");
-}
-
-#[test]
 fn explain_takes_a_code_as_reports_print_it() {
     Scratch::new().run("evidence explain Status-Regression:lint").exits(0).says("worse status");
     Scratch::new().run("evidence explain nothing").exits(2);

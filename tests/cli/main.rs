@@ -50,6 +50,7 @@ mod packages;
 mod policies;
 mod policy;
 mod properties;
+mod provoked;
 mod ready_made;
 mod recipes;
 mod record;

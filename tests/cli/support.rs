@@ -189,7 +189,9 @@ impl Scratch {
         let output = child.wait_with_output().unwrap();
         let (out, err) =
             (String::from_utf8_lossy(&output.stdout).into(), String::from_utf8_lossy(&output.stderr).into());
-        Run { exit: output.status.code().expect("killed by a signal"), bytes: output.stdout, out, err }
+        let run = Run { exit: output.status.code().expect("killed by a signal"), bytes: output.stdout, out, err };
+        crate::provoked::note(&run);
+        run
     }
 
     pub fn shell(&self, script: &str) -> Run {

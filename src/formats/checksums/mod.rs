@@ -21,10 +21,13 @@ use crate::source::SafePath;
 use crate::trust::inline::{self, InlineError};
 use crate::trust::names::is_signature_ending;
 use crate::util::text::Decoded;
-use crate::util::{limits, text};
+use crate::util::{limits, parallel, text};
 
 /// A long log may begin with a checksum, and its other lines must not use up the limit on findings.
 const MOST_BAD_LINES: usize = 200_000;
+
+/// From this many lines on, a list is read on two threads.
+const LONG_LIST: usize = 5_000;
 
 pub struct Checksums;
 
@@ -85,7 +88,7 @@ impl Format for Checksums {
             |folder: &PathBuf| folder.file_name().and_then(OsStr::to_str).is_some_and(|name| root.has(name));
         let folder =
             is_neighbour.then(|| root.real_path(&SafePath::root())).flatten().filter(|folder| !has_namesake(folder));
-        Some(Box::new(List { path: path.clone(), bytes, signed_text, lines, is_neighbour, folder }))
+        Some(Box::new(List { path: path.clone(), bytes, signed_text, lines, is_neighbour, folder, jobs: options.jobs }))
     }
 }
 
@@ -166,31 +169,14 @@ struct List {
     is_neighbour: bool,
     /// Where a neighbour lies. It is often written from further up, as by `sha256sum dist/a.whl > dist/a.whl.sha256`.
     folder: Option<PathBuf>,
+    jobs: usize,
 }
 
 impl Loaded for List {
     fn inventory(&self) -> Inventory<'_> {
-        let (mut files, mut findings) = (Vec::with_capacity(self.lines), FindingList::default());
+        let mut findings = FindingList::default();
         let text = text::decode(self.signed_text.as_ref().unwrap_or(&self.bytes));
-        // A neighbour that only its content shows to be a list may be notes or a log, with other lines among its checksums.
-        let (mut bad_lines, may_have_prose) = (0, self.is_neighbour && !names::is_usual_name(self.path.name()));
-        for (number, line) in parse::lines(self.path.name(), &text) {
-            match self.file_on(number, line) {
-                Ok(file) => files.push(file),
-                Err(finding) if may_have_prose && finding.code == Code::ChecksumLineInvalid => {}
-                Err(finding) => {
-                    let is_bad_line = finding.code == Code::ChecksumLineInvalid;
-                    bad_lines += usize::from(is_bad_line);
-                    if !is_bad_line || bad_lines <= MOST_BAD_LINES {
-                        findings.push(finding.at(Place::line(self.path.as_str(), number)));
-                    }
-                }
-            }
-        }
-        if bad_lines > MOST_BAD_LINES {
-            let message = format!("{} cannot be read", text::count(bad_lines - MOST_BAD_LINES, "more line"));
-            findings.push(Finding::new(Code::ChecksumLineInvalid, message).in_file(self.path.as_str()));
-        }
+        let files = self.in_halves(&text).unwrap_or_else(|| self.line_by_line(&text, &mut findings));
         let files = merge_repeats(files, &mut findings);
         let is_about_one_file = names::subject_of(self.path.name()).is_some();
         let signed = SignedFile { path: self.path.as_str(), bytes: &self.bytes, is_about_one_file };
@@ -219,6 +205,46 @@ impl Loaded for List {
 }
 
 impl List {
+    /// No file can be read until the list is, so a long one is worth two cores. Nothing, unless every line is right.
+    fn in_halves(&self, text: &Decoded<'_>) -> Option<Vec<ExpectedFile<'_>>> {
+        let (first, lines_before, second) = (self.lines >= LONG_LIST).then(|| parse::halves(text))??;
+        let read = |half: &Decoded<'_>, lines_before: usize| {
+            let mut files = Vec::with_capacity(self.lines - lines_before);
+            for (number, line) in parse::lines(self.path.name(), half) {
+                files.push(self.file_on(lines_before + number, line).ok()?);
+            }
+            Some(files)
+        };
+        let (first, second) = parallel::both(self.jobs, || read(&first, 0), || read(&second, lines_before));
+        let mut files = first?;
+        files.append(&mut second?);
+        Some(files)
+    }
+
+    fn line_by_line(&self, text: &Decoded<'_>, findings: &mut FindingList) -> Vec<ExpectedFile<'_>> {
+        let mut files = Vec::with_capacity(self.lines);
+        // A neighbour that only its content shows to be a list may be notes or a log, with other lines among its checksums.
+        let (mut bad_lines, may_have_prose) = (0, self.is_neighbour && !names::is_usual_name(self.path.name()));
+        for (number, line) in parse::lines(self.path.name(), text) {
+            match self.file_on(number, line) {
+                Ok(file) => files.push(file),
+                Err(finding) if may_have_prose && finding.code == Code::ChecksumLineInvalid => {}
+                Err(finding) => {
+                    let is_bad_line = finding.code == Code::ChecksumLineInvalid;
+                    bad_lines += usize::from(is_bad_line);
+                    if !is_bad_line || bad_lines <= MOST_BAD_LINES {
+                        findings.push(finding.at(Place::line(self.path.as_str(), number)));
+                    }
+                }
+            }
+        }
+        if bad_lines > MOST_BAD_LINES {
+            let message = format!("{} cannot be read", text::count(bad_lines - MOST_BAD_LINES, "more line"));
+            findings.push(Finding::new(Code::ChecksumLineInvalid, message).in_file(self.path.as_str()));
+        }
+        files
+    }
+
     fn file_on(&self, number: usize, line: Result<Line, &str>) -> Result<ExpectedFile<'_>, Box<Finding>> {
         let list = self.path.as_str();
         let unreadable = |why: &str| Finding::bad_line(Code::ChecksumLineInvalid, list, (number, why));

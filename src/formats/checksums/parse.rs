@@ -26,6 +26,18 @@ pub fn line_count(text: &str) -> usize {
     memchr::memchr_iter(separator(text) as u8, text.as_bytes()).count()
 }
 
+/// Cuts a list in two, between two lines that are each a whole record. It also gives the number of lines before the cut.
+pub fn halves<'a>(list: &'a Decoded<'_>) -> Option<(Decoded<'a>, usize, Decoded<'a>)> {
+    let (text, end) = (&*list.text, separator(&list.text));
+    let middle = text.floor_char_boundary(text.len() / 2);
+    let (first, second) = text.split_at_checked(middle + text.get(middle..)?.find(end)? + 1)?;
+    let is_whole = |line: Option<&str>| line.is_some_and(|line| parse(line).is_ok_and(|line| line.path.is_some()));
+    let is_between_records = is_whole(first.rsplit(end).nth(1)) && is_whole(second.split(end).next());
+    let part = |text: &'a str| Decoded { text: text.into(), is_malformed: list.is_malformed };
+    (is_between_records && separator(first) == end && separator(second) == end)
+        .then(|| (part(first), line_count(first), part(second)))
+}
+
 /// The checksums of a list of this name, with the numbers of their lines. Blank lines and comments are left out.
 pub fn lines<'a>(
     name: &'a str,

@@ -100,7 +100,7 @@ impl<'a> Complete<'a> {
     }
 
     fn is_ignored(self, own_path: &str) -> bool {
-        self.gatherer.ignore.iter().any(|pattern| pattern.names_path(own_path))
+        self.gatherer.ignore.names_path(own_path)
     }
 
     fn chosen_scope(self, own_path: &str) -> Option<&'a Scope> {

@@ -13,7 +13,7 @@ use crate::formats::bundle::manifest::MANIFEST_NAME;
 use crate::formats::checksums::indexes::{self, Lists};
 use crate::formats::checksums::{self, Line, names};
 use crate::formats::{Format, Signed};
-use crate::gather::signatures::{self, FileNames, Found, MOST_COMPANIONS_OF_OTHERS};
+use crate::gather::signatures::{self, Attestations, FileNames, Found, MOST_COMPANIONS_OF_OTHERS};
 use crate::gather::{Gatherer, further_signatures, trust};
 use crate::model::{Clean, Code, Finding, quote};
 use crate::read::{Loader, ScanMode, paths};
@@ -75,13 +75,12 @@ impl<'p> Folder<'p> {
     pub fn open(root: Root, path: &Path, gatherer: &'p Gatherer<'_>, notes: &mut Notes) -> Result<Self, ReadError> {
         let members = root.list(&SafePath::root())?;
         let mut folder = Self::of(root, path, members);
-        let (of_one_file, of_any) = folder.names.attestations();
-        let mut attestations = folder.read_signatures(&of_any, gatherer);
-        // Each of the others is read for its own file in any case. For the rest, it is only read if that costs little.
-        let few = if of_one_file.len() <= MOST_COMPANIONS_OF_OTHERS { &of_one_file[..] } else { &[] };
-        let mut further = folder.read_signatures(few, gatherer);
+        let Attestations { of_any_file, of_one_file, has_too_many } = folder.names.attestations();
+        let mut attestations = folder.read_signatures(&of_any_file, gatherer);
+        // One that is past a limit fails its own file, and no other.
+        let mut further = folder.read_signatures(&of_one_file, gatherer);
         further.retain(|found| !matches!(found.file.only_error(), Some(SignatureError::Limit(_))));
-        if further.len() < of_one_file.len() {
+        if has_too_many || further.len() < of_one_file.len() {
             notes.ledger.skipped("what attestations that are named for one file say of the others");
         }
         attestations.append(&mut further);

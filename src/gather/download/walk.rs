@@ -237,7 +237,7 @@ impl<'p> Walk<'p> {
     }
 
     fn is_ignored(&self, own_path: &str) -> bool {
-        self.gatherer.ignore.iter().any(|pattern| pattern.names_path(own_path))
+        self.gatherer.ignore.names_path(own_path)
     }
 
     /// A pattern does not excuse a file from what its publisher says of it, or from a rule on its content.

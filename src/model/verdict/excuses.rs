@@ -1,9 +1,10 @@
 //! What the caller says about severities: `--strict`, `--accept`, `--waive` and the policy's waivers.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::model::{Code, Finding, Outcome, Severity, Waivability, quote};
 use crate::util::pattern::Pattern;
+use crate::util::pattern_index::PatternIndex;
 use crate::util::time::{self, Time};
 
 #[derive(Clone, Debug, Default)]
@@ -114,16 +115,12 @@ impl Waiver {
         format!("the waiver of {}{rule}{}", quote(self.item().unwrap_or(self.code().name())), place.unwrap_or_default())
     }
 
-    /// A file inside an archive has the archive's path before its own.
     fn covers_path(&self, finding: &Finding) -> bool {
         if self.scope.is_some() && self.scope != finding.scope {
             return false;
         }
         let Some(pattern) = &self.path else { return true };
-        let member = finding.secret.as_ref().and_then(|secret| secret.member.as_ref());
-        finding.place.path.as_ref().is_some_and(|path| {
-            pattern.matches(path) || member.is_some_and(|member| pattern.matches(&format!("{path}/{member}")))
-        })
+        finding.place.path.iter().chain(&path_of_member(finding)).any(|path| pattern.matches(path))
     }
 
     /// To waive an entry's failure is to accept it, with all that `--accept` lifts.
@@ -133,9 +130,37 @@ impl Waiver {
             && finding.is_waivable()
             // A pull request may be forgiven what it does, but not a baseline that cannot be believed.
             && !(self.is_for_one_run() && code == Code::BaselineInvalid)
-            && self.covers_path(finding)
-            && (self.rule.is_none() || self.rule.as_deref() == finding.own_rule.as_deref().or(finding.secret.as_ref().map(|secret| secret.rule)))
+            && (self.rule.is_none() || self.rule.as_deref() == rule_of(finding))
     }
+
+    /// The narrowest thing that it names. It is only tried on the findings that have a key which this matches.
+    fn key(&self) -> String {
+        match (&self.path, &self.entry, &self.rule, self.scope) {
+            (Some(path), ..) => format!("place {}", path.as_str()),
+            (_, Some(entry), ..) => format!("place {entry}"),
+            (.., Some(rule), _) => format!("rule {rule}"),
+            (.., Some(scope)) => format!("scope {scope}"),
+            _ => String::new(),
+        }
+    }
+}
+
+fn keys_of(finding: &Finding) -> Vec<String> {
+    let places = finding.entry.iter().chain(&finding.place.path).cloned().chain(path_of_member(finding));
+    let mut keys: Vec<_> = places.map(|place| format!("place {place}")).collect();
+    keys.extend(rule_of(finding).map(|rule| format!("rule {rule}")));
+    keys.extend(finding.scope.map(|scope| format!("scope {scope}")));
+    keys.push(String::new());
+    keys
+}
+
+fn rule_of(finding: &Finding) -> Option<&str> {
+    finding.own_rule.as_deref().or(finding.secret.as_ref().map(|secret| secret.rule))
+}
+
+/// A file inside an archive has the archive's path before its own.
+fn path_of_member(finding: &Finding) -> Option<String> {
+    Some(format!("{}/{}", finding.place.path.as_ref()?, finding.secret.as_ref()?.member.as_ref()?))
 }
 
 impl Excuses {
@@ -152,36 +177,37 @@ impl Excuses {
         other_ids: &[String],
         purpose: Purpose,
     ) -> Vec<WaiverResult> {
-        let scopes: Vec<_> =
-            self.waivers.iter().map(|waiver| Reach::of(waiver, findings, outcome, other_ids)).collect();
-        let in_force =
-            || self.waivers.iter().zip(&scopes).enumerate().filter(|(_, (waiver, _))| waiver.is_in_force(self.now));
-        let accepting: Vec<_> = in_force().filter(|(_, (waiver, _))| waiver.code() == Code::EntryNotPassing).collect();
+        let reaches = Reach::of_each(&self.waivers, findings, outcome, other_ids);
+        let in_force = self.waivers.iter().enumerate().filter(|(_, it)| !it.is_for_items() && it.is_in_force(self.now));
+        let index = PatternIndex::new(in_force.map(|(number, waiver)| (number, waiver.key())));
+        let accepted: HashSet<_> = self.accept.iter().collect();
         let (mut lifted, mut is_needed) = (outcome.waived_items.clone(), vec![false; self.waivers.len()]);
         let for_one_run = self.waived_for_one_run();
         for finding in findings.iter_mut() {
             if self.strict {
                 finding.severity = Severity::Error;
             }
-            let is_accepted = finding.entry.as_ref().is_some_and(|id| self.accept.contains(id));
+            let is_accepted = finding.entry.as_ref().is_some_and(|id| accepted.contains(id));
             if is_accepted && finding.waivability == Waivability::ByAccepting {
                 excuse(finding, "accepted", "The caller accepts this with --accept.");
             }
-            for (number, (waiver, scope)) in in_force() {
-                if !waiver.is_for(finding) || !scope.holds(finding) {
+            let keys = if index.is_empty() { Vec::new() } else { keys_of(finding) };
+            let numbers: BTreeSet<_> = keys.iter().flat_map(|key| index.matching(key)).collect();
+            let reaching: Vec<_> = numbers
+                .into_iter()
+                .filter(|number| reaches.get(*number).is_some_and(|reach| reach.holds(finding)))
+                .filter_map(|number| Some((number, self.waivers.get(number).filter(|it| it.covers_path(finding))?)))
+                .collect();
+            for (number, waiver) in reaching.iter().copied() {
+                if !waiver.is_for(finding) {
                     continue;
                 }
                 if finding.waivability == Waivability::IfEntryIsAccepted
                     && !is_accepted
                     && purpose != Purpose::Comparison
                 {
-                    let accepts = |(_, (other, scope)): &&(_, (&Waiver, &Reach<'_>))| {
-                        scope.holds(finding) && other.covers_path(finding)
-                    };
-                    let Some(needed) = accepting.iter().find(accepts).and_then(|(other, _)| is_needed.get_mut(*other))
-                    else {
-                        continue;
-                    };
+                    let accepting = reaching.iter().find(|(_, other)| other.code() == Code::EntryNotPassing);
+                    let Some(needed) = accepting.and_then(|(other, _)| is_needed.get_mut(*other)) else { continue };
                     *needed = true;
                 }
                 let help = if waiver.is_for_one_run() {
@@ -198,7 +224,7 @@ impl Excuses {
             }
         }
 
-        let (mut results, mut idle) = (Vec::new(), Vec::new());
+        let (mut results, mut idle, left) = (Vec::new(), Vec::new(), Left::by_code(findings));
         for ((number, waiver), is_needed) in self.waivers.iter().enumerate().zip(is_needed) {
             let (amount, expires) = (lifted.get(&number).copied().unwrap_or(0), waiver.expires.map(time::format));
             let (status, warning) = if let Some(expires) = expires.as_ref().filter(|_| !waiver.is_in_force(self.now)) {
@@ -206,7 +232,7 @@ impl Excuses {
             } else if amount > 0 {
                 ("applied", None)
             } else {
-                ("unused", unused(waiver, findings, purpose).filter(|_| !is_needed && !waiver.is_for_one_run()))
+                ("unused", unused(waiver, &left, purpose).filter(|_| !is_needed && !waiver.is_for_one_run()))
             };
             let severity = if self.strict { Severity::Error } else { Severity::Warning };
             idle.extend(warning.map(|warning| Finding { entry: waiver.entry.clone(), ..warning.severity(severity) }));
@@ -235,13 +261,23 @@ enum Reach<'a> {
 }
 
 impl<'a> Reach<'a> {
-    fn of(waiver: &'a Waiver, findings: &[Finding], outcome: &Outcome, other_ids: &[String]) -> Self {
-        // A bundle chooses its paths. If a path could stand for an id, it could move a waiver to another entry.
-        match &waiver.entry {
-            None => Self::All,
-            Some(name) if is_known_id(name, findings, outcome, other_ids) => Self::Entry(name),
-            Some(name) => Self::Path(name),
+    fn of_each(waivers: &'a [Waiver], findings: &[Finding], outcome: &Outcome, other_ids: &[String]) -> Vec<Self> {
+        let mut unknown: HashSet<_> = waivers.iter().filter_map(|waiver| waiver.entry.as_ref()).collect();
+        // An entry that only the baseline or the policy has is known from the finding that says that it is missing.
+        let of_findings = findings.iter().filter_map(|finding| finding.entry.as_ref());
+        for id in outcome.entries.iter().map(|entry| &entry.id).chain(of_findings).chain(other_ids) {
+            if unknown.is_empty() {
+                break;
+            }
+            unknown.remove(id);
         }
+        // A bundle chooses its paths. If a path could stand for an id, it could move a waiver to another entry.
+        let reach = |waiver: &'a Waiver| match &waiver.entry {
+            None => Self::All,
+            Some(name) if unknown.contains(name) => Self::Path(name),
+            Some(name) => Self::Entry(name),
+        };
+        waivers.iter().map(reach).collect()
     }
 
     fn holds(&self, finding: &Finding) -> bool {
@@ -253,26 +289,37 @@ impl<'a> Reach<'a> {
     }
 }
 
-/// An entry that only the baseline or the policy has is known from the finding that says that it is missing.
-fn is_known_id(name: &String, findings: &[Finding], outcome: &Outcome, other_ids: &[String]) -> bool {
-    outcome.entries.iter().any(|entry| entry.id == *name)
-        || findings.iter().any(|finding| finding.entry.as_ref() == Some(name))
-        || other_ids.contains(name)
+/// What is left of one code's findings once the waivers have been applied.
+#[derive(Clone, Copy, Default)]
+struct Left {
+    has_error: bool,
+    has_unwaivable: bool,
+    has_unread_report: bool,
+}
+
+impl Left {
+    fn by_code(findings: &[Finding]) -> HashMap<Code, Self> {
+        let mut all = HashMap::<_, Self>::new();
+        for finding in findings {
+            let left = all.entry(finding.code).or_default();
+            left.has_error |= finding.is_error();
+            left.has_unwaivable |= !finding.is_waivable();
+            left.has_unread_report |= finding.is_error() && finding.waivability == Waivability::IfEntryIsAccepted;
+        }
+        all
+    }
 }
 
 /// The warning for a waiver that has lifted nothing.
-fn unused(waiver: &Waiver, findings: &[Finding], purpose: Purpose) -> Option<Finding> {
-    let of_its_code = || findings.iter().filter(|finding| finding.code == waiver.code());
-    let is_unread = |finding: &Finding| finding.waivability == Waivability::IfEntryIsAccepted;
+fn unused(waiver: &Waiver, left: &HashMap<Code, Left>, purpose: Purpose) -> Option<Finding> {
+    let left = left.get(&waiver.code()).copied().unwrap_or_default();
     // Where a waiver need not match, it is only worth a word if it may have missed an error that it was meant for.
-    if (waiver.is_shared || waiver.scope.is_some() || purpose != Purpose::Release)
-        && !of_its_code().any(Finding::is_error)
-    {
+    if (waiver.is_shared || waiver.scope.is_some() || purpose != Purpose::Release) && !left.has_error {
         return None;
     }
-    let why = if of_its_code().any(|finding| !finding.is_waivable()) {
+    let why = if left.has_unwaivable {
         "lifts nothing, since that finding means that a check was not made"
-    } else if of_its_code().any(|finding| is_unread(finding) && finding.is_error()) {
+    } else if left.has_unread_report {
         "lifts nothing by itself: a report that cannot be read may have failed, so accept it too with --accept ID"
     } else {
         "matches nothing"
