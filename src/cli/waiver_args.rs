@@ -10,7 +10,7 @@ pub struct WaiverArgs {
     /// Judge only this scope of the policy, and list the others as not checked
     #[arg(long, value_name = "NAME")]
     scope: Vec<String>,
-    /// Let the findings of this code only warn in this run
+    /// Let the errors of this code only warn in this run
     #[arg(long, value_name = "CODE", requires = "reason")]
     waive: Vec<String>,
     /// Why they are waived, which the report shows; one for all codes, or one for each

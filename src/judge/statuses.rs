@@ -89,7 +89,8 @@ pub fn check(
             severity = Severity::Warning;
         }
         let message = format!("the entry {} has the status `{status}`{why}", quote(&row.id));
-        add(Finding::new(Code::EntryNotPassing, message).severity(severity), row);
+        let help = format!("Fix what failed, or accept it knowingly with {}.", quote(&format!("--accept {}", row.id)));
+        add(Finding::new(Code::EntryNotPassing, message).help(help).severity(severity), row);
     }
     judge.findings.extend(findings.finish("the target"));
 }

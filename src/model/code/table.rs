@@ -565,7 +565,7 @@ codes! {
             "A download is in no scope, but would be in one if its path were taken from another folder."
             "Name the folder at which the scopes' `paths` begin, or correct them."
         WaiverUnused "waiver-unused" Warning
-            "A waiver matches no finding."
+            "A waiver matches nothing."
             "Check what it names against the report. If no target needs it, remove it from the policy."
         WaiverExpired "waiver-expired" Warning
             "A waiver has expired, and waives nothing."
