@@ -223,4 +223,16 @@ mod tests {
         assert!(same_name("nuget", "Left.Pad", "left.pad") && !same_name("maven", "Left", "left"));
         assert!(!same_name("npm", "left_pad", "left-pad") && !same_name("cargo", "left.pad", "left-pad"));
     }
+
+    #[test]
+    fn python_takes_a_run_of_separators_for_one() {
+        assert_eq!(Ecosystem::Python.name("Aa-_b"), "aa-b");
+    }
+
+    #[test]
+    fn a_scope_is_no_version() {
+        for name in ["@scope/a", "pkg:npm/@scope/a"] {
+            assert_eq!(super::split_version(name), (name, None));
+        }
+    }
 }

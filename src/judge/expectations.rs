@@ -25,7 +25,7 @@ pub fn check(judge: &mut Judge<'_>) {
         }
     }
     // A format that has a date of its own to judge by, such as that of a certification, has already answered.
-    if let Some(most) = max_age.filter(|_| !judge.ledger.has_answer(Check::MaxAge)) {
+    if let Some(most) = max_age.filter(|_| !judge.ledger.is_done(Check::MaxAge)) {
         requirements::age(judge, Check::MaxAge, most);
     }
 }

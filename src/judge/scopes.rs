@@ -174,7 +174,7 @@ pub fn admit(judge: &mut Judge<'_>, view: &View<'_>, all: &[View<'_>]) -> bool {
         return false;
     }
     let Some(scope) = view.scope else {
-        let gates = options.policy.rules.iter().filter(|rule| rule.is_gate() && !options.policy.scopes.all.is_empty());
+        let gates = options.policy.rules.iter().filter(|rule| rule.is_gate());
         let gone: BTreeSet<_> = gates
             .filter(|rule| has_report_for(rule, before) && !has_report_for(rule, view.reports))
             .map(|rule| if rule.own().is_some() { rule.name() } else { format!("[{}]", table_of(rule)) })

@@ -154,3 +154,16 @@ fn matches(pattern: &str, name: &str) -> bool {
     }
     lengths.contains(&name.len())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_time_that_lacks_a_digit_is_not_filled_up() {
+        assert_eq!(parse_time("20260110"), parse_time("202601100000Z"));
+        for text in ["2026011", "2026011012"] {
+            assert!(parse_time(text).is_err(), "{text}");
+        }
+    }
+}

@@ -116,3 +116,14 @@ fn is_list_of_names(text: &[u8]) -> bool {
         |name: &[u8]| name.len() <= 12 && name.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'-');
     text.split(|byte| *byte == b',').all(|name| is_name(name.trim_ascii()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hash_header_has_only_short_names() {
+        assert!(is_list_of_names(b"SHA256, SHA3-512"));
+        assert!(!is_list_of_names(b"SHA256, $(x)") && !is_list_of_names(b"TheReleaseIsWithdrawn"));
+    }
+}

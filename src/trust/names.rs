@@ -103,3 +103,15 @@ pub fn is_key_name(name: &str) -> bool {
     let last_word = stem.rsplit(['.', '-', '_']).next().unwrap_or_default();
     ["pub", "asc", "pem", "gpg", "pgp", "key", "keys", "pubkey", "signers"].contains(&last_word) || is_keys_file(name)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_signers_name_is_neither_empty_nor_a_checksum_nor_a_path() {
+        assert_eq!(["sig.kim", "sig.", "sig.sha256"].map(is_ending_with_signer), [true, false, false]);
+        let names = ["evidence-bundle.kim.sig", "evidence-bundle..sig", "evidence-bundle.a/b.sig"];
+        assert_eq!(names.map(is_further_signature), [true, false, false]);
+    }
+}

@@ -257,3 +257,14 @@ fn only_the_flag_shows_a_message_in_any_format() {
     let shows = |flag| verifier.clone().messages(flag).check(&[scratch.path("b")]).to_json().contains("own words");
     assert!(shows(true) && !shows(false));
 }
+
+#[test]
+fn what_is_past_the_limit_on_marks_is_still_counted() {
+    let results: Vec<_> = (1..=1003).map(|line| result(&format!("R error a.py {line}"))).collect();
+    let tests: String = (1..=1003).map(|number| format!("t{number}! ")).collect();
+    for report in [scan_by("scan", &results), junit(&tests)] {
+        let scratch = Scratch::new();
+        scratch.write("ev/report", report).write("p.toml", item_waiver("test = 'other'"));
+        scratch.run("evidence check ev --policy p.toml --format html").exits(1).says("<p>And 3 more.</p>");
+    }
+}

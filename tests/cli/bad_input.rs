@@ -116,3 +116,9 @@ fn nesting_and_paths_have_limits() {
         .verify(".")
         .codes(&["limit-exceeded"]);
 }
+
+#[test]
+fn payload_says_why_it_refuses_a_certification() {
+    let scratch = crate::elizaos::bundle();
+    scratch.write("b/certification.json", "{").run("evidence payload b").exits(1).says("certification-schema-invalid");
+}

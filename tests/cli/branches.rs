@@ -155,3 +155,14 @@ fn a_branch_is_scanned_whole_and_its_summary_names_its_manifests() {
     scratch.git("commit -qm log");
     scratch.verify(". --repo . --ref e --allow-unsigned --scan-secrets").says("secret-like-content");
 }
+
+#[test]
+fn each_bundle_of_a_branch_has_its_own_row_and_findings() {
+    let scratch = repository();
+    import(&scratch, ".", "a");
+    let verify = |project: &str| scratch.verify(&format!("{BRANCH} --trust key-1.pub --expect-project {project}"));
+    assert_eq!(verify("harbor").codes(&[]).json()["verifiedEntries"][0]["status"], "pass");
+    let report = verify("other").exits(1).json();
+    assert_eq!(report["verifiedEntries"][0]["status"], "fail");
+    assert_eq!(report["findings"][0]["path"], report["verifiedEntries"][0]["id"]);
+}

@@ -401,3 +401,147 @@ fn neither_a_crowd_of_lists_nor_a_folder_hides_an_absent_file() {
     scratch.remove("e/two").shell("mkdir e/two").exits(0);
     with_key(&scratch, "e --complete").codes(MISSING);
 }
+
+#[test]
+fn no_padding_hides_text_after_a_clear_signed_file() {
+    let scratch = clear_signed(&[]);
+    let padded = scratch.read("notice.txt") + &"\n".repeat(3 << 20);
+    by_packager(scratch.write("d/notice.txt", padded + "more\n"), "d").codes(&["signature-invalid"]);
+    by_packager(scratch.cp("notice.txt", "d/notice.txt"), "d").codes(&[]).lacks("which nobody has signed");
+}
+
+#[test]
+fn a_trusted_list_does_not_mend_a_trusted_signers_broken_signature() {
+    let scratch = clear_signed(&[]);
+    let changed = scratch.read("notice.txt").replace("May", "June");
+    signed(scratch.write("d/notice.txt", &changed), "d/SHA256SUMS", &line("notice.txt", &changed), 1);
+    with_key(&scratch, "d").codes(&[]);
+    with_key(&scratch, &format!("d {PACKAGER}")).codes(&["signature-invalid"]);
+}
+
+#[test]
+fn complete_excuses_a_signature_without_its_file_only_for_a_reason() {
+    let scratch = nested(1);
+    scratch.write("d/InRelease", "ignored").write("d/lost", "ignored");
+    let complete = |flags: &str| with_key(&scratch, &format!("d --complete --ignore InRelease --ignore lost {flags}"));
+    let stray = scratch.ssh_signature(b"app", 1);
+    for name in ["gone.sig", "lost.bin.sig", "evidence-bundle.zip.sig"] {
+        scratch.write(&format!("d/{name}"), &stray);
+        complete("").codes(MISSING);
+        complete(&format!("--ignore {name}")).codes(&[]);
+        complete(&format!("--signature d/{name}")).codes(&[]);
+        scratch.remove(&format!("d/{name}"));
+    }
+    scratch.write("d/Release.gpg", stray);
+    complete("").codes(&[]);
+    scratch.remove("d/InRelease");
+    complete("").codes(MISSING);
+}
+
+#[test]
+fn complete_asks_for_the_files_of_a_named_list_once_a_chain_leads_from_it() {
+    let (scratch, list) = (Scratch::new(), line("app", "app") + &line("gone", "gone"));
+    let complete = |name: &str| with_key(&scratch, &format!("d --complete --checksums {name}"));
+    signed(&scratch, "d/app", "app", 1);
+    scratch.write("l/inner", &list);
+    complete("l/inner").codes(&[]);
+    signed(&scratch, "l/other", &line("gone", "gone"), 1);
+    complete("l/other").codes(MISSING);
+    signed(&scratch, "d/SHA256SUMS", &line("inner", &list), 1);
+    complete("l/inner").says("`gone` is not there");
+}
+
+#[test]
+fn a_crowd_higher_up_hides_no_absent_file_either() {
+    let (scratch, inner) = (Scratch::new(), line("two", "two"));
+    let middle = line("b/SHA256SUMS", &inner);
+    scratch.write("d/one", "one").write("d/a/b/SHA256SUMS", &inner).write("d/a/SHA256SUMS", &middle);
+    signed(&scratch, "d/SHA256SUMS", &(line("one", "one") + &line("a/SHA256SUMS", &middle)), 1);
+    with_key(scratch.write("d/a/b/two", "two"), "d").codes(&[]);
+    for number in 0..16 {
+        scratch.write(&format!("d/a/{number}-checksums.txt"), line("SHA256SUMS", &middle));
+    }
+    with_key(&scratch, "d").exits(1).says("16 lists that pin one list");
+    with_key(scratch.remove("d/a/b/two"), "d --complete").codes(MISSING);
+}
+
+#[test]
+fn the_signatures_of_strangers_do_not_crowd_out_a_trusted_one() {
+    let scratch = nested(2);
+    let list = scratch.bytes("d/2-checksums.txt");
+    scratch.write(
+        "d/2-checksums.txt.sig",
+        (1..=40).rev().map(|seed| scratch.ssh_signature(&list, seed)).collect::<String>(),
+    );
+    with_key(&scratch, "d").codes(&[]);
+}
+
+#[test]
+fn a_package_is_no_lone_one_where_its_index_has_its_place() {
+    let scratch = repository();
+    with_key(scratch.write("r/dists/stable/main/binary-all/lamp_2-1_all.deb", "lamp"), "r").codes(RENAMED);
+    signed(&scratch, "some/flat/Packages", &package("a/lamp.deb", "lamp"), 1);
+    with_key(scratch.write("some/flat/a/lamp.deb", "lamp"), "some/flat").codes(&[]);
+    with_key(scratch.write("some/flat/b/lamp.deb", "lamp"), "some/flat").codes(RENAMED);
+}
+
+#[test]
+fn a_lone_package_must_agree_in_all_with_one_of_its_namesakes() {
+    let scratch = Scratch::new();
+    let lone = |name: &str, packages: String| {
+        signed(&scratch, "l/Packages", &packages, 1);
+        with_key(scratch.write(&format!("d/{name}"), "lamp"), &format!("d/{name} --checksums l/Packages"))
+    };
+    lone("lamp.deb", package("a/lamp.deb", "lump") + &package("b/lamp.deb", "lamp")).codes(&[]);
+    lone("lamp.deb", package("a/lamp.deb", "lamp").replace("Size: 4", "Size: 5")).exits(1).says("size");
+    let sha512 = base16ct::lower::encode_string(&<sha2::Sha512 as sha2::Digest>::digest("lamp"));
+    lone(
+        "lamp.deb",
+        package("lamp.deb", "lamp").replace(&format!("SHA256: {}", sha256(b"lamp")), &format!("SHA512: {sha512}")),
+    )
+    .codes(&[]);
+    let epochs: String =
+        (1..=3).map(|epoch| package(&format!("{epoch}.deb"), "lamp").replace(" 3:", &format!(" {epoch}:"))).collect();
+    for epoch in 1..=3 {
+        lone(&format!("lamp_{epoch}%3a2-1_all.deb"), epochs.clone()).codes(&[]);
+    }
+}
+
+#[test]
+fn a_pattern_does_not_excuse_a_package_that_its_index_names() {
+    let scratch = repository();
+    with_key(scratch.write("r/pool/other.deb", "other"), "r --ignore *.deb").codes(&[]);
+    with_key(scratch.write(&format!("r/{LAMP}"), "lump"), "r --ignore *.deb").codes(CHANGED);
+}
+
+#[test]
+fn a_copy_of_an_index_counts_only_under_its_digest_in_by_hash() {
+    let scratch = repository();
+    let hex = sha256(&scratch.bytes(PACKAGES));
+    for (name, codes) in
+        [(format!("by-hash/SHA256/{hex}"), &[][..]), ("by-hash/SHA256/other".into(), RENAMED), (hex, RENAMED)]
+    {
+        let path = format!("r/dists/stable/main/binary-all/{name}");
+        with_key(scratch.cp(PACKAGES, &path), "r").codes(codes);
+        scratch.remove(&path);
+    }
+}
+
+#[test]
+fn an_index_of_a_pool_may_be_pinned_under_the_name_of_another_such_index_only() {
+    let (scratch, packages) = (Scratch::new(), package("lamp.deb", "lamp"));
+    scratch.write("d/lamp.deb", "lamp").write("d/Packages", &packages);
+    for (name, codes) in [("Packages.gz", &[][..]), ("notes.txt", RENAMED)] {
+        signed(&scratch, "d/SHA256SUMS", &line(name, &packages), 1);
+        with_key(&scratch, "d/lamp.deb").codes(codes);
+    }
+}
+
+#[test]
+fn a_suite_is_known_by_its_release_file_which_may_have_md5_too() {
+    let (scratch, packages) = (repository(), package(LAMP, "lamp"));
+    let index = gzip(&packages);
+    publish(&scratch, &packages, &format!("MD5Sum:\n {} {} main/binary-all/Packages.gz\n", md5(&index), index.len()));
+    scratch.cp(&format!("{RELEASE}.sig"), "named.sig").remove(&format!("{RELEASE}.sig"));
+    with_key(&scratch, &format!("r/{LAMP} --signature named.sig")).codes(&[]);
+}

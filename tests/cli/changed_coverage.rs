@@ -364,3 +364,114 @@ fn measured_lines_may_vanish_only_if_the_change_deleted_them() {
     commit(scratch.remove("r/c.py"));
     with_change().codes(&[]);
 }
+
+#[test]
+fn the_report_says_what_changed_and_what_was_permitted() {
+    let scratch = repository(&[("a.py", 1), ("gone.txt", 1), ("whole.py", 1)]);
+    resize(scratch.remove("r/gone.txt"), &[("a.py", 6)]);
+    scratch.write("ev/c", lcov(&[("a.py", "111100"), ("whole.py", "1")]));
+    let permitting =
+        |least: u32| pull_request(&scratch, &format!("coverage = {{ min-changed = {least}, allow-uncovered = 2 }}"));
+    permitting(80).codes(&[]).says("of 2 files").says("whose 2 uncovered lines `allow-uncovered` permits");
+    permitting(60).codes(&[]).lacks("permits");
+    scratch.check("ev", "coverage.min-lines = 100").says("missed in `a.py`").lacks("whole.py");
+}
+
+#[test]
+fn no_report_is_lifted_by_another_with_which_it_shares_no_code() {
+    let scratch = Scratch::new();
+    scratch
+        .write("ev/1", lcov(&[("a.py", "1111"), ("__init__.py", "")]))
+        .write("ev/2", lcov(&[("b.py", "10"), ("__init__.py", "")]));
+    scratch.check("ev", "coverage.min-lines = 80").gate("coverage.min-lines", 50, false);
+
+    scratch
+        .write("ev/1", jacoco(&[&[("p/A.java", "10")]]))
+        .write("ev/2", jacoco(&[&[("p/A.java", "01")], &[("p/A.java", "00")]]));
+    scratch.check("ev", "coverage.min-lines = 40").gate("coverage.min-lines", 25, false);
+    scratch.write("ev/2", jacoco(&[&[("p/B.java", "1")], &[("p/A.java", "01")]]));
+    scratch.check("ev", "coverage.min-lines = 100").codes(&[]);
+
+    let scratch = repository(&[("a.py", 2), ("b.py", 2)]);
+    scratch.write("ev/1", lcov(&[("a.py", "11")])).write("ev/2", lcov(&[("b.py", "11"), ("made.py", "00")]));
+    pull_request(&scratch, "coverage.min-lines = 80").gate("coverage.min-lines", 50, false);
+}
+
+#[test]
+fn a_pattern_begins_at_the_start_of_a_relative_path() {
+    let scratch = Scratch::new();
+    scratch.write("ev/c", lcov(&[("src/made/a.py", "00"), ("lib/b.py", "11")]));
+    scratch.check("ev", "coverage = { min-lines = 100, exclude = ['made/*'] }").codes(BREACHED);
+}
+
+#[test]
+fn a_new_report_is_not_thinned_by_those_of_another_dialect() {
+    let scratch = Scratch::new();
+    for side in ["old", "ev"] {
+        scratch.write(&format!("{side}/1"), lcov(&[("a.js", "1111")]));
+        scratch.write(&format!("{side}/2"), cobertura(&[], &[("c.py", &"1".repeat(100))]));
+    }
+    scratch
+        .write("ev/3", lcov(&[("b.js", "0000")]))
+        .check("ev --baseline old", "coverage.max-drop = 10")
+        .codes(BREACHED);
+}
+
+#[test]
+fn a_file_of_the_baseline_may_have_another_checkout_but_no_other_package() {
+    let scratch = Scratch::new();
+    for (old, codes) in [("/ci/one/src/i.js", &[][..]), ("other/src/i.js", MISSING)] {
+        scratch.write("old/c", lcov(&[(old, "11")])).write("ev/c", lcov(&[("one/src/i.js", "11")]));
+        scratch.check("ev --baseline old", NO_DROP).codes(codes);
+    }
+}
+
+fn only_totals(path: &str, lines: usize) -> String {
+    format!("SF:{path}\nLF:{lines}\nLH:{lines}\nend_of_record\n")
+}
+
+#[test]
+fn lines_that_are_only_counted_or_not_in_the_repository_may_not_vanish_either() {
+    let scratch = repository(&[("a.py", 20)]);
+    let compare = || scratch.check("ev --repo r --since main --baseline old", NO_DROP);
+    scratch.write("old/c", only_totals("a.py", 20)).write("ev/c", only_totals("a.py", 4));
+    for (left, codes) in [(18, MISSING), (4, &[])] {
+        resize(&scratch, &[("a.py", left)]);
+        compare().codes(codes);
+    }
+    scratch.write("old/c", only_totals("a.py", 20) + &only_totals("made.py", 10));
+    scratch.write("ev/c", only_totals("a.py", 4) + &only_totals("made.py", 1));
+    compare().codes(MISSING);
+}
+
+#[test]
+fn a_file_that_leaves_an_excluded_folder_counts_for_a_drop() {
+    let scratch = repository(&[("made/a.py", 4), ("main.py", 4)]);
+    scratch.git("-C r mv made/a.py a.py");
+    commit(&scratch);
+    scratch.write("old/c", lcov(&[("made/a.py", "0000"), ("main.py", "1111")]));
+    scratch.write("ev/c", lcov(&[("a.py", "0000"), ("main.py", "1111")]));
+    scratch.check("ev --repo r --since main --baseline old", &format!("{NO_DROP}exclude = ['made/*']")).codes(BREACHED);
+}
+
+#[test]
+fn what_a_report_leaves_unplaced_or_unlisted_covers_no_changed_file() {
+    let scratch = repository(&[("src/a.py", 1), ("app/b.py", 1)]);
+    resize(&scratch, &[("lib/c.py", 1)]);
+    scratch.write("ev/1", cobertura(&["/ci/src", "/ci/app"], &[("a.py", "1"), ("b.py", "1"), ("made/c.py", "1")]));
+    pull_request(&scratch, ALL_CHANGED).codes(BREACHED);
+    scratch.write("ev/1", lcov(&[("lib/c.py", "1")])).write("ev/2", only_totals("src/a.py", 1));
+    pull_request(&scratch, ALL_CHANGED).codes(MISSING);
+}
+
+#[test]
+fn tests_declarations_and_blank_lines_need_no_cover_and_an_edited_file_has_changed() {
+    let scratch = repository(&[("a.ts", 1)]);
+    resize(scratch.write("r/new.ts", "a\n\n\nb\n"), &[("a.ts", 2), ("a.d.ts", 1), ("tests/help.ts", 1)]);
+    scratch.write("ev/c", lcov(&[("a.ts", "11")]));
+    let run = pull_request(&scratch, ALL_CHANGED);
+    assert_eq!(changed(&run, "new.ts"), json!(["unreported", [[1, 1], [4, 4]]]));
+    assert_eq!(run.json()["changes"]["patch"]["lines"], json!({"covered": 1, "total": 3}));
+    pull_request(&scratch, "[[rule]]\nname = 'own'\neach = 'source'\nassert = '!source.isChanged'")
+        .codes(&["policy-rule"]);
+}

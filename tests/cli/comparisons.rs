@@ -336,3 +336,51 @@ fn coverage_with_only_totals_is_paired_by_its_name_unless_it_is_the_only_one() {
     scratch.write("new/a", totals(6)).check("new --baseline old", policy).gate("coverage.max-drop", 30, false);
     scratch.write("none/t", junit("a")).check("new --baseline none", policy).codes(&["policy-evidence-missing"]);
 }
+
+#[test]
+fn no_waiver_lifts_a_gate_whose_baseline_never_had_its_reports() {
+    let scratch = Scratch::new();
+    scratch.write("new/t", junit("a")).write("loose/s", sarif(&[])).write("drafted/log", "built");
+    scratch.draft("drafted", "1.0.0", "").exits(0);
+    scratch.write("p.toml", "tests.max-lost = 0").draft("new", "1.1.0", "--previous 1.0.0").exits(0);
+    for old in ["loose", "drafted"] {
+        let run = scratch.verify(&format!(
+            "new --allow-unsigned --policy p.toml --baseline {old} --waive policy-evidence-missing --reason New"
+        ));
+        run.codes(&["policy-evidence-missing"]).says("in the baseline, which has none");
+    }
+}
+
+#[test]
+fn the_reports_in_a_checksum_list_can_be_a_bundles_baseline() {
+    let (scratch, old) = (Scratch::new(), junit("a b"));
+    scratch.write("old/t", &old).write("old/SHA256SUMS", format!("{}  t\n", sha256(old.as_bytes())));
+    scratch.write("new/t", junit("a")).write("p.toml", "tests.max-lost = 0").draft("new", "1.0.0", "").exits(0);
+    scratch.verify("new --allow-unsigned --policy p.toml --baseline old/SHA256SUMS").codes(&["policy-tests"]);
+}
+
+#[test]
+fn diff_refuses_the_releases_of_two_projects() {
+    let scratch = Scratch::new();
+    for name in ["one", "other"] {
+        scratch.write(&format!("{name}/t"), junit("a"));
+        let run = scratch.run(&format!("evidence draft {name} --project {name} --version 1.0.0 --commit {COMMIT}"));
+        scratch.write(&format!("{name}/{MANIFEST}"), run.exits(0).out);
+    }
+    scratch.run("evidence diff one other --json").codes(&["baseline-version-mismatch"]);
+}
+
+#[test]
+fn a_waived_test_does_not_count_as_lost_in_the_warning() {
+    let scratch = Scratch::new();
+    scratch.write("old/t", junit("a b")).write("new/t", junit("c"));
+    scratch.check("new --baseline old", "").warns(&["fewer-tests"]).lacks("in fewer reports");
+    scratch.check("new --baseline old", &item_waiver("test = 'k::a'")).warns(&[]);
+}
+
+#[test]
+fn one_further_run_of_a_test_makes_up_for_only_one_namesake() {
+    let scratch = Scratch::new();
+    scratch.write("old/1", junit("a a a b c")).write("new/1", junit("a b")).write("new/2", junit("a c"));
+    scratch.check("new --baseline old", "tests.max-lost = 0").gate("tests.max-lost", 1, false);
+}

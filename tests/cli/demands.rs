@@ -182,3 +182,36 @@ fn every_byte_that_is_packed_or_published_is_scanned() {
     let publish = format!("env GIT_COMMITTER_NAME={} evidence publish new --branch e --path p", token());
     assert_eq!(workshop().run(&publish).exits(1).says("secret-like-content").out, "");
 }
+
+#[test]
+fn a_draft_says_which_demands_on_signers_it_leaves_for_later() {
+    let scratch = workshop();
+    scratch.ssh_signature(b"", 2);
+    let keys = "[[trust]]\nkey = 'key-1.pub'\n[[trust]]\nkey = 'key-2.pub'\n";
+    for more in ["require.signers = 2", "require.signature = true\nscope = [{ name = 'all', paths = ['*'] }]"] {
+        scratch.write("p.toml", format!("{more}\n{keys}"));
+        scratch.run(&format!("{} --policy p.toml --baseline old", draft())).exits(0).says("policy-not-applied");
+    }
+}
+
+#[test]
+fn shards_that_were_compared_with_different_baselines_are_not_merged() {
+    let scratch = workshop();
+    for (number, baseline) in [(1, "old"), (2, "new")] {
+        let run =
+            scratch.run(&format!("evidence verify old new --baseline {baseline} --shard {number}/2 --format jsonl"));
+        scratch.write(&format!("{number}.jsonl"), run.out);
+    }
+    scratch.run("evidence merge 1.jsonl 2.jsonl").exits(1).says("shard-mismatch");
+}
+
+#[test]
+fn a_list_says_why_it_has_no_kinds_only_while_its_reports_are_unread() {
+    const HELP: &str = "only read under a gate";
+    let (scratch, tests) = (Scratch::new(), crate::reports::junit("a"));
+    scratch.write("l/t", &tests).write("l/SHA256SUMS", format!("{}  t\n", sha256(tests.as_bytes())));
+    let verify =
+        |policy: &str| scratch.write("p.toml", policy).verify("l --policy p.toml").codes(&["policy-kind-missing"]);
+    verify(NEEDS_CODE_EVIDENCE).says(HELP);
+    verify(&format!("{NEEDS_CODE_EVIDENCE}[tests]\nmin-run = 1")).lacks(HELP);
+}

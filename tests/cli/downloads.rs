@@ -782,3 +782,64 @@ fn a_lists_signature_is_not_held_against_a_bare_digest() {
     let named = "--checksums things/SHA256SUMS --signature signatures/gpg/SHA256SUMS.sig";
     scratch.artifact(&format!("sha256:{digest} {named} --trust keys/gpg.pub --strict")).codes(&[]);
 }
+
+#[test]
+fn a_line_that_names_its_algorithm_is_not_met_by_another() {
+    let scratch = Scratch::new();
+    scratch.write("d/app", "app").write_signed("d/CHECKSUMS", &format!("SHA3-256 (app) = {}\n", sha256(b"app")));
+    app(&scratch).codes(CHANGED);
+}
+
+#[test]
+fn without_signers_a_list_with_the_files_own_name_is_enough() {
+    let scratch = Scratch::new();
+    scratch.write("d/app", "app").write("d/a-checksums.txt", line("other", "app"));
+    scratch.write("d/multiple.intoto.jsonl", unsigned_attestation(&[("_", "app")]));
+    scratch.artifact("d/app --allow-unsigned").codes(RENAMED);
+    scratch.write("d/multiple.intoto.jsonl", unsigned_attestation(&[("app", "app")]));
+    scratch.artifact("d/app --allow-unsigned").codes(&[]);
+}
+
+#[test]
+fn an_equal_file_in_another_folder_gives_no_other_name() {
+    let scratch = Scratch::new();
+    scratch.write_signed("d/LICENSE", "terms").write("d/docs/LICENSE", "terms");
+    scratch.write_signed("d/SHA256SUMS", &line("docs/LICENSE", "terms")).artifact(&format!("d {KEY}")).codes(&[]);
+}
+
+#[test]
+fn a_published_name_is_a_whole_path_only_if_it_has_a_folder() {
+    let scratch = Scratch::new();
+    let lines = [line("app", "x"), line("sub/app", "other"), line("linux/app", "x"), line("sub/linux/app", "other")];
+    scratch.write("d/sub/x", "x").write_signed("d/SHA256SUMS", &lines.concat());
+    let called = |name: &str| scratch.artifact(&format!("d/sub/x --checksums d/SHA256SUMS {KEY} --name {name}"));
+    called("app").codes(CHANGED);
+    called("linux/app").codes(&[]);
+}
+
+#[test]
+fn a_signatures_comment_does_not_lift_the_name_that_its_list_gives() {
+    let scratch = Scratch::new();
+    scratch.write("d/app", "app").write("d/other.sha256", sha256(b"app"));
+    minisign(&scratch, "d/other.sha256", "timestamp:1\tfile:app.sha256");
+    scratch.artifact("d/app --trust mini.pub").codes(RENAMED);
+}
+
+#[test]
+fn nothing_can_be_passed_off_inside_a_certificate_an_envelope_or_a_manifest() {
+    let scratch = made();
+    scratch.write_signed("e/app", "app");
+    let (certificate, bundle) = (scratch.read("keyless/certificate.pem"), scratch.read("keyless/build.json"));
+    let manifest = std::fs::read_to_string(fixtures().join("evidence-bundles/valid-1.3.0").join(MANIFEST)).unwrap();
+    let with_more = |json: &str| json.replacen('{', r#"{"scripts": {},"#, 1);
+    for (name, content) in [
+        ("x.pem", format!("{certificate}echo evil\n")),
+        ("x.bundle", with_more(&format!(r#"{{"attestations": [{bundle}]}}"#))),
+        ("x.bundle", format!(r#"{{"attestations": [{}]}}"#, with_more(&bundle))),
+        (MANIFEST, with_more(&manifest)),
+    ] {
+        let path = format!("e/{name}");
+        scratch.write(&path, content).artifact(&format!("e {KEY}")).codes(NOT_COVERED);
+        scratch.remove(&path);
+    }
+}

@@ -197,3 +197,8 @@ fn what_may_be_signed_as_passed() {
         };
     }
 }
+
+#[test]
+fn the_age_of_a_certified_bundle_is_that_of_its_certification() {
+    certified("/createdAt", json!("2026-11-30T23:00:00.000Z")).verify("b --trust key.pem --max-age 2h").codes(&[]);
+}

@@ -379,3 +379,43 @@ fn the_other_scanners_are_judged_when_one_is_gone() {
     scratch.write("ev/scan", junit("a"));
     scratch.check("ev --baseline old", &waived).codes(&["policy-evidence-missing"]);
 }
+
+#[test]
+fn a_finding_without_a_line_is_marked_where_its_file_changed() {
+    let scratch = pull_request(&["a.py"]);
+    scratch.write("ev/scan", scan(&["R a.py 0"]));
+    assert_eq!(marked(&scratch, SINCE, CHANGED, "a.py"), ["error 11"]);
+}
+
+#[test]
+fn a_fit_that_rests_on_namesakes_puts_no_finding_into_an_unchanged_file() {
+    let scratch = pull_request(&["a.py", "b.py", "c.py", "d.py", "src/e.py"]);
+    for (paths, on_the_change) in [
+        (&["src/e.py", "/ci/b.py"][..], 0),
+        (&["pkg/b.py", "pkg/c.py"], 0),
+        (&["pkg/b.py"], 1),
+        (&[".cache/b.py"], 1),
+        (&["lib/e.py"], 1),
+        (&["/app/node_modules/lib/src/e.py"], 1),
+        (&["/ci/x/b.py", "/ci/x/c.py", "/ci/d.py"], 2),
+    ] {
+        let results: Vec<_> = paths.iter().map(|path| format!("R {path} 1")).collect();
+        assert_changed(&scratch, &Vec::from_iter(results.iter().map(String::as_str)), on_the_change);
+    }
+}
+
+#[test]
+fn a_folder_in_which_the_baseline_has_findings_too_is_no_other_checkout() {
+    assert_new(&["R /ci/1/src/x.py 1"], &["R /ci/2/src/x.py 1"], &[]);
+    let old = ["R /one/a/src/x.py 1", "S /one/a/src/x.py 2", "S /one/a/src/z.py 1", "T /two/src/y.py 1"];
+    assert_new(&old, &["R /two/src/x.py 1"], &["/two/src/x.py:1"]);
+}
+
+#[test]
+fn where_the_change_is_known_no_rename_is_guessed() {
+    let scratch = repository(&["a.py", "src/same.py"]);
+    commit(scratch.remove("r/a.py").write("r/b.py", text("b.py", 1..=30)));
+    scratch.write("old/scan", scan(&["R /old/a.py 5", "S /old/src/same.py 5"]));
+    scratch.write("ev/scan", scan(&["R /new/b.py 5", "S /new/src/same.py 5"]));
+    assert_eq!(new_in(scratch.check(FOLLOWED, NEW)), ["b.py:5"]);
+}

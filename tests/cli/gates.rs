@@ -482,3 +482,32 @@ fn a_gate_that_was_never_reached_is_listed_as_not_checked() {
     assert!(skipped("").contains("tests.min-run") && skipped("").contains("tests.max-lost"));
     assert!(skipped("--no-baseline").contains("tests.min-run") && !skipped("--no-baseline").contains("tests.max-lost"));
 }
+
+#[test]
+fn a_breach_says_in_plain_words_which_findings_count() {
+    let scratch = Scratch::new();
+    scratch.write("r/s", sarif(&["R 9.5 a 1"]));
+    for (rating, words) in
+        [("critical", "critical findings"), ("high", "findings that are high or worse"), ("low", "findings,")]
+    {
+        scratch.check("r", &format!("findings.max = {{ {rating} = 0 }}")).exits(1).says(&format!("at most 0 {words}"));
+    }
+}
+
+#[test]
+fn only_a_scan_that_would_fail_is_shown_as_gated() {
+    let scratch = Scratch::new();
+    scratch.write("r/1", sarif(&["R error a 1"])).write("r/2", scan_by("lint", &[result("W warning a 1")]));
+    let run = scratch.write("p.toml", "findings.max = { high = 1 }").run("evidence check r --policy p.toml").exits(0);
+    assert_eq!((run.out + &run.err).matches("gated").count(), 1);
+}
+
+#[test]
+fn a_waivers_rule_is_explained_where_it_cannot_be_meant() {
+    let scratch = two_releases();
+    for (waiver, cure) in
+        [("code = 'policy-rule'\nrule = 'rule.own'", "without `rule.`"), ("rule = 'own'", "needs the `code`")]
+    {
+        scratch.check("new", &item_waiver(waiver)).exits(2).says(cure);
+    }
+}

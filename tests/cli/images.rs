@@ -549,3 +549,80 @@ fn added_files_do_not_silence_a_verdict() {
     scratch.write("d/a0.intoto.jsonl", junk.repeat(1000));
     assert_eq!(run(&["limit-exceeded"])["admitted"], 0);
 }
+
+#[test]
+fn an_attestation_beside_a_tar_is_about_the_image_or_else_about_the_tar() {
+    let scratch = Scratch::new();
+    let (layout, image) = Layout::signed(&scratch, "app");
+    layout.pack("app.tar");
+    scratch.cp("app.tar", "d/app.tar");
+    let other = json!({"digest": format!("sha256:{}", sha256(b"other"))});
+    for (name, subject, codes) in
+        [("app.tar", &image, &[][..]), ("else.tar", &other, &[]), ("app.tar", &other, &["artifact-not-covered"])]
+    {
+        let said = statement(subject, PROVENANCE, json!({})).replace("example.org/app", name);
+        scratch.write("d/app.tar.intoto.jsonl", envelope(1, &said));
+        admit(&scratch, "d/app.tar --trust 1.pub").codes(codes);
+    }
+    let tar = json!({"digest": format!("sha256:{}", sha256(&scratch.bytes("d/app.tar")))});
+    scratch.remove("d/app.tar.intoto.jsonl");
+    for subject in [&image, &tar] {
+        let saved = format!("d/{}.jsonl", digest(subject).replace(':', "-"));
+        admit(
+            scratch.write(&saved, envelope(2, &statement(subject, PROVENANCE, json!({})))),
+            "d/app.tar --trust 2.pub",
+        )
+        .codes(&[]);
+        scratch.remove(&saved);
+    }
+}
+
+#[test]
+fn an_unsigned_list_of_a_tar_keeps_it_from_being_an_image_only_under_another_name() {
+    let scratch = Scratch::new();
+    Layout::signed(&scratch, "app").0.pack("app.tar");
+    scratch.write("SHA256SUMS", format!("{}  app.tar\n", sha256(&scratch.bytes("app.tar"))));
+    admit(&scratch, "app.tar --trust 1.pub").codes(&[]);
+    admit(&scratch, "app.tar --trust 1.pub --name 1.0").exits(1);
+}
+
+#[test]
+fn each_of_several_images_has_a_row_with_its_digest() {
+    let scratch = Scratch::new();
+    let layout = Layout::new(&scratch, "app");
+    let (one, other) = (layout.image("a", "amd64"), layout.image("b", "amd64"));
+    layout.top(&[&tagged(&one, "1"), &tagged(&other, "2")]);
+    let row = &admit(&scratch, "app --allow-unsigned").codes(&[]).json()["artifacts"][0];
+    let hex = row["sha256"].as_str().unwrap();
+    assert!([digest(&one), digest(&other)].contains(&&*format!("sha256:{hex}")));
+    assert_eq!(
+        (&row["path"], &row["chain"][0]["list"]),
+        (&json!(format!("app@sha256:{hex}")), &json!("app/index.json"))
+    );
+    admit(&scratch, "app --trust 1.pub").exits(1).says("comes without a signature");
+    layout.top(&[&tagged(&one, "1"), &tagged(&other, "2"), &layout.signature(&one, 1)]);
+    admit(&scratch, "app --trust 1.pub").exits(1).says("no signature or attestation is about the digest of");
+}
+
+#[test]
+fn what_is_attested_of_an_attachment_meets_no_gate_of_the_image() {
+    let scratch = Scratch::new();
+    let layout = Layout::new(&scratch, "app");
+    let image = layout.image("a", "amd64");
+    let pinned = layout.attached(&statement(&image, PROVENANCE, json!({})));
+    let index = layout.index(&[&image, &pinned]);
+    let bom = layout.attached(&envelope(1, &statement(&pinned, BOM, sbom("MIT"))));
+    layout.top(&[&tagged(&index, "1.0"), &layout.signature(&index, 1), &bom]);
+    admit(scratch.write("p.toml", NO_AGPL), "app --trust 1.pub --policy p.toml").codes(&["policy-evidence-missing"]);
+}
+
+#[test]
+fn the_callers_own_list_binds_the_parts_of_an_image_from_the_named_folder() {
+    let scratch = Scratch::new();
+    Layout::signed(&scratch, "d/app");
+    scratch.write("p.toml", "[[trust]]\nchecksums = 'own.sha256'");
+    for part in ["app/oci-layout", "app/index.json"] {
+        scratch.write(part, "a namesake").write("own.sha256", format!("{}  {part}\n", sha256(b"other")));
+        admit(&scratch, "d --trust 1.pub --policy p.toml").exits(1).says("hash-mismatch");
+    }
+}

@@ -257,3 +257,88 @@ fn a_scope_is_not_chosen_or_missed_by_the_spelling_of_a_path() {
     }
     scratch.signed_by("e/other/a/x", 3).admit("e --strict", &policy).codes(&[]);
 }
+
+#[test]
+fn rules_and_requirements_see_the_download_itself() {
+    let scratch = Scratch::new();
+    let assertion = format!("entry.bytes == 5 && entry.sha256 == '{}' && entry.status == 'pass'", sha256(b"d/a/x"));
+    for scopes in [String::new(), scope("a", &[], "")] {
+        let admit = |policy: &str| scratch.admit("d --trust gate-1.pub", &format!("{policy}{scopes}"));
+        scratch.attested_by("d/a/x", 1, &[(BOM, r#"{"some": "thing"}"#)]);
+        admit("require.signature = true").refuses(&[]);
+        scratch.attested_by("d/a/x", 1, &[("urn:review", "{}")]);
+        admit(&format!("[[rule]]\nname = 'own'\neach = 'entry'\nassert = \"{assertion}\"")).refuses(&[]);
+        let report = admit("require.kinds = ['sbom']").refuses(&["d/a/x policy-kind-missing"]).json();
+        assert_eq!(report["findings"].as_array().unwrap().len(), 1);
+    }
+}
+
+#[test]
+fn a_gate_counts_the_downloads_that_breach_it_and_a_scopes_waiver_lifts_them() {
+    let scratch = Scratch::new();
+    for (path, licence) in [("d/a/1", "MIT"), ("d/a/2", "AGPL-3.0-only"), ("d/a/3", "MIT")] {
+        scratch.attested_by(path, 1, &[(BOM, &sbom(&[("a@1.0.0", licence)]))]);
+    }
+    let admit = |more: &str| scratch.admit("d --trust gate-1.pub", &format!("{NO_AGPL}{}", scope("a", &[], more)));
+    let report = admit("").gate("components.deny-licenses", 1, false).json();
+    assert_eq!(report["gates"][0]["files"], json!({"judged": 3, "breached": 1}));
+    admit("waiver = [{ code = 'policy-components', reason = 'Known.', expires = 2099-01-01 }]").refuses(&[]);
+}
+
+#[test]
+fn a_required_predicate_type_hides_no_report_of_another() {
+    let scratch = Scratch::new();
+    scratch.attested_by("d/x", 1, &[("urn:review", "{}"), (BOM, &sbom(&[("a@1.0.0", "AGPL-3.0-only")]))]);
+    let run = scratch.admit("d --trust gate-1.pub --predicate-type urn:review", NO_AGPL);
+    run.refuses(&["d/x policy-components"]);
+}
+
+#[test]
+fn a_verdict_against_a_file_counts_in_whichever_attestation_it_stands() {
+    let scratch = Scratch::new();
+    let failed = json!({"verificationResult": "FAILED"});
+    let verdict = attest(&scratch, 1, ("x", b"d/x"), "https://slsa.dev/verification_summary/v1", failed);
+    let of_list = attest(&scratch, 1, ("SHA256SUMS", line("d/x").as_bytes()), "urn:review", json!({}));
+    scratch.write("d/x", "d/x").write("d/SHA256SUMS", line("d/x")).write("d/y", "d/y");
+    for name in ["d/multiple.intoto.jsonl", "d/y.intoto.jsonl"] {
+        scratch.write(name, &of_list).admit("d/x --trust gate-1.pub", "").refuses(&[]);
+        scratch
+            .write(name, format!("{of_list}\n{verdict}"))
+            .admit("d/x --trust gate-1.pub", "")
+            .refuses(&["d/x attestation-not-passing"]);
+        scratch.remove(name);
+    }
+}
+
+#[test]
+fn complete_asks_for_the_subjects_of_a_trusted_attestation() {
+    let scratch = Scratch::new();
+    let about = |seed: u8, name: &str| attest(&scratch, seed, (name, name.as_bytes()), "urn:review", json!({})) + "\n";
+    scratch.write("d/app", "app");
+    for (seed, subject, codes) in
+        [(1, "dist/gone", &["entry-missing"][..]), (2, "gone", &[]), (1, "example.org/app", &[])]
+    {
+        scratch.write("d/multiple.intoto.jsonl", about(1, "app") + &about(seed, subject));
+        scratch.admit("d --trust gate-1.pub --complete", "").codes(codes);
+    }
+}
+
+#[test]
+fn the_callers_own_list_begins_at_the_named_folder_and_may_pin_a_list() {
+    let (scratch, policy) = (Scratch::new(), "[[trust]]\nchecksums = 'own.sha256'");
+    scratch.write("d/x", "d/x").write("SHA256SUMS", "a namesake");
+    for (list, codes) in [(line("d/x"), &[][..]), (line("d/x") + &line("d/gone"), &["entry-missing"])] {
+        scratch.write("d/SHA256SUMS", &list).write("own.sha256", format!("{}  SHA256SUMS\n", sha256(list.as_bytes())));
+        scratch.remove("SHA256SUMS").admit("d --complete", policy).codes(codes);
+        scratch.write("SHA256SUMS", "a namesake").admit("d --complete", policy).codes(codes);
+    }
+}
+
+#[test]
+fn a_builders_provenance_is_among_a_downloads_reports() {
+    let scratch = Scratch::new();
+    scratch.signed_by("d/x", 1).attested_by("d/x", 1, &[("https://slsa.dev/provenance/v1", "{}")]);
+    let builder = "[[trust]]\nkey = 'gate-1.pub'\nrole = 'build'\n";
+    let rule = "[[rule]]\nname = 'own'\neach = 'attestation'\nassert = 'has(attestation.signer)'";
+    scratch.admit("d --trust key-1.pub", &format!("{builder}{rule}")).refuses(&[]);
+}

@@ -499,3 +499,27 @@ fn the_two_roles_never_stand_in_for_each_other() {
     run(&format!("{release} {build}")).codes(&[]).says("the provenance, signed by");
     run(&format!("{release} {build} --threshold 2")).exits(1).says("signature-threshold-not-met");
 }
+
+#[test]
+fn the_files_of_a_policy_must_agree_on_the_trusted_root() {
+    let scratch = made();
+    scratch.write("p.toml", "trusted-root = 'keyless/root.json'\n[[trust]]\ngithub = 'example/harbor'");
+    let beside = |root: &str| {
+        scratch.write("q.toml", format!("trusted-root = 'keyless/{root}.json'"));
+        scratch.artifact("d/app.bin --signature keyless/build.json --policy p.toml --policy q.toml")
+    };
+    beside("root").codes(&[]);
+    beside("root-with-log").exits(2).says("another `trusted-root`");
+}
+
+#[test]
+fn the_report_names_a_given_root_only_if_a_certificate_rests_on_it() {
+    const ROOT: &str = "under the trusted root that was given";
+    let scratch = made();
+    check(&scratch, "build", "--github example/harbor").codes(&[]).says(ROOT);
+    scratch
+        .signed_with("ssh", "sig")
+        .artifact(&format!("d/app.bin --trust keys/ssh.pub {BUILD_FLAGS}"))
+        .codes(&[])
+        .lacks(ROOT);
+}

@@ -158,3 +158,14 @@ fn the_real_tools_agree() {
         }
     }
 }
+
+#[test]
+fn a_rare_algorithm_is_tried_for_a_file_that_is_renamed_or_covered_already() {
+    let (scratch, (_, _, blake3)) = (Scratch::new(), DIGESTS[7]);
+    scratch.write("app", "abc").write("checksums.txt", format!("{blake3}  other\n"));
+    scratch.artifact("app --allow-unsigned").codes(&["artifact-name-differs"]);
+    scratch
+        .write("checksums.txt", format!("{blake3}  app\n"))
+        .write("SHA256SUMS", format!("{}  app\n", sha256(b"abc")));
+    scratch.artifact("app --allow-unsigned").codes(&[]);
+}

@@ -324,3 +324,35 @@ fn a_signature_whose_last_byte_has_changed_does_not_hold() {
         .artifact(&format!("d/app.bin --trust {GPG}"))
         .codes(&["signature-invalid"]);
 }
+
+#[test]
+fn a_signature_that_cannot_be_checked_warns_beside_a_good_one_in_its_file() {
+    let scratch = made();
+    scratch.cat(&[OF_2022, "openpgp/critical.sig"], "d/app.bin.asc").write("p.toml", waiver(UNSUPPORTED[0], None));
+    scratch.artifact(&format!("d/app.bin --trust {GPG} --strict")).codes(UNSUPPORTED);
+}
+
+#[test]
+fn a_revocation_may_name_its_issuer_by_the_fingerprint_alone() {
+    let scratch = made();
+    for (key, revocation, signature) in [(GPG, "sha1", OF_2022), ("openpgp/ward.pub", "ward", "openpgp/ward.sig")] {
+        let mut all = packets(&scratch, &format!("openpgp/{revocation}.rev"));
+        let packet = all.iter_mut().find(|packet| packet[0] == 0x88 && packet[2..4] == [4, 0x20]).unwrap();
+        // The key's id is all that its unsigned area holds. It becomes a subpacket of a private type.
+        let unsigned = 8 + usize::from(packet[7]);
+        assert_eq!(packet[unsigned..unsigned + 4], [0, 10, 9, 16]);
+        packet[unsigned + 3] = 101;
+        scratch.write("rev", all.concat());
+        scratch.artifact(&format!("d/app.bin --signature {signature} --trust {key} --trust rev")).codes(REVOKED);
+    }
+}
+
+#[test]
+fn a_key_counts_only_in_a_block_that_says_that_it_is_one() {
+    let scratch = made();
+    scratch.write(
+        "KEYS",
+        scratch.read("keys/gpg-rsa.pub") + &scratch.read(GPG).replace("PGP PUBLIC KEY BLOCK", "OLD KEY"),
+    );
+    scratch.artifact(&format!("d/app.bin --signature {OF_2022} --trust KEYS")).codes(UNTRUSTED);
+}

@@ -511,3 +511,46 @@ fn times_follow_the_rules_of_cel() {
         assert_ne!(scratch.check("r", &rule("", text)).lacks("panic").exit, 0, "{text}");
     }
 }
+
+#[test]
+fn the_totals_of_coverage_need_branches_only_if_the_rule_reads_them() {
+    let scratch = evidence();
+    scratch.write("old/c", lcov(&[("src/a.py", "1000")]));
+    let judge = |assertion: &str| scratch.check("r --baseline old", &rule("", assertion));
+    judge("coverage.lines.covered == 4 && baseline.coverage.lines.covered == 1").counts(0, 1);
+    judge("coverage.branches.covered == 0").codes(MISSING);
+}
+
+#[test]
+fn the_totals_of_tests_show_a_broken_run_and_leave_out_what_is_waived() {
+    let scratch = Scratch::new();
+    for (report, field) in [
+        ("<testsuite name='s' errors='1'><testcase name='a'/></testsuite>", "failedOutsideTests"),
+        ("TAP version 13\n1..2\nok 1 - a\n", "cutShort"),
+    ] {
+        scratch.write("r/t", report).check("r", &rule("", &format!("!tests.{field}"))).gate("rule.own", 1, false);
+    }
+    let policy = rule("", "tests.passed == 2 && tests.skipped == 0")
+        + &item_waiver("test = 'k::a'")
+        + &item_waiver("test = 'k::c'");
+    let report = scratch.write("r/t", junit("a b c?")).check("r", &policy).counts(0, 1).json();
+    assert_eq!([&report["waivers"][0]["status"], &report["waivers"][1]["status"]], ["unused", "applied"]);
+    scratch.check("r", &rule("", "tests.skipped == 0")).counts(1, 1).lacks("set of totals");
+}
+
+#[test]
+fn a_finding_is_marked_as_an_error_once_its_rule_is_in_force() {
+    let scratch = evidence();
+    for (from, is_marked) in [("2020-01-01", true), ("2099-01-01", false)] {
+        scratch.write("p.toml", format!("{}from = {from}", rule("finding", "finding.rule != 'W'")));
+        let run = scratch.run("evidence check r --policy p.toml --format github");
+        assert_eq!(run.out.contains("::error file=src/a.py"), is_marked, "{}", run.out);
+    }
+}
+
+#[test]
+fn a_rule_sees_the_subjects_of_an_attestation_and_no_suppressed_finding() {
+    let scratch = evidence();
+    scratch.check("r", &rule("attestation", "attestation.subjects.all(it, it.name != 'tests.xml')")).counts(1, 1);
+    scratch.check("r", &rule("finding", "!finding.suppressed")).exits(2);
+}

@@ -286,3 +286,81 @@ fn skip_dev_leaves_out_what_no_report_ships() {
         );
     }
 }
+
+#[test]
+fn any_number_of_files_must_agree_on_one_side_of_a_choice() {
+    let scratch = Scratch::new();
+    scratch
+        .write("r/bom", sbom(&[("a@1", "MIT OR ISC")]))
+        .write("both.toml", "components.allow-licenses = ['MIT', 'ISC']");
+    scratch.write("mit.toml", "components.allow-licenses = ['MIT']");
+    let judge = |own: &str| {
+        scratch.check("r --policy both.toml --policy mit.toml", &format!("components.allow-licenses = ['{own}']"))
+    };
+    judge("MIT").codes(&[]);
+    judge("ISC").codes(&["policy-components"]);
+}
+
+#[test]
+fn a_text_of_several_names_is_allowed_only_in_full_or_by_a_bare_star() {
+    let texts = ["MIT plus GPL-3.0 terms", "MIT AND Own", "MIT WITH Own-terms"];
+    allowed("'MIT*'", &[], &texts);
+    allowed("'*'", &texts, &[]);
+    allowed(&texts.map(|text| format!("'{text}'")).join(","), &texts, &[]);
+}
+
+#[test]
+fn an_allowed_exception_lifts_the_denial_of_its_licence() {
+    for text in
+        ["GPL-2.0-only WITH Classpath-exception-2.0", "GPL-2.0-with-classpath-exception", "GPL-2.0-only WITH Own-terms"]
+    {
+        check(&sbom(&[("a@1", text)]), &format!("deny-licenses = ['GPL*']\nallow-licenses = ['{text}']")).codes(&[]);
+    }
+}
+
+#[test]
+fn the_id_of_a_reference_is_denied_unless_its_name_gives_a_choice() {
+    for (name, codes) in [("Our own", &["policy-components"][..]), ("MIT OR GPL-3.0-only", &[])] {
+        let package = json!({"SPDXID": "SPDXRef-a", "name": "a", "licenseConcluded": "LicenseRef-GPL-3.0"});
+        let names = json!([{"licenseId": "LicenseRef-GPL-3.0", "name": name, "extractedText": "-"}]);
+        let document = json!({"spdxVersion": "SPDX-2.3", "SPDXID": "SPDXRef-DOCUMENT", "packages": [package], "hasExtractedLicensingInfos": names});
+        check(&document.to_string(), "deny-licenses = ['GPL*']").codes(codes);
+    }
+}
+
+#[test]
+fn a_package_is_shipped_whichever_report_says_so() {
+    let bom = |is_dev: bool| {
+        let property = json!({"name": "cdx:npm:package:development", "value": is_dev.to_string()});
+        cyclonedx([json!({"name": "a", "purl": "pkg:npm/a@1", "properties": [property]})])
+    };
+    for (are_dev, exit) in [([true, true], 0), ([true, false], 1), ([false, true], 1)] {
+        let scratch = Scratch::new();
+        scratch.write("r/1", bom(are_dev[0])).write("r/2", bom(are_dev[1]));
+        scratch.check("r", "components = { deny = ['a'], skip-dev = true }").exits(exit);
+    }
+}
+
+#[test]
+fn a_bill_of_materials_stands_only_for_its_own_product_or_its_own_packages() {
+    // Each is `FILE PRODUCT PACKAGE`, where `-` is no product.
+    for (old, new, has_arrived) in [
+        (&["1 shop-deadbee a"][..], &["2 shop-cafef00d b"][..], true),
+        (&["1 shop-frontend a"], &["1 shop-backend b"], false),
+        (&["1 - a"], &["2 - b", "3 - c"], false),
+        (&["1 - a", "9 kept k"], &["1 shop b", "9 kept k"], true),
+        (&["1 - a"], &["2 shop a"], true),
+    ] {
+        let scratch = Scratch::new();
+        for (side, words) in old.iter().map(|words| ("old", words)).chain(new.iter().map(|words| ("new", words))) {
+            let [file, product, package] = words.split(' ').collect::<Vec<_>>()[..] else { panic!("{words}") };
+            let path = format!("{side}/{file}");
+            scratch.write(&path, cyclonedx([json!({"name": package})]));
+            if product != "-" {
+                scratch.set(&path, "/metadata", json!({"component": {"name": product}}));
+            }
+        }
+        let run = scratch.check("new --baseline old", "components.max-new = 9");
+        run.codes(if has_arrived { &[] } else { &["policy-evidence-missing"] });
+    }
+}

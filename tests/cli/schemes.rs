@@ -348,3 +348,32 @@ fn a_key_under_which_anyone_can_sign_is_refused() {
     scratch.write("key", scratch.read("keys/minisign.pub").lines().nth(1).unwrap());
     scratch.signed_with("minisign", "minisig").artifact("d/app.bin --trust key").codes(&[]);
 }
+
+#[test]
+fn ssh_keys_on_a_security_key_can_be_trusted_and_dsa_keys_cannot() {
+    let scratch = made();
+    scratch.signed_with("ssh", "sig");
+    let point =
+        scratch.read("keys/gpg-text.ssh").split(' ').nth(1).map(|text| BASE64_STANDARD.decode(text).unwrap()).unwrap();
+    let ed25519 = ed25519_dalek::SigningKey::from_bytes(&[9; 32]).verifying_key().to_bytes();
+    for (algorithm, fields, exit) in [
+        ("sk-ssh-ed25519@openssh.com", &[&ed25519[..], b"ssh:"][..], 0),
+        ("sk-ecdsa-sha2-nistp256@openssh.com", &[b"nistp256", &point[point.len() - 65..], b"ssh:"], 0),
+        ("ssh-dss", &[&[0x7f; 128], &[0x7f; 20], &[2], &[3]], 2),
+    ] {
+        let framed = |field: &&[u8]| [&(field.len() as u32).to_be_bytes(), *field].concat();
+        let wire: Vec<_> = [algorithm.as_bytes()].iter().chain(fields).flat_map(framed).collect();
+        scratch.write("other.pub", format!("{algorithm} {}\n", BASE64_STANDARD.encode(wire)));
+        scratch.artifact("d/app.bin --trust keys/ssh.pub --trust other.pub --strict").exits(exit);
+    }
+}
+
+#[test]
+fn only_so_many_signatures_may_each_hash_the_whole_file() {
+    let scratch = made();
+    for (tool, is_refused) in [("minisign-legacy", true), ("minisign", false)] {
+        scratch.write("d/app.bin.minisig", scratch.read(&format!("signatures/{tool}/app.bin.sig")).repeat(65));
+        let run = scratch.artifact(&format!("d/app.bin {}", trusting(tool)));
+        assert_eq!(run.out.contains("64 signatures that each hash"), is_refused, "{}", run.out);
+    }
+}

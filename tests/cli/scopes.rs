@@ -209,3 +209,132 @@ fn a_new_scope_needs_one_waiver_against_a_baseline() {
     scratch.check("r --baseline old --waive policy-evidence-missing --reason New", &policy).codes(&[]);
     scratch.run("evidence check r --baseline old --policy p.toml --format markdown").says("| `b` |");
 }
+
+fn own_waiver(what: &str) -> String {
+    format!("waiver = [{{ {what}, reason = 'Known.', expires = 2099-01-01 }}]")
+}
+
+#[test]
+fn a_scopes_waiver_of_a_code_reaches_only_its_own_files() {
+    let scratch = Scratch::new();
+    scratch.write("r/a/t", junit("a")).write("r/a/log", token());
+    for path in ["", ", path = '*log'"] {
+        let policy = scope("a", &own_waiver(&format!("code = 'secret-like-content'{path}")));
+        scratch.check("r", &policy).codes(&[]);
+        scratch.write("r/log", token()).check("r", &policy).codes(&["secret-like-content"]);
+        scratch.remove("r/log");
+    }
+}
+
+#[test]
+fn an_idle_waiver_of_a_scope_warns_only_beside_an_error_that_it_may_have_missed() {
+    let (scratch, policy) = (Scratch::new(), scope("a", &own_waiver("code = 'entry-not-passing', path = 'other'")));
+    scratch.write("r/a/t", junit("a!")).check("r", &policy).codes(&["entry-not-passing"]).warns(&["waiver-unused"]);
+    scratch.write("r/a/t", junit("a")).draft("r", "1.0.0", "").exits(0);
+    scratch.verify("r --allow-unsigned --policy p.toml").codes(&[]).lacks("waiver-unused");
+}
+
+#[test]
+fn a_scope_may_retire_itself_by_its_own_waiver() {
+    let scratch = Scratch::new();
+    scratch.write("old/a/t", junit("a")).write("old/b/t", junit("b")).write("r/a/t", junit("a"));
+    let waiver = own_waiver("code = 'policy-evidence-missing'");
+    scratch.check("r --baseline old", &(scope("a", "") + &scope("b", &waiver))).codes(&[]);
+    scratch.check("r --baseline old", &(scope("a", &waiver) + &scope("b", ""))).codes(MISSING);
+}
+
+#[test]
+fn the_settings_at_the_top_hold_in_a_scope_and_outside_all() {
+    for folder in ["r/a", "r"] {
+        let judge = |report: String, top: &str| {
+            let scratch = Scratch::new();
+            scratch.write("r/a/b", sbom(&[("a@1", "MIT")])).write(&format!("{folder}/report"), report);
+            scratch.check("r", &format!("{top}{}", scope("a", "")))
+        };
+        judge(sarif(&["R note a 1"]), "findings.severity = { scan = 'high' }").codes(&["entry-not-passing"]);
+        judge(junit("a! a"), "tests.retries = true").codes(&[]);
+    }
+    let scratch = Scratch::new();
+    for path in ["r/a/c", "r/c"] {
+        scratch.write(path, lcov(&[(&format!("{path}.js"), "11"), ("made/b.js", "00")]));
+    }
+    scratch.check("r", &format!("coverage = {{ min-lines = 100, exclude = ['made/*'] }}{}", scope("a", ""))).codes(&[]);
+}
+
+#[test]
+fn a_required_status_is_the_one_that_the_scope_has_judged() {
+    let (scratch, top) = (Scratch::new(), "require.min-status = 'pass'");
+    let rated_up = scope("a", "findings = { max = { high = 1 }, severity = { scan = 'high' } }");
+    scratch
+        .write("r/a/x", sarif(&["R note a 1"]))
+        .check("r", &format!("{top}{rated_up}"))
+        .codes(&["policy-status-too-low"]);
+    scratch
+        .write("r/a/x", junit("a b!"))
+        .check("r", &format!("{top}{}", scope("a", &own_waiver("test = 'k::b'"))))
+        .codes(&[]);
+}
+
+#[test]
+fn a_rule_at_the_top_holds_for_whatever_lies_outside_the_scopes() {
+    let policy = |rule: &str| format!("[[rule]]\nname = 'own'\n{rule}{}", scope("a", ""));
+    let scratch = Scratch::new();
+    scratch.write("r/a/t", junit("a b"));
+    let no_log = policy("each = 'entry'\nassert = '!entry.path.endsWith(\"log\")'\nmin-judged = 1");
+    scratch.check("r", &no_log).codes(&[]);
+    scratch.write("r/log", "built").check("r", &no_log).codes(&["policy-rule"]);
+    let two_tests = policy("assert = 'tests.total >= 2'");
+    scratch.check("r", &two_tests).codes(&[]);
+    scratch.write("r/t", junit("c")).check("r", &two_tests).codes(&["policy-rule"]);
+}
+
+#[test]
+fn a_file_that_no_report_has_is_judged_once_and_only_for_its_coverage() {
+    let scratch = changed(&["z.py"], &["x.py"]);
+    scratch.write("r/a/c", covered("x.py", "1111")).write("r/a/t", junit("a"));
+    let run = scratch.check("r --since HEAD~1", &format!("tests.min-run = 1\n{ALL_COVERED}{}", scope("a", "")));
+    assert_eq!(rows(&run), json!([["a", 1, true], ["a", 100, true], [null, 0, false]]));
+}
+
+#[test]
+fn what_lies_outside_the_chosen_scopes_is_named_if_there_is_any() {
+    const LEFT_OUT: &str = "the files that are in no scope";
+    let scratch = changed(&["z.py"], &[]);
+    scratch.write("r/a/t", junit("a"));
+    scratch.check("r --scope a", &scope("a", "")).lacks(LEFT_OUT);
+    scratch.check("r --scope a --since HEAD~1", &scope("a", "root = '.'")).lacks(LEFT_OUT);
+    scratch.check("r --scope a --since HEAD~1", &scope("a", "root = 'a'")).says(LEFT_OUT);
+    scratch.write("r/t", junit("b")).check("r --scope a", &scope("a", "")).says(LEFT_OUT);
+    scratch.check("r", &scope("a", "root = '/a'")).exits(2).says("from the repository's top");
+}
+
+#[test]
+fn missing_evidence_gets_the_advice_that_fits() {
+    const MOVE_IT: &str = "move the gate into the scopes that have one";
+    let scratch = Scratch::new();
+    scratch.write("r/a/s", sarif(&[]));
+    scratch.check("r", &format!("tests.min-run = 1{}", scope("a", ""))).codes(MISSING).says(MOVE_IT);
+    scratch.check("r", "tests.min-run = 1").codes(MISSING).lacks(MOVE_IT).lacks("download");
+    scratch.check("r", &scope("a", "findings.max-changed = { high = 0 }")).lacks(MOVE_IT).says("needs a change, and");
+    scratch.check("r", "findings.max-new-suppressed = 0").codes(MISSING).says("needs a baseline or a change");
+    scratch
+        .write("old/t", junit("a"))
+        .check("r --baseline old", "findings.max-new-suppressed = 0")
+        .says("a finished scan in the baseline");
+}
+
+#[test]
+fn within_a_scope_two_paths_are_still_two_files() {
+    let scratch = Scratch::new();
+    scratch.write("r/a/1", covered("x/i.js", "1100")).write("r/a/2", covered("y/i.js", "0011"));
+    scratch.check("r", &scope("a", "coverage.min-lines = 75")).codes(&["policy-coverage"]);
+}
+
+#[test]
+fn a_bare_name_is_not_taken_for_an_unchanged_file_outside_the_root() {
+    let scratch = changed(&["a/x.py"], &["b.py"]);
+    scratch.write("r/a/s", sarif(&["R error b.py 1"]));
+    scratch
+        .check("r --since HEAD~1", &scope("a", "root = 'a'\nfindings.max-changed = { high = 0 }"))
+        .codes(&["policy-findings"]);
+}

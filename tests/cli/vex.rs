@@ -314,6 +314,8 @@ fn an_empty_list_stands_in_for_one_tool_that_writes_lists() {
         (&[ruff, gitleaks], &["[]", "[]"], false),
         (&[ruff, "[]"], &["[]", gitleaks], false),
         (&[ruff, "[]"], &["[]", &other], false),
+        (&[ruff], &["[]", "[]"], false),
+        (&[ruff, "[]"], &[ruff], true),
         (&[ruff, gitleaks], &["[]"], true),
         (&[ruff, "[]"], &["[]"], true),
         (&["[]"], &[&image], true),
@@ -337,4 +339,80 @@ fn an_empty_list_stands_in_for_one_tool_that_writes_lists() {
 fn an_unscored_result_of_osv_scanner_is_high() {
     assert_suppressed(&[&scan_by("osv-scanner", &[result("CVE-1 warning lock 1")])], MAX, false);
     assert_suppressed(&[&scan_by("osv-scanner", &[result("CVE-1 5.0 lock 1")])], MAX, true);
+}
+
+#[test]
+fn a_bom_that_no_scanner_wrote_is_not_the_scan_that_a_policy_requires() {
+    let cleared = json!([{"id": "CVE-1", "analysis": {"state": "not_affected"}}]);
+    holding(&[&bom("npm", cleared.clone())]).check("r", "require.kinds = ['findings']").codes(&["policy-kind-missing"]);
+    holding(&[&bom("trivy", cleared)]).check("r", "require.kinds = ['findings']").codes(&[]);
+}
+
+#[test]
+fn a_finding_about_several_packages_meets_a_rule_only_for_all_of_them() {
+    let affects = json!([{"ref": "ref a"}, {"ref": "ref b"}]);
+    let scratch =
+        holding(&[&bom("grype", json!([{"id": "CVE-1", "ratings": [{"severity": "low"}], "affects": affects}]))]);
+    let judge =
+        |rule: String| scratch.check("r", &format!("[[rule]]\nname = 'own'\neach = 'finding'\nmin-judged = 1\n{rule}"));
+    for name in ["a", "b"] {
+        judge(format!("assert = 'finding.package == \"{name}\"'")).codes(&["policy-rule"]);
+        judge(format!("where = 'finding.package == \"{name}\"'\nassert = 'finding.severity == \"low\"'")).codes(&[]);
+    }
+}
+
+#[test]
+fn the_report_counts_what_the_policy_has_changed() {
+    let scan = trivy("shop", &["CVE-1 pkg:npm/a@1 2", "CVE-2 pkg:npm/b@1 2", "CVE-3 pkg:npm/c@1"]);
+    holding(&[&scan]).check("r", "findings.only-fixable = true").says("\"1 finding without a fix");
+    let scratch = holding(&[&sarif(&["A error a 1", "B error a 2", "B error a 3"])]);
+    scratch
+        .check("r", "findings.severity = { 'scan:A' = 'low', 'scan:B' = 'high' }")
+        .says("\"1 finding that `severity` has rated anew: 1 lower, 0 higher");
+}
+
+#[test]
+fn an_entry_that_is_rated_up_changes_no_other() {
+    let scratch = holding(&[&sarif(&["R note a 1"]), &junit("a!")]);
+    let run = scratch.check("r", "findings.severity = { scan = 'high' }").codes(&["entry-not-passing"]);
+    assert_eq!(run.lacks("the policy decides on it").json()["findings"].as_array().unwrap().len(), 2);
+}
+
+fn known_as_two(severity: &str, state: Option<&str>) -> String {
+    let (references, analysis) =
+        (json!([{"id": "CVE-1", "source": {"name": "NVD"}}]), state.map(|state| json!({"state": state})));
+    let ratings = json!([{"severity": severity}]);
+    bom(
+        "grype",
+        json!([{"id": "GHSA-1", "references": references, "ratings": ratings, "analysis": analysis, "affects": [{"ref": "ref a"}]}]),
+    )
+}
+
+#[test]
+fn a_severity_and_a_statement_may_name_an_alias() {
+    holding(&[&known_as_two("low", None)])
+        .check("r", "findings.severity = { 'grype:CVE-1' = 'high' }")
+        .codes(&["entry-not-passing"]);
+    assert_suppressed(&[&known_as_two("high", None), &openvex(&["not_affected 12-01 pkg:npm/a"])], VEX, true);
+}
+
+#[test]
+fn a_statement_makes_no_low_finding_fail() {
+    for state in [None, Some("not_affected")] {
+        holding(&[&known_as_two("low", state), &openvex(&["affected 11-01 pkg:npm/a"])])
+            .check("r", "findings.vex = true")
+            .codes(&[]);
+    }
+}
+
+#[test]
+fn a_finding_of_npm_that_may_have_more_advisories_than_it_shows_is_not_cleared() {
+    for (advisories, is_suppressed) in [(15, true), (17, false)] {
+        let ids: Vec<_> = (10..10 + advisories).map(|number| format!("GHSA-aaaa-bbbb-cc{number}")).collect();
+        let via = |id: &String| json!({"name": "a", "url": format!("https://github.com/advisories/{id}"), "severity": "high"});
+        let package = json!({"name": "a", "severity": "high", "via": ids.iter().map(via).collect::<Value>(), "fixAvailable": true});
+        let audit = json!({"auditReportVersion": 2, "vulnerabilities": {"a": package}}).to_string();
+        let statements: Vec<_> = ids.iter().take(16).map(|id| format!("{id} pkg:npm/a not_affected 01")).collect();
+        assert_suppressed(&[&audit, &vex(&Vec::from_iter(statements.iter().map(String::as_str)))], VEX, is_suppressed);
+    }
 }

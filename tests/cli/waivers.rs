@@ -148,3 +148,12 @@ fn a_file_that_describes_the_evidence_must_be_readable_whatever_is_waived() {
         run.codes(&[code]).says("lifts nothing");
     }
 }
+
+#[test]
+fn a_waiver_of_a_failed_entry_lifts_no_gate() {
+    let scratch = Scratch::new();
+    scratch.write("r/t", crate::reports::junit("a!"));
+    let policy = |least: u32| format!("tests.min-run = {least}\n{}", waiver("entry-not-passing", None));
+    scratch.check("r", &policy(1)).codes(&[]);
+    scratch.check("r", &policy(2)).codes(&["policy-tests"]);
+}

@@ -165,3 +165,45 @@ fn tidy(path: &str) -> Cow<'_, str> {
     }
     parts.join("/").into()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Where the first of the paths is placed.
+    fn place(files: &str, paths: &str, root: Option<&str>) -> Option<String> {
+        let repository = RepositoryFiles::of(files.split(' ').map(str::to_owned));
+        repository.fit(paths.split(' '), root).ok()?.place(paths.split(' ').next()?).map(str::to_owned)
+    }
+
+    #[test]
+    fn a_root_decides_unless_another_fit_places_more_than_twice_as_many() {
+        let files = "a/w a/x w x y z a/src/v b/src/v";
+        for (paths, expected) in [("w x y z", "a/w"), ("x y z", "x"), ("v", "a/src/v")] {
+            assert_eq!(place(files, paths, Some("a")).as_deref(), Some(expected), "{paths}");
+        }
+        assert_eq!(place("x lib/src/x", "src/x", None).as_deref(), Some("x"));
+    }
+
+    #[test]
+    fn the_right_fit_is_counted_among_any_number_of_namesakes() {
+        let packages = |file: &str| Vec::from_iter((10..50).map(|number| format!("p{number}/{file}"))).join(" ");
+        let (index, main) = (packages("index"), packages("main"));
+        for (files, paths, root, expected) in [
+            (format!("{index} z/index z/main"), "index main", None, "z/index"),
+            (format!("{index} {main} z/index"), "index main", Some("z"), "z/index"),
+            (format!("{index} index"), "index", None, "index"),
+            (format!("{index} z/src/index"), "index", Some("z"), "z/src/index"),
+        ] {
+            assert_eq!(place(&files, paths, root).as_deref(), Some(expected));
+        }
+    }
+
+    #[test]
+    fn each_spelling_of_a_path_is_tidied() {
+        assert_eq!(
+            ["a\\b", "./a/b", "a//b", "a/c/../b", "../../a", "/../a"].map(tidy),
+            ["a/b", "a/b", "a/b", "a/b", "../../a", "/../a"]
+        );
+    }
+}

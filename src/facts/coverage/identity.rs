@@ -195,3 +195,30 @@ fn machine(path: &str) -> [Option<&str>; 2] {
     let top = parts.next();
     [top, parts.next().filter(|_| matches!(top, Some("home" | "Users")))]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_spellings_share_more_parts_if_their_lines_differ() {
+        // Each case has the answer for files whose lines are alike, and then for those whose lines differ.
+        for (one, other, expected) in [
+            ("/ci/src/a", "src/a", [true, true]),
+            ("/ci/src/a", "a", [true, false]),
+            ("/ci/src/x/a", "lib/x/a", [false, false]),
+            ("/home/kim/src/a", "/home/ci/src/a", [true, false]),
+            ("/one/a", "/other/a", [false, false]),
+            ("/ci/1/shop/src/a", "/ci/work/shop/src/a", [true, false]),
+            ("/ci/1/src/a", "/ci/2/src/a", [false, false]),
+        ] {
+            for (one, other) in [(one, other), (other, one)] {
+                assert_eq!(
+                    [true, false].map(|is_alike| are_spellings(one, other, is_alike)),
+                    expected,
+                    "{one} {other}"
+                );
+            }
+        }
+    }
+}

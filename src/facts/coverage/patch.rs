@@ -187,10 +187,8 @@ fn added_among(spans: &[LineSpan], changed: &ChangedFile) -> (Ratio, Vec<[u32; 2
             let (first, last) = (span.first.max(added.start), span.last.min(added.end - 1));
             let total = u64::from(last - first) + 1;
             lines = lines.plus(Ratio { covered: if span.is_covered { total } else { 0 }, total });
-            match uncovered.last_mut() {
-                _ if span.is_covered => {}
-                Some([_, end]) if *end + 1 == first => *end = last,
-                _ => uncovered.push([first, last]),
+            if !span.is_covered {
+                uncovered.push([first, last]);
             }
         }
     }

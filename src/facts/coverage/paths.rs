@@ -35,3 +35,14 @@ pub fn below(source: &str, path: &str) -> String {
 pub fn sources(coverage: &Coverage) -> impl Iterator<Item = &str> {
     coverage.sources.iter().map(String::as_str).chain(coverage.sources.is_empty().then_some(""))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn endings_and_extensions() {
+        assert_eq!([1, 2, 9].map(|parts| ending("a/b/c", parts)), ["c", "b/c", "a/b/c"]);
+        assert_eq!(["a/B.Py", "a/.profile", "a."].map(extension_of), [Some("py".into()), None, None]);
+    }
+}

@@ -196,3 +196,56 @@ fn unknown(text: &str, may_be_one: bool) -> Term {
     let spellings = if may_be_one && names.len() <= 1 { written.clone() } else { Vec::new() };
     Term { spellings, full_texts: written, mentions, ..Term::default() }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shown(tree: &Tree) -> String {
+        let joined = |parts: &[Tree], sign: &str| format!("[{}]", Vec::from_iter(parts.iter().map(shown)).join(sign));
+        match tree {
+            Tree::Term(term) => {
+                term.meaning.as_ref().map_or(term.spellings.first().cloned().unwrap_or_default(), shown)
+            }
+            Tree::All(parts) => joined(parts, " & "),
+            Tree::Any(parts) => joined(parts, " | "),
+        }
+    }
+
+    #[test]
+    fn only_names_and_proper_expressions_give_a_choice() {
+        for (license, expected) in [
+            (License::expression("(MIT OR ISC) AND (Zlib OR Own)"), "[[MIT | ISC] & [Zlib | Own]]"),
+            (License::expression("MIT or Own"), "[MIT & Own]"),
+            (License::name("MIT OR Own"), "[MIT & Own]"),
+            (License::name("MIT or LicenseRef-own"), "[MIT | LicenseRef-own]"),
+            (License::name("GPL-2.0 WITH Classpath-exception-2.0 or MIT"), "[GPL-2.0 | MIT]"),
+            (License::name("MIT, or ISC,"), "[MIT & ISC]"),
+            (License::name("MIT and/or ISC"), "[MIT & ISC]"),
+            (License::name("MIT || ISC"), "[MIT | ISC]"),
+            (License::name("GPL (2 OR MIT)"), "[GPL & 2 & MIT & ]"),
+            (License::name("MIT) (License"), "[MIT & License & ]"),
+        ] {
+            assert_eq!(shown(&Tree::of(&license)), expected, "{}", license.text);
+        }
+    }
+
+    #[test]
+    fn an_expression_past_a_limit_gives_no_choice() {
+        let has_choice = |text: String| Tree::of(&License::expression(&text)).has_choice();
+        let padded = |length: usize| format!("MIT OR{}ISC", " ".repeat(length - 9));
+        assert_eq!([65_536, 65_537].map(padded).map(has_choice), [true, false]);
+        let nested = |depth: usize| format!("{}MIT OR ISC{}", "(".repeat(depth), ")".repeat(depth));
+        assert_eq!([MAX_DEPTH - 1, MAX_DEPTH].map(nested).map(has_choice), [true, false]);
+    }
+
+    #[test]
+    fn a_word_is_an_id_only_in_an_expression() {
+        assert_eq!(ids(&License::name(&format!("{:200}Apache License 2.0", ""))), ["Apache-2.0"]);
+        assert_eq!(ids(&License::expression("Own-1.0 AND MIT")), ["Own-1.0", "MIT"]);
+        assert_eq!(
+            [License::name("Own"), License::expression("our own terms")].map(|license| ids(&license).len()),
+            [0, 0]
+        );
+    }
+}

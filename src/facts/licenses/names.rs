@@ -237,4 +237,13 @@ mod tests {
             assert!(matches!(name, Name::Family(_)) || spdx::license_id(name.as_str()).is_some(), "{alias}");
         }
     }
+
+    #[test]
+    fn what_only_resembles_a_name_is_none() {
+        assert_eq!(Name::of(&format!("{:LONGEST_NAME$}", "MIT")), Some(Name::Id("MIT")));
+        for text in ["GPL (< 3)", "MITv", "GPL (MIT)", "NOASSERTION", &format!("{:201}", "MIT")] {
+            assert_eq!(Name::of(text), None, "{text}");
+        }
+        assert_eq!(Name::Id("MIT").spellings(), ["MIT"]);
+    }
 }

@@ -42,3 +42,16 @@ fn without_hash(text: &str) -> Option<&str> {
     let goes_on = rest.strip_prefix(['.', '-']).unwrap_or(rest).starts_with(char::is_alphanumeric);
     (HASH_DIGITS.contains(&(text.len() - rest.len())) && !goes_on).then_some(rest)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_address_of_an_object_is_left_out() {
+        assert_eq!(lasting("a(Input$$Lambda$7/0x08@1b6d3586)"), "a(Input$$Lambda@)");
+        for name in ["Mail to kim@1234", "a$$Lambda1@host", "a$$Lambda and kim@host"] {
+            assert_eq!(lasting(name), name);
+        }
+    }
+}

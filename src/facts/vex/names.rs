@@ -153,3 +153,32 @@ fn registry_folder(url: &str, image: &str) -> String {
     let is_implied = |part: &&str| ["index.docker.io", "docker.io", "library"].contains(part);
     parts.into_iter().skip_while(is_implied).collect::<Vec<_>>().join("/")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fits(stated: &str, keys: Vec<String>) -> bool {
+        Name::parse(stated, None).stated_keys().iter().any(|key| keys.contains(key))
+    }
+
+    #[test]
+    fn a_build_that_a_release_does_not_state_fits_unless_it_is_a_tag() {
+        for (stated, release, is_fit) in [
+            ("pkg:deb/debian/a?distro=12", "pkg:deb/debian/a", true),
+            ("pkg:oci/shop?repository_url=example.org", "pkg:oci/shop", true),
+            ("pkg:oci/shop?tag=1", "pkg:oci/shop", false),
+            ("pkg:generic/shop", "shop", false),
+        ] {
+            assert_eq!(fits(stated, Name::parse(release, None).fitting_keys()), is_fit, "{stated}");
+        }
+    }
+
+    #[test]
+    fn a_package_without_a_url_is_neither_an_image_nor_a_scoped_namesake() {
+        let package =
+            |name: &str| fitting_package(&AffectedPackage { name: name.into(), ..AffectedPackage::default() });
+        assert!(fits("pkg:npm/%40scope/a", package("@scope/a")));
+        assert!(!fits("pkg:npm/%40scope/a", package("a")) && !fits("pkg:oci/a", package("a")));
+    }
+}

@@ -51,3 +51,28 @@ fn headers(bytes: &[u8]) -> Option<usize> {
     data.next_if(|line| line.len() == 5 && line.starts_with(b"=") && has_only(line, b"+/="));
     data.next().is_none().then_some(headers)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_armour_holds_only_a_few_plain_headers_and_base64() {
+        let of = |lines: &str| {
+            headers(format!("text\n-----BEGIN PGP SIGNATURE-----\n{lines}\n-----END PGP SIGNATURE-----\n").as_bytes())
+        };
+        let comment = |length: usize| format!("{:x<length$}\n", "Comment: ");
+        assert_eq!(of("\nAAAA\nAA==\n=AAAA"), Some(0));
+        assert_eq!(of(&comment(LONGEST_HEADER).repeat(MOST_HEADERS)), Some(MOST_HEADERS));
+        for lines in [
+            &comment(LONGEST_HEADER + 1),
+            &comment(10).repeat(MOST_HEADERS + 1),
+            "AAAA\n$(x)=",
+            "AA==\n=$(x)",
+            "AA==\n=AAAAA",
+            "AA==\nAAAAA",
+        ] {
+            assert_eq!(of(lines), None, "{lines}");
+        }
+    }
+}

@@ -307,3 +307,23 @@ fn with_slash(folder: &Path) -> String {
     let path = folder.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
     if path.is_empty() || path.ends_with('/') { path } else { path + "/" }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_some_subjects_are_files() {
+        for file in ["go", "app.zip", "dist/app", "v1.0/app", "lib.a/app", "python3.12/app"] {
+            assert!(is_file_name(file), "{file}");
+        }
+        for other in ["", "_", "pkg:npm/a@1", "app:1.0", "example.org/app", "example.io/app"] {
+            assert!(!is_file_name(other), "{other}");
+        }
+    }
+
+    #[test]
+    fn a_folder_ends_with_one_slash() {
+        assert_eq!(["", "/", "a", "a/b"].map(|folder| with_slash(Path::new(folder))), ["", "/", "a/", "a/b/"]);
+    }
+}

@@ -99,12 +99,6 @@ pub enum Says {
     Changed(Box<Finding>),
 }
 
-fn agrees(line: &Line, digests: &[Digest]) -> bool {
-    digests
-        .iter()
-        .any(|digest| line.digest == *digest || (line.is_guessed && line.digest.as_bytes() == digest.as_bytes()))
-}
-
 fn locked<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
     value.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -294,10 +288,10 @@ impl List {
         }
     }
 
-    /// The lines of a name that have one of the file's digests.
+    /// The lines of a name that have one of the file's digests. One that names its algorithm must have that digest.
     fn agreeing(&self, name: &Name, digests: &[Digest]) -> impl Iterator<Item = &Line> {
         let lines = digests.iter().flat_map(|digest| self.lines_of(digest.as_bytes(), name));
-        lines.map(|(_, line)| line).filter(|line| agrees(line, digests))
+        lines.map(|(_, line)| line).filter(|line| line.is_guessed || digests.contains(&line.digest))
     }
 
     /// A line of a name that the file contradicts. The file must agree in each algorithm, since a matching MD5 makes up

@@ -122,13 +122,12 @@ impl<'a> Report<'a> {
         self.check_named_signatures();
         let signature = self.record_trust();
         let Self { notes: Notes { ledger, findings }, artifacts, passed_over, scopes_left_out, .. } = self;
-        let part = Part { is_signed: matches!(signature, SignatureCheck::Verified { .. }), ..Part::default() };
         let mut whole = Evidence {
             outcome: Outcome { format: "artifact", signature, ..Outcome::default() },
             findings: findings.into(),
             ledger,
             extent: Extent::of(artifacts.iter().filter(|judged| is_traced(judged)).count()),
-            parts: vec![part],
+            parts: vec![Part::default()],
             ..Evidence::default()
         };
         whole.outcome.release.name = Some(match artifacts.as_slice() {

@@ -112,8 +112,8 @@ pub struct Checks {
 }
 
 impl Ledger {
-    pub fn has_answer(&self, check: Check) -> bool {
-        self.made.contains(&check) || self.blocked.contains(&check)
+    pub fn is_done(&self, check: Check) -> bool {
+        self.made.contains(&check)
     }
 
     /// Records that a check was made. If it found something wrong, a finding says so.

@@ -251,6 +251,48 @@ mod tests {
     }
 
     #[test]
+    fn a_part_that_was_cut_off_by_an_error_needs_no_second_one() {
+        for take_over in [Ledger::add, Ledger::include] {
+            let work = |ledger: &mut Ledger| {
+                let mut part = Ledger::default();
+                part.abandon();
+                take_over(ledger, part);
+            };
+            assert_eq!(codes_after(work, &[Code::HashMismatch]), ["hash-mismatch"]);
+            assert_eq!(codes_after(work, &[]), ["option-not-applicable"]);
+        }
+    }
+
+    #[test]
+    fn during_a_run_only_repeated_errors_that_nothing_lifts_are_left_out() {
+        let flood = |finding: Finding| Findings::from(vec![finding; FINDINGS_BUDGET + 3]);
+        let changed = Finding::new(Code::HashMismatch, "");
+        for kept in [
+            Finding::new(Code::UnlistedFile, ""),
+            changed.clone().severity(Severity::Warning),
+            Finding { detail: Some("a".into()), ..changed.clone() },
+        ] {
+            assert_eq!(flood(kept).omitted_errors, 0);
+        }
+        let mut all = flood(changed.clone());
+        assert_eq!((all.len(), all.omitted_errors), (FINDINGS_BUDGET + 1, 2));
+        all.push(Finding::new(Code::NothingListed, ""));
+        all.append(flood(changed));
+        assert_eq!((all.len(), all.omitted_errors), (FINDINGS_BUDGET + 2, FINDINGS_BUDGET + 5));
+    }
+
+    #[test]
+    fn a_report_counts_what_it_leaves_out_and_keeps_one_of_each_code() {
+        let error = Finding::new(Code::HashMismatch, "");
+        let mut findings = [vec![error.clone(); 5], vec![error.severity(Severity::Warning); 3]].concat();
+        findings.push(Finding::new(Code::UnlistedFile, ""));
+        let mut verdict = Verdict::refusal(findings);
+        verdict.list_at_most(2);
+        assert_eq!((verdict.findings().len(), verdict.omitted()), (4, Omitted { errors: 3, warnings: 2 }));
+        assert_eq!(verdict.codes(), ["hash-mismatch", "unlisted-file"]);
+    }
+
+    #[test]
     fn a_blocked_check_needs_an_error_that_no_waiver_lifts() {
         let half_done = |ledger: &mut Ledger| {
             ledger.blocked(Check::Version);

@@ -34,3 +34,16 @@ fn decode(body: &str) -> Option<Vec<u8>> {
     let base64: String = lines.filter(|line| !(line.len() == 5 && line.starts_with('='))).collect();
     text::base64(base64.as_bytes())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_block_knows_its_line_and_skips_only_a_checksum() {
+        let block = |body: &str| format!("-----BEGIN X-----\n{body}\n-----END X-----\n");
+        let text = ["AAAA\n=AAAA", "AAAA\n$(id)", "AAAA\n=$(run this)"].map(block).concat();
+        let found: Vec<_> = blocks(&text).0.into_iter().map(|block| (block.line, block.bytes)).collect();
+        assert_eq!(found, [(1, Some(vec![0; 3])), (5, None), (9, None)]);
+    }
+}
