@@ -545,3 +545,35 @@ fn a_suite_is_known_by_its_release_file_which_may_have_md5_too() {
     scratch.cp(&format!("{RELEASE}.sig"), "named.sig").remove(&format!("{RELEASE}.sig"));
     with_key(&scratch, &format!("r/{LAMP} --signature named.sig")).codes(&[]);
 }
+
+#[test]
+fn a_list_is_one_by_its_name_or_by_its_content() {
+    for (name, list) in
+        [("SHA256SUMS", format!("Our files:\n{}", line("app", "app"))), ("checksums.linux", line("app", "app"))]
+    {
+        let scratch = Scratch::new();
+        scratch.write("d/app", "app").write(&format!("d/{name}"), &list);
+        signed(&scratch, "d/all-checksums.txt", &line(name, &list), 1);
+        with_key(&scratch, "d/app").codes(&[]);
+    }
+}
+
+#[test]
+fn complete_counts_the_absent_files_that_it_does_not_name() {
+    let scratch = Scratch::new();
+    let long: String = (0..1003).map(|number| line(&format!("gone-{number}"), "")).collect();
+    signed(scratch.write("d/app", "app"), "d/a-checksums.txt", &long, 1);
+    signed(&scratch, "d/b-checksums.txt", &(line("app", "app") + &line("rare", "")), 1);
+    with_key(&scratch, "d --complete").codes(MISSING).says("`d/rare` is not there").says("names 3 more files");
+}
+
+#[test]
+fn only_the_index_of_a_pool_may_be_large() {
+    let scratch = repository();
+    let grow = |name: &str| {
+        std::fs::File::options().append(true).open(scratch.path(name)).unwrap().set_len((64 << 20) + 1).unwrap()
+    };
+    grow(RELEASE);
+    with_key(&scratch, "r").exits(1).says("64 MiB");
+    with_key(scratch.write("d/app", "app"), &format!("d/app --checksums {RELEASE}")).exits(1).says("64 MiB");
+}

@@ -475,3 +475,15 @@ fn tests_declarations_and_blank_lines_need_no_cover_and_an_edited_file_has_chang
     pull_request(&scratch, "[[rule]]\nname = 'own'\neach = 'source'\nassert = '!source.isChanged'")
         .codes(&["policy-rule"]);
 }
+
+#[test]
+fn a_file_has_changed_even_if_the_diff_hides_its_lines() {
+    let scratch = repository(&[("a.py", 1)]);
+    scratch.write("ev/c", lcov(&[("a.py", "1")]));
+    scratch.write(
+        "d.diff",
+        "diff --git a/a.py b/a.py\nindex 1111111..2222222 100644\nBinary files a/a.py and b/a.py differ\n",
+    );
+    let rule = "[[rule]]\nname = 'own'\neach = 'source'\nassert = '!source.isChanged'";
+    scratch.check("ev --repo r --diff d.diff", rule).codes(&["policy-rule"]);
+}

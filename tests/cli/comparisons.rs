@@ -340,7 +340,11 @@ fn coverage_with_only_totals_is_paired_by_its_name_unless_it_is_the_only_one() {
 #[test]
 fn no_waiver_lifts_a_gate_whose_baseline_never_had_its_reports() {
     let scratch = Scratch::new();
-    scratch.write("new/t", junit("a")).write("loose/s", sarif(&[])).write("drafted/log", "built");
+    scratch
+        .write("new/t", junit("a"))
+        .write("new/log", "built")
+        .write("loose/s", sarif(&[]))
+        .write("drafted/log", "built");
     scratch.draft("drafted", "1.0.0", "").exits(0);
     scratch.write("p.toml", "tests.max-lost = 0").draft("new", "1.1.0", "--previous 1.0.0").exits(0);
     for old in ["loose", "drafted"] {

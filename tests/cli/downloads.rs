@@ -834,6 +834,7 @@ fn nothing_can_be_passed_off_inside_a_certificate_an_envelope_or_a_manifest() {
     let with_more = |json: &str| json.replacen('{', r#"{"scripts": {},"#, 1);
     for (name, content) in [
         ("x.pem", format!("{certificate}echo evil\n")),
+        ("x.pem", format!("{certificate}-----BEGIN X-----\nAAAA\n-----END X-----\n")),
         ("x.bundle", with_more(&format!(r#"{{"attestations": [{bundle}]}}"#))),
         ("x.bundle", format!(r#"{{"attestations": [{}]}}"#, with_more(&bundle))),
         (MANIFEST, with_more(&manifest)),

@@ -406,7 +406,7 @@ fn a_fit_that_rests_on_namesakes_puts_no_finding_into_an_unchanged_file() {
 
 #[test]
 fn a_folder_in_which_the_baseline_has_findings_too_is_no_other_checkout() {
-    assert_new(&["R /ci/1/src/x.py 1"], &["R /ci/2/src/x.py 1"], &[]);
+    assert_new(&["R /ci/1/src/x.py 1", "S /ci/1/src/x.py 2"], &["R /ci/2/src/x.py 1"], &[]);
     let old = ["R /one/a/src/x.py 1", "S /one/a/src/x.py 2", "S /one/a/src/z.py 1", "T /two/src/y.py 1"];
     assert_new(&old, &["R /two/src/x.py 1"], &["/two/src/x.py:1"]);
 }
@@ -417,5 +417,8 @@ fn where_the_change_is_known_no_rename_is_guessed() {
     commit(scratch.remove("r/a.py").write("r/b.py", text("b.py", 1..=30)));
     scratch.write("old/scan", scan(&["R /old/a.py 5", "S /old/src/same.py 5"]));
     scratch.write("ev/scan", scan(&["R /new/b.py 5", "S /new/src/same.py 5"]));
+    for report in ["old/scan", "ev/scan"] {
+        scratch.set(report, "/runs/0/results/0/partialFingerprints", json!({"line": "alike"}));
+    }
     assert_eq!(new_in(scratch.check(FOLLOWED, NEW)), ["b.py:5"]);
 }

@@ -626,3 +626,14 @@ fn the_callers_own_list_binds_the_parts_of_an_image_from_the_named_folder() {
         admit(&scratch, "d --trust 1.pub --policy p.toml").exits(1).says("hash-mismatch");
     }
 }
+
+#[test]
+fn a_signature_of_the_tar_is_heard_before_the_image_unless_the_caller_named_it() {
+    let scratch = Scratch::new();
+    Layout::signed(&scratch, "app").0.pack("app.tar");
+    admit(scratch.write("app.tar.sig", sign(1, b"other")), "app.tar --trust 1.pub").codes(&["signature-invalid"]);
+    scratch.write("app.tar.sig", scratch.ssh_signature(&scratch.bytes("app.tar"), 3));
+    admit(&scratch, "app.tar --trust 1.pub --name 1.0").exits(1);
+    scratch.cp("app.tar.sig", "named.sig").remove("app.tar.sig");
+    admit(&scratch, "app.tar --trust 1.pub --name 1.0 --signature named.sig").codes(&[]);
+}

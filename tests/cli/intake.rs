@@ -342,3 +342,28 @@ fn a_builders_provenance_is_among_a_downloads_reports() {
     let rule = "[[rule]]\nname = 'own'\neach = 'attestation'\nassert = 'has(attestation.signer)'";
     scratch.admit("d --trust key-1.pub", &format!("{builder}{rule}")).refuses(&[]);
 }
+
+#[test]
+fn a_signer_who_is_trusted_for_one_type_attests_reports_of_it() {
+    let scratch = Scratch::new();
+    scratch.attested_by("d/x", 1, &[(BOM, &sbom(&[("a@1.0.0", "AGPL-3.0-only")]))]);
+    scratch
+        .admit("d", &format!("{NO_AGPL}[[trust]]\nkey = 'gate-1.pub'\npredicate-type = '{BOM}'"))
+        .refuses(&["d/x policy-components"]);
+}
+
+#[test]
+fn a_required_entry_is_asked_of_the_run_and_not_of_each_download() {
+    let scratch = Scratch::new();
+    scratch.signed_by("d/a/x", 1).signed_by("d/a/y", 1);
+    for (entry, codes) in [("x", &[][..]), ("z", &["policy-entry-missing"])] {
+        scratch.admit("d", &format!("require.entries = ['d/a/{entry}']{}", scope("a", &[1], ""))).codes(codes);
+    }
+}
+
+#[test]
+fn a_namesake_in_the_working_folder_is_not_the_file_of_the_callers_list() {
+    let (scratch, policy) = (Scratch::new(), "[[trust]]\nchecksums = 'own.sha256'");
+    scratch.write("d/x", "d/x").write("gone", "d/gone").write("own.sha256", line("d/x") + &line("d/gone"));
+    scratch.admit("d --complete", policy).codes(&["entry-missing"]);
+}

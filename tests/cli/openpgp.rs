@@ -17,7 +17,7 @@ type Words = &'static [&'static str];
 
 /// Each case is the key files, the signature, and the errors and warnings that it must give.
 pub fn check_histories(scratch: &Scratch) {
-    let cases: [(Words, &str, Words, Words); 23] = [
+    let cases: [(Words, &str, Words, Words); 25] = [
         (&["dated-expired.pub"], "dated-2022.sig", &[], EXPIRED),
         (&["dated-expired.pub"], "dated-2024.sig", EXPIRED, &[]),
         (&["dated-first.pub", "dated-expired.pub"], "dated-2024.sig", EXPIRED, &[]),
@@ -39,6 +39,8 @@ pub fn check_histories(scratch: &Scratch) {
         (&["subkeys.pub", "subkeys-later.pub"], "subkeys-1.sig", UNTRUSTED, &[]),
         (&["subkeys.pub", "subkeys-later.pub"], "subkeys-2.sig", REVOKED, &[]),
         (&["subkeys-later.pub"], "subkeys-3.sig", &[], EXPIRED),
+        (&["moved-first.pub"], "moved.sig", &[], &[]),
+        (&["moved-first.pub", "moved-later.pub"], "moved.sig", EXPIRED, &[]),
         (&["ward.pub"], "ward.sig", &[], &[]),
         (&["ward.pub", "ward.rev"], "ward.sig", REVOKED, &[]),
     ];
@@ -328,7 +330,7 @@ fn a_signature_whose_last_byte_has_changed_does_not_hold() {
 #[test]
 fn a_signature_that_cannot_be_checked_warns_beside_a_good_one_in_its_file() {
     let scratch = made();
-    scratch.cat(&[OF_2022, "openpgp/critical.sig"], "d/app.bin.asc").write("p.toml", waiver(UNSUPPORTED[0], None));
+    scratch.cat(&[OF_2022, "openpgp/critical.sig"], "d/app.bin.asc");
     scratch.artifact(&format!("d/app.bin --trust {GPG} --strict")).codes(UNSUPPORTED);
 }
 
@@ -355,4 +357,16 @@ fn a_key_counts_only_in_a_block_that_says_that_it_is_one() {
         scratch.read("keys/gpg-rsa.pub") + &scratch.read(GPG).replace("PGP PUBLIC KEY BLOCK", "OLD KEY"),
     );
     scratch.artifact(&format!("d/app.bin --signature {OF_2022} --trust KEYS")).codes(UNTRUSTED);
+}
+
+#[test]
+fn a_waiver_lifts_a_signature_that_has_run_out_only_beside_a_good_one() {
+    let scratch = made();
+    scratch.cp("openpgp/expiring.sig", "d/app.bin.asc").write("p.toml", waiver(EXPIRED[0], None));
+    let run = |flags: &str| {
+        scratch.artifact(&format!("d/app.bin --trust {GPG} --trust keys/ssh.pub --policy p.toml {flags}"))
+    };
+    run("").codes(EXPIRED);
+    scratch.signed_with("ssh", "sig");
+    run("--strict").codes(&[]);
 }

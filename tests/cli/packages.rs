@@ -306,6 +306,7 @@ fn a_text_of_several_names_is_allowed_only_in_full_or_by_a_bare_star() {
     let texts = ["MIT plus GPL-3.0 terms", "MIT AND Own", "MIT WITH Own-terms"];
     allowed("'MIT*'", &[], &texts);
     allowed("'*'", &texts, &[]);
+    check(&sbom(&[("a@1", "MIT WITH Own-terms AND ISC")]), "allow-licenses = ['MIT WITH Own-terms', 'ISC']").codes(&[]);
     allowed(&texts.map(|text| format!("'{text}'")).join(","), &texts, &[]);
 }
 
@@ -350,6 +351,9 @@ fn a_bill_of_materials_stands_only_for_its_own_product_or_its_own_packages() {
         (&["1 - a"], &["2 - b", "3 - c"], false),
         (&["1 - a", "9 kept k"], &["1 shop b", "9 kept k"], true),
         (&["1 - a"], &["2 shop a"], true),
+        (&["1 shop:main a"], &["2 shop:next b"], true),
+        (&["1 org.shop:api a"], &["2 org.shop:web b"], false),
+        (&["1 host:5000/api a"], &["2 host:5000/web b"], false),
     ] {
         let scratch = Scratch::new();
         for (side, words) in old.iter().map(|words| ("old", words)).chain(new.iter().map(|words| ("new", words))) {
@@ -363,4 +367,9 @@ fn a_bill_of_materials_stands_only_for_its_own_product_or_its_own_packages() {
         let run = scratch.check("new --baseline old", "components.max-new = 9");
         run.codes(if has_arrived { &[] } else { &["policy-evidence-missing"] });
     }
+}
+
+#[test]
+fn the_report_shows_what_is_denied() {
+    assert_eq!(check(&of_purls(&["pkg:npm/a@1"]), "deny = ['b', 'c']").json()["gates"][0]["limit"], json!(["b", "c"]));
 }

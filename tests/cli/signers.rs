@@ -324,3 +324,10 @@ fn in_a_large_folder_each_file_gets_all_its_own_attestations() {
         assert_eq!(run.json()["artifacts"].as_array().unwrap().len(), names.len());
     }
 }
+
+#[test]
+fn the_limits_on_keys_count_what_is_skipped_too() {
+    let scratch = with_key_folder();
+    scratch.write("many", scratch.read("keys/ssh.pub") + &scratch.read("keys/weak-rsa.ssh").repeat(10_000));
+    scratch.artifact("d/app.bin --trust many").exits(2).says("10,000 keys");
+}

@@ -373,9 +373,9 @@ fn the_report_counts_what_the_policy_has_changed() {
 
 #[test]
 fn an_entry_that_is_rated_up_changes_no_other() {
-    let scratch = holding(&[&sarif(&["R note a 1"]), &junit("a!")]);
+    let scratch = holding(&[&sarif(&["R note a 1"]), &junit("a!"), &sarif(&["R warning b 1"])]);
     let run = scratch.check("r", "findings.severity = { scan = 'high' }").codes(&["entry-not-passing"]);
-    assert_eq!(run.lacks("the policy decides on it").json()["findings"].as_array().unwrap().len(), 2);
+    assert_eq!(run.lacks("the policy decides on it").json()["findings"].as_array().unwrap().len(), 3);
 }
 
 fn known_as_two(severity: &str, state: Option<&str>) -> String {
@@ -407,12 +407,12 @@ fn a_statement_makes_no_low_finding_fail() {
 
 #[test]
 fn a_finding_of_npm_that_may_have_more_advisories_than_it_shows_is_not_cleared() {
-    for (advisories, is_suppressed) in [(15, true), (17, false)] {
+    for (advisories, is_suppressed) in [(15, true), (16, false)] {
         let ids: Vec<_> = (10..10 + advisories).map(|number| format!("GHSA-aaaa-bbbb-cc{number}")).collect();
         let via = |id: &String| json!({"name": "a", "url": format!("https://github.com/advisories/{id}"), "severity": "high"});
         let package = json!({"name": "a", "severity": "high", "via": ids.iter().map(via).collect::<Value>(), "fixAvailable": true});
         let audit = json!({"auditReportVersion": 2, "vulnerabilities": {"a": package}}).to_string();
-        let statements: Vec<_> = ids.iter().take(16).map(|id| format!("{id} pkg:npm/a not_affected 01")).collect();
+        let statements: Vec<_> = ids.iter().map(|id| format!("{id} pkg:npm/a not_affected 01")).collect();
         assert_suppressed(&[&audit, &vex(&Vec::from_iter(statements.iter().map(String::as_str)))], VEX, is_suppressed);
     }
 }

@@ -186,13 +186,14 @@ mod tests {
     }
 
     #[test]
-    fn the_right_fit_is_counted_among_any_number_of_namesakes() {
+    fn the_right_fit_is_found_among_any_number_of_namesakes() {
         let packages = |file: &str| Vec::from_iter((10..50).map(|number| format!("p{number}/{file}"))).join(" ");
         let (index, main) = (packages("index"), packages("main"));
         for (files, paths, root, expected) in [
             (format!("{index} z/index z/main"), "index main", None, "z/index"),
             (format!("{index} {main} z/index"), "index main", Some("z"), "z/index"),
             (format!("{index} index"), "index", None, "index"),
+            (format!("{index} z/index"), "index", Some("z/sub"), "z/index"),
             (format!("{index} z/src/index"), "index", Some("z"), "z/src/index"),
         ] {
             assert_eq!(place(&files, paths, root).as_deref(), Some(expected));

@@ -81,3 +81,17 @@ fn one_by_one(few: &[Line], many: &[i64], spare: usize) -> Vec<usize> {
     }
     chosen
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn among_very_many_each_finding_still_gets_the_one_that_has_moved_like_the_others() {
+        let few = Vec::from_iter((1..=200).map(|row| Line { number: row * 10, shift_above: Some(7) }));
+        let mut many = Vec::from_iter((1..=200).map(|row| row * 10 + 7).chain((1..=100).map(|row| row * 10 + 2)));
+        many.sort_unstable();
+        let chosen = choose(&few, &many).into_iter().filter_map(|position| many.get(position).copied());
+        assert_eq!(Vec::from_iter(chosen), Vec::from_iter(few.iter().map(|line| line.number + 7)));
+    }
+}

@@ -264,7 +264,7 @@ mod tests {
     }
 
     #[test]
-    fn during_a_run_only_repeated_errors_that_nothing_lifts_are_left_out() {
+    fn within_a_run_only_repeated_errors_that_nothing_lifts_are_left_out() {
         let flood = |finding: Finding| Findings::from(vec![finding; FINDINGS_BUDGET + 3]);
         let changed = Finding::new(Code::HashMismatch, "");
         for kept in [
@@ -277,8 +277,8 @@ mod tests {
         let mut all = flood(changed.clone());
         assert_eq!((all.len(), all.omitted_errors), (FINDINGS_BUDGET + 1, 2));
         all.push(Finding::new(Code::NothingListed, ""));
-        all.append(flood(changed));
-        assert_eq!((all.len(), all.omitted_errors), (FINDINGS_BUDGET + 2, FINDINGS_BUDGET + 5));
+        all.append(Findings::from(vec![changed; FINDINGS_BUDGET + 4]));
+        assert_eq!((all.len(), all.omitted_errors), (FINDINGS_BUDGET + 2, FINDINGS_BUDGET + 6));
     }
 
     #[test]
