@@ -577,3 +577,40 @@ fn only_the_index_of_a_pool_may_be_large() {
     with_key(&scratch, "r").exits(1).says("64 MiB");
     with_key(scratch.write("d/app", "app"), &format!("d/app --checksums {RELEASE}")).exits(1).says("64 MiB");
 }
+
+#[test]
+fn complete_asks_for_the_packages_of_a_folder_that_has_no_other_below_it() {
+    let scratch = repository();
+    publish(&scratch, &(package(LAMP, "lamp") + &package("pool/main/l/lamp/gone.deb", "gone")), "");
+    with_key(&scratch, "r/pool/main/l/lamp --complete").codes(MISSING);
+}
+
+#[test]
+fn only_a_named_list_asks_for_a_file_outside_the_scope_of_its_signer() {
+    let scratch = Scratch::new();
+    scratch.ssh_signature(b"", 2);
+    signed(scratch.write("p.toml", SCOPES), "d/a/app", "app", 1);
+    for folder in ["d", "l"] {
+        signed(&scratch, &format!("{folder}/SHA256SUMS"), &line("gone", "gone"), 1);
+    }
+    scratch.artifact("d --policy p.toml --complete").codes(&[]);
+    scratch.artifact("d --policy p.toml --complete --checksums l/SHA256SUMS").codes(MISSING);
+}
+
+#[test]
+fn an_index_under_dists_has_no_signature_of_its_own_and_is_not_taken_for_an_empty_file() {
+    let scratch = repository();
+    scratch.remove(&format!("{RELEASE}.sig")).write("named.sig", scratch.ssh_signature(&scratch.bytes(PACKAGES), 1));
+    with_key(&scratch, &format!("r/{LAMP} --signature named.sig")).exits(1);
+    let empty = base16ct::lower::encode_string(&<sha2::Sha384 as sha2::Digest>::digest(""));
+    signed(&scratch, "r/SHA384SUMS", &format!("{empty}  {}\n", &PACKAGES[2..]), 1);
+    with_key(&scratch, &format!("r/{LAMP} --checksums r/SHA384SUMS")).exits(1);
+}
+
+#[test]
+fn an_index_that_expands_past_its_limit_is_refused_and_not_cut() {
+    let scratch = repository();
+    let padding = gzip(&"x".repeat(1 << 20)).repeat(256);
+    scratch.write("Packages.gz", [gzip(&(package(LAMP, "lamp") + "Package: ")), padding].concat());
+    with_key(&scratch, &format!("r/{LAMP} --checksums Packages.gz")).exits(1).says("256 MiB");
+}

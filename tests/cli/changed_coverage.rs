@@ -395,6 +395,11 @@ fn no_report_is_lifted_by_another_with_which_it_shares_no_code() {
     let scratch = repository(&[("a.py", 2), ("b.py", 2)]);
     scratch.write("ev/1", lcov(&[("a.py", "11")])).write("ev/2", lcov(&[("b.py", "11"), ("made.py", "00")]));
     pull_request(&scratch, "coverage.min-lines = 80").gate("coverage.min-lines", 50, false);
+    pull_request(scratch.write("ev/2", lcov(&[("made.py", "00")])), "coverage.min-lines = 80").gate(
+        "coverage.min-lines",
+        0,
+        false,
+    );
 }
 
 #[test]
@@ -486,4 +491,40 @@ fn a_file_has_changed_even_if_the_diff_hides_its_lines() {
     );
     let rule = "[[rule]]\nname = 'own'\neach = 'source'\nassert = '!source.isChanged'";
     scratch.check("ev --repo r --diff d.diff", rule).codes(&["policy-rule"]);
+}
+
+#[test]
+fn namesakes_are_paired_by_their_lines_then_their_neighbours_and_then_their_reports() {
+    let scratch = Scratch::new();
+    for (one, other, neighbours) in
+        [("0001", "11", ["", ""]), ("00011", "111", ["b.js", "a.js"]), ("111", "00011", ["", ""])]
+    {
+        let report = |hits: &str, neighbour: &str| {
+            lcov(&[("i.js", hits), (neighbour, "1")][..if neighbours[0].is_empty() { 1 } else { 2 }])
+        };
+        scratch.write("old/1", report("11", "a.js")).write("old/2", report("0001", "b.js"));
+        scratch.write("ev/1", report(one, neighbours[0])).write("ev/2", report(other, neighbours[1]));
+        scratch.check("ev --baseline old", NO_DROP).codes(&[]);
+    }
+}
+
+#[test]
+fn a_deleted_file_is_missed_in_the_report_that_has_most_of_its_neighbours() {
+    let scratch = repository(&[("a.py", 2), ("b.py", 2), ("c.py", 2), ("d.py", 4)]);
+    commit(scratch.remove("r/d.py"));
+    let files = [("a.py", "10"), ("b.py", "10"), ("c.py", "11"), ("d.py", "1111")];
+    scratch.write("old/c", lcov(&files)).write("ev/1", lcov(&files[..2])).write("ev/2", lcov(&files[2..3]));
+    scratch.check("ev --repo r --since main --baseline old", NO_DROP).codes(BREACHED);
+}
+
+#[test]
+fn a_package_that_fits_two_folders_fails_unless_it_is_a_leftover_that_neither_spells_out() {
+    let scratch =
+        repository(&[("lib/p/A.java", 1), ("m/q/B.java", 1), ("n/q/B.java", 1), ("x/C.kt", 1), ("y/C.kt", 1)]);
+    for (files, codes) in
+        [(&["q/C.kt"][..], MISSING), (&["p/A.java", "q/C.kt"], &[]), (&["p/A.java", "p/D.java", "q/B.java"], MISSING)]
+    {
+        scratch.write("ev/c", jacoco(&[&Vec::from_iter(files.iter().map(|path| (*path, "1")))]));
+        pull_request(&scratch, ALL_CHANGED).codes(codes);
+    }
 }

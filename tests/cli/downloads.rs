@@ -829,8 +829,10 @@ fn a_signatures_comment_does_not_lift_the_name_that_its_list_gives() {
 fn nothing_can_be_passed_off_inside_a_certificate_an_envelope_or_a_manifest() {
     let scratch = made();
     scratch.write_signed("e/app", "app");
-    let (certificate, bundle) = (scratch.read("keyless/certificate.pem"), scratch.read("keyless/build.json"));
-    let manifest = std::fs::read_to_string(fixtures().join("evidence-bundles/valid-1.3.0").join(MANIFEST)).unwrap();
+    let certificate =
+        base64::Engine::decode(&base64::prelude::BASE64_STANDARD, scratch.read("keyless/certificate.pem").trim());
+    let (certificate, bundle) = (String::from_utf8(certificate.unwrap()).unwrap(), scratch.read("keyless/build.json"));
+    let manifest = scratch.write("other/a", "a").draft("other", "1.0.0", "--fixture").exits(0).out;
     let with_more = |json: &str| json.replacen('{', r#"{"scripts": {},"#, 1);
     for (name, content) in [
         ("x.pem", format!("{certificate}echo evil\n")),
@@ -843,4 +845,14 @@ fn nothing_can_be_passed_off_inside_a_certificate_an_envelope_or_a_manifest() {
         scratch.write(&path, content).artifact(&format!("e {KEY}")).codes(NOT_COVERED);
         scratch.remove(&path);
     }
+}
+
+#[test]
+fn a_file_that_is_named_after_the_download_is_not_thereby_a_list() {
+    let scratch = Scratch::new();
+    scratch.write("d/app", "app");
+    for ending in ["notes", "sig", "asc"] {
+        scratch.write(&format!("d/app.{ending}"), line("app", "app"));
+    }
+    scratch.artifact("d/app --allow-unsigned").codes(NOT_COVERED);
 }

@@ -422,3 +422,13 @@ fn where_the_change_is_known_no_rename_is_guessed() {
     }
     assert_eq!(new_in(scratch.check(FOLLOWED, NEW)), ["b.py:5"]);
 }
+
+#[test]
+fn the_files_of_the_repository_show_where_the_checkout_is_for_the_others() {
+    let scratch = repository(&["src/same.py"]);
+    scratch.write("old/scan", scan(&["R /old/made/x.py 1", "Q /old/made/x.py 2", "S /old/src/same.py 5"]));
+    for (folder, new) in [("made", 0), ("other", 1)] {
+        scratch.write("ev/scan", scan(&[&format!("R /new/{folder}/x.py 1"), "S /new/src/same.py 5"]));
+        assert_eq!(new_in(scratch.check(FOLLOWED, NEW)).len(), new);
+    }
+}

@@ -85,7 +85,7 @@ fn part<'a>(found: &JoinedResult<'a>) -> Part<'a> {
 /// The paths of each are in order, and each is there once.
 fn paths_by_part<'a>(all: &[JoinedResult<'a>]) -> IndexMap<Part<'a>, Vec<&'a str>> {
     let mut parts: IndexMap<_, Vec<_>> = IndexMap::new();
-    for found in all.iter().filter(|found| found.placed.is_none() && !found.result.path.is_empty()) {
+    for found in all.iter().filter(|found| !found.result.path.is_empty()) {
         parts.entry(part(found)).or_default().push(&*found.result.path);
     }
     for paths in parts.values_mut() {
