@@ -241,9 +241,11 @@ mod tests {
     #[test]
     fn what_only_resembles_a_name_is_none() {
         assert_eq!(Name::of(&format!("{:LONGEST_NAME$}", "MIT")), Some(Name::Id("MIT")));
-        for text in ["GPL (< 3)", "MITv", "GPL (MIT)", "NOASSERTION", &format!("{:201}", "MIT")] {
+        for text in ["GPL (< 3)", "MITv", "Unicode-DFS", "GPL (MIT)", "NOASSERTION", &format!("{:201}", "MIT")] {
             assert_eq!(Name::of(text), None, "{text}");
         }
         assert_eq!(Name::Id("MIT").spellings(), ["MIT"]);
+        let shared = "GNU Free Documentation License v1.1 only - invariants";
+        assert_eq!(Name::of(shared), Some(Name::Id("GFDL-1.1-invariants-only")));
     }
 }
