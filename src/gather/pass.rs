@@ -1,6 +1,6 @@
 //! One pass over a target, from fresh reads: load, read, cross-check and trust.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::mem::take;
 
 use super::detect::Manifest;
@@ -251,14 +251,11 @@ impl Pass {
                 row.status = content.status.unwrap_or(Status::Fail);
             }
         }
-        let mut codes: HashMap<_, BTreeSet<_>> = HashMap::new();
-        for finding in self.unhashed.iter().filter(|finding| finding.is_error()) {
-            if let Some(id) = &finding.entry {
-                codes.entry(id).or_default().insert(finding.full_code());
-            }
-        }
-        for row in &mut outcome.entries {
-            for code in codes.get(&row.id).into_iter().flatten() {
+        let errors = self.unhashed.iter().filter(|finding| finding.is_error());
+        let codes: BTreeSet<_> = errors.filter_map(|error| Some((error.entry.as_ref()?, error.full_code()))).collect();
+        for row in outcome.entries.iter_mut().filter(|_| !codes.is_empty()) {
+            let id = row.id.clone();
+            for (_, code) in codes.range((&id, String::new())..).take_while(|(own, _)| **own == id) {
                 row.add_code(code);
             }
         }

@@ -219,7 +219,8 @@ impl Stage<'_> {
             let is_broken = result.inspection().is_none_or(|found| found.status.is_none());
             let had_passed = self.loaded.recorded_status(file).is_some_and(|status| status.is_passing());
             if self.read_as.contains_key(&number) || (is_broken && had_passed) {
-                result.unhashed.splice(..0, std::mem::take(&mut result.findings));
+                result.findings.append(&mut result.unhashed);
+                result.unhashed = std::mem::take(&mut result.findings);
             }
         }
     }

@@ -1,5 +1,6 @@
 //! The replay hash, and the second pass that must give it again. Users store these hashes, so they never change.
 
+use std::collections::HashSet;
 use std::io::{self, BufWriter, Write};
 
 use serde::{Serialize, Serializer};
@@ -56,8 +57,11 @@ pub fn set_replay_hash(loaded: &dyn Loaded, unhashed: &[Finding], evidence: &mut
         Some(mut sections) => {
             let written = write_report(&mut hasher, &sections, &outcome.entries);
             if unhashed.iter().any(Finding::is_error) {
-                sections
-                    .extend(loaded.hashed_sections(&[findings, unhashed].concat(), regressions).into_iter().flatten());
+                let mut seen = HashSet::new();
+                let all = findings.iter().chain(unhashed);
+                let samples = all.filter(|finding| seen.insert((finding.code, finding.severity, &finding.detail)));
+                let samples: Vec<_> = samples.cloned().collect();
+                sections.extend(loaded.hashed_sections(&samples, regressions).into_iter().flatten());
             }
             sections.append(&mut outcome.details);
             outcome.details = sections;

@@ -116,7 +116,7 @@ impl Inspection {
 
     pub fn of_report(report: ParsedReport) -> Self {
         let mut inspection = Self::of(report.items.status(), report.items.counts());
-        inspection.facts.reports.push(report);
+        inspection.facts.reports = vec![report];
         inspection
     }
 

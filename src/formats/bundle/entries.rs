@@ -164,7 +164,8 @@ impl<'a> Entries<'a> {
                     // The `pass` of a `file` only says that nobody had read it as a report.
                     let least =
                         |recorded: Status| if is_plain && recorded.is_passing() { Status::Warn } else { recorded };
-                    let recorded = recorded.map(|recorded| (least(recorded), place_of(entry.expected_status())));
+                    let recorded =
+                        status.and(recorded).map(|recorded| (least(recorded), place_of(entry.expected_status())));
                     checked.statuses.push(ContentStatus { row: number, status, recorded });
                 }
             }
