@@ -22,6 +22,8 @@ pub struct Package<'a> {
     pub licenses: BTreeSet<&'a License>,
     /// A report that has it.
     pub file: &'a ReportFile,
+    /// The further reports that have it, apart from those for which it is waived.
+    pub other_files: Vec<&'a ReportFile>,
     /// Whether every report that has it says that only development needs it.
     pub is_dev: bool,
 }
@@ -79,7 +81,8 @@ impl<'a> Package<'a> {
             None => (None, component.version.clone(), String::new()),
         };
         let key = purl.as_ref().map_or_else(|| component.name.clone(), |purl| Ecosystem::of_purl(purl).name(purl));
-        (Self { component, purl, key, version, licenses: BTreeSet::new(), file, is_dev: component.is_dev }, variant)
+        let (licenses, other_files) = (BTreeSet::new(), Vec::new());
+        (Self { component, purl, key, version, licenses, file, other_files, is_dev: component.is_dev }, variant)
     }
 
     /// As in `left-pad 1.3.0`. It is not masked yet.
@@ -111,12 +114,18 @@ pub fn join<'a>(reports: &[&'a ReportFile], waivers: &dyn Waivers) -> Option<Vec
         has_bom |= bom.status().is_passing();
         for component in &bom.components {
             let (one, variant) = Package::of(component, file);
+            let is_waived_here = waivers.has_package(&one);
             let package = packages.entry((one.key.clone(), one.version.clone(), variant)).or_insert(one);
             package.is_dev &= component.is_dev;
+            package.licenses.extend(&component.licenses);
+            if is_waived_here {
+                continue;
+            }
             if waivers.has_package(package) {
                 (package.component, package.file) = (component, file);
+            } else if !std::ptr::eq(*package.other_files.last().unwrap_or(&package.file), *file) {
+                package.other_files.push(file);
             }
-            package.licenses.extend(&component.licenses);
         }
     }
     let mut packages: Vec<_> = packages.into_values().collect();

@@ -189,6 +189,7 @@ mod tests {
                 version: Some(version.into()),
                 licenses: BTreeSet::new(),
                 file: &file,
+                other_files: Vec::new(),
                 is_dev: false,
             };
             assert_eq!(set.matching(&package), expected, "{version}");

@@ -96,11 +96,10 @@ impl<'a> Packages<'a> {
         let all = all_lists(judge);
         let answers = are_known(&all, packages).into_iter().zip(are_accepted(&all, packages));
         let are_fine = answers.map(|(is_known, is_accepted)| is_known || !is_accepted).collect();
-        let unknown = unexcused(judge, packages, are_fine);
-        if let Some(first) = unknown.first() {
+        for (path, unknown) in by_file(&unexcused(judge, packages, are_fine)) {
             let message =
                 format!("found {} without a licence id: {}", count(unknown.len(), "package"), names(&unknown));
-            judge.findings.push(Finding::new(Code::LicenseUnknown, message).in_file(&first.file.path));
+            judge.findings.push(Finding::new(Code::LicenseUnknown, message).in_file(path));
         }
     }
 }
@@ -122,16 +121,22 @@ fn with_common_choice(are_fine: Vec<bool>, all: &[&LicenseLists], packages: &[&P
 /// The gate's value is the number of packages that breach it.
 fn none_of(judge: &mut Judge<'_>, what: &str, packages: &[&Package<'_>], are_fine: Vec<bool>) -> Ruling {
     let counted = unexcused(judge, packages, are_fine);
-    // A waiver of the code may be for one file, and must then lift nothing of another.
-    let mut by_file = BTreeMap::<_, Vec<_>>::new();
-    for package in &counted {
-        by_file.entry(&package.file.path).or_default().push(*package);
-    }
-    let breaches = by_file.into_iter().map(|(path, packages)| {
+    let breaches = by_file(&counted).into_iter().map(|(path, packages)| {
         let message = format!("found {} {what}: {}", count(packages.len(), "package"), names(&packages));
         Finding::new(Code::PolicyComponents, message).in_file(path)
     });
     Ruling::of(counted.len(), breaches)
+}
+
+/// A waiver of a code may be for one file, and must then lift nothing of another that has the same package.
+fn by_file<'a>(packages: &[&'a Package<'a>]) -> BTreeMap<&'a String, Vec<&'a Package<'a>>> {
+    let mut all = BTreeMap::<_, Vec<_>>::new();
+    for package in packages {
+        for file in [&package.file].into_iter().chain(&package.other_files) {
+            all.entry(&file.path).or_default().push(*package);
+        }
+    }
+    all
 }
 
 /// The packages that are neither fine nor waived.

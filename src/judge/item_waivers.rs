@@ -116,9 +116,7 @@ impl<'a> ItemWaivers<'a> {
         places.retain(|place| {
             self.waivers.get(*place).is_some_and(|InForce { waiver, .. }| {
                 waiver.entry.as_ref().is_none_or(|entry| *entry == file.id)
-                    && waiver.path.as_ref().is_none_or(|pattern| {
-                        matches_path(pattern, path) || placed.is_some_and(|path| pattern.matches(path))
-                    })
+                    && waiver.path.as_ref().is_none_or(|pattern| matches_path(pattern, path, placed))
             })
         });
         places
@@ -165,11 +163,18 @@ enum Item<'a> {
     Package(&'a Package<'a>),
 }
 
-/// An absolute path begins with a checkout's folder that we do not know, so any end of it may be meant.
-fn matches_path(pattern: &Pattern, path: &str) -> bool {
+/// An absolute path begins with a checkout's folder. Unless its place in the repository is known, any end of it may be meant.
+fn matches_path(pattern: &Pattern, path: &str, placed: Option<&str>) -> bool {
+    if placed.is_some_and(|placed| pattern.matches(placed)) {
+        return true;
+    }
     // `tests/../src/a.py` is not below `tests`.
     if path.trim_start_matches("../").contains("/../") {
         return pattern.as_str() == path;
     }
-    pattern.matches(path) || (is_absolute(path) && Pattern::new(&format!("*/{}", pattern.as_str())).matches(path))
+    match (is_absolute(path) && !is_absolute(pattern.as_str()), placed) {
+        (false, _) => pattern.matches(path),
+        (true, Some(_)) => false,
+        (true, None) => pattern.matches(path) || Pattern::new(&format!("*/{}", pattern.as_str())).matches(path),
+    }
 }

@@ -432,3 +432,14 @@ fn the_files_of_the_repository_show_where_the_checkout_is_for_the_others() {
         assert_eq!(new_in(scratch.check(FOLLOWED, NEW)).len(), new);
     }
 }
+
+#[test]
+fn a_waivers_path_begins_at_the_top_of_the_repository_if_the_file_is_known() {
+    let scratch = pull_request(&["src/b.py"]);
+    scratch.write("ev/scan", scan(&["R /ci/tests/shop/src/b.py 11"]));
+    for (path, exit) in [("src/*", 0), ("/ci/tests/*", 0), ("tests/*", 1), ("*/tests/*", 1), ("b.py", 1)] {
+        scratch
+            .check(SINCE, &(CHANGED.to_owned() + &item_waiver(&format!("finding = 'R'\npath = '{path}'"))))
+            .exits(exit);
+    }
+}

@@ -373,3 +373,32 @@ fn a_bill_of_materials_stands_only_for_its_own_product_or_its_own_packages() {
 fn the_report_shows_what_is_denied() {
     assert_eq!(check(&of_purls(&["pkg:npm/a@1"]), "deny = ['b', 'c']").json()["gates"][0]["limit"], json!(["b", "c"]));
 }
+
+#[test]
+fn a_waiver_for_one_bill_of_materials_leaves_the_same_package_in_another() {
+    let (shared, more) = (sbom(&[("x@1", "")]), sbom(&[("x@1", ""), ("y@1", "MIT")]));
+    for (gate, code) in [("deny = ['x']", "policy-components"), ("deny-licenses = ['GPL*']", "license-unknown")] {
+        for second in [&shared, &more] {
+            let scratch = Scratch::new();
+            scratch.write("r/a", &shared).write("r/b", second);
+            let (by_code, by_name) = (format!("code = '{code}'"), "component = 'x'".to_owned());
+            let waiving = |waivers: &[(&String, &str)]| {
+                let waivers = waivers.iter().map(|(what, path)| item_waiver(&format!("{what}\npath = '{path}'")));
+                scratch.check("r --strict", &format!("components.{gate}{}", String::from_iter(waivers)))
+            };
+            for path in ["a", "b"] {
+                waiving(&[(&by_code, path)]).codes(&[code]);
+            }
+            waiving(&[(&by_code, "a"), (&by_code, "b")]).codes(&[]);
+            waiving(&[(&by_name, "a")]).exits(1).says(code);
+        }
+    }
+}
+
+#[test]
+fn a_waiver_of_a_name_leaves_the_same_url_under_another() {
+    let document = cyclonedx(["waived", "other", "other"].map(|name| json!({"name": name, "purl": "pkg:npm/x@1"})));
+    check(&document, &format!("deny = ['pkg:npm/x']{}", item_waiver("component = 'waived'")))
+        .exits(1)
+        .says("found 1 package");
+}

@@ -157,3 +157,11 @@ fn a_waiver_of_a_failed_entry_lifts_no_gate() {
     scratch.check("r", &policy(1)).codes(&[]);
     scratch.check("r", &policy(2)).codes(&["policy-tests"]);
 }
+
+#[test]
+fn a_waiver_that_accepts_a_broken_report_is_shown_as_applied() {
+    let scratch = Scratch::new();
+    let policy = waiver("entry-content-invalid", None) + &waiver("entry-not-passing", None);
+    let report = scratch.write("r/t.xml", "<testsuite><testcase name='a'>").check("r", &policy).codes(&[]).json();
+    assert_eq!([&report["waivers"][0]["status"], &report["waivers"][1]["status"]], ["applied"; 2]);
+}

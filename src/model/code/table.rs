@@ -389,7 +389,7 @@ codes! {
             "Two entries have one id."
             "Give each entry an id of its own."
         DuplicateEntryPath "duplicate-entry-path" Fatal
-            "One file is listed twice."
+            "One file is listed twice. In a checksum list, two lines that agree only warn."
             "List each file once."
         UnsupportedEntryKind "unsupported-entry-kind" Unchecked
             "The bundle's version does not have this kind, or the policy does not define this `x-` kind."

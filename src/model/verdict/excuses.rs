@@ -229,10 +229,10 @@ impl Excuses {
             let (amount, expires) = (lifted.get(&number).copied().unwrap_or(0), waiver.expires.map(time::format));
             let (status, warning) = if let Some(expires) = expires.as_ref().filter(|_| !waiver.is_in_force(self.now)) {
                 ("expired", Some(Finding::new(Code::WaiverExpired, format!("{} expired at {expires}", waiver.title()))))
-            } else if amount > 0 {
+            } else if amount > 0 || is_needed {
                 ("applied", None)
             } else {
-                ("unused", unused(waiver, &left, purpose).filter(|_| !is_needed && !waiver.is_for_one_run()))
+                ("unused", unused(waiver, &left, purpose).filter(|_| !waiver.is_for_one_run()))
             };
             let severity = if self.strict { Severity::Error } else { Severity::Warning };
             idle.extend(warning.map(|warning| Finding { entry: waiver.entry.clone(), ..warning.severity(severity) }));
