@@ -1,5 +1,6 @@
 //! The packages of all bills of materials, and how they differ from the baseline's.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use packageurl::PackageUrl;
@@ -114,11 +115,12 @@ pub fn join<'a>(reports: &[&'a ReportFile], waivers: &dyn Waivers) -> Option<Vec
         has_bom |= bom.status().is_passing();
         for component in &bom.components {
             let (one, variant) = Package::of(component, file);
-            let is_waived_here = waivers.has_package(&one);
-            let package = packages.entry((one.key.clone(), one.version.clone(), variant)).or_insert(one);
+            let entry = packages.entry((one.key.clone(), one.version.clone(), variant));
+            let is_unwaived_repeat = matches!(entry, Entry::Occupied(_)) && !waivers.has_package(&one);
+            let package = entry.or_insert(one);
             package.is_dev &= component.is_dev;
             package.licenses.extend(&component.licenses);
-            if is_waived_here {
+            if !is_unwaived_repeat {
                 continue;
             }
             if waivers.has_package(package) {

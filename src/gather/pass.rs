@@ -1,6 +1,6 @@
 //! One pass over a target, from fresh reads: load, read, cross-check and trust.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::mem::take;
 
 use super::detect::Manifest;
@@ -251,12 +251,15 @@ impl Pass {
                 row.status = content.status.unwrap_or(Status::Fail);
             }
         }
-        let errors = self.unhashed.iter().filter(|finding| finding.is_error());
-        let codes: BTreeSet<_> = errors.filter_map(|error| Some((error.entry.as_ref()?, error.full_code()))).collect();
-        for row in outcome.entries.iter_mut().filter(|_| !codes.is_empty()) {
-            let id = row.id.clone();
-            for (_, code) in codes.range((&id, String::new())..).take_while(|(own, _)| **own == id) {
-                row.add_code(code);
+        let mut errors: HashMap<_, Vec<_>> = HashMap::new();
+        for finding in self.unhashed.iter().filter(|finding| finding.is_error()) {
+            if let Some(id) = &finding.entry {
+                errors.entry(id).or_default().push(finding);
+            }
+        }
+        for row in &mut outcome.entries {
+            for error in errors.get(&row.id).into_iter().flatten() {
+                row.add_code(&error.full_code());
             }
         }
         findings.extend(take(&mut self.unhashed));

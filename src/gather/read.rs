@@ -219,6 +219,7 @@ impl Stage<'_> {
             let is_broken = result.inspection().is_none_or(|found| found.status.is_none());
             let had_passed = self.loaded.recorded_status(file).is_some_and(|status| status.is_passing());
             if self.read_as.contains_key(&number) || (is_broken && had_passed) {
+                // The list moves as it is, since a new one would have room for four findings in every broken file.
                 result.findings.append(&mut result.unhashed);
                 result.unhashed = std::mem::take(&mut result.findings);
             }

@@ -57,6 +57,7 @@ pub fn set_replay_hash(loaded: &dyn Loaded, unhashed: &[Finding], evidence: &mut
         Some(mut sections) => {
             let written = write_report(&mut hasher, &sections, &outcome.entries);
             if unhashed.iter().any(Finding::is_error) {
+                // The sections only show codes, so one finding of each will do.
                 let mut seen = HashSet::new();
                 let all = findings.iter().chain(unhashed);
                 let samples = all.filter(|finding| seen.insert((finding.code, finding.severity, &finding.detail)));

@@ -45,6 +45,7 @@ impl Entry {
     /// The codes stay sorted, and each is there once.
     pub fn add_code(&mut self, code: &str) {
         if let Err(place) = self.codes.binary_search_by_key(&code, String::as_str) {
+            // There may be millions of rows, and few have a second code.
             self.codes.reserve_exact(1);
             self.codes.insert(place, code.to_owned());
         }

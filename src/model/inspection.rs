@@ -116,6 +116,7 @@ impl Inspection {
 
     pub fn of_report(report: ParsedReport) -> Self {
         let mut inspection = Self::of(report.items.status(), report.items.counts());
+        // `push` would make room for four reports in every file.
         inspection.facts.reports = vec![report];
         inspection
     }

@@ -7,6 +7,7 @@ use std::io::Write;
 use serde_json::{Value, json};
 
 use crate::downloads::md5;
+use crate::limits::grow;
 use crate::support::*;
 
 const KEY: &str = "--trust key-1.pub";
@@ -570,10 +571,7 @@ fn complete_counts_the_absent_files_that_it_does_not_name() {
 #[test]
 fn only_the_index_of_a_pool_may_be_large() {
     let scratch = repository();
-    let grow = |name: &str| {
-        std::fs::File::options().append(true).open(scratch.path(name)).unwrap().set_len((64 << 20) + 1).unwrap()
-    };
-    grow(RELEASE);
+    grow(&scratch, RELEASE, (64 << 20) + 1);
     with_key(&scratch, "r").exits(1).says("64 MiB");
     with_key(scratch.write("d/app", "app"), &format!("d/app --checksums {RELEASE}")).exits(1).says("64 MiB");
 }

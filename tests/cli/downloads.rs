@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::limits::grow;
 use crate::schemes::{BUILD_FLAGS, made};
 use crate::support::*;
 
@@ -562,8 +563,7 @@ fn past_a_limit_it_refuses() {
         .says("10,000 keys");
 
     let large = |name: &str, start: &str| {
-        let file = std::fs::File::options().append(true).open(scratch.write(name, start).path(name));
-        file.unwrap().set_len((64 << 20) + 1).unwrap();
+        grow(scratch.write(name, start), name, (64 << 20) + 1);
         scratch.artifact("d/app.bin --trust keys/gpg.pub")
     };
     large("d/checksum-tool.iso", "a download").codes(&[]);

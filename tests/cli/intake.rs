@@ -282,7 +282,7 @@ fn a_gate_counts_the_downloads_that_breach_it_and_a_scopes_waiver_lifts_them() {
     let admit = |more: &str| scratch.admit("d --trust gate-1.pub", &format!("{NO_AGPL}{}", scope("a", &[], more)));
     let report = admit("").gate("components.deny-licenses", 1, false).json();
     assert_eq!(report["gates"][0]["files"], json!({"judged": 3, "breached": 1}));
-    admit("waiver = [{ code = 'policy-components', reason = 'Known.', expires = 2099-01-01 }]").refuses(&[]);
+    admit(&own_waiver("code = 'policy-components'")).refuses(&[]);
 }
 
 #[test]

@@ -11,7 +11,7 @@ pub fn capped(scratch: &Scratch, mebibytes: u32, arguments: &str) -> Run {
     scratch.shell(&format!("{memory} ulimit -t 120; exec evidence {arguments} --jobs 2"))
 }
 
-fn grow(scratch: &Scratch, name: &str, size: u64) {
+pub fn grow(scratch: &Scratch, name: &str, size: u64) {
     std::fs::File::options().append(true).open(scratch.path(name)).unwrap().set_len(size).unwrap();
 }
 

@@ -87,6 +87,11 @@ pub fn item_waiver(what: &str) -> String {
     format!("\n[[waiver]]\n{what}\nreason = \"Known.\"\nexpires = 2099-01-01\n")
 }
 
+/// The same as a key, so that it can stand in a scope.
+pub fn own_waiver(what: &str) -> String {
+    format!("waiver = [{{ {what}, reason = 'Known.', expires = 2099-01-01 }}]")
+}
+
 impl Scratch {
     /// `evidence check --json` under this policy, at a fixed moment.
     pub fn check(&self, arguments: &str, policy: &str) -> Run {

@@ -67,17 +67,12 @@ fn requirements_at_the_top_are_for_the_whole_and_a_scopes_own_for_its_files() {
 
 #[test]
 fn a_scopes_gate_or_setting_excuses_nothing_outside_it() {
-    for own in [
-        "findings.max = { high = 1 }",
-        "findings.severity = { scan = 'low' }",
-        "waiver = [{ finding = 'R', reason = 'Known.', expires = 2099-01-01 }]",
-    ] {
+    for own in ["findings.max = { high = 1 }", "findings.severity = { scan = 'low' }", &own_waiver("finding = 'R'")] {
         let scratch = Scratch::new();
         scratch.write("r/a/s", sarif(&["R error a 1"])).check("r", &scope("a", own)).codes(&[]);
         scratch.write("r/s", sarif(&["R error b 1"])).check("r", &scope("a", own)).codes(&["entry-not-passing"]);
     }
-    let (scratch, waiver) =
-        (Scratch::new(), "waiver = [{ code = 'policy-tests', reason = 'Known.', expires = 2099-01-01 }]");
+    let (scratch, waiver) = (Scratch::new(), &own_waiver("code = 'policy-tests'"));
     let policy = format!("tests.min-run = 2{}", scope("a", waiver));
     scratch.write("r/a/t", junit("a")).check("r", &policy).codes(&[]);
     scratch.write("r/t", junit("b")).check("r", &policy).codes(&["policy-tests"]);
@@ -208,10 +203,6 @@ fn a_new_scope_needs_one_waiver_against_a_baseline() {
     scratch.check("r --baseline old", &policy).codes(MISSING);
     scratch.check("r --baseline old --waive policy-evidence-missing --reason New", &policy).codes(&[]);
     scratch.run("evidence check r --baseline old --policy p.toml --format markdown").says("| `b` |");
-}
-
-fn own_waiver(what: &str) -> String {
-    format!("waiver = [{{ {what}, reason = 'Known.', expires = 2099-01-01 }}]")
 }
 
 #[test]
