@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::hash::Hash;
 
 use super::Combined;
-use super::components::split_version;
+use super::components::{Purl, split_version};
 use super::pairing::Unpaired;
 use crate::model::items::{Bom, Items, ReportFile};
 
@@ -27,7 +27,7 @@ impl<'a> BomFile<'a> {
 
     /// The name of what it describes, as it is written.
     pub fn name(&self) -> Option<&'a str> {
-        self.product.as_ref().and(self.bom.root.as_ref()).map(|root| root.name.as_str())
+        self.product.as_ref().and(self.bom.root.as_ref()).map(|root| root.name.as_str()).filter(|name| !name.is_empty())
     }
 
     fn packages(&self) -> impl Iterator<Item = &'a str> + use<'a> {
@@ -42,7 +42,10 @@ impl<'a> BomFile<'a> {
 /// Tools name a product by its file, its folder or its image, so the name may hold a version, a tag or a digest.
 fn product(bom: &Bom) -> Option<String> {
     let root = bom.root.as_ref()?;
-    let name = split_version(&root.name).0.to_lowercase();
+    let name = match &root.purl {
+        Some(purl) if root.name.is_empty() => Purl::parse(purl).base,
+        _ => split_version(&root.name).0.to_lowercase(),
+    };
     // The part before the tag of an image has no dot, while the group before the name of a Maven artifact has.
     let is_tagged = |(image, tag): &(&str, &str)| {
         !tag.contains(['/', '\\']) && image.rsplit('/').next().is_some_and(|last| !last.contains('.'))

@@ -402,3 +402,20 @@ fn a_waiver_of_a_name_leaves_the_same_url_under_another() {
         .exits(1)
         .says("found 1 package");
 }
+
+#[test]
+fn a_product_without_a_name_is_known_by_its_url() {
+    let root = |name: &str, purl: &str| json!({"component": {"name": name, "purl": format!("pkg:generic/{purl}")}});
+    for (old, new, codes) in [
+        (root("", "shop@1"), root("", "shop@2"), &[][..]),
+        (root("", "shop"), root("", "other"), &["policy-evidence-missing"]),
+        (root("shop", "shop"), root("", "other"), &["policy-evidence-missing"]),
+        (root("shop-1.0", "one"), root("shop-2.0", "other"), &[]),
+    ] {
+        let scratch = Scratch::new();
+        for (path, metadata) in [("old/bom", old), ("new/bom", new)] {
+            scratch.write(path, cyclonedx([json!({"name": path})])).set(path, "/metadata", metadata);
+        }
+        scratch.check("new --baseline old", "components.max-new = 9").codes(codes);
+    }
+}
